@@ -1,0 +1,93 @@
+"""A case is one input and several contenders, all timed in one run and all checked."""
+
+from __future__ import annotations
+
+import functools
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pytest
+
+OURS = "metricore"
+FASTEST_PEER = "fastest peer"
+# Contenders that compute something else, as a measure of the machine. They are never peers.
+SORT = "np.sort"
+READ_ONCE = "reading the input"
+YARDSTICKS = (SORT, READ_ONCE)
+
+_SECONDS_PER_CONTENDER = 1.0
+_SHORTEST_ROUND = 1e-3
+
+
+@dataclass(frozen=True)
+class Floor:
+    """How many times faster than a contender, or than the fastest peer, we must and want to be."""
+
+    against: str
+    at_least: float
+    aim: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """``make_input()`` returns a tuple of arguments.
+
+    A contender takes those arguments, converts them to the form that it likes best, and returns
+    the call to time. That call's answer must match ``expected(*arguments)`` within ``rtol`` for us
+    and ``peer_rtol`` for peers, some of which compute in float32.
+    """
+
+    name: str
+    make_input: Callable[[], tuple[Any, ...]]
+    expected: Callable[..., Any]
+    contenders: Mapping[str, Callable[..., Callable[[], Any]]]
+    floors: Sequence[Floor] = ()
+    rtol: float = 1e-12
+    peer_rtol: float = 1e-6
+
+
+def calling(function: Callable[..., Any], **keywords: Any) -> Callable[..., Callable[[], Any]]:
+    """A contender that takes the arguments as they are."""
+    return lambda *arguments: functools.partial(function, *arguments, **keywords)
+
+
+def each_contender(cases: Sequence[Case]) -> pytest.MarkDecorator:
+    """Parametrizes a test over ``case`` and ``contender``."""
+    runs = [(case, contender) for case in cases for contender in case.contenders]
+    ids = [f"{case.name}: {contender}" for case, contender in runs]
+    return pytest.mark.parametrize(("case", "contender"), runs, ids=ids)
+
+
+@functools.lru_cache(maxsize=1)
+def _prepare(case: Case) -> tuple[tuple[Any, ...], Any]:
+    arguments = case.make_input()
+    return arguments, case.expected(*arguments)
+
+
+def _check(answer: Any, expected: Any, rtol: float) -> None:
+    if isinstance(expected, tuple):
+        for part, expected_part in zip(answer, expected, strict=True):
+            _check(part, expected_part, rtol)
+    else:
+        np.testing.assert_allclose(answer, expected, rtol=rtol)
+
+
+def time_and_check(benchmark: Any, case: Case, contender: str) -> None:
+    arguments, expected = _prepare(case)
+    call = case.contenders[contender](*arguments)
+    answer = call()
+    if contender not in YARDSTICKS:
+        _check(answer, expected, case.rtol if contender == OURS else case.peer_rtol)
+    del answer
+
+    start = time.perf_counter()
+    call()
+    seconds = time.perf_counter() - start
+    iterations = max(1, int(_SHORTEST_ROUND / seconds))
+    rounds = max(3, int(_SECONDS_PER_CONTENDER / (seconds * iterations)))
+    benchmark.group = case.name
+    benchmark.extra_info.update(contender=contender, floors=[asdict(f) for f in case.floors])
+    benchmark.pedantic(call, rounds=rounds, iterations=iterations)

@@ -1,0 +1,230 @@
+#pragma once
+
+// Vectors of the native width, for kernels only.
+//
+// Every .cpp file in this folder is compiled once per CPU level, and defines its table of functions
+// under that level's name: `const Table Table::METRICORE_LEVEL = {...}`. Callers reach the right
+// one through `kernels<Table>()`.
+//
+// The linker keeps just one copy of an inline function, and might keep the AVX-512 one for all
+// callers. So a kernel file calls nothing that is inline with external linkage, which rules out
+// most of the standard library, and keeps its own functions in an unnamed namespace.
+//
+// Arithmetic, comparisons and `?:` come from the compiler's vector extensions. Intrinsics appear in
+// this file alone.
+
+#include <cstdint>
+#include <type_traits>
+
+#include "metricore/runtime/counts.hpp"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+namespace metricore::simd {
+namespace {
+
+#if defined(__AVX512F__)
+constexpr int kBytes = 64;
+#elif defined(__AVX2__)
+constexpr int kBytes = 32;
+#else
+constexpr int kBytes = 16;
+#endif
+
+template <class T, int lanes>
+struct VectorType {
+  typedef T type __attribute__((vector_size(lanes * sizeof(T))));
+};
+
+template <class T>
+constexpr int kLanes = kBytes / sizeof(T);
+
+template <class T, int lanes = kLanes<T>>
+using Vector = typename VectorType<T, lanes>::type;
+
+template <class V>
+using ElementOf = std::remove_cvref_t<decltype(V{}[0])>;
+
+template <class V>
+constexpr int kLanesOf = sizeof(V) / sizeof(ElementOf<V>);
+
+/// The same bits, seen as lanes of another type.
+template <class T, class V>
+inline auto as(V vector) {
+  return (Vector<T, sizeof(V) / sizeof(T)>)vector;
+}
+
+/// The same values, converted lane by lane.
+template <class T, class V>
+inline auto convert(V vector) {
+  return __builtin_convertvector(vector, Vector<T, kLanesOf<V>>);
+}
+
+template <class T, int lanes = kLanes<T>>
+inline Vector<T, lanes> splat(T value) {
+  return value - Vector<T, lanes>{};  // Subtracting zero keeps the sign of -0.0.
+}
+
+template <class T, int lanes = kLanes<T>>
+inline Vector<T, lanes> load(const T* address) {
+  Vector<T, lanes> vector;
+  __builtin_memcpy(&vector, address, sizeof vector);
+  return vector;
+}
+
+/// The first `count` lanes from memory, and `filler` in the rest.
+template <class T, int lanes = kLanes<T>>
+inline Vector<T, lanes> load_partial(const T* address, Count count, T filler) {
+  T values[lanes];
+  for (int lane = 0; lane < lanes; ++lane) values[lane] = lane < count ? address[lane] : filler;
+  return load<T, lanes>(values);
+}
+
+template <class V>
+inline void store(ElementOf<V>* address, V vector) {
+  __builtin_memcpy(address, &vector, sizeof vector);
+}
+
+/// 0, 1, 2, ...
+template <class T, int lanes = kLanes<T>>
+inline Vector<T, lanes> lane_numbers() {
+  Vector<T, lanes> numbers{};
+  for (int lane = 0; lane < lanes; ++lane) numbers[lane] = static_cast<T>(lane);
+  return numbers;
+}
+
+// For scalars as well as vectors.
+template <class V>
+inline V min(V a, V b) {
+  return b < a ? b : a;
+}
+
+template <class V>
+inline V max(V a, V b) {
+  return a < b ? b : a;
+}
+
+template <class V, class Combine>
+inline ElementOf<V> fold_lanes(V vector, Combine combine) {
+  ElementOf<V> result = vector[0];
+  for (int lane = 1; lane < kLanesOf<V>; ++lane) result = combine(result, vector[lane]);
+  return result;
+}
+
+template <class V>
+inline ElementOf<V> min_lane(V vector) {
+  return fold_lanes(vector, min<ElementOf<V>>);
+}
+
+template <class V>
+inline ElementOf<V> max_lane(V vector) {
+  return fold_lanes(vector, max<ElementOf<V>>);
+}
+
+/// For integers. The width would change the rounding of floats: see lane_sums.hpp.
+template <class V>
+inline Count sum_lanes(V vector) {
+  static_assert(std::is_integral_v<ElementOf<V>>);
+  Count sum = 0;
+  for (int lane = 0; lane < kLanesOf<V>; ++lane) sum += vector[lane];
+  return sum;
+}
+
+/// A native-width comparison's result as one bit per lane, lane 0 lowest.
+template <class V>
+inline std::uint64_t to_bits(V mask) {
+  static_assert(sizeof(V) == kBytes);
+  [[maybe_unused]] constexpr int size = sizeof(ElementOf<V>);
+#if defined(__AVX512F__)
+  if constexpr (size == 1) return _mm512_movepi8_mask((__m512i)mask);
+  if constexpr (size == 4) return _mm512_movepi32_mask((__m512i)mask);
+  if constexpr (size == 8) return _mm512_movepi64_mask((__m512i)mask);
+#elif defined(__AVX2__)
+  if constexpr (size == 1) return static_cast<std::uint32_t>(_mm256_movemask_epi8((__m256i)mask));
+  if constexpr (size == 4) return static_cast<std::uint32_t>(_mm256_movemask_ps((__m256)mask));
+  if constexpr (size == 8) return static_cast<std::uint32_t>(_mm256_movemask_pd((__m256d)mask));
+#elif defined(__x86_64__)
+  if constexpr (size == 1) return static_cast<std::uint32_t>(_mm_movemask_epi8((__m128i)mask));
+  if constexpr (size == 4) return static_cast<std::uint32_t>(_mm_movemask_ps((__m128)mask));
+  if constexpr (size == 8) return static_cast<std::uint32_t>(_mm_movemask_pd((__m128d)mask));
+#elif defined(__aarch64__)
+  if constexpr (size == 1) {
+    const uint8x16_t bits = (uint8x16_t)mask & (uint8x16_t)vdupq_n_u64(0x8040201008040201);
+    return vaddv_u8(vget_low_u8(bits)) | vaddv_u8(vget_high_u8(bits)) << 8;
+  }
+  if constexpr (size == 4) return vaddvq_u32((uint32x4_t)mask & uint32x4_t{1, 2, 4, 8});
+#endif
+  std::uint64_t bits = 0;
+  for (int lane = 0; lane < kLanesOf<V>; ++lane) bits |= std::uint64_t{mask[lane] != 0} << lane;
+  return bits;
+}
+
+/// The reverse, for lanes of T: all ones where the bit is set. Higher bits are ignored.
+template <class T>
+inline auto from_bits(std::uint64_t bits) {
+  return (splat(static_cast<T>(bits)) & splat<T>(1) << lane_numbers<T>()) != 0;
+}
+
+template <class V>
+inline bool any(V mask) {
+  return to_bits(mask) != 0;
+}
+
+inline Vector<double> sqrt(Vector<double> vector) {
+  for (int lane = 0; lane < kLanes<double>; ++lane) vector[lane] = __builtin_sqrt(vector[lane]);
+  return vector;
+}
+
+inline Vector<double> abs(Vector<double> vector) {
+  return as<double>(as<std::int64_t>(vector) & INT64_MAX);
+}
+
+#if defined(__AVX2__) && !defined(__AVX512F__)
+/// For each choice of lanes, the order of 32-bit words that brings them to the front.
+template <int lanes>
+struct PackingOrders {
+  std::uint8_t words[1 << lanes][8] = {};
+
+  constexpr PackingOrders() {
+    for (int chosen = 0; chosen < 1 << lanes; ++chosen) {
+      for (int word = 0, kept = 0; word < 8; ++word) {
+        if (chosen >> (word * lanes / 8) & 1) words[chosen][kept++] = word;
+      }
+    }
+  }
+};
+
+template <int lanes>
+constexpr PackingOrders<lanes> kPackingOrders;
+#endif
+
+/// Writes the lanes chosen by the low bits of `chosen` to `out`, packed, and returns their end.
+/// Up to a whole vector is overwritten. Lanes have 4 or 8 bytes.
+template <class V>
+inline ElementOf<V>* store_chosen(ElementOf<V>* out, V vector, std::uint64_t chosen) {
+  constexpr int lanes = kLanesOf<V>;
+  chosen &= (1u << lanes) - 1;
+#if defined(__AVX512F__)
+  // Compressing straight to memory is slow on Zen 4.
+  store(out, (V)(lanes == 16 ? _mm512_maskz_compress_epi32(chosen, (__m512i)vector)
+                             : _mm512_maskz_compress_epi64(chosen, (__m512i)vector)));
+  return out + __builtin_popcountll(chosen);
+#elif defined(__AVX2__)
+  const __m128i order = _mm_loadu_si64(kPackingOrders<lanes>.words[chosen]);
+  store(out, (V)_mm256_permutevar8x32_epi32((__m256i)vector, _mm256_cvtepu8_epi32(order)));
+  return out + __builtin_popcountll(chosen);
+#else
+  for (int lane = 0; lane < lanes; ++lane) {
+    *out = vector[lane];
+    out += chosen >> lane & 1;
+  }
+  return out;
+#endif
+}
+
+}  // namespace
+}  // namespace metricore::simd

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cmath>
+
+namespace metricore {
+
+/// A running sum that carries its rounding error along, so that error does not grow with length.
+class CompensatedSum {
+ public:
+  void add(double term) {
+    const double sum = sum_ + term;
+    const double term_part = sum - sum_;
+    error_ += (sum_ - (sum - term_part)) + (term - term_part);
+    sum_ = sum;
+  }
+
+  double value() const { return std::isfinite(sum_) ? sum_ + error_ : sum_; }
+
+ private:
+  double sum_ = 0;
+  double error_ = 0;
+};
+
+}  // namespace metricore

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+namespace metricore {
+
+/// A number of rows, or a row's position.
+using Count = std::int64_t;
+
+/// A number of pairs of rows.
+using WideCount = unsigned __int128;
+
+// Internal linkage, so that kernels may call it: see kernels/simd.hpp.
+static constexpr Count ceil_div(Count count, Count step) { return (count + step - 1) / step; }
+
+}  // namespace metricore

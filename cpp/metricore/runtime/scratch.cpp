@@ -1,0 +1,132 @@
+#include "metricore/runtime/scratch.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+
+namespace metricore {
+namespace {
+
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+// malloc is quick below this size, and keeps the pages.
+constexpr std::size_t kSmallestMapping = std::size_t{32} << 10;
+
+struct Mapping {
+  void* address = nullptr;
+  std::size_t size = 0;
+};
+
+/// The kept mappings, oldest first.
+class Shelf {
+ public:
+  /// The smallest mapping that holds `size` without being twice as large, or an empty one.
+  Mapping take(std::size_t size) {
+    const std::lock_guard lock(mutex);
+    int best = -1;
+    for (int slot = 0; slot < count_; ++slot) {
+      const std::size_t offered = mappings_[slot].size;
+      if (offered < size || offered >= 2 * size) continue;
+      if (best < 0 || offered <= mappings_[best].size) best = slot;
+    }
+    return best < 0 ? Mapping{} : remove(best);
+  }
+
+  void keep(Mapping mapping) {
+    if (mapping.size > kRetainedBytes) return unmap(mapping);
+    const std::lock_guard lock(mutex);
+    while (count_ == kSlots || bytes_ + mapping.size > kRetainedBytes) unmap(remove(0));
+    mappings_[count_++] = mapping;
+    bytes_ += mapping.size;
+  }
+
+  std::size_t clear() {
+    const std::lock_guard lock(mutex);
+    const std::size_t freed = bytes_;
+    while (count_ > 0) unmap(remove(count_ - 1));
+    return freed;
+  }
+
+  std::mutex mutex;
+
+ private:
+  static constexpr int kSlots = 512;
+
+  static void unmap(Mapping mapping) { munmap(mapping.address, mapping.size); }
+
+  Mapping remove(int slot) {
+    const Mapping mapping = mappings_[slot];
+    std::copy(mappings_.begin() + slot + 1, mappings_.begin() + count_, mappings_.begin() + slot);
+    --count_;
+    bytes_ -= mapping.size;
+    return mapping;
+  }
+
+  std::array<Mapping, kSlots> mappings_;
+  int count_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+constinit Shelf shelf;
+
+// A child must not inherit the lock from a thread that it does not have.
+[[maybe_unused]] const int fork_guard = pthread_atfork(
+    [] { shelf.mutex.lock(); }, [] { shelf.mutex.unlock(); }, [] { shelf.mutex.unlock(); });
+
+Mapping map_fresh(std::size_t size) {
+  const auto map = [size] {
+    return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  };
+  void* address = map();
+  if (address == MAP_FAILED && shelf.clear() > 0) address = map();
+  if (address == MAP_FAILED) throw std::bad_alloc();
+#if defined(MADV_HUGEPAGE)
+  // First touch is several times cheaper on huge pages, and scattered access misses the TLB less.
+  if (size >= kHugePage) madvise(address, size, MADV_HUGEPAGE);
+#endif
+  return {address, size};
+}
+
+/// Few distinct sizes, so that calls of about the same size share their mappings.
+std::size_t round_up_mapping(std::size_t size) {
+  return size < kHugePage ? std::bit_ceil(size) : (size + kHugePage - 1) / kHugePage * kHugePage;
+}
+
+}  // namespace
+
+std::size_t release_scratch() { return shelf.clear(); }
+
+ScratchBytes::ScratchBytes(Count count, std::size_t element_size) {
+  std::size_t size;
+  if (__builtin_mul_overflow(count, element_size, &size) || size > SIZE_MAX / 4) {
+    throw std::bad_alloc();
+  }
+  if (size < kSmallestMapping) {
+    block_ = std::malloc(size + kCacheLine);
+    if (!block_) throw std::bad_alloc();
+    data_ = static_cast<char*>(block_) + -reinterpret_cast<std::uintptr_t>(block_) % kCacheLine;
+    return;
+  }
+  size = round_up_mapping(size);
+  Mapping mapping = shelf.take(size);
+  if (!mapping.address) mapping = map_fresh(size);
+  data_ = block_ = mapping.address;
+  block_size_ = mapping.size;
+}
+
+ScratchBytes::~ScratchBytes() {
+  if (block_size_ > 0) {
+    shelf.keep({block_, block_size_});
+  } else {
+    std::free(block_);
+  }
+}
+
+}  // namespace metricore

@@ -1,0 +1,62 @@
+"""The package's own exception and warning, and the checks of plain parameters."""
+
+from __future__ import annotations
+
+import numbers
+import os
+import sys
+import warnings
+from collections.abc import Collection
+from typing import Any, NoReturn
+
+import numpy as np
+
+_PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
+
+
+class InvalidParameterError(ValueError, TypeError):
+    """An argument of the wrong type, or outside its range. Either base class catches it."""
+
+
+class UndefinedMetricWarning(UserWarning):
+    """The metric has no value on this input, for example AUC where there is only one class."""
+
+
+def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
+    """Warn, and point at the user's line rather than at one of ours."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def refuse_parameter(name: str, value: object, expected: str) -> NoReturn:
+    raise InvalidParameterError(f"{name} is {value!r}. Pass {expected}.")
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        refuse_parameter(name, value, "one of " + ", ".join(map(repr, choices)))
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        refuse_parameter(name, value, "True or False")
+    return bool(value)
+
+
+def check_integer(name: str, value: Any, low: int, high: int = sys.maxsize) -> int:
+    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        limits = f"of at least {low}" if high == sys.maxsize else f"from {low} to {high:,}"
+        refuse_parameter(name, value, f"an integer {limits}")
+    return int(value)
+
+
+def check_real(name: str, value: Any, low: float, high: float, brackets: str = "[]") -> float:
+    """``brackets`` says which ends belong to the interval: "[]", "(]", "[)" or "()"."""
+    number = float(value) if isinstance(value, numbers.Real) else float("nan")
+    above = low <= number if brackets[0] == "[" else low < number
+    below = number <= high if brackets[1] == "]" else number < high
+    if not (above and below):
+        refuse_parameter(name, value, f"a number in {brackets[0]}{low:g}, {high:g}{brackets[1]}")
+    return number

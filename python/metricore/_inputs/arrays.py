@@ -1,0 +1,58 @@
+"""The few forms that every input is brought to."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from metricore._metricore import ForeignColumn
+
+Array: TypeAlias = "np.ndarray[tuple[Any, ...], np.dtype[Any]]"
+
+#: Booleans, integers or floats of up to 64 bits. Both types have ``shape``, ``ndim``, ``dtype``
+#: and ``len``, and ``np.asarray`` copies a ``ForeignColumn``, which is always 1-D.
+Numbers: TypeAlias = "Array | ForeignColumn"
+
+
+class Coded:
+    """Values that the core cannot hold, such as strings: row ``i`` is ``values[codes[i]]``.
+
+    The values are distinct Python objects in no particular order, and some may be in no row.
+    """
+
+    __slots__ = ("codes", "values")
+
+    def __init__(self, codes: Array, values: list[Any]) -> None:
+        self.codes = codes
+        self.values = values
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    @property
+    def ndim(self) -> int:
+        return self.codes.ndim
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def decode(self) -> Array:
+        """One object per row."""
+        decoded: Array = np.fromiter(self.values, object, len(self.values))[self.codes]
+        return decoded
+
+
+def refuse_any(name: str, bad: Array, adjective: str, advice: str) -> None:
+    """Raise if any entry of ``bad`` is true, in the words that the core uses."""
+    if not bad.any():
+        return
+    count = np.count_nonzero(bad)
+    row = np.unravel_index(bad.argmax(), bad.shape)[0] if bad.ndim else 0
+    where = "value, at" if count == 1 else "values, the first at"
+    raise ValueError(f"{name} has {count} {adjective} {where} row {row}. {advice}")
+
+
+def refuse_missing(name: str, missing: Array, adjective: str = "missing (null)") -> None:
+    refuse_any(name, missing, adjective, "Remove those rows or fill them in.")

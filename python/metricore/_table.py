@@ -1,0 +1,148 @@
+"""The result type of everything tabular."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+# A longer table prints its first and last rows only.
+_PRINTED_ROWS = 60
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<title>metricore</title>
+<style>
+body {{ font-family: system-ui, sans-serif; margin: 2rem; }}
+table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
+th, td {{ border-bottom: 1px solid #ccc; padding: 0.3rem 0.8rem; text-align: right; }}
+</style>
+{}
+</html>
+"""
+
+
+class Table:
+    """Named columns of equal length, and notes on how they were computed.
+
+    ``table["name"]`` is one column as an array, and ``len(table)`` the number of rows.
+
+    Attributes
+    ----------
+    notes : list of str
+        What was skipped or dropped, and which conventions applied.
+
+    Examples
+    --------
+    >>> table = mc.Table({"model": ["a", "b"], "value": [0.8125, 0.75]})
+    >>> table
+    model   value
+        a  0.8125
+        b    0.75
+    >>> table.to_dicts()[0]
+    {'model': 'a', 'value': 0.8125}
+    """
+
+    def __init__(self, columns: Mapping[str, Iterable[Any]], notes: Iterable[str] = ()) -> None:
+        self._columns = {
+            name: [value.item() if isinstance(value, np.generic) else value for value in values]
+            for name, values in columns.items()
+        }
+        lengths = {name: len(values) for name, values in self._columns.items()}
+        if len(set(lengths.values())) > 1:
+            raise ValueError(f"A table's columns must be of one length, not {lengths}.")
+        self.notes = list(notes)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns.values()), ()))
+
+    def __getitem__(self, name: str) -> np.ndarray[Any, Any]:
+        if name not in self._columns:
+            raise KeyError(f"The table has no column {name!r}. It has {self.columns}.")
+        return np.array(self._columns[name])
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """One dict per row."""
+        return [dict(zip(self._columns, row, strict=True)) for row in self._rows()]
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """A pandas DataFrame. Needs the ``pandas`` extra."""
+        import pandas
+
+        return pandas.DataFrame(self._columns)
+
+    def to_polars(self) -> polars.DataFrame:
+        """A polars DataFrame. Needs the ``polars`` extra."""
+        import polars
+
+        return polars.DataFrame(self._columns, strict=False)
+
+    def to_json(self) -> str:
+        """``{"rows": [...], "notes": [...]}``. JSON has no NaN or infinity: those become null."""
+        import json
+
+        rows = [
+            {name: None if _is_not_finite(value) else value for name, value in row.items()}
+            for row in self.to_dicts()
+        ]
+        return json.dumps({"rows": rows, "notes": self.notes}, default=str)
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """Write a self-contained page."""
+        page = _PAGE.format(self._as_html(self._cells()))
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(page)
+
+    def __repr__(self) -> str:
+        lines = self._printed_cells()
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        rows = ["  ".join(map(str.rjust, line, widths)) for line in lines]
+        return "\n".join(rows + [f"Note: {_as_text(note)}" for note in self.notes])
+
+    def _repr_html_(self) -> str:
+        return self._as_html(self._printed_cells())
+
+    def _rows(self) -> Iterable[tuple[Any, ...]]:
+        return zip(*self._columns.values(), strict=True)
+
+    def _cells(self) -> list[list[str]]:
+        return [[_as_text(value) for value in row] for row in (self.columns, *self._rows())]
+
+    def _printed_cells(self) -> list[list[str]]:
+        cells = self._cells()
+        if len(self) > _PRINTED_ROWS:
+            cells[1 + _PRINTED_ROWS // 2 : -_PRINTED_ROWS // 2] = [["..."] * len(self._columns)]
+        return cells
+
+    def _as_html(self, cells: list[list[str]]) -> str:
+        from html import escape
+
+        def tagged(tag: str, texts: Sequence[str]) -> str:
+            return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+        body = "".join(f"<tr>{tagged('td', row)}</tr>\n" for row in cells[1:])
+        header = f"<thead><tr>{tagged('th', cells[0])}</tr></thead>"
+        return f"<table>\n{header}\n<tbody>\n{body}</tbody>\n</table>\n{tagged('p', self.notes)}"
+
+
+def _is_not_finite(value: object) -> bool:
+    return isinstance(value, float) and not math.isfinite(value)
+
+
+def _as_text(value: object) -> str:
+    """Control characters are spelled out, so that data cannot drive a terminal."""
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))

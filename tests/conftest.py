@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import pytest
+
+import metricore as mc
+from metricore import _metricore
+
+# Those that the machine has, unless METRICORE_SIMD lowered the ceiling.
+SIMD_LEVELS = _metricore.SIMD_LEVELS[: _metricore.simd_level() + 1]
+
+
+def use_simd_level(name):
+    _metricore.limit_simd_level(SIMD_LEVELS.index(name))
+
+
+@pytest.fixture(autouse=True)
+def _restore_runtime():
+    threads = mc.get_num_threads()
+    yield
+    mc.set_num_threads(threads)
+    use_simd_level(SIMD_LEVELS[-1])
+
+
+@pytest.fixture(params=SIMD_LEVELS)
+def simd_level(request):
+    """Runs the test once per CPU level. Modules that reach a kernel use it for every test."""
+    use_simd_level(request.param)
+    return request.param
+
+
+@pytest.fixture
+def every_runtime():
+    """A function that gives `compute()` under each CPU level and several thread counts."""
+
+    def results(compute):
+        found = []
+        for level in SIMD_LEVELS:
+            use_simd_level(level)
+            for threads in (1, 2, 5):
+                mc.set_num_threads(threads)
+                found.append(compute())
+        return found
+
+    return results
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets in ../shared/data are not here")
+    return folder
