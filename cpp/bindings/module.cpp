@@ -5,6 +5,12 @@ namespace metricore::bindings {
 void register_runtime(pybind11::module_&);
 void register_columns(pybind11::module_&);
 void register_imports(pybind11::module_&);
+void register_labels(pybind11::module_);
+void register_classification(pybind11::module_);
+void register_regression(pybind11::module_);
+void register_probability(pybind11::module_);
+void register_clustering(pybind11::module_);
+void register_dense_ranking(pybind11::module_);
 
 }  // namespace metricore::bindings
 
@@ -14,4 +20,10 @@ PYBIND11_MODULE(_metricore, module) {
   register_runtime(module);
   register_columns(module);
   register_imports(module);
+  register_labels(module.def_submodule("labels"));
+  register_classification(module.def_submodule("classification"));
+  register_regression(module.def_submodule("regression"));
+  register_probability(module.def_submodule("probability"));
+  register_clustering(module.def_submodule("clustering"));
+  register_dense_ranking(module.def_submodule("dense_ranking"));
 }

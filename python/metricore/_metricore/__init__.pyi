@@ -1,6 +1,12 @@
 from typing import Any
 
 from metricore._inputs.arrays import Array, Numbers
+from metricore._metricore import classification as classification
+from metricore._metricore import clustering as clustering
+from metricore._metricore import dense_ranking as dense_ranking
+from metricore._metricore import labels as labels
+from metricore._metricore import probability as probability
+from metricore._metricore import regression as regression
 
 __version__: str
 
