@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "metricore/columns/checks.hpp"
+#include "metricore/primitives/read_once.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -74,7 +75,30 @@ std::optional<Column> optional_column_from(py::handle values, std::string_view n
   return column_from(values, name);
 }
 
+Matrix matrix_from(py::handle values, std::string_view name) {
+  if (!py::isinstance<py::array>(values)) return column_from(values, name);
+  const auto array = py::reinterpret_borrow<py::array>(values);
+  if (array.ndim() != 1 && array.ndim() != 2) {
+    refuse(name, " has shape ", std::string(py::str(values.attr("shape"))),
+           ". Pass a 1-D or 2-D array.");
+  }
+  const py::dtype dtype = array.dtype();
+  const Matrix::Axis rows{array.shape(0), array.strides(0)};
+  const auto columns =
+      array.ndim() == 1 ? Matrix::Axis{1, 0} : Matrix::Axis{array.shape(1), array.strides(1)};
+  const auto* data = static_cast<const std::byte*>(array.data());
+  return {name, element_type(dtype, name), data, rows, columns, is_byte_swapped(dtype)};
+}
+
 void register_columns(py::module_& module) {
+  py::register_local_exception_translator([](std::exception_ptr error) {
+    try {
+      if (error) std::rethrow_exception(error);
+    } catch (const CancellingWeights& cancelling) {
+      py::set_error(PyExc_ZeroDivisionError, cancelling.what());
+    }
+  });
+
   const auto size = [](const ForeignColumn& self) {
     return Column("", self.type, self.chunks).size();
   };
@@ -90,7 +114,11 @@ void register_columns(py::module_& module) {
                              [](const ForeignColumn& self) { return dtype_holding(self.type); });
 
   module.def("require_finite", [](py::handle values, std::string_view name) {
-    require_finite(column_from(values, name));
+    require_finite(matrix_from(values, name));
+  });
+  module.def("read_once", [](const py::array_t<std::uint8_t, py::array::c_style>& bytes) {
+    const std::span all(bytes.data(), bytes.size());
+    return without_gil([&] { return read_once(all); });
   });
 }
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "metricore/columns/column.hpp"
+#include "metricore/columns/matrix.hpp"
 
 namespace metricore::bindings {
 
@@ -33,6 +34,9 @@ py::dtype dtype_holding(ElementType type);
 /// Views a ForeignColumn, a 1-D array or a column vector, which must outlive the view.
 Column column_from(py::handle values, std::string_view name);
 std::optional<Column> optional_column_from(py::handle values, std::string_view name);
+
+/// Views a 2-D array, or as a single column whatever `column_from` takes.
+Matrix matrix_from(py::handle values, std::string_view name);
 
 /// Runs `compute()`, which touches no Python object, while other Python threads go on.
 template <class Compute>

@@ -37,6 +37,12 @@ template <class... Parts>
   throw std::invalid_argument(message(parts...));
 }
 
+/// Weights of both signs that add up to zero. It reaches Python as a ZeroDivisionError.
+struct CancellingWeights : std::domain_error {
+  CancellingWeights()
+      : domain_error("sample_weight adds up to zero, so no mean exists. Change the weights.") {}
+};
+
 struct BadRows {
   Count count = 0;
   Count first = 0;

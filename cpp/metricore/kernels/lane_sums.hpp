@@ -76,5 +76,16 @@ inline void sum_rows(Count count, double* sums, Formula formula) {
   }
 }
 
+/// The same with each row's terms multiplied by its weight, unless `weights` is null.
+template <int terms, class Formula>
+inline void sum_weighted_rows(Count count, const double* weights, double* sums, Formula formula) {
+  if (!weights) return sum_rows<terms>(count, sums, formula);
+  sum_rows<terms>(count, sums, [&](auto rows) {
+    Terms<terms> values = formula(rows);
+    for (int term = 0; term < terms; ++term) values.of[term] *= rows(weights);
+    return values;
+  });
+}
+
 }  // namespace
 }  // namespace metricore::simd
