@@ -7,6 +7,11 @@ namespace metricore {
 /// A running sum that carries its rounding error along, so that error does not grow with length.
 class CompensatedSum {
  public:
+  CompensatedSum() = default;
+
+  /// Until a term is added, the value is `start`, down to the sign of a zero.
+  explicit CompensatedSum(double start) : sum_(start), error_(-0.0) {}
+
   void add(double term) {
     const double sum = sum_ + term;
     const double term_part = sum - sum_;

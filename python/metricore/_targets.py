@@ -1,0 +1,196 @@
+"""Targets: what kind they are, which classes they hold, and those classes as codes for the core.
+
+Classes travel as arrays: of the column's dtype for numbers, and of objects for strings and for
+numbers that no dtype holds. They are compared by value, so ``1``, ``1.0`` and ``True`` are one
+class, while ``2**53`` and ``2**53 + 1`` are two.
+"""
+
+from __future__ import annotations
+
+import reprlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metricore._inputs import Coded, Numbers, as_labels
+from metricore._inputs.arrays import Array, refuse_any
+from metricore._metricore import labels as _core
+
+if TYPE_CHECKING:
+    from metricore._metricore.labels import LabelCodes
+
+
+class Labels:
+    """The classes of one column, found in a single pass. NaN and infinity are refused."""
+
+    __slots__ = ("_codes", "_ranks", "classes", "name")
+
+    def __init__(self, values: Any, name: str) -> None:
+        column = as_labels(values, name)
+        found, self._codes = _core.find_labels(numbers_of(column), name)
+        self.name = name
+        #: The distinct values, in increasing order.
+        self.classes, self._ranks = sorted_classes(column, found)
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    @property
+    def kind(self) -> str:
+        """One of "binary" (two classes at most), "multiclass" and "continuous"."""
+        if not are_discrete(self.classes):
+            return "continuous"
+        return "binary" if len(self.classes) <= 2 else "multiclass"
+
+    def require_classes(self) -> Labels:
+        """Refuse what cannot be the target of a classifier: no rows, fractions, or bytes."""
+        if len(self) == 0:
+            raise ValueError(f"{self.name} is empty. A metric needs at least one row.")
+        if isinstance(self.classes[0], bytes):
+            raise TypeError(f"{self.name} holds bytes. Decode them to strings, or pass integers.")
+        if not are_discrete(self.classes):
+            advice = "Pass class labels: threshold scores first, or use a metric for scores."
+            self._refuse_rows(_are_fractions(self.classes), "continuous", advice)
+        return self
+
+    def codes(self, classes: Array | None = None, source: str = "labels") -> LabelCodes:
+        """The rows as positions in ``classes``, by default the column's own.
+
+        ``classes`` may be in any order. If it lacks a row's class, the error calls it ``source``.
+        """
+        if classes is None:
+            if self._ranks is None:
+                return self._codes
+            return self._codes.renumbered(self._ranks, len(self.classes))
+        positions = positions_in(classes, self.classes)
+        if (unknown := positions < 0).any():
+            advice = f"Add {describe(self.classes[unknown])} to {source}, or remove those rows."
+            self._refuse_rows(unknown, "unlisted", advice)
+        new_codes = positions if self._ranks is None else positions[self._ranks]
+        return self._codes.renumbered(new_codes, len(classes))
+
+    def _refuse_rows(self, is_bad_class: Array, adjective: str, advice: str) -> None:
+        refuse_any(self.name, is_bad_class[self.codes().to_array()], adjective, advice)
+
+
+def is_sparse(values: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(values))
+
+
+def target_type(values: Any, name: str) -> str:
+    """The kind of a target, by scikit-learn's names for them.
+
+    One column is "binary", "multiclass" or "continuous". Several are "multilabel-indicator" (two
+    distinct whole numbers at most), "multiclass-multioutput" or "continuous-multioutput". Any other
+    shape is "unknown".
+    """
+    if is_sparse(values):
+        shape, entries = values.shape, np.append(values.tocsr().data, np.zeros(1, values.dtype))
+        return _type_of_entries(shape, Labels(entries, name))
+    data = as_labels(values, name)
+    if data.ndim == 1:
+        return Labels(data, name).kind
+    if data.ndim != 2 or 0 in data.shape:
+        return "unknown"
+    if isinstance(data, Coded):
+        kind = Labels(Coded(data.codes.ravel("K"), data.values), name).kind
+        return kind if data.shape[1] == 1 else "multiclass-multioutput"
+    matrix = np.asarray(data)
+    try:
+        return _type_of_entries(matrix.shape, Labels(matrix.ravel("K"), name))
+    except ValueError:  # It counted entries, and the user looks for rows.
+        refuse_any(name, ~np.isfinite(matrix), "NaN or infinite", "Remove those rows.")
+        raise
+
+
+def _type_of_entries(shape: tuple[int, ...], entries: Labels) -> str:
+    kind = entries.kind
+    if shape[1:] in ((), (1,)):
+        return kind
+    return "multilabel-indicator" if kind == "binary" else f"{kind}-multioutput"
+
+
+def as_classes(labels: Any, name: str = "labels") -> Array:
+    """A list of classes that the user gave, in the user's order."""
+    if isinstance(labels, list | tuple) and not labels:
+        return np.empty(0, np.int64)
+    data = as_labels(labels, name)
+    if data.ndim != 1:
+        raise ValueError(f"{name} has shape {data.shape}. Pass a flat list of classes.")
+    return data.decode() if isinstance(data, Coded) else np.asarray(data)
+
+
+def numbers_of(column: Numbers | Coded) -> Numbers:
+    return column.codes if isinstance(column, Coded) else column
+
+
+def sorted_classes(column: Numbers | Coded, found: Array) -> tuple[Array, Array | None]:
+    """The classes behind the sorted, distinct values ``found`` in ``numbers_of(column)``.
+
+    With them comes the position of each value's class, or None where it is the value's own.
+    """
+    if not isinstance(column, Coded):
+        return found, None
+    values = [column.values[code] for code in found.tolist()]
+    order = sorted(range(len(values)), key=values.__getitem__)
+    return np.fromiter(values, object, len(values))[order], np.argsort(order)
+
+
+def are_discrete(classes: Array) -> bool:
+    return classes.dtype.kind in "biu" or not _are_fractions(classes).any()
+
+
+def _are_fractions(classes: Array) -> Array:
+    if classes.dtype.kind == "f":
+        # Every huge float is whole, but it is no more a class for that.
+        fractions: Array = (classes != np.trunc(classes)) | (np.abs(classes) >= np.float64(2**63))
+        return fractions
+    if is_text(classes):
+        return np.zeros(len(classes), bool)
+    return np.array([value != int(value) for value in classes], bool)
+
+
+def is_text(classes: Array) -> bool:
+    return len(classes) > 0 and isinstance(classes[0], str | bytes)
+
+
+def union(first: Array, second: Array) -> Array:
+    """The classes of either, in increasing order. Both hold text, or both hold numbers."""
+    dtype = _dtype_holding(first, second)
+    if dtype.kind == "O":
+        values = sorted({*first.tolist(), *second.tolist()})
+        return np.fromiter(values, object, len(values))
+    both = np.sort(np.concatenate((first, second), dtype=dtype), kind="stable")
+    distinct: Array = both[np.append(True, both[1:] != both[:-1])]
+    return distinct
+
+
+def positions_in(classes: Array, wanted: Array) -> Array:
+    """Where each of ``wanted`` is in ``classes``, or -1. Of repeated classes, the last counts."""
+    if len(wanted) + len(classes) <= 64 or (dtype := _dtype_holding(classes, wanted)).kind == "O":
+        position_of = {value: position for position, value in enumerate(classes.tolist())}
+        return np.array([position_of.get(value, -1) for value in wanted.tolist()], np.intp)
+    if len(classes) == 0:
+        return np.full(len(wanted), -1, np.intp)
+    classes, wanted = classes.astype(dtype, copy=False), wanted.astype(dtype, copy=False)
+    order = np.argsort(classes, kind="stable")
+    nearest = order[np.searchsorted(classes[order], wanted, side="right") - 1]
+    return np.where(classes[nearest] == wanted, nearest, -1)
+
+
+def _dtype_holding(first: Array, second: Array) -> np.dtype[Any]:
+    """Objects where NumPy's own choice would round large integers."""
+    dtype = np.result_type(first, second)
+    if dtype.kind == "f":
+        for part in (first, second):
+            is_integer = part.dtype.kind in "iu" and len(part) > 0
+            if is_integer and max(int(part.max()), -int(part.min())) > 2**53:
+                return np.dtype(object)
+    return dtype
+
+
+def describe(classes: Array) -> str:
+    """A short list for a message, with control characters escaped."""
+    return reprlib.repr(classes[:7].tolist())
