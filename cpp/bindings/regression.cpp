@@ -1,7 +1,52 @@
 #include "bindings/columns.hpp"
+#include "metricore/regression/errors.hpp"
+#include "metricore/regression/skill.hpp"
 
 namespace metricore::bindings {
+namespace {
 
-void register_regression(py::module_) {}
+using regression::Skill, regression::Targets;
+
+/// A Python function of (y_true, y_pred, sample_weight, *parameters).
+template <class... Parameters, class Compute>
+auto on_regression_targets(Compute compute) {
+  return [compute](py::handle y_true, py::handle y_pred, py::handle sample_weight,
+                   Parameters... parameters) {
+    const Targets targets(matrix_from(y_true, "y_true"), matrix_from(y_pred, "y_pred"),
+                          optional_column_from(sample_weight, "sample_weight"));
+    auto result = without_gil([&] { return compute(targets, parameters...); });
+    if constexpr (std::is_same_v<decltype(result), Skill>) {
+      return std::pair(std::move(result.model), std::move(result.baseline));
+    } else {
+      return result;
+    }
+  };
+}
+
+template <class... Parameter>
+auto mean_regression_loss(RegressionLoss::Kind kind) {
+  return on_regression_targets<Parameter...>([kind](const Targets& targets, Parameter... value) {
+    return regression::mean_losses(targets, {kind, value...});
+  });
+}
+
+}  // namespace
+
+void register_regression(py::module_ module) {
+  using enum RegressionLoss::Kind;
+  module.def("absolute_errors", mean_regression_loss(absolute));
+  module.def("squared_errors", mean_regression_loss(squared));
+  module.def("absolute_percentage_errors", mean_regression_loss(absolute_percentage));
+  module.def("squared_log_errors", mean_regression_loss(squared_log));
+  module.def("pinball_losses", mean_regression_loss<double>(pinball));
+  module.def("tweedie_deviances", mean_regression_loss<double>(tweedie));
+  module.def("median_absolute_errors", on_regression_targets(regression::median_absolute_errors));
+  module.def("max_errors", on_regression_targets(regression::max_errors));
+
+  module.def("squared_error_skill", on_regression_targets(regression::squared_error_skill));
+  module.def("variance_skill", on_regression_targets(regression::variance_skill));
+  module.def("pinball_skill", on_regression_targets<double>(regression::pinball_skill));
+  module.def("tweedie_skill", on_regression_targets<double>(regression::tweedie_skill));
+}
 
 }  // namespace metricore::bindings

@@ -19,6 +19,11 @@ class CompensatedSum {
     sum_ = sum;
   }
 
+  void add(const CompensatedSum& other) {
+    add(other.sum_);
+    error_ += other.error_;
+  }
+
   double value() const { return std::isfinite(sum_) ? sum_ + error_ : sum_; }
 
  private:

@@ -77,7 +77,7 @@ Totals Reducer::sum_erased(Count terms, const void* sum_block, ErasedSum call) c
     });
     for (Count task = 1; task < tasks; ++task) {
       for (Count term = 0; term <= terms; ++term) {
-        task_sums[term].add(task_sums[task * spacing + term].value());
+        task_sums[term].add(task_sums[task * spacing + term]);
       }
     }
     for (Count term = 0; term <= terms; ++term) sums[term] = task_sums[term].value();

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "metricore/runtime/counts.hpp"
+
+namespace metricore {
+
+/// Numbers as doubles. 64-bit integers may need more: a value is then `rounded + remainders`.
+struct WideValues {
+  const double* rounded;
+  const double* remainders = nullptr;
+};
+
+/// One block of one output.
+struct TargetRows {
+  WideValues truth;
+  WideValues prediction;
+  const double* weights;  // Null where there are none.
+  Count count;
+};
+
+struct RegressionLoss {
+  enum Kind { absolute, squared, pinball, absolute_percentage, squared_log, tweedie };
+
+  Kind kind;
+  double parameter = 0;  // The quantile for pinball, the power for Tweedie.
+};
+
+/// The points that moments are taken about. The truth's is `truth + truth_remainder`.
+struct Centers {
+  double truth = 0;
+  double truth_remainder = 0;
+  double residual = 0;
+};
+
+/// Weighted sums of the deviations from Centers, and of their squares.
+enum Moment { kTruthSum, kTruthSquares, kResidualSum, kResidualSquares, kMoments };
+
+/// A residual is truth - prediction. Input that is not finite, or outside the domain of the
+/// formula, makes each result NaN or infinite, even in a row of weight zero.
+struct RegressionKernels {
+  double (*sum_losses)(const TargetRows& rows, RegressionLoss loss);
+  void (*sum_moments)(const TargetRows& rows, Centers centers, double* moments);
+
+  /// Writes the absolute residuals, rounded up to a whole vector, and returns the largest.
+  double (*absolute_residuals)(const TargetRows& rows, double* out);
+
+  static const RegressionKernels baseline, avx2, avx512;
+};
+
+}  // namespace metricore

@@ -1,0 +1,262 @@
+// Selection in the manner of Floyd and Rivest. A sample gives two values that most likely bracket
+// the quantile. One parallel pass weighs what lies outside them and keeps the few rows inside, and
+// the search goes on among those. A bracket that misses costs another pass, never accuracy.
+
+#include "metricore/primitives/quantile.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "metricore/kernels/bracket.hpp"
+#include "metricore/primitives/compensated_sum.hpp"
+#include "metricore/primitives/reducer.hpp"
+#include "metricore/runtime/scratch.hpp"
+#include "metricore/runtime/simd_level.hpp"
+
+namespace metricore {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kTolerance = 4 * std::numeric_limits<double>::epsilon();
+constexpr Count kFewEnoughToSort = 256;
+constexpr int kMostRounds = 48;  // Then sort, so that no input takes quadratic time.
+constexpr Count kSpanRows = 32 * kBlockRows;
+
+struct Point {
+  double value;
+  double weight;
+};
+
+struct Rows {
+  Count size;
+  ReadValues read;
+  std::optional<Column> weights;
+
+  Point at(Count row) const {
+    double value[kBlockRows], weight = 1;
+    const Point point = {*read(row, 1, value), weights ? *weights->read(row, 1, &weight) : 1};
+    if (std::isnan(point.value)) refuse_changed_input();
+    return point;
+  }
+};
+
+/// Rows that were copied out.
+struct Kept {
+  Scratch<double> values;
+  Scratch<double> weights;  // Empty where there are none.
+
+  Kept() = default;
+  Kept(Count size, bool weighted) : values(size), weights(weighted ? size : 0) {}
+
+  WeightedValues<double> first(Count count) const {
+    return {values.data(), weights.size() ? weights.data() : nullptr, count};
+  }
+
+  void put(Count position, WeightedValues<double> rows) const {
+    std::copy_n(rows.values, rows.count, values.data() + position);
+    if (rows.weights) std::copy_n(rows.weights, rows.count, weights.data() + position);
+  }
+
+  Rows rows() const {
+    Rows all = {values.size(), [this](Count begin, Count, double*) { return &values[begin]; }, {}};
+    if (weights.size()) all.weights = Column("", std::span<const double>(weights));
+    return all;
+  }
+};
+
+struct Sifted {
+  Bracket bracket;
+  std::array<CompensatedSum, kBracketTallies> tallies;
+  Kept inside;
+};
+
+[[noreturn]] void refuse_negative_weights(const Column& weights) {
+  require_finite(weights);
+  find_bad_rows(weights, [](double weight) {
+    return weight < 0;
+  }).refuse_any(weights.name(), "negative", "A median or quantile needs weights of 0 or more.");
+  refuse_changed_input();
+}
+
+Sifted sift(const Rows& rows, Bracket bracket) {
+  const bool weighted = rows.weights.has_value();
+  const Team team(rows.size);
+  std::vector<Kept> buffers(team.size());
+  for (Kept& buffer : buffers) buffer = Kept(std::min(rows.size, kSpanRows) + 8, weighted);
+  std::vector<Sifted> spans(ceil_div(rows.size, kSpanRows));
+  team.run_spans(rows.size, kSpanRows, [&](Count begin, Count end, int worker) {
+    Sifted span;
+    WeightedValues<double> inside = buffers[worker].first(0);
+    for (Count row = begin; row < end; row += kBlockRows) {
+      double values[kBlockRows], weights[kBlockRows], parts[2 * kBracketTallies];
+      const Count count = std::min(kBlockRows, end - row);
+      const WeightedValues<const double> block = {
+          rows.read(row, count, values),
+          weighted ? rows.weights->read(row, count, weights) : nullptr, count};
+      if (!kernels<BracketKernels>().sift(block, bracket, inside, parts)) {
+        refuse_negative_weights(*rows.weights);
+      }
+      for (int part = 0; part < 2 * kBracketTallies; ++part) {
+        span.tallies[part % kBracketTallies].add(parts[part]);
+      }
+    }
+    span.inside = Kept(inside.count, weighted);
+    span.inside.put(0, inside);
+    spans[begin / kSpanRows] = std::move(span);
+  });
+
+  Count kept = 0;
+  for (const Sifted& span : spans) kept += span.inside.values.size();
+  Sifted all = {bracket, {}, Kept(kept, weighted)};
+  kept = 0;
+  for (const Sifted& span : spans) {
+    for (int tally = 0; tally < kBracketTallies; ++tally) {
+      all.tallies[tally].add(span.tallies[tally]);
+    }
+    all.inside.put(kept, span.inside.first(span.inside.values.size()));
+    kept += span.inside.values.size();
+  }
+  return all;
+}
+
+/// The values of a sample that lie three standard errors to either side of its quantile.
+Bracket guess_bracket(const Rows& rows, double share) {
+  const auto size = static_cast<Count>(2 * std::sqrt(rows.size));
+  std::vector<Point> sample(size);
+  double weight = 0, squares = 0;
+  for (Count index = 0; index < size; ++index) {
+    // One row from each stretch, at a place that follows no period of the data.
+    const Count begin = index * rows.size / size, end = (index + 1) * rows.size / size;
+    const std::uint64_t scatter = (index * index + rows.size) * 0x9e3779b97f4a7c15 >> 32;
+    sample[index] = rows.at(begin + scatter % (end - begin));
+    weight += sample[index].weight;
+    squares += sample[index].weight * sample[index].weight;
+  }
+  std::ranges::sort(sample, {}, &Point::value);
+  const double error = std::sqrt(squares * share * (1 - share)) + weight / size;
+  const double margin = std::min(3 * error, weight / 4);
+  Bracket bracket = {-kInfinity, kInfinity};
+  double reached = 0;
+  for (const Point& point : sample) {
+    if (reached <= share * weight - margin) bracket.low = point.value;
+    reached += point.weight;
+    if (reached >= share * weight + margin) return {bracket.low, point.value};
+  }
+  return bracket;
+}
+
+/// Finds the least values at which the running weight passes `from` and `to`, which are so near to
+/// each other that one search usually serves both.
+class Search {
+ public:
+  Search(double from, double to) : from_(from), to_(to) {}
+
+  static Search for_share(double share, double total) {
+    const double target = share * total;
+    return {target * (1 - kTolerance),
+            std::min(target * (1 + kTolerance), total * (1 - kTolerance))};
+  }
+
+  /// `before` is the weight below all of `rows`, and `weight` their own.
+  Bracket among(const Rows& rows, CompensatedSum before, double weight, int round) const {
+    if (rows.size <= kFewEnoughToSort || round >= kMostRounds) {
+      return among_sorted(sorted_points(rows), before);
+    }
+    const double share = std::clamp((from_ - before.value()) / weight, 0.0, 1.0);
+    return among_sifted(rows, sift(rows, guess_bracket(rows, share)), before, round);
+  }
+
+  Bracket among_sifted(const Rows& rows, Sifted sifted, CompensatedSum before, int round) const {
+    const auto reached = [&](BracketTally tally) {
+      CompensatedSum sum = before;
+      sum.add(sifted.tallies[tally]);
+      return sum;
+    };
+    // The first tally that passes the target tells which part holds the value.
+    const auto part_of = [&](double target) {
+      for (const BracketTally tally : {kBelowLow, kUpToLow, kBelowHigh, kUpToHigh}) {
+        if (reached(tally).value() > target) return tally;
+      }
+      return kEverything;
+    };
+    const auto [low, high] = sifted.bracket;
+    const auto search_part = [&](BracketTally part, const Search& search) -> Bracket {
+      if (part == kUpToLow) return {low, low};
+      if (part == kUpToHigh) return {high, high};
+      if (part == kBelowHigh) {
+        const double weight = sifted.tallies[kBelowHigh].value() - sifted.tallies[kUpToLow].value();
+        return search.among(sifted.inside.rows(), reached(kUpToLow), weight, round + 1);
+      }
+      const Bracket missed =
+          part == kBelowLow ? Bracket{-kInfinity, low} : Bracket{high, kInfinity};
+      return search.among_sifted(rows, sift(rows, missed), before, round + 1);
+    };
+    if (round > 2 * kMostRounds) return among_sorted(sorted_points(rows), before);
+    const BracketTally first = part_of(from_), second = part_of(to_);
+    if (first == second) return search_part(first, *this);
+    return {search_part(first, {from_, from_}).low, search_part(second, {to_, to_}).high};
+  }
+
+  Bracket among_sorted(const std::vector<Point>& points, CompensatedSum reached) const {
+    Bracket found = {kInfinity, kInfinity};
+    for (const Point& point : points) {
+      if (point.weight == 0) continue;
+      if (reached.value() <= from_) found.low = point.value;
+      if (reached.value() > to_) break;
+      found.high = point.value;
+      reached.add(point.weight);
+    }
+    return found;
+  }
+
+  static std::vector<Point> sorted_points(const Rows& rows) {
+    std::vector<Point> points(rows.size);
+    for (Count begin = 0; begin < rows.size; begin += kBlockRows) {
+      double value_buffer[kBlockRows], weight_buffer[kBlockRows];
+      const Count count = std::min(kBlockRows, rows.size - begin);
+      const double* values = rows.read(begin, count, value_buffer);
+      const double* weights =
+          rows.weights ? rows.weights->read(begin, count, weight_buffer) : nullptr;
+      for (Count row = 0; row < count; ++row) {
+        points[begin + row] = {values[row], weights ? weights[row] : 1};
+        if (std::isnan(points[begin + row].value)) refuse_changed_input();
+        if (points[begin + row].weight < 0) refuse_negative_weights(*rows.weights);
+      }
+    }
+    std::ranges::sort(points, {}, &Point::value);
+    return points;
+  }
+
+ private:
+  double from_;
+  double to_;
+};
+
+}  // namespace
+
+double quantile(Count size, const ReadValues& read, const std::optional<Column>& weights,
+                double share) {
+  const Rows rows = {size, read, weights};
+  const auto search_for = [&](const CompensatedSum& total) {
+    if (weights) check_weights(*weights, total.value());
+    return Search::for_share(share, total.value());
+  };
+  Bracket middle;
+  if (size <= kFewEnoughToSort) {
+    const std::vector<Point> points = Search::sorted_points(rows);
+    CompensatedSum total;
+    for (const Point& point : points) total.add(point.weight);
+    middle = search_for(total).among_sorted(points, {});
+  } else {
+    Sifted sifted = sift(rows, guess_bracket(rows, share));
+    const Search search = search_for(sifted.tallies[kEverything]);
+    middle = search.among_sifted(rows, std::move(sifted), {}, 0);
+  }
+  return middle.low == middle.high ? middle.low : std::midpoint(middle.low, middle.high);
+}
+
+}  // namespace metricore

@@ -1,0 +1,148 @@
+#include "metricore/regression/skill.hpp"
+
+#include <cmath>
+
+#include "metricore/primitives/quantile.hpp"
+#include "metricore/regression/errors.hpp"
+#include "metricore/runtime/simd_level.hpp"
+
+namespace metricore::regression {
+namespace {
+
+/// A mean and the sum of squares about it, from sums about some other center.
+struct Spread {
+  double offset;  // Of the mean from that center.
+  double squares;
+  bool cancelled;  // Whether so many digits were lost that a nearer center is needed.
+
+  Spread(const Totals& totals, Count sum_term) {
+    const double about_center = totals.sums[sum_term + 1];
+    offset = totals.mean(sum_term);
+    squares =
+        std::isinf(about_center) ? about_center : about_center - offset * totals.sums[sum_term];
+    cancelled = 32 * std::abs(squares) < std::abs(about_center);
+  }
+};
+
+/// A row that has weight. It comes from the middle, where sorted input is typical too.
+Count typical_row(const Targets& targets) {
+  const Count middle = targets.rows() / 2;
+  for (Count step = 0; targets.weights && step < targets.rows(); ++step) {
+    const Count row = (middle + step) % targets.rows();
+    double buffer;
+    if (*targets.weights->read(row, 1, &buffer) != 0) return row;
+  }
+  return middle;
+}
+
+std::vector<Centers> centers_at(const Targets& targets, Count row, bool center_residuals) {
+  const auto remainder = [](WideValues values) {
+    return values.remainders ? *values.remainders : 0;
+  };
+  std::vector<Centers> centers(targets.outputs());
+  TargetReader reader(targets);
+  for (Count output = 0; output < targets.outputs(); ++output) {
+    const TargetRows one = reader.read(output, {row, 1, nullptr, 0});
+    const double residual = (*one.truth.rounded - *one.prediction.rounded) +
+                            (remainder(one.truth) - remainder(one.prediction));
+    centers[output] = {*one.truth.rounded, remainder(one.truth), center_residuals ? residual : 0};
+  }
+  return centers;
+}
+
+void move_truth_center(Centers& center, double offset) {
+  const double step = center.truth_remainder + offset;
+  const double moved = center.truth + step;
+  center.truth_remainder = step - (moved - center.truth);
+  center.truth = moved;
+}
+
+/// Squares that underflow would pass for those of a constant.
+void require_visible_spread(const Targets& targets, double mean, double variance) {
+  if (mean == 0 || std::abs(mean) > 1e-130 || !(std::abs(variance) < 1e-290)) return;
+  refuse(targets.truth.name(), " has values near ", Number(mean),
+         ", too small to square in float64. Scale it and ", targets.prediction.name(), " up.");
+}
+
+struct Squares {
+  Skill skill;
+  std::vector<double> truth_means;
+};
+
+/// Sums about a value from the data need one pass, and are exactly zero for a constant. Only if
+/// that value turns out to be far from the mean are they taken again, about the mean.
+Squares sum_squares(const Targets& targets, bool center_residuals) {
+  constexpr int kMostPasses = 24;  // Each gains 15 digits, and doubles that square span 310.
+  const auto sum_block = kernels<RegressionKernels>().sum_moments;
+  std::vector<Centers> centers = centers_at(targets, typical_row(targets), center_residuals);
+  const std::vector<double> zeros(targets.outputs());
+  Squares found = {{zeros, zeros}, zeros};
+  for (int pass = 0; pass < kMostPasses; ++pass) {
+    const Totals totals =
+        sum_outputs(targets, kMoments, [&](Count output, const TargetRows& rows, double* sums) {
+          sum_block(rows, centers[output], sums);
+        });
+    if (!totals.all_finite()) targets.require_finite();
+    bool settled = true;
+    for (Count output = 0; output < targets.outputs(); ++output) {
+      const Spread truth(totals, output * kMoments + kTruthSum);
+      const Spread residual(totals, output * kMoments + kResidualSum);
+      Centers& center = centers[output];
+      found.truth_means[output] = center.truth + (center.truth_remainder + truth.offset);
+      found.skill.baseline[output] = truth.squares;
+      found.skill.model[output] =
+          center_residuals ? residual.squares : totals.sums[output * kMoments + kResidualSquares];
+      require_visible_spread(targets, found.truth_means[output], truth.squares / totals.weight);
+      const bool move_residual = center_residuals && residual.cancelled;
+      if (truth.cancelled) move_truth_center(center, truth.offset);
+      if (move_residual) center.residual += residual.offset;
+      settled &= !truth.cancelled && !move_residual;
+    }
+    if (settled) break;
+  }
+  return found;
+}
+
+std::vector<double> sum_constant_losses(const Targets& targets,
+                                        const std::vector<double>& constants, RegressionLoss loss) {
+  const Matrix prediction("the baseline", ElementType::float64,
+                          reinterpret_cast<const std::byte*>(constants.data()), {targets.rows(), 0},
+                          {targets.outputs(), sizeof(double)});
+  return sum_losses({targets.truth, prediction, targets.weights}, loss).sums;
+}
+
+}  // namespace
+
+Skill squared_error_skill(const Targets& targets) { return sum_squares(targets, false).skill; }
+
+Skill variance_skill(const Targets& targets) { return sum_squares(targets, true).skill; }
+
+Skill pinball_skill(const Targets& targets, double share) {
+  const RegressionLoss loss = {RegressionLoss::pinball, share};
+  Totals model = sum_losses(targets, loss);
+  // The least or the greatest value loses nothing.
+  if (share == 0 || share == 1) return {model.sums, std::vector<double>(targets.outputs())};
+  const std::vector<double> quantiles = for_each_output(targets, [&](Count output) {
+    const auto read = [truth = targets.truth.column(output)](Count begin, Count count,
+                                                             double* buffer) {
+      return truth.read(begin, count, buffer);
+    };
+    return quantile(targets.rows(), read, targets.weights, share);
+  });
+  return {std::move(model.sums), sum_constant_losses(targets, quantiles, loss)};
+}
+
+Skill tweedie_skill(const Targets& targets, double power) {
+  if (power == 0) return squared_error_skill(targets);
+  const RegressionLoss loss = {RegressionLoss::tweedie, power};
+  Skill skill = {sum_losses(targets, loss).sums, {}};
+  const std::vector<double> means = sum_squares(targets, false).truth_means;
+  if (std::ranges::all_of(means, [](double mean) { return mean > 0; })) {
+    skill.baseline = sum_constant_losses(targets, means, loss);
+  } else {
+    skill.baseline.assign(targets.outputs(), NAN);
+  }
+  return skill;
+}
+
+}  // namespace metricore::regression

@@ -1,0 +1,28 @@
+#pragma once
+
+// The two halves of R2 and its relatives, which are all 1 - model / baseline.
+
+#include <vector>
+
+#include "metricore/regression/targets.hpp"
+
+namespace metricore::regression {
+
+/// For each output, the weighted sum of the model's losses and of the best constant prediction's.
+/// The baseline's is exactly zero if and only if the truth is constant where it has weight.
+struct Skill {
+  std::vector<double> model;
+  std::vector<double> baseline;
+};
+
+Skill squared_error_skill(const Targets& targets);
+
+/// As that, but the model is forgiven its mean residual.
+Skill variance_skill(const Targets& targets);
+
+Skill pinball_skill(const Targets& targets, double share);
+
+/// The baseline is NaN where the mean of the truth is not a valid prediction.
+Skill tweedie_skill(const Targets& targets, double power);
+
+}  // namespace metricore::regression

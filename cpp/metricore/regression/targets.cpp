@@ -1,0 +1,47 @@
+#include "metricore/regression/targets.hpp"
+
+#include "metricore/kernels/widening.hpp"
+#include "metricore/runtime/simd_level.hpp"
+
+namespace metricore::regression {
+
+Targets::Targets(const Matrix& y_true, const Matrix& y_pred,
+                 const std::optional<Column>& sample_weight)
+    : truth(y_true), prediction(y_pred), weights(sample_weight) {
+  require_same_shape(truth, prediction);
+  require_cells(truth);
+  if (weights) require_same_length(truth.column(0), *weights);
+}
+
+void Targets::require_finite() const {
+  metricore::require_finite(truth);
+  metricore::require_finite(prediction);
+}
+
+WideValues TargetReader::Buffers::read(const Column& column, const Block& block) {
+  const ElementType type = column.type();
+  if (type == ElementType::float32) {
+    float buffer[kBlockRows];
+    kernels<WideningKernels>().from_floats(block.read(column, buffer), block.count, rounded);
+    return {rounded};
+  }
+  if (type == ElementType::int64 || type == ElementType::uint64) {
+    std::uint64_t buffer[kBlockRows];
+    const bool exact = kernels<WideningKernels>().from_integers(
+        block.read(column, buffer), !is_unsigned(type), block.count, rounded, remainders);
+    return {rounded, exact ? nullptr : remainders};
+  }
+  return {block.read(column, rounded)};
+}
+
+TargetRows TargetReader::read(Count output, const Block& block) {
+  return {truth_.read(targets_.truth.column(output), block),
+          prediction_.read(targets_.prediction.column(output), block), block.weights, block.count};
+}
+
+Count rows_per_tile(const Targets& targets) {
+  // In C order, neighbouring outputs share cache lines, which must last until all have been read.
+  return targets.outputs() <= 2 ? kBlockRows : kBlockRows / 4;
+}
+
+}  // namespace metricore::regression
