@@ -1,7 +1,103 @@
-#include "bindings/columns.hpp"
+#include "bindings/labels.hpp"
+#include "metricore/probability/binary_sums.hpp"
+#include "metricore/probability/calibration_bins.hpp"
+#include "metricore/probability/multiclass_sums.hpp"
 
 namespace metricore::bindings {
+namespace {
 
-void register_probability(py::module_) {}
+/// From Python's tuple of the column, its labels, and the positive one or None.
+BinaryTarget binary_target_from(const py::tuple& target) {
+  return {column_from(target[0], "y_true"), target[1].cast<std::vector<Number>>(),
+          target[2].cast<std::optional<Number>>()};
+}
+
+template <BinaryFormula formula>
+py::tuple binary_sums(const py::tuple& target, py::handle values, py::handle sample_weight,
+                      std::string_view name) {
+  const BinaryTarget truth = binary_target_from(target);
+  const Column predictions = column_from(values, name);
+  const auto weights = optional_column_from(sample_weight, "sample_weight");
+  const auto sums = without_gil([&] { return sum_binary(formula, truth, predictions, weights); });
+  return py::make_tuple(sums.total, sums.weight, sums.negative_weight, sums.positive_weight);
+}
+
+/// `sum(predictions, weights)` runs without the GIL.
+py::tuple multiclass_sums(py::handle values, std::string_view name, py::handle sample_weight,
+                          const auto& sum) {
+  const Matrix predictions = matrix_from(values, name);
+  const auto weights = optional_column_from(sample_weight, "sample_weight");
+  const MulticlassSums sums = without_gil([&] { return sum(predictions, weights); });
+  return py::make_tuple(sums.total, sums.weight, sums.unnormalized_row);
+}
+
+/// Calls `use` with an indicator matrix or with label codes, whichever `truth` is.
+auto with_codes_or_indicator(py::handle truth, const auto& use) {
+  if (py::isinstance<py::array>(truth)) return use(matrix_from(truth, "y_true"));
+  return use(label_codes_from(truth));
+}
+
+template <ProbabilityLoss loss>
+py::tuple probability_loss_sums(py::handle y_true, py::handle y_proba, py::handle sample_weight) {
+  return with_codes_or_indicator(y_true, [&](const auto& truth) {
+    return multiclass_sums(y_proba, "y_proba", sample_weight, [&](auto& values, auto& weights) {
+      return sum_probability_loss(loss, truth, values, weights);
+    });
+  });
+}
+
+py::tuple hinge_sums(py::handle y_true, py::handle scores, py::handle sample_weight) {
+  const LabelCodes& truth = label_codes_from(y_true);
+  return multiclass_sums(scores, "pred_decision", sample_weight, [&](auto& values, auto& weights) {
+    return sum_hinge_loss(truth, values, weights);
+  });
+}
+
+py::tuple top_k_sums(py::handle y_true, py::handle scores, py::handle sample_weight, Count k) {
+  const LabelCodes& truth = label_codes_from(y_true);
+  return multiclass_sums(scores, "y_score", sample_weight, [&](auto& values, auto& weights) {
+    return sum_top_k_hits(truth, values, k, weights);
+  });
+}
+
+std::vector<double> weights_of_classes(py::handle y_true, py::handle sample_weight) {
+  const auto weights = optional_column_from(sample_weight, "sample_weight");
+  return with_codes_or_indicator(y_true, [&](const auto& truth) {
+    return without_gil([&] { return weigh_classes(truth, weights); });
+  });
+}
+
+py::tuple calibration_sums(const py::tuple& target, py::handle y_proba, py::handle sample_weight,
+                           Count bins, bool by_quantile) {
+  const BinaryTarget truth = binary_target_from(target);
+  const Column probabilities = column_from(y_proba, "y_proba");
+  const auto weights = optional_column_from(sample_weight, "sample_weight");
+  const auto strategy = by_quantile ? BinStrategy::quantile : BinStrategy::uniform;
+  const CalibrationBins found = without_gil(
+      [&] { return sum_calibration_bins(truth, probabilities, weights, bins, strategy); });
+  return py::make_tuple(
+      py::array_t<double>(std::ssize(found.borders), found.borders.data()),
+      py::array_t<double>({bins, CalibrationBins::kSumsPerBin}, found.sums.data()));
+}
+
+}  // namespace
+
+void register_probability(py::module_ module) {
+  module.def("first_two_labels", [](py::handle y_true) {
+    const Column column = column_from(y_true, "y_true");
+    return without_gil([&] { return first_two_labels(column); });
+  });
+  module.def("binary_log_loss", &binary_sums<BinaryFormula::log_loss>);
+  module.def("binary_squared_error", &binary_sums<BinaryFormula::squared_error>);
+  module.def("binary_prediction", &binary_sums<BinaryFormula::prediction>);
+  module.def("binary_hinge", &binary_sums<BinaryFormula::hinge>);
+  module.def("binary_hits", &binary_sums<BinaryFormula::hit>);
+  module.def("multiclass_log_loss", &probability_loss_sums<ProbabilityLoss::log_loss>);
+  module.def("multiclass_squared_error", &probability_loss_sums<ProbabilityLoss::squared_error>);
+  module.def("multiclass_hinge", &hinge_sums);
+  module.def("top_k_hits", &top_k_sums);
+  module.def("class_weights", &weights_of_classes);
+  module.def("calibration_sums", &calibration_sums);
+}
 
 }  // namespace metricore::bindings

@@ -1,0 +1,24 @@
+#pragma once
+
+// Losses of one prediction per row, summed.
+
+#include <optional>
+
+#include "metricore/probability/binary_target.hpp"
+
+namespace metricore {
+
+/// Weighted sums over rows. Those of several batches add up.
+struct BinarySums {
+  double total;  // Of the row formula.
+  double weight;
+  double negative_weight;
+  double positive_weight;
+};
+
+/// The hinge and `hit` take any finite scores; the other formulas refuse what is no probability.
+/// A hit is judged at 0.5 if all scores are from 0 to 1, and else at 0.
+BinarySums sum_binary(BinaryFormula formula, const BinaryTarget& target, const Column& predictions,
+                      const std::optional<Column>& weights);
+
+}  // namespace metricore

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "metricore/columns/column.hpp"
+#include "metricore/kernels/binary_losses.hpp"
+#include "metricore/primitives/reducer.hpp"
+
+namespace metricore {
+
+/// The first two distinct labels of a column, in increasing order, or its only one. It reads no
+/// further than it must: the computing pass checks that there is no third.
+std::vector<Number> first_two_labels(const Column& column);
+
+/// A column of one or two labels, and which of them is the positive class, if any.
+class BinaryTarget {
+ public:
+  BinaryTarget(const Column& column, const std::vector<Number>& labels,
+               std::optional<Number> positive);
+
+  const Column& column() const { return column_; }
+
+  /// As BinaryKernelsFor::sum. These two refuse a third label.
+  Findings sum(BinaryFormula formula, double parameter, const Block& block,
+               const double* predictions, double* sums) const;
+  void mark_positives(Count begin, Count count, double* marks) const;
+
+ private:
+  /// Calls `use(kernels, labels)` for a block of rows, in the type that holds the labels.
+  template <class Use>
+  auto with_labels(Count begin, Count count, const Use& use) const;
+
+  [[noreturn]] void refuse_strays() const;
+
+  Column column_;
+  Number known_[2];
+  Number positive_;
+};
+
+}  // namespace metricore

@@ -1,0 +1,28 @@
+#pragma once
+
+// Predicted probabilities and outcomes, summed by bin.
+
+#include <optional>
+#include <vector>
+
+#include "metricore/probability/binary_target.hpp"
+
+namespace metricore {
+
+enum class BinStrategy { uniform, quantile };
+
+/// Bin i holds the probabilities above border i - 1, up to and including border i.
+struct CalibrationBins {
+  /// Rows that have a weight; weight; weighted probabilities; weighted outcomes.
+  static constexpr Count kSumsPerBin = 4;
+
+  std::vector<double> borders;  // One fewer than there are bins.
+  std::vector<double> sums;     // Bin after bin.
+};
+
+/// Refuses negative weights, with which neither a quantile nor a rate means anything.
+CalibrationBins sum_calibration_bins(const BinaryTarget& target, const Column& probabilities,
+                                     const std::optional<Column>& weights, Count bins,
+                                     BinStrategy strategy);
+
+}  // namespace metricore

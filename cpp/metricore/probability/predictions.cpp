@@ -1,0 +1,30 @@
+#include "metricore/probability/predictions.hpp"
+
+#include <cmath>
+
+namespace metricore {
+
+Precision precision_of(ElementType type) {
+  double epsilon = 0x1p-52;
+  if (type == ElementType::float16) epsilon = 0x1p-10;
+  // NumPy has no bfloat16, so its users know it as float32.
+  if (type == ElementType::float32 || type == ElementType::bfloat16) epsilon = 0x1p-23;
+  return {epsilon, std::sqrt(epsilon) + 1e-8};
+}
+
+void require_scores(Findings findings, const Matrix& scores) {
+  if (!findings.not_finite) return;
+  require_finite(scores);
+  refuse_changed_input();
+}
+
+void require_probabilities(Findings findings, const Matrix& probabilities) {
+  if (!findings.not_finite && !findings.not_probability) return;
+  require_finite(probabilities);
+  find_bad_cells(probabilities, [](double value) { return value < 0 || value > 1; })
+      .refuse_any(probabilities, "out-of-range",
+                  "Pass probabilities from 0 to 1; raw scores need a sigmoid or a softmax first.");
+  refuse_changed_input();
+}
+
+}  // namespace metricore

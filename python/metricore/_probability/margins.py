@@ -1,0 +1,156 @@
+"""Metrics of how the true class's score stands against the others: hinge loss and top-k."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from metricore._errors import check_flag, check_integer, warn
+from metricore._inputs import Coded, Numbers, as_numbers, as_scores, as_weights
+from metricore._inputs.arrays import Array
+from metricore._metricore import probability as _core
+from metricore._probability.sums import per_weight
+from metricore._probability.targets import TwoClasses, class_codes, is_one_column, sorted_labels
+
+if TYPE_CHECKING:
+    from metricore._metricore.labels import LabelCodes
+
+_Sums = TypeVar("_Sums")
+
+
+def hinge_loss(
+    y_true: Any, pred_decision: Any, *, labels: Any = None, sample_weight: Any = None
+) -> float:
+    """The mean of ``max(0, 1 - margin)``.
+
+    For two classes the margin is the score in rows of the greater class, and minus the score in the
+    others. For more, it is the true class's score minus the best other one (Crammer and Singer).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+    pred_decision : array-like of shape (rows,) or (rows, classes)
+        One column for two classes; else a column for each class in sorted order.
+    labels : array-like, optional
+        All classes. Needed where ``y_true`` lacks some: a lone class otherwise counts as negative.
+    sample_weight : array-like of shape (rows,), optional
+
+    Returns
+    -------
+    float
+        Lower is better.
+
+    Examples
+    --------
+    >>> mc.hinge_loss([-1, 1], [-2.0, 0.5])
+    0.25
+    >>> mc.hinge_loss(["b"], [[1.0, 1.25, -3.0]], labels=["a", "b", "c"])
+    0.75
+    """
+    name = "pred_decision"
+    scores, weights = as_numbers(pred_decision, name), as_weights(sample_weight)
+    listed = None if labels is None else sorted_labels(labels)[0]
+    if is_one_column(scores):
+        found = TwoClasses(y_true)
+        is_lone = len(found.classes) == 1 and (listed is None or listed.tolist() == found.classes)
+        target = found.with_positive(None) if is_lone else found.by_order(listed, name)
+        total, weight, _, _ = _summing(_core.binary_hinge, target, scores, weights, name)
+    else:
+        codes = _codes_of_three_or_more(y_true, listed, scores, name)
+        total, weight, _ = _summing(_core.multiclass_hinge, codes, scores, weights)
+    return per_weight(total, weight)
+
+
+def top_k_accuracy_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    k: int = 2,
+    normalize: bool = True,
+    sample_weight: Any = None,
+    labels: Any = None,
+) -> float:
+    """The share of rows whose true class is among the ``k`` with the highest scores.
+
+    Of classes with equal scores, the later one ranks higher.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+    y_score : array-like of shape (rows,) or (rows, classes)
+        A column for each class in sorted order. For two classes, one column: the greater class
+        ranks first above 0.5 if all scores are from 0 to 1, and otherwise above 0.
+    k : int, default=2
+        From the number of classes up, every row is a hit and an ``UndefinedMetricWarning`` says so.
+    normalize : bool, default=True
+        False gives the number, or the weight, of such rows.
+    sample_weight : array-like of shape (rows,), optional
+    labels : array-like, optional
+        All classes, sorted. Needed where ``y_true`` lacks some.
+
+    Returns
+    -------
+    float
+        Higher is better.
+
+    Examples
+    --------
+    >>> scores = [[0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.1, 0.2, 0.7]]
+    >>> mc.top_k_accuracy_score([0, 1, 2, 2], scores, k=2)
+    0.75
+    """
+    k, normalize = check_integer("k", k, 1), check_flag("normalize", normalize)
+    scores, weights = as_scores(y_score, "y_score"), as_weights(sample_weight)
+    listed, were_sorted = (None, True) if labels is None else sorted_labels(labels)
+    if not were_sorted:
+        raise ValueError(
+            "labels repeats a class or is out of order. List each class once, sorted, and arrange "
+            "the columns of y_score in the same way."
+        )
+    if is_one_column(scores):
+        classes, target = 2, TwoClasses(y_true).by_order(listed, "y_score")
+        column = as_numbers(scores, "y_score")
+        hits, weight, _, _ = _summing(_core.binary_hits, target, column, weights, "y_score")
+    else:
+        matrix = _comparable_as_floats(scores)
+        codes = _codes_of_three_or_more(y_true, listed, matrix, "y_score")
+        classes = matrix.shape[1]
+        hits, weight, _ = _summing(_core.top_k_hits, codes, matrix, weights, k)
+    if k >= classes:
+        warn(f"k is {k} and there are {classes} classes, so every row is a hit. Lower k.")
+        hits = weight
+    return per_weight(hits, weight) if normalize else hits
+
+
+def _codes_of_three_or_more(
+    y_true: Any, listed: Array | None, scores: Numbers, name: str
+) -> LabelCodes:
+    codes = class_codes(y_true, listed, scores, name)
+    if scores.shape[1] == 2:
+        raise ValueError(f"{name} has two columns. For two classes, pass only the greater one's.")
+    return codes
+
+
+def _comparable_as_floats(scores: Numbers | Coded) -> Numbers:
+    """Ranks stand in for the scores that float64 would merge."""
+    if isinstance(scores, Coded):
+        return scores.codes
+    matrix = np.asarray(scores)
+    is_wide = matrix.dtype.kind in "iu" and matrix.itemsize == 8 and matrix.size > 0
+    if is_wide and max(int(matrix.max()), -int(matrix.min())) > 2**53:
+        return np.unique(matrix, return_inverse=True)[1].reshape(matrix.shape)
+    return matrix
+
+
+def _summing(
+    sum_rows: Callable[..., _Sums], truth: Any, scores: Numbers, weights: Numbers | None, *more: Any
+) -> _Sums:
+    """For these two metrics, scikit-learn reports all-zero weights as a ZeroDivisionError."""
+    try:
+        return sum_rows(truth, scores, weights, *more)
+    except ValueError as error:
+        if str(error).startswith("sample_weight is zero"):
+            raise ZeroDivisionError(str(error)) from None
+        raise

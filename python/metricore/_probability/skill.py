@@ -1,0 +1,145 @@
+"""Losses relative to those of a model that knows only how common each class is."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from metricore._errors import warn
+from metricore._inputs import Numbers, as_labels, as_numbers, as_weights
+from metricore._probability.losses import either_name
+from metricore._probability.sums import (
+    base_rate_log_loss,
+    base_rate_squared_error,
+    binary_log_loss_sums,
+    log_loss_sums,
+    squared_error_sums,
+)
+from metricore._probability.targets import TwoClasses, check_pos_label, is_one_column
+
+
+def d2_log_loss_score(
+    y_true: Any,
+    y_proba: Any = None,
+    *,
+    sample_weight: Any = None,
+    labels: Any = None,
+    y_pred: Any = "deprecated",
+) -> float:
+    """The share of log loss explained: ``1 - loss / loss of predicting the base rates``.
+
+    Parameters
+    ----------
+    y_true, y_proba, sample_weight, labels, y_pred
+        As for :func:`log_loss`.
+
+    Returns
+    -------
+    float
+        1 at best, 0 for the base rates, and negative for anything worse. With fewer than two rows
+        it is nan, with an ``UndefinedMetricWarning``.
+
+    Examples
+    --------
+    >>> round(mc.d2_log_loss_score([0, 1], [0.25, 0.75]), 6)  # 1 - log(3/4) / log(1/2)
+    0.584963
+    """
+    probabilities = as_numbers(either_name(y_proba, y_pred), "y_proba")
+    if _has_too_few_rows(y_true, probabilities, sample_weight):
+        return math.nan
+    sums = log_loss_sums(y_true, probabilities, sample_weight, labels)
+    return 1 - sums.total / base_rate_log_loss(sums.split_weight(), sums.weight)
+
+
+def d2_brier_score(
+    y_true: Any,
+    y_proba: Any,
+    *,
+    sample_weight: Any = None,
+    pos_label: Any = None,
+    labels: Any = None,
+) -> float:
+    """Brier skill score: ``1 - Brier score / Brier score of predicting the base rates``.
+
+    Parameters
+    ----------
+    y_true, y_proba, sample_weight, pos_label, labels
+        As for :func:`brier_score_loss`.
+
+    Returns
+    -------
+    float
+        1 at best, 0 for the base rates, and negative for anything worse. With fewer than two rows
+        it is nan, with an ``UndefinedMetricWarning``. With one class it is -inf, or nan for perfect
+        predictions, with a ``RuntimeWarning``.
+
+    Examples
+    --------
+    >>> mc.d2_brier_score([0, 1], [0.25, 0.75])
+    0.75
+    """
+    check_pos_label(pos_label)
+    probabilities = as_numbers(y_proba, "y_proba")
+    if _has_too_few_rows(y_true, probabilities, sample_weight):
+        return math.nan
+    sums = squared_error_sums(y_true, probabilities, sample_weight, pos_label, labels)
+    base = base_rate_squared_error(sums.split_weight(), sums.weight)
+    if base == 0:
+        warn("y_true has one class, so D2 divides by a Brier score of zero.", RuntimeWarning)
+        return 1 - sums.total * math.inf
+    return 1 - sums.total / base
+
+
+def normalized_entropy(
+    y_true: Any,
+    y_proba: Any,
+    *,
+    sample_weight: Any = None,
+    pos_label: Any = None,
+    labels: Any = None,
+) -> float:
+    """Log loss divided by the entropy of the base rates, which is ``1 - d2_log_loss_score``.
+
+    Unlike log loss, it does not fall merely because positives are rarer.
+
+    Parameters
+    ----------
+    y_true, y_proba, sample_weight, pos_label, labels
+        As for :func:`brier_score_loss`.
+
+    Returns
+    -------
+    float
+        0 at best, and 1 for the base rates. If one class has all the weight it is nan, with an
+        ``UndefinedMetricWarning``.
+
+    Examples
+    --------
+    >>> mc.normalized_entropy([0, 0, 0, 1], [0.25, 0.25, 0.25, 0.25])
+    1.0
+    >>> round(mc.normalized_entropy(["no", "yes"], [0.25, 0.75], pos_label="yes"), 6)
+    0.415037
+    """
+    check_pos_label(pos_label)
+    probabilities = as_numbers(y_proba, "y_proba")
+    if is_one_column(probabilities):
+        target = TwoClasses(y_true).by_known_pos_label(pos_label)
+        sums = binary_log_loss_sums(target, probabilities, as_weights(sample_weight))
+    else:
+        sums = log_loss_sums(y_true, probabilities, sample_weight, labels)
+    split = sums.split_weight()
+    if any(inside and outside for inside, outside in split):
+        return sums.total / base_rate_log_loss(split, sums.weight)
+    warn("y_true has one class, whose entropy is zero, so normalized_entropy is nan.")
+    return math.nan
+
+
+def _has_too_few_rows(y_true: Any, probabilities: Numbers, sample_weight: Any) -> bool:
+    """Arguments of unequal length are left for the core to refuse."""
+    if probabilities.shape[:1] not in ((0,), (1,)):
+        return False
+    for other in (as_labels(y_true, "y_true"), as_weights(sample_weight)):
+        if other is not None and other.shape[:1] != probabilities.shape[:1]:
+            return False
+    warn("D2 needs two rows or more, so it is nan.")
+    return True
