@@ -1,6 +1,13 @@
 """Exact, fast evaluation metrics for machine learning."""
 
-from metricore import _classification, _clustering, _dense_ranking, _probability, _regression
+from metricore import (
+    _classification,
+    _clustering,
+    _dense_ranking,
+    _probability,
+    _regression,
+    cluster,
+)
 from metricore._classification import *
 from metricore._clustering import *
 from metricore._dense_ranking import *
@@ -15,6 +22,7 @@ __all__ = [
     "Table",
     "UndefinedMetricWarning",
     "__version__",
+    "cluster",
     "get_num_threads",
     "release_memory",
     "set_num_threads",

@@ -1,0 +1,84 @@
+#include "metricore/clustering/centroids.hpp"
+
+#include <cmath>
+
+#include "metricore/runtime/simd_level.hpp"
+#include "metricore/runtime/team.hpp"
+
+namespace metricore::clustering {
+namespace {
+
+constexpr Count kValuesPerSpan = 32'768;
+constexpr Count kMostSpans = 64;
+
+/// The mean by cluster of `width` numbers per point. `measure(rows, codes, count, room)` returns
+/// them for a block of points, and may use `room` for one number per point.
+template <class Measure>
+ClusterRows mean_by_cluster(const DensePoints& points, const Partition& partition, Count width,
+                            const Measure& measure) {
+  const auto add_rows = kernels<CentroidKernels>().add_rows;
+  const Count block = points.block_size(), clusters = partition.clusters();
+  // Each span has a table of sums. All of them together stay well below the size of the points.
+  const Count least_step = std::max(
+      {kValuesPerSpan / points.features(), 32 * clusters, ceil_div(points.size(), kMostSpans)});
+  const Count step = ceil_div(least_step, block) * block;
+  std::vector<ClusterRows> spans(ceil_div(points.size(), step), ClusterRows(0, width));
+  const Team team(points.size() * points.features(), kValuesPerSpan);
+  team.run_spans(points.size(), step, [&](Count first, Count end, int) {
+    ClusterRows sums(clusters, width);
+    Scratch<double> buffer;
+    Code codes[kBlockRows];
+    double room[kBlockRows];
+    for (Count begin = first; begin < end; begin += block) {
+      const Count count = std::min(block, end - begin);
+      partition.codes.read(begin, count, codes);
+      const double* values = measure(points.read(begin, count, buffer), codes, count, room);
+      add_rows(values, codes, count, width, sums.high.data(), sums.low.data());
+    }
+    spans[first / step] = std::move(sums);
+  });
+
+  ClusterRows means(clusters, width);
+  const Code whole_table = 0;
+  for (const ClusterRows& span : spans) {
+    for (const std::vector<double>* part : {&span.high, &span.low}) {
+      add_rows(part->data(), &whole_table, 1, clusters * width, means.high.data(),
+               means.low.data());
+    }
+  }
+  for (Count at = 0; at < clusters * width; ++at) {
+    const auto size = static_cast<double>(partition.sizes[at / width]);
+    const double sum = means.high[at], mean = (sum + means.low[at]) / size;
+    means.low[at] = (std::fma(-mean, size, sum) + means.low[at]) / size;
+    // Equal centroids must get equal parts, whatever the sizes of their clusters.
+    means.high[at] = mean + means.low[at];
+    means.low[at] -= means.high[at] - mean;
+  }
+  return means;
+}
+
+}  // namespace
+
+ClusterRows find_centroids(const DensePoints& points, const Partition& partition) {
+  return mean_by_cluster(points, partition, points.features(),
+                         [](const double* rows, const Code*, Count, double*) { return rows; });
+}
+
+std::vector<double> find_spreads(const DensePoints& points, const Partition& partition,
+                                 const ClusterRows& centroids, Spread spread) {
+  const CentroidView view = centroids.view();
+  const auto measure = [&](const double* rows, const Code* codes, Count count, double* values) {
+    kernels<CentroidKernels>().squared_to_own(rows, codes, count, view, values);
+    if (spread == Spread::distance) {
+      for (Count row = 0; row < count; ++row) values[row] = std::sqrt(values[row]);
+    } else if (spread == Spread::directional) {
+      for (Count row = 0; row < count; ++row) {
+        values[row] += off_sphere(rows + row * view.features, view.features);
+      }
+    }
+    return values;
+  };
+  return mean_by_cluster(points, partition, 1, measure).high;
+}
+
+}  // namespace metricore::clustering

@@ -1,0 +1,113 @@
+#include "metricore/kernels/cluster_distances.hpp"
+
+#include <utility>
+
+#include "metricore/kernels/strip.hpp"
+
+namespace metricore {
+namespace {
+
+using namespace simd;
+
+constexpr int kSide = kLanes<double>;
+
+void end_cluster(double cluster, double size, StripDistances* strip) {
+  across_strip([&](int, int i) {
+    const Doubles sum = load(strip->running + i), nearest = load(strip->nearest + i);
+    const auto is_own = load(strip->cluster + i) == cluster;
+    store(strip->own + i, is_own ? sum : load(strip->own + i));
+    store(strip->nearest + i, is_own ? nearest : min(nearest, sum / size));
+    store(strip->running + i, Doubles{});
+  });
+}
+
+void add_columns(const double* distances, Count stride, PointSpan columns, const Count* starts,
+                 Count cluster, StripDistances* strip) {
+  const Count end = columns.begin + columns.count;
+  for (Count column = columns.begin; column < end; ++cluster) {
+    // Starting each call from zero keeps the rounding error of a large cluster small.
+    Doubles sums[kStripVectors] = {};
+    for (const Count stop = min(end, starts[cluster + 1]); column < stop; ++column) {
+      across_strip([&](int v, int i) { sums[v] += load(distances + i); });
+      distances += stride;
+    }
+    across_strip(
+        [&](int v, int i) { store(strip->running + i, load(strip->running + i) + sums[v]); });
+    if (column == starts[cluster + 1]) end_cluster(cluster, column - starts[cluster], strip);
+  }
+}
+
+/// The even blocks of both vectors in turn, or with `offset == block` the odd ones.
+template <int block, int offset, int... lane>
+Doubles interleave(Doubles first, Doubles second, std::integer_sequence<int, lane...>) {
+  return __builtin_shufflevector(first, second,
+                                 (offset + (lane & block ? lane - block + kSide : lane))...);
+}
+
+/// Swaps the off-diagonal blocks of size `block`, then those of twice the size, and so on.
+template <int block = 1>
+[[gnu::always_inline]] inline void transpose(Doubles (&square)[kSide]) {
+  constexpr std::make_integer_sequence<int, kSide> lanes;
+#pragma GCC unroll 8
+  for (int i = 0; i < kSide; ++i) {
+    if (i & block) continue;
+    const Doubles first = square[i], second = square[i + block];
+    square[i] = interleave<block, 0>(first, second, lanes);
+    square[i + block] = interleave<block, block>(first, second, lanes);
+  }
+  if constexpr (2 * block < kSide) transpose<2 * block>(square);
+}
+
+/// Reads vectors from `source(0)`, `source(1)`, ... and writes their columns to `target(0)`, ...
+template <class Source, class Target>
+[[gnu::always_inline]] inline void copy_transposed(Source source, Target target) {
+  Doubles square[kSide];
+#pragma GCC unroll 8
+  for (int i = 0; i < kSide; ++i) square[i] = source(i);
+  transpose(square);
+#pragma GCC unroll 8
+  for (int i = 0; i < kSide; ++i) store(target(i), square[i]);
+}
+
+void transpose_tile(const double* tile, double* transposed) {
+  for (Count column = 0; column < kTile; column += kSide) {
+    for (Count row = 0; row < kTile; row += kSide) {
+      copy_transposed([&](int i) { return load(tile + (column + i) * kTileStride + row); },
+                      [&](int i) { return transposed + (row + i) * kTileStride + column; });
+    }
+  }
+}
+
+bool rows_to_strip(const double* rows, Count count, Count width, const Count* positions,
+                   double* strip) {
+  Vector<std::int64_t> faults = {};
+  const auto checked = [&](Doubles distances) {
+    // Clamping changes the bits of all bad values, NaN included, and of no good one.
+    const Doubles below = distances < kLargestDistance ? distances : splat(kLargestDistance);
+    faults |= as<std::int64_t>(distances) ^ as<std::int64_t>(max(below, Doubles{}));
+    return distances;
+  };
+  const double* row_at[kStrip];
+  for (Count i = 0; i < kStrip; ++i) row_at[i] = rows + min(i, count - 1) * width;
+  Count column = 0;
+  for (; column + kSide <= width; column += kSide) {
+    across_strip([&](int, int first) {
+      copy_transposed([&](int i) { return checked(load(row_at[first + i] + column)); },
+                      [&](int i) { return strip + positions[column + i] * kStrip + first; });
+    });
+  }
+  for (; column < width; ++column) {
+    double* const target = strip + positions[column] * kStrip;
+    for (Count i = 0; i < kStrip; ++i) target[i] = row_at[i][column];
+    across_strip([&](int, int i) { checked(load(target + i)); });
+  }
+  return !any(faults != 0);
+}
+
+constexpr ClusterDistanceKernels kTable = {add_columns, transpose_tile, rows_to_strip};
+
+}  // namespace
+
+const ClusterDistanceKernels ClusterDistanceKernels::METRICORE_LEVEL = kTable;
+
+}  // namespace metricore

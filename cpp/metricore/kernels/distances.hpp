@@ -1,0 +1,59 @@
+#pragma once
+
+// Distances between points. Each lane of a vector is one point and adds up its features in order,
+// so the width of the vector changes no bit. Coordinates are subtracted before they are squared:
+// the usual |x|^2 - 2xy + |y|^2 loses all its digits on data that is far from the origin.
+
+#include <cstdint>
+
+#include "metricore/runtime/counts.hpp"
+
+namespace metricore {
+
+/// Points go through the kernels in strips. Feature f of a strip's point i is at [f * kStrip + i].
+inline constexpr Count kStrip = 16;
+
+/// A tile holds the distance from row i to column j at [j * kTileStride + i].
+inline constexpr Count kTile = 128;
+inline constexpr Count kTileStride =
+    kTile + 8;  // A power of two would use few of the cache's sets.
+
+enum class Distance { euclidean, squared, manhattan, chebyshev, cosine };
+
+/// Consecutive points.
+struct PointSpan {
+  Count begin;
+  Count count;
+};
+
+/// Point i has the entries from `starts[i]` to `starts[i + 1]`, in increasing order of feature.
+struct SparseView {
+  const Count* starts;
+  const Count* features;
+  const double* values;
+};
+
+/// `slots` has an entry per feature, and is all zeros between calls. `strip` has room for one more
+/// feature than any strip of points has entries.
+struct SparseWorkspace {
+  Count* slots;
+  double* strip;
+};
+
+/// Cosine distances are computed as squared ones, so their points must have length 1.
+using DenseTile = void (*)(const double* strips, Count features, PointSpan rows, PointSpan columns,
+                           double* tile);
+using SparseTile = void (*)(SparseView points, SparseWorkspace workspace, PointSpan rows,
+                            PointSpan columns, double* tile);
+
+struct DistanceKernels {
+  /// Spans begin at a strip. Their last strip is computed whole.
+  DenseTile (*dense_tile)(Distance distance);
+
+  /// Null for Chebyshev distances.
+  SparseTile (*sparse_tile)(Distance distance);
+
+  static const DistanceKernels baseline, avx2, avx512;
+};
+
+}  // namespace metricore
