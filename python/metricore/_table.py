@@ -142,7 +142,11 @@ def _is_not_finite(value: object) -> bool:
 
 
 def _as_text(value: object) -> str:
-    """Control characters are spelled out, so that data cannot drive a terminal."""
     if isinstance(value, float):
         return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+    return printable(str(value))
+
+
+def printable(text: str) -> str:
+    """Control characters are spelled out, so that data cannot drive a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -39,9 +39,7 @@ class Labels:
     @property
     def kind(self) -> str:
         """One of "binary" (two classes at most), "multiclass" and "continuous"."""
-        if not are_discrete(self.classes):
-            return "continuous"
-        return "binary" if len(self.classes) <= 2 else "multiclass"
+        return _kind_of(self.classes)
 
     def require_classes(self) -> Labels:
         """Refuse what cannot be the target of a classifier: no rows, fractions, or bytes."""
@@ -86,30 +84,37 @@ def target_type(values: Any, name: str) -> str:
     distinct whole numbers at most), "multiclass-multioutput" or "continuous-multioutput". Any other
     shape is "unknown".
     """
-    if is_sparse(values):
-        shape, entries = values.shape, np.append(values.tocsr().data, np.zeros(1, values.dtype))
-        return _type_of_entries(shape, Labels(entries, name))
-    data = as_labels(values, name)
-    if data.ndim == 1:
-        return Labels(data, name).kind
-    if data.ndim != 2 or 0 in data.shape:
+    data = values if is_sparse(values) else as_labels(values, name)
+    if data.ndim not in (1, 2) or (data.ndim == 2 and 0 in data.shape):
         return "unknown"
+    kind = _kind_of(distinct_entries(data, name))
+    if data.shape[1:] in ((), (1,)):
+        return kind
     if isinstance(data, Coded):
-        kind = Labels(Coded(data.codes.ravel("K"), data.values), name).kind
-        return kind if data.shape[1] == 1 else "multiclass-multioutput"
-    matrix = np.asarray(data)
+        return "multiclass-multioutput"
+    return "multilabel-indicator" if kind == "binary" else f"{kind}-multioutput"
+
+
+def distinct_entries(data: Any, name: str) -> Array:
+    """The distinct values of a sparse matrix or of what ``as_labels`` gave, in increasing order."""
+    if is_sparse(data):
+        stored = Labels(data.tocsr().data, f"{name}.data").classes
+        return union(stored, np.zeros(1, data.dtype))
+    if data.ndim == 1:
+        return Labels(data, name).classes
+    if isinstance(data, Coded):
+        return Labels(Coded(data.codes.ravel("K"), data.values), name).classes
     try:
-        return _type_of_entries(matrix.shape, Labels(matrix.ravel("K"), name))
+        return Labels(data.ravel("K"), name).classes
     except ValueError:  # It counted entries, and the user looks for rows.
-        refuse_any(name, ~np.isfinite(matrix), "NaN or infinite", "Remove those rows.")
+        refuse_any(name, ~np.isfinite(data), "NaN or infinite", "Remove those rows.")
         raise
 
 
-def _type_of_entries(shape: tuple[int, ...], entries: Labels) -> str:
-    kind = entries.kind
-    if shape[1:] in ((), (1,)):
-        return kind
-    return "multilabel-indicator" if kind == "binary" else f"{kind}-multioutput"
+def _kind_of(classes: Array) -> str:
+    if not are_discrete(classes):
+        return "continuous"
+    return "binary" if len(classes) <= 2 else "multiclass"
 
 
 def as_classes(labels: Any, name: str = "labels") -> Array:

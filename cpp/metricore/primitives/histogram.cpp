@@ -2,6 +2,7 @@
 
 #include "metricore/columns/checks.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
+#include "metricore/primitives/reducer.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
 #include "metricore/runtime/team.hpp"
@@ -9,7 +10,7 @@
 namespace metricore {
 namespace {
 
-constexpr Count kSpanRows = 32 * kBlockRows;
+constexpr Count kSpanEntries = 32 * kBlockRows;
 constexpr Count kRowsPerRound = Count{1} << 30;  // So that 32-bit counters cannot overflow.
 constexpr Count kMostParts = 64;
 constexpr Code kFewBins = 9;
@@ -21,9 +22,26 @@ constexpr double kNoRows = -0.0;
 // fall in one bin. So consecutive rows take turns among several copies of a small table.
 constexpr int kCopies = 4;
 
+Count entries_of(const Binning& binning) { return binning.rows * binning.bins_per_row; }
+
 int copies_of(const Binning& binning, std::size_t bin_bytes) {
   const bool stays_in_cache = binning.bins * bin_bytes * kCopies <= 32'768;
-  return stays_in_cache && binning.rows >= 8 * kBlockRows ? kCopies : 1;
+  return stays_in_cache && entries_of(binning) >= 8 * kBlockRows ? kCopies : 1;
+}
+
+/// Calls `use(begin, count, bins)` for each block of the rows from `first` to `end`.
+template <class Use>
+void for_each_block(const Binning& binning, Count first, Count end, const Use& use) {
+  const Count block_rows = rows_per_block(binning);
+  alignas(64) Code on_stack[2 * kBlockRows];
+  Scratch<Code> for_wide_row;
+  Code* const bins = block_rows > 1 ? on_stack : for_wide_row.at_least(binning.bins_per_row);
+  for (Count begin = first, blocks = 1; begin < end; begin += block_rows, ++blocks) {
+    const Count count = std::min(block_rows, end - begin);
+    binning.read(begin, count, bins);
+    use(begin, count, bins);
+    if (blocks % 256 == 0) poll_interrupt();
+  }
 }
 
 /// Calls `add(entry, row)` for each row, with the entry of its bin in one of the copies.
@@ -45,23 +63,19 @@ void count_round(const Binning& binning, Count first_row, Count rows, Count* tot
   const bool few = binning.bins <= kFewBins;
   const int copies = few ? 1 : copies_of(binning, sizeof(std::uint32_t));
   const Count stride = ceil_div(Count{binning.bins} * copies, 32) * 32;  // Whole cache lines.
-  const Team team(rows, std::max<Count>(kSpanRows, binning.bins / 2));
+  const Team team(rows * binning.bins_per_row, std::max<Count>(kSpanEntries, binning.bins / 2));
   const Scratch<std::uint32_t> tables(stride * team.size());
   std::fill(tables.begin(), tables.end(), 0);
 
-  team.run_spans(rows, kSpanRows, [&](Count first, Count end, int worker) {
+  const Count span_rows = ceil_div(kSpanEntries, binning.bins_per_row);
+  team.run_spans(rows, span_rows, [&](Count begin, Count end, int worker) {
     std::uint32_t* const table = &tables[stride * worker];
-    alignas(64) Code bins[kMostBinsPerRow * kBlockRows];
-    for (Count begin = first; begin < end; begin += kBlockRows) {
-      const Count count = std::min(kBlockRows, end - begin);
-      binning.read(first_row + begin, count, bins);
-      const Count entries = count * binning.bins_per_row;
-      if (few) {
-        kernels<CodeKernels>().count_few(bins, entries, binning.bins, table);
-      } else {
-        scatter(bins, entries, table, copies, [](std::uint32_t& entry, Count) { ++entry; });
-      }
-    }
+    for_each_block(
+        binning, first_row + begin, first_row + end, [&](Count, Count count, Code* bins) {
+          const Count entries = count * binning.bins_per_row;
+          if (few) return kernels<CodeKernels>().count_few(bins, entries, binning.bins, table);
+          scatter(bins, entries, table, copies, [](std::uint32_t& entry, Count) { ++entry; });
+        });
   });
   for (int worker = 0; worker < team.size(); ++worker) {
     for (int copy = 0; copy < copies; ++copy) {
@@ -73,21 +87,27 @@ void count_round(const Binning& binning, Count first_row, Count rows, Count* tot
 
 void weigh_part(const Binning& binning, const Column& weights, Count first, Count end,
                 CompensatedSum* table, int copies) {
-  alignas(64) Code bins[kMostBinsPerRow * kBlockRows];
-  alignas(64) double buffer[kBlockRows];
-  for (Count begin = first; begin < end; begin += kBlockRows) {
-    const Count count = std::min(kBlockRows, end - begin);
-    binning.read(begin, count, bins);
+  const Count per_row = binning.bins_per_row;
+  for_each_block(binning, first, end, [&](Count begin, Count count, const Code* bins) {
+    alignas(64) double buffer[kBlockRows];
     const double* const weight = weights.read(begin, count, buffer);
-    for (int turn = 0; turn < binning.bins_per_row; ++turn) {
-      scatter(bins + turn * count, count, table, copies,
-              [weight](CompensatedSum& sum, Count row) { sum.add(weight[row] + 0.0); });
+    if (per_row == 1) {
+      return scatter(bins, count, table, copies,
+                     [weight](CompensatedSum& sum, Count row) { sum.add(weight[row] + 0.0); });
     }
-    if (begin % kSpanRows == 0 && begin > first) poll_interrupt();
-  }
+    for (Count row = 0; row < count; ++row) {
+      const double term = weight[row] + 0.0;
+      CompensatedSum* const copy = table + (row & (copies - 1));
+      for (Count entry = 0; entry < per_row; ++entry) copy[Count{*bins++} * copies].add(term);
+    }
+  });
 }
 
 }  // namespace
+
+Count rows_per_block(const Binning& binning) {
+  return std::clamp<Count>(2 * kBlockRows / binning.bins_per_row, 1, kBlockRows);
+}
 
 std::vector<Count> count_bins(const Binning& binning) {
   std::vector<Count> totals(binning.bins);
@@ -98,14 +118,12 @@ std::vector<Count> count_bins(const Binning& binning) {
 }
 
 std::vector<double> weigh_bins(const Binning& binning, const Column& weights) {
-  // Each part of the rows has a table of its own, and the parts do not depend on the threads.
   const int copies = copies_of(binning, sizeof(CompensatedSum));
   const Count stride = ceil_div(Count{binning.bins} * copies, 8) * 8;
-  const Count parts =
-      std::clamp<Count>(binning.rows / std::max(kSpanRows, 16 * stride), 1, kMostParts);
-  const Count part_rows = ceil_div(ceil_div(binning.rows, parts), kBlockRows) * kBlockRows;
+  const Count parts = parts_for(entries_of(binning), stride);
+  const Count part_rows = ceil_div(binning.rows, parts);
   const Scratch<CompensatedSum> tables(stride * parts);
-  Team(binning.rows).run(parts, [&](Count part, int) {
+  Team(entries_of(binning)).run(parts, [&](Count part, int) {
     CompensatedSum* const table = &tables[stride * part];
     std::fill_n(table, stride, CompensatedSum(kNoRows));
     const Count end = std::min(binning.rows, (part + 1) * part_rows);
@@ -125,18 +143,21 @@ std::vector<double> weigh_bins(const Binning& binning, const Column& weights) {
     totals[bin] = total.value();
     magnitude += std::abs(totals[bin]) / binning.bins_per_row;
   }
-  check_weight_totals(weights, magnitude);
+  check_weights(weights, magnitude);
   return totals;
 }
 
-void check_weight_totals(const Column& weights, double magnitude) {
-  if (!std::isfinite(magnitude)) {
-    require_finite(weights);
-    refuse("The sum of ", weights.name(), " overflows float64. Scale the weights down.");
-  }
-  if (magnitude == 0 && find_bad_rows(weights, [](double w) { return w != 0; }).count == 0) {
-    refuse_zero_weights(weights);
-  }
+std::vector<double> sum_bins(const Binning& binning, const std::optional<Column>& weights) {
+  if (weights) return weigh_bins(binning, *weights);
+  const std::vector<Count> counts = count_bins(binning);
+  std::vector<double> totals(counts.size());
+  std::ranges::transform(counts, totals.begin(),
+                         [](Count count) { return count ? count : kNoRows; });
+  return totals;
+}
+
+Count parts_for(Count entries, Count bins) {
+  return std::clamp<Count>(entries / std::max(kSpanEntries, 16 * bins), 1, kMostParts);
 }
 
 }  // namespace metricore

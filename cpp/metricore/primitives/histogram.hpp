@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "metricore/columns/column.hpp"
@@ -11,28 +12,32 @@
 
 namespace metricore {
 
-inline constexpr int kMostBinsPerRow = 2;
-
 /// Says which bins each row falls in.
 struct Binning {
   Count rows;
   Code bins;
-  /// Writes the bins of up to kBlockRows rows: `count` of them, `bins_per_row` times over.
+  /// Writes the bins of up to kBlockRows rows: `bins_per_row` for each, row after row.
   std::function<void(Count begin, Count count, Code* bins)> read;
-  int bins_per_row = 1;
+  Code bins_per_row = 1;
 };
+
+/// The most rows that `read` is asked for at a time.
+Count rows_per_block(const Binning& binning);
 
 std::vector<Count> count_bins(const Binning& binning);
 
-/// Refuses weights as `check_weight_totals` does. A bin without rows holds -0.0, which tells it
+/// Refuses weights that are not finite or all zero. A bin without rows holds -0.0, which tells it
 /// from one whose weights add up to zero.
 std::vector<double> weigh_bins(const Binning& binning, const Column& weights);
 
 inline bool has_rows(Count total) { return total != 0; }
 inline bool has_rows(double total) { return total != 0 || !std::signbit(total); }
 
-/// Refuses weights that are not finite, overflow or are all zero, going by the sum of the absolute
-/// values of totals that took in every weight.
-void check_weight_totals(const Column& weights, double magnitude);
+/// The weights by bin or, without any, the rows. Doubles count exactly up to 2^53.
+std::vector<double> sum_bins(const Binning& binning, const std::optional<Column>& weights);
+
+/// Into how many parts to cut a weighted sum of `entries` terms, if each part fills a table of
+/// `bins` sums of its own. It does not depend on the threads, so neither does the rounding.
+Count parts_for(Count entries, Count bins);
 
 }  // namespace metricore

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "metricore/runtime/simd_level.hpp"
-
 namespace metricore {
 namespace {
 
@@ -28,7 +26,7 @@ LabelWindow padded(LabelWindow window) {
 
 bool read_offsets(const Column& column, Count begin, Count count, LabelWindow window,
                   Code* offsets) {
-  const auto read_with = [&]<class Label>(LabelOffsets<Label> kernel) {
+  return with_offsets_kernel(column.type(), [&]<class Label>(LabelOffsets<Label> kernel) {
     alignas(64) Label buffer[kBlockRows];
     const Label* labels = column.read(begin, count, buffer);
     // The largest unsigned labels have the bits of small negative ones.
@@ -37,14 +35,7 @@ bool read_offsets(const Column& column, Count begin, Count count, LabelWindow wi
       return false;
     }
     return kernel(labels, count, window, offsets);
-  };
-  const CodeKernels& kernel = kernels<CodeKernels>();
-  const ElementType type = column.type();
-  if (type == ElementType::float64) return read_with(kernel.offsets_double);
-  if (is_floating(type)) return read_with(kernel.offsets_float);
-  if (is_boolean(type) || type == ElementType::uint8) return read_with(kernel.offsets_uint8);
-  if (size_of(type) == 8 || type == ElementType::uint32) return read_with(kernel.offsets_int64);
-  return read_with(kernel.offsets_int32);
+  });
 }
 
 std::optional<LabelWindow> guess_window(const Column& column) {

@@ -7,6 +7,7 @@
 
 #include "metricore/columns/column.hpp"
 #include "metricore/kernels/codes.hpp"
+#include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {
 
@@ -21,6 +22,17 @@ constexpr LabelWindow spanning(LabelWindow a, LabelWindow b) {
 
 /// The widest window that is worth a table with an entry per value.
 constexpr Count widest_table(Count rows) { return 1024 + 2 * rows; }
+
+/// Returns `use(kernel)`, with the LabelOffsets kernel for the type that `type` is best read as.
+template <class Use>
+auto with_offsets_kernel(ElementType type, const Use& use) {
+  const CodeKernels& kernel = kernels<CodeKernels>();
+  if (type == ElementType::float64) return use(kernel.offsets_double);
+  if (is_floating(type)) return use(kernel.offsets_float);
+  if (is_boolean(type) || type == ElementType::uint8) return use(kernel.offsets_uint8);
+  if (size_of(type) == 8 || type == ElementType::uint32) return use(kernel.offsets_int64);
+  return use(kernel.offsets_int32);
+}
 
 /// Writes the distances from `window.low` of up to kBlockRows rows. False, with nothing of use in
 /// `offsets`, if one of them is not a whole number in the window.

@@ -4,6 +4,7 @@
 
 #include "metricore/columns/checks.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
+#include "metricore/primitives/reducer.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
@@ -95,7 +96,7 @@ Cells<Total> sparse_cells(const LabelCodes& first, const LabelCodes& second,
     }
     if (row % 256 == 0) poll_interrupt();
   }
-  if (weights) check_weight_totals(*weights, magnitude);
+  if (weights) check_weights(*weights, magnitude);
   return cells;
 }
 

@@ -1,0 +1,132 @@
+"""Reading the truth and the prediction, and counting them where a row has one class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from metricore._classification.counts import ClassCounts, PairCounts
+from metricore._classification.multilabel import Multilabel
+from metricore._errors import InvalidParameterError
+from metricore._inputs import Coded, Numbers, as_labels, as_weights
+from metricore._inputs.arrays import Array
+from metricore._metricore import classification as core
+from metricore._metricore import labels as label_core
+from metricore._targets import (
+    Labels,
+    are_discrete,
+    describe,
+    is_sparse,
+    is_text,
+    numbers_of,
+    sorted_classes,
+    union,
+)
+
+if TYPE_CHECKING:
+    from metricore._metricore.labels import LabelCodes
+
+_Counted = TypeVar("_Counted")
+_NAMES = ("y_true", "y_pred")
+
+
+class SingleLabel:
+    """One true and one predicted class per row."""
+
+    __slots__ = ("names", "predicted", "truth", "weights")
+
+    def __init__(
+        self,
+        truth: Numbers | Coded,
+        predicted: Numbers | Coded,
+        weights: Numbers | None,
+        names: tuple[str, str],
+    ) -> None:
+        self.truth, self.predicted, self.weights, self.names = truth, predicted, weights, names
+
+    def agreement(self) -> tuple[float, float]:
+        """The totals of the rows that are right, and of those that are wrong."""
+        return self._in_one_pass(core.try_count_agreement) or core.count_agreement(
+            *self._numbered_alike()[1:], self.weights
+        )
+
+    def class_counts(self) -> ClassCounts:
+        if counted := self._in_one_pass(core.try_count_classes):
+            labels, outcomes = counted
+            dtype = np.result_type(*(numbers_of(y).dtype for y in (self.truth, self.predicted)))
+            return ClassCounts(labels.astype(dtype), outcomes)
+        classes, truth, predicted = self._numbered_alike()
+        return ClassCounts(classes, core.count_classes(truth, predicted, self.weights)[1])
+
+    def pair_counts(self) -> PairCounts:
+        found_true, found_predicted, rows, columns, totals = label_core.pair_table(
+            numbers_of(self.truth), numbers_of(self.predicted), self.weights, *self.names
+        )
+        truth, row_ranks = sorted_classes(self.truth, found_true)
+        predicted, column_ranks = sorted_classes(self.predicted, found_predicted)
+        if not (len(totals) and _are_plain_classes(truth, predicted)):
+            self._numbered_alike()  # It says what is wrong, and where.
+        rows = rows if row_ranks is None else row_ranks[rows]
+        columns = columns if column_ranks is None else column_ranks[columns]
+        return PairCounts(truth, predicted, rows, columns, totals)
+
+    def _in_one_pass(self, try_count: Callable[..., _Counted | None]) -> _Counted | None:
+        if isinstance(self.truth, Coded) or isinstance(self.predicted, Coded):
+            return None
+        return try_count(self.truth, self.predicted, self.weights)
+
+    def _numbered_alike(self) -> tuple[Array, LabelCodes, LabelCodes]:
+        truth = Labels(self.truth, self.names[0]).require_classes()
+        predicted = Labels(self.predicted, self.names[1]).require_classes()
+        if is_text(truth.classes) != is_text(predicted.classes):
+            raise ValueError(
+                f"{truth.name} holds {describe(truth.classes)} and {predicted.name} holds "
+                f"{describe(predicted.classes)}, which never match. "
+                "Use strings for both, or numbers for both."
+            )
+        classes = union(truth.classes, predicted.classes)
+        return classes, truth.codes(classes), predicted.codes(classes)
+
+
+def read_targets(y_true: Any, y_pred: Any, sample_weight: Any) -> SingleLabel | Multilabel:
+    truth, predicted = _read(y_true, "y_true"), _read(y_pred, "y_pred")
+    if _is_column(truth) and _is_column(predicted):
+        return SingleLabel(truth, predicted, as_weights(sample_weight), _NAMES)
+    return Multilabel(truth, predicted, as_weights(sample_weight))
+
+
+def read_single_label(
+    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = _NAMES
+) -> SingleLabel:
+    """For metrics that have no multilabel form."""
+    truth, predicted = _read(y_true, names[0]), _read(y_pred, names[1])
+    for values, name in zip((truth, predicted), names, strict=True):
+        if not _is_column(values):
+            raise InvalidParameterError(
+                f"{name} has shape {values.shape}, and this metric has no multilabel form. Pass "
+                "one class per row: the argmax of one-hot rows, or one column at a time."
+            )
+    return SingleLabel(truth, predicted, as_weights(sample_weight), names)
+
+
+def _read(values: Any, name: str) -> Any:
+    if type(values) is np.ndarray or not is_sparse(values):
+        return as_labels(values, name)
+    if _is_column(values):
+        raise InvalidParameterError(
+            f"{name} is a sparse column, and only multilabel targets may be sparse. Call toarray()."
+        )
+    return values
+
+
+def _is_column(values: Any) -> bool:
+    return bool(values.ndim == 1 or values.shape[1:] == (1,))
+
+
+def _are_plain_classes(truth: Array, predicted: Array) -> bool:
+    return is_text(truth) == is_text(predicted) and all(
+        are_discrete(classes) and not isinstance(classes[0], bytes)
+        for classes in (truth, predicted)
+    )
