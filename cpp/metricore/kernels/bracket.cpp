@@ -7,68 +7,74 @@ namespace {
 
 using namespace simd;
 
-constexpr int kWidth = kLanes<double>;
+/// The values, with NaN in spare lanes, where no comparison holds.
+Doubles values_of(const double* values, WholeVector read) { return read(values); }
 
-/// Calls `visit(read, present)` for each vector of rows, with a bit for each lane that holds one.
-template <class Visit>
-void for_each_vector(Count count, Visit visit) {
-  Count row = 0;
-  for (; row + kWidth <= count; row += kWidth) visit(WholeVector{row}, ~0ull);
-  if (row < count) visit(PartialVector{row, count - row}, (1ull << (count - row)) - 1);
+Doubles values_of(const double* values, PartialVector read) {
+  return load_partial(values + read.row, read.count, __builtin_nan(""));
 }
 
-void count_rows(const double* values, Count count, Bracket bracket, double* tallies) {
-  Vector<std::int64_t> counts[kEverything] = {};
-  const auto visit = [&](Doubles value) {
-    counts[kBelowLow] -= value < bracket.low;
-    counts[kUpToLow] -= value <= bracket.low;
-    counts[kBelowHigh] -= value < bracket.high;
-    counts[kUpToHigh] -= value <= bracket.high;
-  };
-  Count row = 0;
-  for (; row + kWidth <= count; row += kWidth) visit(load(values + row));
-  if (row < count) visit(load_partial(values + row, count - row, __builtin_nan("")));
-  for (int tally = 0; tally < kBracketTallies; ++tally) {
-    tallies[tally] = tally == kEverything ? count : sum_lanes(counts[tally]);
-    tallies[kBracketTallies + tally] = 0;
-  }
+std::uint64_t lanes_inside(Doubles value, Bracket bracket) {
+  return to_bits(value > bracket.low) & to_bits(value < bracket.high);
+}
+
+void sift_unweighted(const double* values, Count count, Bracket bracket,
+                     WeightedValues<double>& inside, double* tallies) {
+  Vector<std::int64_t> below_low{}, up_to_low{}, up_to_high{};
+  double* const begin = inside.values + inside.count;
+  double* end = begin;
+  for_each_row_vector(count, [&](auto read) {
+    const Doubles value = values_of(values, read);
+    below_low = value < bracket.low ? below_low + 1 : below_low;
+    up_to_low = value <= bracket.low ? up_to_low + 1 : up_to_low;
+    up_to_high = value <= bracket.high ? up_to_high + 1 : up_to_high;
+    end = store_chosen(end, value, lanes_inside(value, bracket));
+  });
+  inside.count += end - begin;
+  tallies[kBelowLow] = sum_lanes(below_low);
+  tallies[kUpToLow] = sum_lanes(up_to_low);
+  tallies[kBelowHigh] = tallies[kUpToLow] + (end - begin);
+  tallies[kUpToHigh] = sum_lanes(up_to_high);
+  tallies[kEverything] = count;
+  for (int tally = 0; tally < kBracketTallies; ++tally) tallies[kBracketTallies + tally] = 0;
 }
 
 void weigh_rows(WeightedValues<const double> rows, Bracket bracket, double* tallies) {
-  for (int part = 0; part < 2; ++part) {
-    sum_rows<kBracketTallies>(rows.count, tallies + part * kBracketTallies, [&](auto read) {
-      // The leading 27 bits of weights of similar size add up without rounding.
-      const Doubles whole = read(rows.weights), value = read(rows.values), none{};
-      const Doubles lead = as<double>(as<std::uint64_t>(whole) >> 26 << 26);
-      const Doubles weight = part == 0 ? lead : whole - lead;
-      return Terms<kBracketTallies>{
-          {value < bracket.low ? weight : none, value <= bracket.low ? weight : none,
-           value < bracket.high ? weight : none, value <= bracket.high ? weight : none, weight}};
-    });
-  }
+  sum_rows<2 * kBracketTallies>(rows.count, tallies, [&](auto read) {
+    const Doubles weight = read(rows.weights), value = read(rows.values);
+    // The leading 27 bits of weights of similar size add up without rounding.
+    const Doubles lead = as<double>(as<std::uint64_t>(weight) >> 26 << 26);
+    Terms<2 * kBracketTallies> terms;
+    const auto tally = [&](BracketTally index, auto holds) {
+      terms.of[index] = holds ? lead : Doubles{};
+      terms.of[kBracketTallies + index] = holds ? weight - lead : Doubles{};
+    };
+    tally(kBelowLow, value < bracket.low);
+    tally(kUpToLow, value <= bracket.low);
+    tally(kBelowHigh, value < bracket.high);
+    tally(kUpToHigh, value <= bracket.high);
+    tally(kEverything, true);
+    return terms;
+  });
 }
 
 bool sift_rows(WeightedValues<const double> rows, Bracket bracket, WeightedValues<double>& inside,
                double* tallies) {
-  const WeightedValues<double> out = inside;
-  double* end = out.values + out.count;
-  Doubles least_weight{};
-  for_each_vector(rows.count, [&](auto read, std::uint64_t present) {
-    const Doubles value = read(rows.values);
-    const std::uint64_t chosen = to_bits((value > bracket.low) & (value < bracket.high)) & present;
-    if (rows.weights) {
-      const Doubles weight = read(rows.weights);
-      least_weight = min(least_weight, weight);
-      store_chosen(out.weights + (end - out.values), weight, chosen);
-    }
-    end = store_chosen(end, value, chosen);
-  });
-  inside.count = end - out.values;
-  if (rows.weights) {
-    weigh_rows(rows, bracket, tallies);
-  } else {
-    count_rows(rows.values, rows.count, bracket, tallies);
+  if (!rows.weights) {
+    sift_unweighted(rows.values, rows.count, bracket, inside, tallies);
+    return true;
   }
+  WeightedValues<double> out = inside;
+  Doubles least_weight{};
+  for_each_row_vector(rows.count, [&](auto read) {
+    const Doubles value = values_of(rows.values, read), weight = read(rows.weights);
+    const std::uint64_t chosen = lanes_inside(value, bracket);
+    least_weight = min(least_weight, weight);
+    store_chosen(out.weights + out.count, weight, chosen);
+    out.count = store_chosen(out.values + out.count, value, chosen) - out.values;
+  });
+  inside = out;
+  weigh_rows(rows, bracket, tallies);
   return !any(least_weight < 0.0);
 }
 

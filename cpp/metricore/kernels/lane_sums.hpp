@@ -33,6 +33,14 @@ struct PartialVector {
   }
 };
 
+/// Calls `visit(read)` for each vector of rows, where `read` is one of the two above.
+template <class Visit>
+inline void for_each_row_vector(Count count, Visit visit) {
+  Count row = 0;
+  for (; row + kLanes<double> <= count; row += kLanes<double>) visit(WholeVector{row});
+  if (row < count) visit(PartialVector{row, count - row});
+}
+
 template <int terms>
 struct Terms {
   Doubles of[terms];

@@ -13,17 +13,25 @@ struct Row {
   Doubles truth;
   Doubles prediction;
   Doubles residual;
-  Doubles truth_remainder;
+  Doubles truth_remainder = {};
+  Doubles prediction_remainder = {};
+
+  /// What rounding took from `residual`.
+  Doubles residual_remainder() const {
+    const Doubles difference = truth - prediction, taken = truth - difference;
+    return ((truth - (difference + taken)) + (taken - prediction)) +
+           ((difference - residual) + (truth_remainder - prediction_remainder));
+  }
 };
 
 template <class Read>
-Row read_row(const TargetRows& rows, Read read) {
-  Row row = {read(rows.truth.rounded), read(rows.prediction.rounded), {}, {}};
+[[gnu::always_inline]] inline Row read_row(const TargetRows& rows, Read read) {
+  Row row = {read(rows.truth.rounded), read(rows.prediction.rounded), {}};
   row.residual = row.truth - row.prediction;
   if (rows.truth.remainders || rows.prediction.remainders) [[unlikely]] {
     if (rows.truth.remainders) row.truth_remainder = read(rows.truth.remainders);
-    row.residual += row.truth_remainder -
-                    (rows.prediction.remainders ? read(rows.prediction.remainders) : Doubles{});
+    if (rows.prediction.remainders) row.prediction_remainder = read(rows.prediction.remainders);
+    row.residual += row.truth_remainder - row.prediction_remainder;
   }
   return row;
 }
@@ -53,7 +61,33 @@ double sum_formula(const TargetRows rows, Formula formula) {
   return sum;
 }
 
+double sum_deviances(const TargetRows rows, double power) {
+  constexpr Count kStep = TweedieDeviance::kMostRows;
+  const TweedieDeviance deviance(power);
+  double total = 0;
+  for (Count begin = 0; begin < rows.count; begin += kStep) {
+    const Count count = min(kStep, rows.count - begin);
+    alignas(kBytes) double truth[kStep], prediction[kStep], residual[kStep], deviances[kStep];
+    for_each_row_vector(count, [&](auto read) {
+      const Row row = read_row(rows, [&](const double* values) { return read(values + begin); });
+      store(truth + read.row, row.truth);
+      store(prediction + read.row, row.prediction);
+      store(residual + read.row, row.residual);
+      // Memory would stand idle during the arithmetic.
+      __builtin_prefetch(rows.truth.rounded + begin + kStep + read.row);
+      __builtin_prefetch(rows.prediction.rounded + begin + kStep + read.row);
+    });
+    deviance.write(truth, prediction, residual, count, deviances);
+    double sum;
+    sum_weighted_rows<1>(count, rows.weights ? rows.weights + begin : nullptr, &sum,
+                         [&](auto read) { return Terms<1>{read(deviances)}; });
+    total += sum;
+  }
+  return total;
+}
+
 double sum_block_losses(const TargetRows& rows, RegressionLoss loss) {
+  if (loss.kind == RegressionLoss::tweedie && loss.parameter == 0) loss = {RegressionLoss::squared};
   switch (loss.kind) {
     case RegressionLoss::absolute:
       return sum_formula(rows, [](Row row) { return abs(row.residual); });
@@ -68,10 +102,7 @@ double sum_block_losses(const TargetRows& rows, RegressionLoss loss) {
       return sum_formula(
           rows, [](Row row) { return squared_log(row.truth, row.prediction, row.residual); });
     case RegressionLoss::tweedie:
-      if (loss.parameter == 0) return sum_block_losses(rows, {RegressionLoss::squared});
-      const TweedieDeviance deviance(loss.parameter);
-      return sum_formula(
-          rows, [&](Row row) { return deviance(row.truth, row.prediction, row.residual); });
+      return sum_deviances(rows, loss.parameter);
   }
   __builtin_unreachable();
 }
@@ -82,24 +113,23 @@ void sum_block_moments(const TargetRows& block, Centers centers, double* moments
     const Row row = read_row(rows, read);
     const Doubles truth =
         (row.truth - centers.truth) + (row.truth_remainder - centers.truth_remainder);
-    const Doubles residual = row.residual - centers.residual;
+    // Taking a large bias off would lay the residual's rounding bare.
+    const Doubles residual = centers.residual == 0
+                                 ? row.residual
+                                 : (row.residual - centers.residual) + row.residual_remainder();
     return Terms<kMoments>{{truth, square(truth), residual, square(residual)}};
   });
 }
 
 double write_absolute_residuals(const TargetRows& block, double* out) {
-  constexpr int lanes = kLanes<double>;
   const TargetRows rows = block;
   // Without their signs, doubles are ordered as their bits are, and NaN is above them all.
   Vector<std::int64_t> largest{};
-  const auto visit = [&](auto read) {
+  for_each_row_vector(rows.count, [&](auto read) {
     const Doubles residual = abs(read_row(rows, read).residual);
     store(out + read.row, residual);
     largest = max(largest, as<std::int64_t>(residual));
-  };
-  Count row = 0;
-  for (; row + lanes <= rows.count; row += lanes) visit(WholeVector{row});
-  if (row < rows.count) visit(PartialVector{row, rows.count - row});
+  });
   return __builtin_bit_cast(double, max_lane(largest));
 }
 

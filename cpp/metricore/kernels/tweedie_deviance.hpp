@@ -8,6 +8,7 @@
 // Those terms cancel where m is near y, which is where a good model is, and where the power is near
 // 1 or 2. The forms below do not. They use t = log(y / m) and B(c) = (exp(c t) - 1) / c, B(0) = t.
 
+#include "metricore/kernels/lane_sums.hpp"
 #include "metricore/kernels/simd_math.hpp"
 
 namespace metricore::simd {
@@ -39,22 +40,60 @@ class TweedieDeviance {
     }
   }
 
-  /// NaN outside the domain. Too long to be copied into an unrolled loop.
-  [[gnu::noinline]] Doubles operator()(Doubles y, Doubles m, Doubles residual) const {
-    const Doubles magnitude = log_ratio(abs(residual), y > 0.0 ? min(y, m) : m);
-    const Doubles t = residual < 0.0 ? -magnitude : magnitude;
-    const Doubles series = t * t * polynomial<kSeriesTerms>(t, series_);
-    const auto is_near = magnitude < series_reach_;
-    Doubles half;
-    if (a_ < 0.5) {
-      const Doubles far = (residual / m - scaled_expm1(a_, t)) * (1 / (1 - a_));
-      const Doubles at_zero = splat(1 / a_);
-      half = pow(m, a_) * (y > 0.0 ? (is_near ? series : far) : at_zero);
-    } else {
-      const Doubles far = (y * scaled_expm1(a_ - 1, t) - residual) * (1 / a_);
-      const Doubles at_most_zero = m * (1 / a_) - y * (a_ > 2 ? 1 / (a_ - 1) : 0);
-      half = pow(m, a_ - 1) * (y > 0.0 ? (is_near ? m * series : far) : at_most_zero);
+  /// Writes the deviances of up to kMostRows rows, in whole vectors: NaN outside the domain.
+  /// Each logarithm or exponential has its own loop, in which the CPU can overlap many rows.
+  void write(const double* y, const double* m, const double* residual, Count count,
+             double* out) const {
+    const auto fill = [count](double* values, auto formula) {
+      for (Count row = 0; row < count; row += kLanes<double>) {
+        store(values + row, formula(WholeVector{row}));
+      }
+    };
+    // Dividing by a - 1 is safe in the one form, and dividing by a in the other.
+    const bool near_gamma = a_ < 0.5;
+    const double c = near_gamma ? a_ : a_ - 1;
+    alignas(kBytes) double t[kMostRows], b[kMostRows], m_to_c[kMostRows];
+    fill(t, [&](auto at) {
+      const Doubles size = log_ratio(abs(at(residual)), at(y) > 0.0 ? min(at(y), at(m)) : at(m));
+      return at(residual) < 0.0 ? -size : size;
+    });
+    if (c != 0) {
+      fill(b, [&, inverse = 1 / c](auto at) { return expm1(c * at(t)) * inverse; });
+      fill(m_to_c, [&](auto at) { return c * log(at(m)); });
+      fill(m_to_c, [&](auto at) { return exp(at(m_to_c)); });
     }
+    fill(out, [&, b_of_c = c != 0 ? b : t](auto at) {
+      const Doubles reduced =
+          near_gamma ? half_over_m_to_a(at(y), at(m), at(residual), at(t), at(b_of_c))
+                     : half_over_m_to_a_less_1(at(y), at(m), at(residual), at(t), at(b_of_c));
+      return finish(at(y), at(m), c != 0 ? at(m_to_c) * reduced : reduced);
+    });
+  }
+
+  static constexpr Count kMostRows = 256;
+
+ private:
+  static constexpr int kSeriesTerms = 9;
+  static constexpr double kNaN = __builtin_nan("");
+
+  /// Half the deviance over m^a, where t is small.
+  Doubles series(Doubles t) const { return t * t * polynomial<kSeriesTerms>(t, series_); }
+
+  /// `b` is B(a).
+  Doubles half_over_m_to_a(Doubles y, Doubles m, Doubles residual, Doubles t, Doubles b) const {
+    const Doubles far = (residual / m - b) * -inverse_a_less_1_;
+    return y > 0.0 ? (abs(t) < series_reach_ ? series(t) : far) : splat(inverse_a_);
+  }
+
+  /// `b` is B(a - 1).
+  Doubles half_over_m_to_a_less_1(Doubles y, Doubles m, Doubles residual, Doubles t,
+                                  Doubles b) const {
+    const Doubles far = (y * b - residual) * inverse_a_;
+    const Doubles up_to_zero = m * inverse_a_ - (y < 0.0 ? y * inverse_a_less_1_ : Doubles{});
+    return y > 0.0 ? (abs(t) < series_reach_ ? m * series(t) : far) : up_to_zero;
+  }
+
+  Doubles finish(Doubles y, Doubles m, Doubles half) const {
     if (a_ != 0 && a_ != 1 && any(~(half < kInfinity))) [[unlikely]] {
       half = half < kInfinity ? half : textbook_half(y, m);
     }
@@ -63,12 +102,6 @@ class TweedieDeviance {
     return y >= lowest_truth_ ? (m > 0.0 ? deviance : splat(kNaN)) : splat(kNaN);
   }
 
- private:
-  static constexpr int kSeriesTerms = 9;
-  static constexpr double kNaN = __builtin_nan("");
-
-  static Doubles scaled_expm1(double c, Doubles t) { return c == 0 ? t : expm1(c * t) * (1 / c); }
-
   /// For y and m so far apart that B overflows.
   [[gnu::noinline]] Doubles textbook_half(Doubles y, Doubles m) const {
     return pow(max(y, Doubles{}), a_) / (a_ * (a_ - 1)) - y * pow(m, a_ - 1) / (a_ - 1) +
@@ -76,6 +109,8 @@ class TweedieDeviance {
   }
 
   double a_;
+  double inverse_a_ = 1 / a_;
+  double inverse_a_less_1_ = 1 / (a_ - 1);
   double lowest_truth_;
   double series_reach_;
   double series_[kSeriesTerms];

@@ -6,7 +6,7 @@
 
 namespace metricore {
 
-/// Conversions to double, at the full width of the CPU.
+/// Conversions to double, at the full width of the CPU. The output has room for whole vectors.
 struct WideningKernels {
   void (*from_floats)(const float* values, Count count, double* out);
 

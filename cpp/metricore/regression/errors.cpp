@@ -5,7 +5,6 @@
 
 #include "metricore/primitives/quantile.hpp"
 #include "metricore/runtime/simd_level.hpp"
-#include "metricore/runtime/thread_count.hpp"
 
 namespace metricore::regression {
 namespace {
@@ -83,33 +82,23 @@ std::vector<double> mean_losses(const Targets& targets, RegressionLoss loss) {
   return std::move(totals.sums);
 }
 
-std::vector<double> for_each_output(const Targets& targets,
-                                    const std::function<double(Count)>& compute) {
-  std::vector<double> results(targets.outputs());
-  const bool are_many = targets.outputs() >= 4 * thread_count();
-  // Neighbouring outputs share cache lines in C order, so each worker takes a run of them.
-  const Count run = std::clamp<Count>(targets.outputs() / (4 * thread_count()), 1, 8);
-  const Team team(are_many ? targets.rows() * targets.outputs() : 0, 4 * kBlockRows);
-  team.run_spans(targets.outputs(), run, [&](Count begin, Count end, int) {
-    for (Count output = begin; output < end; ++output) results[output] = compute(output);
-  });
-  return results;
-}
-
 std::vector<double> median_absolute_errors(const Targets& targets) {
   const AbsoluteResiduals write_residuals(targets);
-  return for_each_output(targets, [&](Count output) {
+  std::vector<double> errors(targets.outputs());
+  for_each_output(targets, [&](Count output) {
     const auto read = [&](Count begin, Count count, double* buffer) {
       write_residuals(output, begin, count, buffer);
       return buffer;
     };
-    return quantile(targets.rows(), read, targets.weights, 0.5);
+    errors[output] = quantile(targets.rows(), read, targets.weights, 0.5);
   });
+  return errors;
 }
 
 std::vector<double> max_errors(const Targets& targets) {
   const AbsoluteResiduals write_residuals(targets);
-  return for_each_output(targets, [&](Count output) {
+  std::vector<double> errors(targets.outputs());
+  for_each_output(targets, [&](Count output) {
     const Team team(targets.rows());
     std::vector<double> largest(team.size());
     team.run_spans(targets.rows(), 32 * kBlockRows, [&](Count begin, Count end, int worker) {
@@ -121,8 +110,9 @@ std::vector<double> max_errors(const Targets& targets) {
       }
       largest[worker] = in_span;
     });
-    return std::ranges::max(largest);
+    errors[output] = std::ranges::max(largest);
   });
+  return errors;
 }
 
 }  // namespace metricore::regression

@@ -2,7 +2,6 @@
 
 // Errors of a prediction, one value for each output.
 
-#include <functional>
 #include <vector>
 
 #include "metricore/regression/targets.hpp"
@@ -17,9 +16,5 @@ std::vector<double> median_absolute_errors(const Targets& targets);
 
 /// Ignores the weights.
 std::vector<double> max_errors(const Targets& targets);
-
-/// `compute(output)` for each, with the threads shared out over outputs if those are many.
-std::vector<double> for_each_output(const Targets& targets,
-                                    const std::function<double(Count)>& compute);
 
 }  // namespace metricore::regression

@@ -64,9 +64,15 @@ void require_visible_spread(const Targets& targets, double mean, double variance
          ", too small to square in float64. Scale it and ", targets.prediction.name(), " up.");
 }
 
+/// A prediction for every row: `origin + offset`, which may take more digits than a double has.
+struct Constant {
+  double origin;
+  double offset;
+};
+
 struct Squares {
   Skill skill;
-  std::vector<double> truth_means;
+  std::vector<Constant> truth_means;
 };
 
 /// Sums about a value from the data need one pass, and are exactly zero for a constant. Only if
@@ -76,7 +82,7 @@ Squares sum_squares(const Targets& targets, bool center_residuals) {
   const auto sum_block = kernels<RegressionKernels>().sum_moments;
   std::vector<Centers> centers = centers_at(targets, typical_row(targets), center_residuals);
   const std::vector<double> zeros(targets.outputs());
-  Squares found = {{zeros, zeros}, zeros};
+  Squares found = {{zeros, zeros}, std::vector<Constant>(targets.outputs())};
   for (int pass = 0; pass < kMostPasses; ++pass) {
     const Totals totals =
         sum_outputs(targets, kMoments, [&](Count output, const TargetRows& rows, double* sums) {
@@ -88,13 +94,15 @@ Squares sum_squares(const Targets& targets, bool center_residuals) {
       const Spread truth(totals, output * kMoments + kTruthSum);
       const Spread residual(totals, output * kMoments + kResidualSum);
       Centers& center = centers[output];
-      found.truth_means[output] = center.truth + (center.truth_remainder + truth.offset);
+      Centers mean = center;
+      move_truth_center(mean, truth.offset);
+      found.truth_means[output] = {mean.truth, mean.truth_remainder};
       found.skill.baseline[output] = truth.squares;
       found.skill.model[output] =
           center_residuals ? residual.squares : totals.sums[output * kMoments + kResidualSquares];
-      require_visible_spread(targets, found.truth_means[output], truth.squares / totals.weight);
+      require_visible_spread(targets, mean.truth, truth.squares / totals.weight);
       const bool move_residual = center_residuals && residual.cancelled;
-      if (truth.cancelled) move_truth_center(center, truth.offset);
+      if (truth.cancelled) center = mean;
       if (move_residual) center.residual += residual.offset;
       settled &= !truth.cancelled && !move_residual;
     }
@@ -104,11 +112,36 @@ Squares sum_squares(const Targets& targets, bool center_residuals) {
 }
 
 std::vector<double> sum_constant_losses(const Targets& targets,
-                                        const std::vector<double>& constants, RegressionLoss loss) {
-  const Matrix prediction("the baseline", ElementType::float64,
-                          reinterpret_cast<const std::byte*>(constants.data()), {targets.rows(), 0},
-                          {targets.outputs(), sizeof(double)});
-  return sum_losses({targets.truth, prediction, targets.weights}, loss).sums;
+                                        const std::vector<Constant>& constants,
+                                        RegressionLoss loss) {
+  const auto sum_block = kernels<RegressionKernels>().sum_losses;
+  const Targets truth_alone(targets.truth, targets.truth, targets.weights);
+  return sum_outputs(truth_alone, 1,
+                     [&](Count output, TargetRows rows, double* sum) {
+                       const Constant constant = constants[output];
+                       alignas(64) double origins[kBlockRows], offsets[kBlockRows];
+                       std::fill_n(origins, rows.count, constant.origin);
+                       if (constant.offset != 0) std::fill_n(offsets, rows.count, constant.offset);
+                       rows.prediction = {origins, constant.offset != 0 ? offsets : nullptr};
+                       *sum = sum_block(rows, loss);
+                     })
+      .sums;
+}
+
+/// The quantile of the truth, less `origin`.
+double truth_quantile(const Targets& targets, Count output, double share, double origin) {
+  const Column truth = targets.truth.column(output);
+  const auto read = [&](Count begin, Count count, double* buffer) -> const double* {
+    if (origin == 0) return truth.read(begin, count, buffer);
+    TargetReader reader(targets);
+    const WideValues values = reader.read(output, {begin, count, nullptr, 0}).truth;
+    for (Count row = 0; row < count; ++row) {
+      buffer[row] =
+          (values.rounded[row] - origin) + (values.remainders ? values.remainders[row] : 0);
+    }
+    return buffer;
+  };
+  return quantile(targets.rows(), read, targets.weights, share);
 }
 
 }  // namespace
@@ -122,12 +155,15 @@ Skill pinball_skill(const Targets& targets, double share) {
   Totals model = sum_losses(targets, loss);
   // The least or the greatest value loses nothing.
   if (share == 0 || share == 1) return {model.sums, std::vector<double>(targets.outputs())};
-  const std::vector<double> quantiles = for_each_output(targets, [&](Count output) {
-    const auto read = [truth = targets.truth.column(output)](Count begin, Count count,
-                                                             double* buffer) {
-      return truth.read(begin, count, buffer);
-    };
-    return quantile(targets.rows(), read, targets.weights, share);
+  // Integers beyond float64 are counted from one of them, which keeps their differences.
+  std::vector<Constant> quantiles(targets.outputs());
+  const Count row = typical_row(targets);
+  for_each_output(targets, [&](Count output) {
+    double buffer;
+    const double typical = *targets.truth.column(output).read(row, 1, &buffer);
+    const bool is_wide = !is_floating(targets.truth.type()) && std::abs(typical) > 0x1p52;
+    const double found = truth_quantile(targets, output, share, is_wide ? typical : 0);
+    quantiles[output] = is_wide ? Constant{typical, found} : Constant{found, 0};
   });
   return {std::move(model.sums), sum_constant_losses(targets, quantiles, loss)};
 }
@@ -136,8 +172,8 @@ Skill tweedie_skill(const Targets& targets, double power) {
   if (power == 0) return squared_error_skill(targets);
   const RegressionLoss loss = {RegressionLoss::tweedie, power};
   Skill skill = {sum_losses(targets, loss).sums, {}};
-  const std::vector<double> means = sum_squares(targets, false).truth_means;
-  if (std::ranges::all_of(means, [](double mean) { return mean > 0; })) {
+  const std::vector<Constant> means = sum_squares(targets, false).truth_means;
+  if (std::ranges::all_of(means, [](Constant mean) { return mean.origin > 0; })) {
     skill.baseline = sum_constant_losses(targets, means, loss);
   } else {
     skill.baseline.assign(targets.outputs(), NAN);

@@ -2,6 +2,7 @@
 
 #include "metricore/kernels/widening.hpp"
 #include "metricore/runtime/simd_level.hpp"
+#include "metricore/runtime/thread_count.hpp"
 
 namespace metricore::regression {
 
@@ -37,6 +38,16 @@ WideValues TargetReader::Buffers::read(const Column& column, const Block& block)
 TargetRows TargetReader::read(Count output, const Block& block) {
   return {truth_.read(targets_.truth.column(output), block),
           prediction_.read(targets_.prediction.column(output), block), block.weights, block.count};
+}
+
+void for_each_output(const Targets& targets, const std::function<void(Count)>& visit) {
+  const Count share = targets.outputs() / (4 * thread_count());
+  const Team team(share > 0 ? targets.rows() * targets.outputs() : 0, 4 * kBlockRows);
+  // Neighbouring outputs share cache lines in C order, so each worker takes a run of them.
+  team.run_spans(targets.outputs(), std::clamp<Count>(share, 1, 8),
+                 [&](Count begin, Count end, int) {
+                   for (Count output = begin; output < end; ++output) visit(output);
+                 });
 }
 
 Count rows_per_tile(const Targets& targets) {

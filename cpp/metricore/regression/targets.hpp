@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "metricore/columns/matrix.hpp"
@@ -42,6 +43,9 @@ class TargetReader {
   const Targets& targets_;
   Buffers truth_, prediction_;
 };
+
+/// Calls `visit(output)` for each, with the threads shared out over outputs if those are many.
+void for_each_output(const Targets& targets, const std::function<void(Count)>& visit);
 
 /// How many rows to take at a time while going through all outputs.
 Count rows_per_tile(const Targets& targets);
