@@ -67,17 +67,13 @@ double sum_deviances(const TargetRows rows, double power) {
   double total = 0;
   for (Count begin = 0; begin < rows.count; begin += kStep) {
     const Count count = min(kStep, rows.count - begin);
-    alignas(kBytes) double truth[kStep], prediction[kStep], residual[kStep], deviances[kStep];
+    alignas(kBytes) double residual[kStep], deviances[kStep];
     for_each_row_vector(count, [&](auto read) {
       const Row row = read_row(rows, [&](const double* values) { return read(values + begin); });
-      store(truth + read.row, row.truth);
-      store(prediction + read.row, row.prediction);
       store(residual + read.row, row.residual);
-      // Memory would stand idle during the arithmetic.
-      __builtin_prefetch(rows.truth.rounded + begin + kStep + read.row);
-      __builtin_prefetch(rows.prediction.rounded + begin + kStep + read.row);
     });
-    deviance.write(truth, prediction, residual, count, deviances);
+    deviance.write(rows.truth.rounded + begin, rows.prediction.rounded + begin, residual, count,
+                   deviances);
     double sum;
     sum_weighted_rows<1>(count, rows.weights ? rows.weights + begin : nullptr, &sum,
                          [&](auto read) { return Terms<1>{read(deviances)}; });

@@ -45,15 +45,16 @@ class TweedieDeviance {
   void write(const double* y, const double* m, const double* residual, Count count,
              double* out) const {
     const auto fill = [count](double* values, auto formula) {
-      for (Count row = 0; row < count; row += kLanes<double>) {
-        store(values + row, formula(WholeVector{row}));
-      }
+      for_each_row_vector(count, [&](auto at) { store(values + at.row, formula(at)); });
     };
     // Dividing by a - 1 is safe in the one form, and dividing by a in the other.
     const bool near_gamma = a_ < 0.5;
     const double c = near_gamma ? a_ : a_ - 1;
     alignas(kBytes) double t[kMostRows], b[kMostRows], m_to_c[kMostRows];
     fill(t, [&](auto at) {
+      // Memory would otherwise stand idle during the arithmetic.
+      __builtin_prefetch(y + count + at.row);
+      __builtin_prefetch(m + count + at.row);
       const Doubles size = log_ratio(abs(at(residual)), at(y) > 0.0 ? min(at(y), at(m)) : at(m));
       return at(residual) < 0.0 ? -size : size;
     });

@@ -92,7 +92,7 @@ Sifted sift(const Rows& rows, Bracket bracket) {
     Sifted span;
     WeightedValues<double> inside = buffers[worker].first(0);
     for (Count row = begin; row < end; row += kBlockRows) {
-      double values[kBlockRows], weights[kBlockRows], parts[2 * kBracketTallies];
+      alignas(64) double values[kBlockRows], weights[kBlockRows], parts[2 * kBracketTallies];
       const Count count = std::min(kBlockRows, end - row);
       const WeightedValues<const double> block = {
           rows.read(row, count, values),
