@@ -68,6 +68,7 @@ auto information_of(const Contingency& table) {
 template <double (*score)(const Matrix&, const Partition&)>
 double dispersion_score(py::handle points, py::handle labels) {
   const Matrix matrix = matrix_from(points, "X");
+  require_cells(matrix);
   const Column column = column_from(labels, "labels");
   return without_gil([&] { return score(matrix, Partition(column, matrix.rows())); });
 }
@@ -95,6 +96,7 @@ py::array_t<double> native_silhouettes(py::handle points, py::handle labels,
     return of(sparse, sparse.size());
   }
   const Matrix matrix = matrix_from(points, "X");
+  require_cells(matrix);
   return of(matrix, matrix.rows());
 }
 

@@ -138,6 +138,15 @@ def test_a_large_offset_costs_no_digits(form, metric):
     assert_same(mc.silhouette_samples(shifted, labels, metric=metric), expected)
 
 
+def test_tight_clusters_in_many_dimensions_keep_their_digits(every_runtime):
+    points, labels = blobs(600, 40, 7)
+    # Clusters come in overlapping pairs, and the pairs lie very far apart.
+    points += 1e9 * (labels[:, None] // 2)
+    first, *others = every_runtime(lambda: mc.silhouette_samples(points, labels))
+    assert all(np.array_equal(other, first) for other in others)
+    assert_same(first, reference.silhouettes(cdist(points, points), labels))
+
+
 @pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
 @pytest.mark.parametrize("metric", SPARSE)
 @pytest.mark.parametrize("scale", [2.0**-1000, 2.0**1020])

@@ -100,11 +100,15 @@ void silhouettes_of_points(const Matrix& matrix, const Partition& partition, Dis
   }
   const ClusterOrder order(partition);
   const Scratch<double> strips = pack_strips(points, order);
-  const DenseTile compute = kernels<DistanceKernels>().dense_tile(distance);
-  const auto fill = [&](PointSpan rows, PointSpan columns, double* tile, int) {
-    compute(strips.data(), points.features(), rows, columns, tile);
+  const DenseTile compute = kernels<DistanceKernels>().dense_tile(distance, points.features());
+  const Team team = team_for_tiles(points.size());
+  const Count room_size =
+      std::min(strips.size(), kTile * points.features()) + kStrip * points.features();
+  const Scratch<double> rooms(room_size * team.size());
+  const auto fill = [&](PointSpan rows, PointSpan columns, double* tile, int worker) {
+    compute(strips.data(), points.features(), &rooms[room_size * worker], rows, columns, tile);
   };
-  silhouettes_of_tiles(order, team_for_tiles(points.size()), fill, silhouettes);
+  silhouettes_of_tiles(order, team, fill, silhouettes);
 }
 
 void silhouettes_of_points(const SparsePoints& points, const Partition& partition,

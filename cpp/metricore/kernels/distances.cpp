@@ -26,36 +26,116 @@ struct Chebyshev {
   static Doubles finish(Doubles most) { return most; }
 };
 
-/// As many columns at a time as fill eight registers with sums.
-constexpr int kColumns = 8 / kStripVectors;
+/// As many columns at a time as fill half of the registers with sums.
+constexpr int kColumns = (kBytes == 64 ? 16 : 8) / kStripVectors;
 
-template <class Norm>
-void dense_block(const double* rows, const double* columns, Count features, double* out) {
-  Doubles sums[kColumns][kStripVectors] = {};
-  for (Count at = 0; at < features * kStrip; at += kStrip) {
-#pragma GCC unroll 4
-    for (int column = 0; column < kColumns; ++column) {
-      across_strip([&](int v, int i) {
-        sums[column][v] = Norm::add(sums[column][v], load(rows + at + i) - columns[at + column]);
-      });
-    }
-  }
-#pragma GCC unroll 4
+/// A number for each pair of a strip of rows and a few columns.
+struct Block {
+  Doubles of[kColumns][kStripVectors];
+};
+
+/// Calls `body(column, vector, first_row)` for the vectors that make up a block.
+template <class Body>
+[[gnu::always_inline]] inline void across_block(Body body) {
+#pragma GCC unroll 8
   for (int column = 0; column < kColumns; ++column) {
-    across_strip([&](int v, int i) {
-      store(out + column * kTileStride + i, Norm::finish(sums[column][v]));
-    });
+    across_strip([&](int v, int i) { body(column, v, i); });
   }
 }
 
+/// Folds `step(sum, row value, column value)` over one or more features.
+template <class Step>
+[[gnu::always_inline]] inline Block fold_features(const double* rows, const double* columns,
+                                                  Count features, Step step) {
+  Block sums;
+  across_block(
+      [&](int j, int v, int i) { sums.of[j][v] = step(Doubles{}, load(rows + i), columns[j]); });
+  for (Count at = kStrip; at < features * kStrip; at += kStrip) {
+    across_block([&](int j, int v, int i) {
+      sums.of[j][v] = step(sums.of[j][v], load(rows + at + i), columns[at + j]);
+    });
+  }
+  return sums;
+}
+
 template <class Norm>
-void dense(const double* strips, Count features, PointSpan rows, PointSpan columns, double* tile) {
+[[gnu::always_inline]] inline Block sum_differences(const double* rows, const double* columns,
+                                                    Count features) {
+  return fold_features(rows, columns, features,
+                       [](Doubles sum, Doubles x, double y) { return Norm::add(sum, x - y); });
+}
+
+const double* point_in(const double* strips, Count features, Count point) {
+  return strips + (point - point % kStrip) * features + point % kStrip;
+}
+
+template <class Norm>
+void dense(const double* strips, Count features, double*, PointSpan rows, PointSpan columns,
+           double* tile) {
   for (Count row = 0; row < rows.count; row += kStrip) {
     for (Count column = 0; column < columns.count; column += kColumns) {
-      const Count lane = column % kStrip;
-      dense_block<Norm>(strips + (rows.begin + row) * features,
-                        strips + (columns.begin + column - lane) * features + lane, features,
-                        tile + column * kTileStride + row);
+      const Block sums =
+          sum_differences<Norm>(point_in(strips, features, rows.begin + row),
+                                point_in(strips, features, columns.begin + column), features);
+      across_block([&](int j, int v, int i) {
+        store(tile + (column + j) * kTileStride + row + i, Norm::finish(sums.of[j][v]));
+      });
+    }
+  }
+}
+
+/// Subtracts `origin`, a point in some strip, from a strip, and finds the new squared lengths.
+void recentre(const double* strip, const double* origin, Count features, double* moved,
+              double* squares) {
+  Doubles sums[kStripVectors] = {};
+  for (Count at = 0; at < features * kStrip; at += kStrip) {
+    across_strip([&](int v, int i) {
+      const Doubles offset = load(strip + at + i) - origin[at];
+      store(moved + at + i, offset);
+      sums[v] += offset * offset;
+    });
+  }
+  across_strip([&](int v, int i) { store(squares + i, sums[v]); });
+}
+
+/// With many features, |x|^2 + |y|^2 - 2xy pays: it takes half the additions. Measured from the
+/// tile's first row it seldom cancels, and a pair that would lose over four bits is done directly.
+void euclidean_by_products(const double* strips, Count features, double* room, PointSpan rows,
+                           PointSpan columns, double* tile) {
+  const double* const origin = point_in(strips, features, rows.begin);
+  double *const moved_rows = room, *const moved_columns = room + kStrip * features;
+  double row_squares[kStrip], column_squares[kTile];
+  for (Count column = 0; column < columns.count; column += kStrip) {
+    recentre(point_in(strips, features, columns.begin + column), origin, features,
+             moved_columns + column * features, column_squares + column);
+  }
+  for (Count row = 0; row < rows.count; row += kStrip) {
+    const double* const row_strip = point_in(strips, features, rows.begin + row);
+    recentre(row_strip, origin, features, moved_rows, row_squares);
+    for (Count column = 0; column < columns.count; column += kColumns) {
+      Block squares = fold_features(moved_rows, point_in(moved_columns, features, column), features,
+                                    [](Doubles sum, Doubles x, double y) { return sum + x * y; });
+      const auto lengths = [&](int j, int i) {
+        return load(row_squares + i) + column_squares[column + j];
+      };
+      const auto cancels = [&](int j, int v, int i) {
+        return squares.of[j][v] * 16 < lengths(j, i);
+      };
+      bool any_cancels = false;
+      across_block([&](int j, int v, int i) {
+        squares.of[j][v] = lengths(j, i) - 2 * squares.of[j][v];
+        any_cancels |= any(cancels(j, v, i));
+      });
+      if (any_cancels) {
+        const Block direct = sum_differences<Squared>(
+            row_strip, point_in(strips, features, columns.begin + column), features);
+        across_block([&](int j, int v, int i) {
+          squares.of[j][v] = cancels(j, v, i) ? direct.of[j][v] : squares.of[j][v];
+        });
+      }
+      across_block([&](int j, int v, int i) {
+        store(tile + (column + j) * kTileStride + row + i, sqrt(squares.of[j][v]));
+      });
     }
   }
 }
@@ -137,8 +217,9 @@ void sparse(SparseView points, SparseWorkspace workspace, PointSpan rows, PointS
   }
 }
 
-DenseTile dense_tile(Distance distance) {
-  if (distance == Distance::euclidean) return dense<Euclidean>;
+DenseTile dense_tile(Distance distance, Count features) {
+  if (distance == Distance::euclidean)
+    return features < 32 ? dense<Euclidean> : euclidean_by_products;
   if (distance == Distance::manhattan) return dense<Manhattan>;
   return distance == Distance::chebyshev ? dense<Chebyshev> : dense<Squared>;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 // Distances between points. Each lane of a vector is one point and adds up its features in order,
-// so the width of the vector changes no bit. Coordinates are subtracted before they are squared:
-// the usual |x|^2 - 2xy + |y|^2 loses all its digits on data that is far from the origin.
+// so the width of the vector changes no bit. Points that are close together keep the digits of
+// their distance, however far from the origin they lie.
 
 #include <cstdint>
 
@@ -41,14 +41,15 @@ struct SparseWorkspace {
 };
 
 /// Cosine distances are computed as squared ones, so their points must have length 1.
-using DenseTile = void (*)(const double* strips, Count features, PointSpan rows, PointSpan columns,
-                           double* tile);
+/// `room` is scratch space for one strip more than the columns take.
+using DenseTile = void (*)(const double* strips, Count features, double* room, PointSpan rows,
+                           PointSpan columns, double* tile);
 using SparseTile = void (*)(SparseView points, SparseWorkspace workspace, PointSpan rows,
                             PointSpan columns, double* tile);
 
 struct DistanceKernels {
   /// Spans begin at a strip. Their last strip is computed whole.
-  DenseTile (*dense_tile)(Distance distance);
+  DenseTile (*dense_tile)(Distance distance, Count features);
 
   /// Null for Chebyshev distances.
   SparseTile (*sparse_tile)(Distance distance);
