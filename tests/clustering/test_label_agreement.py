@@ -164,7 +164,7 @@ def test_sparse_contingency_matrix_has_sklearns_type(interface):
 def test_a_million_groups_need_no_dense_table():
     labels = np.arange(2_000_000) // 2
     assert mc.adjusted_mutual_info_score(labels, labels[::-1]) == 1
-    with pytest.raises((ValueError, MemoryError), match="sparse=True"):
+    with pytest.raises(ValueError, match="sparse=True"):
         mc.cluster.contingency_matrix(labels, labels)
 
 

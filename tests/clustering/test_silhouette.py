@@ -265,6 +265,11 @@ def test_some_distances_need_dense_points(metric):
         mc.silhouette_score(scipy.sparse.eye(4), [0, 0, 1, 1], metric=metric)
 
 
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(TypeError, match="no option 'samplesize'"):
+        mc.silhouette_score(np.eye(4), [0, 0, 1, 1], samplesize=3)
+
+
 def test_a_damaged_sparse_matrix_is_refused():
     points = scipy.sparse.eye(4, format="csr")
     points.indices[2] = 99

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 # Doubles hold every whole number up to here.
 _LARGEST_TOTAL = 2**53
 
+# In int64 they take 8 GiB.
+_MOST_DENSE_CELLS = 2**30
+
 
 def as_labeling(values: Any, name: str) -> Numbers | Coded:
     labels = as_labels(values, name)
@@ -130,6 +133,11 @@ def contingency_matrix(
     counts = _converted(counts, np.dtype(np.float64 if dtype is None else dtype))
     if sparse:
         return _sparse_type()((counts, cells), shape=shape)
+    if math.prod(shape) > _MOST_DENSE_CELLS:
+        raise ValueError(
+            f"labels_true and labels_pred make a table of {shape[0]:,} by {shape[1]:,}, and the "
+            f"limit for a dense one is {_MOST_DENSE_CELLS:,} cells. Pass sparse=True."
+        )
     matrix = np.zeros(shape, counts.dtype)
     matrix[cells] = counts
     return matrix if eps is None else matrix + eps

@@ -52,6 +52,8 @@ def resolve(metric: Metric, options: dict[str, Any]) -> tuple[Metric, dict[str, 
         return _MINKOWSKI[options.get("p", 2)], {}
     if metric == "euclidean" and options.keys() == {"squared"}:
         return "sqeuclidean" if options["squared"] else metric, {}
+    if metric in _NATIVE and metric != "nan_euclidean" and (unknown := options.keys() - {"w"}):
+        raise TypeError(f"metric={metric!r} has no option {min(unknown)!r}. Leave it out.")
     return metric, options
 
 

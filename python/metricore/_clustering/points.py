@@ -48,11 +48,11 @@ def as_points(X: Any) -> Any:
     return points
 
 
-def for_core(points: Any) -> Numbers | _core.SparsePoints:
+def for_core(points: Any, *, may_drop_features: bool = False) -> Numbers | _core.SparsePoints:
     if isinstance(points, np.ndarray):
         return points
     features, width = points.indices, points.shape[1]
-    if width > max(len(features), points.shape[0], _WIDEST_UNPACKED):
+    if may_drop_features and width > max(len(features), _WIDEST_UNPACKED):
         used, features = np.unique(features, return_inverse=True)
         width = len(used)
     return _core.SparsePoints(points.indptr, features, points.data, width)

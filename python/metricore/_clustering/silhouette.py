@@ -106,7 +106,7 @@ def _silhouettes(points: Any, labels: Numbers, metric: Metric, options: dict[str
         _require_zero_diagonal(points)
         return silhouettes
     if (distance := native_distance(points, metric, options)) is not None:
-        return _core.silhouettes(for_core(points), labels, distance)
+        return _core.silhouettes(for_core(points, may_drop_features=True), labels, distance)
     require_finite(points)
     distances = tile_function(points, metric, options)
     return _core.silhouettes_by_callback(distances, labels, points.shape[0])
