@@ -231,7 +231,7 @@ def with_value(value, row, column):
     return matrix
 
 
-@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, scipy.sparse.csr_array])
 @pytest.mark.parametrize(
     ("data", "options", "fault"),
     [

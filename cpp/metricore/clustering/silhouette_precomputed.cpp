@@ -36,7 +36,7 @@ void silhouettes_of_strips(const ClusterOrder& order, const Team& team, const Fi
 
 Team team_for_strips(Count points) { return Team(points, 256); }
 
-bool is_out_of_range(double distance) { return distance < 0 || distance > kLargestDistance; }
+bool is_out_of_range(double distance) { return !(distance >= 0 && distance <= kLargestDistance); }
 
 constexpr std::string_view kOutOfRange = "negative or huge";
 constexpr std::string_view kRangeAdvice = "Pass distances, not similarities, from 0 to 1e290.";
@@ -45,6 +45,18 @@ void require_square(Count rows, Count columns) {
   if (rows == columns) return;
   refuse("X has ", rows, " rows and ", columns,
          " columns. With metric='precomputed', pass the square matrix of distances.");
+}
+
+/// Like `rows_to_strip`, where a piece of each column lies together and needs no transposing.
+bool columns_to_strip(const Matrix& distances, PointSpan rows, const Count* positions,
+                      double* strip) {
+  double buffer[kStrip];
+  for (Count column = 0; column < distances.columns(); ++column) {
+    const double* values = distances.column(column).read(rows.begin, rows.count, buffer);
+    double* const target = strip + positions[column] * kStrip;
+    for (Count lane = 0; lane < kStrip; ++lane) target[lane] = lane < rows.count ? values[lane] : 0;
+  }
+  return std::none_of(strip, strip + distances.columns() * kStrip, is_out_of_range);
 }
 
 [[noreturn]] void refuse_bad_distances(const Matrix& distances) {
@@ -63,10 +75,16 @@ void silhouettes_of_distances(const Matrix& distances, const Partition& partitio
   const Team team = team_for_strips(points);
   std::vector<Scratch<double>> buffers(team.size());
   const auto fill = [&](PointSpan rows, double* strip, int worker) {
-    double* const buffer = buffers[worker].at_least(kStrip * points);
-    const bool are_valid = kernels<ClusterDistanceKernels>().rows_to_strip(
-        distances.read_rows(rows.begin, rows.count, buffer), rows.count, points,
-        order.position_of.data(), strip);
+    const Count* const positions = order.position_of.data();
+    bool are_valid;
+    if (distances.is_row_major()) {
+      double* const buffer = buffers[worker].at_least(kStrip * points);
+      are_valid = kernels<ClusterDistanceKernels>().rows_to_strip(
+          distances.read_rows(rows.begin, rows.count, buffer), rows.count, points, positions,
+          strip);
+    } else {
+      are_valid = columns_to_strip(distances, rows, positions, strip);
+    }
     if (!are_valid) refuse_bad_distances(distances);
   };
   silhouettes_of_strips(order, team, fill, silhouettes);
