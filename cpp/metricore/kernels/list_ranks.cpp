@@ -1,0 +1,92 @@
+#include "metricore/kernels/list_ranks.hpp"
+
+#include "metricore/kernels/lane_sums.hpp"
+
+namespace metricore {
+namespace {
+
+using namespace simd;
+
+constexpr int kWidth = kLanes<double>;
+
+void append(Items<double>& items, Doubles scores, Doubles gains, std::uint64_t chosen) {
+  store_chosen(items.scores + items.count, scores, chosen);
+  items.count = store_chosen(items.gains + items.count, gains, chosen) - items.gains;
+}
+
+/// Writes the item either way, since a branch would be unpredictable.
+void append_if(bool chosen, Items<double>& items, double score, double gain) {
+  items.scores[items.count] = score;
+  items.gains[items.count] = gain;
+  items.count += chosen;
+}
+
+void split_list(Items<const double> items, double pivot, SplitList& parts) {
+  Items<double> higher = parts.higher, tied = parts.tied, lower = parts.lower;
+  std::uint64_t relevant_higher = 0, relevant_lower = 0;
+  Count item = 0;
+  for (; item + kWidth <= items.count; item += kWidth) {
+    const Doubles scores = load(items.scores + item), gains = load(items.gains + item);
+    const std::uint64_t is_higher = to_bits(scores > pivot), is_lower = to_bits(scores < pivot);
+    const std::uint64_t is_relevant = to_bits(gains != 0.0);
+    relevant_higher |= is_higher & is_relevant;
+    relevant_lower |= is_lower & is_relevant;
+    append(higher, scores, gains, is_higher);
+    append(lower, scores, gains, is_lower);
+    tied.count = store_chosen(tied.gains + tied.count, gains, ~(is_higher | is_lower)) - tied.gains;
+  }
+  for (; item < items.count; ++item) {
+    const double score = items.scores[item], gain = items.gains[item];
+    const bool is_higher = score > pivot, is_lower = score < pivot;
+    relevant_higher |= is_higher & (gain != 0);
+    relevant_lower |= is_lower & (gain != 0);
+    append_if(is_higher, higher, score, gain);
+    append_if(is_lower, lower, score, gain);
+    tied.gains[tied.count] = gain;
+    tied.count += !(is_higher | is_lower);
+  }
+  parts = {higher, tied, lower, relevant_higher != 0, relevant_lower != 0};
+}
+
+void rank_short_list(Items<const double> items, ShortRanks& ranks) {
+  double scores[kShortList + kListPadding] = {};
+  Items<double> relevant = {scores, ranks.gains, 0};
+  Count item = 0;
+  for (; item + kWidth <= items.count; item += kWidth) {
+    const Doubles gains = load(items.gains + item);
+    append(relevant, load(items.scores + item), gains, to_bits(gains != 0.0));
+  }
+  for (; item < items.count; ++item) {
+    append_if(items.gains[item] != 0, relevant, items.scores[item], items.gains[item]);
+  }
+  ranks.count = relevant.count;
+  // Comparing all pairs takes no branch that depends on the data, and so beats sorting.
+  for (Count first = 0; first < relevant.count; first += kWidth) {
+    const Doubles own = load(scores + first);
+    Vector<std::int64_t> higher{}, no_lower{};
+    for (Count other = 0; other < items.count; ++other) {
+      higher = items.scores[other] > own ? higher + 1 : higher;
+      no_lower = items.scores[other] >= own ? no_lower + 1 : no_lower;
+    }
+    store(ranks.higher + first, higher);
+    store(ranks.no_lower + first, no_lower);
+  }
+}
+
+double least_value_if_finite(const double* values, Count count) {
+  Doubles least = splat(values[0]);
+  Vector<std::int64_t> largest_bits{};
+  for_each_row_vector(count, [&](auto read) {
+    least = min(least, read(values));
+    largest_bits = max(largest_bits, as<std::int64_t>(abs(read(values))));
+  });
+  return any(largest_bits >= as<std::int64_t>(splat(__builtin_inf()))) ? __builtin_nan("")
+                                                                       : min_lane(least);
+}
+
+}  // namespace
+
+const ListRankKernels ListRankKernels::METRICORE_LEVEL = {split_list, rank_short_list,
+                                                          least_value_if_finite};
+
+}  // namespace metricore

@@ -1,0 +1,54 @@
+#pragma once
+
+// Ranking one list of items, each with a score and a gain. An item is relevant unless its gain is
+// zero. Every array that is written needs room for kListPadding more values than it will hold.
+
+#include <cstdint>
+
+#include "metricore/runtime/counts.hpp"
+
+namespace metricore {
+
+inline constexpr Count kShortList = 32;
+inline constexpr Count kListPadding = 8;
+
+template <class Number>
+struct Items {
+  Number* scores;
+  Number* gains;
+  Count count;
+};
+
+/// A list cut at a score. Each part keeps the order that its items had.
+struct SplitList {
+  Items<double> higher;
+  Items<double> tied;  // Without scores.
+  Items<double> lower;
+  bool higher_has_relevant = false;
+  bool lower_has_relevant = false;
+};
+
+/// For each relevant item of a short list, in their order: how many items score higher, and how
+/// many no lower.
+struct ShortRanks {
+  Count count;
+  double gains[kShortList + kListPadding];
+  std::int64_t higher[kShortList + kListPadding];
+  std::int64_t no_lower[kShortList + kListPadding];
+};
+
+struct ListRankKernels {
+  /// Fills `parts`, which start empty. The lower part may lie where `items` do, and needs no
+  /// padding.
+  void (*split)(Items<const double> items, double pivot, SplitList& parts);
+
+  /// For at most kShortList items.
+  void (*rank_short)(Items<const double> items, ShortRanks& ranks);
+
+  /// The least of the values, or NaN unless all are finite.
+  double (*least_if_finite)(const double* values, Count count);
+
+  static const ListRankKernels baseline, avx2, avx512;
+};
+
+}  // namespace metricore
