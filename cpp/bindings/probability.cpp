@@ -1,7 +1,9 @@
 #include "bindings/labels.hpp"
+#include "metricore/kernels/elementary.hpp"
 #include "metricore/probability/binary_sums.hpp"
 #include "metricore/probability/calibration_bins.hpp"
 #include "metricore/probability/multiclass_sums.hpp"
+#include "metricore/runtime/simd_level.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -80,6 +82,13 @@ py::tuple calibration_sums(const py::tuple& target, py::handle y_proba, py::hand
       py::array_t<double>({bins, CalibrationBins::kSumsPerBin}, found.sums.data()));
 }
 
+py::array_t<double> elementary_functions(const py::array_t<double, py::array::c_style>& values,
+                                         double power) {
+  py::array_t<double> table({Count{ElementaryKernels::kFunctions}, Count{values.size()}});
+  kernels<ElementaryKernels>().tabulate(values.data(), values.size(), power, table.mutable_data());
+  return table;
+}
+
 }  // namespace
 
 void register_probability(py::module_ module) {
@@ -98,6 +107,7 @@ void register_probability(py::module_ module) {
   module.def("top_k_hits", &top_k_sums);
   module.def("class_weights", &weights_of_classes);
   module.def("calibration_sums", &calibration_sums);
+  module.def("elementary_functions", &elementary_functions);
 }
 
 }  // namespace metricore::bindings

@@ -166,3 +166,10 @@ def test_bad_input_is_refused(function, y_true, y_proba, options, message):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         mc.calibration_error([0, 1], [0.5, 0.5], **options)
+
+
+def test_borders_do_not_depend_on_the_sample_that_fits_the_grid():
+    y_true, y_proba, _ = sample(256 * 300)
+    y_proba[::300] = 0.5
+    table = mc.calibration_table(y_true, y_proba)
+    assert_same(table, reference.calibration_table(y_true, y_proba))

@@ -198,8 +198,8 @@ def test_narrow_floats_set_the_clipping_but_not_the_arithmetic(dtype):
 
 
 def test_hinge_loss_does_not_wrap_on_small_integers():
-    scores = np.array([[0, 200, 0]], np.uint8)
-    assert mc.hinge_loss([0], scores, labels=[0, 1, 2]) == 201
+    scores = np.array([[200, 0, 0], [0, 255, 0]], np.uint8)
+    assert mc.hinge_loss([0, 0], scores, labels=[0, 1, 2]) == (0 + 256) / 2
 
 
 @each_width

@@ -17,18 +17,25 @@ struct LabelCheck {
   Mask stray{};
 
   Mask is_positive(auto rows) {
-    const Vector<Label> values = rows(labels.values);
-    stray = (values != labels.known[0] ? values : splat(labels.known[1])) != labels.known[1]
-                ? ~Mask{}
-                : stray;
+    prefetch_next_block(labels.values + rows.row);
+    const auto values = in_wide_lanes(rows(labels.values));
+    const auto [first, second] = labels.known;
+    stray = (values == first ? splat<ElementOf<decltype(values)>>(second) : values) == second
+                ? stray
+                : ~Mask{};
     return values == labels.positive;
   }
-};
 
-inline Likelihood likelihood(Mask is_positive, Doubles probability, double epsilon) {
-  const Doubles p = clip(probability, epsilon);
-  return {is_positive ? p : 1.0 - p, is_positive ? 1.0 - p : p};
-}
+  static auto in_wide_lanes(auto values) {
+    if constexpr (sizeof(Label) == 1) {  // GCC would convert these one at a time.
+      std::uint64_t bytes = 0;
+      __builtin_memcpy(&bytes, &values, sizeof values);
+      return splat(bytes) >> 8 * lane_numbers<std::uint64_t>() & 0xff;
+    } else {
+      return values;
+    }
+  }
+};
 
 template <class Label>
 struct BinaryRows {
@@ -36,44 +43,38 @@ struct BinaryRows {
   const double* predictions;
   RangeCheck range_check{};
 
+  Doubles prediction(auto rows) {
+    prefetch_next_block(predictions + rows.row);
+    return range_check(rows(predictions));
+  }
+
   /// `formula(is_positive, prediction)` for each row.
   void sum(const double* weights, Count count, double* sums, auto formula) {
     sum_weighted_rows<3>(count, weights, sums, [&](auto rows) {
       const Mask is_positive = label_check.is_positive(rows);
       const Doubles y = one_where(is_positive);
-      return Terms<3>{formula(is_positive, range_check(rows(predictions))), 1.0 - y, y};
+      return Terms<3>{formula(is_positive, prediction(rows)), 1.0 - y, y};
     });
   }
 
-  /// Without weights, one logarithm serves the product of many likelihoods. Sums as many rows as
-  /// make whole products, moves past them, and returns their number.
-  Count sum_log_products(double epsilon, Count count, double* sums) {
-    constexpr int kFactors = 16;  // Each is at least 2^-52, so the product cannot underflow.
-    const Count products = count / (kFactors * kSumLanes) * kSumLanes;
-    sum_rows<3>(products, sums, [&](auto product) {
-      const Count lane = product.row % kSumLanes;
-      Likelihood joint{splat(1.0), Doubles{}};
-      Doubles positives{};
-#pragma GCC unroll 2
-      for (int factor = 0; factor < kFactors; ++factor) {
-        const WholeVector rows{(product.row - lane) * kFactors + factor * kSumLanes + lane};
-        const Mask is_positive = label_check.is_positive(rows);
-        joint.multiply_by(likelihood(is_positive, range_check(rows(predictions)), epsilon));
-        positives = is_positive ? positives + 1.0 : positives;
-      }
-      return Terms<3>{joint.log_loss(), double{kFactors} - positives, positives};
+  void sum_log_loss(double epsilon, const double* weights, Count count, double* sums) {
+    const auto likelihood = [=](Mask is_positive, Doubles probability) {
+      const Doubles p = clip(probability, epsilon);
+      return Likelihood{is_positive ? p : 1.0 - p, is_positive ? 1.0 - p : p};
+    };
+    Mask counts{};
+    const LeadingSum leading = sum_log_products(weights ? 0 : count, [&](WholeVector rows) {
+      const Mask is_positive = label_check.is_positive(rows);
+      counts = is_positive ? counts + 1 : counts;
+      return likelihood(is_positive, prediction(rows));
     });
-    label_check.labels.values += products * kFactors;
-    predictions += products * kFactors;
-    return products * kFactors;
-  }
-
-  void sum_log_losses(double epsilon, const double* weights, Count count, double* sums) {
-    double of_products[3] = {};
-    if (!weights) count -= sum_log_products(epsilon, count, of_products);
-    sum(weights, count, sums,
-        [=](Mask positive, Doubles p) { return likelihood(positive, p, epsilon).log_loss(); });
-    for (int term = 0; term < 3; ++term) sums[term] += of_products[term];
+    label_check.labels.values += leading.rows;
+    predictions += leading.rows;
+    sum(weights, count - leading.rows, sums,
+        [=](Mask is_positive, Doubles p) { return likelihood(is_positive, p).log_loss(); });
+    sums[0] += leading.total;
+    sums[1] += static_cast<double>(leading.rows - sum_lanes(counts));
+    sums[2] += static_cast<double>(sum_lanes(counts));
   }
 };
 
@@ -85,7 +86,7 @@ template <class Label>
   const auto sum_of = [&](auto row_formula) { rows.sum(weights, count, sums, row_formula); };
   switch (formula) {
     case BinaryFormula::log_loss:
-      rows.sum_log_losses(parameter, weights, count, sums);
+      rows.sum_log_loss(parameter, weights, count, sums);
       break;
     case BinaryFormula::squared_error:
       sum_of([](Mask positive, Doubles p) {
@@ -111,8 +112,8 @@ template <class Label>
 template <class Label>
 bool mark_positives(BinaryLabels<Label> labels, Count count, double* marks) {
   LabelCheck<Label> check{labels};
-  for_each_vector(count,
-                  [&](auto rows) { store(marks + rows.row, one_where(check.is_positive(rows))); });
+  for_each_row_vector(
+      count, [&](auto rows) { store(marks + rows.row, one_where(check.is_positive(rows))); });
   return !any(check.stray);
 }
 
@@ -129,6 +130,7 @@ constexpr BinaryKernelsFor<Label> kKernels = {sum<Label>, mark_positives<Label>,
 
 }  // namespace
 
-const BinaryKernels BinaryKernels::METRICORE_LEVEL = {kKernels<std::int64_t>, kKernels<double>};
+const BinaryKernels BinaryKernels::METRICORE_LEVEL = {kKernels<std::uint8_t>,
+                                                      kKernels<std::int64_t>, kKernels<double>};
 
 }  // namespace metricore

@@ -38,7 +38,9 @@ struct BinaryKernelsFor {
   Count (*find_other)(const Label* labels, Count count, Label value);
 };
 
-struct BinaryKernels : BinaryKernelsFor<std::int64_t>, BinaryKernelsFor<double> {
+struct BinaryKernels : BinaryKernelsFor<std::uint8_t>,
+                       BinaryKernelsFor<std::int64_t>,
+                       BinaryKernelsFor<double> {
   static const BinaryKernels baseline, avx2, avx512;
 };
 

@@ -12,17 +12,18 @@ using Indices = Vector<std::int64_t>;
 /// Writes `index_of(values)` for each vector of values.
 inline Findings write_indices(const double* values, Count count, std::int32_t* out, auto index_of) {
   RangeCheck range_check;
-  for_each_vector(count, [&](auto rows) {
+  for_each_row_vector(count, [&](auto rows) {
+    prefetch_next_block(values + rows.row);
     store(out + rows.row, convert<std::int32_t>(index_of(range_check(rows(values)))));
   });
   return range_check.findings();
 }
 
-Findings find_cells(const double* probabilities, Count count, std::int32_t* cells) {
-  return write_indices(probabilities, count, cells, [](Doubles p) {
-    const Doubles lowest = splat(1.0 / (1 << kCellOctaves));
-    const Doubles clipped = min(max(lowest, p), splat(1.0));  // In this order, NaN is dropped.
-    return (as<std::uint64_t>(clipped) - as<std::uint64_t>(lowest)) >> (52 - kCellBits);
+Findings find_cells(const double* probabilities, Count count, Grid grid, std::int32_t* cells) {
+  const Doubles low = splat(grid.low), high = splat(grid.high);
+  return write_indices(probabilities, count, cells, [=](Doubles p) {
+    const Doubles clipped = min(max(low, p), high);  // In this order, NaN is dropped.
+    return (as<std::uint64_t>(clipped) - as<std::uint64_t>(low)) >> grid.shift;
   });
 }
 
@@ -47,8 +48,9 @@ Findings find_bins(const double* values, Count count, const double* borders, Cou
 }
 
 void to_units(const double* weights, Count count, double scale, std::int64_t* units) {
-  for_each_vector(count, [=](auto rows) {
-    const Doubles scaled = min(max(Doubles{}, rows(weights) * scale), splat(0x1p62));
+  for_each_row_vector(count, [=](auto rows) {
+    prefetch_next_block(weights + rows.row);
+    const Doubles scaled = min(max(Doubles{}, rows(weights) * scale * scale), splat(0x1p62));
     store(units + rows.row, convert<std::int64_t>(scaled));
   });
 }
@@ -71,7 +73,7 @@ void add_to_bins(const std::int32_t* bins, const double* probabilities, const do
 
 double smallest(const double* values, Count count) {
   Doubles low = splat(values[0]);
-  for_each_vector(count, [&](auto rows) { low = min(low, rows(values)); });
+  for_each_row_vector(count, [&](auto rows) { low = min(low, rows(values)); });
   return min_lane(low);
 }
 

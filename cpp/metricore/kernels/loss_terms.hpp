@@ -21,7 +21,10 @@ struct Likelihood {
     hit *= other.hit;
   }
 
-  Doubles log_loss() const { return -log_normal(hit, hit > 0.5 ? (1.0 - hit) - miss : 0.0); }
+  Doubles log_loss() const {
+    // Near 1, what `hit` lost in rounding is also what its logarithm lacks.
+    return (hit > 0.5 ? miss - (1.0 - hit) : 0.0) - log_normal(hit);
+  }
 };
 
 inline Doubles clip(Doubles probability, double epsilon) {
@@ -32,11 +35,42 @@ inline Doubles hinge(Doubles margin) { return max(1.0 - margin, Doubles{}); }
 
 inline Doubles one_where(Vector<std::int64_t> mask) { return mask ? splat(1.0) : Doubles{}; }
 
-/// Calls `visit(rows)` for each vector of rows, with `rows` as in `sum_rows`.
-inline void for_each_vector(Count count, auto visit) {
+/// Asks for the memory one block further on, so that it arrives while this block is worked on.
+/// An address past the end of the array does no harm.
+template <class T>
+inline void prefetch_next_block(const T* address) {
+  constexpr std::uintptr_t kAhead = 1024 * sizeof(T);
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + kAhead), 0, 2);
+}
+
+struct LeadingSum {
+  double total;
+  Count rows;
+};
+
+/// Unweighted log loss, with one logarithm for the product of many `likelihood_of(rows)`. It takes
+/// as many of the leading rows as make whole products.
+inline LeadingSum sum_log_products(Count count, auto likelihood_of) {
+  constexpr int kFactors = 16;  // Each is at least 2^-52, so the product cannot underflow.
+  constexpr int kVectors = kSumLanes / kLanes<double>;
+  Doubles losses[kVectors] = {};
   Count row = 0;
-  for (; row + kLanes<double> <= count; row += kLanes<double>) visit(WholeVector{row});
-  if (row < count) visit(PartialVector{row, count - row});
+  while (row + kFactors * kSumLanes <= count) {
+    Likelihood joint[kVectors];
+    for (Likelihood& product : joint) product = {splat(1.0), Doubles{}};
+    for (int factor = 0; factor < kFactors; ++factor) {
+#pragma GCC unroll 2
+      for (int vector = 0; vector < kVectors; ++vector, row += kLanes<double>) {
+        joint[vector].multiply_by(likelihood_of(WholeVector{row}));
+      }
+    }
+    for (int vector = 0; vector < kVectors; ++vector) losses[vector] += joint[vector].log_loss();
+  }
+  double total;
+  sum_rows<1>(kSumLanes, &total,
+              [&](auto lanes) { return Terms<1>{losses[lanes.row / kLanes<double>]}; });
+  return {total, row};
 }
 
 /// Sees every prediction that a kernel reads.
@@ -45,19 +79,19 @@ class RangeCheck {
   Doubles operator()(Doubles values) {
     low_ = min(low_, values);
     high_ = max(high_, values);
-    not_finite_ |= as<std::uint64_t>(values - values);
+    sum_ += values;
     return values;
   }
 
   Findings findings() const {
-    return {.not_finite = any(not_finite_ != 0),
+    return {.not_finite = any(sum_ != sum_) || any(max(-low_, high_) == kInfinity),
             .not_probability = any(low_ < 0.0) || any(high_ > 1.0)};
   }
 
  private:
   Doubles low_{};
   Doubles high_{};
-  DoubleBits not_finite_{};
+  Doubles sum_{};  // The cheapest witness of a NaN: finite terms can overflow, but make none.
 };
 
 }  // namespace

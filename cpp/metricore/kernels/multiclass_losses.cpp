@@ -23,13 +23,17 @@ inline auto concatenate(V low, V high, std::integer_sequence<int, lane...>) {
   return __builtin_shufflevector(low, high, lane...);
 }
 
+inline Count row_in_lane(WholeVector rows, Count lane) { return rows.row + lane; }
+inline Count row_in_lane(PartialVector rows, Count lane) {
+  return rows.row + min(lane, rows.count - 1);
+}
+
 /// One vector's worth of rows, read a column at a time.
 class RowGroup {
  public:
-  /// Spare lanes repeat the last row.
-  RowGroup(const double* values, ClassRows shape, Count first_row) : classes_(shape.classes) {
+  RowGroup(const double* values, ClassRows shape, auto rows) : classes_(shape.classes) {
     for (int lane = 0; lane < kRows; ++lane) {
-      rows_[lane] = values + min(first_row + lane, shape.count - 1) * classes_;
+      rows_[lane] = values + row_in_lane(rows, lane) * classes_;
     }
   }
 
@@ -78,19 +82,18 @@ class RowGroup {
 
 /// A true class for each row of a group.
 struct TrueClass {
-  const std::int32_t* codes;
-  Count last_lane;
+  std::int32_t codes[kRows];
   Mask classes;
 
-  TrueClass(const std::int32_t* truth, ClassRows shape, auto rows)
-      : codes(truth + rows.row),
-        last_lane(shape.count - 1 - rows.row),
-        classes(convert<std::int64_t>(rows(truth))) {}
+  TrueClass(const std::int32_t* truth, ClassRows, auto rows)
+      : classes(convert<std::int64_t>(rows(truth))) {
+    for (int lane = 0; lane < kRows; ++lane) codes[lane] = truth[row_in_lane(rows, lane)];
+  }
 
   Mask is(Count column) const { return classes == column; }
 
   Doubles value_in(const RowGroup& group) const {
-    return group.pick([&](Count lane) { return codes[min(lane, last_lane)]; });
+    return group.pick([&](Count lane) { return codes[lane]; });
   }
 };
 
@@ -98,7 +101,7 @@ struct TrueClass {
 struct TrueClasses {
   RowGroup marks;
 
-  TrueClasses(const double* truth, ClassRows shape, auto rows) : marks(truth, shape, rows.row) {}
+  TrueClasses(const double* truth, ClassRows shape, auto rows) : marks(truth, shape, rows) {}
 
   Mask is(Count column) const { return marks.column(column) == 1.0; }
 };
@@ -106,97 +109,124 @@ struct TrueClasses {
 template <class Truth>
 using TruthOf = std::conditional_t<std::is_integral_v<Truth>, TrueClass, TrueClasses>;
 
-/// Sums `formula(truth, group, for_each_column)` over rows. Going through the columns by means of
-/// the last argument checks them.
-template <class Truth>
-inline Findings sum_groups(const Truth* truth, ClassRows shape, double sum_tolerance, double* sum,
-                           auto formula) {
-  RangeCheck range_check;
+/// A block of predictions, which are checked as they are read.
+struct CheckedRows {
+  ClassRows shape;
+  RangeCheck range_check{};
   Doubles worst_excess{};
-  sum_weighted_rows<1>(shape.count, shape.weights, sum, [&](auto rows) {
-    const RowGroup group(shape.values, shape, rows.row);
-    const auto for_each_column = [&](auto visit) {
-      Doubles total{};
-      group.for_each_column([&](Count column, Doubles values) {
-        total += range_check(values);
-        visit(column, values);
-      });
-      worst_excess = max(worst_excess, abs(total - 1.0));
-    };
-    return Terms<1>{formula(TruthOf<Truth>(truth, shape, rows), group, for_each_column)};
-  });
-  Findings findings = range_check.findings();
-  findings.unnormalized = any(worst_excess > sum_tolerance);
-  return findings;
-}
 
-/// Sums over columns in two levels, so that rounding does not pile up in very long rows.
-inline Doubles sum_columns(auto for_each_column, auto term) {
-  Doubles total{}, recent{};
-  for_each_column([&](Count column, Doubles values) {
-    recent += term(column, values);
-    if (column % 512 == 511) [[unlikely]] {
-      total += recent;
-      recent = Doubles{};
-    }
-  });
-  return total + recent;
-}
+  /// Calls `visit(index, values)` for each column of some rows, and returns those rows.
+  RowGroup scan(auto rows, auto visit) {
+    const RowGroup group(shape.values, shape, rows);
+    Doubles total{};
+    group.for_each_column([&](Count column, Doubles values) {
+      total += range_check(values);
+      visit(column, values);
+    });
+    worst_excess = max(worst_excess, abs(total - 1.0));
+    return group;
+  }
 
-template <class Truth>
-[[gnu::flatten]] Findings log_loss(const Truth* codes, ClassRows rows, Precision precision,
+  /// For each row, the sum of `term(index, values)`. Two levels keep rounding from piling up.
+  Doubles sum_columns(auto rows, auto term) {
+    Doubles total{}, recent{};
+    scan(rows, [&](Count column, Doubles values) {
+      recent += term(column, values);
+      if (column % 512 == 511) [[unlikely]] {
+        total += recent;
+        recent = Doubles{};
+      }
+    });
+    return total + recent;
+  }
+
+  /// The weighted sum of `formula(rows)`. Only unweighted rows may be skipped.
+  double sum(auto formula, Count skipped = 0) const {
+    double total;
+    sum_weighted_rows<1>(shape.count - skipped, shape.weights, &total, [&](auto rows) {
+      rows.row += skipped;
+      return Terms<1>{formula(rows)};
+    });
+    return total;
+  }
+
+  Findings findings(Precision precision) const {
+    Findings found = range_check.findings();
+    found.unnormalized = any(worst_excess > precision.sum_tolerance);
+    return found;
+  }
+};
+
+[[gnu::flatten]] Findings log_loss(const std::int32_t* codes, ClassRows shape, Precision precision,
                                    double* sum) {
-  const auto loss = [=](Doubles p) { return -log_normal(clip(p, precision.epsilon)); };
-  const auto formula = [&](auto truth, const RowGroup& group, auto for_each_column) {
-    if constexpr (std::is_integral_v<Truth>) {
-      for_each_column([](Count, Doubles) {});
-      return loss(truth.value_in(group));
-    } else {
-      return sum_columns(for_each_column,
-                         [&](Count column, Doubles p) { return truth.is(column) ? loss(p) : 0.0; });
-    }
+  CheckedRows block{shape};
+  const auto likelihood = [&](auto rows) {
+    const RowGroup group = block.scan(rows, [](Count, Doubles) {});
+    const Doubles p = clip(TrueClass(codes, shape, rows).value_in(group), precision.epsilon);
+    return Likelihood{p, 1.0 - p};
   };
-  return sum_groups(codes, rows, precision.sum_tolerance, sum, formula);
+  const LeadingSum leading = sum_log_products(shape.weights ? 0 : shape.count, likelihood);
+  *sum = leading.total +
+         block.sum([&](auto rows) { return -log_normal(likelihood(rows).hit); }, leading.rows);
+  return block.findings(precision);
+}
+
+[[gnu::flatten]] Findings log_loss(const double* marks, ClassRows shape, Precision precision,
+                                   double* sum) {
+  CheckedRows block{shape};
+  *sum = block.sum([&](auto rows) {
+    const TrueClasses truth(marks, shape, rows);
+    return block.sum_columns(rows, [&](Count column, Doubles p) {
+      return truth.is(column) ? -log_normal(clip(p, precision.epsilon)) : 0.0;
+    });
+  });
+  return block.findings(precision);
 }
 
 template <class Truth>
-[[gnu::flatten]] Findings squared_error(const Truth* codes, ClassRows rows, Precision precision,
+[[gnu::flatten]] Findings squared_error(const Truth* targets, ClassRows shape, Precision precision,
                                         double* sum) {
-  const auto formula = [](auto truth, const RowGroup&, auto for_each_column) {
-    return sum_columns(for_each_column, [&](Count column, Doubles p) {
+  CheckedRows block{shape};
+  *sum = block.sum([&](auto rows) {
+    const TruthOf<Truth> truth(targets, shape, rows);
+    return block.sum_columns(rows, [&](Count column, Doubles p) {
       const Doubles error = truth.is(column) ? 1.0 - p : p;
       return error * error;
     });
-  };
-  return sum_groups(codes, rows, precision.sum_tolerance, sum, formula);
+  });
+  return block.findings(precision);
 }
 
-[[gnu::flatten]] Findings hinge_loss(const std::int32_t* codes, ClassRows rows, double* sum) {
-  const auto formula = [](TrueClass truth, const RowGroup& group, auto for_each_column) {
+[[gnu::flatten]] Findings hinge_loss(const std::int32_t* codes, ClassRows shape, double* sum) {
+  CheckedRows block{shape};
+  *sum = block.sum([&](auto rows) {
+    const TrueClass truth(codes, shape, rows);
     Doubles best_other = splat(-kInfinity);
-    for_each_column([&](Count column, Doubles scores) {
+    const RowGroup group = block.scan(rows, [&](Count column, Doubles scores) {
       best_other = truth.is(column) ? best_other : max(best_other, scores);
     });
     return hinge(truth.value_in(group) - best_other);
-  };
-  return sum_groups(codes, rows, kInfinity, sum, formula);
+  });
+  return block.range_check.findings();
 }
 
-[[gnu::flatten]] Findings top_k_hits(const std::int32_t* codes, ClassRows rows, Count k,
+[[gnu::flatten]] Findings top_k_hits(const std::int32_t* codes, ClassRows shape, Count k,
                                      double* sum) {
-  const auto formula = [=](TrueClass truth, const RowGroup& group, auto for_each_column) {
-    const Doubles own = truth.value_in(group);
+  CheckedRows block{shape};
+  *sum = block.sum([&](auto rows) {
+    const TrueClass truth(codes, shape, rows);
+    const Doubles own = truth.value_in(RowGroup(shape.values, shape, rows));
     Mask ahead{};
-    for_each_column([&](Count column, Doubles scores) {
+    block.scan(rows, [&](Count column, Doubles scores) {
       ahead -= truth.classes < column ? scores >= own : scores > own;  // True is -1.
     });
     return one_where(ahead < k);
-  };
-  return sum_groups(codes, rows, kInfinity, sum, formula);
+  });
+  return block.range_check.findings();
 }
 
 template <class Truth>
-constexpr ProbabilityKernelsFor<Truth> kKernels = {log_loss<Truth>, squared_error<Truth>};
+constexpr ProbabilityKernelsFor<Truth> kKernels = {log_loss, squared_error<Truth>};
 
 }  // namespace
 

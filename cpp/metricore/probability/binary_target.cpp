@@ -12,10 +12,11 @@ namespace {
 /// Calls `use` with a value of the type that tells all labels of the column apart.
 template <class Use>
 auto with_label_type(const Column& column, const Use& use) {
+  if (size_of(column.type()) == 1) return use(std::uint8_t{});
   return is_floating(column.type()) ? use(double{}) : use(std::int64_t{});
 }
 
-/// Large unsigned labels wrap around, as they do in Column::read.
+/// Integers of the other signedness wrap around, as they do in Column::read.
 template <class Label>
 Label label_as(const Number& label) {
   return std::visit([](auto value) { return static_cast<Label>(value); }, label);

@@ -16,9 +16,11 @@
 namespace metricore {
 namespace {
 
-/// The kernels give each row a lane, so a block has enough rows for them however long those are.
+/// The kernels give each row a lane, so a block has enough rows for them however long those are:
+/// for a product of likelihoods if the logarithm matters beside the reading, else for one sum.
 Reducer reducer_for(const Matrix& matrix, const std::optional<Column>& weights) {
-  return {matrix, weights, std::max<Count>(matrix.rows_per_block(), 16)};
+  const Count multiple = matrix.columns() <= 32 ? 256 : 16;
+  return {matrix, weights, ceil_div(matrix.rows_per_block(), multiple) * multiple};
 }
 
 /// Reads blocks of whole rows, for several workers at once.
@@ -26,19 +28,22 @@ class RowReader {
  public:
   RowReader(const Matrix& matrix, const Reducer& reducer)
       : matrix_(matrix),
-        block_values_(std::min(matrix.rows(), reducer.block_rows()) * matrix.columns()),
-        buffers_(reducer.workers() * block_values_) {}
+        block_values_(
+            ceil_div(std::min(matrix.rows(), reducer.block_rows()) * matrix.columns(), 16) * 16),
+        narrow_(reducer.workers() * block_values_),
+        wide_(reducer.workers() * block_values_) {}
 
   ClassRows read(const Block& block) const {
-    double* const buffer = &buffers_[block.worker * block_values_];
-    return {matrix_.read_rows(block.begin, block.count, buffer), matrix_.columns(), block.count,
-            block.weights};
+    const Count own = block.worker * block_values_;
+    return {read_predictions(matrix_, block.begin, block.count, &narrow_[own], &wide_[own]),
+            matrix_.columns(), block.count, block.weights};
   }
 
  private:
   const Matrix& matrix_;
   Count block_values_;
-  Scratch<double> buffers_;
+  Scratch<float> narrow_;
+  Scratch<double> wide_;
 };
 
 /// Keeps the first row, over all blocks, whose probabilities do not add up to 1.

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "metricore/kernels/widening.hpp"
+#include "metricore/runtime/simd_level.hpp"
+
 namespace metricore {
 
 Precision precision_of(ElementType type) {
@@ -10,6 +13,15 @@ Precision precision_of(ElementType type) {
   // NumPy has no bfloat16, so its users know it as float32.
   if (type == ElementType::float32 || type == ElementType::bfloat16) epsilon = 0x1p-23;
   return {epsilon, std::sqrt(epsilon) + 1e-8};
+}
+
+const double* read_predictions(const Matrix& predictions, Count begin, Count count, float* narrow,
+                               double* buffer) {
+  if (predictions.type() != ElementType::float32)
+    return predictions.read_rows(begin, count, buffer);
+  kernels<WideningKernels>().from_floats(predictions.read_rows(begin, count, narrow),
+                                         count * predictions.columns(), buffer);
+  return buffer;
 }
 
 void require_scores(Findings findings, const Matrix& scores) {

@@ -1,7 +1,6 @@
-// Selection without sorting. One pass weighs the cells of a fixed grid, which tells the cell of
-// each border. A second copies out the rows of just those cells, and each of them is then narrowed
-// down in the same way. Weights become integers first, so the order of the rows cannot move a
-// border.
+// Selection without sorting. One pass weighs the cells of a grid, which tells the cell of each
+// border. A second copies out the rows of just those cells, and each of them is then narrowed down
+// in the same way. Weights become integers first, so the order of the rows cannot move a border.
 
 #include "metricore/probability/quantiles.hpp"
 
@@ -35,9 +34,12 @@ struct Entry {
   Units weight;
 };
 
-Entry entry_of(double probability, Units weight) {
-  return {std::bit_cast<std::uint64_t>(probability + 0.0), weight};  // Adding turns -0.0 into 0.0.
+std::uint64_t key_of(double probability) {
+  return std::bit_cast<std::uint64_t>(probability + 0.0);  // Adding turns -0.0 into 0.0.
 }
+
+/// The shift that divides a range of keys into `cells` cells, give or take a factor of two.
+int shift_for(std::uint64_t range, Count cells) { return std::bit_width(range / 2 / cells); }
 
 /// Which cells hold borders. Those are numbered in order, as groups.
 struct Groups {
@@ -75,16 +77,14 @@ void select_by_sorting(std::vector<Entry>& entries, std::span<Border> borders) {
   }
 }
 
-/// Each level spreads the range of keys over up to 2^11 cells, so it cannot go deep.
+/// Each level spreads the range of keys over many cells, so it cannot go deep.
 void select(std::vector<Entry> entries, std::span<Border> borders) {
   if (entries.empty()) refuse_changed_input();
   const auto [low, high] = std::ranges::minmax(entries, {}, &Entry::key);
   if (low.key == high.key) entries.resize(1);
   if (entries.size() <= kShortEnoughToSort) return select_by_sorting(entries, borders);
 
-  const int cell_bits = std::min<int>(11, std::bit_width(entries.size()));
-  const int shift =
-      std::max<int>(0, static_cast<int>(std::bit_width(high.key - low.key)) - cell_bits);
+  const int shift = shift_for(high.key - low.key, std::min<Count>(2048, std::ssize(entries)));
   const auto cell_of = [first = low.key, shift](Entry entry) {
     return (entry.key - first) >> shift;
   };
@@ -102,17 +102,36 @@ void select(std::vector<Entry> entries, std::span<Border> borders) {
   }
 }
 
-/// The rows with their cells in the fixed grid, and their weights as integers.
+/// About `cells` cells over the bulk of a sample. A poor fit costs time, but changes no result.
+Grid fit_grid(const Column& probabilities, Count cells) {
+  const Count rows = probabilities.size(), size = std::min<Count>(256, ceil_div(rows, 16));
+  std::vector<double> sample(size);
+  for (Count index = 0; index < size; ++index) {
+    double value;
+    value = *probabilities.read(rows / size * index, 1, &value);
+    sample[index] = value > 0x1p-1000 ? std::min(value, 1.0) : 0x1p-1000;
+  }
+  std::ranges::sort(sample);
+  const double high = sample[size - 1 - size / 128];
+  const double low = std::max(sample[size / 128], high * 0x1p-24);
+  return {low, high, shift_for(key_of(high) - key_of(low), cells)};
+}
+
+/// The rows with their cells in a grid, and their weights as integers.
 class GridRows {
  public:
-  GridRows(const Column& probabilities, const std::optional<Column>& weights, double total_weight)
+  GridRows(const Column& probabilities, const std::optional<Column>& weights, double total_weight,
+           Count cells)
       : probabilities_(probabilities),
         weights_(weights),
-        // A power of two keeps integer weights exact, and brings the total to just under 2^62.
-        scale_(std::ldexp(1.0, std::min(1023, 61 - std::ilogb(total_weight)))),
+        // A power of two keeps integer weights exact. This one's square, which a double may not
+        // hold, brings the total to between 2^60 and 2^62.
+        scale_(std::ldexp(1.0, (61 - std::ilogb(total_weight)) >> 1)),
+        grid_(fit_grid(probabilities, cells)),
         team_(probabilities.size()) {}
 
   const Team& team() const { return team_; }
+  Count cells() const { return ((key_of(grid_.high) - key_of(grid_.low)) >> grid_.shift) + 1; }
 
   /// Calls `visitor_for(worker)(cell, probability, weight)` for every row, from several threads.
   void for_each(const auto& visitor_for) const {
@@ -129,7 +148,7 @@ class GridRows {
     alignas(64) double buffer[kBlockRows], weight_buffer[kBlockRows];
     alignas(64) std::int32_t cells[kBlockRows];
     const double* values = probabilities_.read(begin, count, buffer);
-    require_probabilities(kernel.find_cells(values, count, cells), probabilities_);
+    require_probabilities(kernel.find_cells(values, count, grid_, cells), probabilities_);
     if (weights_) {
       alignas(64) Units units[kBlockRows];
       kernel.to_units(weights_->read(begin, count, weight_buffer), count, scale_, units);
@@ -142,18 +161,19 @@ class GridRows {
   const Column& probabilities_;
   const std::optional<Column>& weights_;
   double scale_;
+  Grid grid_;
   Team team_;
 };
 
 std::vector<Units> weigh_cells(const GridRows& rows) {
-  std::vector<Units> weights(rows.team().size() * kCells);
+  std::vector<std::vector<Units>> shares(rows.team().size(), std::vector<Units>(rows.cells()));
   rows.for_each([&](int worker) {
-    return
-        [own = &weights[worker * kCells]](int cell, double, Units weight) { own[cell] += weight; };
+    return [own = shares[worker].data()](int cell, double, Units weight) { own[cell] += weight; };
   });
-  for (std::size_t at = kCells; at < weights.size(); ++at) weights[at % kCells] += weights[at];
-  weights.resize(kCells);
-  return weights;
+  for (const std::vector<Units>& share : std::span(shares).subspan(1)) {
+    std::ranges::transform(shares[0], share, shares[0].begin(), std::plus{});
+  }
+  return std::move(shares[0]);
 }
 
 std::vector<Border> evenly_ranked(Units total, Count parts) {
@@ -174,7 +194,7 @@ void select_in_groups(const GridRows& rows, const Groups& groups) {
                int cell, double probability, Units weight) {
       if (group_of[cell] == Groups::kNone) return;
       std::vector<Entry>& entries = members[group_of[cell]];
-      const Entry entry = entry_of(probability, weight);
+      const Entry entry{key_of(probability), weight};
       // A cell that holds a great many rows usually holds one value, which needs only one entry.
       if (!entries.empty() && entries.back().key == entry.key) {
         entries.back().weight += weight;
@@ -198,7 +218,9 @@ std::vector<double> quantile_borders(const Column& probabilities,
                                      const std::optional<Column>& weights, double total_weight,
                                      Count parts) {
   if (parts == 1) return {};
-  const GridRows rows(probabilities, weights, total_weight);
+  // With many cells to each border, few rows have to be copied.
+  const Count cells = std::min(std::clamp<Count>(64 * parts, 4096, 1 << 18), probabilities.size());
+  const GridRows rows(probabilities, weights, total_weight, cells);
   const std::vector<Units> cell_weights = weigh_cells(rows);
   std::vector<Border> borders =
       evenly_ranked(std::reduce(cell_weights.begin(), cell_weights.end()), parts);
