@@ -24,7 +24,7 @@ bool suits_pair_table(Count classes, Count rows) {
 
 ClassCounts count_by_pair(const LabelCodes& truth, const LabelCodes& predicted,
                           const std::optional<Column>& weights) {
-  const std::vector<double> cells = sum_bins(pair_binning(truth, predicted), weights);
+  const std::vector<double> cells = sum_all_cells(truth, predicted, weights);
   const Code classes = truth.classes();
   ClassCounts counts;
   counts.classes.reserve(classes);
@@ -55,8 +55,9 @@ ClassCounts count_by_class(const LabelCodes& truth, const LabelCodes& predicted,
     kernels<OutcomeBinKernels>().class_bins(true_codes, predicted_codes, count, bins);
   };
   const Code classes = truth.classes();
-  const std::vector<double> totals =
-      sum_bins({truth.size(), kBinsPerClass * classes, read, 2}, weights);
+  const std::vector<double> totals = sum_bins(
+      {truth.size(), kBinsPerClass * classes, read, 2, {&truth.column(), &predicted.column()}},
+      weights);
   ClassCounts counts;
   counts.classes.reserve(classes);
   counts.outcomes.reserve(classes);
@@ -115,13 +116,18 @@ ClassCounts count_classes(const LabelCodes& truth, const LabelCodes& predicted,
 Agreement count_agreement(const LabelCodes& truth, const LabelCodes& predicted,
                           const std::optional<Column>& weights) {
   require_aligned(truth.column(), predicted.column(), weights);
+  if (!weights && truth.has_bits() && predicted.has_bits()) {
+    const std::vector<double> cells = sum_all_cells(truth, predicted, weights);
+    return {cells[0] + cells[3] + 0.0, cells[1] + cells[2] + 0.0};
+  }
   const auto read = [&](Count begin, Count count, Code* is_wrong) {
     alignas(64) Code predicted_codes[kBlockRows];
     truth.read(begin, count, is_wrong);
     predicted.read(begin, count, predicted_codes);
     kernels<OutcomeBinKernels>().mark_errors(is_wrong, predicted_codes, count);
   };
-  const std::vector<double> totals = sum_bins({truth.size(), 2, read}, weights);
+  const std::vector<double> totals =
+      sum_bins({truth.size(), 2, read, 1, {&truth.column(), &predicted.column()}}, weights);
   return {totals[0] + 0.0, totals[1] + 0.0};
 }
 
@@ -145,8 +151,11 @@ std::optional<ClassCounts> try_count_classes(const Column& truth, const Column& 
 
 std::optional<Agreement> try_count_agreement(const Column& truth, const Column& predicted,
                                              const std::optional<Column>& weights) {
+  // Any window will do, as there is no table. But booleans are known to suit the quickest one.
+  const bool are_boolean = is_boolean(truth.type()) && is_boolean(predicted.type());
+  const LabelWindow window = are_boolean ? LabelWindow{0, 1} : kWidestWindow;
   try {
-    return count_agreement({truth, kWidestWindow}, {predicted, kWidestWindow}, weights);
+    return count_agreement({truth, window}, {predicted, window}, weights);
   } catch (const OutsideWindow&) {
     return std::nullopt;
   }

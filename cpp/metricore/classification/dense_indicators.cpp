@@ -27,7 +27,9 @@ class DenseIndicators final : public IndicatorPair {
 
  private:
   std::vector<Outcomes> sum_by_label(const std::optional<Column>& weights) const override {
-    Binning binning = {rows(), kBinsPerLabel * labels(), nullptr, labels()};
+    const Column true_rows = truth_.column(0), predicted_rows = predicted_.column(0);
+    Binning binning = {
+        rows(), kBinsPerLabel * labels(), nullptr, labels(), {&true_rows, &predicted_rows}};
     std::vector<Code> first_bins;
     for (Count row = std::min(rows(), rows_per_block(binning)); row > 0; --row) {
       for (Code label = 0; label < labels(); ++label) first_bins.push_back(kBinsPerLabel * label);

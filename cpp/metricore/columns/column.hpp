@@ -53,9 +53,10 @@ class Column {
   /// One row, for samples and messages; too slow for a pass over the data.
   Number at(Count row) const;
 
- private:
+  /// Where a row lies in memory.
   const Chunk& chunk_of(Count row) const;
 
+ private:
   std::string_view name_;
   ElementType type_;
   bool byte_swapped_ = false;

@@ -4,6 +4,7 @@
 #include "metricore/kernels/codes.hpp"
 
 #include "metricore/kernels/simd.hpp"
+#include "metricore/runtime/read_ahead.hpp"
 
 namespace metricore {
 namespace {
@@ -14,16 +15,24 @@ bool offsets(const Label* __restrict labels, Count count, LabelWindow window,
   using Word =
       std::conditional_t<std::is_same_v<Label, std::int64_t>, std::uint64_t, std::uint32_t>;
   const Word low = window.low, last = window.high - window.low;
-  Word signs = 0;  // Its top bit is set by an offset below zero or past the last.
-  for (Count row = 0; row < count; ++row) {
+  // The result's top bit is set by an offset below zero or past the last.
+  const auto convert = [&](Count row) {
     const auto whole = static_cast<std::make_signed_t<Word>>(labels[row]);
     const Word offset = static_cast<Word>(whole) - low;
-    signs |= offset | (last - offset);
-    if constexpr (std::is_floating_point_v<Label>) {
-      signs |= -static_cast<Word>(static_cast<Label>(whole) != labels[row]);
-    }
     out[row] = static_cast<Code>(offset);
+    const bool is_whole = std::is_integral_v<Label> || static_cast<Label>(whole) == labels[row];
+    return offset | (last - offset) | -static_cast<Word>(!is_whole);
+  };
+  constexpr Count kRun = 128;
+  Word signs = 0;
+  Count row = 0;
+  for (; row + kRun <= count; row += kRun) {
+    for (Count byte = 0; byte < kRun * Count{sizeof(Label)}; byte += 64) {
+      read_ahead(labels + row, 1024 * sizeof(Label) + byte);
+    }
+    for (Count step = 0; step < kRun; ++step) signs |= convert(row + step);
   }
+  for (; row < count; ++row) signs |= convert(row);
   return static_cast<std::make_signed_t<Word>>(signs) >= 0;
 }
 
@@ -55,11 +64,25 @@ void count_few_bins(const Code* codes, Count count, Code bins, std::uint32_t* to
   totals[0] += rest;
 }
 
+void count_two_by_two(const std::uint64_t* rows, const std::uint64_t* columns, Count count,
+                      Count* cells) {
+  Count in_rows = 0, in_columns = 0, in_both = 0;
+  for (Count word = 0; word < ceil_div(count, 64); ++word) {
+    in_rows += __builtin_popcountll(rows[word]);
+    in_columns += __builtin_popcountll(columns[word]);
+    in_both += __builtin_popcountll(rows[word] & columns[word]);
+  }
+  cells[0] += count - in_rows - in_columns + in_both;
+  cells[1] += in_columns - in_both;
+  cells[2] += in_rows - in_both;
+  cells[3] += in_both;
+}
+
 }  // namespace
 
 const CodeKernels CodeKernels::METRICORE_LEVEL = {
-    offsets<std::uint8_t>, offsets<std::int32_t>, offsets<std::int64_t>,
-    offsets<float>,        offsets<double>,       find_extremes,
-    translate_codes,       rows_to_cells,         count_few_bins};
+    offsets<std::uint8_t>, offsets<std::int32_t>, offsets<std::int64_t>, offsets<float>,
+    offsets<double>,       find_extremes,         translate_codes,       rows_to_cells,
+    count_few_bins,        count_two_by_two};
 
 }  // namespace metricore

@@ -1,6 +1,7 @@
 #include "metricore/kernels/label_bits.hpp"
 
 #include "metricore/kernels/simd.hpp"
+#include "metricore/runtime/read_ahead.hpp"
 
 namespace metricore {
 namespace {
@@ -16,6 +17,7 @@ bool match(const Label* labels, Count count, Label positive, Label negative, std
     std::uint64_t word = 0;
 #pragma GCC unroll 32
     for (int bit = 0; bit < 64; bit += lanes) {
+      if (bit * sizeof(Label) % 64 == 0) read_ahead(labels + row + bit, 1024 * sizeof(Label));
       const Vector<Label> values = load(labels + row + bit);
       const auto is_positive = values == positive;
       all_known &= is_positive | (values == negative);

@@ -3,6 +3,7 @@
 #include "metricore/columns/checks.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/primitives/reducer.hpp"
+#include "metricore/runtime/read_ahead.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
 #include "metricore/runtime/team.hpp"
@@ -44,17 +45,51 @@ void for_each_block(const Binning& binning, Count first, Count end, const Use& u
   }
 }
 
-/// Calls `add(entry, row)` for each row, with the entry of its bin in one of the copies.
-template <class Entry, class Add>
-void scatter(const Code* bins, Count count, Entry* table, int copies, const Add& add) {
+/// Rows that will soon be read. Adding to bins leaves the path to memory idle, so it is the time to
+/// ask for them. The kernels ask for the next block themselves: this is the one after that.
+class Upcoming {
+ public:
+  static constexpr int kEntriesPerStep = 8;
+
+  Upcoming(const Binning& binning, const Column* weights, Count begin) {
+    const Count row = std::min(begin + 2 * rows_per_block(binning), binning.rows - 1);
+    const Column* const columns[] = {binning.sources[0], binning.sources[1], weights};
+    for (int index = 0; index < kStreams; ++index) {
+      if (!columns[index]) continue;
+      const Chunk& chunk = columns[index]->chunk_of(row);
+      streams_[index] = {chunk.data + (row - chunk.first_row) * chunk.stride,
+                         chunk.stride * kEntriesPerStep / binning.bins_per_row};
+    }
+  }
+
+  void fetch(Count step) const {
+    for (const Stream& stream : streams_) read_ahead(stream.first, step * stream.step_bytes);
+  }
+
+ private:
+  static constexpr int kStreams = 3;
+
+  struct Stream {
+    const void* first = &kSpanEntries;  // Any valid address: asking for an unmapped one is slow.
+    Count step_bytes = 0;
+  } streams_[kStreams];
+};
+
+/// Calls `add(sum, entry)` for each entry, with the sum of its bin in one of the copies.
+template <class Sum, class Add>
+void scatter(const Code* bins, Count count, Sum* table, int copies, const Upcoming upcoming,
+             const Add& add) {
+  constexpr int kStep = Upcoming::kEntriesPerStep;
   const auto take_turns = [&]<int turns>() {
-    Count row = 0;
-    for (; row + kCopies <= count; row += kCopies) {
-      for (int step = 0; step < kCopies; ++step) {
-        add(table[Count{bins[row + step]} * turns + step % turns], row + step);
+    Count entry = 0;
+    for (; entry + kStep <= count; entry += kStep) {
+      upcoming.fetch(entry / kStep);
+#pragma GCC unroll 8
+      for (int offset = 0; offset < kStep; ++offset) {
+        add(table[Count{bins[entry + offset]} * turns + offset % turns], entry + offset);
       }
     }
-    for (; row < count; ++row) add(table[Count{bins[row]} * turns], row);
+    for (; entry < count; ++entry) add(table[Count{bins[entry]} * turns], entry);
   };
   copies == 1 ? take_turns.template operator()<1>() : take_turns.template operator()<kCopies>();
 }
@@ -67,15 +102,16 @@ void count_round(const Binning& binning, Count first_row, Count rows, Count* tot
   const Scratch<std::uint32_t> tables(stride * team.size());
   std::fill(tables.begin(), tables.end(), 0);
 
-  const Count span_rows = ceil_div(kSpanEntries, binning.bins_per_row);
+  const Count span_rows = ceil_div(2 * kSpanEntries, binning.bins_per_row);
   team.run_spans(rows, span_rows, [&](Count begin, Count end, int worker) {
     std::uint32_t* const table = &tables[stride * worker];
-    for_each_block(
-        binning, first_row + begin, first_row + end, [&](Count, Count count, Code* bins) {
-          const Count entries = count * binning.bins_per_row;
-          if (few) return kernels<CodeKernels>().count_few(bins, entries, binning.bins, table);
-          scatter(bins, entries, table, copies, [](std::uint32_t& entry, Count) { ++entry; });
-        });
+    const auto add_block = [&](Count row, Count count, const Code* bins) {
+      const Count entries = count * binning.bins_per_row;
+      if (few) return kernels<CodeKernels>().count_few(bins, entries, binning.bins, table);
+      scatter(bins, entries, table, copies, Upcoming(binning, nullptr, row),
+              [](std::uint32_t& sum, Count) { ++sum; });
+    };
+    for_each_block(binning, first_row + begin, first_row + end, add_block);
   });
   for (int worker = 0; worker < team.size(); ++worker) {
     for (int copy = 0; copy < copies; ++copy) {
@@ -88,18 +124,17 @@ void count_round(const Binning& binning, Count first_row, Count rows, Count* tot
 void weigh_part(const Binning& binning, const Column& weights, Count first, Count end,
                 CompensatedSum* table, int copies) {
   const Count per_row = binning.bins_per_row;
+  const Scratch<double> repeated(per_row > 1 ? per_row * rows_per_block(binning) : 0);
   for_each_block(binning, first, end, [&](Count begin, Count count, const Code* bins) {
     alignas(64) double buffer[kBlockRows];
-    const double* const weight = weights.read(begin, count, buffer);
-    if (per_row == 1) {
-      return scatter(bins, count, table, copies,
-                     [weight](CompensatedSum& sum, Count row) { sum.add(weight[row] + 0.0); });
+    const double* weight = weights.read(begin, count, buffer);
+    if (per_row > 1) {
+      for (Count row = 0; row < count; ++row)
+        std::fill_n(&repeated[row * per_row], per_row, weight[row]);
+      weight = repeated.data();
     }
-    for (Count row = 0; row < count; ++row) {
-      const double term = weight[row] + 0.0;
-      CompensatedSum* const copy = table + (row & (copies - 1));
-      for (Count entry = 0; entry < per_row; ++entry) copy[Count{*bins++} * copies].add(term);
-    }
+    scatter(bins, count * per_row, table, copies, Upcoming(binning, &weights, begin),
+            [weight](CompensatedSum& sum, Count entry) { sum.add(weight[entry] + 0.0); });
   });
 }
 
@@ -147,13 +182,15 @@ std::vector<double> weigh_bins(const Binning& binning, const Column& weights) {
   return totals;
 }
 
-std::vector<double> sum_bins(const Binning& binning, const std::optional<Column>& weights) {
-  if (weights) return weigh_bins(binning, *weights);
-  const std::vector<Count> counts = count_bins(binning);
+std::vector<double> as_sums(const std::vector<Count>& counts) {
   std::vector<double> totals(counts.size());
   std::ranges::transform(counts, totals.begin(),
                          [](Count count) { return count ? count : kNoRows; });
   return totals;
+}
+
+std::vector<double> sum_bins(const Binning& binning, const std::optional<Column>& weights) {
+  return weights ? weigh_bins(binning, *weights) : as_sums(count_bins(binning));
 }
 
 Count parts_for(Count entries, Count bins) {

@@ -2,6 +2,7 @@
 
 // Rows or weights summed by bin, with the same bits for any number of threads.
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <optional>
@@ -19,6 +20,8 @@ struct Binning {
   /// Writes the bins of up to kBlockRows rows: `bins_per_row` for each, row after row.
   std::function<void(Count begin, Count count, Code* bins)> read;
   Code bins_per_row = 1;
+  /// What `read` reads, if known. It is fetched from memory while earlier rows are being added up.
+  std::array<const Column*, 2> sources = {};
 };
 
 /// The most rows that `read` is asked for at a time.
@@ -33,7 +36,10 @@ std::vector<double> weigh_bins(const Binning& binning, const Column& weights);
 inline bool has_rows(Count total) { return total != 0; }
 inline bool has_rows(double total) { return total != 0 || !std::signbit(total); }
 
-/// The weights by bin or, without any, the rows. Doubles count exactly up to 2^53.
+/// Counts in the form of weights. Doubles count exactly up to 2^53.
+std::vector<double> as_sums(const std::vector<Count>& counts);
+
+/// The weights by bin or, without any, the rows.
 std::vector<double> sum_bins(const Binning& binning, const std::optional<Column>& weights);
 
 /// Into how many parts to cut a weighted sum of `entries` terms, if each part fills a table of

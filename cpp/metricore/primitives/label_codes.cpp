@@ -135,11 +135,19 @@ Code* LabelCodes::read(Count begin, Count count, Code* codes) const {
     for (Count row = 0; row < count; ++row) signs |= codes[row] = index_->find(keys[row]);
     if (signs < 0) refuse_changed_input();
   } else if (!read_offsets(column_, begin, count, window_, codes)) {
-    if (is_guess_) throw OutsideWindow{};
-    refuse_changed_input();
+    leave_window();
   }
   if (!code_at_.empty()) kernels<CodeKernels>().translate(codes, count, code_at_.data());
   return codes;
+}
+
+void LabelCodes::read(Count begin, Count count, std::uint64_t* bits) const {
+  if (!read_bits(column_, begin, count, window_, bits)) leave_window();
+}
+
+void LabelCodes::leave_window() const {
+  if (is_guess_) throw OutsideWindow{};
+  refuse_changed_input();
 }
 
 }  // namespace metricore

@@ -40,7 +40,14 @@ class LabelCodes {
   /// Writes the codes of up to kBlockRows rows to `codes`, and returns that pointer.
   Code* read(Count begin, Count count, Code* codes) const;
 
+  /// Whether the codes are 0 and 1, and are quick to read as bits.
+  bool has_bits() const {
+    return !index_ && code_at_.empty() && classes_ == 2 && suits_bits(window_);
+  }
+  void read(Count begin, Count count, std::uint64_t* bits) const;
+
  private:
+  [[noreturn]] void leave_window() const;
   void number_offsets(const std::vector<std::uint8_t>& is_present);
 
   Column column_;
@@ -49,7 +56,7 @@ class LabelCodes {
   // A label's position is its offset in the window or, without one, its number in the index.
   LabelWindow window_ = {0, 0};
   bool is_guess_ = false;
-  std::optional<KeyIndex> index_;
+  std::optional<LabelIndex> index_;
 
   // Both are empty as long as positions are codes.
   std::vector<Code> code_at_;

@@ -46,7 +46,7 @@ Number label_of(LabelKey key, ElementType type) {
 
 std::vector<LabelKey> distinct_keys(const Column& column) {
   const Team team(column.size());
-  std::vector<KeyIndex> seen(team.size());
+  std::vector<LabelIndex> seen(team.size());
   team.run_spans(column.size(), 16 * kBlockRows, [&](Count first, Count end, int worker) {
     LabelKey keys[kBlockRows];
     for (Count begin = first; begin < end; begin += kBlockRows) {
@@ -63,7 +63,7 @@ std::vector<LabelKey> distinct_keys(const Column& column) {
   return keys;
 }
 
-void KeyIndex::add(LabelKey key) {
+void LabelIndex::add(LabelKey key) {
   if (keys_.size() == kMostKeys)
     refuse("A column may hold ", kMostKeys, " distinct labels at most.");
   slots_[slot_of(key)] = {key, static_cast<Code>(keys_.size())};

@@ -22,7 +22,7 @@ Number label_of(LabelKey key, ElementType type);
 std::vector<LabelKey> distinct_keys(const Column& column);
 
 /// Numbers keys in the order of their insertion.
-class KeyIndex {
+class LabelIndex {
  public:
   /// The key's number, or -1.
   Code find(LabelKey key) const { return slots_[slot_of(key)].code; }

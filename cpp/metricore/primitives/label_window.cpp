@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "metricore/kernels/label_bits.hpp"
+
 namespace metricore {
 namespace {
 
@@ -17,6 +19,8 @@ std::optional<LabelWindow> window_of(const Column& column, Count begin, Count co
 
 /// Leaves room for rare classes. Most numberings start at 0, and put the rare classes last.
 LabelWindow padded(LabelWindow window) {
+  // A sample of one value most likely comes from two classes, of which one is rare.
+  if (window.low == window.high && (window.low == 0 || window.low == 1)) return {0, 1};
   const Code margin = width_of(window) / 4;
   const Code floor = window.low >= 0 ? 0 : kWidestWindow.low;
   return {std::max(window.low - margin, floor), std::min(window.high + margin, kWidestWindow.high)};
@@ -36,6 +40,21 @@ bool read_offsets(const Column& column, Count begin, Count count, LabelWindow wi
     }
     return kernel(labels, count, window, offsets);
   });
+}
+
+bool read_bits(const Column& column, Count begin, Count count, LabelWindow window,
+               std::uint64_t* bits) {
+  const auto read_with = [&]<class Label>(MatchLabels<Label> match) {
+    alignas(64) Label buffer[kBlockRows];
+    return match(column.read(begin, count, buffer), count, window.high, window.low, bits);
+  };
+  const LabelBitKernels& kernel = kernels<LabelBitKernels>();
+  const int size = size_of(column.type());
+  if (is_floating(column.type())) {
+    return size == 8 ? read_with(kernel.match_double) : read_with(kernel.match_float);
+  }
+  if (size == 1) return read_with(kernel.match_int8);
+  return size == 8 ? read_with(kernel.match_int64) : read_with(kernel.match_int32);
 }
 
 std::optional<LabelWindow> guess_window(const Column& column) {

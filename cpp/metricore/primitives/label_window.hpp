@@ -39,6 +39,15 @@ auto with_offsets_kernel(ElementType type, const Use& use) {
 bool read_offsets(const Column& column, Count begin, Count count, LabelWindow window,
                   Code* offsets);
 
+/// Whether `read_bits` takes the window: two values that every type holds.
+constexpr bool suits_bits(LabelWindow window) {
+  return width_of(window) == 2 && window.low >= 0 && window.high <= INT8_MAX;
+}
+
+/// As `read_offsets`, but with a bit per row. The rest of the last word is cleared.
+bool read_bits(const Column& column, Count begin, Count count, LabelWindow window,
+               std::uint64_t* bits);
+
 /// A window that likely holds all of a column that has rows, and surely so if it is short.
 /// None if the sample has labels that are not small whole numbers.
 std::optional<LabelWindow> guess_window(const Column& column);

@@ -7,6 +7,7 @@
 #include "metricore/primitives/reducer.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
+#include "metricore/runtime/team.hpp"
 
 namespace metricore {
 namespace {
@@ -21,13 +22,54 @@ bool suits_dense_table(Count height, Count width, Count rows) {
   return height * width <= std::min(widest_table(rows), Count{1} << 23);
 }
 
+Binning pair_binning(const LabelCodes& first, const LabelCodes& second) {
+  const auto read = [&first, &second](Count begin, Count count, Code* cells) {
+    alignas(64) Code columns[kBlockRows];
+    first.read(begin, count, cells);
+    second.read(begin, count, columns);
+    kernels<CodeKernels>().to_cells(cells, columns, count, second.classes());
+  };
+  return {first.size(),
+          first.classes() * second.classes(),
+          read,
+          1,
+          {&first.column(), &second.column()}};
+}
+
+/// Two classes on either side need no table: a bit per row, and a count of the bits.
+std::vector<Count> count_two_by_two(const LabelCodes& first, const LabelCodes& second) {
+  struct alignas(64) Share {
+    Count cells[4] = {};
+  };
+  const Team team(first.size());
+  std::vector<Share> shares(team.size());
+  team.run_spans(first.size(), 64 * kBlockRows, [&](Count begin, Count end, int worker) {
+    std::uint64_t rows[kBlockRows / 64], columns[kBlockRows / 64];
+    for (; begin < end; begin += kBlockRows) {
+      const Count count = std::min(kBlockRows, end - begin);
+      first.read(begin, count, rows);
+      second.read(begin, count, columns);
+      kernels<CodeKernels>().count_bits(rows, columns, count, shares[worker].cells);
+    }
+  });
+  std::vector<Count> cells(4);
+  for (const Share& share : shares)
+    std::ranges::transform(cells, share.cells, cells.begin(), std::plus{});
+  return cells;
+}
+
+std::vector<Count> count_all_cells(const LabelCodes& first, const LabelCodes& second) {
+  if (first.has_bits() && second.has_bits()) return count_two_by_two(first, second);
+  return count_bins(pair_binning(first, second));
+}
+
 template <class Total>
 Cells<Total> dense_cells(const LabelCodes& first, const LabelCodes& second, const Column* weights) {
   std::vector<Total> totals;
   if constexpr (kIsWeighted<Total>) {
     totals = weigh_bins(pair_binning(first, second), *weights);
   } else {
-    totals = count_bins(pair_binning(first, second));
+    totals = count_all_cells(first, second);
   }
   Cells<Total> cells;
   cells.reserve(std::ranges::count_if(totals, [](Total total) { return has_rows(total); }));
@@ -157,14 +199,10 @@ PairTable<double> weigh_pairs(const Column& first, const Column& second, const C
   return tabulate<double>(first, second, &weights);
 }
 
-Binning pair_binning(const LabelCodes& first, const LabelCodes& second) {
-  const auto read = [&first, &second](Count begin, Count count, Code* cells) {
-    alignas(64) Code columns[kBlockRows];
-    first.read(begin, count, cells);
-    second.read(begin, count, columns);
-    kernels<CodeKernels>().to_cells(cells, columns, count, second.classes());
-  };
-  return {first.size(), first.classes() * second.classes(), read};
+std::vector<double> sum_all_cells(const LabelCodes& first, const LabelCodes& second,
+                                  const std::optional<Column>& weights) {
+  if (weights) return weigh_bins(pair_binning(first, second), *weights);
+  return as_sums(count_all_cells(first, second));
 }
 
 }  // namespace metricore

@@ -32,7 +32,8 @@ struct PairTable {
 PairTable<Count> count_pairs(const Column& first, const Column& second);
 PairTable<double> weigh_pairs(const Column& first, const Column& second, const Column& weights);
 
-/// Puts each row in its cell of a dense, row-major table. It keeps references to both columns.
-Binning pair_binning(const LabelCodes& first, const LabelCodes& second);
+/// Every cell of the table, row by row, as `sum_bins` gives them. There must be few enough.
+std::vector<double> sum_all_cells(const LabelCodes& first, const LabelCodes& second,
+                                  const std::optional<Column>& weights);
 
 }  // namespace metricore
