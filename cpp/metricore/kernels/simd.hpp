@@ -15,6 +15,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "metricore/runtime/counts.hpp"
 
@@ -84,6 +85,21 @@ inline Vector<T, lanes> load_partial(const T* address, Count count, T filler) {
   return load<T, lanes>(values);
 }
 
+/// A native vector of 64-bit integers, from integers of 32 or 64 bits.
+template <class T>
+inline Vector<std::int64_t> load_widened(const T* address) {
+  const auto narrow = load<T, kLanes<std::int64_t>>(address);
+  // GCC would widen in halves, and join them.
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == 4) {
+    return (Vector<std::int64_t>)_mm512_maskz_cvtepi32_epi64(0xff, (__m256i)narrow);
+  }
+#elif defined(__AVX2__)
+  if constexpr (sizeof(T) == 4) return (Vector<std::int64_t>)_mm256_cvtepi32_epi64((__m128i)narrow);
+#endif
+  return convert<std::int64_t>(narrow);
+}
+
 template <class V>
 inline void store(ElementOf<V>* address, V vector) {
   __builtin_memcpy(address, &vector, sizeof vector);
@@ -132,6 +148,39 @@ inline Count sum_lanes(V vector) {
   Count sum = 0;
   for (int lane = 0; lane < kLanesOf<V>; ++lane) sum += vector[lane];
   return sum;
+}
+
+/// Lane i is lane i - `distance` of `vector`, or zero.
+template <int distance, class V>
+inline V shift_lanes_up(V vector) {
+  return [&]<int... lane>(std::integer_sequence<int, lane...>) {
+    return __builtin_shufflevector(vector, V{},
+                                   (lane < distance ? kLanesOf<V> : lane - distance)...);
+  }(std::make_integer_sequence<int, kLanesOf<V>>{});
+}
+
+template <class V>
+inline V splat_last(V vector) {
+  return [&]<int... lane>(std::integer_sequence<int, lane...>) {
+    return __builtin_shufflevector(vector, vector, (lane * 0 + kLanesOf<V> - 1)...);
+  }(std::make_integer_sequence<int, kLanesOf<V>>{});
+}
+
+/// Lane i is the sum of lanes 0 to i. For integers, as `sum_lanes` is.
+template <int distance = 1, class V>
+inline V running_sums(V vector) {
+  if constexpr (distance >= kLanesOf<V>) {
+    return vector;
+  } else {
+    return running_sums<2 * distance>(vector + shift_lanes_up<distance>(vector));
+  }
+}
+
+/// One instruction at every level: a masked addition, or subtracting the all-ones lanes.
+template <class Mask, class V>
+inline V plus_one_where(Mask mask, V counts) {
+  if constexpr (kBytes == 64) return mask ? counts + 1 : counts;
+  return counts - mask;
 }
 
 /// A native-width comparison's result as one bit per lane, lane 0 lowest.

@@ -1,0 +1,41 @@
+#pragma once
+
+// Ranks among keys that are dealt into bins but not sorted within them. The keys of other bins are
+// already on the right side, so comparing with a fixed window of neighbours needs no masks.
+
+#include "metricore/kernels/key_bins.hpp"
+
+namespace metricore {
+
+/// The keys that one step compares.
+inline constexpr Slot kWindow = 8;
+
+/// `twice_ranks` scans no bin with more keys than this.
+inline constexpr Slot kScannedBinLimit = 4 * kWindow;
+
+/// The most queries per call: lanes count in 32 bits.
+inline constexpr Count kQueryBlock = 1024;
+
+template <class Key>
+struct BinnedKeys {
+  const Key* keys;  // Padded with the highest key.
+  const Slot* starts;
+};
+
+template <class Key>
+struct RankKernelsFor {
+  /// The sum over the queries of (keys below it) + (keys not above it). Queries that a scan cannot
+  /// settle are not counted, but appended to `*unsettled`.
+  Count (*twice_ranks)(BinnedKeys<Key> binned, const Key* queries, const Slot* bins, Count count,
+                       Key** unsettled);
+
+  /// Where each key belongs, if no two that are out of order lie kWindow or more apart. Ties keep
+  /// their order. kWindow lowest keys come before the array, and highest keys pad it.
+  void (*sorted_slots)(const Key* keys, Count count, std::int32_t* slots);
+};
+
+struct RankKernels : RankKernelsFor<std::int32_t>, RankKernelsFor<std::int64_t> {
+  static const RankKernels baseline, avx2, avx512;
+};
+
+}  // namespace metricore

@@ -1,0 +1,47 @@
+#pragma once
+
+// Single places on a sweep.
+
+#include <limits>
+#include <optional>
+#include <span>
+
+#include "metricore/thresholds/sweep.hpp"
+
+namespace metricore {
+
+/// What is flagged where `score >= threshold`, compared exactly.
+Flagged flagged_at(const KeptSweep& sweep, const Number& threshold);
+
+double measure_at(const Sweep& sweep, const Measure& measure, Flagged flagged);
+
+/// Keeps a search to the points where a measure lies in a closed interval.
+struct Constraint {
+  Measure measure;
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
+
+struct BestPoint {
+  double value;
+  std::optional<std::int64_t> key;  // None for the origin.
+  Flagged flagged;
+};
+
+/// The point with the lowest cost, or the highest value of any other measure; none if it is
+/// undefined everywhere. Among equals the highest threshold wins, but the origin comes last.
+std::optional<BestPoint> find_best(const Sweep& sweep, const Measure& goal,
+                                   const std::optional<Constraint>& constraint = {});
+
+/// The largest gap between the two classes' distributions. NaN without both.
+double ks_statistic(const Sweep& sweep);
+double ks_statistic(const ScoredRows& rows);
+
+/// Where the ROC curve, drawn with straight lines, has as many misses as false alarms.
+double equal_error_rate(const KeptSweep& sweep);
+
+/// What is flagged by the top 1, 2, ..., `parts` equal parts of the rows (or their weight).
+/// A cut inside a tie splits it pro rata.
+std::vector<Flagged> flagged_by_parts(const KeptSweep& sweep, Count parts);
+
+}  // namespace metricore

@@ -1,0 +1,73 @@
+#pragma once
+
+// One parallel pass brings the rows into ranges of scores that each fit in cache.
+//
+// The input is cut into morsels of a fixed size. Each is dealt, by class and then by range, into
+// its own stretch of one array, so that threads share nothing and the layout does not depend on
+// their number. A range is then one segment of every pile, a pile being one class of one morsel.
+// A range that comes out too large is dealt again, in place, unless it is a single tie.
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "metricore/primitives/range_map.hpp"
+#include "metricore/runtime/team.hpp"
+#include "metricore/thresholds/scored_rows.hpp"
+
+namespace metricore {
+
+/// Up to this many rows are one range.
+inline constexpr Count kSingleRangeRows = 16'384;
+
+template <class Key>
+class ScoreRanges {
+ public:
+  struct Range {
+    std::array<Count, 2> rows{};  // By Side.
+    std::optional<Key> tie;       // Set for a range too large to gather: the key of all its rows.
+    const Slot* borders = nullptr;
+    Count pile_stride = 0;
+
+    Count size() const { return rows[kNegative] + rows[kPositive]; }
+  };
+
+  ScoreRanges(const ScoredRows& rows, const Team& team);
+
+  /// From the highest scores down. None is empty.
+  const std::vector<Range>& ranges() const { return ranges_; }
+
+  bool is_weighted() const { return is_weighted_; }
+  bool has_negative_weights() const { return has_negative_weights_; }
+
+  /// Copies one class of a range, in the order of the input. `weights` is unused without weights.
+  void gather(const Range& range, Side side, Key* keys, double* weights) const;
+
+  /// The sum of the weights of one class, or else its number of rows.
+  double total(const Range& range, Side side) const;
+
+ private:
+  using Rows = typename RangeMap<Key>::Rows;
+
+  struct Segment {
+    Rows rows;
+    Count size;
+  };
+
+  Rows morsel_start(Count morsel) const;
+  Segment segment(const Range& range, Count pile) const;
+  Slot* new_border_table(Count ranges);
+  void deal_input(const ScoredRows& rows, const Team& team);
+  void add_ranges(const Slot* border_table, Count count, const Team& team);
+  void add_oversized(Range range, const Team& team);
+
+  bool is_weighted_;
+  bool has_negative_weights_ = false;
+  Count rows_per_range_, morsel_rows_, piles_;
+  Scratch<Key> keys_;
+  Scratch<double> weights_;
+  std::vector<Scratch<Slot>> border_tables_;
+  std::vector<Range> ranges_;
+};
+
+}  // namespace metricore
