@@ -1,12 +1,17 @@
 """Exact, fast evaluation metrics for machine learning."""
 
+import importlib as _importlib
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
+
 from metricore import (
     _classification,
     _clustering,
     _dense_ranking,
     _probability,
     _regression,
-    cluster,
+    _sklearn,
+    _thresholds,
 )
 from metricore._classification import *
 from metricore._clustering import *
@@ -16,20 +21,46 @@ from metricore._metricore import __version__
 from metricore._probability import *
 from metricore._regression import *
 from metricore._runtime import get_num_threads, release_memory, set_num_threads, show_config
+from metricore._sklearn import patch_sklearn, unpatch_sklearn
 from metricore._table import Table
+from metricore._thresholds import *
+
+if _TYPE_CHECKING:
+    from metricore import cluster as cluster
+    from metricore import pairwise as pairwise
 
 __all__ = [
     "Table",
     "UndefinedMetricWarning",
     "__version__",
-    "cluster",
     "get_num_threads",
+    "patch_sklearn",
     "release_memory",
     "set_num_threads",
     "show_config",
+    "unpatch_sklearn",
 ]
 __all__ += _classification.__all__
 __all__ += _clustering.__all__
 __all__ += _dense_ranking.__all__
 __all__ += _probability.__all__
 __all__ += _regression.__all__
+__all__ += _thresholds.__all__
+
+# Loaded on first use, to keep importing quick.
+_LAZY_MODULES = (
+    "cluster",
+    "pairwise",
+)
+
+
+def __getattr__(name: str) -> _Any:
+    if name in _LAZY_MODULES:
+        return _importlib.import_module(f"{__name__}.{name}")
+    if name in _sklearn.FORWARDED:
+        return _sklearn.forward(name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_LAZY_MODULES])

@@ -1,7 +1,9 @@
-"""The package's own exception and warning, and the checks of plain parameters."""
+"""The package's own exception and warnings, and the checks of plain parameters."""
 
 from __future__ import annotations
 
+import functools
+import importlib
 import numbers
 import os
 import sys
@@ -22,11 +24,33 @@ class UndefinedMetricWarning(UserWarning):
     """The metric has no value on this input, for example AUC where there is only one class."""
 
 
+class DataConversionWarning(UserWarning):
+    """The input was not in the expected form, and was converted."""
+
+
+@functools.cache
+def _also_sklearns(category: type[Warning]) -> type[Warning]:
+    """A subclass that a filter on scikit-learn's warning of the same name catches too."""
+    theirs = getattr(importlib.import_module("sklearn.exceptions"), category.__name__)
+    members = {
+        "__module__": __name__,
+        "__reduce__": lambda warning: (_rebuild_warning, (category, *warning.args)),
+    }
+    return type(category.__name__, (category, theirs), members)
+
+
+def _rebuild_warning(category: type[Warning], *arguments: object) -> Warning:
+    """A warning that was raised as an error in a worker process is pickled on its way back."""
+    return _also_sklearns(category)(*arguments)
+
+
 def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
     """Warn, and point at the user's line rather than at one of ours."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1
+    if category.__module__ == __name__ and "sklearn.exceptions" in sys.modules:
+        category = _also_sklearns(category)
     warnings.warn(message, category, stacklevel=level)
 
 

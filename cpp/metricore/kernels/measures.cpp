@@ -65,8 +65,10 @@ Count find_best(const double* values, double sign, const double* limited, double
   return -1;
 }
 
+constexpr MeasureKernels kTable = {evaluate, find_best};
+
 }  // namespace
 
-const MeasureKernels MeasureKernels::METRICORE_LEVEL = {evaluate, find_best};
+const MeasureKernels MeasureKernels::METRICORE_LEVEL = kTable;
 
 }  // namespace metricore

@@ -1,6 +1,6 @@
 #include "metricore/kernels/row_blocks.hpp"
 
-#include "metricore/kernels/lane_sums.hpp"
+#include "metricore/kernels/simd.hpp"
 
 namespace metricore {
 namespace {
@@ -57,7 +57,7 @@ WeightFlags inspect_weights(const double* weights, Count count, std::uint64_t* n
   Vector<std::int64_t> finite = ~Vector<std::int64_t>{}, negative{};
   for (Count first = 0; first < count; first += 64) {
     std::uint64_t word = 0;
-    for_each_vector(weights + first, min<Count>(64, count - first), [&](Count bit, Doubles values) {
+    for_each_vector(weights + first, min<Count>(64, count - first), [&](Count bit, auto values) {
       finite &= abs(values) < __builtin_inf();
       negative |= values < 0;
       word |= to_bits(values != 0) << bit;
@@ -67,21 +67,15 @@ WeightFlags inspect_weights(const double* weights, Count count, std::uint64_t* n
   return {!any(~finite), any(negative)};
 }
 
-double sum(const double* values, Count count) {
-  double total;
-  sum_rows<1>(count, &total, [=](auto rows) { return Terms<1>{rows(values)}; });
-  return total;
-}
+constexpr BlockKernels kTable = {{from_floats<std::int32_t>, from_integers<std::int32_t>},
+                                 {from_floats<std::int64_t>, from_integers<std::int64_t>},
+                                 {choose<std::int32_t>},
+                                 {choose<std::int64_t>},
+                                 {choose<double>},
+                                 inspect_weights};
 
 }  // namespace
 
-const BlockKernels BlockKernels::METRICORE_LEVEL = {
-    {from_floats<std::int32_t>, from_integers<std::int32_t>},
-    {from_floats<std::int64_t>, from_integers<std::int64_t>},
-    {choose<std::int32_t>},
-    {choose<std::int64_t>},
-    {choose<double>},
-    inspect_weights,
-    sum};
+const BlockKernels BlockKernels::METRICORE_LEVEL = kTable;
 
 }  // namespace metricore

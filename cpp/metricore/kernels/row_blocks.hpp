@@ -40,8 +40,6 @@ struct BlockKernels : KeyKernelsFor<std::int32_t>,
   /// Sets bit i of `nonzero` where `weights[i]` is not zero.
   WeightFlags (*inspect_weights)(const double* weights, Count count, std::uint64_t* nonzero);
 
-  double (*sum)(const double* values, Count count);
-
   static const BlockKernels baseline, avx2, avx512;
 };
 

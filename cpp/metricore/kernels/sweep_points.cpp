@@ -93,10 +93,17 @@ void roc_areas(const Points& points, Flagged scale, double sums[2]) {
   });
 }
 
-void precision_area(const Points& points, double sums[2]) {
-  sum_rows<2>(points.size, sums, [tp = points.tp, fp = points.fp](auto rows) {
-    const Doubles step = rows(tp) - rows(tp - 1);
+void precision_area(const Points& points, double scale, double sums[2]) {
+  sum_rows<2>(points.size, sums, [=, tp = points.tp, fp = points.fp](auto rows) {
+    const Doubles step = (rows(tp) - rows(tp - 1)) * scale;
     return Terms<2>{step * precision_on_curve(rows(tp), rows(fp)), step};
+  });
+}
+
+void trapezoids(const double* x, const double* y, Count count, double sums[3]) {
+  sum_rows<3>(count, sums, [=](auto rows) {
+    const Doubles step = rows(x) - rows(x - 1);
+    return Terms<3>{step * (rows(y) + rows(y - 1)), max(step, Doubles{}), max(-step, Doubles{})};
   });
 }
 
@@ -139,9 +146,15 @@ void thin(const Points& points, const Thinning& thinning, std::uint64_t* keeps) 
   }
 }
 
+constexpr PointKernels kTable = {{accumulate<std::int32_t>},
+                                 {accumulate<std::int64_t>},
+                                 roc_areas,
+                                 precision_area,
+                                 trapezoids,
+                                 thin};
+
 }  // namespace
 
-const PointKernels PointKernels::METRICORE_LEVEL = {
-    {accumulate<std::int32_t>}, {accumulate<std::int64_t>}, roc_areas, precision_area, thin};
+const PointKernels PointKernels::METRICORE_LEVEL = kTable;
 
 }  // namespace metricore

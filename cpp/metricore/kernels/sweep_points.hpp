@@ -51,8 +51,12 @@ struct PointKernels : PointKernelsFor<std::int32_t>, PointKernelsFor<std::int64_
   /// Twice the areas under and over the ROC curve, with each class's counts scaled first.
   void (*roc_areas)(const Points& points, Flagged scale, double sums[2]);
 
-  /// The sum of (step in tp) * precision, and the sum of those steps.
-  void (*precision_area)(const Points& points, double sums[2]);
+  /// The sum of (scaled step in tp) * precision, and the sum of those steps.
+  void (*precision_area)(const Points& points, double scale, double sums[2]);
+
+  /// Twice the area under the lines through points -1 to `count` - 1, which need no padding, and
+  /// the total lengths of the steps to the right and to the left.
+  void (*trapezoids)(const double* x, const double* y, Count count, double sums[3]);
 
   /// Sets bit i where point i - 1 stays in the curve, which takes its neighbours on both sides.
   void (*thin)(const Points& points, const Thinning& thinning, std::uint64_t* keeps);

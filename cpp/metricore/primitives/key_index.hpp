@@ -6,13 +6,15 @@
 
 namespace metricore {
 
+inline constexpr Count kMostIndexedKeys = Count{1} << 30;
+
 /// Ranks queries among a set of keys, with neither side sorted: a query finds its bin by
 /// arithmetic, and its place in the bin by one vector comparison. A crowded bin has an index of its
 /// own, over a span at least 32 times narrower, so no input makes the work quadratic.
 template <class Key>
 class KeyIndex {
  public:
-  /// Indexes a padded array of 1 to 2^30 keys, in place of any earlier ones.
+  /// Indexes a padded array of 1 to kMostIndexedKeys keys, in place of any earlier ones.
   void assign(const Key* keys, Count count);
 
   /// The sum, over a padded array of queries, of (keys below it) + (keys not above it).

@@ -58,14 +58,14 @@ std::vector<Peak> find_peaks(const Sweep& sweep) {
   Peaks peaks;
   for (const Peaks& range : sweep.fold<Peaks>([&](Peaks& state, const Points& points) {
          double precision[kBlockRows];
-         sweep.evaluate({Measure::precision_on_curve}, points, precision);
+         evaluate({Measure::precision_on_curve}, points, sweep.totals(), precision);
          Peak backwards[kBlockRows];
          Count found = 0;
          double highest = -1;
          for (Count point = points.size; point-- > 0;) {
-           backwards[found] = {points.tp[point], precision[point]};
-           found += precision[point] > highest && points.tp[point] > points.tp[point - 1];
-           highest = std::max(highest, points.tp[point] > points.tp[point - 1] ? precision[point] : -1);
+           if (precision[point] <= highest) continue;
+           highest = precision[point];
+           backwards[found++] = {points.tp[point], highest};
          }
          while (found > 0) add_peak(state, backwards[--found]);
        })) {
@@ -114,7 +114,10 @@ double partial_roc_auc(const Sweep& sweep, double max_fpr) {
 
 double average_precision(const Sweep& sweep) {
   if (sweep.totals().tp == 0) return NAN;
-  const auto [area, positives] = two_sums(sweep, kernels<PointKernels>().precision_area);
+  const double unit = units_of(sweep).tp;
+  const auto [area, positives] = two_sums(sweep, [=](const Points& points, double* sums) {
+    kernels<PointKernels>().precision_area(points, unit, sums);
+  });
   return std::max(0.0, area / positives);
 }
 

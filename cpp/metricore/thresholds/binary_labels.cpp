@@ -1,6 +1,7 @@
 #include "metricore/thresholds/binary_labels.hpp"
 
 #include <cmath>
+#include <vector>
 
 #include "metricore/columns/checks.hpp"
 #include "metricore/kernels/label_bits.hpp"
@@ -76,17 +77,20 @@ bool BinaryLabels::read(Count begin, Count count, std::uint64_t* is_positive) co
 void BinaryLabels::require_valid() const {
   require_finite(column);
   with_matcher(column.type(), [&]<class Label>(MatchLabels<Label>) {
-    const Label one = as_label<Label>(negative), other = as_label<Label>(positive.value_or(negative));
-    const BadRows third =
-        find_bad_rows<Label>(column, [=](Label label) { return label != one && label != other; });
-    if (third.count == 0) return;
-    if (others_are_negative) {
-      find_bad_rows<Label>(column, [](Label label) { return !can_be_one_of_many(label); })
-          .refuse_any(column.name(), "fractional", "Pass class labels, not continuous values.");
-    } else {
-      third.refuse_any(column.name(), "third-class",
-                       "This metric is for two classes: pass e.g. y_true == the positive label.");
-    }
+    std::vector<Label> seen;
+    const BadRows beyond_two = find_bad_rows<Label>(column, [&](Label label) {
+      if (std::ranges::count(seen, label) > 0) return false;
+      if (seen.size() == 2) return true;
+      seen.push_back(label);
+      return false;
+    });
+    if (beyond_two.count == 0) return;
+    find_bad_rows<Label>(column, [](Label label) {
+      return !can_be_one_of_many(label);
+    }).refuse_any(column.name(), "continuous", "Pass class labels first, and scores second.");
+    if (others_are_negative) return;
+    beyond_two.refuse_any(column.name(), "third-class",
+                          "One score per row tells two classes apart: pass y_true == one class.");
   });
 }
 

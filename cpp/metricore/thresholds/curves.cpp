@@ -58,14 +58,15 @@ void Curve::write(std::span<const Axis> axes, void* thresholds, bool widened, bo
     if (points.size == 0) return;
     const Count first = reversed ? size() - position - points.size : position;
     for (const auto& [measure, values] : axes) {
-      sweep_.evaluate(measure, points, values + first);
+      evaluate(measure, points, sweep_.totals(), values + first);
       if (reversed) std::reverse(values + first, values + first + points.size);
     }
     with_score_type(sweep_.score_type(), [&]<class Score>(Score) {
       const auto write_as = [&](auto* out) {
         write_scores<Score>(points, out + first, position == 0, reversed);
       };
-      widened ? write_as(static_cast<double*>(thresholds)) : write_as(static_cast<Score*>(thresholds));
+      widened ? write_as(static_cast<double*>(thresholds))
+              : write_as(static_cast<Score*>(thresholds));
     });
   };
 

@@ -54,9 +54,9 @@ Flagged flagged_at(const KeptSweep& sweep, const Number& threshold) {
   return flagged;
 }
 
-double measure_at(const Sweep& sweep, const Measure& measure, Flagged flagged) {
+double measure_at(const Measure& measure, Flagged flagged, Flagged totals) {
   double tp[kPadding] = {flagged.tp}, fp[kPadding] = {flagged.fp}, value;
-  sweep.evaluate(measure, {nullptr, tp, fp, 1}, &value);
+  evaluate(measure, {nullptr, tp, fp, 1}, totals, &value);
   return value;
 }
 
@@ -70,8 +70,8 @@ std::optional<BestPoint> find_best(const Sweep& sweep, const Measure& goal,
   const Constraint limits = constraint.value_or(Constraint{goal});
   const auto best_in = [&](const Points& points) -> Best {
     double values[kBlockRows + kPadding], limited[kBlockRows + kPadding];
-    sweep.evaluate(goal, points, values);
-    if (constraint) sweep.evaluate(limits.measure, points, limited);
+    evaluate(goal, points, sweep.totals(), values);
+    if (constraint) evaluate(limits.measure, points, sweep.totals(), limited);
     const Count point = kernels<MeasureKernels>().find_best(
         values, sign, constraint ? limited : values, limits.low, limits.high, points.size);
     if (point < 0) return std::nullopt;

@@ -13,7 +13,7 @@ namespace metricore {
 /// What is flagged where `score >= threshold`, compared exactly.
 Flagged flagged_at(const KeptSweep& sweep, const Number& threshold);
 
-double measure_at(const Sweep& sweep, const Measure& measure, Flagged flagged);
+double measure_at(const Measure& measure, Flagged flagged, Flagged totals);
 
 /// Keeps a search to the points where a measure lies in a closed interval.
 struct Constraint {

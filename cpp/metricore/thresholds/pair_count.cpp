@@ -63,7 +63,7 @@ PairCount count_by_range(const ScoredRows& rows, const Team& team) {
 /// saves memory, so the class has to be rarer.
 Count rare_class_limit(Count rows) {
   const Count in_cache = std::min<Count>(rows / 16, 400'000);
-  return std::min(std::max(in_cache, rows / 100), Count{1} << 30);
+  return std::min(std::max(in_cache, rows / 100), kMostIndexedKeys / 2);
 }
 
 std::optional<Side> guess_rare_class(const ScoredRows& rows) {
@@ -100,7 +100,8 @@ std::optional<Count> collect_rare_keys(const ScoredRows& rows, const Team& team,
 
 /// Indexes the rare class and streams every score past it: the other class is never copied.
 template <class Key>
-std::optional<PairCount> count_with_rare_class(const ScoredRows& rows, const Team& team, Side rare) {
+std::optional<PairCount> count_with_rare_class(const ScoredRows& rows, const Team& team,
+                                               Side rare) {
   Scratch<Key> rare_keys;
   const std::optional<Count> found = collect_rare_keys(rows, team, rare, rare_keys);
   if (!found) return std::nullopt;

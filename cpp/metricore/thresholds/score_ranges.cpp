@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "metricore/columns/checks.hpp"
-#include "metricore/kernels/row_blocks.hpp"
+#include "metricore/kernels/plain_sum.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/thresholds/score_keys.hpp"
 
@@ -152,14 +152,15 @@ void ScoreRanges<Key>::add_oversized(Range range, const Team& team) {
   const Count wanted = wanted_ranges<Key>(range.size(), rows_per_range_);
   std::vector<Key> sample;
   Count pile = 0, rows_before_pile = 0;
-  sample_rows(range.size(), wanted * RangeMap<Key>::kSampledPerRange, [&](Count begin, Count count) {
-    for (Count row = begin; row < begin + count; ++row) {
-      while (row >= rows_before_pile + segment(range, pile).size) {
-        rows_before_pile += segment(range, pile++).size;
-      }
-      sample.push_back(segment(range, pile).rows.keys[row - rows_before_pile]);
-    }
-  });
+  sample_rows(range.size(), wanted * RangeMap<Key>::kSampledPerRange,
+              [&](Count begin, Count count) {
+                for (Count row = begin; row < begin + count; ++row) {
+                  while (row >= rows_before_pile + segment(range, pile).size) {
+                    rows_before_pile += segment(range, pile++).size;
+                  }
+                  sample.push_back(segment(range, pile).rows.keys[row - rows_before_pile]);
+                }
+              });
 
   const Count piles_per_task = ceil_div(piles_ * rows_per_range_, range.size());
   const auto for_each_segment = [&](const auto& visit) {
@@ -230,7 +231,7 @@ double ScoreRanges<Key>::total(const Range& range, Side side) const {
     const Segment part = segment(range, pile);
     for (Count begin = 0; begin < part.size; begin += kBlockRows) {
       const Count count = std::min(kBlockRows, part.size - begin);
-      total.add(kernels<BlockKernels>().sum(part.rows.weights + begin, count));
+      total.add(kernels<PlainSumKernels>().sum(part.rows.weights + begin, nullptr, count));
     }
   }
   return total.value();

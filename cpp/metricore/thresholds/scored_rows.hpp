@@ -17,7 +17,8 @@ inline constexpr Side kSides[] = {kNegative, kPositive};
 /// The input of every threshold metric.
 struct ScoredRows {
   /// Checks the lengths. The values are checked as they are read.
-  ScoredRows(const BinaryLabels& labels, const Column& scores, const std::optional<Column>& weights);
+  ScoredRows(const BinaryLabels& labels, const Column& scores,
+             const std::optional<Column>& weights);
 
   Count size() const { return scores.size(); }
 

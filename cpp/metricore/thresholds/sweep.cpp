@@ -60,7 +60,8 @@ class alignas(64) RangeSorter {
 /// Calls `visit(points)` on each block, and returns the last two points. Sums run within a block,
 /// then within the range: short sums keep the rounding small, and the counts never step back.
 template <class Key, class Visit>
-std::array<Point, 2> walk_rows(const SortedRows<Key>& rows, std::array<Point, 2> last, Count points_before, const Visit& visit) {
+std::array<Point, 2> walk_rows(const SortedRows<Key>& rows, std::array<Point, 2> last,
+                               Count points_before, const Visit& visit) {
   const PointKernelsFor<Key>& table = kernels<PointKernels>();
   const Flagged start = last[1].flagged;
   PointBlock block;
@@ -135,7 +136,8 @@ class KeptRows final : public KeptSweep {
   }
 
   void walk_range(Count range, const Visitor& visit) const override {
-    walk_rows(runs_[range], lead_ins_[range], points_before_[range], [&](const Points& points) { visit(range, points); });
+    walk_rows(runs_[range], lead_ins_[range], points_before_[range],
+              [&](const Points& points) { visit(range, points); });
   }
 
   void walk(const Visitor& visit) const override {
@@ -218,9 +220,9 @@ void Sweep::require_no_negative_weights(std::string_view purpose) const {
          " has no meaning. Pass weights of zero or more.");
 }
 
-void Sweep::evaluate(const Measure& measure, const Points& points, double* values) const {
-  const double unit = unit_for(std::abs(totals().tp) + std::abs(totals().fp));
-  kernels<MeasureKernels>().evaluate(measure, points, totals(), unit, values);
+void evaluate(const Measure& measure, const Points& points, Flagged totals, double* values) {
+  const double unit = unit_for(std::abs(totals.tp) + std::abs(totals.fp));
+  kernels<MeasureKernels>().evaluate(measure, points, totals, unit, values);
 }
 
 std::unique_ptr<Sweep> sweep_once(const ScoredRows& rows) {

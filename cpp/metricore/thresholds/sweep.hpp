@@ -21,7 +21,9 @@ struct Point {
 /// Room for a block of points.
 class PointBlock {
  public:
-  Points points(Count size, Count first = 0) { return {keys_ + kLead, tp_ + kLead, fp_ + kLead, size, first}; }
+  Points points(Count size, Count first = 0) {
+    return {keys_ + kLead, tp_ + kLead, fp_ + kLead, size, first};
+  }
 
   Point get(Count index) const {
     return {keys_[kLead + index], {tp_[kLead + index], fp_[kLead + index]}};
@@ -65,8 +67,6 @@ class Sweep {
   /// For what needs a curve that never turns back.
   void require_no_negative_weights(std::string_view purpose) const;
 
-  void evaluate(const Measure& measure, const Points& points, double* values) const;
-
  protected:
   /// From what each range adds by itself.
   void set_starts(const std::vector<Flagged>& range_totals);
@@ -78,6 +78,8 @@ class Sweep {
 
 /// A power of two near 1 / amount. Scaling by it rounds nothing.
 double unit_for(double amount);
+
+void evaluate(const Measure& measure, const Points& points, Flagged totals, double* values);
 
 /// A sweep that sorts each range as it walks, and keeps nothing. Of what came before a range,
 /// only the counts of entry -1 are known.

@@ -1,0 +1,204 @@
+#include "metricore/thresholds/many_columns.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <numeric>
+
+#include "metricore/primitives/compensated_sum.hpp"
+#include "metricore/primitives/key_index.hpp"
+#include "metricore/runtime/team.hpp"
+#include "metricore/thresholds/pair_count.hpp"
+#include "metricore/thresholds/score_keys.hpp"
+
+namespace metricore {
+namespace {
+
+// From here on, one column keeps all threads busy.
+constexpr Count kLongColumn = 262'144;
+constexpr Count kPanelColumns = 16;
+constexpr Count kCellsPerTask = 65'536;
+
+/// Some columns of a matrix, each one contiguous. Read in place, the columns of a row-major matrix
+/// would each pull every cache line through memory.
+class Panel {
+ public:
+  Panel(const Matrix& matrix, Count first, Count count, const Team& team)
+      : matrix_(matrix), first_(first) {
+    if (!matrix.is_row_major() || matrix.columns() == 1 || matrix.rows() < kBlockRows) return;
+    with_score_type(matrix.type(), [&]<class Score>(Score) {
+      type_ = element_type_of<Score>;
+      cells_ = Scratch<std::byte>(count * matrix.rows() * sizeof(Score));
+      team.run_spans(
+          matrix.rows(), kCellsPerTask / kPanelColumns, [&](Count begin, Count end, int) {
+            constexpr Count kTileRows = 256;
+            for (; begin < end; begin += kTileRows) {
+              const Count rows = std::min(kTileRows, end - begin);
+              for (Count index = 0; index < count; ++index) {
+                Score* const out =
+                    reinterpret_cast<Score*>(cells_.data()) + index * matrix.rows() + begin;
+                const Score* const values = matrix.column(first + index).read(begin, rows, out);
+                if (values != out) std::copy_n(values, rows, out);
+              }
+            }
+          });
+    });
+  }
+
+  Column column(Count index) const {
+    if (!cells_.data()) return matrix_.column(index);
+    const Count rows = matrix_.rows(), size = size_of(type_);
+    return {matrix_.name(), type_, Chunk{&cells_[(index - first_) * rows * size], size, rows}};
+  }
+
+ private:
+  const Matrix& matrix_;
+  Count first_;
+  ElementType type_{};
+  Scratch<std::byte> cells_;
+};
+
+/// Calls `visit(j, column j, worker)`, in parallel unless `visit` is better at that itself.
+template <class Visit>
+void for_each_column(const Matrix& matrix, const Team& team, bool visit_is_parallel,
+                     const Visit& visit) {
+  const bool is_short = matrix.rows() < kBlockRows;
+  const Count width = is_short ? matrix.columns() : std::max<Count>(kPanelColumns, team.size());
+  const Team alone(1);
+  for (Count first = 0; first < matrix.columns(); first += width) {
+    const Count count = std::min(width, matrix.columns() - first);
+    const Panel panel(matrix, first, count, team);
+    const Count step = is_short ? kBlockRows / matrix.rows() : 1;
+    (visit_is_parallel ? alone : team)
+        .run_spans(count, step, [&](Count begin, Count end, int worker) {
+          for (Count j = first + begin; j < first + end; ++j) visit(j, panel.column(j), worker);
+        });
+  }
+}
+
+template <class LabelsOf>
+std::vector<ColumnScore> score_columns(const LabelsOf& labels_of, const Matrix& scores,
+                                       const std::optional<Column>& weights,
+                                       const BinaryMetric& metric) {
+  require_cells(scores);
+  std::vector<ColumnScore> results(scores.columns());
+  const Team team(scores.rows() * scores.columns(), 8192);
+  for_each_column(scores, team, scores.rows() >= kLongColumn,
+                  [&](Count j, const Column& column, int) {
+                    results[j] = metric({labels_of(j), column, weights});
+                  });
+  return results;
+}
+
+/// Where each row goes when the rows are put in order of class, and where each class starts.
+std::pair<Scratch<Count>, std::vector<Count>> order_by_class(const Column& codes, Count classes) {
+  Scratch<Count> slots(codes.size());
+  const Count* const read = codes.read(0, codes.size(), slots.data());
+  if (read != slots.data()) std::copy_n(read, codes.size(), slots.data());
+  std::vector<Count> starts(classes + 1);
+  for (const Count code : slots) ++starts.at(code + 1);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<Count> next = starts;
+  for (Count& slot : slots) slot = next[slot]++;
+  return {std::move(slots), std::move(starts)};
+}
+
+template <class Key>
+double one_vs_one_auc(const Column& codes, const Matrix& scores, bool by_prevalence) {
+  const auto [slots, starts] = order_by_class(codes, scores.columns());
+  const auto rows_of = [&](Count code) { return starts[code + 1] - starts[code]; };
+  struct alignas(64) Worker {
+    Scratch<Key> keys;
+    KeyIndex<Key> index;
+  };
+  const Team team(scores.rows() * scores.columns(), 8192);
+  std::vector<Worker> workers(team.size());
+  std::vector<CompensatedSum> areas(scores.columns()), weights(scores.columns());
+  for_each_column(scores, team, false, [&](Count own, const Column& column, int worker) {
+    if (rows_of(own) == 0) return;
+    if (rows_of(own) > kMostIndexedKeys) {
+      refuse("multi_class='ovo' takes up to ", kMostIndexedKeys, " rows per class. Use 'ovr'.");
+    }
+    Key* const keys = workers[worker].keys.at_least(column.size() + kPadding);
+    for (Count begin = 0; begin < column.size(); begin += kBlockRows) {
+      const Count count = std::min(kBlockRows, column.size() - begin);
+      Key block[kBlockRows + kPadding];
+      if (!read_keys(column, begin, count, block)) require_finite(scores), refuse_changed_input();
+      for (Count row = 0; row < count; ++row) keys[slots[begin + row]] = block[row];
+    }
+    KeyIndex<Key>& index = workers[worker].index;
+    index.assign(keys + starts[own], rows_of(own));
+    for (Count other = 0; other < scores.columns(); ++other) {
+      if (other == own || rows_of(other) == 0) continue;
+      const PairCount pairs{rows_of(own), rows_of(other),
+                            index.twice_ranks(keys + starts[other], rows_of(other))};
+      const double weight = by_prevalence ? rows_of(own) + rows_of(other) : 1;
+      areas[own].add(weight * pairs.area().auc);
+      weights[own].add(weight);
+    }
+  });
+  CompensatedSum area, weight;
+  for (Count own = 0; own < scores.columns(); ++own) {
+    area.add(areas[own].value()), weight.add(weights[own].value());
+  }
+  return area.value() / weight.value();
+}
+
+}  // namespace
+
+std::vector<ColumnScore> score_each_class(const Column& labels,
+                                          const std::vector<std::optional<Number>>& classes,
+                                          const Matrix& scores,
+                                          const std::optional<Column>& weights,
+                                          const BinaryMetric& metric) {
+  const auto labels_of = [&](Count j) {
+    return BinaryLabels{labels, classes.at(j), labels.at(0), true};
+  };
+  return score_columns(labels_of, scores, weights, metric);
+}
+
+std::vector<ColumnScore> score_each_label(const Matrix& indicators,
+                                          const std::optional<Number>& positive, Number negative,
+                                          const Matrix& scores,
+                                          const std::optional<Column>& weights,
+                                          const BinaryMetric& metric) {
+  require_same_shape(indicators, scores);
+  const auto labels_of = [&](Count j) {
+    return BinaryLabels{indicators.column(j), positive, negative};
+  };
+  return score_columns(labels_of, scores, weights, metric);
+}
+
+double one_vs_one_auc(const Column& codes, const Matrix& scores, bool by_prevalence) {
+  require_same_length(codes, scores.column(0));
+  return with_key_type(scores.type(), [&]<class Key>(Key) {
+    return one_vs_one_auc<Key>(codes, scores, by_prevalence);
+  });
+}
+
+void require_unit_row_sums(const Matrix& scores, double tolerance) {
+  const Count width = scores.columns(), block_rows = scores.rows_per_block();
+  const auto scan = [&](Count begin, Count end) {
+    Scratch<double> buffer(block_rows * width);
+    BadRows bad;
+    for (; begin < end; begin += block_rows) {
+      const Count count = std::min(block_rows, end - begin);
+      const double* cells = scores.read_rows(begin, count, buffer.data());
+      for (Count row = 0; row < count; ++row, cells += width) {
+        if (!(std::abs(std::reduce(cells, cells + width) - 1) <= tolerance)) bad.add(begin + row);
+      }
+    }
+    return bad;
+  };
+  std::atomic<bool> any_bad = false;
+  Team(scores.rows() * width)
+      .run_spans(scores.rows(), ceil_div(kCellsPerTask, width), [&](Count begin, Count end, int) {
+        if (scan(begin, end).count > 0) any_bad = true;
+      });
+  if (!any_bad) return;
+  require_finite(scores);
+  const BadRows bad = scan(0, scores.rows());
+  refuse(scores.name(), " does not add up to 1 in ", bad.count, " of its rows, first in row ",
+         bad.first, ". Pass probabilities, one column per class.");
+}
+
+}  // namespace metricore

@@ -1,0 +1,32 @@
+"""Metrics that sweep a threshold over scores."""
+
+from metricore._thresholds.confusion import BestThreshold, Confusion
+from metricore._thresholds.curves import (
+    confusion_matrix_at_thresholds,
+    det_curve,
+    precision_recall_curve,
+    roc_curve,
+)
+from metricore._thresholds.scores import (
+    auc,
+    average_precision_score,
+    gini_score,
+    ks_score,
+    roc_auc_score,
+)
+from metricore._thresholds.sweep import Sweep
+
+__all__ = [
+    "BestThreshold",
+    "Confusion",
+    "Sweep",
+    "auc",
+    "average_precision_score",
+    "confusion_matrix_at_thresholds",
+    "det_curve",
+    "gini_score",
+    "ks_score",
+    "precision_recall_curve",
+    "roc_auc_score",
+    "roc_curve",
+]
