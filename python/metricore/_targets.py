@@ -7,6 +7,7 @@ class, while ``2**53`` and ``2**53 + 1`` are two.
 
 from __future__ import annotations
 
+import math
 import reprlib
 import sys
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ import numpy as np
 from metricore._inputs import Coded, Numbers, as_labels
 from metricore._inputs.arrays import Array, refuse_any
 from metricore._metricore import labels as _core
+from metricore._metricore import require_finite
 
 if TYPE_CHECKING:
     from metricore._metricore.labels import LabelCodes
@@ -98,8 +100,10 @@ def target_type(values: Any, name: str) -> str:
 def distinct_entries(data: Any, name: str) -> Array:
     """The distinct values of a sparse matrix or of what ``as_labels`` gave, in increasing order."""
     if is_sparse(data):
-        stored = Labels(data.tocsr().data, f"{name}.data").classes
-        return union(stored, np.zeros(1, data.dtype))
+        rows = data.tocsr()
+        stored = Labels(rows.data, f"{name}.data").classes
+        is_full = 0 < rows.nnz == math.prod(data.shape)
+        return stored if is_full else union(stored, np.zeros(1, data.dtype))
     if data.ndim == 1:
         return Labels(data, name).classes
     if isinstance(data, Coded):
@@ -124,7 +128,10 @@ def as_classes(labels: Any, name: str = "labels") -> Array:
     data = as_labels(labels, name)
     if data.ndim != 1:
         raise ValueError(f"{name} has shape {data.shape}. Pass a flat list of classes.")
-    return data.decode() if isinstance(data, Coded) else np.asarray(data)
+    if isinstance(data, Coded):
+        return data.decode()
+    require_finite(data, name)
+    return np.asarray(data)
 
 
 def numbers_of(column: Numbers | Coded) -> Numbers:

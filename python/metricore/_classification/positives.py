@@ -149,6 +149,7 @@ def fbeta_score(
     >>> round(mc.fbeta_score([1, 1, 1, 0], [1, 0, 1, 0], beta=2), 4)
     0.7143
     """
+    check_zero_division(zero_division)
     score = f_score(beta := check_real("beta", beta, 0, math.inf))
     zero_division = _for_f_score(beta, zero_division)
     return compute(score, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
