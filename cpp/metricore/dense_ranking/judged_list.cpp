@@ -4,7 +4,6 @@
 #include <bit>
 #include <chrono>
 
-#include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/runtime/interrupt.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
@@ -83,17 +82,11 @@ bool Ranker::rank_short(Items<const double> items, Count above) {
   tie_count_ += count;
   if (count == ranks.count) return true;
 
-  // Relevant items share ties.
-  CompensatedSum gains[kShortList];
-  Count relevant[kShortList] = {};
-  for (Count item = 0; item < ranks.count; ++item) {
-    gains[ranks.higher[item]].add(ranks.gains[item]);
-    ++relevant[ranks.higher[item]];
-  }
-  for (Tie& tie : std::span(ties, count)) {
-    tie.gain = gains[tie.above - above].value();
-    tie.relevant = relevant[tie.above - above];
-  }
+  // Relevant items share ties. Clearing only the places in use is quicker than clearing all.
+  for (Count item = 0; item < ranks.count; ++item) shared_[ranks.higher[item]] = {};
+  for (Count item = 0; item < ranks.count; ++item)
+    shared_[ranks.higher[item]].add(ranks.gains[item]);
+  for (Tie& tie : std::span(ties, count)) tie = shared_[tie.above - above].tie(tie.above, tie.size);
   return true;
 }
 
@@ -121,13 +114,9 @@ void Ranker::add_tie(std::span<const double> gains, Count above) {
     }
     return;
   }
-  CompensatedSum sum;
-  Count relevant = 0;
-  for (const double gain : gains) {
-    sum.add(gain);
-    relevant += gain != 0;
-  }
-  if (relevant > 0) ties_[tie_count_++] = {above, std::ssize(gains), relevant, sum.value()};
+  Gains sum;
+  for (const double gain : gains) sum.add(gain);
+  if (sum.relevant > 0) ties_[tie_count_++] = sum.tie(above, std::ssize(gains));
 }
 
 }  // namespace metricore::ranking

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "metricore/kernels/list_ranks.hpp"
+#include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/runtime/scratch.hpp"
 
 namespace metricore::ranking {
@@ -38,6 +39,18 @@ class Ranker {
   JudgedList judge(Items<const double> items, Count depth, EqualScores equal = EqualScores::tie);
 
  private:
+  struct Gains {
+    CompensatedSum total;
+    Count relevant = 0;
+
+    void add(double gain) {
+      total.add(gain);
+      relevant += gain != 0;
+    }
+
+    Tie tie(Count above, Count size) const { return {above, size, relevant, total.value()}; }
+  };
+
   /// `home` is where `items` may be overwritten, or lie already.
   void rank(Items<const double> items, Items<double> home, Count above);
   bool rank_short(Items<const double> items, Count above);
@@ -49,6 +62,7 @@ class Ranker {
   Scratch<double> memory_;
   Items<double> spare_ = {};
   double* spare_tied_ = nullptr;
+  Gains shared_[kShortList];
   Scratch<Tie> ties_;
   Count tie_count_ = 0;
   std::uint64_t random_ = seed();

@@ -14,24 +14,32 @@ namespace metricore::ranking {
 /// 1 / log2(1 + rank) for the ranks from 1 to `depth`; later ranks count for nothing.
 class Discounts {
  public:
-  explicit Discounts(Count depth) : values_(depth) {
-    for (Count above = 0; above < depth; ++above) values_[above] = 1 / std::log2(above + 2.0);
+  explicit Discounts(Count depth) : depth_(depth), totals_(depth + 1) {
+    for (Count rank = 1; rank <= depth; ++rank) {
+      const double discount = 1 / std::log2(rank + 1.0);
+      const auto [before, error] = totals_[rank - 1];
+      const double sum = before + discount;
+      totals_[rank] = {sum, error + (discount - (sum - before))};
+    }
   }
-
-  Count depth() const { return std::ssize(values_); }
 
   /// What each item of the tie can expect, over all their orders.
   double mean_over(const Tie& tie) const {
-    if (tie.above >= depth()) return 0;
-    if (tie.size == 1) return values_[tie.above];
-    CompensatedSum sum;
-    const Count end = std::min(tie.last_rank(), depth());
-    for (Count above = tie.above; above < end; ++above) sum.add(values_[above]);
-    return sum.value() / tie.size;
+    const Total first = totals_[std::min(tie.above, depth_)];
+    const Total last = totals_[std::min(tie.last_rank(), depth_)];
+    return ((last.sum - first.sum) + (last.error - first.error)) / tie.size;
   }
 
  private:
-  std::vector<double> values_;
+  /// Of the discounts down to a rank. With its rounding error, a difference of two keeps its
+  /// digits.
+  struct Total {
+    double sum;
+    double error;
+  };
+
+  Count depth_;
+  std::vector<Total> totals_;
 };
 
 inline double discounted_gain(const JudgedList& list, const Discounts& discounts) {

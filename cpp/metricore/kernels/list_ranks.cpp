@@ -64,11 +64,13 @@ void rank_short_list(Items<const double> items, ShortRanks& ranks) {
   for (Count first = 0; first < relevant.count; first += kWidth) {
     const Doubles own = load(scores + first);
     Vector<std::int64_t> higher{}, no_lower{};
+#pragma GCC unroll 4
     for (Count other = 0; other < items.count; ++other) {
       higher = items.scores[other] > own ? higher + 1 : higher;
       no_lower = items.scores[other] >= own ? no_lower + 1 : no_lower;
     }
-    store(ranks.higher + first, higher);
+    // The bound matters only if another thread writes to the input meanwhile.
+    store(ranks.higher + first, min(higher, splat<std::int64_t>(kShortList - 1)));
     store(ranks.no_lower + first, no_lower);
   }
 }
