@@ -1,0 +1,289 @@
+#include "metricore/primitives/groups.hpp"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "metricore/primitives/label_codes.hpp"
+#include "metricore/runtime/read_ahead.hpp"
+#include "metricore/runtime/team.hpp"
+
+namespace metricore {
+namespace {
+
+constexpr Count kAdjacentBatchRows = 4096;
+constexpr Count kDealtBatchRows = 16'384;
+constexpr Count kMostDealtBatches = 256;  // Each is a stream of writes that needs a cache line.
+constexpr Count kSpanRows = 128 * kBlockRows;
+
+/// Calls `body(T{})` with the narrowest type that values of `type` can be moved as.
+template <class Body>
+void with_carrier_type(ElementType type, const Body& body) {
+  if (is_floating(type)) return size_of(type) == 8 ? body(double{}) : body(float{});
+  if (size_of(type) == 1) return body(std::uint8_t{});
+  if (size_of(type) == 2) return body(std::uint16_t{});
+  return size_of(type) == 4 ? body(std::uint32_t{}) : body(std::uint64_t{});
+}
+
+/// Appends the rows from `begin` to `end` whose id differs from the one before.
+template <class Id>
+void find_changes(const Column& ids, Count begin, Count end, std::vector<Count>& changes) {
+  constexpr Count kStride = 16;
+  Id buffer[kBlockRows + 1];
+  for (begin = std::max<Count>(begin, 1); begin < end; begin += kBlockRows) {
+    const Count count = std::min(kBlockRows, end - begin);
+    const Id* const before = ids.read(begin - 1, count + 1, buffer);
+    for (Count first = 0; first < count; first += kStride) {
+      const Count size = std::min(kStride, count - first);
+      if (std::equal(before + first, before + first + size, before + first + 1)) continue;
+      Count found[kStride], kept = 0;
+      for (Count row = first; row < first + size; ++row) {
+        found[kept] = begin + row;
+        kept += before[row] != before[row + 1];
+      }
+      changes.insert(changes.end(), found, found + kept);
+    }
+  }
+}
+
+/// A look at the first rows, which spares shuffled input a pass.
+bool start_shuffled(const Column& ids) {
+  LabelKey keys[kBlockRows];
+  const Count count = std::min(kBlockRows, ids.size());
+  read_keys(ids, 0, count, keys);
+  return !std::is_sorted(keys, keys + count) && std::unique(keys, keys + count) - keys > count / 2;
+}
+
+}  // namespace
+
+Groups::Groups(const Column& ids) {
+  require_rows(ids);
+  if (start_shuffled(ids) || !find_runs(ids)) gather(ids);
+}
+
+Groups Groups::of_sizes(const Column& sizes, Count rows) {
+  require_rows(sizes);
+  find_bad_rows(sizes, [=](double size) {
+    return !(size >= 1 && size <= rows && size == std::trunc(size));
+  }).refuse_any(sizes.name(), "impossible", message("Pass whole numbers from 1 to ", rows, "."));
+  Groups groups;
+  groups.starts_.resize(sizes.size() + 1);
+  Count* const ends = groups.starts_.data() + 1;
+  const Count* const read = sizes.read(0, sizes.size(), ends);
+  std::partial_sum(read, read + sizes.size(), ends);
+  if (groups.rows() != rows) {
+    refuse(sizes.name(), " adds up to ", groups.rows(), ", but there are ", rows,
+           " rows. Pass the number of rows in each group.");
+  }
+  groups.cut_into_batches();
+  return groups;
+}
+
+Groups Groups::of_matrix(const Matrix& matrix) {
+  require_cells(matrix);
+  Groups groups;
+  groups.starts_.resize(matrix.rows() + 1);
+  for (Count row = 0; row <= matrix.rows(); ++row) groups.starts_[row] = row * matrix.columns();
+  groups.cut_into_batches();
+  return groups;
+}
+
+Count Groups::largest() const {
+  Count largest = 0;
+  for (Count group = 0; group < size(); ++group) {
+    largest = std::max(largest, starts_[group + 1] - starts_[group]);
+  }
+  return largest;
+}
+
+/// False if some id comes in two runs.
+bool Groups::find_runs(const Column& ids) {
+  struct Runs {
+    std::vector<Count> starts;
+    std::vector<LabelKey> keys;
+  };
+  std::vector<Runs> spans(ceil_div(ids.size(), kSpanRows));
+  spans[0].starts = {0};
+  Team(ids.size()).run_spans(ids.size(), kSpanRows, [&](Count begin, Count end, int) {
+    Runs& runs = spans[begin / kSpanRows];
+    with_carrier_type(ids.type(),
+                      [&]<class Id>(Id) { find_changes<Id>(ids, begin, end, runs.starts); });
+    for (const Count start : runs.starts) read_keys(ids, start, 1, &runs.keys.emplace_back());
+  });
+  std::vector<LabelKey> keys;
+  for (const Runs& runs : spans) keys.insert(keys.end(), runs.keys.begin(), runs.keys.end());
+  if (!std::ranges::is_sorted(keys)) {
+    LabelIndex seen;
+    for (const LabelKey key : keys) {
+      if (seen.find(key) >= 0) return false;
+      seen.insert(key);
+    }
+  }
+  ids_.reserve(keys.size());
+  for (const LabelKey key : keys) ids_.push_back(label_of(key, ids.type()));
+  for (const Runs& runs : spans)
+    starts_.insert(starts_.end(), runs.starts.begin(), runs.starts.end());
+  starts_.push_back(ids.size());
+  cut_into_batches();
+  return true;
+}
+
+void Groups::cut_into_batches() {
+  first_groups_ = {0};
+  for (Count group = 1; group <= size(); ++group) {
+    if (group == size() || starts_[group] - starts_[first_groups_.back()] >= kAdjacentBatchRows) {
+      first_groups_.push_back(group);
+    }
+  }
+}
+
+/// A stable counting sort in two steps: by the high bits of a group's code, then by the rest.
+void Groups::gather(const Column& ids) {
+  const Count count = ids.size();
+  if (count > UINT32_MAX) {
+    refuse(ids.name(), " is out of order, and has over ", UINT32_MAX,
+           " rows. Sort the rows by it.");
+  }
+  const LabelCodes codes(ids);
+  const Count groups = codes.classes();
+  const Count wanted = std::min(ceil_div(count, kDealtBatchRows), kMostDealtBatches);
+  const int shift = std::bit_width(static_cast<std::uint64_t>((groups - 1) / wanted));
+  for (Count group = 0; group < groups; group += Count{1} << shift) first_groups_.push_back(group);
+  first_groups_.push_back(groups);
+
+  const Team team(count);
+  const Scratch<Code> code_of_row(count);
+  batch_of_row_ = Scratch<std::uint8_t>(count);
+  deal_starts_.resize(ceil_div(count, kSpanRows) * batches());
+  team.run_spans(count, kSpanRows, [&](Count first, Count end, int) {
+    std::array<Count, kMostDealtBatches> sizes = {};
+    for (Count begin = first; begin < end; begin += kBlockRows) {
+      const Count size = std::min(kBlockRows, end - begin);
+      const Code* const block = codes.read(begin, size, &code_of_row[begin]);
+      std::uint8_t* const batch = &batch_of_row_[begin];
+      std::transform(block, block + size, batch, [=](Code code) { return code >> shift; });
+      for (Count row = 0; row < size; ++row) ++sizes[batch[row]];
+    }
+    std::copy_n(sizes.begin(), batches(), &deal_starts_[first / kSpanRows * batches()]);
+  });
+  std::vector<Count> batch_starts(batches() + 1, count);
+  for (Count batch = 0, start = 0; batch < batches(); ++batch) {
+    batch_starts[batch] = start;
+    for (Count at = batch; at < std::ssize(deal_starts_); at += batches()) {
+      start += std::exchange(deal_starts_[at], start);
+    }
+  }
+
+  places_ = Scratch<std::uint32_t>(count);
+  deal([&](Count begin, Count, auto*) { return &code_of_row[begin]; }, places_.data());
+  starts_.assign(groups + 1, count);
+  ids_.resize(groups);
+  team.run(batches(), [&](Count batch, int) {
+    const Count first = first_groups_[batch], start = batch_starts[batch];
+    const std::span places(&places_[start], batch_starts[batch + 1] - start);
+    std::vector<std::uint32_t> next(first_groups_[batch + 1] - first);
+    for (const std::uint32_t code : places) ++next[code - first];
+    for (Count group = 0, place = 0; group < std::ssize(next); ++group) {
+      if (next[group] == 0) refuse_changed_input();
+      starts_[first + group] = start + place;
+      ids_[first + group] = codes.label(static_cast<Code>(first + group));
+      place += std::exchange(next[group], place);
+    }
+    for (std::uint32_t& code : places) code = next[code - first]++;
+  });
+}
+
+template <class T, class Read>
+void Groups::deal(const Read& read, T* dealt) const {
+  const Count count = batch_of_row_.size();
+  Team(count).run_spans(count, kSpanRows, [&](Count first, Count end, int) {
+    T* next[kMostDealtBatches];
+    for (Count batch = 0; batch < batches(); ++batch) {
+      next[batch] = dealt + deal_starts_[first / kSpanRows * batches() + batch];
+    }
+    T buffer[kBlockRows];
+    for (Count begin = first; begin < end; begin += kBlockRows) {
+      const Count size = std::min(kBlockRows, end - begin);
+      const auto* const values = read(begin, size, buffer);
+      const std::uint8_t* const batch = &batch_of_row_[begin];
+      for (Count row = 0; row < size; ++row) {
+        T* const place = next[batch[row]]++;
+        *place = values[row];
+        read_ahead(place, 64);
+      }
+    }
+  });
+}
+
+Scratch<Count> Groups::row_numbers() const {
+  Scratch<Count> numbers(rows());
+  std::iota(numbers.begin(), numbers.end(), Count{0});
+  if (are_adjacent()) return numbers;
+  // They are dealt into other memory before any is overwritten.
+  GroupedValues(*this, Column("rows", std::span<const Count>(numbers))).copy_to(numbers.data());
+  return numbers;
+}
+
+GroupedValues::GroupedValues(const Groups& groups, const Matrix& values)
+    : groups_(groups), input_(values), dealt_(values.column(0)) {
+  const Count rows = values.rows() * values.columns();
+  if (rows != groups.rows()) {
+    refuse(values.name(), " has ", rows, " values, and the groups have ", groups.rows(),
+           " rows. Pass one value per row.");
+  }
+  if (groups.are_adjacent()) return;
+  const ElementType type = values.type();
+  with_carrier_type(type, [&]<class T>(T) {
+    memory_ = ScratchBytes(rows, sizeof(T));
+    groups.deal(
+        [&](Count begin, Count count, T* buffer) { return dealt_.read(begin, count, buffer); },
+        static_cast<T*>(memory_.data()));
+    const ElementType carried = is_floating(type) || is_boolean(type) ? element_type_of<T> : type;
+    dealt_ = Column(values.name(), carried,
+                    Chunk{static_cast<const std::byte*>(memory_.data()), sizeof(T), rows});
+  });
+}
+
+template <class T>
+const T* GroupedValues::read(Count batch, T* buffer) const {
+  const Count start = groups_.start_of_batch(batch), count = groups_.rows_in(batch);
+  if (groups_.are_adjacent()) {
+    return input_.read_rows(start / input_.columns(), count / input_.columns(), buffer);
+  }
+  T block[kBlockRows];
+  for (Count begin = start; begin < start + count; begin += kBlockRows) {
+    const Count size = std::min(kBlockRows, start + count - begin);
+    const T* const values = dealt_.read(begin, size, block);
+    const std::uint32_t* const places = &groups_.places_[begin];
+#pragma GCC unroll 4
+    for (Count row = 0; row < size; ++row) buffer[places[row]] = values[row];
+  }
+  return buffer;
+}
+
+template <class T>
+const T* GroupedValues::read(Count batch, Scratch<T>& buffer) const {
+  return read(batch, buffer.at_least(groups_.rows_in(batch)));
+}
+
+template <class T>
+void GroupedValues::copy_to(T* out) const {
+  Team(groups_.rows()).run(groups_.batches(), [&](Count batch, int) {
+    T* const home = out + groups_.start_of_batch(batch);
+    const T* const values = read(batch, home);
+    if (values != home) std::copy_n(values, groups_.rows_in(batch), home);
+  });
+}
+
+template const float* GroupedValues::read(Count, Scratch<float>&) const;
+template const double* GroupedValues::read(Count, Scratch<double>&) const;
+template const Count* GroupedValues::read(Count, Scratch<Count>&) const;
+template const std::uint64_t* GroupedValues::read(Count, Scratch<std::uint64_t>&) const;
+template void GroupedValues::copy_to(float*) const;
+template void GroupedValues::copy_to(double*) const;
+template void GroupedValues::copy_to(Count*) const;
+template void GroupedValues::copy_to(std::uint64_t*) const;
+
+}  // namespace metricore
