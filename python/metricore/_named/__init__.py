@@ -1,0 +1,1 @@
+"""Metrics by name: the catalogue, and everything that reads it."""

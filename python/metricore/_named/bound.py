@@ -1,0 +1,63 @@
+"""A metric whose fixed side is ready: the inner loop of a search."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metricore._inputs import Coded, as_labels
+from metricore._inputs.arrays import Array
+from metricore._named.entry import Truth
+from metricore._named.panel import Panel
+
+if TYPE_CHECKING:
+    from metricore._named.metric import Metric
+
+
+class BoundMetric:
+    """What `Metric.bind` returns: call it with a prediction.
+
+    It has its own copy of the truth, pickles, and may be called from several threads at once.
+    """
+
+    __slots__ = ("_panel", "_score", "_truth", "metric")
+
+    def __init__(self, metric: Metric, truth: Truth) -> None:
+        self.metric, self._truth = metric, truth
+        self._panel = panel = Panel(metric.members, truth)
+        self._score: Callable[[Any], float] = lambda y_pred: metric.merge(panel.score(y_pred))
+        task, evaluator = panel.parts[0]
+        if metric.members == (metric,):
+            decide, score = task.decisions.of, evaluator.score
+            self._score = score if task.truth is truth else lambda y_pred: score(decide(y_pred))
+            if task.decisions.threshold == "argmax":
+                self._score = lambda y_pred: score(decide(y_pred))
+
+    def __call__(self, y_pred: Any) -> float:
+        return self._score(y_pred)
+
+    def many(self, candidates: Any) -> Array:
+        """The value of each column of a matrix, in either memory order.
+
+        Where a prediction is itself a matrix, the candidates lie along a third axis.
+        """
+        matrix = as_labels(candidates, "candidates")
+        matrix = matrix.decode() if isinstance(matrix, Coded) else np.asarray(matrix)
+        if matrix.ndim == 1 and len(getattr(candidates, "columns", ())) == 1:
+            matrix = matrix[:, np.newaxis]  # Arrow hands over a table of one column as that column.
+        rows = len(self._truth.y_true)
+        if matrix.ndim not in (2, 3) or len(matrix) != rows:
+            raise ValueError(
+                f"candidates has shape {matrix.shape}. Pass a matrix with the {rows} rows of "
+                "y_true, and a column for each candidate."
+            )
+        values: Array = self.metric.merge(self._panel.score_columns(matrix).T)
+        return values
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BoundMetric, (self.metric, self._truth)
+
+    def __repr__(self) -> str:
+        return f"<{self.metric!r} bound to {len(self._truth.y_true):,} rows>"

@@ -1,0 +1,49 @@
+"""The one list of named metrics, and how a name is looked up in it."""
+
+from __future__ import annotations
+
+import reprlib
+from typing import NoReturn
+
+from metricore._errors import refuse_parameter
+from metricore._named.entry import Entry
+from metricore._named.families import FAMILIES
+from metricore._named.spelling import nearest
+
+ENTRIES = tuple(entry for family in FAMILIES.values() for entry in family)
+
+_PLAIN = {n: e for e in ENTRIES for n in (e.name, *e.aliases) if not e.needs_cutoff}
+_WITH_CUTOFF = {n: e for e in ENTRIES for n in (e.name, *e.aliases) if e.cutoff}
+
+_MOST_CUTOFF_DIGITS = 18
+
+
+def look_up(name: str) -> Entry:
+    """The entry behind a name or an alias. The number of "ndcg@10" is among its options."""
+    if not isinstance(name, str):
+        refuse_parameter("name", name, "the name of a metric, such as 'roc_auc'")
+    if name in _PLAIN:
+        return _PLAIN[name]
+    stem, _, number = name.partition("@")
+    entry = _WITH_CUTOFF.get(stem)
+    if entry is None or entry.cutoff is None:
+        _refuse_unknown(name)
+    is_number = number.isascii() and number.isdigit() and len(number) <= _MOST_CUTOFF_DIGITS
+    if not is_number or int(number) == 0:
+        raise ValueError(
+            f"{reprlib.repr(name)} needs a whole number of at least 1 after '@', as in '{stem}@10'."
+        )
+    return entry.with_options(**{entry.cutoff: int(number)})
+
+
+def _refuse_unknown(name: str) -> NoReturn:
+    stem, at, number = name.partition("@")
+    if name.startswith("neg_") and name[4:] in _PLAIN:
+        advice = f"Use {name[4:]!r}: a metric knows its direction, and is never negated."
+    elif at and stem in _PLAIN:
+        advice = f"{stem!r} takes no cutoff."
+    else:
+        cutoff = number if number.isdigit() else "10"
+        known = [*_PLAIN, *(f"{listed}@{cutoff}" for listed in _WITH_CUTOFF)]
+        advice = nearest(name, known, "mc.list_metrics() has them all.")
+    raise ValueError(f"There is no metric named {reprlib.repr(name)}. {advice}")

@@ -1,0 +1,123 @@
+"""What the catalogue knows of a metric, and the evaluator through which it is computed."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from metricore._inputs import Coded, Numbers
+from metricore._inputs.arrays import Array
+
+#: What ``y_true`` holds. Only classes have a positive one; points are the rows of a clustering.
+Target: TypeAlias = Literal["classes", "numbers", "points"]
+
+#: What ``y_pred`` holds. Only the order of scores matters. Raw scores are logits or margins.
+Input: TypeAlias = Literal["labels", "scores", "probabilities", "raw_scores", "values", "clusters"]
+
+#: What has to be kept of the rows: sums, their order, whole groups, or everything.
+State: TypeAlias = Literal["bounded", "ordered", "grouped", "whole-data"]
+
+Column: TypeAlias = "Numbers | Coded"
+
+
+class Truth(NamedTuple):
+    """The side of an evaluation that all predictions are held against."""
+
+    y_true: Column
+    sample_weight: Numbers | None = None
+    group: Column | None = None
+
+
+class Evaluator:
+    """Scores predictions against one truth, for some metrics of one family.
+
+    This base calls each metric's function. A family saves work by preparing the truth in
+    ``__init__``, and by moving what its metrics share into ``read``. Several threads may use an
+    evaluator at once. It is never pickled, and it may keep views of the truth.
+    """
+
+    def __init__(self, entries: Sequence[Entry], truth: Truth) -> None:
+        self.entries, self.truth = entries, truth
+
+    def read(self, y_pred: Any) -> Any:
+        """The work on rows that the metrics share."""
+        return y_pred
+
+    def finish(self, state: Any, index: int) -> float:
+        """The value of ``entries[index]`` from what ``read`` gave. Warnings belong here."""
+        return self.entries[index].compute(self.truth, state)
+
+    def notes(self) -> list[str]:
+        """For a table: what the metrics leave out of this truth, and which conventions apply."""
+        return []
+
+    def score(self, y_pred: Any) -> float:
+        """The value of the first metric: the inner loop of a search."""
+        return self.finish(self.read(y_pred), 0)
+
+    def score_columns(self, candidates: Array) -> Array:
+        """A row per candidate and a column per metric. Candidates lie along the last axis."""
+        values = np.empty((candidates.shape[-1], len(self.entries)))
+        for column, row in enumerate(values):
+            state = self.read(candidates[..., column])
+            row[:] = [self.finish(state, index) for index in range(len(row))]
+        return values
+
+    @classmethod
+    def score_slices(
+        cls, entries: Sequence[Entry], truth: Truth, y_pred: Column, borders: Array
+    ) -> Array | None:
+        """A row per run of rows between ``borders``, with nan where a metric is undefined.
+
+        None leaves it to the caller, who then makes an evaluator for each slice.
+        """
+        return None
+
+
+class Entry(NamedTuple):
+    """One named metric. ``function(y_true, y_pred, **options)`` is its definition.
+
+    The function also takes ``sample_weight`` if the metric has a weighted form, and ``group`` if
+    its state is "grouped".
+    """
+
+    name: str
+    function: Callable[..., Any]
+    #: None for a metric that is best somewhere in the middle of its range.
+    higher_is_better: bool | None
+    range: tuple[float, float]
+    target: Target
+    input: Input
+    state: State
+    options: Mapping[str, Any] = {}
+    aliases: tuple[str, ...] = ()
+    #: The option that the number in "name@10" sets.
+    cutoff: str | None = None
+    #: Whether the entry answers only with such a number. "precision@5" is not "precision".
+    needs_cutoff: bool = False
+    evaluator: type[Evaluator] = Evaluator
+
+    @property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        """Those of the function, after the two arrays."""
+        return _parameters_of(self.function)
+
+    def with_options(self, **options: Any) -> Entry:
+        return self._replace(options={**self.options, **options})
+
+    def compute(self, truth: Truth, y_pred: Any) -> float:
+        options = self.options
+        if truth.sample_weight is not None:
+            options = {**options, "sample_weight": truth.sample_weight}
+        if self.state == "grouped":
+            options = {**options, "group": truth.group}
+        return float(self.function(truth.y_true, y_pred, **options))
+
+
+@functools.cache
+def _parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    return dict(list(inspect.signature(function).parameters.items())[2:])

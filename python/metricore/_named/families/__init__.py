@@ -1,0 +1,12 @@
+"""Each family's entries in the catalogue, with its evaluator where it has one of its own."""
+
+from metricore._named.families import clustering, labels, probability, regression, thresholds
+
+#: By the heading under which the manual lists them.
+FAMILIES = {
+    "Thresholds": thresholds.ENTRIES,
+    "Labels": labels.ENTRIES,
+    "Probabilities": probability.ENTRIES,
+    "Regression": regression.ENTRIES,
+    "Clustering": clustering.ENTRIES,
+}

@@ -1,0 +1,37 @@
+"""The named metrics of clusterings."""
+
+from __future__ import annotations
+
+from functools import partial
+from math import inf
+
+from metricore import _clustering as functions
+from metricore._named.entry import Entry
+
+_entry = partial(Entry, higher_is_better=True, input="clusters")
+_agreement = partial(_entry, range=(0, 1), target="classes", state="bounded")
+_geometry = partial(_entry, range=(0, inf), target="points", state="whole-data")
+
+ENTRIES = (
+    _agreement("rand_score", functions.rand_score),
+    _agreement(
+        "adjusted_rand_score", functions.adjusted_rand_score, range=(-0.5, 1), aliases=("ari",)
+    ),
+    _agreement("fowlkes_mallows_score", functions.fowlkes_mallows_score),
+    _agreement("mutual_info_score", functions.mutual_info_score, range=(0, inf)),
+    _agreement(
+        "normalized_mutual_info_score", functions.normalized_mutual_info_score, aliases=("nmi",)
+    ),
+    _agreement(
+        "adjusted_mutual_info_score",
+        functions.adjusted_mutual_info_score,
+        range=(-inf, 1),
+        aliases=("ami",),
+    ),
+    _agreement("homogeneity_score", functions.homogeneity_score),
+    _agreement("completeness_score", functions.completeness_score),
+    _agreement("v_measure_score", functions.v_measure_score),
+    _geometry("silhouette_score", functions.silhouette_score, range=(-1, 1), aliases=("silhouette",)),
+    _geometry("calinski_harabasz_score", functions.calinski_harabasz_score),
+    _geometry("davies_bouldin_score", functions.davies_bouldin_score, higher_is_better=False),
+)

@@ -1,0 +1,55 @@
+"""The named metrics of predicted labels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from math import inf
+from typing import Any
+
+from metricore import _classification as functions
+from metricore._named.entry import Entry
+
+
+def _likelihood_ratio(side: int) -> Callable[..., float]:
+    def likelihood_ratio(
+        y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None
+    ) -> float:
+        ratios = functions.class_likelihood_ratios(
+            y_true, y_pred, labels=labels, sample_weight=sample_weight
+        )
+        return ratios[side]
+
+    return likelihood_ratio
+
+
+_score = partial(
+    Entry, higher_is_better=True, range=(0, 1), target="classes", input="labels", state="bounded"
+)
+_loss = partial(_score, higher_is_better=False)
+
+
+def _with_averages(name: str, function: Callable[..., Any]) -> Iterator[Entry]:
+    yield _score(name, function)
+    for average in ("macro", "micro", "weighted", "samples"):
+        yield _score(f"{name}_{average}", function, options={"average": average})
+
+
+ENTRIES = (
+    _score("accuracy", functions.accuracy_score),
+    _score("balanced_accuracy", functions.balanced_accuracy_score),
+    _loss("zero_one_loss", functions.zero_one_loss),
+    _loss("hamming_loss", functions.hamming_loss),
+    *_with_averages("precision", functions.precision_score),
+    *_with_averages("recall", functions.recall_score),
+    *_with_averages("f1", functions.f1_score),
+    *_with_averages("jaccard", functions.jaccard_score),
+    _score("fbeta", functions.fbeta_score),
+    _score("specificity", functions.specificity_score),
+    _score("negative_predictive_value", functions.negative_predictive_value, aliases=("npv",)),
+    _loss("false_positive_rate", functions.false_positive_rate, aliases=("fpr",)),
+    _score("matthews_corrcoef", functions.matthews_corrcoef, range=(-1, 1), aliases=("mcc",)),
+    _score("cohen_kappa", functions.cohen_kappa_score, range=(-1, 1), aliases=("kappa",)),
+    _score("positive_likelihood_ratio", _likelihood_ratio(0), range=(0, inf)),
+    _loss("negative_likelihood_ratio", _likelihood_ratio(1), range=(0, inf)),
+)

@@ -1,0 +1,28 @@
+"""The named metrics of probabilities and margins."""
+
+from __future__ import annotations
+
+from functools import partial
+from math import inf
+
+from metricore import _probability as functions
+from metricore._named.entry import Entry
+
+_entry = partial(Entry, target="classes", input="probabilities", state="bounded")
+_loss = partial(_entry, higher_is_better=False, range=(0, inf))
+_score = partial(_entry, higher_is_better=True, range=(-inf, 1))
+
+ENTRIES = (
+    _loss("log_loss", functions.log_loss, aliases=("logloss",)),
+    _loss("brier_score", functions.brier_score_loss, range=(0, 2), aliases=("brier",)),
+    _loss("normalized_entropy", functions.normalized_entropy),
+    _loss("calibration_error", functions.calibration_error, range=(0, 1), aliases=("ece",)),
+    # It is best at 1, so it has no direction.
+    _entry("calibration_ratio", functions.calibration_ratio, None, (0, inf)),
+    _score("d2_log_loss_score", functions.d2_log_loss_score),
+    _score("d2_brier_score", functions.d2_brier_score),
+    _loss("hinge_loss", functions.hinge_loss, input="raw_scores"),
+    _score(
+        "top_k_accuracy", functions.top_k_accuracy_score, range=(0, 1), input="scores", cutoff="k"
+    ),
+)

@@ -1,0 +1,305 @@
+"""`metric` and `combine`, and the objects that they return."""
+
+from __future__ import annotations
+
+import abc
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from metricore._errors import InvalidParameterError, check_real, refuse_parameter
+from metricore._named.bound import BoundMetric
+from metricore._named.catalogue import look_up
+from metricore._named.families import FAMILIES
+from metricore._named.decisions import Threshold, checked_threshold
+from metricore._named.entry import Entry, Input, State, Target, Truth
+from metricore._named.panel import Panel, check_truth, own_copy, read_truth
+from metricore._named.spelling import nearest
+from metricore._probability.targets import check_pos_label
+from metricore._table import Table
+
+# These are data, which come with a call.
+_NO_OPTIONS = ("sample_weight", "group", "y_pred", "contingency")
+
+# Each kind of state can stand in for those before it.
+_STATES: tuple[State, ...] = ("bounded", "ordered", "grouped", "whole-data")
+
+
+class Metric(abc.ABC):
+    """A metric that knows its direction, its range and what input it needs. See `metric`.
+
+    Attributes
+    ----------
+    name : str
+    higher_is_better : bool or None
+        None where the best value is in the middle of the range.
+    range : (float, float)
+        With default options, and no negative weights.
+    target : {"classes", "numbers", "points"}
+        What ``y_true`` holds.
+    input : {"labels", "scores", "probabilities", "raw_scores", "values", "clusters"}
+        What ``y_pred`` holds.
+    state : {"bounded", "ordered", "grouped", "whole-data"}
+        What has to be kept of the rows.
+    """
+
+    name: str
+    higher_is_better: bool | None
+    range: tuple[float, float]
+    target: Target
+    input: Input
+    state: State
+
+    @property
+    @abc.abstractmethod
+    def members(self) -> tuple[SingleMetric, ...]:
+        """The catalogue's metrics that this one is made of."""
+
+    @abc.abstractmethod
+    def merge(self, values: Any) -> Any:
+        """This metric from a value, or an array of values, for each member."""
+
+    def __call__(
+        self, y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any = None
+    ) -> float:
+        panel = Panel(self.members, read_truth(y_true, sample_weight, group))
+        value: float = self.merge(panel.score(y_pred))
+        return value
+
+    def bind(self, y_true: Any, sample_weight: Any = None, group: Any = None) -> BoundMetric:
+        """Check, copy and prepare the fixed side once, to score many predictions against it.
+
+        Examples
+        --------
+        >>> auc = mc.metric("roc_auc").bind([0, 1, 0, 1])
+        >>> auc([0.2, 0.5, 0.5, 0.9])
+        0.875
+        >>> auc.many([[1, 4], [2, 3], [3, 2], [4, 1]])
+        array([0.75, 0.25])
+        """
+        truth = Truth(*map(own_copy, read_truth(y_true, sample_weight, group)))
+        check_truth(truth)
+        return BoundMetric(self, truth)
+
+    def sign(self) -> int:
+        """1 if higher is better, and -1 if lower is."""
+        if self.higher_is_better is None:
+            raise ValueError(
+                f"{self.name} is best in the middle of its range, so it cannot steer a search. "
+                "Use a metric that has a direction."
+            )
+        return 1 if self.higher_is_better else -1
+
+
+class SingleMetric(Metric):
+    """An entry of the catalogue, with the user's options."""
+
+    def __init__(self, name: str, options: Mapping[str, Any]) -> None:
+        entry = look_up(name)
+        self.name, self.options = name, dict(options)
+        self.higher_is_better, self.range = entry.higher_is_better, entry.range
+        self.target, self.input, self.state = entry.target, entry.input, entry.state
+
+        passed_on = dict(options)
+        self.threshold: Threshold | None = None
+        self.pos_label: Any = None
+        if entry.input == "labels" and (threshold := passed_on.pop("threshold", None)) is not None:
+            self.threshold, self.input = checked_threshold(threshold), "scores"
+        if self.target == "classes" and self.input not in ("labels", "clusters"):
+            check_pos_label(options.get("pos_label"))
+            if self.threshold != "argmax":
+                self.pos_label = passed_on.pop("pos_label", None)
+        self.entry = entry.with_options(**passed_on)
+        self._check_options(entry, passed_on)
+
+    @property
+    def members(self) -> tuple[SingleMetric, ...]:
+        return (self,)
+
+    def merge(self, values: Any) -> Any:
+        return values[0]
+
+    def __call__(
+        self, y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any = None
+    ) -> float:
+        if self.threshold is not None or self.pos_label is not None:
+            return super().__call__(y_true, y_pred, sample_weight, group)
+        self.check_roles(sample_weight, group)
+        return self.entry.compute(Truth(y_true, sample_weight, group), y_pred)
+
+    def with_defaults(self, **options: Any) -> SingleMetric:
+        """The same metric with further options. Those that it has already stay."""
+        return SingleMetric(self.name, {**options, **self.options})
+
+    def check_roles(self, sample_weight: Any, group: Any) -> None:
+        if sample_weight is not None and "sample_weight" not in self.entry.parameters:
+            raise InvalidParameterError(
+                f"{self.name} has no weighted form. Leave sample_weight out."
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SingleMetric, (self.name, self.options)
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self.options.items())
+        return f"metric({self.name!r}{options})"
+
+    def _check_options(self, listed: Entry, options: Mapping[str, Any]) -> None:
+        parameters = listed.parameters.values()
+        known = [p.name for p in parameters if p.name not in _NO_OPTIONS]
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
+        for option, value in options.items():
+            if option in _NO_OPTIONS or not (takes_any or option in known):
+                advice = nearest(option, known, f"It takes {', '.join(known) or 'none'}.")
+                raise InvalidParameterError(f"{self.name} has no option {option!r}. {advice}")
+            if option == listed.cutoff and "@" in self.name:
+                raise InvalidParameterError(f"{self.name} sets {option} already. Leave it out.")
+            if (option, value if isinstance(value, str | None) else "") in _MANY_VALUES:
+                refuse_parameter(option, value, "a value that makes the metric one number")
+        for p in parameters:
+            is_needed = p.default is p.empty and p.kind is p.KEYWORD_ONLY and p.name in known
+            if is_needed and p.name not in self.entry.options:
+                raise InvalidParameterError(
+                    f"{self.name} needs an option. Pass mc.metric({self.name!r}, {p.name}=...)."
+                )
+        is_binary = self.pos_label is not None or self.threshold not in (None, "argmax")
+        if is_binary and options.get("labels") is not None:
+            raise InvalidParameterError(
+                "pos_label and threshold leave only positive and negative rows, so labels has no "
+                "use. Leave it out."
+            )
+
+
+_MANY_VALUES = (("average", None), ("multioutput", "raw_values"), ("reduction", "none"))
+
+
+class CombinedMetric(Metric):
+    """A weighted mean of metrics, each turned so that higher is better."""
+
+    def __init__(self, terms: Iterable[tuple[SingleMetric, float]], name: str) -> None:
+        """The weights in ``terms`` have their signs, and are scaled."""
+        self._members, self.weights = zip(*terms, strict=True)
+        self.name, self.higher_is_better = name, True
+        ends = [
+            sorted(weight * end for end in member.range)
+            for member, weight in zip(self._members, self.weights, strict=True)
+        ]
+        self.range = sum(low for low, _ in ends), sum(high for _, high in ends)
+        self.target = self._members[0].target
+        self.input = _common_input(self._members)
+        self.state = max((member.state for member in self._members), key=_STATES.index)
+
+    @property
+    def members(self) -> tuple[SingleMetric, ...]:
+        return self._members
+
+    def merge(self, values: Any) -> Any:
+        total = 0.0
+        for weight, value in zip(self.weights, values, strict=True):
+            total = total + weight * value
+        return total
+
+    def __repr__(self) -> str:
+        return f"<combined metric {self.name}>"
+
+
+def _common_input(members: tuple[SingleMetric, ...]) -> Input:
+    """Whatever a model gives can serve as scores, since only their order matters."""
+    needed = {member.input for member in members}
+    particular = needed - {"scores"}
+    if len(particular) > 1 or (len(needed) > 1 and particular & {"labels", "clusters"}):
+        needs = ", ".join(f"{member.name} takes {member.input}" for member in members)
+        raise ValueError(
+            f"No prediction suits all members: {needs}. A metric of labels takes scores once it "
+            "has a threshold, as in mc.metric('f1', threshold=0.5)."
+        )
+    return particular.pop() if particular else "scores"
+
+
+def metric(name: str, **options: Any) -> Metric:
+    """The metric of this name, as an object for search loops, libraries and tables.
+
+    Parameters
+    ----------
+    name : str
+        One of `list_metrics`: a scorer name of scikit-learn's without ``neg_``, a short form such
+        as "rmse", or one of ours such as "ks" and "ndcg@10".
+    **options
+        Keywords of the metric's function. Every metric of class scores also takes ``pos_label``.
+        Every metric of labels also takes ``threshold``, and then scores: a number predicts the
+        positive class where ``score >= threshold``, and "argmax" the class of the highest column.
+
+    Examples
+    --------
+    >>> f1 = mc.metric("f1", threshold=0.5)
+    >>> f1([0, 1, 1, 1], [0.6, 0.5, 0.9, 0.2])
+    0.6666666666666666
+    >>> mc.metric("rmse").higher_is_better
+    False
+    """
+    return SingleMetric(name, options)
+
+
+def as_metric(given: str | Metric) -> Metric:
+    return given if isinstance(given, Metric) else SingleMetric(given, {})
+
+
+def combine(weights: Mapping[Any, float]) -> Metric:
+    """A weighted mean of metrics, in which those where lower is better count negatively.
+
+    That is ``sum(weight * sign * value) / sum(weight)``, so higher is better. The members share
+    their work.
+
+    Parameters
+    ----------
+    weights : dict
+        From names or `metric` objects to positive weights.
+
+    Examples
+    --------
+    >>> both = mc.combine({"roc_auc": 3, "brier_score": 1})
+    >>> both([0, 1, 0, 1], [0.25, 0.5, 0.5, 0.75])
+    0.6171875
+    """
+    if not isinstance(weights, Mapping) or not weights:
+        refuse_parameter("weights", weights, "a dict from metrics to weights")
+    parts = [(as_metric(given), weight) for given, weight in weights.items()]
+    parts = [(m, check_real(f"The weight of {m.name}", w, 0, math.inf, "()")) for m, w in parts]
+    largest = max(weight for _, weight in parts)
+    total = math.fsum(weight / largest for _, weight in parts)
+    terms, name = [], ""
+    for part, weight in parts:
+        share = part.sign() * weight / largest / total
+        inner = part.weights if isinstance(part, CombinedMetric) else (1,)
+        terms += zip(part.members, (share * np.array(inner)).tolist(), strict=True)
+        text = f"({part.name})" if isinstance(part, CombinedMetric) else part.name
+        name += f"{share:+.3g}*{text}"
+    return CombinedMetric(terms, name.removeprefix("+"))
+
+
+def list_metrics() -> Table:
+    """Every named metric. A name that ends in "@k" takes a number there, and "[@k]" may.
+
+    Examples
+    --------
+    >>> mc.list_metrics().to_dicts()[0]["name"]
+    'roc_auc'
+    """
+    rows = [
+        {
+            "name": entry.name + ("@k" if entry.needs_cutoff else "[@k]" if entry.cutoff else ""),
+            "aliases": ", ".join(entry.aliases),
+            "family": family,
+            "better": {True: "higher", False: "lower", None: "neither"}[entry.higher_is_better],
+            "low": float(entry.range[0]),
+            "high": float(entry.range[1]),
+            "target": entry.target,
+            "input": entry.input,
+            "state": entry.state,
+        }
+        for family, entries in FAMILIES.items()
+        for entry in entries
+    ]
+    return Table({column: [row[column] for row in rows] for column in rows[0]})

@@ -1,0 +1,21 @@
+"""Help for a name that is almost right."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+# No name is this long, and comparing takes quadratic time.
+_LONGEST_COMPARED = 100
+
+
+def nearest(name: object, known: Iterable[object], otherwise: str) -> str:
+    """A sentence that offers up to three of ``known``, or ``otherwise`` if none is near."""
+    by_text = {str(candidate).lower()[:_LONGEST_COMPARED]: candidate for candidate in known}
+    wanted = str(name).lower()[:_LONGEST_COMPARED]
+    matches = difflib.get_close_matches(wanted, by_text)
+    if not matches:
+        matches = [text for text in by_text if wanted in text or text in wanted][:3]
+    if not matches:
+        return otherwise
+    return f"Did you mean {' or '.join(repr(by_text[text]) for text in matches)}?"
