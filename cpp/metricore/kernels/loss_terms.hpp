@@ -41,7 +41,7 @@ template <class T>
 inline void prefetch_next_block(const T* address) {
   constexpr std::uintptr_t kAhead = 1024 * sizeof(T);
   __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + kAhead), 0, 2);
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + kAhead));
 }
 
 struct LeadingSum {
