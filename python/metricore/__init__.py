@@ -28,6 +28,11 @@ from metricore._thresholds import *
 if _TYPE_CHECKING:
     from metricore import cluster as cluster
     from metricore import pairwise as pairwise
+    from metricore._named.bound import BoundMetric as BoundMetric
+    from metricore._named.metric import Metric as Metric
+    from metricore._named.metric import combine as combine
+    from metricore._named.metric import list_metrics as list_metrics
+    from metricore._named.metric import metric as metric
 
 __all__ = [
     "Table",
@@ -52,9 +57,21 @@ _LAZY_MODULES = (
     "cluster",
     "pairwise",
 )
+_LAZY_NAMES = {
+    "BoundMetric": "_named.bound",
+    "Metric": "_named.metric",
+    "combine": "_named.metric",
+    "list_metrics": "_named.metric",
+    "metric": "_named.metric",
+}
+__all__ += list(_LAZY_NAMES)
 
 
 def __getattr__(name: str) -> _Any:
+    if name in _LAZY_NAMES:
+        module = _importlib.import_module(f"{__name__}.{_LAZY_NAMES[name]}")
+        globals()[name] = getattr(module, name)
+        return globals()[name]
     if name in _LAZY_MODULES:
         return _importlib.import_module(f"{__name__}.{name}")
     if name in _sklearn.FORWARDED:

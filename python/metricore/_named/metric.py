@@ -12,9 +12,9 @@ import numpy as np
 from metricore._errors import InvalidParameterError, check_real, refuse_parameter
 from metricore._named.bound import BoundMetric
 from metricore._named.catalogue import look_up
-from metricore._named.families import FAMILIES
 from metricore._named.decisions import Threshold, checked_threshold
 from metricore._named.entry import Entry, Input, State, Target, Truth
+from metricore._named.families import FAMILIES
 from metricore._named.panel import Panel, check_truth, own_copy, read_truth
 from metricore._named.spelling import nearest
 from metricore._probability.targets import check_pos_label
@@ -269,7 +269,8 @@ def combine(weights: Mapping[Any, float]) -> Metric:
     parts = [(m, check_real(f"The weight of {m.name}", w, 0, math.inf, "()")) for m, w in parts]
     largest = max(weight for _, weight in parts)
     total = math.fsum(weight / largest for _, weight in parts)
-    terms, name = [], ""
+    terms: list[tuple[SingleMetric, float]] = []
+    name = ""
     for part, weight in parts:
         share = part.sign() * weight / largest / total
         inner = part.weights if isinstance(part, CombinedMetric) else (1,)

@@ -31,7 +31,9 @@ ENTRIES = (
     _agreement("homogeneity_score", functions.homogeneity_score),
     _agreement("completeness_score", functions.completeness_score),
     _agreement("v_measure_score", functions.v_measure_score),
-    _geometry("silhouette_score", functions.silhouette_score, range=(-1, 1), aliases=("silhouette",)),
+    _geometry(
+        "silhouette_score", functions.silhouette_score, range=(-1, 1), aliases=("silhouette",)
+    ),
     _geometry("calinski_harabasz_score", functions.calinski_harabasz_score),
     _geometry("davies_bouldin_score", functions.davies_bouldin_score, higher_is_better=False),
 )
