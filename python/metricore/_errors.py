@@ -29,19 +29,19 @@ class DataConversionWarning(UserWarning):
 
 
 @functools.cache
-def _also_sklearns(category: type[Warning]) -> type[Warning]:
+def _also_sklearns(name: str) -> type[Warning]:
     """A subclass that a filter on scikit-learn's warning of the same name catches too."""
-    theirs = getattr(importlib.import_module("sklearn.exceptions"), category.__name__)
+    bases = (globals()[name], getattr(importlib.import_module("sklearn.exceptions"), name))
     members = {
         "__module__": __name__,
-        "__reduce__": lambda warning: (_rebuild_warning, (category, *warning.args)),
+        "__reduce__": lambda warning: (_rebuild_warning, (name, *warning.args)),
     }
-    return type(category.__name__, (category, theirs), members)
+    return type(name, bases, members)
 
 
-def _rebuild_warning(category: type[Warning], *arguments: object) -> Warning:
+def _rebuild_warning(name: str, *arguments: object) -> Warning:
     """A warning that was raised as an error in a worker process is pickled on its way back."""
-    return _also_sklearns(category)(*arguments)
+    return _also_sklearns(name)(*arguments)
 
 
 def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
@@ -50,7 +50,7 @@ def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1
     if category.__module__ == __name__ and "sklearn.exceptions" in sys.modules:
-        category = _also_sklearns(category)
+        category = _also_sklearns(category.__name__)
     warnings.warn(message, category, stacklevel=level)
 
 

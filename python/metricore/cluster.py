@@ -7,6 +7,7 @@ from typing import Any
 from metricore import _clustering
 from metricore._clustering import *  # noqa: F403
 from metricore._clustering.information import entropy
+from metricore._sklearn import forward
 
 # Without the forwarded name, so that a star import does not load scikit-learn.
 __all__ = ["entropy"]
@@ -16,6 +17,4 @@ __all__ += _clustering.__all__
 def __getattr__(name: str) -> Any:
     if name != "consensus_score":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from sklearn.metrics.cluster import consensus_score
-
-    return consensus_score
+    return forward(name)

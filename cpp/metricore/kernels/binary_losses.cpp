@@ -13,7 +13,7 @@ using Mask = Vector<std::int64_t>;
 /// Tells the positive rows, and remembers whether it met an unknown label.
 template <class Label>
 struct LabelCheck {
-  BinaryLabels<Label> labels;
+  KnownLabels<Label> labels;
   Mask stray{};
 
   Mask is_positive(auto rows) {
@@ -79,7 +79,7 @@ struct BinaryRows {
 };
 
 template <class Label>
-[[gnu::flatten]] Findings sum(BinaryFormula formula, double parameter, BinaryLabels<Label> labels,
+[[gnu::flatten]] Findings sum(BinaryFormula formula, double parameter, KnownLabels<Label> labels,
                               const double* predictions, const double* weights, Count count,
                               double* sums) {
   BinaryRows<Label> rows{{labels}, predictions};
@@ -110,7 +110,7 @@ template <class Label>
 }
 
 template <class Label>
-bool mark_positives(BinaryLabels<Label> labels, Count count, double* marks) {
+bool mark_positives(KnownLabels<Label> labels, Count count, double* marks) {
   LabelCheck<Label> check{labels};
   for_each_row_vector(
       count, [&](auto rows) { store(marks + rows.row, one_where(check.is_positive(rows))); });

@@ -17,7 +17,7 @@ enum class BinaryFormula {
 };
 
 template <class Label>
-struct BinaryLabels {
+struct KnownLabels {
   const Label* values;
   Label known[2];
   Label positive;  // May be neither of the known ones.
@@ -27,12 +27,12 @@ template <class Label>
 struct BinaryKernelsFor {
   /// Writes three weighted sums: of the formula, of the negative rows and of the positive rows.
   /// `weights` may be null.
-  Findings (*sum)(BinaryFormula formula, double parameter, BinaryLabels<Label> labels,
+  Findings (*sum)(BinaryFormula formula, double parameter, KnownLabels<Label> labels,
                   const double* predictions, const double* weights, Count count, double* sums);
 
   /// Writes 1 for each positive row and 0 for the others. Returns whether all labels are known.
   /// `marks` has room for kBlockRows.
-  bool (*mark_positives)(BinaryLabels<Label> labels, Count count, double* marks);
+  bool (*mark_positives)(KnownLabels<Label> labels, Count count, double* marks);
 
   /// The position of the first label other than `value`, or `count`.
   Count (*find_other)(const Label* labels, Count count, Label value);

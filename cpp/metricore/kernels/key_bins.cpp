@@ -56,13 +56,13 @@ Count find_crowded(const Slot* starts, Count bins, Slot limit, Slot* crowded) {
 }
 
 template <class Key>
-constexpr BinKernelsFor<Key> kFor = {extent<Key>, assign<Key>};
+constexpr KeyBinKernelsFor<Key> kFor = {extent<Key>, assign<Key>};
 
-constexpr BinKernels kTable = {kFor<std::int32_t>, kFor<std::int64_t>, sizes_to_starts,
-                               find_crowded};
+constexpr KeyBinKernels kTable = {kFor<std::int32_t>, kFor<std::int64_t>, sizes_to_starts,
+                                  find_crowded};
 
 }  // namespace
 
-const BinKernels BinKernels::METRICORE_LEVEL = kTable;
+const KeyBinKernels KeyBinKernels::METRICORE_LEVEL = kTable;
 
 }  // namespace metricore

@@ -50,7 +50,7 @@ static inline Keys bin_of(const KeyBins<Key>& bins, Keys keys) {
 }
 
 template <class Key>
-struct BinKernelsFor {
+struct KeyBinKernelsFor {
   /// Of one key or more.
   KeyExtent<Key> (*extent)(const Key* keys, Count count);
 
@@ -58,14 +58,14 @@ struct BinKernelsFor {
   void (*assign)(const KeyBins<Key>& bins, const Key* keys, Count count, Slot* bin_of_key);
 };
 
-struct BinKernels : BinKernelsFor<std::int32_t>, BinKernelsFor<std::int64_t> {
+struct KeyBinKernels : KeyBinKernelsFor<std::int32_t>, KeyBinKernelsFor<std::int64_t> {
   /// Replaces each size in a padded array by `first` plus the sum of those before it.
   void (*sizes_to_starts)(Slot* sizes, Count count, Slot first);
 
   /// Lists the bins that hold more than `limit` keys, and returns their number.
   Count (*find_crowded)(const Slot* starts, Count bins, Slot limit, Slot* crowded);
 
-  static const BinKernels baseline, avx2, avx512;
+  static const KeyBinKernels baseline, avx2, avx512;
 };
 
 }  // namespace metricore

@@ -12,8 +12,8 @@
 namespace metricore {
 
 template <class Key>
-const BinKernelsFor<Key>& bin_kernels() {
-  return kernels<BinKernels>();
+const KeyBinKernelsFor<Key>& bin_kernels() {
+  return kernels<KeyBinKernels>();
 }
 
 /// The narrowest bins of which `limit` (two or more) cover the extent.
@@ -45,7 +45,7 @@ class BinLayout {
     std::fill_n(sizes - 1, bins_.count + 2 * kPadding, 0);
 #pragma GCC unroll 4
     for (Count row = 0; row < size; ++row) ++sizes[bin_of_key[row]];
-    kernels<BinKernels>().sizes_to_starts(sizes, bins_.count + 1, 0);
+    kernels<KeyBinKernels>().sizes_to_starts(sizes, bins_.count + 1, 0);
     starts_ = sizes;
   }
 
@@ -63,7 +63,7 @@ class BinLayout {
   template <class Visit>
   void for_each_crowded(Slot limit, Visit visit) {
     Slot* const crowded = bin_of_key_.data();
-    const Count found = kernels<BinKernels>().find_crowded(starts_, bins_.count, limit, crowded);
+    const Count found = kernels<KeyBinKernels>().find_crowded(starts_, bins_.count, limit, crowded);
     for (Count index = 0; index < found; ++index) {
       const Slot* const borders = starts_ + crowded[index];
       visit(borders[0], borders[1] - borders[0]);

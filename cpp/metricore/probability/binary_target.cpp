@@ -79,9 +79,9 @@ template <class Use>
 auto BinaryTarget::with_labels(Count begin, Count count, const Use& use) const {
   return with_label_type(column_, [&]<class Label>(Label) {
     alignas(64) Label buffer[kBlockRows];
-    const BinaryLabels<Label> labels{column_.read(begin, count, buffer),
-                                     {label_as<Label>(known_[0]), label_as<Label>(known_[1])},
-                                     label_as<Label>(positive_)};
+    const KnownLabels<Label> labels{column_.read(begin, count, buffer),
+                                    {label_as<Label>(known_[0]), label_as<Label>(known_[1])},
+                                    label_as<Label>(positive_)};
     return use(kernels_for<Label>(), labels);
   });
 }

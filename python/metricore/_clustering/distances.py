@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from metricore._errors import refuse_parameter, warn
+from metricore._errors import DataConversionWarning, refuse_parameter, warn
 from metricore._inputs.arrays import Array
 from metricore._metricore import clustering as _core
 from metricore._targets import is_sparse
@@ -97,7 +97,7 @@ def _prepared(points: Any, metric: str) -> Array:
     if metric not in _BOOLEAN:
         return np.ascontiguousarray(points, np.float64)
     if points.dtype != bool:
-        warn(f"metric={metric!r} compares booleans, so X is read as X != 0.", UserWarning)
+        warn(f"metric={metric!r} compares booleans, so X is read as X != 0.", DataConversionWarning)
     return np.ascontiguousarray(points, bool)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from metricore._errors import InvalidParameterError, warn
+from metricore._errors import DataConversionWarning, InvalidParameterError, warn
 from metricore._inputs import Numbers, as_labels, as_numbers
 from metricore._inputs.arrays import Array
 from metricore._metricore import clustering as _core
@@ -19,7 +19,10 @@ _WIDEST_UNPACKED = 2**20
 def as_cluster_labels(labels: Any) -> Numbers:
     data = numbers_of(as_labels(labels, "labels"))
     if data.shape[1:] == (1,):
-        warn("labels is a column vector. Pass a flat array, such as labels.ravel().", UserWarning)
+        warn(
+            "labels is a column vector. Pass a flat array, such as labels.ravel().",
+            DataConversionWarning,
+        )
     elif data.ndim != 1:
         raise ValueError(f"labels has shape {data.shape}. Pass a flat array, one label per row.")
     return data
