@@ -28,7 +28,7 @@ JudgedList Ranker::judge(Items<const double> items, Count depth, EqualScores equ
   double* const memory = memory_.at_least(5 * room);
   spare_ = {memory, memory + room, 0};
   spare_tied_ = memory + 2 * room;
-  ties_.at_least(std::min(items.count, std::min(depth, items.count) + kShortList));
+  ties_.at_least(std::min(items.count, std::min(depth, items.count) + kFewRelevant));
   tie_count_ = 0;
   depth_ = depth;
   equal_ = equal;
@@ -38,7 +38,9 @@ JudgedList Ranker::judge(Items<const double> items, Count depth, EqualScores equ
 
 void Ranker::rank(Items<const double> items, Items<double> home, Count above) {
   while (above < depth_) {
-    if (items.count <= kShortList && rank_short(items, above)) return;
+    // If only the top of a long list is wanted, cutting the rest off comes first.
+    const bool mostly_wanted = items.count <= kFewRelevant || items.count / 4 <= depth_ - above;
+    if (mostly_wanted && rank_few(items, above)) return;
     if (items.count >= 1 << 16) poll_interrupt();
     SplitList parts = {spare_, {nullptr, spare_tied_, 0}, empty_at(home, 0)};
     kernels<ListRankKernels>().split(items, choose_pivot(items, depth_ - above), parts);
@@ -61,32 +63,28 @@ void Ranker::rank(Items<const double> items, Items<double> home, Count above) {
   }
 }
 
-/// False if there are ties to break, which takes the order of all items.
-bool Ranker::rank_short(Items<const double> items, Count above) {
-  ShortRanks ranks;
-  kernels<ListRankKernels>().rank_short(items, ranks);
-  std::uint64_t places = 0;  // Bit i is set where a tie has i items above it.
-  Count item_at[kShortList];
+/// False if many items are relevant, or if there are ties to break.
+bool Ranker::rank_few(Items<const double> items, Count above) {
+  FewRanks ranks;
+  if (!kernels<ListRankKernels>().rank_few(items, ranks)) return false;
+  std::uint64_t places = 0;  // A bit for each that is taken.
+  Count item_at[kFewRelevant];
   for (Count item = 0; item < ranks.count; ++item) {
-    const Count place = ranks.higher[item];
-    if (equal_ != EqualScores::tie && ranks.no_lower[item] > place + 1) return false;
+    if (equal_ != EqualScores::tie && ranks.no_lower[item] > ranks.higher[item] + 1) return false;
+    const Count place = ranks.place[item];
     places |= std::uint64_t{1} << place;
     item_at[place] = item;
+    at_place_[place] = {};
   }
-  Tie* const ties = ties_.data() + tie_count_;
-  Count count = 0;
-  for (std::uint64_t rest = places; rest != 0; rest &= rest - 1) {
-    const Count place = std::countr_zero(rest), item = item_at[place];
-    ties[count++] = {above + place, ranks.no_lower[item] - place, 1, ranks.gains[item]};
-  }
-  tie_count_ += count;
-  if (count == ranks.count) return true;
-
-  // Relevant items share ties. Clearing only the places in use is quicker than clearing all.
-  for (Count item = 0; item < ranks.count; ++item) shared_[ranks.higher[item]] = {};
   for (Count item = 0; item < ranks.count; ++item)
-    shared_[ranks.higher[item]].add(ranks.gains[item]);
-  for (Tie& tie : std::span(ties, count)) tie = shared_[tie.above - above].tie(tie.above, tie.size);
+    at_place_[ranks.place[item]].add(ranks.gains[item]);
+  Tie* next = ties_.data() + tie_count_;
+  for (; places != 0; places &= places - 1) {
+    const Count place = std::countr_zero(places), item = item_at[place];
+    const Count higher = ranks.higher[item];
+    *next++ = at_place_[place].tie(above + higher, ranks.no_lower[item] - higher);
+  }
+  tie_count_ = next - ties_.data();
   return true;
 }
 

@@ -53,7 +53,7 @@ class Ranker {
 
   /// `home` is where `items` may be overwritten, or lie already.
   void rank(Items<const double> items, Items<double> home, Count above);
-  bool rank_short(Items<const double> items, Count above);
+  bool rank_few(Items<const double> items, Count above);
   double choose_pivot(Items<const double> items, Count wanted);
   void add_tie(std::span<const double> gains, Count above);
 
@@ -62,7 +62,7 @@ class Ranker {
   Scratch<double> memory_;
   Items<double> spare_ = {};
   double* spare_tied_ = nullptr;
-  Gains shared_[kShortList];
+  Gains at_place_[kFewRelevant];
   Scratch<Tie> ties_;
   Count tie_count_ = 0;
   std::uint64_t random_ = seed();

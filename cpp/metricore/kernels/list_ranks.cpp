@@ -48,31 +48,46 @@ void split_list(Items<const double> items, double pivot, SplitList& parts) {
   parts = {higher, tied, lower, relevant_higher != 0, relevant_lower != 0};
 }
 
-void rank_short_list(Items<const double> items, ShortRanks& ranks) {
-  double scores[kShortList + kListPadding] = {};
+struct Standing {
+  Vector<std::int64_t> higher = {};
+  Vector<std::int64_t> no_lower = {};
+};
+
+/// Comparing all pairs takes no branch that depends on the data, and so beats sorting.
+inline Standing standing_among(const double* scores, Count count, Doubles own) {
+  Standing standing;
+#pragma GCC unroll 4
+  for (Count other = 0; other < count; ++other) {
+    standing.higher = scores[other] > own ? standing.higher + 1 : standing.higher;
+    standing.no_lower = scores[other] >= own ? standing.no_lower + 1 : standing.no_lower;
+  }
+  return standing;
+}
+
+bool rank_few_relevant(Items<const double> items, FewRanks& ranks) {
+  double scores[FewRanks::kRoom] = {};
   Items<double> relevant = {scores, ranks.gains, 0};
   Count item = 0;
-  for (; item + kWidth <= items.count; item += kWidth) {
+  for (; item + kWidth <= items.count && relevant.count <= kFewRelevant; item += kWidth) {
     const Doubles gains = load(items.gains + item);
     append(relevant, load(items.scores + item), gains, to_bits(gains != 0.0));
   }
-  for (; item < items.count; ++item) {
+  for (; item < items.count && relevant.count <= kFewRelevant; ++item) {
     append_if(items.gains[item] != 0, relevant, items.scores[item], items.gains[item]);
   }
+  if (relevant.count > kFewRelevant) return false;
   ranks.count = relevant.count;
-  // Comparing all pairs takes no branch that depends on the data, and so beats sorting.
   for (Count first = 0; first < relevant.count; first += kWidth) {
     const Doubles own = load(scores + first);
-    Vector<std::int64_t> higher{}, no_lower{};
-#pragma GCC unroll 4
-    for (Count other = 0; other < items.count; ++other) {
-      higher = items.scores[other] > own ? higher + 1 : higher;
-      no_lower = items.scores[other] >= own ? no_lower + 1 : no_lower;
-    }
+    const Standing standing = standing_among(items.scores, items.count, own);
+    store(ranks.higher + first, standing.higher);
+    store(ranks.no_lower + first, standing.no_lower);
     // The bound matters only if another thread writes to the input meanwhile.
-    store(ranks.higher + first, min(higher, splat<std::int64_t>(kShortList - 1)));
-    store(ranks.no_lower + first, no_lower);
+    store(ranks.place + first, items.count <= kFewRelevant
+                                   ? min(standing.higher, splat<std::int64_t>(kFewRelevant - 1))
+                                   : standing_among(scores, relevant.count, own).higher);
   }
+  return true;
 }
 
 double least_value_if_finite(const double* values, Count count) {
@@ -88,7 +103,7 @@ double least_value_if_finite(const double* values, Count count) {
 
 }  // namespace
 
-const ListRankKernels ListRankKernels::METRICORE_LEVEL = {split_list, rank_short_list,
+const ListRankKernels ListRankKernels::METRICORE_LEVEL = {split_list, rank_few_relevant,
                                                           least_value_if_finite};
 
 }  // namespace metricore

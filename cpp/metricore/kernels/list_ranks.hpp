@@ -9,7 +9,7 @@
 
 namespace metricore {
 
-inline constexpr Count kShortList = 32;
+inline constexpr Count kFewRelevant = 32;
 inline constexpr Count kListPadding = 8;
 
 template <class Number>
@@ -28,13 +28,15 @@ struct SplitList {
   bool lower_has_relevant = false;
 };
 
-/// For each relevant item of a short list, in their order: how many items score higher, and how
-/// many no lower.
-struct ShortRanks {
+/// The relevant items of a list, in their order.
+struct FewRanks {
+  static constexpr Count kRoom = kFewRelevant + kListPadding;
+
   Count count;
-  double gains[kShortList + kListPadding];
-  std::int64_t higher[kShortList + kListPadding];
-  std::int64_t no_lower[kShortList + kListPadding];
+  double gains[kRoom];
+  std::int64_t higher[kRoom];    // How many items score higher.
+  std::int64_t no_lower[kRoom];  // How many score no lower.
+  std::int64_t place[kRoom];     // Below kFewRelevant, and ordered as `higher` is.
 };
 
 struct ListRankKernels {
@@ -42,8 +44,8 @@ struct ListRankKernels {
   /// padding.
   void (*split)(Items<const double> items, double pivot, SplitList& parts);
 
-  /// For at most kShortList items.
-  void (*rank_short)(Items<const double> items, ShortRanks& ranks);
+  /// Gives up and returns false if more than kFewRelevant items are relevant.
+  bool (*rank_few)(Items<const double> items, FewRanks& ranks);
 
   /// The least of the values, or NaN unless all are finite.
   double (*least_if_finite)(const double* values, Count count);
