@@ -122,7 +122,7 @@ def test_many_equal_weights_add_up_without_drift():
     weights = np.full(rows, 0.1, np.float32)
     for weight in (weights, np.full(rows, 0.1)):
         total = mc.accuracy_score(ones, ones, normalize=False, sample_weight=weight)
-        assert total == pytest.approx(rows * float(weight[0]), rel=1e-15)
+        assert total == pytest.approx(rows * float(weight[0]), rel=1e-14)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
-// These loops change the width of their lanes, which the compiler's vectoriser does better than
-// its vector extensions. They have no branches, so that it can.
+// Most of these loops change the width of their lanes, which the compiler's vectoriser does better
+// than its vector extensions. They have no branches, so that it can.
 
 #include "metricore/kernels/codes.hpp"
 
-#include "metricore/kernels/simd.hpp"
+#include "metricore/kernels/lane_sums.hpp"
 #include "metricore/runtime/read_ahead.hpp"
 
 namespace metricore {
@@ -64,6 +64,18 @@ void count_few_bins(const Code* codes, Count count, Code bins, std::uint32_t* to
   totals[0] += rest;
 }
 
+void weigh_four_bins(const Code* codes, const double* weights, Count count, double* sums) {
+  using namespace simd;
+  sum_rows<4>(count, sums, [=](auto rows) {
+    read_ahead(weights + rows.row, 1024 * sizeof(double));
+    const Doubles code = convert<double>(rows(codes)), weight = rows(weights);
+    Terms<4> terms;
+    for (int bin = 0; bin < 4; ++bin)
+      terms.of[bin] = code == static_cast<double>(bin) ? weight : Doubles{};
+    return terms;
+  });
+}
+
 void count_two_by_two(const std::uint64_t* rows, const std::uint64_t* columns, Count count,
                       Count* cells) {
   Count in_rows = 0, in_columns = 0, in_both = 0;
@@ -83,6 +95,6 @@ void count_two_by_two(const std::uint64_t* rows, const std::uint64_t* columns, C
 const CodeKernels CodeKernels::METRICORE_LEVEL = {
     offsets<std::uint8_t>, offsets<std::int32_t>, offsets<std::int64_t>, offsets<float>,
     offsets<double>,       find_extremes,         translate_codes,       rows_to_cells,
-    count_few_bins,        count_two_by_two};
+    count_few_bins,        weigh_four_bins,       count_two_by_two};
 
 }  // namespace metricore

@@ -38,6 +38,9 @@ struct CodeKernels {
   /// Adds to `totals[code]` for each code. It compares all codes with each bin: keep `bins` small.
   void (*count_few)(const Code* codes, Count count, Code bins, std::uint32_t* totals);
 
+  /// Writes the sums of the weights of the codes 0 to 3.
+  void (*weigh_four)(const Code* codes, const double* weights, Count count, double* sums);
+
   /// Adds to the four cells of a row-major table, from two codes of one bit each.
   void (*count_bits)(const std::uint64_t* rows, const std::uint64_t* columns, Count count,
                      Count* cells);

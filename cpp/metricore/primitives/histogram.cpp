@@ -14,7 +14,10 @@ namespace {
 constexpr Count kSpanEntries = 32 * kBlockRows;
 constexpr Count kRowsPerRound = Count{1} << 30;  // So that 32-bit counters cannot overflow.
 constexpr Count kMostParts = 64;
+
+// Up to these sizes, comparing every row with every bin is quicker than adding to a table.
 constexpr Code kFewBins = 9;
+constexpr Code kFewWeighedBins = 4;
 
 // No sum comes back to -0.0 unless a term is -0.0, and adding 0.0 to the terms rules that out.
 constexpr double kNoRows = -0.0;
@@ -121,6 +124,18 @@ void count_round(const Binning& binning, Count first_row, Count rows, Count* tot
   }
 }
 
+/// Four bins fit in registers. Their rows are counted too, to tell which have none.
+void weigh_four(const Code* bins, const double* weights, Count count, Code used,
+                CompensatedSum* table) {
+  double sums[4];
+  std::uint32_t rows[4] = {};
+  kernels<CodeKernels>().weigh_four(bins, weights, count, sums);
+  kernels<CodeKernels>().count_few(bins, count, used, rows);
+  for (Code bin = 0; bin < used; ++bin) {
+    if (rows[bin] > 0) table[bin].add(sums[bin] + 0.0);
+  }
+}
+
 void weigh_part(const Binning& binning, const Column& weights, Count first, Count end,
                 CompensatedSum* table, int copies) {
   const Count per_row = binning.bins_per_row;
@@ -133,6 +148,8 @@ void weigh_part(const Binning& binning, const Column& weights, Count first, Coun
         std::fill_n(&repeated[row * per_row], per_row, weight[row]);
       weight = repeated.data();
     }
+    if (binning.bins <= kFewWeighedBins)
+      return weigh_four(bins, weight, count * per_row, binning.bins, table);
     scatter(bins, count * per_row, table, copies, Upcoming(binning, &weights, begin),
             [weight](CompensatedSum& sum, Count entry) { sum.add(weight[entry] + 0.0); });
   });
@@ -153,7 +170,8 @@ std::vector<Count> count_bins(const Binning& binning) {
 }
 
 std::vector<double> weigh_bins(const Binning& binning, const Column& weights) {
-  const int copies = copies_of(binning, sizeof(CompensatedSum));
+  const int copies =
+      binning.bins <= kFewWeighedBins ? 1 : copies_of(binning, sizeof(CompensatedSum));
   const Count stride = ceil_div(Count{binning.bins} * copies, 8) * 8;
   const Count parts = parts_for(entries_of(binning), stride);
   const Count part_rows = ceil_div(binning.rows, parts);
