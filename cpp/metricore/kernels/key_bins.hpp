@@ -24,7 +24,8 @@ struct KeyExtent {
 };
 
 /// Bin 0 is for keys below the extent, and the last bin for keys above it. The gap takes up no
-/// bins: most keys of floats stand for tiny numbers that never occur.
+/// bins: most keys of floats stand for tiny numbers that never occur. Zero, the commonest tie, has
+/// a bin to itself.
 template <class Key>
 struct KeyBins {
   KeyExtent<Key> extent;
@@ -35,16 +36,22 @@ struct KeyBins {
 
 // For a key or a vector of them. Internal linkage, so that kernels may call these.
 template <class Keys, class Key>
+static inline Keys within(Keys keys, Key magnitude) {
+  const Keys high = magnitude - Keys{}, low = -high;
+  const Keys capped = keys > high ? high : keys;
+  return capped < low ? low : capped;
+}
+
+template <class Keys, class Key>
 static inline Keys without_gap(Keys keys, Key gap) {
-  const Keys capped = keys > gap ? gap : keys;
-  return keys - (capped < -gap ? -gap : capped);
+  return keys - within(keys, gap);
 }
 
 template <class Unsigned, class Keys, class Key>
 static inline Keys bin_of(const KeyBins<Key>& bins, Keys keys) {
   const auto origin = static_cast<std::make_unsigned_t<Key>>(bins.origin);
   const Unsigned offset = (Unsigned)without_gap(keys, bins.extent.gap) - origin;
-  Keys bin = (Keys)((offset >> bins.shift) + 1);
+  Keys bin = (Keys)((offset >> bins.shift) + 2 + (Unsigned)within(keys, Key{1}));
   bin = keys < bins.extent.lowest ? Key{0} : bin;
   return keys > bins.extent.highest ? static_cast<Key>(bins.count - 1) : bin;
 }

@@ -16,6 +16,11 @@ inline constexpr Slot kScannedBinLimit = 4 * kWindow;
 /// The most queries per call: lanes count in 32 bits.
 inline constexpr Count kQueryBlock = 1024;
 
+/// A bin too crowded to scan has a note in this slot of its own, which no window of a lower bin
+/// reaches. The note is kOneTie if all its keys are equal.
+inline constexpr Slot kNoteSlot = kWindow;
+inline constexpr int kOneTie = -1;
+
 template <class Key>
 struct BinnedKeys {
   const Key* keys;  // Padded with the highest key.
@@ -25,9 +30,14 @@ struct BinnedKeys {
 template <class Key>
 struct RankKernelsFor {
   /// The sum over the queries of (keys below it) + (keys not above it). Queries that a scan cannot
-  /// settle are not counted, but appended to `*unsettled`.
+  /// settle are not counted, but appended to the padded `*unsettled`.
   Count (*twice_ranks)(BinnedKeys<Key> binned, const Key* queries, const Slot* bins, Count count,
                        Key** unsettled);
+
+  /// Copies the keys from `lowest` to `highest` to `inside`, and returns their number. The others
+  /// go to `outside`, which may be `keys`. All three arrays are padded.
+  Count (*set_aside)(const Key* keys, Count count, Key lowest, Key highest, Key* inside,
+                     Key* outside);
 
   /// Where each key belongs, if no two that are out of order lie kWindow or more apart. Ties keep
   /// their order. kWindow lowest keys come before the array, and highest keys pad it.

@@ -1,6 +1,7 @@
 #include "metricore/kernels/row_blocks.hpp"
 
 #include "metricore/kernels/simd.hpp"
+#include "metricore/runtime/read_ahead.hpp"
 
 namespace metricore {
 namespace {
@@ -10,9 +11,13 @@ using namespace simd;
 /// Calls `step(row, vector)` over input that is not padded. Spare lanes are zero.
 template <class T, class Step>
 inline void for_each_vector(const T* values, Count count, Step step) {
+  constexpr Count bytes_ahead = 1024 * sizeof(T);
   Count row = 0;
 #pragma GCC unroll 2
-  for (; row + kLanes<T> <= count; row += kLanes<T>) step(row, load(values + row));
+  for (; row + kLanes<T> <= count; row += kLanes<T>) {
+    read_ahead(values + row, bytes_ahead);
+    step(row, load(values + row));
+  }
   if (row < count) step(row, load_partial(values + row, count - row, T{}));
 }
 

@@ -29,7 +29,7 @@ KeyBins<Key> fit_bins(KeyExtent<Key> extent, Count limit) {
   if (span() >= bins) extent.gap = gap;
   const int shift = std::bit_width(span() / bins);
   return {extent, without_gap(extent.lowest, extent.gap), shift,
-          static_cast<Slot>(span() >> shift) + 3};
+          static_cast<Slot>(span() >> shift) + 5};
 }
 
 template <class Key>

@@ -6,8 +6,11 @@
 
 namespace metricore {
 
+constexpr Count kMostDominantBins = 12;
+
 template <class Key>
 void KeyIndex<Key>::assign(const Key* keys, Count count) {
+  dominant_.clear();
   layout_.count(keys, count);
   if (layout_.has_bin_per_value()) return;
   Key* const binned = keys_.at_least(count + kPadding);
@@ -16,11 +19,17 @@ void KeyIndex<Key>::assign(const Key* keys, Count count) {
 
   std::size_t used = 0;
   layout_.for_each_crowded(kScannedBinLimit, [&](Slot start, Slot size) {
-    if (used == crowded_.size()) crowded_.emplace_back();
-    crowded_[used].assign(binned + start, size);
-    // Past the reach of the windows of lower bins, which must see this bin's keys.
-    binned[start + kWindow] = static_cast<Key>(used++);
+    const KeyExtent<Key> extent = bin_kernels<Key>().extent(binned + start, size);
+    if (size >= count / kMostDominantBins) dominant_.push_back({extent, start, size});
+    Key note = kOneTie;
+    if (extent.lowest != extent.highest) {
+      if (used == crowded_.size()) crowded_.emplace_back();
+      crowded_[used].assign(binned + start, size);
+      note = static_cast<Key>(used++);
+    }
+    binned[start + kNoteSlot] = note;
   });
+  std::ranges::sort(dominant_, std::greater{}, &Dominant::size);
 }
 
 template <class Key>
@@ -39,29 +48,45 @@ Count KeyIndex<Key>::twice_rank(Key query) const {
       }
       return rank;
     }
-    index = &index->crowded_[keys[start + kWindow]];
+    const Key note = keys[start + kNoteSlot], tie = keys[start];
+    if (note == kOneTie) return rank + (end - start) * ((tie < query) + (tie <= query));
+    index = &index->crowded_[note];
   }
 }
 
 template <class Key>
-WideCount KeyIndex<Key>::twice_ranks(const Key* queries, Count count) const {
+Count KeyIndex<Key>::twice_ranks_in_block(const Key* queries, Count count) const {
   const RankKernelsFor<Key>& ranks = kernels<RankKernels>();
-  const Slot* const starts = layout_.starts();
+  Key picked[kQueryBlock + kPadding], rest[kQueryBlock + kPadding];
+  Count sum = 0;
+  for (const auto& [extent, start, size] : dominant_) {
+    const Count found =
+        ranks.set_aside(queries, count, extent.lowest, extent.highest, picked, rest);
+    const Key note = keys_[start + kNoteSlot];
+    sum += 2 * found * start;
+    sum += note == kOneTie ? found * size : crowded_[note].twice_ranks_in_block(picked, found);
+    queries = rest, count -= found;
+  }
+
   Slot bins[kQueryBlock + kPadding];
-  Key unsettled[kQueryBlock];
+  bin_kernels<Key>().assign(layout_.bins(), queries, count, bins);
+  const Slot* const starts = layout_.starts();
+  if (layout_.has_bin_per_value()) {
+#pragma GCC unroll 4
+    for (Count row = 0; row < count; ++row) sum += starts[bins[row]] + starts[bins[row] + 1];
+    return sum;
+  }
+  Key* end = picked;
+  sum += ranks.twice_ranks({keys_.data(), starts}, queries, bins, count, &end);
+  for (const Key* query = picked; query < end; ++query) sum += twice_rank(*query);
+  return sum;
+}
+
+template <class Key>
+WideCount KeyIndex<Key>::twice_ranks(const Key* queries, Count count) const {
   WideCount total = 0;
   for (Count begin = 0; begin < count; begin += kQueryBlock) {
-    const Count size = std::min(kQueryBlock, count - begin);
-    bin_kernels<Key>().assign(layout_.bins(), queries + begin, size, bins);
-    Count sum = 0;
-    if (layout_.has_bin_per_value()) {
-      for (Count row = 0; row < size; ++row) sum += starts[bins[row]] + starts[bins[row] + 1];
-    } else {
-      Key* end = unsettled;
-      sum = ranks.twice_ranks({keys_.data(), starts}, queries + begin, bins, size, &end);
-      for (const Key* query = unsettled; query < end; ++query) sum += twice_rank(*query);
-    }
-    total += sum;
+    total += twice_ranks_in_block(queries + begin, std::min(kQueryBlock, count - begin));
   }
   return total;
 }

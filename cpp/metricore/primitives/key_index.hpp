@@ -21,11 +21,19 @@ class KeyIndex {
   WideCount twice_ranks(const Key* queries, Count count) const;
 
  private:
+  /// A bin with so many of the keys that its queries are worth picking out in bulk.
+  struct Dominant {
+    KeyExtent<Key> extent;
+    Slot start, size;
+  };
+
   Count twice_rank(Key query) const;
+  Count twice_ranks_in_block(const Key* queries, Count count) const;
 
   BinLayout<Key> layout_;
-  Scratch<Key> keys_;  // By bin. One slot of a crowded bin holds the number of its own index.
+  Scratch<Key> keys_;  // By bin. The note of a crowded bin is the number of its own index.
   std::vector<KeyIndex> crowded_;
+  std::vector<Dominant> dominant_;
 };
 
 }  // namespace metricore

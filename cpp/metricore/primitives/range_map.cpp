@@ -18,12 +18,25 @@ KeyExtent<Key> extent_without_outliers(std::span<Key> sample, Count outliers) {
   return bin_kernels<Key>().extent(sample.data() + outliers, std::ssize(sample) - 2 * outliers);
 }
 
+/// Nor must a larger number of them, if the others lie in a much narrower band.
+template <class Key>
+KeyExtent<Key> extent_for_cells(std::span<Key> sample, Count outliers) {
+  KeyExtent<Key> extent = extent_without_outliers(sample, outliers);
+  const KeyExtent<Key> core = extent_without_outliers(sample, std::ssize(sample) / 16);
+  const __int128 margin = 4 * (__int128{core.highest} - core.lowest);
+  if (margin > 0) {
+    extent.lowest = static_cast<Key>(std::max<__int128>(extent.lowest, core.lowest - margin));
+    extent.highest = static_cast<Key>(std::min<__int128>(extent.highest, core.highest + margin));
+  }
+  return extent;
+}
+
 }  // namespace
 
 template <class Key>
 RangeMap<Key>::RangeMap(std::span<Key> sample, Count wanted) {
   const Count share = ceil_div(std::ssize(sample), wanted);
-  cells_ = fit_bins(extent_without_outliers(sample, share / 4), wanted * kCellsPerRange);
+  cells_ = fit_bins(extent_for_cells(sample, share / 4), wanted * kCellsPerRange);
   std::vector<Slot> sampled(cells_.count);
   for (const Key key : sample) ++sampled[bin_of<std::make_unsigned_t<Key>>(cells_, key)];
 

@@ -12,7 +12,7 @@ namespace {
 
 // Small ranges are quick to order, but many ranges make short segments, which are slow to gather.
 constexpr Count kFewestRowsPerRange = 4096;
-constexpr Count kUsualRanges = 512;
+constexpr Count kUsualRanges = 768;
 constexpr Count kUsualRowsPerRange = 32'768;
 constexpr Count kMostRowsPerRange = Count{1} << 26;
 constexpr Count kOversizeFactor = 8;
