@@ -30,13 +30,19 @@ def test_values_that_are_not_finite(metric, name, bad, word, simd_level):
         ([[0, 1]], [[0, 1], [1, 2]], None, "differ in length"),
         ([[0, 1]], [["a", "b"]], None, "y_score has 2 text values"),
         ([[0, 1]], [[0, 1]], [1, 1], "differ in length"),
-        ([[0, 1]], [[0, 1]], [0], "sample_weight is zero"),
         ([[0, 1]], [[0, 1]], [np.nan], "sample_weight has 1 NaN"),
     ],
 )
 def test_shapes_and_weights(metric, y_true, y_score, weights, message):
     with pytest.raises(ValueError, match=message):
         metric(y_true, y_score, sample_weight=weights)
+
+
+@each_metric
+@pytest.mark.parametrize("weights", [[0, 0], [1, -1]])
+def test_weights_that_add_up_to_zero(metric, weights):
+    with pytest.raises(ZeroDivisionError, match="sample_weight adds up to zero"):
+        metric(np.eye(2), np.eye(2), sample_weight=weights)
 
 
 @each_metric

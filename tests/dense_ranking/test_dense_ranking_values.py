@@ -36,7 +36,7 @@ def test_short_lists_against_the_definition(metric, simd_level):
     definition = {**LABEL_METRICS, **GAIN_METRICS}[metric]
     for items in (2, 3, 5):
         for gains, scores in zip(*rankings(metric, (25, items), 3), strict=True):
-            for cutoff in [{}] + [{"k": 1}, {"k": 3}] * (metric in GAIN_METRICS):
+            for cutoff in [{}] + [{"k": 1}, {"k": 3}, {"k": 10**30}] * (metric in GAIN_METRICS):
                 expected = definition(gains.tolist(), scores.tolist(), **cutoff)
                 assert metric([gains], [scores], **cutoff) == close_to(expected)
 

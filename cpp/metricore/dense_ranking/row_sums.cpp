@@ -17,6 +17,10 @@ Totals sum_over_rows(const DenseLists& lists, const Weights& weights, const Meas
     Ranker ranker;
   };
   const Reducer reducer(lists.scores(), weights);
+  // Here scikit-learn treats weights that are all zero as any others that add up to zero.
+  if (weights && find_bad_rows(*weights, [](double weight) { return weight != 0; }).count == 0) {
+    throw CancellingWeights();
+  }
   std::vector<Worker> workers(reducer.workers());
   const Count width = lists.scores().columns();
   return reducer.sum(1, [&](const Block& block, double* sum) {

@@ -171,6 +171,8 @@ class Search {
   }
 
   Bracket among_sifted(const Rows& rows, Sifted sifted, CompensatedSum before, int round) const {
+    // Rounding can leave a target just above all the rows, where every bracket misses it.
+    if (round > kMostRounds) return among_sorted(sorted_points(rows), before);
     const auto reached = [&](BracketTally tally) {
       CompensatedSum sum = before;
       sum.add(sifted.tallies[tally]);
@@ -195,7 +197,6 @@ class Search {
           part == kBelowLow ? Bracket{-kInfinity, low} : Bracket{high, kInfinity};
       return search.among_sifted(rows, sift(rows, missed), before, round + 1);
     };
-    if (round > 2 * kMostRounds) return among_sorted(sorted_points(rows), before);
     const BracketTally first = part_of(from_), second = part_of(to_);
     if (first == second) return search_part(first, *this);
     return {search_part(first, {from_, from_}).low, search_part(second, {to_, to_}).high};

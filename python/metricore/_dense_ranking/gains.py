@@ -86,4 +86,6 @@ def ndcg_score(
 
 
 def _depth(k: int | None) -> int:
-    return sys.maxsize if k is None else check_integer("k", k, 1)
+    if k is None or (isinstance(k, int) and k > sys.maxsize):
+        return sys.maxsize
+    return check_integer("k", k, 1)

@@ -58,11 +58,11 @@ def r2_score(
     force_finite = check_flag("force_finite", force_finite)
     truth = as_numbers(y_true, "y_true")
     model, baseline = measure(core.squared_error_skill, truth, y_pred, sample_weight)
-    if len(truth) < 2:
-        return _undefined_for_one_row("R2")
     if multioutput is None:
         multioutput = "uniform_average"
-    return _combine_by_variance(_scores(model, baseline, force_finite), baseline, multioutput)
+    scores = _scores(model, baseline, force_finite or len(truth) < 2)
+    score = _combine_by_variance(scores, baseline, multioutput)
+    return score if len(truth) > 1 else _undefined_for_one_row("R2")
 
 
 def explained_variance_score(
@@ -130,9 +130,8 @@ def d2_pinball_score(
     alpha = check_real("alpha", alpha, 0, 1)
     truth = as_numbers(y_true, "y_true")
     model, baseline = measure(core.pinball_skill, truth, y_pred, sample_weight, alpha)
-    if len(truth) < 2:
-        return _undefined_for_one_row("D2")
-    return combine(_scores(model, baseline, force_finite=True), multioutput)
+    score = combine(_scores(model, baseline, force_finite=True), multioutput)
+    return score if len(truth) > 1 else _undefined_for_one_row("D2")
 
 
 def d2_absolute_error_score(
