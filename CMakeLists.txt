@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(metricore LANGUAGES CXX)
 
 option(METRICORE_WERROR "Treat compiler warnings as errors" OFF)
+option(METRICORE_UNITY "Compile the bindings in batches; turn off for quick rebuilds" ON)
 option(METRICORE_PYTHON "Build the Python extension as well as the core" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -50,7 +51,7 @@ if(METRICORE_PYTHON)
   pybind11_add_module(_metricore NO_EXTRAS ${binding_sources})
   target_link_libraries(_metricore PRIVATE metricore_core)
   # Parsing pybind11 is most of a binding file's compile time.
-  set_target_properties(_metricore PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+  set_target_properties(_metricore PROPERTIES UNITY_BUILD ${METRICORE_UNITY} UNITY_BUILD_BATCH_SIZE 6)
   set_source_files_properties(cpp/bindings/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
     COMPILE_DEFINITIONS METRICORE_VERSION="${SKBUILD_PROJECT_VERSION}")
   install(TARGETS _metricore DESTINATION metricore)

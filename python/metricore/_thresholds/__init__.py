@@ -1,5 +1,6 @@
 """Metrics that sweep a threshold over scores."""
 
+from metricore._thresholds.any_metric import metric_at_thresholds
 from metricore._thresholds.confusion import BestThreshold, Confusion
 from metricore._thresholds.curves import (
     confusion_matrix_at_thresholds,
@@ -26,6 +27,7 @@ __all__ = [
     "det_curve",
     "gini_score",
     "ks_score",
+    "metric_at_thresholds",
     "precision_recall_curve",
     "roc_auc_score",
     "roc_curve",

@@ -1,0 +1,111 @@
+"""`import metricore as metrics` breaks no program, and patch_sklearn reaches existing ones."""
+
+import inspect
+import pickle
+import sys
+import warnings
+
+import numpy as np
+import pytest
+import sklearn.metrics.cluster
+from sklearn import exceptions, linear_model, model_selection
+from sklearn import metrics as sk
+
+import metricore as mc
+
+
+def scores_predictions(value):
+    left_to_sklearn = ("pairwise", "_scorer", "_bicluster")
+    return inspect.isroutine(value) and not value.__module__.endswith(left_to_sklearn)
+
+
+def parameters(function):
+    return [
+        (p.name, p.kind, repr(p.default)) for p in inspect.signature(function).parameters.values()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "name"),
+    [
+        pytest.param(ours, theirs, name, id=f"{theirs.__name__}.{name}")
+        for ours, theirs in ((mc, sk), (mc.cluster, sklearn.metrics.cluster))
+        for name in theirs.__all__
+        if name != "cluster"
+    ],
+)
+def test_every_name_is_ours_with_the_same_signature_or_is_forwarded(ours, theirs, name):
+    found, original = getattr(ours, name), getattr(theirs, name)
+    if scores_predictions(original):
+        assert found.__module__.startswith("metricore.")
+        assert parameters(found) == parameters(original)
+        assert pickle.loads(pickle.dumps(found)) is found
+    else:
+        assert found is original
+
+
+def test_pairwise_is_forwarded():
+    from metricore.pairwise import cosine_similarity
+
+    assert cosine_similarity is sk.pairwise.cosine_similarity
+
+
+def test_a_forwarded_name_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn.metrics", None)
+    with pytest.raises(ImportError, match=r"make_scorer needs scikit-learn: pip install"):
+        _ = mc.make_scorer
+    assert not hasattr(mc, "no_such_metric")
+
+
+@pytest.mark.parametrize("category", [exceptions.UndefinedMetricWarning, mc.UndefinedMetricWarning])
+def test_a_filter_on_either_warning_class_catches_ours(category):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("error", category)
+        with pytest.raises(category) as raised:
+            mc.roc_auc_score([1, 1], [1, 2])
+    assert isinstance(pickle.loads(pickle.dumps(raised.value)), category)
+
+
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(mc.UndefinedMetricWarning) as caught:
+        mc.Sweep([1, 1], [1, 2]).roc_curve()
+    assert caught[0].filename == __file__
+
+
+def test_the_patch_comes_and_goes():
+    original = sk.roc_auc_score
+    with mc.patch_sklearn():
+        with mc.patch_sklearn():
+            assert sk.cluster.rand_score is mc.rand_score
+        assert sk.roc_auc_score is mc.roc_auc_score
+        assert pickle.loads(pickle.dumps(original)) is original
+    assert sk.roc_auc_score is sk.get_scorer("roc_auc")._score_func is original
+    mc.patch_sklearn()
+    mc.unpatch_sklearn()
+    assert sk.roc_auc_score is original
+
+
+def test_every_scorer_name_gives_the_same_score_when_patched():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 3))
+    y = (x[:, 0] + rng.normal(size=200) > 0) + 1
+    model = linear_model.LogisticRegression().fit(x, y)
+
+    def scores():
+        names = [name for name in sk.get_scorer_names() if not name.endswith("_samples")]
+        with warnings.catch_warnings(action="ignore"):
+            return {name: sk.get_scorer(name)(model, x, y) for name in names}
+
+    expected = scores()
+    with mc.patch_sklearn():
+        assert scores() == pytest.approx(expected, rel=1e-9)
+
+
+def test_a_scorer_name_is_ours_in_worker_processes():
+    x, y = np.arange(40.0)[:, None], np.arange(40) % 2
+    options = {"scoring": "roc_auc", "cv": [(np.arange(30), [30, 32])] * 2, "n_jobs": 2}
+    with mc.patch_sklearn(), pytest.raises(mc.UndefinedMetricWarning, match="needs both classes"):
+        model_selection.cross_val_score(
+            linear_model.LogisticRegression(), x, y, error_score="raise", **options
+        )
