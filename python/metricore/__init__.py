@@ -29,6 +29,7 @@ if _TYPE_CHECKING:
     from metricore import cluster as cluster
     from metricore import pairwise as pairwise
     from metricore._named.bound import BoundMetric as BoundMetric
+    from metricore._named.evaluate import evaluate as evaluate
     from metricore._named.metric import Metric as Metric
     from metricore._named.metric import combine as combine
     from metricore._named.metric import list_metrics as list_metrics
@@ -61,6 +62,7 @@ _LAZY_NAMES = {
     "BoundMetric": "_named.bound",
     "Metric": "_named.metric",
     "combine": "_named.metric",
+    "evaluate": "_named.evaluate",
     "list_metrics": "_named.metric",
     "metric": "_named.metric",
 }

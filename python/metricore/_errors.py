@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import numbers
 import os
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextvars import ContextVar
 from typing import Any, NoReturn
 
 import numpy as np
 
 _PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
+
+_collected: ContextVar[list[Warning] | None] = ContextVar("collected_warnings", default=None)
 
 
 class InvalidParameterError(ValueError, TypeError):
@@ -44,8 +48,32 @@ def _rebuild_warning(name: str, *arguments: object) -> Warning:
     return _also_sklearns(name)(*arguments)
 
 
+@contextlib.contextmanager
+def collecting_warnings() -> Iterator[list[Warning]]:
+    """Our warnings go to a list instead. Unlike ``catch_warnings``, it spares other threads."""
+    collected: list[Warning] = []
+    token = _collected.set(collected)
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
+
+
+@contextlib.contextmanager
+def adding_to_errors(sentence: str) -> Iterator[None]:
+    """Say more about an error in the input, which keeps its type."""
+    try:
+        yield
+    except (ValueError, TypeError, ZeroDivisionError) as error:
+        error.args = (f"{error} {sentence}",)
+        raise
+
+
 def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
     """Warn, and point at the user's line rather than at one of ours."""
+    if (collected := _collected.get()) is not None:
+        collected.append(category(message))
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1

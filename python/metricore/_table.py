@@ -52,10 +52,7 @@ class Table:
     """
 
     def __init__(self, columns: Mapping[str, Iterable[Any]], notes: Iterable[str] = ()) -> None:
-        self._columns = {
-            name: [value.item() if isinstance(value, np.generic) else value for value in values]
-            for name, values in columns.items()
-        }
+        self._columns = {name: _as_list(values) for name, values in columns.items()}
         lengths = {name: len(values) for name, values in self._columns.items()}
         if len(set(lengths.values())) > 1:
             raise ValueError(f"A table's columns must be of one length, not {lengths}.")
@@ -71,7 +68,13 @@ class Table:
     def __getitem__(self, name: str) -> np.ndarray[Any, Any]:
         if name not in self._columns:
             raise KeyError(f"The table has no column {name!r}. It has {self.columns}.")
-        return np.array(self._columns[name])
+        values = self._columns[name]
+        kinds = set(map(type, values))
+        if kinds <= {int, float} or kinds in ({bool}, {str}):
+            return np.array(values)
+        return np.fromiter(
+            values, object, len(values)
+        )  # NumPy would make text or a matrix of them.
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """One dict per row."""
@@ -101,7 +104,7 @@ class Table:
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write a self-contained page."""
-        page = _PAGE.format(self._as_html(self._cells()))
+        page = _PAGE.format(self._as_html(self._cells(self._rows())))
         with open(path, "w", encoding="utf-8") as file:
             file.write(page)
 
@@ -117,14 +120,14 @@ class Table:
     def _rows(self) -> Iterable[tuple[Any, ...]]:
         return zip(*self._columns.values(), strict=True)
 
-    def _cells(self) -> list[list[str]]:
-        return [[_as_text(value) for value in row] for row in (self.columns, *self._rows())]
+    def _cells(self, rows: Iterable[Sequence[Any]]) -> list[list[str]]:
+        return [[_as_text(value) for value in row] for row in (self.columns, *rows)]
 
     def _printed_cells(self) -> list[list[str]]:
-        cells = self._cells()
-        if len(self) > _PRINTED_ROWS:
-            cells[1 + _PRINTED_ROWS // 2 : -_PRINTED_ROWS // 2] = [["..."] * len(self._columns)]
-        return cells
+        rows = list(self._rows())
+        if len(rows) > _PRINTED_ROWS:
+            rows[_PRINTED_ROWS // 2 : -_PRINTED_ROWS // 2] = [("...",) * len(self._columns)]
+        return self._cells(rows)
 
     def _as_html(self, cells: list[list[str]]) -> str:
         from html import escape
@@ -135,6 +138,21 @@ class Table:
         body = "".join(f"<tr>{tagged('td', row)}</tr>\n" for row in cells[1:])
         header = f"<thead><tr>{tagged('th', cells[0])}</tr></thead>"
         return f"<table>\n{header}\n<tbody>\n{body}</tbody>\n</table>\n{tagged('p', self.notes)}"
+
+
+def _as_list(values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biufU":
+        plain: list[Any] = values.tolist()
+        return plain
+    return [_as_python(value) if isinstance(value, np.generic) else value for value in values]
+
+
+def _as_python(value: np.generic) -> Any:
+    """Python's times end at microseconds, and ``item`` turns finer ones into integers."""
+    if isinstance(value, np.datetime64 | np.timedelta64) and isinstance(value.item(), int):
+        coarser = value.astype(f"{value.dtype.kind}8[us]")
+        return coarser.item() if coarser == value else value
+    return value.item()
 
 
 def _is_not_finite(value: object) -> bool:

@@ -50,6 +50,9 @@ class Column {
   template <class T>
   const T* read(Count begin, Count count, T* buffer) const;
 
+  /// Other rows, stored as these are.
+  Column with_rows(Chunk rows) const { return {name_, type_, rows, byte_swapped_}; }
+
   /// One row, for samples and messages; too slow for a pass over the data.
   Number at(Count row) const;
 

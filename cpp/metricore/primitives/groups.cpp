@@ -284,6 +284,9 @@ template const std::uint64_t* GroupedValues::read(Count, Scratch<std::uint64_t>&
 template void GroupedValues::copy_to(float*) const;
 template void GroupedValues::copy_to(double*) const;
 template void GroupedValues::copy_to(Count*) const;
+template void GroupedValues::copy_to(std::uint8_t*) const;
+template void GroupedValues::copy_to(std::uint16_t*) const;
+template void GroupedValues::copy_to(std::uint32_t*) const;
 template void GroupedValues::copy_to(std::uint64_t*) const;
 
 }  // namespace metricore

@@ -93,7 +93,7 @@ class GroupedValues {
   template <class T>
   const T* read(Count batch, Scratch<T>& buffer) const;
 
-  /// Writes all values, group after group.
+  /// Writes all values, group after group. T may also be a narrower unsigned type.
   template <class T>
   void copy_to(T* out) const;
 

@@ -2,44 +2,27 @@
 
 #include <cmath>
 
-#include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {
 namespace {
 
-/// Adds up what `block_sums(points, sums)` writes for each block.
-template <class BlockSums>
-std::array<double, 2> two_sums(const Sweep& sweep, const BlockSums& block_sums) {
-  using Sums = std::array<CompensatedSum, 2>;
+/// Adds up what `add_block(sums, points)` adds for each block.
+template <class Sums, class AddBlock>
+Sums sum_blocks(const Sweep& sweep, const AddBlock& add_block) {
   Sums total;
-  for (const Sums& range : sweep.fold<Sums>([&](Sums& state, const Points& points) {
-         double sums[2] = {};
-         block_sums(points, sums);
-         state[0].add(sums[0]), state[1].add(sums[1]);
-       })) {
-    total[0].add(range[0].value()), total[1].add(range[1].value());
-  }
-  return {total[0].value(), total[1].value()};
+  for (const Sums& range : sweep.fold<Sums>(add_block)) total.add(range);
+  return total;
+}
+
+template <class Sums>
+Sums sum_blocks(const Sweep& sweep) {
+  return sum_blocks<Sums>(sweep,
+                          [&](Sums& sums, const Points& points) { sums.add(sweep, points); });
 }
 
 Flagged units_of(const Sweep& sweep) {
   return {unit_for(sweep.totals().tp), unit_for(sweep.totals().fp)};
-}
-
-PairCount count_pairs(const Sweep& sweep) {
-  PairCount total;
-  for (const PairCount& range : sweep.fold<PairCount>([](PairCount& state, const Points& points) {
-         PairCount block;
-         for (Count point = 0; point < points.size; ++point) {
-           block.append(PairCount::of_tie(points.tp[point] - points.tp[point - 1],
-                                          points.fp[point] - points.fp[point - 1]));
-         }
-         state.append(block);
-       })) {
-    total.append(range);
-  }
-  return total;
 }
 
 /// A point whose precision no later point reaches.
@@ -76,19 +59,56 @@ std::vector<Peak> find_peaks(const Sweep& sweep) {
 
 }  // namespace
 
+void RocSums::add(const Sweep& sweep, const Points& points) {
+  double sums[2] = {};
+  if (sweep.is_weighted()) {
+    kernels<PointKernels>().roc_areas(points, units_of(sweep), sums);
+    under_.add(sums[0]), over_.add(sums[1]);
+  } else if (sweep.totals().tp * sweep.totals().fp <
+             0x1p52) {  // Doubles count these pairs exactly.
+    kernels<PointKernels>().roc_areas(points, {1, 1}, sums);
+    twice_u_ += static_cast<Count>(sums[0]);
+  } else {
+    for (Count point = 0; point < points.size; ++point) {
+      const auto negatives = static_cast<Count>(points.fp[point] - points.fp[point - 1]);
+      twice_u_ +=
+          WideCount(negatives) * static_cast<Count>(points.tp[point] + points.tp[point - 1]);
+    }
+  }
+}
+
+void RocSums::add(const RocSums& other) {
+  twice_u_ += other.twice_u_;
+  under_.add(other.under_), over_.add(other.over_);
+}
+
+RocArea RocSums::area(const Sweep& sweep) const {
+  if (!sweep.is_weighted()) {
+    const auto [positives, negatives] = sweep.totals();
+    return PairCount{static_cast<Count>(positives), static_cast<Count>(negatives), twice_u_}.area();
+  }
+  const double under = under_.value(), over = over_.value();
+  // Their sum is twice the product of the totals, but this way a perfect order gives exactly 1.
+  return {under / (under + over), (under - over) / (under + over)};
+}
+
+void PrecisionSums::add(const Sweep& sweep, const Points& points) {
+  double sums[2] = {};
+  kernels<PointKernels>().precision_area(points, unit_for(sweep.totals().tp), sums);
+  area_.add(sums[0]), positives_.add(sums[1]);
+}
+
+void PrecisionSums::add(const PrecisionSums& other) {
+  area_.add(other.area_), positives_.add(other.positives_);
+}
+
 RocArea roc_area(const ScoredRows& rows) {
   return rows.weights ? roc_area(*sweep_once(rows)) : count_pairs(rows).area();
 }
 
 RocArea roc_area(const Sweep& sweep) {
   if (!sweep.has_both_classes()) return {NAN, NAN};
-  if (!sweep.is_weighted()) return count_pairs(sweep).area();
-  const Flagged units = units_of(sweep);
-  const auto [under, over] = two_sums(sweep, [=](const Points& points, double* sums) {
-    kernels<PointKernels>().roc_areas(points, units, sums);
-  });
-  // Their sum is twice the product of the totals, but this way a perfect order gives exactly 1.
-  return {under / (under + over), (under - over) / (under + over)};
+  return sum_blocks<RocSums>(sweep).area(sweep);
 }
 
 double partial_roc_auc(const Sweep& sweep, double max_fpr) {
@@ -98,7 +118,8 @@ double partial_roc_auc(const Sweep& sweep, double max_fpr) {
   const double limit = max_fpr * totals.fp;
   const double positives = totals.tp * units.tp;
   // The area above the curve, as a share of the strip's: exactly 0 for a perfect order.
-  const double missed = two_sums(sweep, [=](const Points& points, double* sums) {
+  const auto add_block = [=](CompensatedSum& sum, const Points& points) {
+    double block = 0;
     for (Count point = 0; point < points.size && points.fp[point - 1] <= limit; ++point) {
       const double left = points.fp[point - 1], right = std::min(points.fp[point], limit);
       if (points.fp[point] == left) continue;
@@ -106,19 +127,17 @@ double partial_roc_auc(const Sweep& sweep, double max_fpr) {
       const double reach = (right - left) / (points.fp[point] - left);
       const double rise = (points.tp[point] * units.tp - bottom) * reach;
       const double width = limit > 0 ? (right - left) / limit : 1;
-      sums[0] += width * (positives - bottom - rise / 2);
+      block += width * (positives - bottom - rise / 2);
     }
-  })[0];
+    sum.add(block);
+  };
+  const double missed = sum_blocks<CompensatedSum>(sweep, add_block).value();
   return 1 - missed / positives / (2 - max_fpr);
 }
 
 double average_precision(const Sweep& sweep) {
   if (sweep.totals().tp == 0) return NAN;
-  const double unit = units_of(sweep).tp;
-  const auto [area, positives] = two_sums(sweep, [=](const Points& points, double* sums) {
-    kernels<PointKernels>().precision_area(points, unit, sums);
-  });
-  return std::max(0.0, area / positives);
+  return sum_blocks<PrecisionSums>(sweep).average();
 }
 
 double interpolated_average_precision(const Sweep& sweep, int levels) {

@@ -1,9 +1,35 @@
 #pragma once
 
+#include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/thresholds/pair_count.hpp"
 #include "metricore/thresholds/sweep.hpp"
 
 namespace metricore {
+
+/// What some blocks of points add to the area under the ROC curve.
+class RocSums {
+ public:
+  void add(const Sweep& sweep, const Points& points);
+  void add(const RocSums& other);
+
+  /// Once all points of a sweep that has both classes are added.
+  RocArea area(const Sweep& sweep) const;
+
+ private:
+  WideCount twice_u_ = 0;        // Without weights.
+  CompensatedSum under_, over_;  // With weights.
+};
+
+/// The same for average precision, on a sweep that has positives.
+class PrecisionSums {
+ public:
+  void add(const Sweep& sweep, const Points& points);
+  void add(const PrecisionSums& other);
+  double average() const { return std::max(0.0, area_.value() / positives_.value()); }
+
+ private:
+  CompensatedSum area_, positives_;
+};
 
 RocArea roc_area(const ScoredRows& rows);
 RocArea roc_area(const Sweep& sweep);

@@ -1,6 +1,7 @@
 #include "metricore/thresholds/binary_labels.hpp"
 
 #include <cmath>
+#include <cstring>
 #include <vector>
 
 #include "metricore/columns/checks.hpp"
@@ -34,6 +35,18 @@ bool can_be_one_of_many(Label label) {
   return true;
 }
 
+/// Packed booleans need no matching. False unless the rows start on a byte, within one chunk.
+bool copy_bits(const Column& column, Count begin, Count count, std::uint64_t* bits) {
+  const Chunk& chunk = column.chunk_of(begin);
+  const Count first = chunk.first_bit + begin - chunk.first_row;
+  if (first % 8 != 0 || begin + count > chunk.first_row + chunk.rows) return false;
+  std::uint64_t& last = bits[(count - 1) / 64];
+  last = 0;
+  std::memcpy(bits, chunk.data + first / 8, ceil_div(count, 8));
+  last &= ~std::uint64_t{0} >> (-count & 63);
+  return true;
+}
+
 }  // namespace
 
 std::pair<Number, Number> first_two_classes(const Column& labels) {
@@ -63,6 +76,10 @@ std::pair<Number, Number> first_two_classes(const Column& labels) {
 }
 
 bool BinaryLabels::read(Count begin, Count count, std::uint64_t* is_positive) const {
+  if (column.type() == ElementType::bit && positive && as_label<double>(*positive) == 1 &&
+      as_label<double>(negative) == 0 && copy_bits(column, begin, count, is_positive)) {
+    return true;
+  }
   return with_matcher(column.type(), [&]<class Label>(MatchLabels<Label> match) {
     Label buffer[kBlockRows];
     const Label* const values = column.read(begin, count, buffer);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "metricore/primitives/compensated_sum.hpp"
+#include "metricore/primitives/each_column.hpp"
 #include "metricore/primitives/key_index.hpp"
 #include "metricore/runtime/team.hpp"
 #include "metricore/thresholds/pair_count.hpp"
@@ -13,67 +14,7 @@
 namespace metricore {
 namespace {
 
-// From here on, one column keeps all threads busy.
-constexpr Count kLongColumn = 262'144;
-constexpr Count kPanelColumns = 16;
 constexpr Count kCellsPerTask = 65'536;
-
-/// Some columns of a matrix, each one contiguous. Read in place, the columns of a row-major matrix
-/// would each pull every cache line through memory.
-class Panel {
- public:
-  Panel(const Matrix& matrix, Count first, Count count, const Team& team)
-      : matrix_(matrix), first_(first) {
-    if (!matrix.is_row_major() || matrix.columns() == 1 || matrix.rows() < kBlockRows) return;
-    with_score_type(matrix.type(), [&]<class Score>(Score) {
-      type_ = element_type_of<Score>;
-      cells_ = Scratch<std::byte>(count * matrix.rows() * sizeof(Score));
-      team.run_spans(
-          matrix.rows(), kCellsPerTask / kPanelColumns, [&](Count begin, Count end, int) {
-            constexpr Count kTileRows = 256;
-            for (; begin < end; begin += kTileRows) {
-              const Count rows = std::min(kTileRows, end - begin);
-              for (Count index = 0; index < count; ++index) {
-                Score* const out =
-                    reinterpret_cast<Score*>(cells_.data()) + index * matrix.rows() + begin;
-                const Score* const values = matrix.column(first + index).read(begin, rows, out);
-                if (values != out) std::copy_n(values, rows, out);
-              }
-            }
-          });
-    });
-  }
-
-  Column column(Count index) const {
-    if (!cells_.data()) return matrix_.column(index);
-    const Count rows = matrix_.rows(), size = size_of(type_);
-    return {matrix_.name(), type_, Chunk{&cells_[(index - first_) * rows * size], size, rows}};
-  }
-
- private:
-  const Matrix& matrix_;
-  Count first_;
-  ElementType type_{};
-  Scratch<std::byte> cells_;
-};
-
-/// Calls `visit(j, column j, worker)`, in parallel unless `visit` is better at that itself.
-template <class Visit>
-void for_each_column(const Matrix& matrix, const Team& team, bool visit_is_parallel,
-                     const Visit& visit) {
-  const bool is_short = matrix.rows() < kBlockRows;
-  const Count width = is_short ? matrix.columns() : std::max<Count>(kPanelColumns, team.size());
-  const Team alone(1);
-  for (Count first = 0; first < matrix.columns(); first += width) {
-    const Count count = std::min(width, matrix.columns() - first);
-    const Panel panel(matrix, first, count, team);
-    const Count step = is_short ? kBlockRows / matrix.rows() : 1;
-    (visit_is_parallel ? alone : team)
-        .run_spans(count, step, [&](Count begin, Count end, int worker) {
-          for (Count j = first + begin; j < first + end; ++j) visit(j, panel.column(j), worker);
-        });
-  }
-}
 
 template <class LabelsOf>
 std::vector<ColumnScore> score_columns(const LabelsOf& labels_of, const Matrix& scores,

@@ -9,6 +9,7 @@ import numpy as np
 
 from metricore._inputs import Coded, as_labels
 from metricore._inputs.arrays import Array
+from metricore._named.decisions import Decisions
 from metricore._named.entry import Truth
 from metricore._named.panel import Panel
 
@@ -26,14 +27,8 @@ class BoundMetric:
 
     def __init__(self, metric: Metric, truth: Truth) -> None:
         self.metric, self._truth = metric, truth
-        self._panel = panel = Panel(metric.members, truth)
-        self._score: Callable[[Any], float] = lambda y_pred: metric.merge(panel.score(y_pred))
-        task, evaluator = panel.parts[0]
-        if metric.members == (metric,):
-            decide, score = task.decisions.of, evaluator.score
-            self._score = score if task.truth is truth else lambda y_pred: score(decide(y_pred))
-            if task.decisions.threshold == "argmax":
-                self._score = lambda y_pred: score(decide(y_pred))
+        self._panel = Panel(metric.members, truth)
+        self._score = _quickest_call(metric, self._panel)
 
     def __call__(self, y_pred: Any) -> float:
         return self._score(y_pred)
@@ -61,3 +56,12 @@ class BoundMetric:
 
     def __repr__(self) -> str:
         return f"<{self.metric!r} bound to {len(self._truth.y_true):,} rows>"
+
+
+def _quickest_call(metric: Metric, panel: Panel) -> Callable[[Any], float]:
+    if metric.members != (metric,):
+        return lambda y_pred: metric.merge(panel.score(y_pred))
+    ((task, evaluator),) = panel.parts
+    if task.decisions == Decisions():
+        return evaluator.score
+    return lambda y_pred: evaluator.score(task.decisions.of(y_pred))

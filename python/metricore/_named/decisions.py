@@ -14,13 +14,17 @@ import numpy as np
 
 from metricore import _metricore
 from metricore._errors import refuse_parameter
-from metricore._inputs import Coded, as_scores
+from metricore._inputs import Coded, Numbers, as_scores
 from metricore._inputs.arrays import Array
 from metricore._named.entry import Column
-from metricore._targets import describe, is_text, numbers_of
+from metricore._targets import numbers_of
+from metricore._thresholds.rows import TwoClasses
 
 #: "argmax" is for a column per class: it predicts the class with the highest score.
 Threshold: TypeAlias = float | Literal["argmax"]
+
+#: The ``labels`` of such a truth, which may lack one of them.
+BOTH_CLASSES = np.array([False, True])
 
 
 class Decisions(NamedTuple):
@@ -55,34 +59,10 @@ def checked_threshold(threshold: Any) -> Threshold:
     return checked
 
 
-def positive_class(classes: Array, pos_label: Any) -> Any:
-    """By default the greater of two. A lone class is positive only if it is 1."""
-    if len(classes) > 2:
-        raise ValueError(
-            f"y_true has the classes {describe(classes)}, and pos_label and threshold are for two. "
-            "Pass a column per class, or compare y_true with one class first."
-        )
-    found = classes.tolist()
-    if pos_label is None:
-        if len(found) == 1 and found[0] not in (0, 1, -1):
-            raise ValueError(f"y_true has the one class {describe(classes)}. Set pos_label.")
-        return found[-1] if len(found) == 2 else 1
-    if pos_label not in found and (
-        len(found) == 2 or isinstance(pos_label, str) != is_text(classes)
-    ):
-        raise ValueError(f"pos_label is {pos_label!r}. Pass one of {describe(classes)}.")
-    return pos_label
-
-
-def is_positive(y_true: Column, classes: Array, positive: Any) -> Array:
-    found = classes.tolist()
-    if positive not in found:
-        return np.zeros(len(y_true), bool)
-    if isinstance(y_true, Coded):
-        marks: Array = np.array([value == positive for value in y_true.values])[y_true.codes]
-    else:
-        marks = np.asarray(y_true) == classes[found.index(positive)]
-    return marks.reshape(-1)
+def mark_positives(classes: TwoClasses, pos_label: Any) -> Numbers:
+    """Whether each row is of the class ``pos_label``, by default the higher one, as bits."""
+    column, positive, negative, *_ = classes.rows(classes.column, None, pos_label)
+    return _metricore.named.mark_positives(column, positive, negative)
 
 
 def _flagged(scores: Column, threshold: float) -> Array:
@@ -90,8 +70,8 @@ def _flagged(scores: Column, threshold: float) -> Array:
     if isinstance(scores, Coded):
         flags: Array = np.array([value >= threshold for value in scores.values])[scores.codes]
         return flags
-    _metricore.require_finite(scores, "y_pred")
     values = np.asarray(scores)
+    _require_finite(values)
     if values.dtype.kind == "f":
         with np.errstate(over="ignore"):
             lowest = values.dtype.type(threshold)
@@ -113,10 +93,14 @@ def _most_likely(scores: Column, classes: tuple[Any, ...]) -> Column:
             "Pass one column for each class, in sorted order."
         )
     matrix = np.asarray(numbers_of(scores))
-    for column in matrix.T if not np.isfinite(matrix).all() else ():
-        _metricore.require_finite(column, "y_pred")
+    _require_finite(matrix)
     best = matrix.argmax(axis=1)
     if isinstance(classes[0], str):
         return Coded(best, list(classes))
     predicted: Array = np.array(classes)[best]
     return predicted
+
+
+def _require_finite(scores: Array) -> None:
+    if not np.isfinite(scores).all():
+        _metricore.require_finite(scores, "y_pred")  # Slower, but it says where.

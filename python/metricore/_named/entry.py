@@ -9,8 +9,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from metricore._errors import UndefinedMetricWarning
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
+from metricore._named.candidates import for_each_candidate
 
 #: What ``y_true`` holds. Only classes have a positive one; points are the rows of a clustering.
 Target: TypeAlias = Literal["classes", "numbers", "points"]
@@ -60,20 +62,24 @@ class Evaluator:
         return self.finish(self.read(y_pred), 0)
 
     def score_columns(self, candidates: Array) -> Array:
-        """A row per candidate and a column per metric. Candidates lie along the last axis."""
-        values = np.empty((candidates.shape[-1], len(self.entries)))
-        for column, row in enumerate(values):
-            state = self.read(candidates[..., column])
-            row[:] = [self.finish(state, index) for index in range(len(row))]
+        """A row per column of a matrix, and a column per metric."""
+        values = np.empty((candidates.shape[1], len(self.entries)))
+
+        def score(column: int, y_pred: Array) -> None:
+            state = self.read(y_pred)
+            values[column] = [self.finish(state, index) for index in range(len(self.entries))]
+
+        for_each_candidate(candidates, score)
         return values
 
     @classmethod
     def score_slices(
         cls, entries: Sequence[Entry], truth: Truth, y_pred: Column, borders: Array
     ) -> Array | None:
-        """A row per run of rows between ``borders``, with nan where a metric is undefined.
+        """A row per run of rows between ``borders``, and a column per metric.
 
-        None leaves it to the caller, who then makes an evaluator for each slice.
+        Where a value is nan, the caller asks the metric's function why. None leaves all of it to
+        the caller, who then makes an evaluator for each slice.
         """
         return None
 
@@ -100,6 +106,8 @@ class Entry(NamedTuple):
     #: Whether the entry answers only with such a number. "precision@5" is not "precision".
     needs_cutoff: bool = False
     evaluator: type[Evaluator] = Evaluator
+    #: With this warning, the function's value only stands in for one that does not exist.
+    undefined_warning: type[Warning] | None = UndefinedMetricWarning
 
     @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:

@@ -5,17 +5,19 @@ from __future__ import annotations
 import abc
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from metricore._errors import InvalidParameterError, check_real, refuse_parameter
+from metricore._named.boosters import LightGBMMetric, XGBoostMetric
 from metricore._named.bound import BoundMetric
 from metricore._named.catalogue import look_up
 from metricore._named.decisions import Threshold, checked_threshold
 from metricore._named.entry import Entry, Input, State, Target, Truth
 from metricore._named.families import FAMILIES
 from metricore._named.panel import Panel, check_truth, own_copy, read_truth
+from metricore._named.scorer import Scorer
 from metricore._named.spelling import nearest
 from metricore._probability.targets import check_pos_label
 from metricore._table import Table
@@ -83,6 +85,28 @@ class Metric(abc.ABC):
         check_truth(truth)
         return BoundMetric(self, truth)
 
+    def scorer(self) -> Scorer:
+        """For ``scoring=`` in scikit-learn. As there, the value is negated if lower is better.
+
+        It asks the model for the kind of prediction that the metric needs.
+        """
+        return Scorer(self)
+
+    def lightgbm(self, *, raw_scores: bool = False) -> LightGBMMetric:
+        """For ``feval=`` in ``lightgbm.train``, and ``eval_metric=`` in its models' ``fit``.
+
+        Set ``raw_scores`` where the model gives margins, as it does with a custom objective.
+        """
+        return LightGBMMetric(self, raw_scores)
+
+    def xgboost(self, *, raw_scores: bool = False) -> XGBoostMetric:
+        """For ``custom_metric=`` in ``xgboost.train``, and ``eval_metric=`` in its models.
+
+        XGBoost minimises a custom metric, so the value is negated if higher is better, and its name
+        then starts with "neg_". Leave ``maximize`` unset. ``raw_scores`` is as for `lightgbm`.
+        """
+        return XGBoostMetric(self, raw_scores)
+
     def sign(self) -> int:
         """1 if higher is better, and -1 if lower is."""
         if self.higher_is_better is None:
@@ -129,6 +153,24 @@ class SingleMetric(Metric):
         self.check_roles(sample_weight, group)
         return self.entry.compute(Truth(y_true, sample_weight, group), y_pred)
 
+    @property
+    def has_positive_class(self) -> bool:
+        """Whether it matters which of two classes is the positive one."""
+        if self.target != "classes" or self.input == "clusters" or self.threshold == "argmax":
+            return False
+        if self.input != "labels":
+            return "multi_class" not in self.entry.options
+        is_binary = self.entry.options.get("average", "binary") == "binary"
+        return is_binary and "pos_label" in self.entry.parameters
+
+    @property
+    def default_positive(self) -> Literal["one", "higher"] | None:
+        """Which class the function takes as positive, where it matters and nobody has said."""
+        if not self.has_positive_class or self.options.get("pos_label") is not None:
+            return None
+        parameter = self.entry.parameters.get("pos_label")
+        return "one" if parameter and parameter.default == 1 else "higher"
+
     def with_defaults(self, **options: Any) -> SingleMetric:
         """The same metric with further options. Those that it has already stay."""
         return SingleMetric(self.name, {**options, **self.options})
@@ -143,8 +185,10 @@ class SingleMetric(Metric):
         return SingleMetric, (self.name, self.options)
 
     def __repr__(self) -> str:
-        options = "".join(f", {name}={value!r}" for name, value in self.options.items())
-        return f"metric({self.name!r}{options})"
+        return f"metric({self.name!r}{', ' if self.options else ''}{self.describe_options()})"
+
+    def describe_options(self) -> str:
+        return ", ".join(f"{name}={value!r}" for name, value in self.options.items())
 
     def _check_options(self, listed: Entry, options: Mapping[str, Any]) -> None:
         parameters = listed.parameters.values()

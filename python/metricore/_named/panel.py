@@ -11,9 +11,11 @@ import numpy as np
 from metricore import _metricore
 from metricore._inputs import Coded, as_labels, as_weights
 from metricore._inputs.arrays import Array
-from metricore._named.decisions import Decisions, is_positive, positive_class
-from metricore._named.entry import Entry, Truth
+from metricore._named.candidates import for_each_candidate
+from metricore._named.decisions import BOTH_CLASSES, Decisions, mark_positives
+from metricore._named.entry import Entry, Evaluator, Truth
 from metricore._targets import Labels
+from metricore._thresholds.rows import TwoClasses
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
@@ -27,6 +29,10 @@ class Task(NamedTuple):
     truth: Truth
     decisions: Decisions
 
+    @property
+    def evaluator(self) -> type[Evaluator]:
+        return self.entries[0].evaluator
+
 
 class Planner:
     """Reduces the truth to positive or not at most once, however many metrics want that."""
@@ -39,7 +45,25 @@ class Planner:
     def classes(self) -> Array:
         return Labels(self.truth.y_true, "y_true").require_classes().classes
 
+    @functools.cached_property
+    def first_two(self) -> TwoClasses:
+        """Unlike ``classes``, this takes no pass over the rows."""
+        return TwoClasses(self.truth.y_true)
+
+    def require_one_positive_class(self, metrics: Sequence[SingleMetric]) -> None:
+        """Left to themselves, some functions take 1 as positive, and others the higher class."""
+        unset = {m.default_positive: m.name for m in metrics if m.default_positive is not None}
+        if len(unset) < 2 or self.truth.y_true.ndim != 1:
+            return
+        low, high = self.first_two.classes
+        if low == 1 != high and len(self.classes) == 2:
+            raise ValueError(
+                f"y_true has the classes {[low, high]}. By default {unset['one']} takes {low} as "
+                f"positive, and {unset['higher']} takes {high}. Set pos_label."
+            )
+
     def plan(self, metrics: Sequence[SingleMetric]) -> list[Task]:
+        self.require_one_positive_class(metrics)
         tasks: dict[object, Task] = {}
         for position, metric in enumerate(metrics):
             metric.check_roles(self.truth.sample_weight, self.truth.group)
@@ -58,12 +82,15 @@ class Planner:
             return entry, self.truth, Decisions(threshold, classes=tuple(listed))
         if threshold is None and metric.pos_label is None:
             return entry, self.truth, Decisions()
-        positive = positive_class(self.classes, metric.pos_label)
+        positive = metric.pos_label
+        if positive is None:
+            self.first_two.require_evident_positive()
+            positive = 1
         if positive not in self._binary_truths:
-            marks = is_positive(self.truth.y_true, self.classes, positive)
+            marks = mark_positives(self.first_two, positive)
             self._binary_truths[positive] = self.truth._replace(y_true=marks)
         if "labels" in entry.parameters and "average" not in entry.parameters:
-            entry = entry.with_options(labels=np.array([False, True]))
+            entry = entry.with_options(labels=BOTH_CLASSES)
         return entry, self._binary_truths[positive], Decisions(threshold, is_binary=True)
 
 
@@ -73,7 +100,7 @@ class Panel:
     def __init__(self, metrics: Sequence[SingleMetric], truth: Truth) -> None:
         self._size = len(metrics)
         self.parts = [
-            (task, task.entries[0].evaluator(task.entries, task.truth))
+            (task, task.evaluator(task.entries, task.truth))
             for task in Planner(truth).plan(metrics)
         ]
 
@@ -88,13 +115,15 @@ class Panel:
     def score_columns(self, candidates: Array) -> Array:
         """A row per candidate and a column per metric."""
         values = np.empty((candidates.shape[-1], self._size))
-        for task, evaluator in self.parts:
-            if task.decisions.threshold is None and candidates.ndim == 2:
+        if candidates.ndim == 2 and all(task.decisions.threshold is None for task, _ in self.parts):
+            for task, evaluator in self.parts:
                 values[:, task.positions] = evaluator.score_columns(candidates)
-                continue
-            for column, row in enumerate(values):
-                state = evaluator.read(task.decisions.of(candidates[..., column]))
-                row[task.positions] = [evaluator.finish(state, i) for i in range(len(task.entries))]
+        else:
+
+            def score(column: int, y_pred: Array) -> None:
+                values[column] = self.score(y_pred)
+
+            for_each_candidate(candidates, score)
         return values
 
 
@@ -113,9 +142,10 @@ def check_truth(truth: Truth) -> None:
             continue
         if len(column) != rows:
             raise ValueError(
-                f"y_true has {rows} rows and {name} has {len(column)}. They must be equally long."
+                f"y_true and {name} differ in length: {rows} and {len(column)} rows. "
+                "Pass one value per row in each."
             )
-        if not isinstance(column, Coded) and column.ndim == 1:
+        if not isinstance(column, Coded) and column.ndim <= 2:
             _metricore.require_finite(column, name)
 
 

@@ -8,7 +8,31 @@ from math import inf
 from typing import Any
 
 from metricore import _classification as functions
-from metricore._named.entry import Entry
+from metricore._classification.inputs import SingleLabel, read_targets
+from metricore._named.entry import Entry, Evaluator, Truth
+
+# On fewer rows, counting again is quicker than going through the cells.
+_FEWEST_SHARED_ROWS = 4096
+
+
+class CountEvaluator(Evaluator):
+    """Counts once. The cells of the confusion matrix then stand for the rows, as weighted ones."""
+
+    def read(self, y_pred: Any) -> tuple[Truth, Any]:
+        truth = self.truth
+        if len(self.entries) == 1 or len(truth.y_true) < _FEWEST_SHARED_ROWS:
+            return truth, y_pred
+        targets = read_targets(truth.y_true, y_pred, truth.sample_weight)
+        if not isinstance(targets, SingleLabel):
+            return truth, y_pred
+        true_classes, predicted_classes, rows, columns, totals = targets.pair_counts()
+        return Truth(true_classes[rows], totals), predicted_classes[columns]
+
+    def finish(self, state: tuple[Truth, Any], index: int) -> float:
+        return self.entries[index].compute(*state)
+
+    def score(self, y_pred: Any) -> float:
+        return self.entries[0].compute(self.truth, y_pred)
 
 
 def _likelihood_ratio(side: int) -> Callable[..., float]:
@@ -24,7 +48,13 @@ def _likelihood_ratio(side: int) -> Callable[..., float]:
 
 
 _score = partial(
-    Entry, higher_is_better=True, range=(0, 1), target="classes", input="labels", state="bounded"
+    Entry,
+    higher_is_better=True,
+    range=(0, 1),
+    target="classes",
+    input="labels",
+    state="bounded",
+    evaluator=CountEvaluator,
 )
 _loss = partial(_score, higher_is_better=False)
 
@@ -48,7 +78,13 @@ ENTRIES = (
     _score("specificity", functions.specificity_score),
     _score("negative_predictive_value", functions.negative_predictive_value, aliases=("npv",)),
     _loss("false_positive_rate", functions.false_positive_rate, aliases=("fpr",)),
-    _score("matthews_corrcoef", functions.matthews_corrcoef, range=(-1, 1), aliases=("mcc",)),
+    _score(
+        "matthews_corrcoef",
+        functions.matthews_corrcoef,
+        range=(-1, 1),
+        aliases=("mcc",),
+        undefined_warning=UserWarning,
+    ),
     _score("cohen_kappa", functions.cohen_kappa_score, range=(-1, 1), aliases=("kappa",)),
     _score("positive_likelihood_ratio", _likelihood_ratio(0), range=(0, inf)),
     _loss("negative_likelihood_ratio", _likelihood_ratio(1), range=(0, inf)),

@@ -7,14 +7,21 @@ from math import inf
 
 from metricore import _probability as functions
 from metricore._named.entry import Entry
+from metricore._named.native import BinaryEvaluator
 
 _entry = partial(Entry, target="classes", input="probabilities", state="bounded")
 _loss = partial(_entry, higher_is_better=False, range=(0, inf))
 _score = partial(_entry, higher_is_better=True, range=(-inf, 1))
 
 ENTRIES = (
-    _loss("log_loss", functions.log_loss, aliases=("logloss",)),
-    _loss("brier_score", functions.brier_score_loss, range=(0, 2), aliases=("brier",)),
+    _loss("log_loss", functions.log_loss, aliases=("logloss",), evaluator=BinaryEvaluator),
+    _loss(
+        "brier_score",
+        functions.brier_score_loss,
+        range=(0, 2),
+        aliases=("brier",),
+        evaluator=BinaryEvaluator,
+    ),
     _loss("normalized_entropy", functions.normalized_entropy),
     _loss("calibration_error", functions.calibration_error, range=(0, 1), aliases=("ece",)),
     # It is best at 1, so it has no direction.
@@ -23,6 +30,11 @@ ENTRIES = (
     _score("d2_brier_score", functions.d2_brier_score),
     _loss("hinge_loss", functions.hinge_loss, input="raw_scores"),
     _score(
-        "top_k_accuracy", functions.top_k_accuracy_score, range=(0, 1), input="scores", cutoff="k"
+        "top_k_accuracy",
+        functions.top_k_accuracy_score,
+        range=(0, 1),
+        input="scores",
+        cutoff="k",
+        undefined_warning=None,
     ),
 )

@@ -1,0 +1,57 @@
+#include "bindings/columns.hpp"
+#include "metricore/primitives/groups.hpp"
+
+namespace metricore::bindings {
+namespace {
+
+/// The rows of a table, in runs that share an id.
+struct SlicedRows {
+  Groups groups;
+};
+
+/// In scratch memory, since fresh pages would cost more than the copy does.
+template <class T>
+py::array arranged_as(const Groups& groups, const Column& column) {
+  auto values = std::make_unique<Scratch<T>>(column.size());
+  T* const data = values->data();
+  without_gil([&] { GroupedValues(groups, column).copy_to(data); });
+  const py::capsule owner(values.get(), [](void* kept) { delete static_cast<Scratch<T>*>(kept); });
+  values.release();
+  return py::array(dtype_holding(column.type()), {column.size()}, {}, data, owner);
+}
+
+py::array arrange_by_slice(const SlicedRows& self, py::handle values) {
+  const Column column = column_from(values, "column");
+  const int size = size_of(column.type());
+  if (is_floating(column.type())) {
+    return (size == 8 ? arranged_as<double> : arranged_as<float>)(self.groups, column);
+  }
+  if (size == 1) return arranged_as<std::uint8_t>(self.groups, column);
+  if (size == 2) return arranged_as<std::uint16_t>(self.groups, column);
+  return (size == 4 ? arranged_as<std::uint32_t> : arranged_as<std::uint64_t>)(self.groups, column);
+}
+
+}  // namespace
+
+void register_slices(py::module_& module) {
+  py::class_<SlicedRows>(module, "SlicedRows")
+      .def(py::init([](py::handle values, std::string_view name) {
+        const Column ids = column_from(values, name);
+        return without_gil([&] { return SlicedRows{Groups(ids)}; });
+      }))
+      .def("ids",
+           [](const SlicedRows& self) {
+             std::vector<Number> ids;
+             for (Count id = 0; id < self.groups.size(); ++id) ids.push_back(self.groups.id(id));
+             return ids;
+           })
+      .def("borders",
+           [](const SlicedRows& self) {
+             const std::vector<Count>& starts = self.groups.starts();
+             return py::array_t<Count>(std::ssize(starts), starts.data());
+           })
+      .def("are_adjacent", [](const SlicedRows& self) { return self.groups.are_adjacent(); })
+      .def("arrange", &arrange_by_slice);
+}
+
+}  // namespace metricore::bindings

@@ -1,0 +1,92 @@
+#include "metricore/primitives/each_column.hpp"
+
+#include <cstring>
+#include <vector>
+
+#include "metricore/runtime/read_ahead.hpp"
+#include "metricore/runtime/scratch.hpp"
+
+namespace metricore {
+namespace {
+
+constexpr Count kCacheLine = 64;
+constexpr Count kPanelBytes = 2 * kCacheLine;  // Of each row.
+constexpr Count kTileRows = 16;
+constexpr Count kRowsPerTask = 4096;
+constexpr Count kRowsAhead = 2 * kTileRows;
+
+/// Some columns of a matrix, each one contiguous. Read in place, the columns of a row-major matrix
+/// would each pull every cache line through memory.
+class alignas(64) Panel {
+ public:
+  void load(const Matrix& matrix, Count first, Count count, const Team& team) {
+    const Count size = size_of(matrix.type());
+    first_ = first;
+    // An odd number of lines, so that the columns do not compete for one set of the cache.
+    pitch_ = (ceil_div(matrix.rows() * size, kCacheLine) | 1) * kCacheLine;
+    cells_.at_least(count * pitch_);
+    team.run_spans(matrix.rows(), kRowsPerTask, [&](Count begin, Count end, int) {
+      if (size == 8) return copy<8>(matrix, count, begin, end);
+      if (size == 4) return copy<4>(matrix, count, begin, end);
+      size == 2 ? copy<2>(matrix, count, begin, end) : copy<1>(matrix, count, begin, end);
+    });
+  }
+
+  Column column(const Matrix& matrix, Count index) const {
+    const Chunk rows{&cells_[(index - first_) * pitch_], size_of(matrix.type()), matrix.rows()};
+    return matrix.column(index).with_rows(rows);
+  }
+
+ private:
+  template <Count kSize>
+  void copy(const Matrix& matrix, Count count, Count begin, Count end) const {
+    const Chunk left = matrix.column(first_).chunk_of(0);
+    const Count down = left.stride;
+    const Count across = matrix.column(1).chunk_of(0).data - matrix.column(0).chunk_of(0).data;
+    const Count width = (count - 1) * across;
+    for (; begin < end; begin += kTileRows) {
+      const Count rows = std::min(kTileRows, end - begin);
+      const std::byte* const tile = left.data + begin * down;
+      for (Count row = kRowsAhead; row < kRowsAhead + kTileRows; ++row) {
+        for (const Count offset : {Count{0}, width / 2, width})
+          read_ahead(tile, row * down + offset);
+      }
+      for (Count index = 0; index < count; ++index) {
+        const std::byte* const from = tile + index * across;
+        std::byte* const to = &cells_[index * pitch_ + begin * kSize];
+#pragma GCC unroll 8
+        for (Count row = 0; row < rows; ++row)
+          std::memcpy(to + row * kSize, from + row * down, kSize);
+      }
+    }
+  }
+
+  Count first_ = 0;
+  Count pitch_ = 0;
+  Scratch<std::byte> cells_;
+};
+
+}  // namespace
+
+void for_each_column(const Matrix& matrix, const Team& team, bool visit_is_parallel,
+                     const std::function<void(Count, const Column&, int)>& visit) {
+  const Team alone(1);
+  const Team& outer = visit_is_parallel ? alone : team;
+  if (!matrix.is_row_major() || matrix.columns() == 1 || matrix.rows() < kBlockRows) {
+    const Count step = ceil_div(kBlockRows, std::max<Count>(matrix.rows(), 1));
+    outer.run_spans(matrix.columns(), step, [&](Count begin, Count end, int worker) {
+      for (Count j = begin; j < end; ++j) visit(j, matrix.column(j), worker);
+    });
+    return;
+  }
+  const Count width =
+      std::min(kPanelBytes / size_of(matrix.type()), ceil_div(matrix.columns(), outer.size()));
+  std::vector<Panel> panels(outer.size());
+  outer.run_spans(matrix.columns(), width, [&](Count begin, Count end, int worker) {
+    Panel& panel = panels[worker];
+    panel.load(matrix, begin, end - begin, visit_is_parallel ? team : alone);
+    for (Count j = begin; j < end; ++j) visit(j, panel.column(matrix, j), worker);
+  });
+}
+
+}  // namespace metricore

@@ -1,0 +1,136 @@
+"""A named metric in the forms that LightGBM and XGBoost call. Neither library is imported.
+
+Each adapter serves both the native and the scikit-learn interface, and tells them apart by its
+second argument. Both libraries number the classes from 0, and predict the probability of class 1.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metricore._errors import check_flag, collecting_warnings
+from metricore._inputs.arrays import Array
+from metricore._named.outputs import needed_output, score_output
+from metricore._named.panel import read_truth
+
+if TYPE_CHECKING:
+    from metricore._named.metric import Metric
+
+
+class _BoosterMetric:
+    def __init__(self, metric: Metric, raw_scores: bool) -> None:
+        self.metric, self._sign = metric, metric.sign()
+        self._raw_scores = check_flag("raw_scores", raw_scores)
+        if metric.input == "clusters":
+            raise ValueError(f"{metric.name} scores clusterings, which a booster does not make.")
+        if any(member.pos_label not in (None, 1) for member in metric.members):
+            raise ValueError("A booster scores the class that it numbers 1. Leave pos_label out.")
+
+    def _score(self, y_true: Array, output: Array, weights: Any, group_sizes: Any) -> float:
+        group = None
+        if group_sizes is not None:
+            group = np.repeat(np.arange(len(group_sizes)), group_sizes)
+        elif self.metric.state == "grouped":
+            raise ValueError(f"{self.metric.name} needs query groups. Give the data set some.")
+        if output.ndim == 2 and y_true.size == output.size:  # Several outputs arrive flattened.
+            y_true = y_true.reshape(output.shape)
+        has_class_columns = output.ndim > y_true.ndim
+        classes = np.arange(output.shape[1]) if has_class_columns else None
+        positive = None if has_class_columns else 1
+        needed = self._as_needed(output, has_class_columns)
+        return score_output(
+            self.metric, read_truth(y_true, weights, group), needed, classes, positive
+        )
+
+    def _as_needed(self, output: Array, has_class_columns: bool) -> Array:
+        needed, is_raw = needed_output(self.metric), self._raw_scores
+        if self.metric.target != "classes" or needed in ("scores", "values"):
+            return output
+        if needed == "labels":
+            return self._labels(output, has_class_columns)
+        if needed == "probabilities" and is_raw:
+            from scipy import special
+
+            wide = output.astype(np.float64)
+            converted: Array = (
+                special.softmax(wide, 1) if has_class_columns else special.expit(wide)
+            )
+            return converted
+        if not is_raw:
+            _require_probabilities(output)
+        if needed == "raw_scores" and not is_raw:
+            limits = np.finfo(output.dtype)
+            wide = output.clip(limits.tiny, 1 - limits.epsneg).astype(np.float64)
+            logits: Array = np.log(wide) if has_class_columns else np.log(wide) - np.log1p(-wide)
+            return logits
+        return output
+
+    def _labels(self, output: Array, has_class_columns: bool) -> Array:
+        """As the model's own ``predict`` decides."""
+        if has_class_columns:
+            labels: Array = output.argmax(axis=1)
+            return labels
+        if self._raw_scores:
+            return output > 0
+        if (output == np.trunc(output)).all():  # Some objectives give the labels themselves.
+            return output
+        _require_probabilities(output)
+        return output > 0.5
+
+
+def _require_probabilities(output: Array) -> None:
+    if not 0 <= output.min() <= output.max() <= 1:
+        raise ValueError(
+            f"The model's output runs from {output.min():g} to {output.max():g}, so it holds no "
+            "probabilities. If it holds margins, as with a custom objective, pass raw_scores=True."
+        )
+
+
+class LightGBMMetric(_BoosterMetric):
+    """See `Metric.lightgbm`."""
+
+    def __call__(
+        self, first: Any, second: Any, weight: Any = None, group: Any = None
+    ) -> tuple[str, float, bool]:
+        if hasattr(second, "get_label"):
+            value = self._score(second.get_label(), first, second.get_weight(), second.get_group())
+        else:
+            value = self._score(np.asarray(first), np.asarray(second), weight, group)
+        return self.metric.name, value, self._sign > 0
+
+    def __repr__(self) -> str:
+        return f"{self.metric!r}.lightgbm()"
+
+
+class XGBoostMetric(_BoosterMetric):
+    """See `Metric.xgboost`."""
+
+    def __init__(self, metric: Metric, raw_scores: bool) -> None:
+        super().__init__(metric, raw_scores)
+        # XGBoost maximises what starts with "auc", "map", "ndcg" or "pre", and parses names out of
+        # a line of text. So a loss goes by its full name, and a sum of metrics by a plain one.
+        name = metric.name if metric.members == (metric,) else "combined"
+        self.__name__ = f"neg_{name}" if self._sign > 0 else metric.members[0].entry.name
+
+    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
+        if hasattr(second, "get_label"):
+            return self.__name__, -self._sign * self._score_matrix(first, second)
+        y_true, output = np.asarray(first), np.asarray(second)
+        if self.metric.state != "grouped":
+            return -self._sign * self._score(y_true, output, sample_weight, None)
+        # XGBRanker passes one query at a time. A single nan would make their mean nan.
+        with collecting_warnings():
+            value = self._score(y_true, output, sample_weight, [len(y_true)])
+        return -self._sign * value if value == value else 0.0
+
+    def __repr__(self) -> str:
+        return f"{self.metric!r}.xgboost()"
+
+    def _score_matrix(self, output: Array, matrix: Any) -> float:
+        weights, borders = matrix.get_weight(), matrix.get_uint_info("group_ptr")
+        sizes = np.diff(borders) if len(borders) else None
+        if sizes is not None and len(weights):  # Each query has one weight.
+            weights = np.repeat(weights, sizes)
+        return self._score(matrix.get_label(), output, weights if len(weights) else None, sizes)

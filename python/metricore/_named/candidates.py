@@ -1,0 +1,60 @@
+"""Going through the candidates of a search, for metrics that take one prediction at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+import numpy as np
+
+from metricore import _metricore
+from metricore._errors import adding_to_errors
+from metricore._inputs.arrays import Array
+
+_PANEL_COLUMNS = 16
+_TILE_ROWS = 1024
+
+# Shorter columns spend their time under the GIL, and a longer one keeps all threads busy by itself.
+_THREADED_ROWS = range(16_384, 262_144)
+
+
+def naming_candidate(column: int) -> AbstractContextManager[None]:
+    return adding_to_errors(f"This is candidate {column}.")
+
+
+def for_each_candidate(candidates: Array, visit: Callable[[int, Array], None]) -> None:
+    """Calls ``visit(j, candidates[..., j])``, maybe from several threads."""
+
+    def visit_panel(first: int) -> None:
+        panel = np.moveaxis(candidates[..., first : first + _PANEL_COLUMNS], -1, 0)
+        if panel.ndim == 2 and len(candidates) < _THREADED_ROWS.stop:
+            panel = _with_contiguous_rows(panel)
+        column = first
+        try:
+            for column, y_pred in enumerate(panel, first):
+                visit(column, y_pred)
+        except Exception:
+            with naming_candidate(column):
+                raise
+
+    panels = range(0, candidates.shape[-1], _PANEL_COLUMNS)
+    threads = min(_metricore.thread_count(), len(panels))
+    if threads < 2 or len(candidates) not in _THREADED_ROWS:
+        for first in panels:
+            visit_panel(first)
+        return
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(visit_panel, panels))
+
+
+def _with_contiguous_rows(panel: Array) -> Array:
+    """Copied tile by tile, each cache line of a row-major matrix is fetched only once."""
+    if panel.strides[1] == panel.itemsize:
+        return panel
+    copy = np.empty(panel.shape, panel.dtype)
+    for first in range(0, panel.shape[1], _TILE_ROWS):
+        copy[:, first : first + _TILE_ROWS] = panel[:, first : first + _TILE_ROWS]
+    return copy

@@ -1,0 +1,107 @@
+"""Many metrics, models and slices of a table in one call."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from metricore._errors import refuse_parameter
+from metricore._named.study import Study
+from metricore._named.values import score_study
+from metricore._table import Table
+
+
+def evaluate(
+    data: Any,
+    metrics: Any,
+    *,
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any = None,
+    group: Any = None,
+    by: Any = None,
+    pos_label: Any = None,
+    threshold: float | None = None,
+    missing: Literal["raise", "drop"] = "raise",
+    confidence: float | None = None,
+    cluster: Any = None,
+    method: str = "auto",
+    resamples: int = 1000,
+    seed: int = 0,
+    memory_limit: int | str | None = None,
+) -> Table:
+    """Every metric of every model, on each slice of a table.
+
+    Metrics share their work: the threshold metrics of a model and slice come from one ordering, and
+    the label metrics from one count. Where a metric is undefined its value is nan, and the table's
+    notes say how often and why. Nothing is issued as a warning.
+
+    Parameters
+    ----------
+    data : dict of arrays, or a pandas, polars or Arrow table
+    metrics : str, Metric, or a list of them
+        See `list_metrics`. A dict gives each a name of your own.
+    y_true : column name
+        Or a list of them, for several outputs or labels.
+    y_pred : column name, or a list with one per model
+        A model with a column per class is a list within that list, in the sorted order of the
+        classes. A dict gives each model a name of your own.
+    sample_weight : column name, optional
+    group : column name, optional
+        The query or user within which a grouped metric, such as "ndcg@10", is computed.
+    by : column name, or a list of them, optional
+        Each combination of their values is a slice, with result rows of its own.
+    pos_label : number, str or bool, optional
+        The positive one of two classes.
+    threshold : float, optional
+        For label metrics on scores: a row is predicted positive where ``score >= threshold``.
+    missing : {"raise", "drop"}
+        "drop" leaves out, for all models, each row with a null or NaN in a column that is used.
+    confidence, cluster, method, resamples, seed
+        For intervals, which are not available.
+    memory_limit : None
+        The table is in memory already, so no limit can be set.
+
+    Returns
+    -------
+    Table
+        The ``by`` columns, ``model``, ``metric``, ``value`` and ``rows``, sorted by ``by``, and
+        then in the given order of the models and metrics.
+
+    Examples
+    --------
+    >>> data = {
+    ...     "day": [1, 1, 1, 2, 2, 2],
+    ...     "click": [0, 1, 0, 1, 1, 0],
+    ...     "score": [0.25, 0.75, 0.5, 0.25, 1.0, 0.5],
+    ... }
+    >>> metrics = ["auc", "recall"]
+    >>> mc.evaluate(data, metrics, y_true="click", y_pred="score", by="day", threshold=0.5)
+    day  model  metric  value  rows
+      1  score     auc      1     3
+      1  score  recall      1     3
+      2  score     auc    0.5     3
+      2  score  recall    0.5     3
+    """
+    if memory_limit is not None:
+        refuse_parameter("memory_limit", memory_limit, "None: data is evaluated in memory")
+    if confidence is not None:
+        refuse_parameter("confidence", confidence, "None: intervals are not available")
+    study = Study(
+        data,
+        metrics,
+        y_true=y_true,
+        y_pred=y_pred,
+        sample_weight=sample_weight,
+        group=group,
+        by=by,
+        cluster=cluster,
+        pos_label=pos_label,
+        threshold=threshold,
+        missing=missing,
+    )
+    columns = {
+        "metric": study.metric_column(),
+        "value": score_study(study),
+        "rows": study.slices.sizes()[:, None, None],
+    }
+    return study.table(list(study.models), columns)

@@ -1,0 +1,113 @@
+"""The columns of whatever table the user has, each in its own library's type.
+
+None of those libraries is imported here: an object of theirs means that it is loaded already.
+"""
+
+from __future__ import annotations
+
+import os
+import reprlib
+import sys
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from metricore._errors import InvalidParameterError
+from metricore._inputs.arrays import Array
+from metricore._named.spelling import nearest
+
+
+def is_a(value: Any, library: str, *types: str) -> bool:
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, tuple(getattr(module, name) for name in types))
+
+
+class Frame:
+    """A dict of arrays, or a pandas, polars or Arrow table."""
+
+    def __init__(self, data: Any) -> None:
+        self._data = data
+        if isinstance(data, Mapping):
+            self.names: list[Any] = list(data)
+        elif is_a(data, "pandas", "DataFrame") or is_a(data, "polars", "DataFrame"):
+            self.names = list(data.columns)
+        elif is_a(data, "pyarrow", "Table", "RecordBatch"):
+            self.names = list(data.schema.names)
+        elif isinstance(data, np.ndarray) and data.dtype.names:
+            self.names = list(data.dtype.names)
+        else:
+            raise InvalidParameterError(
+                f"data is {_describe(data)}. Pass a table that is in memory: a dict of arrays, "
+                "or a pandas, polars or Arrow table."
+            )
+
+    def column(self, name: Any, role: str) -> Any:
+        if not isinstance(name, Hashable) or hasattr(name, "__arrow_c_stream__"):
+            raise InvalidParameterError(
+                f"{role} is of type {type(name).__name__}. Pass the name of a column of data."
+            )
+        if (count := self.names.count(name)) == 0:
+            advice = nearest(name, self.names, f"It has {reprlib.repr(self.names)}.")
+            raise ValueError(
+                f"{role} is {reprlib.repr(name)}, and data has no such column. {advice}"
+            )
+        if count > 1:
+            raise ValueError(f"{role} is {name!r}, and data has {count} such columns. Rename them.")
+        column = self._data[name]
+        if not hasattr(column, "__len__") or isinstance(column, str | bytes):
+            raise InvalidParameterError(
+                f"The column {name!r} is of type {type(column).__name__}. Pass one value per row."
+            )
+        return column
+
+
+def _describe(data: Any) -> str:
+    if isinstance(data, str | bytes | os.PathLike):
+        return "a path, and files are not read"
+    if is_a(data, "polars", "LazyFrame"):
+        return "a LazyFrame, which needs collect()"
+    return f"of type {type(data).__name__}"
+
+
+def missing_rows(column: Any) -> Array:
+    """Those with a null, a NaN, a NaT or a masked entry."""
+    if is_a(column, "pandas", "Series", "Index", "Categorical", "DataFrame"):
+        missing = np.asarray(column.isna())
+        if getattr(column, "dtype", np.dtype(bool)).kind == "f":  # A nullable one may hold both.
+            missing = np.isnan(column.to_numpy(np.float64, na_value=np.nan))
+    elif is_a(column, "polars", "Series") and not column.dtype.is_nested():
+        flags = column.is_nan().fill_null(True) if column.dtype.is_float() else column.is_null()
+        missing = flags.to_numpy()
+    elif is_a(column, "pyarrow", "Array", "ChunkedArray"):
+        missing = np.asarray(column.is_null(nan_is_null=True))
+    else:
+        array = np.array(column, object) if isinstance(column, list | tuple) else column
+        missing = np.ma.getmaskarray(array) | _missing_entries(np.asarray(array))
+    return np.asarray(missing.reshape(len(missing), -1).any(axis=1))
+
+
+def _missing_entries(array: Array) -> Array:
+    if array.dtype.kind in "fmM":
+        nans: Array = np.isnan(array)
+        return nans
+    if array.dtype.kind not in "OT":
+        return np.zeros(array.shape, bool)
+    return np.fromiter(map(is_missing, array.flat), bool, array.size).reshape(array.shape)
+
+
+def is_missing(value: Any) -> bool:
+    return (
+        value is None or value is getattr(sys.modules.get("pandas"), "NA", None) or value != value
+    )
+
+
+def take_rows(column: Any, rows: Array) -> Any:
+    """The rows with these numbers, in the column's own type."""
+    if is_a(column, "pandas", "Series", "Index", "Categorical", "DataFrame") or is_a(
+        column, "pyarrow", "Array", "ChunkedArray"
+    ):
+        return column.take(rows)
+    if isinstance(column, list | tuple):
+        return [column[row] for row in rows.tolist()]
+    return column[rows]
