@@ -7,6 +7,7 @@ void register_columns(pybind11::module_&);
 void register_imports(pybind11::module_&);
 void register_thresholds(pybind11::module_);
 void register_named(pybind11::module_);
+void register_intervals(pybind11::module_);
 void register_labels(pybind11::module_);
 void register_classification(pybind11::module_);
 void register_regression(pybind11::module_);
@@ -24,6 +25,7 @@ PYBIND11_MODULE(_metricore, module) {
   register_imports(module);
   register_thresholds(module.def_submodule("thresholds"));
   register_named(module.def_submodule("named"));
+  register_intervals(module.def_submodule("intervals"));
   register_labels(module.def_submodule("labels"));
   register_classification(module.def_submodule("classification"));
   register_regression(module.def_submodule("regression"));

@@ -61,19 +61,25 @@ double sum_formula(const TargetRows rows, Formula formula) {
   return sum;
 }
 
+/// For at most TweedieDeviance::kMostRows rows from `begin`.
+void write_deviances(const TargetRows& rows, const TweedieDeviance& deviance, Count begin,
+                     Count count, double* out) {
+  alignas(kBytes) double residual[TweedieDeviance::kMostRows];
+  for_each_row_vector(count, [&](auto read) {
+    const Row row = read_row(rows, [&](const double* values) { return read(values + begin); });
+    store(residual + read.row, row.residual);
+  });
+  deviance.write(rows.truth.rounded + begin, rows.prediction.rounded + begin, residual, count, out);
+}
+
 double sum_deviances(const TargetRows rows, double power) {
   constexpr Count kStep = TweedieDeviance::kMostRows;
   const TweedieDeviance deviance(power);
   double total = 0;
   for (Count begin = 0; begin < rows.count; begin += kStep) {
     const Count count = min(kStep, rows.count - begin);
-    alignas(kBytes) double residual[kStep], deviances[kStep];
-    for_each_row_vector(count, [&](auto read) {
-      const Row row = read_row(rows, [&](const double* values) { return read(values + begin); });
-      store(residual + read.row, row.residual);
-    });
-    deviance.write(rows.truth.rounded + begin, rows.prediction.rounded + begin, residual, count,
-                   deviances);
+    alignas(kBytes) double deviances[kStep];
+    write_deviances(rows, deviance, begin, count, deviances);
     double sum;
     sum_weighted_rows<1>(count, rows.weights ? rows.weights + begin : nullptr, &sum,
                          [&](auto read) { return Terms<1>{read(deviances)}; });
@@ -82,25 +88,45 @@ double sum_deviances(const TargetRows rows, double power) {
   return total;
 }
 
-double sum_block_losses(const TargetRows& rows, RegressionLoss loss) {
+/// Calls `use(formula)` with the loss of a Row, or else `use_deviance(power)`.
+auto with_formula(RegressionLoss loss, auto use, auto use_deviance) {
   if (loss.kind == RegressionLoss::tweedie && loss.parameter == 0) loss = {RegressionLoss::squared};
   switch (loss.kind) {
     case RegressionLoss::absolute:
-      return sum_formula(rows, [](Row row) { return abs(row.residual); });
+      return use([](Row row) { return abs(row.residual); });
     case RegressionLoss::squared:
-      return sum_formula(rows, [](Row row) { return square(row.residual); });
+      return use([](Row row) { return square(row.residual); });
     case RegressionLoss::pinball:
-      return sum_formula(rows, [=](Row row) { return pinball(row.residual, loss.parameter); });
+      return use([=](Row row) { return pinball(row.residual, loss.parameter); });
     case RegressionLoss::absolute_percentage:
-      return sum_formula(rows,
-                         [](Row row) { return absolute_percentage(row.truth, row.residual); });
+      return use([](Row row) { return absolute_percentage(row.truth, row.residual); });
     case RegressionLoss::squared_log:
-      return sum_formula(
-          rows, [](Row row) { return squared_log(row.truth, row.prediction, row.residual); });
+      return use([](Row row) { return squared_log(row.truth, row.prediction, row.residual); });
     case RegressionLoss::tweedie:
-      return sum_deviances(rows, loss.parameter);
+      return use_deviance(loss.parameter);
   }
   __builtin_unreachable();
+}
+
+double sum_block_losses(const TargetRows& rows, RegressionLoss loss) {
+  return with_formula(
+      loss, [&](auto formula) { return sum_formula(rows, formula); },
+      [&](double power) { return sum_deviances(rows, power); });
+}
+
+void write_block_losses(const TargetRows& block, RegressionLoss loss, double* out) {
+  const TargetRows rows = block;
+  const auto write = [&](auto formula) {
+    for_each_row_vector(rows.count,
+                        [&](auto read) { store(out + read.row, formula(read_row(rows, read))); });
+  };
+  with_formula(loss, write, [&](double power) {
+    constexpr Count kStep = TweedieDeviance::kMostRows;
+    const TweedieDeviance deviance(power);
+    for (Count begin = 0; begin < rows.count; begin += kStep) {
+      write_deviances(rows, deviance, begin, min(kStep, rows.count - begin), out + begin);
+    }
+  });
 }
 
 void sum_block_moments(const TargetRows& block, Centers centers, double* moments) {
@@ -132,6 +158,6 @@ double write_absolute_residuals(const TargetRows& block, double* out) {
 }  // namespace
 
 const RegressionKernels RegressionKernels::METRICORE_LEVEL = {sum_block_losses, sum_block_moments,
-                                                              write_absolute_residuals};
+                                                              write_absolute_residuals, write_block_losses};
 
 }  // namespace metricore

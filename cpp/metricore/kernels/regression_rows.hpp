@@ -44,6 +44,9 @@ struct RegressionKernels {
   /// Writes the absolute residuals, rounded up to a whole vector, and returns the largest.
   double (*absolute_residuals)(const TargetRows& rows, double* out);
 
+  /// Writes each row's loss, rounded up to a whole vector. It ignores the weights.
+  void (*write_losses)(const TargetRows& rows, RegressionLoss loss, double* out);
+
   static const RegressionKernels baseline, avx2, avx512;
 };
 
