@@ -74,7 +74,7 @@ Counts draw(Keys unit, Keys resample, DrawLaw law = DrawLaw::poisson) {
   }(std::make_integer_sequence<int, kWidth / 2>{});
 }
 
-[[gnu::flatten]] void weigh(DrawnRows rows, DrawKey resample_key, double* out) {
+[[gnu::flatten]] void weigh_rows(DrawnRows rows, DrawKey resample_key, double* out) {
   const Keys resample = in_every_lane(resample_key);
   Count row = 0;
   for (; row + kWidth <= rows.size; row += kWidth) {
@@ -90,7 +90,7 @@ Counts draw(Keys unit, Keys resample, DrawLaw law = DrawLaw::poisson) {
   }
 }
 
-[[gnu::flatten]] void add_to_cells(DrawnRows rows, const std::int32_t* cells, DrawLaw law,
+[[gnu::flatten]] void add_rows_to_cells(DrawnRows rows, const std::int32_t* cells, DrawLaw law,
                                    const DrawKey* resamples, double* sums) {
   for (int first = 0; first < kResampleBatch; first += kWidth) {
     const Keys resample = one_per_lane(resamples + first);
@@ -132,7 +132,7 @@ void walk(DrawnRows rows, const std::uint8_t* ends_tie, Keys resample, Point* po
   points[0] = to[0], points[1] = to[1];
 }
 
-[[gnu::flatten]] void sweep(DrawnRows rows, const std::uint8_t* ends_tie, SweptMetric metric,
+[[gnu::flatten]] void sweep_rows(DrawnRows rows, const std::uint8_t* ends_tie, SweptMetric metric,
                             const DrawKey* resamples, double* values) {
   for (int first = 0; first < kResampleBatch; first += kWidth) {
     const Keys resample = one_per_lane(resamples + first);
@@ -165,6 +165,6 @@ void walk(DrawnRows rows, const std::uint8_t* ends_tie, Keys resample, Point* po
 
 }  // namespace
 
-const ResampleKernels ResampleKernels::METRICORE_LEVEL = {weigh, add_to_cells, sweep};
+const ResampleKernels ResampleKernels::METRICORE_LEVEL = {weigh_rows, add_rows_to_cells, sweep_rows};
 
 }  // namespace metricore

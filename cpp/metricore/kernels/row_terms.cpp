@@ -22,7 +22,7 @@ Doubles binary_loss(BinaryFormula formula, double epsilon, Doubles mark, Doubles
   });
 }
 
-void sum_pulls(TermRows rows, double center, double scale, double* sums) {
+void sum_block_pulls(TermRows rows, double center, double scale, double* sums) {
   sum_rows<kPullSums>(rows.count, sums, [=](auto read) {
     const Doubles term = read(rows.values) - (rows.baseline ? read(rows.baseline) : Doubles{});
     const Doubles weight = rows.weights ? read(rows.weights) : splat(1.0);
@@ -33,6 +33,6 @@ void sum_pulls(TermRows rows, double center, double scale, double* sums) {
 
 }  // namespace
 
-const RowTermKernels RowTermKernels::METRICORE_LEVEL = {write_binary_losses, sum_pulls};
+const RowTermKernels RowTermKernels::METRICORE_LEVEL = {write_binary_losses, sum_block_pulls};
 
 }  // namespace metricore
