@@ -16,10 +16,13 @@ FASTEST_PEER = "fastest peer"
 # Contenders that compute something else, as a measure of the machine. They are never peers.
 SORT = "np.sort"
 READ_ONCE = "reading the input"
-YARDSTICKS = (SORT, READ_ONCE)
+SMOOTH = "smooth scores"
+TENTHS = "ten calls on a tenth of the rows"
+YARDSTICKS = (SORT, READ_ONCE, SMOOTH, TENTHS)
 
 _SECONDS_PER_CONTENDER = 1.0
 _SHORTEST_ROUND = 1e-3
+_SLOW_CALL = 0.5
 
 
 @dataclass(frozen=True)
@@ -75,19 +78,23 @@ def _check(answer: Any, expected: Any, rtol: float) -> None:
         np.testing.assert_allclose(answer, expected, rtol=rtol)
 
 
+def _timed(call: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start
+
+
 def time_and_check(benchmark: Any, case: Case, contender: str) -> None:
     arguments, expected = _prepare(case)
     call = case.contenders[contender](*arguments)
-    answer = call()
+    answer, seconds = _timed(call)
     if contender not in YARDSTICKS:
         _check(answer, expected, case.rtol if contender == OURS else case.peer_rtol)
     del answer
 
-    start = time.perf_counter()
-    call()
-    seconds = time.perf_counter() - start
+    if seconds < _SLOW_CALL:
+        _, seconds = _timed(call)  # The first call may have paid for imports and fresh memory.
     iterations = max(1, int(_SHORTEST_ROUND / seconds))
-    rounds = max(3, int(_SECONDS_PER_CONTENDER / (seconds * iterations)))
+    rounds = max(2, int(_SECONDS_PER_CONTENDER / (seconds * iterations)))
     benchmark.group = case.name
     benchmark.extra_info.update(contender=contender, floors=[asdict(f) for f in case.floors])
     benchmark.pedantic(call, rounds=rounds, iterations=iterations)

@@ -41,7 +41,7 @@ double on_scored_rows(const py::tuple& tuple, const Metric& metric) {
 void register_binary_scores(py::module_& module) {
   module.def("first_two_classes", [](py::handle y_true) {
     const Column labels = column_from(y_true, "y_true");
-    return first_two_classes(labels);
+    return without_gil([&] { return first_two_classes(labels); });
   });
   module.def("require_two_classes", [](py::handle y_true) {
     BinaryLabels{column_from(y_true, "y_true"), {}, {}}.require_valid();
