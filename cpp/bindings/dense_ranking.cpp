@@ -1,5 +1,5 @@
 #include "bindings/columns.hpp"
-#include "metricore/dense_ranking/measures.hpp"
+#include "metricore/dense_ranking/label_measures.hpp"
 #include "metricore/dense_ranking/row_sums.hpp"
 
 namespace metricore::bindings {
@@ -16,11 +16,11 @@ ranking::DenseLists::Gains relevant_labels_from(py::handle y_true) {
 auto mean_gain_measure(decltype(&ranking::sum_dcg) sum) {
   return [sum](py::handle y_true, py::handle y_score, py::handle sample_weight, Count depth,
                bool ignore_ties) {
-    using enum ranking::EqualScores;
+    using enum ranking::Ties;
     const Matrix gains = matrix_from(y_true, "y_true"), scores = matrix_from(y_score, "y_score");
     const auto weights = optional_column_from(sample_weight, "sample_weight");
     return without_gil([&] {
-      return sum(gains, scores, weights, depth, ignore_ties ? later_item_first : tie).mean(0);
+      return sum(gains, scores, weights, depth, ignore_ties ? reversed_input : average).mean(0);
     });
   };
 }

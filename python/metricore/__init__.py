@@ -9,6 +9,7 @@ from metricore import (
     _clustering,
     _dense_ranking,
     _probability,
+    _ranking,
     _regression,
     _sklearn,
     _thresholds,
@@ -19,6 +20,7 @@ from metricore._dense_ranking import *
 from metricore._errors import UndefinedMetricWarning
 from metricore._metricore import __version__
 from metricore._probability import *
+from metricore._ranking import *
 from metricore._regression import *
 from metricore._runtime import get_num_threads, release_memory, set_num_threads, show_config
 from metricore._sklearn import patch_sklearn, unpatch_sklearn
@@ -28,6 +30,7 @@ from metricore._thresholds import *
 if _TYPE_CHECKING:
     from metricore import cluster as cluster
     from metricore import pairwise as pairwise
+    from metricore import ranking as ranking
     from metricore._named.bound import BoundMetric as BoundMetric
     from metricore._named.evaluate import evaluate as evaluate
     from metricore._named.metric import Metric as Metric
@@ -50,6 +53,7 @@ __all__ += _classification.__all__
 __all__ += _clustering.__all__
 __all__ += _dense_ranking.__all__
 __all__ += _probability.__all__
+__all__ += _ranking.__all__
 __all__ += _regression.__all__
 __all__ += _thresholds.__all__
 
@@ -57,6 +61,7 @@ __all__ += _thresholds.__all__
 _LAZY_MODULES = (
     "cluster",
     "pairwise",
+    "ranking",
 )
 _LAZY_NAMES = {
     "BoundMetric": "_named.bound",

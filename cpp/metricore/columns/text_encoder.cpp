@@ -1,5 +1,6 @@
 #include "metricore/columns/text_encoder.hpp"
 
+#include <bit>
 #include <cstring>
 #include <limits>
 #include <utility>
@@ -58,6 +59,11 @@ std::int32_t TextEncoder::encode(std::string_view text) {
   slots_[at] = {hash, code};
   if (4 * distinct_.size() > slots_.size()) grow();
   return code;
+}
+
+void TextEncoder::restart(std::size_t expected) {
+  slots_.assign(std::bit_ceil(4 * expected + 4), Slot{});
+  distinct_.clear();
 }
 
 void TextEncoder::grow() {

@@ -14,6 +14,9 @@ class TextEncoder {
 
   const std::vector<std::string_view>& distinct() const { return distinct_; }
 
+  /// Forgets all strings, and makes room for `expected` new ones.
+  void restart(std::size_t expected);
+
  private:
   struct Slot {
     std::uint64_t hash = 0;

@@ -4,7 +4,7 @@
 
 #include "metricore/kernels/label_bits.hpp"
 #include "metricore/kernels/list_ranks.hpp"
-#include "metricore/kernels/widening.hpp"
+#include "metricore/ranking/wide_scores.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore::ranking {
@@ -22,18 +22,6 @@ double find_mark(const Matrix& values) {
     poll_interrupt();
   }
   return 1;
-}
-
-/// Replaces `rounded` with the ranks of the numbers `rounded + remainders`.
-void rank_exactly(double* rounded, const double* remainders, Count count) {
-  std::vector<std::pair<std::pair<double, double>, Count>> order(count);
-  for (Count item = 0; item < count; ++item)
-    order[item] = {{rounded[item], remainders[item]}, item};
-  std::ranges::sort(order);
-  for (Count place = 0, rank = 0; place < count; ++place) {
-    rank += place > 0 && order[place].first != order[place - 1].first;
-    rounded[order[place].second] = rank;
-  }
 }
 
 [[noreturn]] void refuse_malformed(const SparseRows& sparse) {
@@ -124,21 +112,14 @@ void DenseLists::refuse_gains() const {
 }
 
 const double* DenseLists::read_scores(const Block& block, Buffers& buffers) const {
-  const Count width = scores_.columns(), count = block.count * width;
-  double* const buffer = buffers.scores.at_least(count + kListPadding);
+  const Count count = block.count * scores_.columns();
   const ElementType type = scores_.type();
-  if (type == ElementType::int64 || type == ElementType::uint64) {
+  if (is_wide_integer(type)) {
     const std::uint64_t* integers =
         scores_.read_rows(block.begin, block.count, buffers.integers.at_least(count));
-    double* const remainders = buffers.remainders.at_least(count + kListPadding);
-    if (!kernels<WideningKernels>().from_integers(integers, !is_unsigned(type), count, buffer,
-                                                  remainders)) {
-      for (Count first = 0; first < count; first += width) {
-        rank_exactly(buffer + first, remainders + first, width);
-      }
-    }
-    return buffer;
+    return ordered_doubles(integers, type, count, buffers.scores);
   }
+  double* const buffer = buffers.scores.at_least(count);
   const double* scores = scores_.read_rows(block.begin, block.count, buffer);
   if (is_floating(type) && std::isnan(kernels<ListRankKernels>().least_if_finite(scores, count))) {
     require_finite(scores_);

@@ -35,7 +35,7 @@ class DenseLists {
 
   /// One thread's memory. Each read replaces the last.
   struct Buffers {
-    Scratch<double> gains, scores, remainders;
+    Scratch<double> gains, scores;
     Scratch<std::uint64_t> integers;
   };
 

@@ -2,19 +2,19 @@
 
 #include <vector>
 
-#include "metricore/dense_ranking/measures.hpp"
 #include "metricore/kernels/plain_sum.hpp"
+#include "metricore/ranking/measures.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore::ranking {
 namespace {
 
-/// `measure(ranker, items)` gives the value of one row.
+/// `measure(tools, items)` gives the value of one row.
 template <class Measure>
 Totals sum_over_rows(const DenseLists& lists, const Weights& weights, const Measure& measure) {
   struct alignas(64) Worker {
     DenseLists::Buffers buffers;
-    Ranker ranker;
+    ListTools tools;
   };
   const Reducer reducer(lists.scores(), weights);
   // Here scikit-learn treats weights that are all zero as any others that add up to zero.
@@ -29,7 +29,7 @@ Totals sum_over_rows(const DenseLists& lists, const Weights& weights, const Meas
     const double* scores = lists.read_scores(block, worker.buffers);
     double values[kBlockRows];
     for (Count row = 0; row < block.count; ++row) {
-      values[row] = measure(worker.ranker, {scores + row * width, gains + row * width, width});
+      values[row] = measure(worker.tools, {scores + row * width, gains + row * width, width});
     }
     *sum = kernels<PlainSumKernels>().sum(values, block.weights, block.count);
   });
@@ -38,32 +38,35 @@ Totals sum_over_rows(const DenseLists& lists, const Weights& weights, const Meas
 }  // namespace
 
 Totals sum_dcg(const Matrix& gains, const Matrix& scores, const Weights& weights, Count depth,
-               EqualScores equal) {
+               Ties ties) {
   const DenseLists lists(gains, scores, GainRule::any);
   const Discounts discounts(std::min(depth, scores.columns()));
-  return sum_over_rows(lists, weights, [&](Ranker& ranker, Items<const double> items) {
-    return discounted_gain(ranker.judge(items, depth, equal), discounts);
+  return sum_over_rows(lists, weights, [&](ListTools& tools, Items<const double> items) {
+    const JudgedList list = tools.breaker.apply(tools.ranker.judge(items, depth), ties, depth);
+    return discounted_gain(list, depth, Gain::linear, discounts);
   });
 }
 
 Totals sum_ndcg(const Matrix& gains, const Matrix& scores, const Weights& weights, Count depth,
-                EqualScores equal) {
+                Ties ties) {
   const DenseLists lists(gains, scores, GainRule::not_negative);
   const Discounts discounts(std::min(depth, scores.columns()));
-  return sum_over_rows(lists, weights, [&](Ranker& ranker, Items<const double> items) {
-    const double gain = discounted_gain(ranker.judge(items, depth, equal), discounts);
-    if (gain == 0) return 0.0;
-    const Items<const double> by_gain = {items.gains, items.gains, items.count};
-    // Ties in the one sum and not in the other may round apart.
-    return std::min(gain / discounted_gain(ranker.judge(by_gain, depth), discounts), 1.0);
+  return sum_over_rows(lists, weights, [&](ListTools& tools, Items<const double> items) {
+    const JudgedList list = tools.ranker.judge(items, depth);
+    if (list.ties.empty()) return 0.0;
+    const double highest = kernels<ListRankKernels>().survey(items.gains, items.count).highest;
+    return normalized_gain(
+        tools.breaker.apply(list, ties, depth),
+        tools.ideal.top({items.gains, items.gains + items.count}, highest, depth), depth,
+        Gain::linear, discounts);
   });
 }
 
 Totals sum_label_measure(const DenseLists::Gains& labels, const Matrix& scores,
                          const Weights& weights, double (*measure)(const JudgedList&)) {
   const DenseLists lists(labels, scores, GainRule::indicator);
-  return sum_over_rows(lists, weights, [&](Ranker& ranker, Items<const double> items) {
-    return measure(ranker.judge(items, items.count));
+  return sum_over_rows(lists, weights, [&](ListTools& tools, Items<const double> items) {
+    return measure(tools.ranker.judge(items, items.count));
   });
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "metricore/dense_ranking/dense_lists.hpp"
-#include "metricore/dense_ranking/judged_list.hpp"
+#include "metricore/ranking/judged_list.hpp"
 
 namespace metricore::ranking {
 
@@ -13,11 +13,11 @@ using Weights = std::optional<Column>;
 
 /// DCG with logarithms to base 2, over the first `depth` ranks.
 Totals sum_dcg(const Matrix& gains, const Matrix& scores, const Weights& weights, Count depth,
-               EqualScores equal);
+               Ties ties);
 
 /// A row without relevant items counts as 0.
 Totals sum_ndcg(const Matrix& gains, const Matrix& scores, const Weights& weights, Count depth,
-                EqualScores equal);
+                Ties ties);
 
 /// For a measure of relevant and irrelevant labels, such as `coverage`.
 Totals sum_label_measure(const DenseLists::Gains& labels, const Matrix& scores,

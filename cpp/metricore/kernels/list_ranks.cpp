@@ -21,6 +21,23 @@ void append_if(bool chosen, Items<double>& items, double score, double gain) {
   items.count += chosen;
 }
 
+/// Reads fewer items than a vector holds, and zeros after them.
+struct LastItems {
+  Count first;
+  Count count;
+
+  Doubles operator()(const double* values) const { return load_first(values + first, count); }
+};
+
+/// Calls `visit(read, lanes)` for each vector of items. `read(array)` gives zeros past the last
+/// item, and `lanes` has a bit for each lane that holds one.
+template <class Visit>
+void for_each_item_vector(Count count, Visit visit) {
+  Count item = 0;
+  for (; item + kWidth <= count; item += kWidth) visit(WholeVector{item}, (1u << kWidth) - 1);
+  visit(LastItems{item, count - item}, (1u << (count - item)) - 1);
+}
+
 void split_list(Items<const double> items, double pivot, SplitList& parts) {
   Items<double> higher = parts.higher, tied = parts.tied, lower = parts.lower;
   std::uint64_t relevant_higher = 0, relevant_lower = 0;
@@ -65,17 +82,19 @@ inline Standing standing_among(const double* scores, Count count, Doubles own) {
 }
 
 bool rank_few_relevant(Items<const double> items, FewRanks& ranks) {
-  double scores[FewRanks::kRoom] = {};
+  double* const scores = ranks.scores;
   Items<double> relevant = {scores, ranks.gains, 0};
+  const auto keep_relevant = [&](auto read) {
+    const Doubles gains = read(items.gains);
+    append(relevant, read(items.scores), gains, to_bits(gains != 0.0));
+    return relevant.count <= kFewRelevant;
+  };
   Count item = 0;
-  for (; item + kWidth <= items.count && relevant.count <= kFewRelevant; item += kWidth) {
-    const Doubles gains = load(items.gains + item);
-    append(relevant, load(items.scores + item), gains, to_bits(gains != 0.0));
+  for (; item + kWidth <= items.count; item += kWidth) {
+    if (!keep_relevant(WholeVector{item})) return false;
   }
-  for (; item < items.count && relevant.count <= kFewRelevant; ++item) {
-    append_if(items.gains[item] != 0, relevant, items.scores[item], items.gains[item]);
-  }
-  if (relevant.count > kFewRelevant) return false;
+  if (!keep_relevant(LastItems{item, items.count - item})) return false;
+  store(scores + relevant.count, Doubles{});
   ranks.count = relevant.count;
   for (Count first = 0; first < relevant.count; first += kWidth) {
     const Doubles own = load(scores + first);
@@ -88,6 +107,59 @@ bool rank_few_relevant(Items<const double> items, FewRanks& ranks) {
                                    : standing_among(scores, relevant.count, own).higher);
   }
   return true;
+}
+
+Count gains_at_score(Items<const double> items, double score, double* out) {
+  Count relevant = 0;
+  for_each_item_vector(items.count, [&](auto read, std::uint64_t lanes) {
+    const Doubles gains = read(items.gains);
+    const std::uint64_t is_tied = to_bits(read(items.scores) == score) & lanes;
+    out = store_chosen(out, gains, is_tied);
+    relevant += __builtin_popcountll(is_tied & to_bits(gains != 0.0));
+  });
+  return relevant;
+}
+
+PairsInOrder count_pairs_in_order(Items<const double> items) {
+  double relevant[kPairedList + 2 * kListPadding], irrelevant[kPairedList + 2 * kListPadding];
+  double *relevant_end = relevant, *irrelevant_end = irrelevant;
+  for_each_item_vector(items.count, [&](auto read, std::uint64_t lanes) {
+    const std::uint64_t is_relevant = to_bits(read(items.gains) != 0.0);
+    relevant_end = store_chosen(relevant_end, read(items.scores), is_relevant);
+    irrelevant_end = store_chosen(irrelevant_end, read(items.scores), lanes & ~is_relevant);
+  });
+  // NaN is in order with nothing, so whole pairs of vectors can be compared.
+  store(irrelevant_end, splat(__builtin_nan("")));
+  store(irrelevant_end + kWidth, splat(__builtin_nan("")));
+  Vector<std::int64_t> higher{}, no_lower{};
+  for (const double* others = irrelevant; others < irrelevant_end; others += 2 * kWidth) {
+    const Doubles first = load(others), second = load(others + kWidth);
+    for (const double* score = relevant; score < relevant_end; ++score) {
+      higher = plus_one_where(*score > second, plus_one_where(*score > first, higher));
+      no_lower = plus_one_where(*score >= second, plus_one_where(*score >= first, no_lower));
+    }
+  }
+  return {sum_lanes(higher + no_lower), relevant_end - relevant};
+}
+
+GainSurvey survey_gains(const double* gains, Count count) {
+  Vector<std::int64_t> relevant{};
+  Doubles highest{};
+  for_each_item_vector(count, [&](auto read, std::uint64_t) {
+    relevant = plus_one_where(read(gains) != 0.0, relevant);
+    highest = max(highest, read(gains));
+  });
+  return {sum_lanes(relevant), max_lane(highest)};
+}
+
+GainStep step_down_from(const double* gains, Count count, double gain) {
+  Vector<std::int64_t> equal{};
+  Doubles next{};
+  for_each_item_vector(count, [&](auto read, std::uint64_t) {
+    equal = plus_one_where(read(gains) == gain, equal);
+    next = max(next, read(gains) < gain ? read(gains) : Doubles{});
+  });
+  return {sum_lanes(equal), max_lane(next)};
 }
 
 double least_value_if_finite(const double* values, Count count) {
@@ -103,7 +175,8 @@ double least_value_if_finite(const double* values, Count count) {
 
 }  // namespace
 
-const ListRankKernels ListRankKernels::METRICORE_LEVEL = {split_list, rank_few_relevant,
-                                                          least_value_if_finite};
+const ListRankKernels ListRankKernels::METRICORE_LEVEL = {
+    split_list,   rank_few_relevant, gains_at_score,       count_pairs_in_order,
+    survey_gains, step_down_from,  least_value_if_finite};
 
 }  // namespace metricore

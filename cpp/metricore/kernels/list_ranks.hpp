@@ -10,6 +10,7 @@
 namespace metricore {
 
 inline constexpr Count kFewRelevant = 32;
+inline constexpr Count kPairedList = 256;
 inline constexpr Count kListPadding = 8;
 
 template <class Number>
@@ -33,10 +34,28 @@ struct FewRanks {
   static constexpr Count kRoom = kFewRelevant + kListPadding;
 
   Count count;
+  double scores[kRoom];
   double gains[kRoom];
   std::int64_t higher[kRoom];    // How many items score higher.
   std::int64_t no_lower[kRoom];  // How many score no lower.
   std::int64_t place[kRoom];     // Below kFewRelevant, and ordered as `higher` is.
+};
+
+struct GainSurvey {
+  Count relevant;
+  double highest;  // Or zero, if that is higher.
+};
+
+struct GainStep {
+  Count equal;
+  double next;  // The highest lower gain, or zero if that is higher.
+};
+
+/// Of the pairs of a relevant and an irrelevant item, twice the number in which the relevant one
+/// scores higher. Equal scores count half.
+struct PairsInOrder {
+  Count twice;
+  Count relevant;  // Items, not pairs.
 };
 
 struct ListRankKernels {
@@ -46,6 +65,17 @@ struct ListRankKernels {
 
   /// Gives up and returns false if more than kFewRelevant items are relevant.
   bool (*rank_few)(Items<const double> items, FewRanks& ranks);
+
+  /// Writes the gains of the items with that score, and returns how many of them are relevant.
+  Count (*gains_at)(Items<const double> items, double score, double* gains);
+
+  /// For at most kPairedList items.
+  PairsInOrder (*count_pairs)(Items<const double> items);
+
+  GainSurvey (*survey)(const double* gains, Count count);
+
+  /// Counts the gains that equal a positive one, and finds the next below it.
+  GainStep (*step_down)(const double* gains, Count count, double gain);
 
   /// The least of the values, or NaN unless all are finite.
   double (*least_if_finite)(const double* values, Count count);

@@ -85,6 +85,17 @@ inline Vector<T, lanes> load_partial(const T* address, Count count, T filler) {
   return load<T, lanes>(values);
 }
 
+/// The same for fewer doubles than a vector holds, and zeros in the rest. It takes no branch.
+inline Vector<double> load_first(const double* address, Count count) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_loadu_pd((1u << count) - 1, address);
+#elif defined(__AVX2__)
+  return _mm256_maskload_pd(address, (__m256i)(Vector<std::int64_t>{0, 1, 2, 3} < count));
+#else
+  return load_partial(address, count, 0.0);
+#endif
+}
+
 /// A native vector of 64-bit integers, from integers of 32 or 64 bits.
 template <class T>
 inline Vector<std::int64_t> load_widened(const T* address) {

@@ -6,10 +6,11 @@ import math
 import sys
 from typing import TYPE_CHECKING
 
-from metricore._dense_ranking.lists import dense_lists, ordered_scores
+from metricore._dense_ranking.lists import dense_lists
 from metricore._errors import check_flag, check_integer, check_real
 from metricore._inputs import as_weights
 from metricore._metricore import dense_ranking as core
+from metricore._ranking.queries import ordered_scores
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from metricore._dense_ranking.lists import dense_lists, dense_or_sparse_lists, ordered_scores
+from metricore._dense_ranking.lists import dense_lists, dense_or_sparse_lists
 from metricore._inputs import as_weights
 from metricore._metricore import dense_ranking as core
+from metricore._ranking.queries import ordered_scores
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from metricore._inputs import Coded, Numbers, as_numbers, as_scores
+from metricore._inputs import Numbers, as_numbers
 from metricore._inputs.arrays import Array
 from metricore._targets import is_sparse
 
@@ -23,11 +23,6 @@ def dense_or_sparse_lists(
     _require_lists(y_true.shape, fewest_items)
     rows = y_true.tocsr()
     return rows.indptr, rows.indices, as_numbers(rows.data, "y_true"), rows.shape[1]
-
-
-def ordered_scores(y_score: Any) -> Numbers:
-    scores = as_scores(y_score, "y_score")
-    return scores.codes if isinstance(scores, Coded) else scores
 
 
 def _require_lists(shape: tuple[int, ...], fewest_items: int) -> None:

@@ -64,10 +64,14 @@ def _from_sequence(values: Any, name: str) -> Numbers:
     # NumPy would turn 1 or NaN among strings into text, and round huge integers among floats.
     kind = array.dtype.kind
     if isinstance(values, list | tuple) and (
-        kind in "US" or (kind == "f" and np.abs(array).max(initial=0) >= np.float64(2**53))
+        kind in "US" or (kind == "f" and np.float64(2**53) <= _largest_finite(array))
     ):
         return np.array(values, dtype=object)
     return _from_numpy(array, name)
+
+
+def _largest_finite(floats: Array) -> Any:
+    return np.abs(floats).max(initial=0, where=np.isfinite(floats))
 
 
 def _from_pandas(array: Any, name: str) -> Numbers | Coded:

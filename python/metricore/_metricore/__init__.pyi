@@ -7,6 +7,7 @@ from metricore._metricore import dense_ranking as dense_ranking
 from metricore._metricore import labels as labels
 from metricore._metricore import named as named
 from metricore._metricore import probability as probability
+from metricore._metricore import ranking as ranking
 from metricore._metricore import regression as regression
 from metricore._metricore import thresholds as thresholds
 

@@ -23,7 +23,7 @@ from metricore._probability.targets import check_pos_label
 from metricore._table import Table
 
 # These are data, which come with a call.
-_NO_OPTIONS = ("sample_weight", "group", "y_pred", "contingency")
+_NO_OPTIONS = ("sample_weight", "group", "group_sizes", "document", "y_pred", "contingency")
 
 # Each kind of state can stand in for those before it.
 _STATES: tuple[State, ...] = ("bounded", "ordered", "grouped", "whole-data")

@@ -1,6 +1,13 @@
 """Each family's entries in the catalogue, with its evaluator where it has one of its own."""
 
-from metricore._named.families import clustering, labels, probability, regression, thresholds
+from metricore._named.families import (
+    clustering,
+    labels,
+    probability,
+    ranking,
+    regression,
+    thresholds,
+)
 
 #: By the heading under which the manual lists them.
 FAMILIES = {
@@ -8,5 +15,6 @@ FAMILIES = {
     "Labels": labels.ENTRIES,
     "Probabilities": probability.ENTRIES,
     "Regression": regression.ENTRIES,
+    "Ranking": ranking.ENTRIES,
     "Clustering": clustering.ENTRIES,
 }

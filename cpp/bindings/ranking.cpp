@@ -1,0 +1,185 @@
+#include "bindings/columns.hpp"
+#include "metricore/ranking/group_auc.hpp"
+#include "metricore/ranking/judgements.hpp"
+#include "metricore/ranking/top_k.hpp"
+#include "metricore/ranking/trec.hpp"
+#include "metricore/ranking/trec_file.hpp"
+
+namespace metricore::bindings {
+namespace {
+
+/// Each measure comes as a tuple of its fields, with numbers for the enumerations.
+std::vector<ranking::QueryMeasure> ranking_measures_from(const py::list& tuples) {
+  std::vector<ranking::QueryMeasure> measures;
+  for (const py::handle fields : tuples) {
+    const auto [kind, k, gain, ties, if_empty, caps_divisor, max_grade] =
+        fields.cast<std::tuple<int, Count, int, int, double, bool, double>>();
+    measures.push_back({ranking::Kind{kind}, k, ranking::Gain{gain}, ranking::Ties{ties}, if_empty,
+                        caps_divisor, max_grade});
+  }
+  if (measures.empty()) refuse("metrics is empty. Name at least one, such as 'ndcg@10'.");
+  return measures;
+}
+
+template <class Values>
+py::array copied_to_array(const Values& values) {
+  return py::array(static_cast<py::ssize_t>(values.size()), values.data());
+}
+
+py::list ranking_results_to_list(const std::vector<ranking::MeasureResult>& results) {
+  py::list list;
+  for (const auto& [values, mean, tally] : results) {
+    list.append(py::make_tuple(mean, copied_to_array(values), tally.empty, tally.tied,
+                               tally.tied_at_cutoff));
+  }
+  return list;
+}
+
+/// Ids as text. It keeps the strings, since their dict may change once the GIL is released.
+class DictListing : public ranking::HeldListing {
+ public:
+  DictListing(const py::dict& queries, const std::string& name) : HeldListing(name) {
+    for (const auto [query, documents] : queries) {
+      const std::string_view query_id = text_of(query, name);
+      if (!py::hasattr(documents, "keys")) {
+        refuse(name, "[", ranking::quoted_text(query_id),
+               "] is not a dict. Map each document to a number.");
+      }
+      std::vector<ranking::Entry> entries;
+      for (const auto [document, value] : py::dict(py::reinterpret_borrow<py::object>(documents))) {
+        entries.push_back({text_of(document, name), PyFloat_AsDouble(value.ptr())});
+        if (entries.back().value == -1 && PyErr_Occurred()) {
+          PyErr_Clear();
+          refuse(name, "[", ranking::quoted_text(query_id), "][",
+                 ranking::quoted_text(entries.back().document),
+                 "] is not a number. Convert it to one.");
+        }
+      }
+      // No file could list a query without documents.
+      if (!entries.empty()) add(query_id, std::move(entries));
+    }
+  }
+
+ private:
+  std::string_view text_of(py::handle id, const std::string& name) {
+    if (!PyUnicode_Check(id.ptr()) && !PyIndex_Check(id.ptr())) {
+      refuse(name, " has a key of type ", Py_TYPE(id.ptr())->tp_name, ". Use strings or integers.");
+    }
+    Py_ssize_t size;
+    const char* const text = PyUnicode_AsUTF8AndSize(strings_.emplace_back(id).ptr(), &size);
+    if (!text) throw py::error_already_set();
+    return {text, static_cast<std::size_t>(size)};
+  }
+
+  std::vector<py::str> strings_;
+};
+
+void register_groups(py::module_& module) {
+  py::class_<Groups>(module, "Groups")
+      .def_static("of_ids",
+                  [](py::handle group) {
+                    const Column ids = column_from(group, "group");
+                    return without_gil([&] { return Groups(ids); });
+                  })
+      .def_static("of_sizes",
+                  [](py::handle sizes, Count rows) {
+                    return Groups::of_sizes(column_from(sizes, "group_sizes"), rows);
+                  })
+      .def_static("of_matrix",
+                  [](py::handle values, std::string_view name) {
+                    return Groups::of_matrix(matrix_from(values, name));
+                  })
+      .def("__len__", &Groups::size)
+      .def("starts", [](const Groups& groups) { return copied_to_array(groups.starts()); })
+      .def("ids", [](const Groups& groups) {
+        std::vector<Number> ids(groups.size());
+        for (Count group = 0; group < groups.size(); ++group) ids[group] = groups.id(group);
+        return ids;
+      });
+}
+
+void register_fixed_sides(py::module_& module) {
+  using ranking::GroupedLabels, ranking::Judgements;
+  py::class_<Judgements>(module, "Judgements")
+      .def(py::init([](const Groups& queries, py::handle relevance, py::handle sample_weight,
+                       py::handle document) {
+             const Matrix grades = matrix_from(relevance, "relevance");
+             const auto weights = optional_column_from(sample_weight, "sample_weight");
+             const auto documents = optional_column_from(document, "document");
+             return without_gil([&] { return Judgements(queries, grades, weights, documents); });
+           }),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def("weights", [](const Judgements& self) { return copied_to_array(self.weights()); })
+      .def("score", [](const Judgements& self, py::handle y_score, const py::list& tuples,
+                       bool by_document) {
+        const Matrix scores = matrix_from(y_score, "y_score");
+        const auto measures = ranking_measures_from(tuples);
+        return ranking_results_to_list(
+            without_gil([&] { return self.score(scores, measures, by_document); }));
+      });
+
+  py::class_<GroupedLabels>(module, "GroupedLabels")
+      .def(py::init([](const Groups& groups, py::handle y_true, std::optional<Number> positive,
+                       Number negative, py::handle sample_weight) {
+             const BinaryLabels labels{column_from(y_true, "y_true"), positive, negative};
+             const auto weights = optional_column_from(sample_weight, "sample_weight");
+             return without_gil([&] { return GroupedLabels(groups, labels, weights); });
+           }),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 6>())
+      .def("auc", [](const GroupedLabels& self, py::handle y_score, int weighting) {
+        const Column scores = column_from(y_score, "y_score");
+        const ranking::GroupAuc result =
+            without_gil([&] { return self.auc(scores, ranking::GroupWeighting{weighting}); });
+        return py::make_tuple(result.mean, copied_to_array(result.values),
+                              copied_to_array(result.weights), result.skipped);
+      });
+}
+
+void register_listings(py::module_& module) {
+  using ranking::Listing, ranking::TrecFile, ranking::TrecFormat;
+  py::class_<Listing>(module, "Listing").def("__len__", &Listing::size);
+  py::class_<DictListing, Listing>(module, "DictListing").def(py::init<py::dict, std::string>());
+  py::class_<TrecFile, Listing>(module, "TrecFile")
+      .def(py::init([](const py::array_t<std::uint8_t, py::array::c_style>& bytes, std::string name,
+                       bool is_run) {
+             const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+             const TrecFormat format = is_run ? TrecFormat::run : TrecFormat::qrels;
+             return without_gil([&] { return std::make_unique<TrecFile>(name, text, format); });
+           }),
+           py::arg("bytes").noconvert(), py::arg("name"), py::arg("is_run"), py::keep_alive<1, 2>())
+      .def("long_lines", &TrecFile::long_lines);
+
+  module.def("evaluate_trec", [](const Listing& qrels, const Listing& run, bool scores_absent,
+                                 Count most_documents, double least_grade, const py::list& tuples) {
+    const auto measures = ranking_measures_from(tuples);
+    const ranking::TrecResult result = without_gil([&] {
+      return evaluate_trec(qrels, run, {scores_absent, most_documents, least_grade}, measures);
+    });
+    py::list queries;
+    for (const std::string_view id : result.queries) queries.append(py::bytes(id));
+    return py::make_tuple(queries, copied_to_array(result.documents),
+                          ranking_results_to_list(result.measures), result.absent, result.unjudged);
+  });
+}
+
+}  // namespace
+
+void register_ranking(py::module_ module) {
+  register_groups(module);
+  register_fixed_sides(module);
+  register_listings(module);
+  module.def(
+      "evaluate_top_k", [](py::handle starts, py::handle items, py::handle grades, py::handle lists,
+                           py::handle sample_weight, const py::list& tuples) {
+        const ranking::RelevantItems relevant = {column_from(starts, "relevant"),
+                                                 column_from(items, "relevant"),
+                                                 column_from(grades, "relevant")};
+        const Matrix recommended = matrix_from(lists, "recommended");
+        const auto weights = optional_column_from(sample_weight, "sample_weight");
+        const auto measures = ranking_measures_from(tuples);
+        return ranking_results_to_list(
+            without_gil([&] { return evaluate_top_k(relevant, recommended, weights, measures); }));
+      });
+}
+
+}  // namespace metricore::bindings

@@ -1,0 +1,26 @@
+#pragma once
+
+// Finding lines and fields in text. A line ends at CR or LF, and spaces and tabs part its fields.
+
+#include "metricore/runtime/counts.hpp"
+
+namespace metricore {
+
+inline constexpr int kMostFields = 7;
+
+struct LineFields {
+  int count;                             // Fields past kMostFields are not counted.
+  const char* borders[2 * kMostFields];  // The begin and the end of each.
+};
+
+struct TextFieldKernels {
+  /// The first line end from `text` on, or `end`.
+  const char* (*find_line_end)(const char* text, const char* end);
+
+  /// The same, and the fields up to there.
+  const char* (*split_line)(const char* text, const char* end, LineFields& fields);
+
+  static const TextFieldKernels baseline, avx2, avx512;
+};
+
+}  // namespace metricore

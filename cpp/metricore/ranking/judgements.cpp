@@ -1,0 +1,133 @@
+#include "metricore/ranking/judgements.hpp"
+
+#include <functional>
+#include <numeric>
+
+#include "metricore/primitives/reducer.hpp"
+#include "metricore/ranking/grouped_scores.hpp"
+
+namespace metricore::ranking {
+namespace {
+
+// Ranking a row takes far longer than adding one up, so fewer keep a thread busy.
+constexpr Count kRowsPerWorker = 8192;
+
+const double* reordered(const double* values, const Count* order, Count count,
+                        Scratch<double>& buffer) {
+  std::transform(order, order + count, buffer.at_least(count),
+                 [=](Count row) { return values[row]; });
+  return buffer.data();
+}
+
+/// A key that sorts as the id does when it is written out, which is how trec_eval sees it.
+WideCount text_order(std::uint64_t id, bool is_signed) {
+  constexpr WideCount kLeast20Digits = 10'000'000'000'000'000'000u;
+  const bool is_negative = is_signed && id >> 63;
+  WideCount padded = is_negative ? -id : id;
+  int digits = 20;
+  for (; padded < kLeast20Digits && digits > 1; --digits) padded *= 10;
+  return WideCount{!is_negative} << 127 | padded << 8 | digits;
+}
+
+}  // namespace
+
+Judgements::Judgements(const Groups& queries, const Matrix& grades,
+                       const std::optional<Column>& weights, const std::optional<Column>& documents)
+    : queries_(queries), grades_(queries, grades), longest_(queries.largest()) {
+  if (weights && weights->size() == queries.size() && queries.are_adjacent()) {
+    weights_ = read_weights(*weights);
+  } else if (weights) {
+    weigh_queries(*weights);
+  }
+  if (documents) order_by(*documents);
+}
+
+void Judgements::weigh_queries(const Column& weights) {
+  weights_.resize(queries_.size());
+  const GroupedValues grouped(queries_, weights);
+  const Team team(queries_.rows());
+  std::vector<Scratch<double>> buffers(team.size());
+  team.run(queries_.batches(), [&](Count batch, int worker) {
+    const double* const values = grouped.read(batch, buffers[worker]);
+    require_not_negative(values, queries_.rows_in(batch), weights);
+    queries_.for_each_in(batch, [&](Count query, Count first, Count count) {
+      const double *const own = values + first, *const end = own + count;
+      weights_[query] = *own;
+      const double* const last_equal = std::adjacent_find(own, end, std::not_equal_to{});
+      if (last_equal == end) return;
+      const Scratch<Count> rows = queries_.row_numbers();
+      const Count* const pair = &rows[queries_.starts()[query] + (last_equal - own)];
+      refuse(weights.name(), " differs between rows ", pair[0], " and ", pair[1],
+             ", which are in one query. Give each row the weight of its query.");
+    });
+  });
+  check_weights(weights, std::accumulate(weights_.begin(), weights_.end(), 0.0));
+}
+
+void Judgements::order_by(const Column& documents) {
+  const GroupedValues grouped(queries_, documents);
+  const bool is_signed = documents.type() != ElementType::uint64;
+  document_order_ = Scratch<Count>(queries_.rows());
+  const Team team(queries_.rows(), kRowsPerWorker);
+  std::vector<Scratch<Count>> buffers(team.size());
+  team.run(queries_.batches(), [&](Count batch, int worker) {
+    const Count* const ids = grouped.read(batch, buffers[worker]);
+    std::vector<WideCount> keys(queries_.rows_in(batch));
+    std::transform(ids, ids + keys.size(), keys.begin(),
+                   [=](Count id) { return text_order(id, is_signed); });
+    const auto id_of = [&](Count row) { return keys[row]; };
+    const Count start = queries_.start_of_batch(batch);
+    queries_.for_each_in(batch, [&](Count, Count first, Count count) {
+      const std::span order(&document_order_[start + first], count);
+      std::iota(order.begin(), order.end(), first);
+      std::ranges::sort(order, std::greater{}, id_of);
+      const auto twin = std::ranges::adjacent_find(order, {}, id_of);
+      if (twin == order.end()) return;
+      const Scratch<Count> rows = queries_.row_numbers();
+      const auto [earlier, later] = std::minmax(rows[start + twin[0]], rows[start + twin[1]]);
+      refuse(documents.name(), " is the same in rows ", earlier, " and ", later,
+             ", which are in one query. Keep one row for each document.");
+    });
+  });
+}
+
+std::vector<MeasureResult> Judgements::score(const Matrix& scores,
+                                             std::span<const QueryMeasure> measures,
+                                             bool by_document) const {
+  const Matrix& input = grades_.input();
+  require_same_shape(input, scores);
+  const GroupedScores grouped(queries_, scores);
+  const Team team(queries_.rows(), kRowsPerWorker);
+  struct alignas(64) Buffers : GroupedScores::Buffers {
+    Scratch<double> grades, reordered_grades, reordered_scores;
+  };
+  std::vector<Buffers> all_buffers(team.size());
+  Scoring scoring(measures, queries_.size(), longest_, team.size());
+  try {
+    team.run(queries_.batches(), [&](Count batch, int worker) {
+      Buffers& buffers = all_buffers[worker];
+      const Count rows = queries_.rows_in(batch);
+      const double* grades = grades_.read(batch, buffers.grades);
+      require_not_negative(grades, rows, input);
+      const double* ordered = grouped.read(batch, buffers);
+      if (by_document && document_order_.size() > 0) {
+        const Count* const order = &document_order_[queries_.start_of_batch(batch)];
+        grades = reordered(grades, order, rows, buffers.reordered_grades);
+        ordered = reordered(ordered, order, rows, buffers.reordered_scores);
+      }
+      queries_.for_each_in(batch, [&](Count query, Count first, Count count) {
+        const std::span judged(grades + first, count);
+        scoring.score(query, {{ordered + first, judged.data(), count}, judged}, worker);
+      });
+    });
+  } catch (GradeTooHigh) {
+    const double limit = highest_grade_allowed(measures);
+    find_bad_cells(input, [=](double grade) {
+      return grade > limit;
+    }).refuse_any(input, "too high", too_high_advice(limit));
+    refuse_changed_input();
+  }
+  return scoring.finish(weights_.empty() ? nullptr : weights_.data());
+}
+
+}  // namespace metricore::ranking

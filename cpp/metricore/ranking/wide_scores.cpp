@@ -1,0 +1,39 @@
+#include "metricore/ranking/wide_scores.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "metricore/kernels/list_ranks.hpp"
+#include "metricore/kernels/widening.hpp"
+#include "metricore/runtime/simd_level.hpp"
+
+namespace metricore::ranking {
+namespace {
+
+/// Replaces `rounded` with the ranks of the numbers `rounded + remainders`.
+void rank_exactly(double* rounded, const double* remainders, Count count) {
+  std::vector<std::pair<std::pair<double, double>, Count>> order(count);
+  for (Count item = 0; item < count; ++item) {
+    order[item] = {{rounded[item], remainders[item]}, item};
+  }
+  std::ranges::sort(order);
+  for (Count place = 0, rank = 0; place < count; ++place) {
+    rank += place > 0 && order[place].first != order[place - 1].first;
+    rounded[order[place].second] = rank;
+  }
+}
+
+}  // namespace
+
+const double* ordered_doubles(const std::uint64_t* integers, ElementType type, Count count,
+                              Scratch<double>& buffer) {
+  double* const rounded = buffer.at_least(2 * (count + kListPadding));
+  double* const remainders = rounded + count + kListPadding;
+  const auto widen = kernels<WideningKernels>().from_integers;
+  if (!widen(integers, !is_unsigned(type), count, rounded, remainders)) {
+    rank_exactly(rounded, remainders, count);
+  }
+  return rounded;
+}
+
+}  // namespace metricore::ranking

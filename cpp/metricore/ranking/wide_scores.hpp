@@ -1,0 +1,20 @@
+#pragma once
+
+// Lists are ranked by doubles, which 64-bit integers need not fit.
+
+#include <cstdint>
+
+#include "metricore/columns/element_type.hpp"
+#include "metricore/runtime/scratch.hpp"
+
+namespace metricore::ranking {
+
+constexpr bool is_wide_integer(ElementType type) {
+  return type == ElementType::int64 || type == ElementType::uint64;
+}
+
+/// Doubles in `buffer` that are ordered among themselves exactly as the integers are.
+const double* ordered_doubles(const std::uint64_t* integers, ElementType type, Count count,
+                              Scratch<double>& buffer);
+
+}  // namespace metricore::ranking

@@ -1,0 +1,75 @@
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from metricore._inputs.arrays import Array, Numbers
+
+# Kind, k, gain, ties, the value of an empty query, whether k caps the divisor, the highest grade.
+_Measure: TypeAlias = tuple[int, int, int, int, float, bool, float]
+# The mean, each query's value, and how many were empty, tied, and tied at the cut-off.
+_Result: TypeAlias = tuple[float, Array, int, int, int]
+
+class Groups:
+    @staticmethod
+    def of_ids(group: Numbers, /) -> Groups: ...
+    @staticmethod
+    def of_sizes(sizes: Numbers, rows: int, /) -> Groups: ...
+    @staticmethod
+    def of_matrix(values: Numbers, name: str, /) -> Groups: ...
+    def __len__(self) -> int: ...
+    def starts(self) -> Array: ...
+    def ids(self) -> list[Any]: ...
+
+class Judgements:
+    def __init__(
+        self,
+        queries: Groups,
+        relevance: Numbers,
+        weights: Numbers | None,
+        documents: Numbers | None,
+        /,
+    ) -> None: ...
+    def weights(self) -> Array: ...
+    def score(
+        self, y_score: Numbers, measures: list[_Measure], by_document: bool, /
+    ) -> list[_Result]: ...
+
+class GroupedLabels:
+    def __init__(
+        self,
+        groups: Groups,
+        y_true: Numbers,
+        positive: float | None,
+        negative: float,
+        weights: Numbers | None,
+        /,
+    ) -> None: ...
+    def auc(self, y_score: Numbers, weighting: int, /) -> tuple[float, Array, Array, int]: ...
+
+class Listing:
+    def __len__(self) -> int: ...
+
+class DictListing(Listing):
+    def __init__(self, queries: Mapping[Any, Any], name: str, /) -> None: ...
+
+class TrecFile(Listing):
+    def __init__(self, bytes: Array, name: str, is_run: bool) -> None: ...
+    def long_lines(self) -> int: ...
+
+def evaluate_trec(
+    qrels: Listing,
+    run: Listing,
+    scores_absent: bool,
+    most_documents: int,
+    least_grade: float,
+    measures: list[_Measure],
+    /,
+) -> tuple[list[bytes], Array, list[_Result], int, int]: ...
+def evaluate_top_k(
+    starts: Numbers,
+    items: Numbers,
+    grades: Numbers,
+    recommended: Numbers,
+    weights: Numbers | None,
+    measures: list[_Measure],
+    /,
+) -> list[_Result]: ...

@@ -1,0 +1,140 @@
+"""A measure with its conventions settled, and what it comes to on some queries."""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from metricore._errors import check_choice, check_integer, check_real, warn
+from metricore._inputs.arrays import Array
+
+Gain: TypeAlias = Literal["linear", "exponential"]
+Ties: TypeAlias = Literal["average", "input", "document", "best", "worst"]
+Empty: TypeAlias = Literal["zero", "one", "skip"]
+Divisor: TypeAlias = Literal["relevant", "min"]
+Convention: TypeAlias = Literal["trec_eval", "lightgbm", "xgboost"]
+
+_DEFAULTS = {"gain": "linear", "ties": "average", "empty": "zero", "divide_by": "relevant"}
+_BOOSTERS = {"gain": "exponential", "ties": "input", "empty": "one", "divide_by": "min"}
+_CONVENTIONS = {
+    None: _DEFAULTS,
+    "trec_eval": {**_DEFAULTS, "ties": "document"},
+    "lightgbm": _BOOSTERS,
+    "xgboost": _BOOSTERS,
+}
+
+#: By the names of their functions, in the order of the core's enumeration.
+KINDS = (
+    "dcg",
+    "ndcg",
+    "mean_average_precision",
+    "mean_reciprocal_rank",
+    "expected_reciprocal_rank",
+    "precision",
+    "recall",
+    "hit_rate",
+    "r_precision",
+)
+
+# What each choice is to the core. It puts documents in order before it ranks them.
+_CHOICES: dict[str, dict[Any, Any]] = {
+    "gain": {"linear": 0, "exponential": 1},
+    "ties": {"average": 0, "input": 1, "document": 1, "best": 3, "worst": 4},
+    "empty": {"zero": 0.0, "one": 1.0, "skip": math.nan},
+    "divide_by": {"relevant": False, "min": True},
+}
+
+# No sum of gains overflows below these grades.
+_HIGHEST_EXPONENT = 900
+_HIGHEST_GRADE = 2.0**_HIGHEST_EXPONENT
+
+_TIE_RULES = {
+    "average": "The value is the mean over all their orders",
+    "input": "The earlier row came first",
+    "document": "The higher document id came first",
+    "best": "The higher grade came first",
+    "worst": "The lower grade came first",
+}
+
+
+class Measure(NamedTuple):
+    kind: str
+    k: int | None
+    max_grade: float
+    gain: str
+    ties: str
+    empty: str
+    divide_by: str
+
+    @property
+    def is_graded(self) -> bool:
+        return self.kind in ("dcg", "ndcg", "expected_reciprocal_rank")
+
+    def for_core(self) -> tuple[int, int, int, int, float, bool, float]:
+        return (
+            KINDS.index(self.kind),
+            self.k or sys.maxsize,
+            _CHOICES["gain"][self.gain],
+            _CHOICES["ties"][self.ties],
+            _CHOICES["empty"][self.empty],
+            _CHOICES["divide_by"][self.divide_by],
+            self.max_grade,
+        )
+
+
+def settle(
+    kind: str, k: Any = None, convention: Any = None, max_grade: Any = 4, **given: Any
+) -> Measure:
+    """An option that is given wins over the convention."""
+    check_choice("convention", convention, _CONVENTIONS)
+    options = dict(_CONVENTIONS[convention])
+    for name, value in given.items():
+        if value is not None:
+            check_choice(name, value, _CHOICES[name])
+            options[name] = value
+    if kind == "dcg" and options["empty"] == "one":
+        check_choice("empty", given.get("empty") or "zero", ("zero", "skip"))
+        options["empty"] = "zero"  # One is the best of the other measures, and nothing here.
+    if kind == "expected_reciprocal_rank":
+        max_grade = check_real("max_grade", max_grade, 0, _HIGHEST_EXPONENT, "(]")
+    elif kind in ("dcg", "ndcg") and options["gain"] == "exponential":
+        max_grade = _HIGHEST_EXPONENT
+    else:
+        max_grade = _HIGHEST_GRADE
+    k = None if k is None else check_integer("k", k, 1, sys.maxsize)
+    return Measure(kind, k, max_grade, **options)
+
+
+class Outcome(NamedTuple):
+    """Of one measure. A query that is left out has the value nan."""
+
+    measure: Measure
+    mean: float
+    values: Array
+    empty: int
+    tied: int
+    tied_at_cutoff: int
+
+    def checked_mean(self) -> float:
+        if self.mean != self.mean:
+            warn("No query with weight has a relevant document, so the mean is nan.")
+        return self.mean
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.empty:
+            rule = self.measure.empty
+            fate = "were left out" if rule == "skip" else f"count as {rule}"
+            notes.append(f"{self._share(self.empty)} have nothing relevant, and {fate}.")
+        if self.tied:
+            cut = self.tied_at_cutoff
+            where = "" if self.measure.k is None and not cut else f", {cut:,} at the cut-off"
+            notes.append(
+                f"{self._share(self.tied)} have equal scores for different grades{where}. "
+                f"{_TIE_RULES[self.measure.ties]}."
+            )
+        return notes
+
+    def _share(self, count: int) -> str:
+        return f"{count:,} of {len(self.values):,} queries"

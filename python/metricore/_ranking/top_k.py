@@ -1,0 +1,132 @@
+"""A recommender's lists of item ids against each user's relevant items."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metricore._inputs import Coded, Numbers, as_labels, as_numbers, as_weights
+from metricore._inputs.arrays import Array
+from metricore._metricore import ranking as core
+from metricore._ranking.measure import Outcome
+from metricore._ranking.tables import Metrics, Report, chosen_metrics, measures_of
+from metricore._table import Table
+from metricore._targets import is_sparse
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+def evaluate_top_k(
+    relevant: Any,
+    recommended: ArrayLike,
+    metrics: Metrics,
+    *,
+    sample_weight: ArrayLike | None = None,
+    per_query: bool = False,
+    **options: Any,
+) -> Table:
+    """Measures of each user's top items. Relevant items that are not among them count too.
+
+    Parameters
+    ----------
+    relevant : sparse matrix of shape (users, items), or a list with an entry for each user
+        The grades; or each user's relevant ids, as a list, a set or a dict from ids to grades.
+    recommended : array-like of shape (users, places)
+        Item ids, best first: integers or strings. A negative integer is an empty place.
+    metrics : str, Metric or a list of them
+        Such as "ndcg@10", "recall@20" and "hit_rate@5". No cut-off may exceed the places.
+    sample_weight : array-like of shape (users,), optional
+    per_query : bool
+        Give a row for each metric and user, with the user's position as ``query``.
+    **options
+        Such as ``empty`` and ``divide_by``, for each metric that takes them.
+
+    Examples
+    --------
+    >>> mc.ranking.evaluate_top_k([[7], [2, 5]], [[3, 7], [5, 9]], ["recall@2", "mrr"])
+      metric  value  rows
+    recall@2   0.75     4
+         mrr   0.75     4
+    """
+    report = Report(per_query)
+    chosen = chosen_metrics(metrics, options)
+    measures = measures_of(chosen)
+    lists = as_labels(recommended, "recommended")
+    if lists.ndim != 2:
+        raise ValueError(f"recommended has shape {lists.shape}. Pass a row of ids for each user.")
+    users, places = lists.shape
+    for metric, measure in zip(chosen, measures, strict=True):
+        if (measure.k or 0) > places:
+            raise ValueError(
+                f"{metric.name} looks past the {places} columns of recommended. Lower the cut-off, "
+                "or pass longer lists."
+            )
+    read = _from_sparse if is_sparse(relevant) else _from_collections
+    starts, items, grades, ids = read(relevant, lists)
+    weights = as_weights(sample_weight)
+    fields = [measure.for_core() for measure in measures]
+    results = core.evaluate_top_k(starts, items, grades, ids, weights, fields)
+    shown_weights = np.ones(users) if weights is None else np.ravel(weights).astype(float)
+    for metric, measure, result in zip(chosen, measures, results, strict=True):
+        outcome = Outcome(measure, *result)
+        report.add(metric.name, outcome, range(users), np.full(users, places), shown_weights)
+    return report.table()
+
+
+def _from_sparse(relevant: Any, lists: Numbers | Coded) -> tuple[Array, Numbers, Numbers, Numbers]:
+    if relevant.ndim != 2:
+        raise ValueError(f"relevant has shape {relevant.shape}. Pass a row for each user.")
+    rows, ids = relevant.tocsr(), _integer_ids(lists, "recommended")
+    if (highest := np.max(ids, initial=-1)) >= rows.shape[1]:
+        raise ValueError(
+            f"recommended has the id {highest}, and relevant has {rows.shape[1]} columns. Number "
+            "the items alike in both."
+        )
+    return rows.indptr, rows.indices, as_numbers(rows.data, "relevant"), ids
+
+
+def _from_collections(
+    relevant: Any, lists: Numbers | Coded
+) -> tuple[Array, Numbers, Numbers, Numbers]:
+    # The columns of Arrow and polars have their own types of list.
+    convert = getattr(relevant, "to_pylist", None) or getattr(relevant, "to_list", None)
+    users = convert() if convert else relevant
+    if not _is_collection(users) or isinstance(users, Mapping | set | frozenset):
+        raise ValueError("relevant must be a sparse matrix, or a list in the order of the users.")
+    if not all(map(_is_collection, {type(user): user for user in users}.values())):
+        row = next(row for row, user in enumerate(users) if not _is_collection(user))
+        raise ValueError(f"relevant has no list at row {row}. Pass a list of ids for each user.")
+    starts = np.cumsum([0, *map(len, users)])
+    flat = list(itertools.chain.from_iterable(users))
+    grades: Numbers = np.ones(len(flat))
+    if any(issubclass(kind, Mapping) for kind in set(map(type, users))):
+        each = (user.values() if isinstance(user, Mapping) else [1] * len(user) for user in users)
+        grades = as_numbers(list(itertools.chain.from_iterable(each)), "relevant")
+    items = as_labels(flat, "relevant") if flat else np.empty(0, np.int64)
+    if not isinstance(lists, Coded):
+        return starts, _integer_ids(items, "relevant"), grades, _integer_ids(lists, "recommended")
+    if isinstance(items, Coded) and type(items.values[0]) is type(lists.values[0]):
+        codes = {value: code for code, value in enumerate(lists.values)}
+        items = np.array([codes.setdefault(v, len(codes)) for v in items.values])[items.codes]
+    elif flat:
+        raise ValueError("relevant and recommended have ids of different types. Convert one.")
+    return starts, np.asarray(items), grades, lists.codes
+
+
+def _is_collection(value: object) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | bytes)
+
+
+def _integer_ids(ids: Numbers | Coded, name: str) -> Numbers:
+    if isinstance(ids, Coded) or ids.dtype.kind not in "iu":
+        found = "text" if isinstance(ids, Coded) else ids.dtype
+        raise ValueError(
+            f"{name} holds {found}. Pass integer ids in both inputs, or strings in both."
+        )
+    if ids.dtype.kind == "u" and np.max(ids, initial=0) >= np.uint64(2**63):
+        raise ValueError(f"{name} has ids of 2**63 or more. Number the items, or pass strings.")
+    return ids

@@ -1,0 +1,158 @@
+"""Runs against qrels, from the files of TREC or from dicts."""
+
+from __future__ import annotations
+
+import gzip
+import os
+import sys
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from metricore._errors import check_choice, check_integer, refuse_parameter
+from metricore._inputs.arrays import Array
+from metricore._metricore import ranking as core
+from metricore._ranking.measure import Outcome
+from metricore._ranking.tables import Metrics, Report, chosen_metrics, measures_of
+from metricore._table import Table, printable
+
+Source: TypeAlias = "str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]"
+
+_GZIP_MARK = b"\x1f\x8b"
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+def evaluate_trec(
+    qrels: Source,
+    run: Source | Sequence[Source],
+    metrics: Metrics,
+    *,
+    per_query: bool = False,
+    absent: Literal["skip", "zero"] = "skip",
+    relevance_level: int = 1,
+    max_documents: int | None = None,
+    **options: Any,
+) -> Table:
+    """Measures of one or more runs, by the rules of ``trec_eval``.
+
+    A document that is unjudged, or has a negative grade, is not relevant. Relevant ones that the
+    run lacks count in the ideal list. Of equal scores, the higher document id comes first.
+
+    Parameters
+    ----------
+    qrels : path or dict
+        Lines of ``query iteration document grade``, or ``{query: {document: grade}}``.
+    run : path or dict, or a list of them
+        Lines of ``query Q0 document rank score tag``, or ``{query: {document: score}}``. The score
+        alone sets the order. Files may be compressed with gzip.
+    metrics : str, Metric or a list of them
+        Such as "ndcg@10", "map", "mrr", "precision@5" and "recall@1000".
+    per_query : bool
+        Give a row for each run, metric and query.
+    absent : {"skip", "zero"}
+        For a judged query that the run lacks. "zero" is ``trec_eval -c``.
+    relevance_level : int
+        The least grade that is relevant, as with ``-l``. DCG, NDCG and ERR use every grade.
+    max_documents : int, optional
+        Cut each list to this length, as with ``-M``.
+    **options
+        Such as ``gain`` and ``ties``, for each metric that takes them.
+
+    Examples
+    --------
+    >>> qrels = {"q1": {"a": 1, "b": 0, "c": 1}}
+    >>> mc.ranking.evaluate_trec(qrels, {"q1": {"a": 0.5, "b": 0.7}}, ["map", "mrr"])
+    model  metric  value  rows
+      run     map   0.25     2
+      run     mrr    0.5     2
+    """
+    report = Report(per_query)
+    check_choice("absent", absent, ("skip", "zero"))
+    level = check_integer("relevance_level", relevance_level, 1)
+    depth = (
+        sys.maxsize if max_documents is None else check_integer("max_documents", max_documents, 1)
+    )
+    chosen = chosen_metrics(metrics, {"convention": "trec_eval", **options})
+    measures = measures_of(chosen)
+    if any(measure.ties == "input" for measure in measures):
+        raise ValueError("The order of a run's lines never counts. Pass such as ties='document'.")
+    least_grades = [1 if measure.is_graded else level for measure in measures]
+    runs: list[Any] = list(run) if isinstance(run, list | tuple) else [run]
+    if not runs:
+        refuse_parameter("run", run, "at least one path or dict")
+
+    judged = _listing(qrels, "qrels")
+    for model, source in zip(_model_names(runs), runs, strict=True):
+        ranked = _listing(source, "run")
+        outcomes: dict[int, Outcome] = {}
+        for least in set(least_grades):
+            positions = [at for at, grade in enumerate(least_grades) if grade == least]
+            fields = [measures[at].for_core() for at in positions]
+            queries, rows, results, lacking, unjudged = core.evaluate_trec(
+                judged, ranked, absent == "zero", depth, least, fields
+            )
+            for at, result in zip(positions, results, strict=True):
+                outcomes[at] = Outcome(measures[at], *result)
+        if len(queries) == (lacking if absent == "zero" else 0):
+            raise ValueError(
+                f"No query of {printable(model)} is in the qrels. Check that they belong together, "
+                "and that both spell the ids alike."
+            )
+        if lacking:
+            fate = "count as zero" if absent == "zero" else "were left out"
+            report.note(f"{lacking:,} judged queries are not in the run, and {fate}.", model)
+        if unjudged:
+            report.note(f"{unjudged:,} queries have no judgements, and were left out.", model)
+        if isinstance(ranked, core.TrecFile) and ranked.long_lines():
+            count = ranked.long_lines() // len(set(least_grades))
+            report.note(f"{count:,} lines have more than six fields. The rest was ignored.", model)
+        ids = [query.decode(errors="backslashreplace") for query in queries] if per_query else []
+        for at, metric in enumerate(chosen):
+            report.add(metric.name, outcomes[at], ids, rows, model=model)
+    return report.table()
+
+
+def _model_names(runs: Sequence[Source]) -> list[str]:
+    """File names, or whole paths where those are alike."""
+    unnamed = "run {}" if len(runs) > 1 else "run"
+    paths = [
+        os.fspath(run) if isinstance(run, str | os.PathLike) else unnamed.format(number)
+        for number, run in enumerate(runs, 1)
+    ]
+    names = [os.path.basename(path) for path in paths]
+    return names if len(set(names)) == len(names) else paths
+
+
+def _listing(source: Source, role: str) -> core.Listing:
+    listing: core.Listing
+    if isinstance(source, Mapping):
+        name, listing = role, core.DictListing(dict(source), role)
+    elif isinstance(source, str | os.PathLike):
+        name = printable(os.fspath(source))
+        listing = core.TrecFile(_read(source, name), name, role == "run")
+    else:
+        refuse_parameter(role, type(source), "a path, or a dict of dicts")
+    if len(listing) == 0:
+        raise ValueError(f"{name} is empty. It needs at least one document of one query.")
+    return listing
+
+
+def _read(path: str | os.PathLike[str], name: str) -> Array:
+    with open(path, "rb") as file:
+        mark = file.peek(2)[:2]
+        if mark in _UTF16_MARKS:
+            raise ValueError(f"{name} is in UTF-16. Save it as UTF-8.")
+        if mark == _GZIP_MARK:
+            try:
+                return np.frombuffer(gzip.GzipFile(fileobj=file).read(), np.uint8)
+            except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+                raise ValueError(
+                    f"{name} is a damaged gzip file. Fetch or write it again."
+                ) from error
+        # NumPy asks for huge pages, which are far quicker to fill than those of a bytes object.
+        text = np.empty(os.fstat(file.fileno()).st_size, np.uint8)
+        text = text[: file.readinto(text.data)]
+        rest = file.read()  # A pipe has no size.
+        return np.append(text, np.frombuffer(rest, np.uint8)) if rest else text

@@ -1,0 +1,36 @@
+"""Measures of ranked lists: search results by query, or recommendations by user.
+
+Each function gives the mean over queries, and takes its input as `ndcg` describes. The three
+``evaluate`` functions give several measures from one ordering, the value of each query on request,
+and notes on the queries that were empty, skipped or tied.
+"""
+
+from metricore._ranking.binary import (
+    hit_rate,
+    mean_average_precision,
+    mean_reciprocal_rank,
+    precision,
+    r_precision,
+    recall,
+)
+from metricore._ranking.graded import dcg, expected_reciprocal_rank, ndcg
+from metricore._ranking.group_auc import group_auc_score
+from metricore._ranking.tables import evaluate_queries
+from metricore._ranking.top_k import evaluate_top_k
+from metricore._ranking.trec import evaluate_trec
+
+__all__ = [
+    "dcg",
+    "evaluate_queries",
+    "evaluate_top_k",
+    "evaluate_trec",
+    "expected_reciprocal_rank",
+    "group_auc_score",
+    "hit_rate",
+    "mean_average_precision",
+    "mean_reciprocal_rank",
+    "ndcg",
+    "precision",
+    "r_precision",
+    "recall",
+]
