@@ -143,3 +143,9 @@ def test_the_trapezoid_area_in_either_direction(rows, simd_level):
 def test_points_that_bound_no_area_are_refused(x, y, fault):
     with pytest.raises(ValueError, match=fault):
         mc.auc(x, y)
+
+
+def test_keywords_by_position_still_work_with_a_warning():
+    with pytest.warns(FutureWarning, match="pos_label and sample_weight by keyword"):
+        tp = mc.confusion_matrix_at_thresholds([0, 1], [1, 2], 0, [3, 5])[3]
+    assert tp.tolist() == [0, 3]

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import bisect
-from typing import Any
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
 
-from metricore._errors import check_flag
+from metricore._errors import check_flag, warn
 from metricore._inputs import as_scores
 from metricore._inputs.arrays import Array
 from metricore._metricore.thresholds import Measure
 from metricore._thresholds.ordered import OrderedScores
 from metricore._thresholds.rows import TwoClasses
+
+_P = ParamSpec("_P")
+_Result = TypeVar("_Result")
 
 
 def _order(
@@ -130,6 +135,20 @@ def det_curve(
     return fpr[first : last + 1], fnr[first : last + 1], thresholds[first : last + 1]
 
 
+def _still_by_position(function: Callable[_P, _Result]) -> Callable[_P, _Result]:
+    """scikit-learn 1.9 has made these two keywords, but still takes them by position."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> _Result:
+        by_position = dict(zip(("pos_label", "sample_weight"), arguments[2:], strict=False))
+        if by_position:
+            warn(f"Pass {' and '.join(by_position)} by keyword, not by position.", FutureWarning)
+        return function(*arguments[:2], *arguments[4:], **by_position, **keywords)
+
+    return call
+
+
+@_still_by_position
 def confusion_matrix_at_thresholds(
     y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None
 ) -> tuple[Array, Array, Array, Array, Array]:
