@@ -49,6 +49,13 @@ void register_binary_scores(py::module_& module) {
   module.def("roc_auc", [](const py::tuple& tuple, double max_fpr) {
     return on_scored_rows(tuple, [=](const auto& rows) { return roc_auc_of(rows, max_fpr).value; });
   });
+  module.def("plain_roc_auc", [](py::handle y_true, py::handle y_score) {
+    const Column labels = column_from(y_true, "y_true"), scores = column_from(y_score, "y_score");
+    return without_gil([&] {
+      const auto [lower, higher] = first_two_classes(labels);
+      return count_pairs({{labels, higher, lower}, scores, std::nullopt}).area().auc;
+    });
+  });
   module.def("gini", [](const py::tuple& tuple) {
     return on_scored_rows(tuple, [](const auto& rows) { return roc_area(rows).gini; });
   });

@@ -34,10 +34,10 @@ auto KeySorter<Key>::sort(const Key* keys, Count count) -> Sorted {
   std::fill_n(binned_keys - kWindow, kWindow, std::numeric_limits<Key>::min());
   std::fill_n(binned_keys + count, kPadding, std::numeric_limits<Key>::max());
   layout_.count(keys, count);
-  layout_.deal([=](Count row, Slot slot) {
-    binned_keys[slot] = keys[row];
-    binned_rows[slot] = static_cast<Slot>(row);
-  });
+  // Scattered reads overlap better than scattered writes do, so only the rows are scattered.
+  layout_.deal([=](Count row, Slot slot) { binned_rows[slot] = static_cast<Slot>(row); });
+#pragma GCC unroll 4
+  for (Count slot = 0; slot < count; ++slot) binned_keys[slot] = keys[binned_rows[slot]];
   if (layout_.has_bin_per_value()) return {binned_keys, binned_rows};
 
   layout_.for_each_crowded(kWindow, [&](Slot start, Slot size) {

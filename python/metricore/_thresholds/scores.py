@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from metricore._errors import check_choice, check_real, refuse_parameter
-from metricore._inputs import as_labels, as_numbers, as_scores
+from metricore._inputs import Coded, as_labels, as_numbers, as_scores
 from metricore._metricore import thresholds as _core
 from metricore._thresholds import averages
 from metricore._thresholds.rows import TwoClasses, needing_both_classes, needing_positives
@@ -59,8 +59,12 @@ def roc_auc_score(
     y_true, y_score = as_labels(y_true, "y_true"), as_scores(y_score, "y_score")
     if y_score.ndim == 2 and y_score.shape[1] != 1:
         return averages.roc_auc(y_true, y_score, average, sample_weight, limit, multi_class, labels)
-    rows = TwoClasses(y_true).rows(y_score, sample_weight)
-    return needing_both_classes(_core.roc_auc(rows, limit), "AUC")
+    is_coded = isinstance(y_true, Coded) or isinstance(y_score, Coded)
+    if is_coded or sample_weight is not None or max_fpr is not None:
+        area = _core.roc_auc(TwoClasses(y_true).rows(y_score, sample_weight), limit)
+    else:  # The usual call in a search, where each microsecond of glue shows.
+        area = _core.plain_roc_auc(y_true, y_score)
+    return needing_both_classes(area, "AUC")
 
 
 def average_precision_score(
