@@ -18,7 +18,8 @@ SORT = "np.sort"
 READ_ONCE = "reading the input"
 SMOOTH = "smooth scores"
 TENTHS = "ten calls on a tenth of the rows"
-YARDSTICKS = (SORT, READ_ONCE, SMOOTH, TENTHS)
+AP_ALONE = "our average precision alone"
+YARDSTICKS = (SORT, READ_ONCE, SMOOTH, TENTHS, AP_ALONE)
 
 _SECONDS_PER_CONTENDER = 1.0
 _SHORTEST_ROUND = 1e-3

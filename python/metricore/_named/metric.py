@@ -159,7 +159,7 @@ class SingleMetric(Metric):
         if self.target != "classes" or self.input == "clusters" or self.threshold == "argmax":
             return False
         if self.input != "labels":
-            return "multi_class" not in self.entry.options
+            return True
         is_binary = self.entry.options.get("average", "binary") == "binary"
         return is_binary and "pos_label" in self.entry.parameters
 

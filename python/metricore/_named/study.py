@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -78,15 +78,18 @@ class Study:
         if missing == "drop":
             rows = self._drop_missing(rows)
 
-        weights = self._read(roles["sample_weight"])
-        self.truth = Truth(
-            self._read(roles["y_true"]),
-            None if weights is None else as_numbers(weights, "sample_weight"),
-            self._read_ids(roles["group"]),
-        )
-        self.cluster: Column | None = self._read_ids(roles["cluster"])
-        self.models: dict[Any, Column] = {name: self._read(names) for name, names in models.items()}
-        self.slices = Slices({name: self._columns[name] for name in roles["by"]}, rows)
+        with _offering_to_drop():
+            weights = self._read(roles["sample_weight"])
+            self.truth = Truth(
+                self._read(roles["y_true"]),
+                None if weights is None else as_numbers(weights, "sample_weight"),
+                self._read_ids(roles["group"]),
+            )
+            self.cluster: Column | None = self._read_ids(roles["cluster"])
+            self.models: dict[Any, Column] = {model: self._read(models[model]) for model in models}
+            self.slices = Slices({name: self._columns[name] for name in roles["by"]}, rows)
+        if group is not None and all(metric.state != "grouped" for metric in self.metrics.values()):
+            self.note("group has no effect, since none of the metrics is computed within groups.")
         self.planner = Planner(self.truth)
 
     def members(self, model: Any) -> list[SingleMetric]:
@@ -109,9 +112,8 @@ class Study:
             ]
         if self._pos_label is None:
             self.planner.require_one_positive_class(members)
-        for member in members:
-            if member.input == "labels":
-                self._refuse_scores(member, y_pred)
+        if needs_labels := [member for member in members if member.input == "labels"]:
+            self._refuse_scores(needs_labels[0], y_pred)
         return [self._for_one_column(member) for member in members]
 
     def merge(self, member_values: Array) -> Array:
@@ -120,9 +122,11 @@ class Study:
         merged = [m.merge([next(columns) for _ in m.members]) for m in self.metrics.values()]
         return np.stack(merged, axis=-1)
 
-    def naming(self, model: Any) -> AbstractContextManager[None]:
+    @contextlib.contextmanager
+    def naming(self, model: Any) -> Iterator[None]:
         """Errors say which model they are about."""
-        return adding_to_errors(f"This is the model {model!r}.")
+        with adding_to_errors(f"This is the model {model!r}."), _offering_to_drop():
+            yield
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -194,29 +198,17 @@ class Study:
         return self._for_one_column(member).with_defaults(threshold="argmax")
 
     def _for_one_column(self, member: SingleMetric) -> SingleMetric:
-        if member.name.endswith("likelihood_ratio") and member.input == "labels":
-            return member.with_defaults(labels=self._negative_and_positive())
-        if member.default_positive is None or "labels" in member.options:
+        if member.default_positive is None:
             return member
         if self._pos_label is not None:
             return member.with_defaults(pos_label=self._pos_label)
-        if member.input == "labels" or member.threshold is not None:
+        if member.input == "labels" or member.threshold is not None or "labels" in member.options:
             return member
         low, high = self.planner.first_two.classes
         if member.default_positive == "one" or {low, high} <= {0, 1} or {low, high} <= {-1, 1}:
             return member.with_defaults(pos_label=1)
         self.note(f"The positive class is {high!r}, the higher one. Set pos_label to choose.")
         return member.with_defaults(pos_label=high)
-
-    def _negative_and_positive(self) -> list[Any] | None:
-        classes: list[Any] = self.planner.classes.tolist()
-        if self._pos_label is None:
-            return classes if len(classes) == 2 else None
-        if self._pos_label not in classes:
-            refuse_parameter(
-                "pos_label", self._pos_label, f"one of {describe(self.planner.classes)}"
-            )
-        return sorted(classes, key=lambda label: label == self._pos_label)
 
     def _refuse_scores(self, member: SingleMetric, y_pred: Column) -> None:
         """The functions refuse fractions, but whole-number scores would pass as so many classes."""
@@ -230,6 +222,16 @@ class Study:
                 f"{member.name} needs predicted labels, and y_pred has continuous values such as "
                 f"{describe(seen[-3:])}. Pass threshold= to turn scores into labels."
             )
+
+
+@contextlib.contextmanager
+def _offering_to_drop() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if str(error).endswith("fill them in."):
+            error.args = (f'{error} Or pass missing="drop".',)
+        raise
 
 
 def _objects(values: Iterable[Any]) -> Array:

@@ -9,7 +9,9 @@ from typing import Any
 
 from metricore import _classification as functions
 from metricore._classification.inputs import SingleLabel, read_targets
+from metricore._errors import refuse_parameter
 from metricore._named.entry import Entry, Evaluator, Truth
+from metricore._thresholds.rows import TwoClasses
 
 # On fewer rows, counting again is quicker than going through the cells.
 _FEWEST_SHARED_ROWS = 4096
@@ -37,8 +39,18 @@ class CountEvaluator(Evaluator):
 
 def _likelihood_ratio(side: int) -> Callable[..., float]:
     def likelihood_ratio(
-        y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None
+        y_true: Any,
+        y_pred: Any,
+        *,
+        labels: Any = None,
+        pos_label: Any = None,
+        sample_weight: Any = None,
     ) -> float:
+        if pos_label is not None:
+            found = TwoClasses(y_true).classes if labels is None else labels
+            if pos_label not in found:
+                refuse_parameter("pos_label", pos_label, f"one of {[*dict.fromkeys(found)]}")
+            labels = sorted({*found}, key=lambda label: label == pos_label)
         ratios = functions.class_likelihood_ratios(
             y_true, y_pred, labels=labels, sample_weight=sample_weight
         )
