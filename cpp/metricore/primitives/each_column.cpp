@@ -11,6 +11,7 @@ namespace {
 
 constexpr Count kCacheLine = 64;
 constexpr Count kPanelBytes = 2 * kCacheLine;  // Of each row.
+constexpr Count kLargestPanel = Count{128} << 20;
 constexpr Count kTileRows = 16;
 constexpr Count kRowsPerTask = 4096;
 constexpr Count kRowsAhead = 2 * kTileRows;
@@ -79,8 +80,9 @@ void for_each_column(const Matrix& matrix, const Team& team, bool visit_is_paral
     });
     return;
   }
-  const Count width =
-      std::min(kPanelBytes / size_of(matrix.type()), ceil_div(matrix.columns(), outer.size()));
+  const Count row_bytes = std::min(kPanelBytes, kLargestPanel / matrix.rows());
+  const Count width = std::clamp<Count>(row_bytes / size_of(matrix.type()), 1,
+                                        ceil_div(matrix.columns(), outer.size()));
   std::vector<Panel> panels(outer.size());
   outer.run_spans(matrix.columns(), width, [&](Count begin, Count end, int worker) {
     Panel& panel = panels[worker];
