@@ -138,7 +138,7 @@ def pytrec_eval_files(qrels, run, _):
 
 
 def our_files(qrels, run, _):
-    return lambda: mc.ranking.evaluate_trec(qrels, run, TREC_MEASURES)["value"]
+    return lambda: mc.ranking.evaluate_trec(qrels, run, list(TREC_MEASURES))["value"]
 
 
 CASES = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,19 @@ th, td {{ border-bottom: 1px solid #ccc; padding: 0.3rem 0.8rem; text-align: rig
 {}
 </html>
 """
+
+
+class Tally(NamedTuple):
+    """A note whose counts add up over slices. It is worth showing unless the first is zero."""
+
+    template: str
+    counts: tuple[int, ...]
+
+    def plus(self, other: Tally) -> Tally:
+        return Tally(self.template, tuple(map(sum, zip(self.counts, other.counts, strict=True))))
+
+    def __str__(self) -> str:
+        return self.template.format(*(f"{count:,}" for count in self.counts))
 
 
 class Table:

@@ -131,7 +131,7 @@ def test_a_grade_above_max_grade_is_an_error():
 
 @pytest.mark.parametrize(
     ("metrics", "options", "message"),
-    [([], {}, "empty"), ("roc_auc", {}, "not one of"), ("map", {"tie": "best"}, "mean 'ties'")],
+    [([], {}, "metrics"), ("roc_auc", {}, "not one of"), ("map", {"tie": "best"}, "mean 'ties'")],
 )
 def test_bad_metrics(metrics, options, message):
     with pytest.raises(ValueError, match=message):

@@ -87,7 +87,9 @@ def test_the_published_output_of_trec_eval(shared_data, case, options):
     expected = json.loads((folder / "expected.json").read_text())[case]
     files = folder / expected["qrels"], folder / expected["run"]
     for per_query in (False, True):
-        for row in evaluate_trec(*files, THEIR_NAMES, per_query=per_query, **options).to_dicts():
+        for row in evaluate_trec(
+            *files, list(THEIR_NAMES), per_query=per_query, **options
+        ).to_dicts():
             published = expected["values"][row.get("query", "all")][THEIR_NAMES[row["metric"]]]
             assert row["value"] == pytest.approx(published, abs=5.1e-5), row
 

@@ -52,7 +52,8 @@ Variances over_rows(const ScoredRows& rows, const Models& models,
     if (rows.weights) {
       size_of(rows.scores.type()) == 8 ? split_weights(worker.wide) : split_weights(worker.narrow);
     }
-    double *const first = worker.first.at_least(longest), *const later = worker.later.at_least(longest);
+    double *const first = worker.first.at_least(longest), *const later =
+                                                              worker.later.at_least(longest);
     for (const Side side : kSides) {
       const Count morsel = begin / kMorselRows, pile = 2 * morsel + side;
       for (Count term = 0; term < width; ++term) {

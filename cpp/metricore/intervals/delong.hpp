@@ -1,8 +1,9 @@
 #pragma once
 
-// The variance of an AUC from its placements (DeLong, DeLong and Clarke-Pearson, 1988), and its form
-// for clustered rows (Obuchowski, 1997). A row pulls on the AUC by weight * (placement - AUC) /
-// (the weight of its class), and the variance is the sum of the squared pulls of independent units.
+// The variance of an AUC from its placements (DeLong, DeLong and Clarke-Pearson, 1988), and its
+// form for clustered rows (Obuchowski, 1997). A row pulls on the AUC by weight * (placement - AUC)
+// / (the weight of its class), and the variance is the sum of the squared pulls of independent
+// units.
 
 #include <span>
 #include <vector>

@@ -48,7 +48,8 @@ class DealtRows final : public Placements {
     deal(rows, team);
     std::vector<Ranker> rankers(team.size());
     std::vector<RangeTotals> ranges(ranges_);
-    team.run(ranges_, [&](Count range, int worker) { ranges[range] = rank(range, rankers[worker]); });
+    team.run(ranges_,
+             [&](Count range, int worker) { ranges[range] = rank(range, rankers[worker]); });
     rankers.clear();
 
     Sides<CompensatedSum> above;

@@ -4,8 +4,9 @@
 // counting half. The AUC is the mean placement of either class.
 //
 // Rows are dealt into ranges of scores as in ScoreRanges, but each remembers its place in its pile,
-// a pile being one class of one morsel. A range is sorted in cache, and its results go back to where
-// its keys lay. Undoing a pile's deal then lines all models up, and memory is never read at random.
+// a pile being one class of one morsel. A range is sorted in cache, and its results go back to
+// where its keys lay. Undoing a pile's deal then lines all models up, and memory is never read at
+// random.
 
 #include <memory>
 

@@ -142,7 +142,8 @@ void Resampler::sum(const std::optional<Column>& values, const std::optional<Num
     }
     for (Count lane = 0; lane < lanes; ++lane) {
       double* const resample = out + (first + lane) * width;
-      for (Count cell = 0; cell < width; ++cell) resample[cell] = sums[cell * kResampleBatch + lane];
+      for (Count cell = 0; cell < width; ++cell)
+        resample[cell] = sums[cell * kResampleBatch + lane];
     }
   });
 }
@@ -150,8 +151,9 @@ void Resampler::sum(const std::optional<Column>& values, const std::optional<Num
 void Resampler::sweep(const ScoredRows& scored, SweptMetric metric, Resamples resamples,
                       double* out) const {
   require_own_rows(scored.scores);
-  const OrderedRows ordered = with_key_type(
-      scored.scores.type(), [&]<class Key>(Key) { return put_in_order<Key>(scored, units_.data()); });
+  const OrderedRows ordered = with_key_type(scored.scores.type(), [&]<class Key>(Key) {
+    return put_in_order<Key>(scored, units_.data());
+  });
   for_each_batch(resamples, [&](const DrawKey* keys, Count first, Count lanes) {
     double values[kResampleBatch];
     kernels<ResampleKernels>().sweep({ordered.units.data(), ordered.weights.data(), rows()},

@@ -177,6 +177,6 @@ double least_value_if_finite(const double* values, Count count) {
 
 const ListRankKernels ListRankKernels::METRICORE_LEVEL = {
     split_list,   rank_few_relevant, gains_at_score,       count_pairs_in_order,
-    survey_gains, step_down_from,  least_value_if_finite};
+    survey_gains, step_down_from,    least_value_if_finite};
 
 }  // namespace metricore

@@ -157,7 +157,7 @@ double write_absolute_residuals(const TargetRows& block, double* out) {
 
 }  // namespace
 
-const RegressionKernels RegressionKernels::METRICORE_LEVEL = {sum_block_losses, sum_block_moments,
-                                                              write_absolute_residuals, write_block_losses};
+const RegressionKernels RegressionKernels::METRICORE_LEVEL = {
+    sum_block_losses, sum_block_moments, write_absolute_residuals, write_block_losses};
 
 }  // namespace metricore

@@ -81,7 +81,8 @@ Counts draw(Keys unit, Keys resample, DrawLaw law = DrawLaw::poisson) {
     const Counts counts = draw(one_per_lane(rows.units + row), resample);
     for (int half = 0; half < 2; ++half) {
       const Count first = row + half * kLanes<double>;
-      store(out + first, counts.half[half] * (rows.values ? load(rows.values + first) : splat(1.0)));
+      store(out + first,
+            counts.half[half] * (rows.values ? load(rows.values + first) : splat(1.0)));
     }
   }
   for (; row < rows.size; ++row) {
@@ -91,7 +92,7 @@ Counts draw(Keys unit, Keys resample, DrawLaw law = DrawLaw::poisson) {
 }
 
 [[gnu::flatten]] void add_rows_to_cells(DrawnRows rows, const std::int32_t* cells, DrawLaw law,
-                                   const DrawKey* resamples, double* sums) {
+                                        const DrawKey* resamples, double* sums) {
   for (int first = 0; first < kResampleBatch; first += kWidth) {
     const Keys resample = one_per_lane(resamples + first);
     for (Count row = 0; row < rows.size; ++row) {
@@ -133,7 +134,7 @@ void walk(DrawnRows rows, const std::uint8_t* ends_tie, Keys resample, Point* po
 }
 
 [[gnu::flatten]] void sweep_rows(DrawnRows rows, const std::uint8_t* ends_tie, SweptMetric metric,
-                            const DrawKey* resamples, double* values) {
+                                 const DrawKey* resamples, double* values) {
   for (int first = 0; first < kResampleBatch; first += kWidth) {
     const Keys resample = one_per_lane(resamples + first);
     Point totals[2];
@@ -165,6 +166,7 @@ void walk(DrawnRows rows, const std::uint8_t* ends_tie, Keys resample, Point* po
 
 }  // namespace
 
-const ResampleKernels ResampleKernels::METRICORE_LEVEL = {weigh_rows, add_rows_to_cells, sweep_rows};
+const ResampleKernels ResampleKernels::METRICORE_LEVEL = {weigh_rows, add_rows_to_cells,
+                                                          sweep_rows};
 
 }  // namespace metricore

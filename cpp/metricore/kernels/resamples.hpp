@@ -33,13 +33,14 @@ struct ResampleKernels {
   /// Writes each row's value times its count in one resample.
   void (*weigh)(DrawnRows rows, DrawKey resample, double* out);
 
-  /// For a batch of resamples, adds those products to `sums[cells[row] * kResampleBatch + resample]`.
-  /// Without `cells`, all rows are in cell 0.
+  /// For a batch of resamples, adds those products to `sums[cells[row] * kResampleBatch +
+  /// resample]`. Without `cells`, all rows are in cell 0.
   void (*add_to_cells)(DrawnRows rows, const std::int32_t* cells, DrawLaw law,
                        const DrawKey* resamples, double* sums);
 
-  /// Writes the metric of a batch of resamples, or NaN where it lacks a class that it needs. The rows
-  /// run from the highest score down, and their values are weights, negated for the negative class.
+  /// Writes the metric of a batch of resamples, or NaN where it lacks a class that it needs. The
+  /// rows run from the highest score down, and their values are weights, negated for the negative
+  /// class.
   void (*sweep)(DrawnRows rows, const std::uint8_t* ends_tie, SweptMetric metric,
                 const DrawKey* resamples, double* values);
 

@@ -32,6 +32,13 @@ class _BoosterMetric:
         group = None
         if group_sizes is not None:
             group = np.repeat(np.arange(len(group_sizes)), group_sizes)
+            if (
+                weights is not None
+                and self.metric.state == "grouped"
+                and self.metric.target != "classes"
+            ):
+                # LightGBM has a weight for each row, and gives a query their mean.
+                weights = (np.bincount(group, weights) / np.maximum(group_sizes, 1))[group]
         elif self.metric.state == "grouped":
             raise ValueError(f"{self.metric.name} needs query groups. Give the data set some.")
         if output.ndim == 2 and y_true.size == output.size:  # Several outputs arrive flattened.

@@ -13,6 +13,7 @@ from metricore._errors import UndefinedMetricWarning
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
 from metricore._named.candidates import for_each_candidate
+from metricore._table import Tally
 
 #: What ``y_true`` holds. Only classes have a positive one; points are the rows of a clustering.
 Target: TypeAlias = Literal["classes", "numbers", "points"]
@@ -53,8 +54,8 @@ class Evaluator:
         """The value of ``entries[index]`` from what ``read`` gave. Warnings belong here."""
         return self.entries[index].compute(self.truth, state)
 
-    def notes(self) -> list[str]:
-        """For a table: what the metrics leave out of this truth, and which conventions apply."""
+    def tallies(self, state: Any, index: int) -> list[Tally]:
+        """For a table's notes: what a metric left out, and how often a convention applied."""
         return []
 
     def score(self, y_pred: Any) -> float:

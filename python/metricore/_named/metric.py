@@ -187,6 +187,11 @@ class SingleMetric(Metric):
     def __repr__(self) -> str:
         return f"metric({self.name!r}{', ' if self.options else ''}{self.describe_options()})"
 
+    @property
+    def label(self) -> str:
+        """The name, with any options."""
+        return f"{self.name}({self.describe_options()})" if self.options else self.name
+
     def describe_options(self) -> str:
         return ", ".join(f"{name}={value!r}" for name, value in self.options.items())
 

@@ -60,7 +60,7 @@ class Study:
         check_pos_label(pos_label)
         self._pos_label = pos_label
         self._threshold = None if threshold is None else checked_threshold(threshold)
-        self.metrics = _named_metrics(metrics)
+        self.metrics = named_metrics(metrics)
         self.notes: list[str] = []
 
         frame, models = Frame(data), _model_columns(y_pred)
@@ -257,16 +257,13 @@ def _model_columns(y_pred: Any) -> dict[Any, list[Any]]:
     return dict(zip(names, models, strict=True))
 
 
-def _named_metrics(given: Any) -> dict[str, Metric]:
+def named_metrics(given: Any) -> dict[str, Metric]:
     if isinstance(given, Mapping):
         return {name: as_metric(given[name]) for name in _as_list([*given], "metrics")}
     metrics = [as_metric(metric) for metric in _as_list(given, "metrics")]
     uses = collections.Counter(metric.name for metric in metrics)
     names = [
-        f"{m.name}({m.describe_options()})"
-        if uses[m.name] > 1 and isinstance(m, SingleMetric) and m.options
-        else m.name
-        for m in metrics
+        m.label if uses[m.name] > 1 and isinstance(m, SingleMetric) else m.name for m in metrics
     ]
     _require_distinct(names, "metrics")
     return dict(zip(names, metrics, strict=True))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,10 @@ from metricore._inputs.arrays import Array
 from metricore._named.entry import Entry, Evaluator, Truth
 from metricore._named.panel import Task
 from metricore._named.study import Study
+from metricore._table import Tally
 
 #: What was said about each of a task's metrics: its index, whether it is undefined, and the text.
-_Remark = tuple[int, bool, str]
+_Remark = tuple[int, bool, str | Tally]
 
 
 def score_study(study: Study) -> Array:
@@ -35,6 +36,11 @@ class _Remarks:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._said: dict[tuple[str, bool], tuple[set[int], dict[Any, None], str]] = {}
+        self._tallies: dict[tuple[str, Any, str], Tally] = {}
+
+    def count(self, metric: str, tally: Tally, model: Any) -> None:
+        key = metric, model, tally.template
+        self._tallies[key] = self._tallies[key].plus(tally) if key in self._tallies else tally
 
     def add(self, metric: str, is_undefined: bool, text: str, model: Any, position: int) -> None:
         key = metric, is_undefined
@@ -48,18 +54,28 @@ class _Remarks:
     def write_notes(self) -> None:
         study = self._study
         for (metric, is_undefined), (positions, models, text) in self._said.items():
-            if len(models) < len(study.models):
-                metric += f" of {', '.join(map(repr, models))}"
             what = "is undefined (nan)" if is_undefined else "has a caveat"
             if study.slices.keys:
                 what += f" in {len(positions):,} of {len(study.slices):,} slices"
-            study.note(f"{metric} {what}. {text}".rstrip())
+            study.note(f"{self._of_models(metric, models)} {what}. {text}".rstrip())
+        subjects: dict[Tally, dict[str, list[Any]]] = {}
+        for (metric, model, _), tally in self._tallies.items():
+            if tally.counts[0]:
+                subjects.setdefault(tally, {}).setdefault(metric, []).append(model)
+        for tally, metrics in subjects.items():
+            named = (self._of_models(metric, models) for metric, models in metrics.items())
+            study.note(f"{', '.join(named)}: {tally}")
+
+    def _of_models(self, metric: str, models: Collection[Any]) -> str:
+        is_all = len(models) == len(self._study.models)
+        return metric if is_all else f"{metric} of {', '.join(map(repr, models))}"
 
 
 def _score_model(study: Study, model: Any, remarks: _Remarks) -> Array:
     members, slices = study.members(model), study.slices
     values = np.empty((len(slices), len(members)))
-    predictions = {}
+    labels = [member.label for metric in study.metrics.values() for member in metric.members]
+    predictions, counted = {}, set()
     for task in study.planner.plan(members):
         if task.decisions not in predictions:
             y_pred = task.decisions.of(study.models[model])
@@ -67,7 +83,12 @@ def _score_model(study: Study, model: Any, remarks: _Remarks) -> Array:
         score = _score_slices if slices.keys else _score_whole
         values[:, task.positions], said = score(study, task, *predictions[task.decisions])
         for position, (index, is_undefined, text) in said:
-            remarks.add(members[task.positions[index]].name, is_undefined, text, model, position)
+            name, label = members[task.positions[index]].name, labels[task.positions[index]]
+            if not isinstance(text, Tally):
+                remarks.add(name, is_undefined, text, model, position)
+            elif (key := (label, position, text.template)) not in counted:
+                counted.add(key)  # A combination may hold a metric that is listed too.
+                remarks.count(label, text, model)
     return values
 
 
@@ -77,8 +98,6 @@ def _score_whole(
     values = np.empty((1, len(task.entries)))
     evaluator = task.evaluator(task.entries, task.truth)
     said = _score(evaluator, y_pred, range(len(task.entries)), values[0], forgiving=False)
-    for note in evaluator.notes():
-        study.note(note)
     return values, [(0, remark) for remark in said]
 
 
@@ -86,10 +105,6 @@ def _score_slices(
     study: Study, task: Task, y_pred: Any, arranged: Any
 ) -> tuple[Array, list[tuple[int, _Remark]]]:
     slices, evaluator = study.slices, task.evaluator
-    if evaluator.notes is not Evaluator.notes:
-        for note in evaluator(task.entries, task.truth).notes():
-            study.note(note)
-
     truth: Truth = slices.arrange(task.truth)
     try:
         at_once = evaluator.score_slices(task.entries, truth, arranged, slices.borders)
@@ -143,6 +158,7 @@ def _score(
                 continue
             is_undefined = value != value or _is_stand_in(evaluator.entries[index], warnings)
             values[index] = math.nan if is_undefined else value
+            remarks += [(index, False, tally) for tally in evaluator.tallies(state, index)]
             if is_undefined or warnings:
                 remarks.append((index, is_undefined, _reason(warnings, value, is_undefined)))
     return remarks

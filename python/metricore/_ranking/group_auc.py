@@ -8,6 +8,7 @@ from metricore._errors import check_choice, warn
 from metricore._inputs.arrays import Array
 from metricore._metricore import ranking as core
 from metricore._ranking.queries import Grouping, ordered_scores
+from metricore._table import Tally
 from metricore._thresholds.rows import TwoClasses
 
 if TYPE_CHECKING:
@@ -30,9 +31,9 @@ class AucOutcome(NamedTuple):
             warn("No group has both classes with weight, so group AUC is nan.")
         return self.mean
 
-    def notes(self) -> list[str]:
-        share = f"{self.skipped:,} of {len(self.values):,} groups"
-        return [f"{share} have only one class, and were left out."] if self.skipped else []
+    def tallies(self) -> list[Tally]:
+        template = "{} of {} groups have only one class, and were left out."
+        return [Tally(template, (self.skipped, len(self.values)))]
 
 
 class GroupedLabels:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from metricore._errors import check_choice, check_integer, check_real, warn
 from metricore._inputs.arrays import Array
+from metricore._table import Tally
 
 Gain: TypeAlias = Literal["linear", "exponential"]
 Ties: TypeAlias = Literal["average", "input", "document", "best", "worst"]
@@ -121,20 +122,18 @@ class Outcome(NamedTuple):
             warn("No query with weight has a relevant document, so the mean is nan.")
         return self.mean
 
-    def notes(self) -> list[str]:
-        notes = []
-        if self.empty:
-            rule = self.measure.empty
-            fate = "were left out" if rule == "skip" else f"count as {rule}"
-            notes.append(f"{self._share(self.empty)} have nothing relevant, and {fate}.")
-        if self.tied:
-            cut = self.tied_at_cutoff
-            where = "" if self.measure.k is None and not cut else f", {cut:,} at the cut-off"
-            notes.append(
-                f"{self._share(self.tied)} have equal scores for different grades{where}. "
-                f"{_TIE_RULES[self.measure.ties]}."
-            )
-        return notes
-
-    def _share(self, count: int) -> str:
-        return f"{count:,} of {len(self.values):,} queries"
+    def tallies(self) -> list[Tally]:
+        measure, queries = self.measure, len(self.values)
+        fate = "were left out" if measure.empty == "skip" else f"count as {measure.empty}"
+        has_cutoff = measure.k is not None or measure.kind == "r_precision"
+        where = ", {} at the cut-off" if has_cutoff else ""
+        tied = "{} of {} queries have equal scores for different grades"
+        return [
+            Tally(
+                "{} of {} queries have nothing relevant, and " + f"{fate}.", (self.empty, queries)
+            ),
+            Tally(
+                f"{tied}{where}. {_TIE_RULES[measure.ties]}.",
+                (self.tied, queries, self.tied_at_cutoff),
+            ),
+        ]

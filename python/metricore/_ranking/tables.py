@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from metricore._errors import InvalidParameterError, check_flag
 from metricore._inputs.arrays import Array
 from metricore._named.families.ranking import GroupEvaluator, QueryEvaluator, measure_of
-from metricore._named.metric import Metric, SingleMetric, as_metric
+from metricore._named.metric import Metric, SingleMetric
 from metricore._named.spelling import nearest
+from metricore._named.study import named_metrics
 from metricore._ranking.group_auc import AucOutcome, GroupedLabels
 from metricore._ranking.measure import Measure, Outcome
 from metricore._ranking.queries import Queries
@@ -18,21 +19,21 @@ from metricore._table import Table
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-Metrics: TypeAlias = "str | Metric | Iterable[str | Metric]"
+Metrics: TypeAlias = "str | Metric | Sequence[str | Metric] | Mapping[str, str | Metric]"
 
 _OPTIONS = ("convention", "gain", "ties", "empty", "divide_by", "max_grade", "weighting")
 
 
 def chosen_metrics(
     metrics: Metrics, options: Mapping[str, Any], family: type[GroupEvaluator] = QueryEvaluator
-) -> list[SingleMetric]:
-    """Each with those of ``options`` that it takes and does not set itself."""
+) -> dict[str, SingleMetric]:
+    """By name, each with those of ``options`` that it takes and does not set itself."""
     for option in options:
         if option not in _OPTIONS:
             advice = nearest(option, _OPTIONS, f"The metrics take {', '.join(_OPTIONS)}.")
             raise InvalidParameterError(f"There is no option {option!r}. {advice}")
-    chosen = []
-    for metric in map(as_metric, [metrics] if isinstance(metrics, str | Metric) else metrics):
+    chosen = {}
+    for name, metric in named_metrics(metrics).items():
         if (
             not isinstance(metric, SingleMetric)
             or not issubclass(metric.entry.evaluator, family)
@@ -42,15 +43,13 @@ def chosen_metrics(
                 f"{metric!r} is not one of the measures here. Pass such as 'ndcg@10', 'map' or "
                 "'precision@5', or use mc.evaluate."
             )
-        taken = {name: value for name, value in options.items() if name in metric.entry.parameters}
-        chosen.append(metric.with_defaults(**taken))
-    if not chosen:
-        raise ValueError("metrics is empty. Name at least one, such as 'ndcg@10'.")
+        taken = {key: value for key, value in options.items() if key in metric.entry.parameters}
+        chosen[name] = metric.with_defaults(**taken)
     return chosen
 
 
-def measures_of(metrics: Sequence[SingleMetric]) -> list[Measure]:
-    return [measure_of(metric.entry) for metric in metrics]
+def measures_of(metrics: Mapping[str, SingleMetric]) -> list[Measure]:
+    return [measure_of(metric.entry) for metric in metrics.values()]
 
 
 class Report:
@@ -75,8 +74,9 @@ class Report:
         model: str = "",
     ) -> None:
         """``ids``, which only the values of each query need, ``rows`` and ``weights`` align."""
-        for text in outcome.notes():
-            self.note(text, model, metric)
+        for tally in outcome.tallies():
+            if tally.counts[0]:
+                self.note(str(tally), model, metric)
         order = sorted(range(len(ids)), key=ids.__getitem__) if self.per_query else [0]
         columns = {
             "query": [ids[at] for at in order] if self.per_query else None,
@@ -136,21 +136,21 @@ def evaluate_queries(
     """
     report = Report(per_query)
     chosen = chosen_metrics(metrics, options, GroupEvaluator)
-    ranked = [metric for metric in chosen if metric.entry.evaluator is QueryEvaluator]
-    found: dict[Metric, tuple[Outcome | AucOutcome, Array]] = {}
+    ranked = {name: m for name, m in chosen.items() if m.entry.evaluator is QueryEvaluator}
+    found: dict[str, tuple[Outcome | AucOutcome, Array]] = {}
     if ranked:
         measures = measures_of(ranked)
         queries = Queries(relevance, group, group_sizes, document, sample_weight)
         grouping, weights = queries.grouping, queries.weights()
-        for metric, outcome in zip(ranked, queries.score(y_score, measures), strict=True):
-            found[metric] = outcome, weights
+        for name, outcome in zip(ranked, queries.score(y_score, measures), strict=True):
+            found[name] = outcome, weights
     if len(ranked) < len(chosen):
         labels = GroupedLabels(relevance, group, sample_weight, group_sizes)
         grouping = labels.grouping
-        for metric in set(chosen) - set(ranked):
-            areas = labels.score(y_score, **metric.entry.options)
-            found[metric] = areas, areas.weights
+        for name in chosen.keys() - ranked:
+            areas = labels.score(y_score, **chosen[name].entry.options)
+            found[name] = areas, areas.weights
     ids, sizes = grouping.ids() if per_query else [], grouping.sizes()
-    for metric in chosen:
-        report.add(metric.name, found[metric][0], ids, sizes, found[metric][1])
+    for name in chosen:
+        report.add(name, found[name][0], ids, sizes, found[name][1])
     return report.table()

@@ -59,10 +59,10 @@ def evaluate_top_k(
     if lists.ndim != 2:
         raise ValueError(f"recommended has shape {lists.shape}. Pass a row of ids for each user.")
     users, places = lists.shape
-    for metric, measure in zip(chosen, measures, strict=True):
+    for name, measure in zip(chosen, measures, strict=True):
         if (measure.k or 0) > places:
             raise ValueError(
-                f"{metric.name} looks past the {places} columns of recommended. Lower the cut-off, "
+                f"{name} looks past the {places} columns of recommended. Lower the cut-off, "
                 "or pass longer lists."
             )
     read = _from_sparse if is_sparse(relevant) else _from_collections
@@ -71,9 +71,9 @@ def evaluate_top_k(
     fields = [measure.for_core() for measure in measures]
     results = core.evaluate_top_k(starts, items, grades, ids, weights, fields)
     shown_weights = np.ones(users) if weights is None else np.ravel(weights).astype(float)
-    for metric, measure, result in zip(chosen, measures, results, strict=True):
+    for name, measure, result in zip(chosen, measures, results, strict=True):
         outcome = Outcome(measure, *result)
-        report.add(metric.name, outcome, range(users), np.full(users, places), shown_weights)
+        report.add(name, outcome, range(users), np.full(users, places), shown_weights)
     return report.table()
 
 

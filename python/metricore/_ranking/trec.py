@@ -109,8 +109,8 @@ def evaluate_trec(
             count = ranked.long_lines() // len(set(least_grades))
             report.note(f"{count:,} lines have more than six fields. The rest was ignored.", model)
         ids = [query.decode(errors="backslashreplace") for query in queries] if per_query else []
-        for at, metric in enumerate(chosen):
-            report.add(metric.name, outcomes[at], ids, rows, model=model)
+        for at, name in enumerate(chosen):
+            report.add(name, outcomes[at], ids, rows, model=model)
     return report.table()
 
 

@@ -13,6 +13,7 @@ from metricore._ranking import binary, graded
 from metricore._ranking.group_auc import AucOutcome, GroupedLabels, group_auc_score
 from metricore._ranking.measure import Measure, Outcome, settle
 from metricore._ranking.queries import Grouping, Queries
+from metricore._table import Tally
 
 
 def measure_of(entry: Entry) -> Measure:
@@ -26,6 +27,14 @@ class GroupEvaluator(Evaluator):
 
     def finish(self, state: Sequence[Outcome | AucOutcome], index: int) -> float:
         return state[index].checked_mean()
+
+    def tallies(self, state: Sequence[Outcome | AucOutcome], index: int) -> list[Tally]:
+        is_one_query = self.truth.group is None and not self.grouping.is_dense
+        rows = is_one_query * len(self.truth.y_true)
+        whole = Tally(
+            "There is no group, so {} rows were ranked as one query, or one a slice.", (rows,)
+        )
+        return [whole, *state[index].tallies()]
 
     def per_group(self, state: Any, index: int) -> tuple[Array, Array]:
         """The value and the weight of each of ``grouping.ids()``. One left out is nan."""
