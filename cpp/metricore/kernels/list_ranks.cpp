@@ -81,6 +81,38 @@ inline Standing standing_among(const double* scores, Count count, Doubles own) {
   return standing;
 }
 
+/// Deals the scores into piles. The highest of each are distinct items, so at least `wanted` items
+/// score no lower than the `wanted`-th of those.
+template <int piles>
+double bound_on_top(const double* scores, Count count, Count wanted) {
+  constexpr int vectors = piles / kWidth;
+  Doubles highest[vectors];
+  for (int at = 0; at < vectors; ++at) highest[at] = load(scores + at * kWidth);
+  for (Count first = piles; first + piles <= count; first += piles) {
+    for (int at = 0; at < vectors; ++at) {
+      highest[at] = max(highest[at], load(scores + first + at * kWidth));
+    }
+  }
+  double each[piles];
+  for (int at = 0; at < vectors; ++at) store(each + at * kWidth, highest[at]);
+  Doubles bound = splat(__builtin_inf());
+  for (const Doubles own : highest) {
+    const auto is_wanted = standing_among(each, piles, own).higher < wanted;
+    bound = min(bound, is_wanted ? own : bound);
+  }
+  return min_lane(bound);
+}
+
+Count keep_top_items(Items<const double> items, Count wanted, Items<double> top) {
+  const double bound = wanted <= 12 ? bound_on_top<16>(items.scores, items.count, wanted)
+                                    : bound_on_top<32>(items.scores, items.count, wanted);
+  for_each_item_vector(items.count, [&](auto read, std::uint64_t lanes) {
+    const Doubles scores = read(items.scores);
+    append(top, scores, read(items.gains), to_bits(scores >= bound) & lanes);
+  });
+  return top.count;
+}
+
 bool rank_few_relevant(Items<const double> items, FewRanks& ranks) {
   double* const scores = ranks.scores;
   Items<double> relevant = {scores, ranks.gains, 0};
@@ -176,7 +208,7 @@ double least_value_if_finite(const double* values, Count count) {
 }  // namespace
 
 const ListRankKernels ListRankKernels::METRICORE_LEVEL = {
-    split_list,   rank_few_relevant, gains_at_score,       count_pairs_in_order,
-    survey_gains, step_down_from,    least_value_if_finite};
+    split_list,           keep_top_items, rank_few_relevant, gains_at_score,
+    count_pairs_in_order, survey_gains,   step_down_from,    least_value_if_finite};
 
 }  // namespace metricore

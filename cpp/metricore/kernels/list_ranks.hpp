@@ -10,6 +10,7 @@
 namespace metricore {
 
 inline constexpr Count kFewRelevant = 32;
+inline constexpr Count kShortTop = 28;
 inline constexpr Count kPairedList = 256;
 inline constexpr Count kListPadding = 8;
 
@@ -62,6 +63,10 @@ struct ListRankKernels {
   /// Fills `parts`, which start empty. The lower part may lie where `items` do, and needs no
   /// padding.
   void (*split)(Items<const double> items, double pivot, SplitList& parts);
+
+  /// Copies the `wanted` highest items, all that tie with them and a few more to `top`, in their
+  /// order. It returns their number. For up to kShortTop of more than kFewRelevant items.
+  Count (*keep_top)(Items<const double> items, Count wanted, Items<double> top);
 
   /// Gives up and returns false if more than kFewRelevant items are relevant.
   bool (*rank_few)(Items<const double> items, FewRanks& ranks);

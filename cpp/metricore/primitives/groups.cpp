@@ -15,7 +15,7 @@ namespace {
 
 constexpr Count kAdjacentBatchRows = 4096;
 constexpr Count kDealtBatchRows = 16'384;
-constexpr Count kMostDealtBatches = 256;  // Each is a stream of writes that needs a cache line.
+constexpr Count kMostPiles = 256;  // Each is a stream of writes that needs a cache line.
 constexpr Count kSpanRows = 128 * kBlockRows;
 
 /// Calls `body(T{})` with the narrowest type that values of `type` can be moved as.
@@ -54,6 +54,14 @@ bool start_shuffled(const Column& ids) {
   const Count count = std::min(kBlockRows, ids.size());
   read_keys(ids, 0, count, keys);
   return !std::is_sorted(keys, keys + count) && std::unique(keys, keys + count) - keys > count / 2;
+}
+
+/// Whether the first ids are whole numbers that a table with an entry for each would cover.
+bool look_dense(const Column& ids) {
+  Code offsets[kBlockRows];
+  const Count count = std::min(kBlockRows, ids.size());
+  return read_offsets(ids, 0, count, kWidestWindow, offsets) &&
+         width_of(kernels<CodeKernels>().extremes(offsets, count)) <= widest_table(ids.size());
 }
 
 }  // namespace
@@ -139,77 +147,132 @@ void Groups::cut_into_batches() {
   }
 }
 
-/// A stable counting sort in two steps: by the high bits of a group's code, then by the rest.
+/// A stable counting sort in two steps: into piles of whole groups, and then within each pile.
 void Groups::gather(const Column& ids) {
   const Count count = ids.size();
   if (count > UINT32_MAX) {
     refuse(ids.name(), " is out of order, and has over ", UINT32_MAX,
            " rows. Sort the rows by it.");
   }
-  const LabelCodes codes(ids);
-  const Count groups = codes.classes();
-  const Count wanted = std::min(ceil_div(count, kDealtBatchRows), kMostDealtBatches);
-  const int shift = std::bit_width(static_cast<std::uint64_t>((groups - 1) / wanted));
-  for (Count group = 0; group < groups; group += Count{1} << shift) first_groups_.push_back(group);
-  first_groups_.push_back(groups);
-
-  const Team team(count);
-  const Scratch<Code> code_of_row(count);
-  batch_of_row_ = Scratch<std::uint8_t>(count);
-  deal_starts_.resize(ceil_div(count, kSpanRows) * batches());
-  team.run_spans(count, kSpanRows, [&](Count first, Count end, int) {
-    std::array<Count, kMostDealtBatches> sizes = {};
-    for (Count begin = first; begin < end; begin += kBlockRows) {
-      const Count size = std::min(kBlockRows, end - begin);
-      const Code* const block = codes.read(begin, size, &code_of_row[begin]);
-      std::uint8_t* const batch = &batch_of_row_[begin];
-      std::transform(block, block + size, batch, [=](Code code) { return code >> shift; });
-      for (Count row = 0; row < size; ++row) ++sizes[batch[row]];
-    }
-    std::copy_n(sizes.begin(), batches(), &deal_starts_[first / kSpanRows * batches()]);
-  });
-  std::vector<Count> batch_starts(batches() + 1, count);
-  for (Count batch = 0, start = 0; batch < batches(); ++batch) {
-    batch_starts[batch] = start;
-    for (Count at = batch; at < std::ssize(deal_starts_); at += batches()) {
-      start += std::exchange(deal_starts_[at], start);
-    }
-  }
-
+  pile_of_row_ = Scratch<std::uint8_t>(count);
   places_ = Scratch<std::uint32_t>(count);
-  deal([&](Count begin, Count, auto*) { return &code_of_row[begin]; }, places_.data());
-  starts_.assign(groups + 1, count);
-  ids_.resize(groups);
-  team.run(batches(), [&](Count batch, int) {
+  const auto piles =
+      static_cast<std::uint64_t>(std::min(ceil_div(count, kDealtBatchRows), kMostPiles));
+  const int pile_bits = std::bit_width(piles - 1);
+  // Either leaves the number of each row's group within its batch where the row's place will be.
+  const std::vector<Count> batch_starts =
+      look_dense(ids) ? deal_codes(ids, pile_bits) : deal_hashes(ids, pile_bits);
+
+  starts_.assign(ids_.size() + 1, count);
+  Team(count).run(batches(), [&](Count batch, int) {
     const Count first = first_groups_[batch], start = batch_starts[batch];
     const std::span places(&places_[start], batch_starts[batch + 1] - start);
     std::vector<std::uint32_t> next(first_groups_[batch + 1] - first);
-    for (const std::uint32_t code : places) ++next[code - first];
+    for (const std::uint32_t group : places) ++next[group];
     for (Count group = 0, place = 0; group < std::ssize(next); ++group) {
       if (next[group] == 0) refuse_changed_input();
       starts_[first + group] = start + place;
-      ids_[first + group] = codes.label(static_cast<Code>(first + group));
       place += std::exchange(next[group], place);
     }
-    for (std::uint32_t& code : places) code = next[code - first]++;
+    for (std::uint32_t& place : places) place = next[place]++;
   });
+}
+
+/// The high bits of a group's code are its pile.
+std::vector<Count> Groups::deal_codes(const Column& ids, int pile_bits) {
+  const LabelCodes codes(ids);
+  const Code groups = codes.classes();
+  const int shift = std::bit_width(static_cast<std::uint32_t>(groups - 1) >> pile_bits);
+  ids_.reserve(groups);
+  for (Code code = 0; code < groups; ++code) ids_.push_back(codes.label(code));
+  for (Count group = 0; group < groups; group += Count{1} << shift) first_groups_.push_back(group);
+  first_groups_.push_back(groups);
+
+  const Scratch<Code> low_bits(ids.size());
+  const Code mask = static_cast<Code>((Count{1} << shift) - 1);
+  std::vector<Count> batch_starts =
+      choose_piles([&](Count begin, Count count, std::uint8_t* piles) {
+        Code* const block = codes.read(begin, count, &low_bits[begin]);
+        std::transform(block, block + count, piles, [=](Code code) { return code >> shift; });
+        std::transform(block, block + count, block, [=](Code code) { return code & mask; });
+      });
+  if (batch_starts.size() != first_groups_.size()) refuse_changed_input();
+  deal([&](Count begin, Count, auto*) { return &low_bits[begin]; }, places_.data());
+  return batch_starts;
+}
+
+/// Each pile's ids are numbered apart, in a table that fits in cache.
+std::vector<Count> Groups::deal_hashes(const Column& ids, int pile_bits) {
+  std::vector<Count> batch_starts =
+      choose_piles([&](Count begin, Count count, std::uint8_t* piles) {
+        LabelKey keys[kBlockRows];
+        read_keys(ids, begin, count, keys);
+        std::transform(keys, keys + count, piles, [=](LabelKey key) {
+          return (key ^ key >> 29) * 0xbf58476d1ce4e5b9 >> 56 >> (8 - pile_bits);
+        });
+      });
+  const Scratch<LabelKey> dealt(ids.size());
+  const auto read = [&](Count begin, Count count, LabelKey* keys) {
+    read_keys(ids, begin, count, keys);
+    return keys;
+  };
+  deal(read, dealt.data());
+
+  std::vector<std::vector<LabelKey>> distinct(batch_starts.size() - 1);
+  Team(ids.size()).run(distinct.size(), [&](Count batch, int) {
+    LabelIndex index;
+    for (Count row = batch_starts[batch]; row < batch_starts[batch + 1]; ++row) {
+      index.insert(dealt[row]);
+      places_[row] = index.find(dealt[row]);
+    }
+    distinct[batch] = index.keys();
+  });
+  first_groups_ = {0};
+  for (const std::vector<LabelKey>& keys : distinct) {
+    for (const LabelKey key : keys) ids_.push_back(label_of(key, ids.type()));
+    first_groups_.push_back(std::ssize(ids_));
+  }
+  return batch_starts;
+}
+
+template <class Choose>
+std::vector<Count> Groups::choose_piles(const Choose& choose) {
+  const Count count = pile_of_row_.size();
+  deal_starts_.resize(ceil_div(count, kSpanRows) * kMostPiles);
+  Team(count).run_spans(count, kSpanRows, [&](Count first, Count end, int) {
+    std::array<Count, kMostPiles> sizes = {};
+    for (Count begin = first; begin < end; begin += kBlockRows) {
+      const std::span piles(&pile_of_row_[begin], std::min(kBlockRows, end - begin));
+      choose(begin, std::ssize(piles), piles.data());
+      for (const std::uint8_t pile : piles) ++sizes[pile];
+    }
+    std::ranges::copy(sizes, &deal_starts_[first / kSpanRows * kMostPiles]);
+  });
+  std::vector<Count> batch_starts = {0};
+  for (Count pile = 0, start = 0; pile < kMostPiles; ++pile) {
+    for (Count at = pile; at < std::ssize(deal_starts_); at += kMostPiles) {
+      start += std::exchange(deal_starts_[at], start);
+    }
+    if (start > batch_starts.back()) batch_starts.push_back(start);
+  }
+  return batch_starts;
 }
 
 template <class T, class Read>
 void Groups::deal(const Read& read, T* dealt) const {
-  const Count count = batch_of_row_.size();
+  const Count count = pile_of_row_.size();
   Team(count).run_spans(count, kSpanRows, [&](Count first, Count end, int) {
-    T* next[kMostDealtBatches];
-    for (Count batch = 0; batch < batches(); ++batch) {
-      next[batch] = dealt + deal_starts_[first / kSpanRows * batches() + batch];
+    T* next[kMostPiles];
+    for (Count pile = 0; pile < kMostPiles; ++pile) {
+      next[pile] = dealt + deal_starts_[first / kSpanRows * kMostPiles + pile];
     }
     T buffer[kBlockRows];
     for (Count begin = first; begin < end; begin += kBlockRows) {
       const Count size = std::min(kBlockRows, end - begin);
       const auto* const values = read(begin, size, buffer);
-      const std::uint8_t* const batch = &batch_of_row_[begin];
+      const std::uint8_t* const piles = &pile_of_row_[begin];
       for (Count row = 0; row < size; ++row) {
-        T* const place = next[batch[row]]++;
+        T* const place = next[piles[row]]++;
         *place = values[row];
         read_ahead(place, 64);
       }

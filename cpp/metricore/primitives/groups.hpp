@@ -21,8 +21,8 @@
 
 namespace metricore {
 
-/// The rows of a group keep their order. The order of the groups depends on the ids alone, but
-/// need not be increasing.
+/// The rows of a group keep their order. The order of the groups depends on the column of ids
+/// alone, but need not be increasing.
 class Groups {
  public:
   /// Refuses empty input, NaN and infinity. It keeps no view of `ids`.
@@ -67,9 +67,16 @@ class Groups {
   Groups() = default;
   bool find_runs(const Column& ids);
   void gather(const Column& ids);
+  std::vector<Count> deal_codes(const Column& ids, int pile_bits);
+  std::vector<Count> deal_hashes(const Column& ids, int pile_bits);
   void cut_into_batches();
 
-  /// Writes what `read(begin, count, buffer)` gives for each block of rows, batch after batch.
+  /// `choose(begin, count, piles)` writes the pile of each row of a block. A pile that gets rows
+  /// becomes a batch. Returns where each batch begins, and then the number of rows.
+  template <class Choose>
+  std::vector<Count> choose_piles(const Choose& choose);
+
+  /// Writes what `read(begin, count, buffer)` gives for each block of rows, pile after pile.
   template <class T, class Read>
   void deal(const Read& read, T* dealt) const;
 
@@ -78,8 +85,8 @@ class Groups {
   std::vector<Count> first_groups_;  // Of each batch, and then the number of groups.
 
   // Where rows are not adjacent.
-  Scratch<std::uint8_t> batch_of_row_;
-  std::vector<Count> deal_starts_;  // For each span of the input, where its rows go in each batch.
+  Scratch<std::uint8_t> pile_of_row_;
+  std::vector<Count> deal_starts_;  // For each span of the input, where its rows go in each pile.
   Scratch<std::uint32_t> places_;   // For each dealt row, its place within its batch.
 };
 

@@ -35,7 +35,13 @@ JudgedList Ranker::judge(Items<const double> items, Count depth) {
   depth_ = depth;
   has_ties_ = false;
   gains_.at_least(2 * room);  // Enough even if another thread writes to the input meanwhile.
-  rank(items, {memory + 3 * room, memory + 4 * room, 0}, 0);
+  Items<double> home = {memory + 3 * room, memory + 4 * room, 0};
+  if (depth <= kShortTop && items.count > kFewRelevant) {
+    home.count = kernels<ListRankKernels>().keep_top(items, depth, home);
+    rank(read_only(home), home, 0);
+  } else {
+    rank(items, home, 0);
+  }
   return {
       {ties_.data(), static_cast<std::size_t>(tie_count_)}, gains_.data(), items.count, has_ties_};
 }
