@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "metricore/runtime/simd_level.hpp"
+#include "metricore/thresholds/envelope.hpp"
 
 namespace metricore {
 namespace {
@@ -25,36 +26,27 @@ Flagged units_of(const Sweep& sweep) {
   return {unit_for(sweep.totals().tp), unit_for(sweep.totals().fp)};
 }
 
-/// A point whose precision no later point reaches.
-struct Peak {
-  double tp;
-  double precision;
-};
-
-void add_peak(std::vector<Peak>& peaks, Peak peak) {
-  while (!peaks.empty() && peaks.back().precision <= peak.precision) peaks.pop_back();
-  peaks.push_back(peak);
-}
-
-std::vector<Peak> find_peaks(const Sweep& sweep) {
-  using Peaks = std::vector<Peak>;
-  Peaks peaks;
-  for (const Peaks& range : sweep.fold<Peaks>([&](Peaks& state, const Points& points) {
+/// With the true positives scaled by `unit_for` their total.
+PrecisionEnvelope envelope_of(const Sweep& sweep) {
+  using Envelope = PrecisionEnvelope;
+  const double unit = units_of(sweep).tp;
+  Envelope envelope;
+  for (const Envelope& range : sweep.fold<Envelope>([&](Envelope& state, const Points& points) {
          double precision[kBlockRows];
          evaluate({Measure::precision_on_curve}, points, sweep.totals(), precision);
-         Peak backwards[kBlockRows];
+         Envelope::Peak backwards[kBlockRows];
          Count found = 0;
          double highest = -1;
          for (Count point = points.size; point-- > 0;) {
            if (precision[point] <= highest) continue;
            highest = precision[point];
-           backwards[found++] = {points.tp[point], highest};
+           backwards[found++] = {points.tp[point] * unit, highest};
          }
-         while (found > 0) add_peak(state, backwards[--found]);
+         while (found > 0) state.add(backwards[--found]);
        })) {
-    for (const Peak peak : range) add_peak(peaks, peak);
+    for (const Envelope::Peak peak : range.peaks()) envelope.add(peak);
   }
-  return peaks;
+  return envelope;
 }
 
 }  // namespace
@@ -143,24 +135,8 @@ double average_precision(const Sweep& sweep) {
 double interpolated_average_precision(const Sweep& sweep, int levels) {
   sweep.require_no_negative_weights("interpolation");
   if (sweep.totals().tp == 0) return NAN;
-  const std::vector<Peak> peaks = find_peaks(sweep);
-  const double unit = units_of(sweep).tp, positives = peaks.back().tp * unit;
-  CompensatedSum sum;
-  if (levels == 0) {
-    double before = 0;
-    for (const Peak peak : peaks) {
-      sum.add((peak.tp * unit - before) * peak.precision);
-      before = peak.tp * unit;
-    }
-    return sum.value() / positives;
-  }
-  auto peak = peaks.begin();
-  for (int level = 0; level < levels; ++level) {
-    // No division, so that a recall of 3 in 10 does reach the level 0.3.
-    while (peak->tp * unit * (levels - 1) < positives * level) ++peak;
-    sum.add(peak->precision);
-  }
-  return sum.value() / levels;
+  const PrecisionEnvelope envelope = envelope_of(sweep);
+  return envelope.mean(envelope.peaks().back().tp, levels);
 }
 
 }  // namespace metricore
