@@ -14,6 +14,7 @@ void register_regression(pybind11::module_);
 void register_probability(pybind11::module_);
 void register_clustering(pybind11::module_);
 void register_dense_ranking(pybind11::module_);
+void register_detection(pybind11::module_);
 void register_ranking(pybind11::module_);
 
 }  // namespace metricore::bindings
@@ -33,5 +34,6 @@ PYBIND11_MODULE(_metricore, module) {
   register_probability(module.def_submodule("probability"));
   register_clustering(module.def_submodule("clustering"));
   register_dense_ranking(module.def_submodule("dense_ranking"));
+  register_detection(module.def_submodule("detection"));
   register_ranking(module.def_submodule("ranking"));
 }

@@ -29,6 +29,7 @@ from metricore._thresholds import *
 
 if _TYPE_CHECKING:
     from metricore import cluster as cluster
+    from metricore import detection as detection
     from metricore import pairwise as pairwise
     from metricore import ranking as ranking
     from metricore._named.bound import BoundMetric as BoundMetric
@@ -60,6 +61,7 @@ __all__ += _thresholds.__all__
 # Loaded on first use, to keep importing quick.
 _LAZY_MODULES = (
     "cluster",
+    "detection",
     "pairwise",
     "ranking",
 )

@@ -1,0 +1,14 @@
+#pragma once
+
+// From COCO's lists of entries to the core's tables. An entry is a dict, or has attributes.
+
+#include "bindings/columns.hpp"
+#include "metricore/detection/tables.hpp"
+
+namespace metricore::bindings {
+
+/// `batches` yields lists of entries. `images` and `classes` map each id to its code.
+detection::Truths coco_truths_from(py::iterable batches, py::dict images, py::dict classes);
+detection::Detections coco_detections_from(py::iterable batches, py::dict images, py::dict classes);
+
+}  // namespace metricore::bindings
