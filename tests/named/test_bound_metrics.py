@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 from sklearn import metrics
 
 import containers
@@ -112,6 +113,12 @@ def test_many_needs_a_column_per_candidate():
             bound.many(wrong)
 
 
+def test_a_multilabel_truth_may_be_sparse():
+    y_true, y_pred = sparse.csr_array(np.eye(3)), np.tri(3)
+    bound = mc.metric("f1_macro").bind(y_true)
+    assert bound(y_pred) == pytest.approx(metrics.f1_score(y_true, y_pred, average="macro"))
+
+
 def test_a_masked_prediction_is_refused():
     with pytest.raises(ValueError, match="masked"):
         mc.metric("roc_auc").bind([0, 1])(np.ma.array([1.0, 2.0], mask=[0, 1]))
@@ -120,6 +127,8 @@ def test_a_masked_prediction_is_refused():
 def test_binding_checks_the_truth_and_the_options():
     with pytest.raises(ValueError, match="third-class"):
         mc.metric("roc_auc").bind([0, 1, 2])
+    with pytest.raises(ValueError, match="single value"):
+        mc.metric("roc_auc").bind(np.array(1))
     with pytest.raises(ValueError, match="alpha is 7"):
         mc.metric("mean_pinball_loss", alpha=7).bind([0, 1, 2])
 

@@ -308,3 +308,36 @@ def test_bad_arguments_get_advice(options, advice):
 def test_what_is_no_table_is_refused():
     with pytest.raises(TypeError, match="dict of arrays"):
         evaluate(np.ones((3, 2)))
+
+
+@pytest.mark.parametrize(
+    ("name", "y_true", "y_pred", "advice"),
+    [
+        ("f1", [0, 1, 2, 1], [0, 1, 2, 1], "multiclass"),
+        ("log_loss", [0, 1, 2, 1], [0.5] * 4, "third-class"),
+        ("log_loss", [0.25, 0.75] * 2, [0.5] * 4, "continuous"),
+        ("log_loss", ["a"] * 4, [0.5] * 4, "labels"),
+        ("brier", ["a", "b"] * 2, [0.5] * 4, "pos_label"),
+    ],
+)
+def test_slicing_does_not_hide_a_target_that_the_function_refuses(name, y_true, y_pred, advice):
+    with pytest.raises(ValueError, match=advice):
+        evaluate({"click": y_true, "a": y_pred, "day": [1, 1, 2, 2]}, name, by="day")
+
+
+def test_a_pos_label_of_the_wrong_type_is_refused_even_on_one_class():
+    with pytest.raises(ValueError, match="pos_label is 1"):
+        evaluate({"click": ["a", "a"], "a": [0.1, 0.2]}, "log_loss", pos_label=1)
+
+
+def test_a_group_that_is_unused_or_absent_gets_a_note():
+    assert "no effect" in evaluate(clicks(50), group="site").notes[0]
+    assert "one group" in evaluate(clicks(50), "ndcg@3").notes[0]
+
+
+def test_a_column_may_hold_an_array_per_row():
+    y_proba = np.array([[0.5, 0.25, 0.25]] * 3 + [[0.5, np.nan, 0.5]])
+    table = evaluate(
+        pl.DataFrame({"click": [0, 1, 2, 0], "a": y_proba}), "log_loss", missing="drop"
+    )
+    assert table["value"][0] == pytest.approx(np.log(32) / 3)

@@ -42,7 +42,7 @@ class BoundMetric:
         matrix = matrix.decode() if isinstance(matrix, Coded) else np.asarray(matrix)
         if matrix.ndim == 1 and len(getattr(candidates, "columns", ())) == 1:
             matrix = matrix[:, np.newaxis]  # Arrow hands over a table of one column as that column.
-        rows = len(self._truth.y_true)
+        rows = self._truth.y_true.shape[0]
         if matrix.ndim not in (2, 3) or len(matrix) != rows:
             raise ValueError(
                 f"candidates has shape {matrix.shape}. Pass a matrix with the {rows} rows of "
@@ -55,7 +55,7 @@ class BoundMetric:
         return BoundMetric, (self.metric, self._truth)
 
     def __repr__(self) -> str:
-        return f"<{self.metric!r} bound to {len(self._truth.y_true):,} rows>"
+        return f"<{self.metric!r} bound to {self._truth.y_true.shape[0]:,} rows>"
 
 
 def _quickest_call(metric: Metric, panel: Panel) -> Callable[[Any], float]:

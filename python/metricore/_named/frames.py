@@ -82,7 +82,7 @@ def missing_rows(column: Any) -> Array:
     elif is_a(column, "pyarrow", "Array", "ChunkedArray"):
         missing = np.asarray(column.is_null(nan_is_null=True))
     else:
-        array = np.array(column, object) if isinstance(column, list | tuple) else column
+        array = np.asanyarray(column, object if isinstance(column, list | tuple) else None)
         missing = np.ma.getmaskarray(array) | _missing_entries(np.asarray(array))
     return np.asarray(missing.reshape(len(missing), -1).any(axis=1))
 

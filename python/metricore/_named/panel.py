@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from metricore import _metricore
+from metricore._errors import refuse_parameter
 from metricore._inputs import Coded, as_labels, as_weights
 from metricore._inputs.arrays import Array
 from metricore._named.candidates import for_each_candidate
 from metricore._named.decisions import BOTH_CLASSES, Decisions, mark_positives
 from metricore._named.entry import Entry, Evaluator, Truth
-from metricore._targets import Labels
+from metricore._targets import Labels, is_sparse
 from metricore._thresholds.rows import TwoClasses
 
 if TYPE_CHECKING:
@@ -86,6 +87,8 @@ class Planner:
         if positive is None:
             self.first_two.require_evident_positive()
             positive = 1
+        elif isinstance(positive, str) != isinstance(self.first_two.classes[0], str):
+            refuse_parameter("pos_label", positive, f"a class like {self.first_two.classes[0]!r}")
         if positive not in self._binary_truths:
             marks = mark_positives(self.first_two, positive)
             self._binary_truths[positive] = self.truth._replace(y_true=marks)
@@ -129,27 +132,31 @@ class Panel:
 
 def read_truth(y_true: Any, sample_weight: Any, group: Any) -> Truth:
     groups = None if group is None else as_labels(group, "group")
-    return Truth(as_labels(y_true, "y_true"), as_weights(sample_weight), groups)
+    truth = y_true if is_sparse(y_true) else as_labels(y_true, "y_true")
+    return Truth(truth, as_weights(sample_weight), groups)
 
 
 def check_truth(truth: Truth) -> None:
     """What no metric accepts, so that it need not wait for the first prediction."""
-    rows = len(truth.y_true)
-    if rows == 0:
-        raise ValueError("y_true is empty. A metric needs at least one row.")
     for name, column in zip(Truth._fields, truth, strict=True):
         if column is None:
             continue
-        if len(column) != rows:
+        if column.ndim == 0:
+            raise ValueError(f"{name} is a single value. Pass one value per row.")
+        if (rows := truth.y_true.shape[0]) == 0:
+            raise ValueError("y_true is empty. A metric needs at least one row.")
+        if column.shape[0] != rows:
             raise ValueError(
-                f"y_true and {name} differ in length: {rows} and {len(column)} rows. "
+                f"y_true and {name} differ in length: {rows} and {column.shape[0]} rows. "
                 "Pass one value per row in each."
             )
-        if not isinstance(column, Coded) and column.ndim <= 2:
+        if isinstance(column, np.ndarray) and column.ndim <= 2:
             _metricore.require_finite(column, name)
 
 
 def own_copy(column: Any) -> Any:
     if isinstance(column, Coded):
         return Coded(column.codes.copy(), list(column.values))
+    if is_sparse(column):
+        return column.copy()
     return None if column is None else np.array(column)

@@ -88,8 +88,11 @@ class Study:
             self.cluster: Column | None = self._read_ids(roles["cluster"])
             self.models: dict[Any, Column] = {model: self._read(models[model]) for model in models}
             self.slices = Slices({name: self._columns[name] for name in roles["by"]}, rows)
-        if group is not None and all(metric.state != "grouped" for metric in self.metrics.values()):
+        grouped = [name for name, metric in self.metrics.items() if metric.state == "grouped"]
+        if group is not None and not grouped:
             self.note("group has no effect, since none of the metrics is computed within groups.")
+        if group is None and grouped:
+            self.note(f"Without group, {grouped[0]} takes all rows of a slice as one group.")
         self.planner = Planner(self.truth)
 
     def members(self, model: Any) -> list[SingleMetric]:
@@ -114,6 +117,9 @@ class Study:
             self.planner.require_one_positive_class(members)
         if needs_labels := [member for member in members if member.input == "labels"]:
             self._refuse_scores(needs_labels[0], y_pred)
+        for member in needs_labels if self.slices.keys else ():
+            if member.has_positive_class and len(self.planner.classes) > 2:
+                member(self.truth.y_true, y_pred)  # It objects, though it might not on any slice.
         return [self._for_one_column(member) for member in members]
 
     def merge(self, member_values: Array) -> Array:
@@ -207,6 +213,14 @@ class Study:
         low, high = self.planner.first_two.classes
         if member.default_positive == "one" or {low, high} <= {0, 1} or {low, high} <= {-1, 1}:
             return member.with_defaults(pos_label=1)
+        if isinstance(high, str):
+            is_settled = (
+                member.input != "probabilities" or "pos_label" not in member.entry.parameters
+            )
+        else:
+            is_settled = low % 1 == high % 1 == 0
+        if low == high or not is_settled:
+            return member  # Its function refuses such classes, or has no value on them.
         self.note(f"The positive class is {high!r}, the higher one. Set pos_label to choose.")
         return member.with_defaults(pos_label=high)
 

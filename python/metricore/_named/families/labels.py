@@ -22,7 +22,7 @@ class CountEvaluator(Evaluator):
 
     def read(self, y_pred: Any) -> tuple[Truth, Any]:
         truth = self.truth
-        if len(self.entries) == 1 or len(truth.y_true) < _FEWEST_SHARED_ROWS:
+        if len(self.entries) == 1 or truth.y_true.shape[0] < _FEWEST_SHARED_ROWS:
             return truth, y_pred
         targets = read_targets(truth.y_true, y_pred, truth.sample_weight)
         if not isinstance(targets, SingleLabel):
