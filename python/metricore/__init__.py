@@ -32,6 +32,7 @@ if _TYPE_CHECKING:
     from metricore import detection as detection
     from metricore import pairwise as pairwise
     from metricore import ranking as ranking
+    from metricore import stats as stats
     from metricore._named.bound import BoundMetric as BoundMetric
     from metricore._named.evaluate import evaluate as evaluate
     from metricore._named.metric import Metric as Metric
@@ -64,6 +65,7 @@ _LAZY_MODULES = (
     "detection",
     "pairwise",
     "ranking",
+    "stats",
 )
 _LAZY_NAMES = {
     "BoundMetric": "_named.bound",

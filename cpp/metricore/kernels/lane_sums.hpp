@@ -12,6 +12,12 @@ using Doubles = Vector<double>;
 
 constexpr int kSumLanes = 16;
 
+/// What rounding takes from `a - b`.
+inline Doubles lost_in_subtraction(Doubles a, Doubles b) {
+  const Doubles difference = a - b, taken = a - difference;
+  return (a - (difference + taken)) + (taken - b);
+}
+
 /// Reads a vector's worth of rows from any array.
 struct WholeVector {
   Count row;

@@ -18,9 +18,8 @@ struct Row {
 
   /// What rounding took from `residual`.
   Doubles residual_remainder() const {
-    const Doubles difference = truth - prediction, taken = truth - difference;
-    return ((truth - (difference + taken)) + (taken - prediction)) +
-           ((difference - residual) + (truth_remainder - prediction_remainder));
+    return lost_in_subtraction(truth, prediction) +
+           ((truth - prediction - residual) + (truth_remainder - prediction_remainder));
   }
 };
 
@@ -134,7 +133,7 @@ void sum_block_moments(const TargetRows& block, Centers centers, double* moments
   sum_weighted_rows<kMoments>(rows.count, rows.weights, moments, [&](auto read) {
     const Row row = read_row(rows, read);
     const Doubles truth =
-        (row.truth - centers.truth) + (row.truth_remainder - centers.truth_remainder);
+        (row.truth - centers.truth.rounded) + (row.truth_remainder - centers.truth.remainder);
     // Taking a large bias off would lay the residual's rounding bare.
     const Doubles residual = centers.residual == 0
                                  ? row.residual

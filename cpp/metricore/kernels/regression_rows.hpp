@@ -1,14 +1,9 @@
 #pragma once
 
+#include "metricore/kernels/wide_values.hpp"
 #include "metricore/runtime/counts.hpp"
 
 namespace metricore {
-
-/// Numbers as doubles. 64-bit integers may need more: a value is then `rounded + remainders`.
-struct WideValues {
-  const double* rounded;
-  const double* remainders = nullptr;
-};
 
 /// One block of one output.
 struct TargetRows {
@@ -25,10 +20,9 @@ struct RegressionLoss {
   double parameter = 0;  // The quantile for pinball, the power for Tweedie.
 };
 
-/// The points that moments are taken about. The truth's is `truth + truth_remainder`.
+/// The points that moments are taken about.
 struct Centers {
-  double truth = 0;
-  double truth_remainder = 0;
+  WideNumber truth;
   double residual = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "metricore/primitives/centering.hpp"
 #include "metricore/primitives/quantile.hpp"
 #include "metricore/regression/errors.hpp"
 #include "metricore/runtime/simd_level.hpp"
@@ -9,57 +10,19 @@
 namespace metricore::regression {
 namespace {
 
-/// A mean and the sum of squares about it, from sums about some other center.
-struct Spread {
-  double offset;  // Of the mean from that center.
-  double squares;
-  bool cancelled;  // Whether so many digits were lost that a nearer center is needed.
-
-  Spread(const Totals& totals, Count sum_term) {
-    const double about_center = totals.sums[sum_term + 1];
-    offset = totals.mean(sum_term);
-    squares =
-        std::isinf(about_center) ? about_center : about_center - offset * totals.sums[sum_term];
-    cancelled = 32 * std::abs(squares) < std::abs(about_center);
-  }
-};
-
-/// A row that has weight. It comes from the middle, where sorted input is typical too.
-Count typical_row(const Targets& targets) {
-  const Count middle = targets.rows() / 2;
-  for (Count step = 0; targets.weights && step < targets.rows(); ++step) {
-    const Count row = (middle + step) % targets.rows();
-    double buffer;
-    if (*targets.weights->read(row, 1, &buffer) != 0) return row;
-  }
-  return middle;
-}
-
 std::vector<Centers> centers_at(const Targets& targets, Count row, bool center_residuals) {
-  const auto remainder = [](WideValues values) {
-    return values.remainders ? *values.remainders : 0;
-  };
   std::vector<Centers> centers(targets.outputs());
   TargetReader reader(targets);
   for (Count output = 0; output < targets.outputs(); ++output) {
     const TargetRows one = reader.read(output, {row, 1, nullptr, 0});
-    const double residual = (*one.truth.rounded - *one.prediction.rounded) +
-                            (remainder(one.truth) - remainder(one.prediction));
-    centers[output] = {*one.truth.rounded, remainder(one.truth), center_residuals ? residual : 0};
+    const WideNumber truth = first_of(one.truth);
+    centers[output] = {truth, center_residuals ? truth - first_of(one.prediction) : 0};
   }
   return centers;
 }
 
-void move_truth_center(Centers& center, double offset) {
-  const double step = center.truth_remainder + offset;
-  const double moved = center.truth + step;
-  center.truth_remainder = step - (moved - center.truth);
-  center.truth = moved;
-}
-
-/// Squares that underflow would pass for those of a constant.
 void require_visible_spread(const Targets& targets, double mean, double variance) {
-  if (mean == 0 || std::abs(mean) > 1e-130 || !(std::abs(variance) < 1e-290)) return;
+  if (!is_too_small_to_square(mean, variance)) return;
   refuse(targets.truth.name(), " has values near ", Number(mean),
          ", too small to square in float64. Scale it and ", targets.prediction.name(), " up.");
 }
@@ -75,15 +38,13 @@ struct Squares {
   std::vector<Constant> truth_means;
 };
 
-/// Sums about a value from the data need one pass, and are exactly zero for a constant. Only if
-/// that value turns out to be far from the mean are they taken again, about the mean.
 Squares sum_squares(const Targets& targets, bool center_residuals) {
-  constexpr int kMostPasses = 24;  // Each gains 15 digits, and doubles that square span 310.
   const auto sum_block = kernels<RegressionKernels>().sum_moments;
-  std::vector<Centers> centers = centers_at(targets, typical_row(targets), center_residuals);
+  std::vector<Centers> centers =
+      centers_at(targets, typical_row(targets.rows(), targets.weights), center_residuals);
   const std::vector<double> zeros(targets.outputs());
   Squares found = {{zeros, zeros}, std::vector<Constant>(targets.outputs())};
-  for (int pass = 0; pass < kMostPasses; ++pass) {
+  for (int pass = 0; pass < kMostCenteringPasses; ++pass) {
     const Totals totals =
         sum_outputs(targets, kMoments, [&](Count output, const TargetRows& rows, double* sums) {
           sum_block(rows, centers[output], sums);
@@ -94,15 +55,14 @@ Squares sum_squares(const Targets& targets, bool center_residuals) {
       const Spread truth(totals, output * kMoments + kTruthSum);
       const Spread residual(totals, output * kMoments + kResidualSum);
       Centers& center = centers[output];
-      Centers mean = center;
-      move_truth_center(mean, truth.offset);
-      found.truth_means[output] = {mean.truth, mean.truth_remainder};
+      const WideNumber mean = center.truth + truth.offset;
+      found.truth_means[output] = {mean.rounded, mean.remainder};
       found.skill.baseline[output] = truth.squares;
       found.skill.model[output] =
           center_residuals ? residual.squares : totals.sums[output * kMoments + kResidualSquares];
-      require_visible_spread(targets, mean.truth, truth.squares / totals.weight);
+      require_visible_spread(targets, mean.rounded, truth.squares / totals.weight);
       const bool move_residual = center_residuals && residual.cancelled;
-      if (truth.cancelled) center = mean;
+      if (truth.cancelled) center.truth = mean;
       if (move_residual) center.residual += residual.offset;
       settled &= !truth.cancelled && !move_residual;
     }
@@ -157,7 +117,7 @@ Skill pinball_skill(const Targets& targets, double share) {
   if (share == 0 || share == 1) return {model.sums, std::vector<double>(targets.outputs())};
   // Integers beyond float64 are counted from one of them, which keeps their differences.
   std::vector<Constant> quantiles(targets.outputs());
-  const Count row = typical_row(targets);
+  const Count row = typical_row(targets.rows(), targets.weights);
   for_each_output(targets, [&](Count output) {
     double buffer;
     const double typical = *targets.truth.column(output).read(row, 1, &buffer);

@@ -1,7 +1,5 @@
 #include "metricore/regression/targets.hpp"
 
-#include "metricore/kernels/widening.hpp"
-#include "metricore/runtime/simd_level.hpp"
 #include "metricore/runtime/thread_count.hpp"
 
 namespace metricore::regression {
@@ -19,25 +17,10 @@ void Targets::require_finite() const {
   metricore::require_finite(prediction);
 }
 
-WideValues TargetReader::Buffers::read(const Column& column, const Block& block) {
-  const ElementType type = column.type();
-  if (type == ElementType::float32) {
-    float buffer[kBlockRows];
-    kernels<WideningKernels>().from_floats(block.read(column, buffer), block.count, rounded);
-    return {rounded};
-  }
-  if (type == ElementType::int64 || type == ElementType::uint64) {
-    std::uint64_t buffer[kBlockRows];
-    const bool exact = kernels<WideningKernels>().from_integers(
-        block.read(column, buffer), !is_unsigned(type), block.count, rounded, remainders);
-    return {rounded, exact ? nullptr : remainders};
-  }
-  return {block.read(column, rounded)};
-}
-
 TargetRows TargetReader::read(Count output, const Block& block) {
-  return {truth_.read(targets_.truth.column(output), block),
-          prediction_.read(targets_.prediction.column(output), block), block.weights, block.count};
+  return {truth_.read(targets_.truth.column(output), block.begin, block.count),
+          prediction_.read(targets_.prediction.column(output), block.begin, block.count),
+          block.weights, block.count};
 }
 
 void for_each_output(const Targets& targets, const std::function<void(Count)>& visit) {

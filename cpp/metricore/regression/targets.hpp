@@ -6,6 +6,7 @@
 #include "metricore/columns/matrix.hpp"
 #include "metricore/kernels/regression_rows.hpp"
 #include "metricore/primitives/reducer.hpp"
+#include "metricore/primitives/wide_buffer.hpp"
 
 namespace metricore::regression {
 
@@ -33,15 +34,8 @@ class TargetReader {
   TargetRows read(Count output, const Block& block);
 
  private:
-  struct Buffers {
-    alignas(64) double rounded[kBlockRows];
-    alignas(64) double remainders[kBlockRows];
-
-    WideValues read(const Column& column, const Block& block);
-  };
-
   const Targets& targets_;
-  Buffers truth_, prediction_;
+  WideBuffer truth_, prediction_;
 };
 
 /// Calls `visit(output)` for each, with the threads shared out over outputs if those are many.
