@@ -158,7 +158,8 @@ void register_listings(py::module_& module) {
     py::list queries;
     for (const std::string_view id : result.queries) queries.append(py::bytes(id));
     return py::make_tuple(queries, copied_to_array(result.documents),
-                          ranking_results_to_list(result.measures), result.absent, result.unjudged);
+                          ranking_results_to_list(result.measures), result.matches, result.absent,
+                          result.unjudged);
   });
 }
 

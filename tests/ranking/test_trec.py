@@ -119,8 +119,8 @@ def test_queries_on_one_side_only_are_counted(evaluate_texts):
     table = evaluate_texts()
     assert table["value"].tolist() == [(1 / 4 + 1) / 2]
     assert table.notes == [
-        "a.run: 1 judged queries are not in the run, and were left out.",
-        "a.run: 1 queries have no judgements, and were left out.",
+        "a.run: 1 of the judged queries are not in the run, and were left out.",
+        "a.run: 1 of its queries have no judgements, and were left out.",
         "a.run: map: 1 of 2 queries have equal scores for different grades. "
         "The higher document id came first.",
     ]
@@ -141,6 +141,8 @@ FORMS = {
     ),
     "spelled numbers": lambda text: text.replace(" 1\n", " +1.0\n").replace("0.5", "5E-1").encode(),
     "latin-1": lambda text: text.replace("q1", "é").encode("latin-1"),
+    "padded with NUL": lambda text: text.replace(" a ", " a\0\0 ", 1).encode(),
+    "quoted": lambda text: text.replace(" a ", ' "a" ', 1).replace("q2", '"q2"', 1).encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
 
@@ -148,6 +150,13 @@ FORMS = {
 @pytest.mark.parametrize("encode", FORMS.values(), ids=FORMS)
 def test_forms_of_the_same_files(evaluate_texts, encode):
     assert sorted(evaluate_texts(encode=encode, per_query=True)["value"]) == [1 / 4, 1]
+
+
+def test_remarks_after_the_tag_and_ids_that_match_nothing_are_noted(evaluate_texts):
+    assert evaluate_texts("q 0 a 1", "q Q0 A 1 0.5 x by hand").notes == [
+        "a.run: None of its documents is judged. Check how the ids are spelled.",
+        "a.run: 1 of its lines go on after the tag. That was ignored.",
+    ]
 
 
 def test_several_runs_and_integer_ids():
@@ -167,10 +176,12 @@ def test_several_runs_and_integer_ids():
         ),
         ({"qrels": QRELS + "\r\nq1 0 b 1"}, "line 7 of .*qrels.txt repeats the document 'b'"),
         ({"run": RUN + "q1 Q0 z 1 0.5"}, "line 5 of .* has 5 fields"),
+        ({"run": RUN + "q1 Q0 my file 1 0.5 x"}, "line 5 of .* has 7 or more fields"),
+        ({"run": RUN + "q1 Q0 file 2 1 0.5 x"}, "line 5 of .* has 7 or more fields"),
         ({"run": RUN.replace(" ", ",")}, "line 1 of .* has 1 field: "),
         ({"run": RUN.replace("0.5", "0,5")}, "line 1 of .* has '0,5' for its score"),
         ({"run": RUN.replace("-2", "nan")}, "line 2 of .* has a NaN score"),
-        ({"run": RUN.replace("-2", "\x1b[2J")}, r"'\\x1b\[2J'"),
+        ({"run": RUN + "\x07q1 \x1b[2J"}, r"'q1 \\x1b\[2J'"),
         ({"qrels": QRELS.replace("2\n", "1.5\n")}, "line 3 of .* has the grade 1.5"),
         ({"qrels": QRELS.replace("2\n", "5\n"), "metrics": "err"}, "line 3 of .*max_grade"),
         ({"qrels": RUN, "run": QRELS}, "line 1 of .*qrels.txt has 6 fields"),

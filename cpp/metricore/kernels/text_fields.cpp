@@ -22,9 +22,9 @@ struct Window {
       text = last;
     }
     for (int first = 0; first < kWindow; first += kBytes) {
-      const Vector<char> bytes = load(text + first);
+      const auto bytes = as<unsigned char>(load(text + first));
       line_ends |= (to_bits(bytes == '\n') | to_bits(bytes == '\r')) << first;
-      spaces |= (to_bits(bytes == ' ') | to_bits(bytes == '\t')) << first;
+      spaces |= to_bits(bytes <= ' ') << first;
     }
   }
 };

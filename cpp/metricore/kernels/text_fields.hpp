@@ -1,6 +1,7 @@
 #pragma once
 
-// Finding lines and fields in text. A line ends at CR or LF, and spaces and tabs part its fields.
+// Finding lines and fields in text. A line ends at CR or LF, and its fields are parted by spaces,
+// tabs or any other control characters.
 
 #include "metricore/runtime/counts.hpp"
 

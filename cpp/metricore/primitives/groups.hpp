@@ -104,6 +104,8 @@ class GroupedValues {
   template <class T>
   void copy_to(T* out) const;
 
+  const Groups& groups() const { return groups_; }
+
   /// As they were given.
   const Matrix& input() const { return input_; }
 

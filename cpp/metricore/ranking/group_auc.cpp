@@ -4,7 +4,7 @@
 
 #include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/primitives/exact_share.hpp"
-#include "metricore/ranking/grouped_scores.hpp"
+#include "metricore/ranking/batch_reading.hpp"
 #include "metricore/ranking/scoring.hpp"
 #include "metricore/runtime/simd_level.hpp"
 #include "metricore/runtime/team.hpp"
@@ -93,9 +93,10 @@ GroupedLabels::GroupedLabels(const Groups& groups, const BinaryLabels& labels,
 
 GroupAuc GroupedLabels::auc(const Column& scores, GroupWeighting weighting) const {
   require_same_length(labels_.input().column(0), scores);
-  const GroupedScores grouped(groups_, scores);
-  struct alignas(64) Worker : GroupedScores::Buffers {
-    Scratch<double> labels, weights, signed_weights;
+  const GroupedValues grouped(groups_, scores);
+  struct alignas(64) Worker {
+    BatchBuffers scores, weights;
+    Scratch<double> labels, signed_weights;
     Ranker ranker;
   };
   const Team team(groups_.rows());
@@ -103,12 +104,11 @@ GroupAuc GroupedLabels::auc(const Column& scores, GroupWeighting weighting) cons
   GroupAuc result = {Scratch<double>(groups_.size()), Scratch<double>(groups_.size()), 0, 0};
   team.run(groups_.batches(), [&](Count batch, int index) {
     Worker& worker = workers[index];
-    const double* const ordered = grouped.read(batch, worker);
+    const double* const ordered = read_scores(grouped, batch, worker.scores);
     const double* gains = labels_.read(batch, worker.labels);
     if (weights_) {
       const Count rows = groups_.rows_in(batch);
-      const double* const weights = weights_->read(batch, worker.weights);
-      require_not_negative(weights, rows, weights_->input());
+      const double* const weights = read_amounts(*weights_, batch, worker.weights);
       std::transform(gains, gains + rows, weights, worker.signed_weights.at_least(rows),
                      [](double label, double weight) { return (2 * label - 1) * weight; });
       gains = worker.signed_weights.data();

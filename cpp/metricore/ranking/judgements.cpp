@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "metricore/primitives/reducer.hpp"
-#include "metricore/ranking/grouped_scores.hpp"
+#include "metricore/ranking/batch_reading.hpp"
 
 namespace metricore::ranking {
 namespace {
@@ -46,10 +46,9 @@ void Judgements::weigh_queries(const Column& weights) {
   weights_.resize(queries_.size());
   const GroupedValues grouped(queries_, weights);
   const Team team(queries_.rows());
-  std::vector<Scratch<double>> buffers(team.size());
+  std::vector<BatchBuffers> buffers(team.size());
   team.run(queries_.batches(), [&](Count batch, int worker) {
-    const double* const values = grouped.read(batch, buffers[worker]);
-    require_not_negative(values, queries_.rows_in(batch), weights);
+    const double* const values = read_amounts(grouped, batch, buffers[worker]);
     queries_.for_each_in(batch, [&](Count query, Count first, Count count) {
       const double *const own = values + first, *const end = own + count;
       weights_[query] = *own;
@@ -96,10 +95,11 @@ std::vector<MeasureResult> Judgements::score(const Matrix& scores,
                                              bool by_document) const {
   const Matrix& input = grades_.input();
   require_same_shape(input, scores);
-  const GroupedScores grouped(queries_, scores);
+  const GroupedValues grouped(queries_, scores);
   const Team team(queries_.rows(), kRowsPerWorker);
-  struct alignas(64) Buffers : GroupedScores::Buffers {
-    Scratch<double> grades, reordered_grades, reordered_scores;
+  struct alignas(64) Buffers {
+    BatchBuffers grades, scores;
+    Scratch<double> reordered_grades, reordered_scores;
   };
   std::vector<Buffers> all_buffers(team.size());
   Scoring scoring(measures, queries_.size(), longest_, team.size());
@@ -107,9 +107,8 @@ std::vector<MeasureResult> Judgements::score(const Matrix& scores,
     team.run(queries_.batches(), [&](Count batch, int worker) {
       Buffers& buffers = all_buffers[worker];
       const Count rows = queries_.rows_in(batch);
-      const double* grades = grades_.read(batch, buffers.grades);
-      require_not_negative(grades, rows, input);
-      const double* ordered = grouped.read(batch, buffers);
+      const double* grades = read_amounts(grades_, batch, buffers.grades);
+      const double* ordered = read_scores(grouped, batch, buffers.scores);
       if (by_document && document_order_.size() > 0) {
         const Count* const order = &document_order_[queries_.start_of_batch(batch)];
         grades = reordered(grades, order, rows, buffers.reordered_grades);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "metricore/ranking/grouped_scores.hpp"
+#include "metricore/ranking/batch_reading.hpp"
 #include "metricore/runtime/team.hpp"
 
 namespace metricore::ranking {

@@ -41,6 +41,8 @@ class alignas(64) Joiner {
     return {{scores, gains, count}, grades_};
   }
 
+  Count matches() const { return matches_; }
+
  private:
   struct Ranked {
     double score;
@@ -72,6 +74,7 @@ class alignas(64) Joiner {
       const Count code = documents_.encode(entry.document);
       if (std::exchange(is_retrieved_[code], true)) refuse_twin(run, query, entry);
       ranked_.push_back({entry.value, code});
+      matches_ += code < std::ssize(grades_);
     }
   }
 
@@ -98,6 +101,7 @@ class alignas(64) Joiner {
   std::vector<std::uint8_t> is_retrieved_;
   std::vector<Ranked> ranked_;
   Scratch<double> scores_, gains_;
+  Count matches_ = 0;
 };
 
 std::vector<Pairing> pair_queries(const Listing& qrels, const Listing& run) {
@@ -144,6 +148,7 @@ TrecResult evaluate_trec(const Listing& qrels, const Listing& run, TrecRules rul
       result.documents[pairing.scored] = query.ranked.count;
     }
   });
+  for (const Joiner& joiner : joiners) result.matches += joiner.matches();
   result.measures = scoring.finish(nullptr);
   return result;
 }

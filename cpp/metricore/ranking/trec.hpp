@@ -17,6 +17,7 @@ struct TrecResult {
   std::vector<std::string_view> queries;  // Those that were scored, in the order of the qrels.
   std::vector<Count> documents;           // How many each of them ranked.
   std::vector<MeasureResult> measures;
+  Count matches = 0;   // Documents of the run that are in the qrels for their query.
   Count absent = 0;    // Judged queries that the run lacks.
   Count unjudged = 0;  // Queries of the run that the qrels lack.
 };

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "metricore/columns/checks.hpp"
 #include "metricore/kernels/text_fields.hpp"
@@ -16,7 +17,7 @@ constexpr Count kPieceBytes = 1 << 20;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
-bool is_blank(char byte) { return byte == ' ' || byte == '\t' || is_line_end(byte); }
+bool is_blank(char byte) { return static_cast<unsigned char>(byte) <= ' '; }
 
 /// Files that were joined have a byte order mark where each of them began.
 const char* skip_to_field(const char* text, const char* end) {
@@ -30,8 +31,28 @@ std::string_view field_at(const char* text, const char* end) {
   return {text, std::find_if(text, end, is_blank)};
 }
 
+/// R and spreadsheets put text in quotes, and such an id would match nothing.
+std::string_view unquoted(std::string_view field) {
+  const bool is_quoted = field.starts_with('"') && field.size() > 2 && field.ends_with('"');
+  return is_quoted ? field.substr(1, field.size() - 2) : field;
+}
+
 std::string_view field_of(const LineFields& fields, int index) {
-  return {fields.borders[2 * index], fields.borders[2 * index + 1]};
+  return unquoted({fields.borders[2 * index], fields.borders[2 * index + 1]});
+}
+
+std::optional<double> number_in(std::string_view field) {
+  const char* const end = field.data() + field.size();
+  const bool has_plus = field.starts_with('+') && !field.starts_with("+-");
+  double value;
+  const auto [stop, error] = std::from_chars(field.data() + has_plus, end, value);
+  return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+}
+
+/// A run's line may go on after its tag. But a space within an id also makes for more fields, and
+/// moves other things to where the rank, the score and the tag belong.
+bool ends_in_remark(const LineFields& fields) {
+  return number_in(field_of(fields, 3)) && !number_in(field_of(fields, 5));
 }
 
 }  // namespace
@@ -53,7 +74,7 @@ TrecFile::TrecFile(std::string name, std::string_view text, TrecFormat format)
   first_stretches_ = {0};
   for (std::vector<Stretch>& piece : pieces) {
     for (Stretch& stretch : piece) {
-      stretch.query = queries_.encode(field_at(stretch.begin, stretch.end));
+      stretch.query = queries_.encode(unquoted(field_at(stretch.begin, stretch.end)));
       lines.resize(queries().size());
       first_stretches_.resize(queries().size() + 1);
       longest_ = std::max(longest_, lines[stretch.query] += stretch.lines);
@@ -104,10 +125,11 @@ void TrecFile::read(Count query, std::vector<Entry>& entries) const {
     const Stretch& stretch = stretches_[at];
     for (const char* line = stretch.begin; line < stretch.end;) {
       const char* const line_end = split_line(line, text_end, fields);
-      if (is_run ? fields.count < expected : fields.count != expected) {
-        refuse_fields(line, fields.count);
+      if (fields.count != expected) {
+        const bool is_long = is_run && fields.count > expected && ends_in_remark(fields);
+        if (!is_long) refuse_fields(line, fields.count);
+        ++long_lines;
       }
-      long_lines += fields.count > expected;
       entries.push_back({field_of(fields, 2), parse_value(field_of(fields, value_field))});
       line = skip_to_field(line_end, stretch.end);
     }
@@ -116,11 +138,7 @@ void TrecFile::read(Count query, std::vector<Entry>& entries) const {
 }
 
 double TrecFile::parse_value(std::string_view field) const {
-  const char* const end = field.data() + field.size();
-  const bool has_plus = field.starts_with('+') && !field.starts_with("+-");
-  double value;
-  const auto [stop, error] = std::from_chars(field.data() + has_plus, end, value);
-  if (error == std::errc{} && stop == end) return value;
+  if (const std::optional<double> value = number_in(field)) return *value;
   refuse(place_of(field.data()), " has ", quoted_text(field), " for its ",
          format_ == TrecFormat::run ? "score. Write a number such as -1.5 or 2e-3"
                                     : "grade. Write a whole number",
@@ -145,7 +163,7 @@ void TrecFile::refuse_fields(const char* line, int fields) const {
          fields == 1 ? " field: " : " fields: ", quoted_text(text), ". ",
          format_ == TrecFormat::run ? "A run needs 'query Q0 document rank score tag'"
                                     : "Qrels need 'query iteration document grade'",
-         " on each line, parted by spaces or tabs.");
+         " on each line, parted by spaces or tabs, and none of those within an id.");
 }
 
 }  // namespace metricore::ranking

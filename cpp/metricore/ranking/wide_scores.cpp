@@ -23,16 +23,31 @@ void rank_exactly(double* rounded, const double* remainders, Count count) {
   }
 }
 
+struct Widened {
+  double* rounded;
+  const double* remainders;  // Null if there are none.
+};
+
+Widened widen(const std::uint64_t* integers, ElementType type, Count count,
+              Scratch<double>& buffer) {
+  double* const rounded = buffer.at_least(2 * (count + kListPadding));
+  double* const remainders = rounded + count + kListPadding;
+  const bool is_exact = kernels<WideningKernels>().from_integers(integers, !is_unsigned(type),
+                                                                 count, rounded, remainders);
+  return {rounded, is_exact ? nullptr : remainders};
+}
+
 }  // namespace
+
+const double* nearest_doubles(const std::uint64_t* integers, ElementType type, Count count,
+                              Scratch<double>& buffer) {
+  return widen(integers, type, count, buffer).rounded;
+}
 
 const double* ordered_doubles(const std::uint64_t* integers, ElementType type, Count count,
                               Scratch<double>& buffer) {
-  double* const rounded = buffer.at_least(2 * (count + kListPadding));
-  double* const remainders = rounded + count + kListPadding;
-  const auto widen = kernels<WideningKernels>().from_integers;
-  if (!widen(integers, !is_unsigned(type), count, rounded, remainders)) {
-    rank_exactly(rounded, remainders, count);
-  }
+  const auto [rounded, remainders] = widen(integers, type, count, buffer);
+  if (remainders) rank_exactly(rounded, remainders, count);
   return rounded;
 }
 

@@ -63,7 +63,7 @@ def evaluate_trec(
     least_grade: float,
     measures: list[_Measure],
     /,
-) -> tuple[list[bytes], Array, list[_Result], int, int]: ...
+) -> tuple[list[bytes], Array, list[_Result], int, int, int]: ...
 def evaluate_top_k(
     starts: Numbers,
     items: Numbers,

@@ -90,7 +90,7 @@ def evaluate_trec(
         for least in set(least_grades):
             positions = [at for at, grade in enumerate(least_grades) if grade == least]
             fields = [measures[at].for_core() for at in positions]
-            queries, rows, results, lacking, unjudged = core.evaluate_trec(
+            queries, rows, results, matches, lacking, unjudged = core.evaluate_trec(
                 judged, ranked, absent == "zero", depth, least, fields
             )
             for at, result in zip(positions, results, strict=True):
@@ -100,14 +100,18 @@ def evaluate_trec(
                 f"No query of {printable(model)} is in the qrels. Check that they belong together, "
                 "and that both spell the ids alike."
             )
+        if not matches:
+            report.note("None of its documents is judged. Check how the ids are spelled.", model)
         if lacking:
             fate = "count as zero" if absent == "zero" else "were left out"
-            report.note(f"{lacking:,} judged queries are not in the run, and {fate}.", model)
+            report.note(f"{lacking:,} of the judged queries are not in the run, and {fate}.", model)
         if unjudged:
-            report.note(f"{unjudged:,} queries have no judgements, and were left out.", model)
+            report.note(
+                f"{unjudged:,} of its queries have no judgements, and were left out.", model
+            )
         if isinstance(ranked, core.TrecFile) and ranked.long_lines():
             count = ranked.long_lines() // len(set(least_grades))
-            report.note(f"{count:,} lines have more than six fields. The rest was ignored.", model)
+            report.note(f"{count:,} of its lines go on after the tag. That was ignored.", model)
         ids = [query.decode(errors="backslashreplace") for query in queries] if per_query else []
         for at, name in enumerate(chosen):
             report.add(name, outcomes[at], ids, rows, model=model)

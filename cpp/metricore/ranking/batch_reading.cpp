@@ -1,0 +1,63 @@
+#include "metricore/ranking/batch_reading.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "metricore/kernels/list_ranks.hpp"
+#include "metricore/primitives/reducer.hpp"
+#include "metricore/ranking/wide_scores.hpp"
+#include "metricore/runtime/simd_level.hpp"
+
+namespace metricore::ranking {
+
+namespace {
+
+/// Refuses `input` unless `values`, which were read from it, are finite and not negative.
+void require_not_negative(const double* values, Count count, const Matrix& input) {
+  if (kernels<ListRankKernels>().least_if_finite(values, count) >= 0) return;
+  require_finite(input);
+  find_bad_cells(input, [](double value) {
+    return value < 0;
+  }).refuse_any(input, "negative", "Remove those rows or set them to 0.");
+  refuse_changed_input();
+}
+
+}  // namespace
+
+const double* read_scores(const GroupedValues& scores, Count batch, BatchBuffers& buffers) {
+  const Matrix& input = scores.input();
+  const Count count = scores.groups().rows_in(batch);
+  if (is_wide_integer(input.type())) {
+    const std::uint64_t* const integers = scores.read(batch, buffers.integers);
+    return ordered_doubles(integers, input.type(), count, buffers.doubles);
+  }
+  const double* const values = scores.read(batch, buffers.doubles);
+  const auto is_nan = [](double score) { return std::isnan(score); };
+  if (is_nan(kernels<ListRankKernels>().least_if_finite(values, count)) &&
+      std::any_of(values, values + count, is_nan)) {
+    find_bad_cells(input, is_nan).refuse_any(input, "NaN", "Remove those rows or fill them in.");
+    refuse_changed_input();
+  }
+  return values;
+}
+
+const double* read_amounts(const GroupedValues& amounts, Count batch, BatchBuffers& buffers) {
+  const Matrix& input = amounts.input();
+  const Count count = amounts.groups().rows_in(batch);
+  const double* const values = is_wide_integer(input.type())
+                                   ? nearest_doubles(amounts.read(batch, buffers.integers),
+                                                     input.type(), count, buffers.doubles)
+                                   : amounts.read(batch, buffers.doubles);
+  require_not_negative(values, count, input);
+  return values;
+}
+
+std::vector<double> read_weights(const Column& weights) {
+  const Scratch<double> buffer(weights.size());
+  const double* const values = weights.read(0, weights.size(), buffer.data());
+  require_not_negative(values, weights.size(), weights);
+  check_weights(weights, std::reduce(values, values + weights.size()));
+  return {values, values + weights.size()};
+}
+
+}  // namespace metricore::ranking
