@@ -15,9 +15,9 @@ py::str coco_field_name(const char* text) {
 /// The fields of one entry. Errors say which entry it is.
 class CocoEntry {
  public:
-  CocoEntry(py::handle fields, detection::Entry place) : fields_(fields), place_(place) {}
+  CocoEntry(py::handle fields, detection::EntryPlace place) : fields_(fields), place_(place) {}
 
-  detection::Entry place() const { return place_; }
+  detection::EntryPlace place() const { return place_; }
 
   /// Null if the field is absent or None.
   py::object find(const py::str& name) const {
@@ -40,9 +40,12 @@ class CocoEntry {
     return converted;
   }
 
-  detection::Code code(const py::str& name, const py::dict& codes, std::string_view unknown) const {
+  detection::Code code(const py::str& name, const py::dict& codes, std::string_view kind) const {
     PyObject* const found = PyDict_GetItem(codes.ptr(), get(name).ptr());
-    if (!found) refuse_field(name, unknown);
+    if (!found) {
+      refuse_field(name, message("The ground truth has no such ", kind, " among ",
+                                 excerpt(py::list(codes)), ". Add it, or correct the entry."));
+    }
     return static_cast<detection::Code>(PyLong_AsLong(found));
   }
 
@@ -77,7 +80,7 @@ class CocoEntry {
   }
 
   py::handle fields_;
-  detection::Entry place_;
+  detection::EntryPlace place_;
 };
 
 /// Fills in what truths and detections share, and leaves the rest to `read_more(entry)`.
@@ -90,11 +93,8 @@ void read_coco_entries(const py::iterable& batches, const py::dict& images, cons
   for (const py::handle batch : batches) {
     for (const py::handle fields : batch) {
       const CocoEntry entry(fields, {name, table.size()});
-      table.images.push_back(entry.code(
-          image_id, images, "The ground truth has no such image. Add it, or remove the entry."));
-      table.classes.push_back(
-          entry.code(category_id, classes,
-                     "The ground truth has no such category. Add it, or remove the entry."));
+      table.images.push_back(entry.code(image_id, images, "image"));
+      table.classes.push_back(entry.code(category_id, classes, "category"));
       table.boxes.push_back(entry.box(bbox));
       read_more(entry);
       if (table.size() % kBlockRows == 0 && PyErr_CheckSignals()) throw py::error_already_set();
@@ -124,10 +124,12 @@ detection::Truths coco_truths_from(py::iterable batches, py::dict images, py::di
   return truths;
 }
 
-detection::Detections coco_detections_from(py::iterable batches, py::dict images,
+detection::Detections coco_detections_from(py::iterable batches, Count at_most, py::dict images,
                                            py::dict classes) {
   const py::str score = coco_field_name("score");
   detection::Detections found;
+  found.images.reserve(at_most), found.classes.reserve(at_most);
+  found.boxes.reserve(at_most), found.scores.reserve(at_most);
   read_coco_entries(batches, images, classes, "detections", found, [&](const CocoEntry& entry) {
     const double value = entry.number(score, entry.get(score), "It must be a number.");
     found.scores.push_back(detection::checked_score(value, entry.place()));

@@ -9,6 +9,9 @@ namespace metricore::bindings {
 
 /// `batches` yields lists of entries. `images` and `classes` map each id to its code.
 detection::Truths coco_truths_from(py::iterable batches, py::dict images, py::dict classes);
-detection::Detections coco_detections_from(py::iterable batches, py::dict images, py::dict classes);
+
+/// The same, with room made for `at_most` entries first.
+detection::Detections coco_detections_from(py::iterable batches, Count at_most, py::dict images,
+                                           py::dict classes);
 
 }  // namespace metricore::bindings

@@ -46,7 +46,7 @@ def test_no_boxes_give_no_rows():
         ([5, 0, 4, 1], "xyxy", "Entry 1 of other_boxes .* negative size"),
         ([0, np.nan, 1, 1], "xywh", "Entry 1 of other_boxes .* NaN"),
         ([0, 0, 1e200, 1], "xywh", "Entry 1 of other_boxes .* beyond 1e150"),
-        ([0, 0, np.inf, 1], "xywh", "other_boxes has 1 infinite value, at row 1"),
+        ([0, 0, np.inf, 1], "xywh", "Entry 1 of other_boxes .* inf"),
         ([0, 0, 1], "xywh", "unequal length"),
         ([0, 0, 1, 1], "cxcywh", "box_format"),
     ],

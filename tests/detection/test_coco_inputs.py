@@ -47,6 +47,11 @@ def test_ids_may_be_strings_and_detections_may_be_wrapped(given):
     assert evaluate_coco(given(truth), given({"annotations": [HIT | ids]}))["AP"] == 1
 
 
+def test_a_category_without_a_name_goes_by_its_whole_id(given):
+    result = evaluate_coco(given(TRUTH | {"categories": [{"id": 2.0, "name": None}]}), [HIT])
+    assert result.per_class["name"].tolist() == ["2"]
+
+
 def test_entries_may_hold_numpy_values():
     found = {"image_id": np.int64(1), "bbox": np.float32([4, 4, 8, 8]), "score": np.float32(1)}
     assert evaluate_coco(TRUTH, [HIT | found])["AP"] == 1
@@ -54,7 +59,7 @@ def test_entries_may_hold_numpy_values():
 
 BAD_IN_EITHER = [
     ({"image_id": 9}, "image_id 9. The ground truth has no such image"),
-    ({"image_id": "1"}, "image_id '1'"),
+    ({"image_id": "1"}, r"image_id '1'. The ground truth has no such image among \[1\]"),
     ({"image_id": [1]}, r"image_id \[1\]"),
     ({"image_id": "\x1b[2J"}, r"image_id '\\x1b\[2J'"),
     ({"category_id": 1}, "category_id 1. The ground truth has no such category"),

@@ -15,7 +15,7 @@ constexpr double kLargestCoordinate = 1e150;
 constexpr Count kFields = 6;
 constexpr Count kPairsPerTask = 1 << 16;
 
-[[noreturn]] void refuse_box(const std::array<double, 4>& numbers, Entry entry,
+[[noreturn]] void refuse_box(const std::array<double, 4>& numbers, EntryPlace entry,
                              std::string_view fault, std::string_view advice) {
   refuse("Entry ", entry.index, " of ", entry.table, " has a box with ", fault, ": [", numbers[0],
          ", ", numbers[1], ", ", numbers[2], ", ", numbers[3], "]. ", advice);
@@ -23,7 +23,7 @@ constexpr Count kPairsPerTask = 1 << 16;
 
 }  // namespace
 
-Box checked_box(const std::array<double, 4>& numbers, BoxFormat format, Entry entry) {
+Box checked_box(const std::array<double, 4>& numbers, BoxFormat format, EntryPlace entry) {
   for (const double number : numbers) {
     if (std::abs(number) <= kLargestCoordinate) continue;
     refuse_box(numbers, entry, std::isnan(number) ? "a NaN" : "a coordinate beyond 1e150",
@@ -41,7 +41,7 @@ Box checked_box(const std::array<double, 4>& numbers, BoxFormat format, Entry en
   return {left, top, right, bottom, (right - left) * (bottom - top)};
 }
 
-double checked_score(double score, Entry entry) {
+double checked_score(double score, EntryPlace entry) {
   if (std::isfinite(score)) return score;
   refuse("Entry ", entry.index, " of ", entry.table, " has a score that is ",
          std::isnan(score) ? "NaN" : "infinite", ". Remove it or correct it.");

@@ -18,15 +18,15 @@ struct BoxFormat {
 };
 
 /// Which input an error is about.
-struct Entry {
+struct EntryPlace {
   std::string_view table;
   Count index;
 };
 
 /// Refuses a negative size, and coordinates that are not finite or whose products would not be.
-Box checked_box(const std::array<double, 4>& numbers, BoxFormat format, Entry entry);
+Box checked_box(const std::array<double, 4>& numbers, BoxFormat format, EntryPlace entry);
 
-double checked_score(double score, Entry entry);
+double checked_score(double score, EntryPlace entry);
 
 void require_row_per_box(const Column& column, Count boxes, std::string_view table);
 

@@ -12,8 +12,8 @@ namespace {
 
 constexpr Count kMostSortedRows = Count{1} << 30;
 
-std::vector<Count> own_order(Count rows) {
-  std::vector<Count> order(rows);
+Scratch<Count> own_order(Count rows) {
+  Scratch<Count> order(rows);
   std::iota(order.begin(), order.end(), 0);
   return order;
 }
@@ -44,7 +44,7 @@ class ScoreSorter {
 }  // namespace
 
 RowsByCode::RowsByCode(std::span<const Code> codes, Count code_count, std::span<const Count> order)
-    : starts_(code_count + 1), rows_(order.size()) {
+    : starts_(code_count + 1), rows_(std::ssize(order)) {
   for (const Code code : codes) {
     if (code < 0 || code >= code_count) refuse_changed_input();
     ++starts_[code + 1];

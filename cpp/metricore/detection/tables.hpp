@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "metricore/kernels/box_overlaps.hpp"
+#include "metricore/runtime/scratch.hpp"
 
 namespace metricore::detection {
 
@@ -46,12 +47,15 @@ class RowsByCode {
   Count codes() const { return std::ssize(starts_) - 1; }
   std::span<const Count> all() const { return rows_; }
   std::span<const Count> of(Count code) const { return all().subspan(starts_[code], size(code)); }
-  std::span<Count> of(Count code) { return std::span(rows_).subspan(starts_[code], size(code)); }
+  std::span<Count> of(Count code) {
+    return std::span<Count>(rows_).subspan(starts_[code], size(code));
+  }
 
  private:
   Count size(Count code) const { return starts_[code + 1] - starts_[code]; }
 
-  std::vector<Count> starts_, rows_;
+  std::vector<Count> starts_;
+  Scratch<Count> rows_;
 };
 
 /// Orders the rows of each code by falling score. Rows of equal score keep their order.

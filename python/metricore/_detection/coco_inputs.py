@@ -9,14 +9,17 @@ from __future__ import annotations
 import contextlib
 import json
 import math
-import numbers
 import os
 import reprlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from metricore._metricore import detection as _core
+
+_SHORTEST_DETECTION = '{"image_id":1,"category_id":1,"bbox":[0,0,1,1],"score":1}'
 
 
 class GroundTruth(NamedTuple):
@@ -39,9 +42,9 @@ def read_ground_truth(source: Any) -> GroundTruth:
     images = _codes_of_ids(_list_in(source, "images"), "images")
     categories = _list_in(source, "categories")
     classes = _codes_of_ids(categories, "categories")
-    names = {entry["id"]: str(entry.get("name", entry["id"])) for entry in categories}
+    names = {entry["id"]: entry.get("name") for entry in categories}
     truths = _core.Truths.from_coco([_list_in(source, "annotations")], images, classes)
-    return GroundTruth(truths, images, classes, [names[id_] for id_ in classes])
+    return GroundTruth(truths, images, classes, [str(names[id_] or id_) for id_ in classes])
 
 
 def read_detections(source: Any, truth: GroundTruth) -> _core.Detections:
@@ -51,7 +54,8 @@ def read_detections(source: Any, truth: GroundTruth) -> _core.Detections:
         text = Path(source).read_bytes()
         with contextlib.suppress(*coco_schema.MISFITS):
             batches = coco_schema.decode_detections(text)
-            return _core.Detections.from_coco(batches, truth.images, truth.classes)
+            at_most = len(text) // len(_SHORTEST_DETECTION)
+            return _core.Detections.from_coco(batches, at_most, truth.images, truth.classes)
         source = _load(text, source)
     entries = source.get("annotations") if isinstance(source, Mapping) else source
     if not isinstance(entries, list | tuple):
@@ -59,7 +63,7 @@ def read_detections(source: Any, truth: GroundTruth) -> _core.Detections:
             f"detections is {reprlib.repr(source)}. "
             "Pass a list of entries with an image_id, a category_id, a bbox and a score."
         )
-    return _core.Detections.from_coco([entries], truth.images, truth.classes)
+    return _core.Detections.from_coco([entries], len(entries), truth.images, truth.classes)
 
 
 def _load(text: bytes, path: str | os.PathLike[str]) -> Any:
@@ -82,14 +86,18 @@ def _list_in(ground_truth: Any, key: str) -> list[Any] | tuple[Any, ...]:
 
 
 def _codes_of_ids(entries: list[Any] | tuple[Any, ...], name: str) -> dict[Any, int]:
-    ids = [entry.get("id") if isinstance(entry, dict) else None for entry in entries]
-    for index, id_ in enumerate(ids):
-        if not (
-            isinstance(id_, int | str) or (isinstance(id_, numbers.Real) and math.isfinite(id_))
-        ):
-            raise ValueError(
-                f"Entry {index} of the {name} has no usable 'id': {reprlib.repr(entries[index])}. "
-                "Give it a number or a string."
-            )
-    in_order = sorted(set(ids), key=lambda id_: (isinstance(id_, str), id_))
+    ids = {_id_of(entry, index, name) for index, entry in enumerate(entries)}
+    in_order = sorted(ids, key=lambda id_: (isinstance(id_, str), id_))
     return {id_: code for code, id_ in enumerate(in_order)}
+
+
+def _id_of(entry: Any, index: int, name: str) -> int | float | str:
+    id_ = entry.get("id") if isinstance(entry, dict) else None
+    if isinstance(id_, int | str):
+        return id_
+    if isinstance(id_, np.integer | np.floating | float) and math.isfinite(id_):
+        return int(id_) if id_ == int(id_) else float(id_)
+    raise ValueError(
+        f"Entry {index} of the {name} has no usable 'id': {reprlib.repr(entry)}. "
+        "Give it a number or a string."
+    )
