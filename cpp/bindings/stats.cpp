@@ -1,5 +1,9 @@
 #include "bindings/columns.hpp"
+#include "bindings/labels.hpp"
 #include "metricore/primitives/moments.hpp"
+#include "metricore/stats/ensemble.hpp"
+#include "metricore/stats/experiment.hpp"
+#include "metricore/stats/ranks.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -44,8 +48,52 @@ void register_moments(py::module_& module) {
   });
 }
 
+auto joint_moments_of_ranks(py::handle x, py::handle y) {
+  const Column first = column_from(x, "x"), second = column_from(y, "y");
+  require_same_length(first, second);
+  return without_gil([&] {
+    const Scratch<double> of_x = stats::mid_ranks(first), of_y = stats::mid_ranks(second);
+    const JointMoments joint = joint_moments_of(Column("x", std::span<const double>(of_x)),
+                                                Column("y", std::span<const double>(of_y)));
+    return std::tuple(joint.first, joint.second, joint.products);
+  });
+}
+
+auto sum_experiment_arms(py::handle successes, py::handle trials, py::handle variants,
+                         py::handle cluster) {
+  const stats::Experiment experiment = {
+      column_from(successes, "successes"), optional_column_from(trials, "trials"),
+      label_codes_from(variants), optional_column_from(cluster, "cluster")};
+  const auto [first, second] = without_gil([&] { return stats::sum_arms(experiment); });
+  const auto fields = [](const stats::Arm& arm) {
+    return std::tuple(arm.units, arm.active_units, arm.trials, arm.rate, arm.squares,
+                      arm.is_binary);
+  };
+  return std::pair(fields(first), fields(second));
+}
+
+auto count_right_labels(py::handle y_true, py::handle y_pred_a, py::handle y_pred_b) {
+  const LabelCodes& truth = label_codes_from(y_true);
+  const LabelCodes& first = label_codes_from(y_pred_a);
+  const LabelCodes& second = label_codes_from(y_pred_b);
+  return without_gil([&] { return stats::count_right(truth, first, second); });
+}
+
+auto compare_matrix_rows(py::handle a, std::string_view a_name, py::handle b,
+                         std::string_view b_name) {
+  const Matrix first = matrix_from(a, a_name), second = matrix_from(b, b_name);
+  const auto spreads = without_gil([&] { return stats::compare_rows(first, second); });
+  return std::tuple(spreads.first_variance, spreads.second_variance, spreads.squared_gap);
+}
+
 }  // namespace
 
-void register_stats(py::module_ module) { register_moments(module); }
+void register_stats(py::module_ module) {
+  register_moments(module);
+  module.def("joint_rank_moments", joint_moments_of_ranks);
+  module.def("sum_arms", sum_experiment_arms);
+  module.def("count_right", count_right_labels);
+  module.def("compare_rows", compare_matrix_rows);
+}
 
 }  // namespace metricore::bindings

@@ -29,13 +29,13 @@ inline WideNumber first_of(WideValues values) {
 }
 
 /// A mean and the sum of squares about it, from sums about some other center.
-struct Spread {
+struct CenteredSums {
   double offset;  // Of the mean from that center.
   double squares;
   bool cancelled;  // Whether so many digits were lost that a nearer center is needed.
 
   /// The sum of the deviations is at `sum_term`, and that of their squares follows it.
-  Spread(const Totals& totals, Count sum_term) {
+  CenteredSums(const Totals& totals, Count sum_term) {
     const double about_center = totals.sums[sum_term + 1];
     offset = totals.mean(sum_term);
     squares =

@@ -33,7 +33,7 @@ class Centered {
 
   /// Takes the sums of a pass, and tells whether they were accurate.
   bool settle(const Totals& totals, Count sum_term) {
-    const Spread spread(totals, sum_term);
+    const CenteredSums spread(totals, sum_term);
     const WideNumber mean = center_ + spread.offset;
     require_squarable(spread.squares / totals.weight, mean.rounded);
     moments_ = {totals.weight, mean, std::max(spread.squares, 0.0)};

@@ -52,8 +52,8 @@ Squares sum_squares(const Targets& targets, bool center_residuals) {
     if (!totals.all_finite()) targets.require_finite();
     bool settled = true;
     for (Count output = 0; output < targets.outputs(); ++output) {
-      const Spread truth(totals, output * kMoments + kTruthSum);
-      const Spread residual(totals, output * kMoments + kResidualSum);
+      const CenteredSums truth(totals, output * kMoments + kTruthSum);
+      const CenteredSums residual(totals, output * kMoments + kResidualSum);
       Centers& center = centers[output];
       const WideNumber mean = center.truth + truth.offset;
       found.truth_means[output] = {mean.rounded, mean.remainder};

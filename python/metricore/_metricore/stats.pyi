@@ -1,8 +1,10 @@
 from typing import TypeAlias
 
 from metricore._inputs.arrays import Numbers
+from metricore._metricore.labels import LabelCodes
 
 _Weights: TypeAlias = Numbers | None
+_Arm: TypeAlias = tuple[float, float, float, float, float, bool]
 
 class Moments:
     def __init__(self, weight: float, mean: float, remainder: float, squares: float, /) -> None: ...
@@ -20,3 +22,11 @@ def difference_moments(a: Numbers, b: Numbers, weights: _Weights, /) -> Moments:
 def joint_moments(
     x: Numbers, y: Numbers, weights: _Weights, /
 ) -> tuple[Moments, Moments, float]: ...
+def joint_rank_moments(x: Numbers, y: Numbers, /) -> tuple[Moments, Moments, float]: ...
+def sum_arms(
+    successes: Numbers, trials: Numbers | None, variants: LabelCodes, cluster: Numbers | None, /
+) -> tuple[_Arm, _Arm]: ...
+def count_right(y_true: LabelCodes, a: LabelCodes, b: LabelCodes, /) -> list[int]: ...
+def compare_rows(
+    a: Numbers, a_name: str, b: Numbers, b_name: str, /
+) -> tuple[float, float, float]: ...

@@ -12,8 +12,6 @@ from metricore._metricore import stats as core
 
 class Sample(NamedTuple):
     moments: core.Moments
-    #: False for a constant, and for floats that differ only as 0.3 and 0.1 + 0.2 do. Such noise
-    #: would make any difference look certain.
     varies: bool
 
     @property
@@ -32,7 +30,7 @@ class Sample(NamedTuple):
 def sample_of(values: Any, name: str) -> Sample:
     column = as_numbers(values, name)
     moments = core.moments(column, name, None)
-    return Sample(moments, _deviation(moments) > _rounding(column, moments))
+    return Sample(moments, varies(column, moments))
 
 
 def sample_of_differences(a: Any, b: Any) -> Sample:
@@ -46,6 +44,14 @@ def sample_of_differences(a: Any, b: Any) -> Sample:
             for column, name in zip(columns, "ab", strict=True)
         )
     return Sample(moments, _deviation(moments) > noise)
+
+
+def varies(column: Numbers, moments: core.Moments) -> bool:
+    """False for a constant, and for floats that differ only as 0.3 and 0.1 + 0.2 do.
+
+    Such noise would make any difference look certain.
+    """
+    return _deviation(moments) > _rounding(column, moments)
 
 
 def _deviation(moments: core.Moments) -> float:
