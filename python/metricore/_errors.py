@@ -106,7 +106,10 @@ def check_integer(name: str, value: Any, low: int, high: int = sys.maxsize) -> i
 
 def check_real(name: str, value: Any, low: float, high: float, brackets: str = "[]") -> float:
     """``brackets`` says which ends belong to the interval: "[]", "(]", "[)" or "()"."""
-    number = float(value) if isinstance(value, numbers.Real) else float("nan")
+    try:
+        number = float(value) if isinstance(value, numbers.Real) else float("nan")
+    except OverflowError:
+        number = float("inf" if value > 0 else "-inf")
     above = low <= number if brackets[0] == "[" else low < number
     below = number <= high if brackets[1] == "]" else number < high
     if not (above and below):

@@ -1,7 +1,7 @@
 """Targets: what kind they are, which classes they hold, and those classes as codes for the core.
 
-Classes travel as arrays: of the column's dtype for numbers, and of objects for strings and for
-numbers that no dtype holds. They are compared by value, so ``1``, ``1.0`` and ``True`` are one
+Classes travel as arrays: of the column's dtype for numbers, and of objects for strings, times
+and numbers that no dtype holds. They are compared by value, so ``1``, ``1.0`` and ``True`` are one
 class, while ``2**53`` and ``2**53 + 1`` are two.
 """
 
@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metricore._inputs import Coded, Numbers, as_labels
-from metricore._inputs.arrays import Array, refuse_any
+from metricore._inputs.arrays import Array, dtype_holding, refuse_any
+from metricore._inputs.roles import kind_of_value
 from metricore._metricore import labels as _core
 from metricore._metricore import require_finite
 
@@ -159,9 +160,14 @@ def _are_fractions(classes: Array) -> Array:
         # Every huge float is whole, but it is no more a class for that.
         fractions: Array = (classes != np.trunc(classes)) | (np.abs(classes) >= np.float64(2**63))
         return fractions
-    if is_text(classes):
+    if value_kind(classes) != "numeric":
         return np.zeros(len(classes), bool)
     return np.array([value != int(value) for value in classes], bool)
+
+
+def value_kind(classes: Array) -> str:
+    """Such as "numeric", "text" or "date". Classes of different kinds never match."""
+    return kind_of_value(classes[0]) if classes.dtype.kind == "O" and len(classes) else "numeric"
 
 
 def is_text(classes: Array) -> bool:
@@ -169,8 +175,8 @@ def is_text(classes: Array) -> bool:
 
 
 def union(first: Array, second: Array) -> Array:
-    """The classes of either, in increasing order. Both hold text, or both hold numbers."""
-    dtype = _dtype_holding(first, second)
+    """The classes of either, in increasing order. Both hold values of one kind."""
+    dtype = dtype_holding(first, second)
     if dtype.kind == "O":
         values = sorted({*first.tolist(), *second.tolist()})
         return np.fromiter(values, object, len(values))
@@ -181,7 +187,7 @@ def union(first: Array, second: Array) -> Array:
 
 def positions_in(classes: Array, wanted: Array) -> Array:
     """Where each of ``wanted`` is in ``classes``, or -1. Of repeated classes, the last counts."""
-    if len(wanted) + len(classes) <= 64 or (dtype := _dtype_holding(classes, wanted)).kind == "O":
+    if len(wanted) + len(classes) <= 64 or (dtype := dtype_holding(classes, wanted)).kind == "O":
         position_of = {value: position for position, value in enumerate(classes.tolist())}
         return np.array([position_of.get(value, -1) for value in wanted.tolist()], np.intp)
     if len(classes) == 0:
@@ -190,17 +196,6 @@ def positions_in(classes: Array, wanted: Array) -> Array:
     order = np.argsort(classes, kind="stable")
     nearest = order[np.searchsorted(classes[order], wanted, side="right") - 1]
     return np.where(classes[nearest] == wanted, nearest, -1)
-
-
-def _dtype_holding(first: Array, second: Array) -> np.dtype[Any]:
-    """Objects where NumPy's own choice would round large integers."""
-    dtype = np.result_type(first, second)
-    if dtype.kind == "f":
-        for part in (first, second):
-            is_integer = part.dtype.kind in "iu" and len(part) > 0
-            if is_integer and max(int(part.max()), -int(part.min())) > 2**53:
-                return np.dtype(object)
-    return dtype
 
 
 def describe(classes: Array) -> str:

@@ -88,7 +88,7 @@ def test_sparse_indices_outside_the_shape_are_refused():
         ({"pos_label": 5}, r"pos_label is 5. Pass one of \[0, 1\]"),
         ({"pos_label": 2**70}, "pos_label is"),
         ({"pos_label": [1]}, "pos_label is"),
-        ({"average": None, "labels": ["0", "1"]}, "Use strings for both"),
+        ({"average": None, "labels": ["0", "1"]}, "Use one type for both"),
         ({"average": None, "labels": [[0, 1]]}, "flat list"),
         ({"average": None, "labels": [0, np.nan]}, "labels has 1 NaN"),
     ],

@@ -36,6 +36,8 @@ NULL = r"has 1 missing \(null\) value, at row 2"
         ("y_score", pa.chunked_array([[1], [2, None, 4]]), NULL),
         ("y_score", np.ma.array([1, 2, 3, 4], mask=[0, 0, 0, 1]), "has 1 masked value, at row 3"),
         ("y_score", ["1", "2", "3", "4"], "has 4 text values, the first at row 0"),
+        ("y_score", np.ones(4, "m8[s]"), "has 4 timedelta values, the first at row 0"),
+        ("y_score", [np.ma.array([1], mask=row == 2) for row in range(4)], "has 1 masked value"),
         ("y_score", np.ones(4, complex), "has dtype complex128"),
         ("y_score", [1, 2, 3], "differ in length: 4 and 3 rows"),
         ("y_score", np.ones((4, 1, 1)), r"has shape \(4, 1, 1\)"),
@@ -46,6 +48,9 @@ NULL = r"has 1 missing \(null\) value, at row 2"
         ("y_true", ["a", "b", None, "a"], NULL),
         ("y_true", pd.Categorical(["a", "b", None, "a"]), NULL),
         ("y_true", pl.Series(["a", "b", None, "a"]), NULL),
+        ("y_true", np.array([0, 1, "NaT", 1], "m8[D]"), NULL),
+        ("y_true", pd.to_datetime([0, 1, None, 1], unit="D", utc=True), NULL),
+        ("y_true", np.array([0, 0, 7, 0], "M8[ns]"), "has 1 unreadable time value, at row 2"),
         ("y_true", [0, 1, 2, 1], "has 1 third-class value, at row 2"),
         ("y_true", [0, 1, 0, 2], "has 1 third-class value, at row 3"),
         ("y_true", ["a", "b", "b", "c"], "has 1 third-class value, at row 3"),
@@ -74,6 +79,11 @@ def test_one_bad_row_among_many_is_found(positive_share, row, simd_level):
             metric(np.where(at_row, 2**32, y), score)
         with pytest.raises(ValueError, match=f"sample_weight has 1 infinite value, at row {row}"):
             metric(y, score, sample_weight=np.where(at_row, np.inf, 1))
+
+
+def test_a_parameter_too_large_for_a_float_is_named():
+    with pytest.raises(ValueError, match="max_fpr is 1000"):
+        mc.roc_auc_score(**GOOD, max_fpr=10**400)
 
 
 def test_a_bad_row_is_refused_even_with_no_weight():

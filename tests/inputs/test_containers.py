@@ -1,6 +1,7 @@
 """Every container, dtype and layout gives the same answer, and is left as it was."""
 
 import tracemalloc
+from collections import deque
 from decimal import Decimal
 
 import numpy as np
@@ -55,6 +56,7 @@ def test_the_higher_of_any_two_numbers_is_positive(classes):
         np.array([2**62, 2**62 + 1, 2**62 + 2]),
         np.array([2**63 - 1, 2**63, 2**64 - 1], np.uint64),
         [0.5, 2**60, 2**60 + 1],
+        deque([0.5, 2**60, 2**60 + 1]),
         [2**80, 2**80 + 1, 2**80 + 2],
         1 + np.arange(3) * np.finfo(np.longdouble).eps,
         [Decimal("0.1"), Decimal("0.1000000000000000000001"), Decimal("0.2")],
@@ -63,6 +65,18 @@ def test_the_higher_of_any_two_numbers_is_positive(classes):
 def test_scores_are_never_rounded(score):
     assert mc.roc_auc_score([0, 1, 0], score) == 0.5
     assert len(mc.precision_recall_curve([0, 1, 0], score)[2]) == 3
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_table_does_not_round_integers_beside_floats(table):
+    scores = table({"a": [2**60, 2**60 + 1], "b": [1.5, 0.5]})
+    assert mc.roc_auc_score([[0, 1], [1, 0]], scores, average=None).tolist() == [1, 1]
+
+
+def test_a_category_that_no_row_has_does_not_count():
+    values = pd.Categorical([1, 3, 2], categories=["unknown", 1, 2, 3])
+    assert mc.roc_auc_score([0, 1, 0], values) == 1
+    assert mc.mean_absolute_error([0, 0, 0], values) == 2
 
 
 def test_a_boolean_byte_other_than_one_is_true():

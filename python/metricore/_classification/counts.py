@@ -8,7 +8,7 @@ import numpy as np
 
 from metricore._errors import warn
 from metricore._inputs.arrays import Array
-from metricore._targets import as_classes, describe, is_text, positions_in, union
+from metricore._targets import as_classes, describe, positions_in, union, value_kind
 
 #: The columns of an array of outcomes, which has a row per class.
 TN, FP, FN, TP = range(4)
@@ -100,8 +100,8 @@ def warn_of_single_class() -> None:
 
 
 def _require_same_kind(labels: Array, classes: Array) -> None:
-    if len(labels) and (is_text(labels) != is_text(classes) or isinstance(labels[0], bytes)):
+    if len(labels) and value_kind(labels) != value_kind(classes):
         raise ValueError(
             f"labels is {describe(labels)}, but the classes are {describe(classes)}. "
-            "Use strings for both, or numbers for both."
+            "Use one type for both, such as strings."
         )

@@ -19,10 +19,10 @@ from metricore._targets import (
     are_discrete,
     describe,
     is_sparse,
-    is_text,
     numbers_of,
     sorted_classes,
     union,
+    value_kind,
 )
 
 if TYPE_CHECKING:
@@ -60,6 +60,13 @@ class SingleLabel:
         classes, truth, predicted = self._numbered_alike()
         return ClassCounts(classes, core.count_classes(truth, predicted, self.weights)[1])
 
+    def as_written(self, classes: Array) -> Array:
+        """All the classes, in the truth's type unless the prediction brings one of its own."""
+        if isinstance(self.truth, Coded) or self.truth.dtype == classes.dtype:
+            return classes
+        own = Labels(self.truth, self.names[0]).classes
+        return own if len(own) == len(classes) else classes
+
     def pair_counts(self) -> PairCounts:
         found_true, found_predicted, rows, columns, totals = label_core.pair_table(
             numbers_of(self.truth), numbers_of(self.predicted), self.weights, *self.names
@@ -80,11 +87,11 @@ class SingleLabel:
     def _numbered_alike(self) -> tuple[Array, LabelCodes, LabelCodes]:
         truth = Labels(self.truth, self.names[0]).require_classes()
         predicted = Labels(self.predicted, self.names[1]).require_classes()
-        if is_text(truth.classes) != is_text(predicted.classes):
+        if value_kind(truth.classes) != value_kind(predicted.classes):
             raise ValueError(
                 f"{truth.name} holds {describe(truth.classes)} and {predicted.name} holds "
                 f"{describe(predicted.classes)}, which never match. "
-                "Use strings for both, or numbers for both."
+                "Use one type for both, such as strings."
             )
         classes = union(truth.classes, predicted.classes)
         return classes, truth.codes(classes), predicted.codes(classes)
@@ -126,7 +133,7 @@ def _is_column(values: Any) -> bool:
 
 
 def _are_plain_classes(truth: Array, predicted: Array) -> bool:
-    return is_text(truth) == is_text(predicted) and all(
+    return value_kind(truth) == value_kind(predicted) and all(
         are_discrete(classes) and not isinstance(classes[0], bytes)
         for classes in (truth, predicted)
     )

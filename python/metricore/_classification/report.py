@@ -69,6 +69,8 @@ def classification_report(
     counts = targets.class_counts()
     outcomes = counts.outcomes_of(chosen)
     classes = counts.classes if chosen is None else chosen
+    if chosen is None and not isinstance(targets, Multilabel):
+        classes = targets.as_written(classes)
     names = _names(classes, target_names, are_listed=chosen is not None)
 
     def scores(selection: Selection) -> list[Any]:

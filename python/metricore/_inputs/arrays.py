@@ -44,6 +44,17 @@ class Coded:
         return decoded
 
 
+def dtype_holding(*arrays: Array) -> np.dtype[Any]:
+    """Their common dtype, but objects where NumPy's own choice would round large integers."""
+    dtype = np.result_type(*arrays)
+    if dtype.kind == "f":
+        for part in arrays:
+            is_integer = part.dtype.kind in "iu" and part.size > 0
+            if is_integer and max(int(part.max()), -int(part.min())) > 2**53:
+                return np.dtype(object)
+    return dtype
+
+
 def refuse_any(name: str, bad: Array, adjective: str, advice: str) -> None:
     """Raise if any entry of ``bad`` is true, in the words that the core uses."""
     if not bad.any():

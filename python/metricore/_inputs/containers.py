@@ -6,13 +6,14 @@ None of those libraries is imported here: an object of theirs means that it is l
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from metricore import _metricore
 from metricore._errors import InvalidParameterError
-from metricore._inputs.arrays import Array, Coded, Numbers, refuse_missing
+from metricore._inputs.arrays import Array, Coded, Numbers, dtype_holding, refuse_missing
 
 # DLPack's device types for ordinary memory, and for memory that CUDA or ROCm has pinned.
 _CPU = 1
@@ -61,12 +62,15 @@ def _from_sequence(values: Any, name: str) -> Numbers:
         raise InvalidParameterError(
             f"{name} is of type {type(values).__name__}. Pass a list, an array or a column."
         )
-    # NumPy would turn 1 or NaN among strings into text, and round huge integers among floats.
-    kind = array.dtype.kind
-    if isinstance(values, list | tuple) and (
-        kind in "US" or (kind == "f" and np.float64(2**53) <= _largest_finite(array))
-    ):
-        return np.array(values, dtype=object)
+    if isinstance(values, Sequence) and not isinstance(values, memoryview):
+        # NumPy drops the masks of rows, turns 1 or NaN among strings into text, and rounds huge
+        # integers among floats.
+        masked_arrays = sys.modules.get("numpy.ma")
+        if array.ndim > 1 and masked_arrays and masked_arrays.MaskedArray in map(type, values):
+            return _from_numpy(masked_arrays.stack(values), name)
+        kind = array.dtype.kind
+        if kind in "US" or (kind == "f" and np.float64(2**53) <= _largest_finite(array)):
+            return np.array(values, dtype=object)
     return _from_numpy(array, name)
 
 
@@ -109,7 +113,8 @@ def _side_by_side(columns: list[Numbers | Coded]) -> Numbers | Coded:
         return np.empty((0, 0))
     if len(columns) == 1:
         return columns[0]
-    return np.stack([c.decode() if isinstance(c, Coded) else np.asarray(c) for c in columns]).T
+    arrays = [c.decode() if isinstance(c, Coded) else np.asarray(c) for c in columns]
+    return np.stack(arrays, dtype=dtype_holding(*arrays)).T
 
 
 def _from_dlpack(tensor: Any, name: str) -> Numbers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 import numbers
 import sys
@@ -19,7 +20,7 @@ _ndarray = np.ndarray
 
 
 def as_labels(values: Any, name: str) -> Numbers | Coded:
-    """Numbers, or codes for strings and for numbers that fit no 64-bit type."""
+    """Numbers, or codes for strings, times, intervals and numbers that fit no 64-bit type."""
     if type(values) is _ndarray and values.dtype.char in _NATIVE:
         return values
     data = unwrap(values, name)
@@ -31,6 +32,8 @@ def as_labels(values: Any, name: str) -> Numbers | Coded:
         strings = data.reshape(-1)
         codes, first_rows = _metricore.encode_strings(strings)
         return Coded(codes.reshape(data.shape), strings[first_rows].tolist())
+    if data.dtype.kind in "Mm":
+        return _from_times(data, name)
     if data.dtype.kind == "f":
         with np.errstate(over="ignore"):
             doubles = data.astype(np.float64)
@@ -49,9 +52,9 @@ def as_numbers(values: Any, name: str) -> Numbers:
     """Numbers to compute with. Wider ones, such as decimals, are rounded to float64."""
     if type(values) is _ndarray and values.dtype.char in _NATIVE:
         return values
-    data = _without_text(as_labels(values, name), name)
+    data = _only_numbers(as_labels(values, name), name)
     if isinstance(data, Coded):
-        rounded: Array = np.array([_to_float(value) for value in data.values])[data.codes]
+        rounded: Array = np.array([to_float(value) for value in data.values])[data.codes]
         return rounded
     return data
 
@@ -64,26 +67,45 @@ def as_scores(values: Any, name: str) -> Numbers | Coded:
     """Numbers to be ordered. Wider ones are never rounded: their codes are their ranks."""
     if type(values) is _ndarray and values.dtype.char in _NATIVE:
         return values
-    data = _without_text(as_labels(values, name), name)
+    data = _only_numbers(as_labels(values, name), name)
     if not isinstance(data, Coded):
         return data
     order = sorted(range(len(data.values)), key=data.values.__getitem__)
     return Coded(np.argsort(order)[data.codes], [data.values[code] for code in order])
 
 
-def _without_text(data: Numbers | Coded, name: str) -> Numbers | Coded:
-    if isinstance(data, Coded) and any(isinstance(value, str | bytes) for value in data.values):
-        is_text = np.array([isinstance(value, str | bytes) for value in data.values])
-        refuse_any(name, is_text[data.codes], "text", "Convert it to numbers.")
+def _only_numbers(data: Numbers | Coded, name: str) -> Numbers | Coded:
+    if not (isinstance(data, Coded) and data.values):
+        return data
+    if (kind := kind_of_value(data.values[0])) != "numeric":
+        refuse_any(name, np.ones(data.shape, bool), kind, "Convert it to numbers.")
+        return data.codes  # It has no rows.
     return data
+
+
+def _from_times(times: Array, name: str) -> Coded:
+    """As Python's own dates and durations, which are equal whatever unit they came in."""
+    refuse_missing(name, np.isnat(times))
+    distinct, codes = np.unique(times, return_inverse=True)
+    is_fine = np.datetime_data(times.dtype)[0] in ("ns", "ps", "fs", "as")
+    coarse = distinct.astype(f"{times.dtype.kind}8[us]") if is_fine else distinct
+    values, codes = coarse.tolist(), codes.reshape(times.shape)
+    # NumPy gives a bare count for what Python's types cannot hold.
+    is_lost = (coarse != distinct) | np.array([type(value) is int for value in values], bool)
+    refuse_any(name, is_lost[codes], "unreadable time", "Convert it to numbers.")
+    return Coded(codes, values)
 
 
 def _settle(coded: Coded, name: str) -> Numbers | Coded:
     """Check objects that nobody has vouched for, and use a plain dtype if one holds them all."""
     if coded.values and all(type(value) is str for value in coded.values):
         return coded
-    values = [value.item() if isinstance(value, np.generic) else value for value in coded.values]
-    kinds = np.array([_kind_of(value) for value in values], dtype=str)
+    values = [_as_python(value) for value in coded.values]
+    kinds = np.array([kind_of_value(value) for value in values], dtype=str)
+    if len(set(kinds)) > 1:
+        used, codes = np.unique(coded.codes, return_inverse=True)
+        if len(used) < len(values):  # Categories that no row has do not count.
+            return _settle(Coded(codes.reshape(coded.shape), [values[i] for i in used]), name)
 
     def rows_of(kind: str) -> Array:
         rows: Array = (kinds == kind)[coded.codes]
@@ -100,29 +122,43 @@ def _settle(coded: Coded, name: str) -> Numbers | Coded:
     if set(kinds) <= {"numeric"}:
         plain = np.array(values)
         if plain.dtype.char not in _NATIVE:
-            plain = np.array([_to_float(value) for value in values])
+            plain = np.array([to_float(value) for value in values])
         if plain.tolist() == values:
             decoded: Array = plain[coded.codes]
             return decoded
     return Coded(coded.codes, values)
 
 
-def _kind_of(value: Any) -> str:
+def _as_python(value: Any) -> Any:
+    # The item of a NumPy time may be a bare count.
+    return value.item() if isinstance(value, np.generic) and value.dtype.kind not in "Mm" else value
+
+
+def kind_of_value(value: Any) -> str:
+    """An adjective for messages. Only values of one kind can be compared."""
     if isinstance(value, str):
         return "text"
     if isinstance(value, bytes):
         return "bytes"
-    if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
+    pandas = sys.modules.get("pandas")
+    if value is None or (pandas and (value is pandas.NA or value is pandas.NaT)):
         return "missing (null)"
+    if isinstance(value, datetime.datetime):
+        return "datetime" if value.tzinfo is None else "zoned datetime"
+    spans = (pandas.Period, pandas.Interval) if pandas else ()
+    for ordered in (datetime.date, datetime.time, datetime.timedelta, *spans):
+        if isinstance(value, ordered):
+            return ordered.__name__.lower()
     # Decimals are numbers that belong to no narrower abstract class.
-    if not issubclass(type(value), numbers.Number) or np.iscomplexobj(value):
+    is_number = issubclass(type(value), numbers.Number) and not isinstance(value, np.timedelta64)
+    if not is_number or np.iscomplexobj(value):
         return "unreadable"
     if value != value:
         return "NaN"
     return "infinite" if value in (math.inf, -math.inf) else "numeric"
 
 
-def _to_float(value: Any) -> float:
+def to_float(value: Any) -> float:
     try:
         return float(value)
     except OverflowError:
