@@ -1,6 +1,7 @@
 """Curves and areas beside scikit-learn's."""
 
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -131,9 +132,35 @@ def test_the_trapezoid_area_in_either_direction(rows, simd_level):
     assert mc.auc(x[::-1], y[::-1]) == pytest.approx(np.trapezoid(y, x), rel=1e-13)
 
 
+@pytest.mark.parametrize("start", [np.int64(2**60), np.int64(-(2**63)), np.uint64(2**63 - 9)])
+def test_steps_between_large_integers_are_exact(start):
+    x = start + np.arange(3001, dtype=start.dtype)
+    assert mc.auc(x, np.ones(3001)) == mc.auc(x[::-1], np.ones(3001)) == 3000
+
+
+def test_the_widest_step_of_integers_does_not_wrap():
+    assert mc.auc([-(2**63), 2**63 - 1], [1, 1]) == 2.0**64
+
+
+def test_thresholds_among_floats_keep_large_integers():
+    scores = [0.5, 2**60, 2**60 + 1]
+    flagged, thresholds = mc.metric_at_thresholds([0, 0, 1], scores, lambda _, called: called.sum())
+    assert (flagged.tolist(), thresholds.tolist()) == ([1, 2, 3], scores[::-1])
+    assert mc.precision_recall_curve([0, 0, 1], scores)[2].tolist() == scores
+
+
+@pytest.mark.parametrize("curve", ["roc_curve", "det_curve"])
+def test_thresholds_beside_infinity_are_floats_even_for_decimals(curve):
+    rows = [0, 1, 0], [Decimal("0.1"), Decimal("0.2"), Decimal("0.3")]
+    thresholds = getattr(mc, curve)(*rows)[2]
+    assert thresholds.dtype == np.float64
+    assert thresholds.tolist() == getattr(sk, curve)(*rows)[2].tolist()
+
+
 @pytest.mark.parametrize(
     ("x", "y", "fault"),
     [
+        ([2**60, 2**60 + 2, 2**60 + 1], [1, 1, 1], "x changes direction at row 2"),
         ([0, 2, 2, 1], [1, 1, 1, 1], "x changes direction at row 3"),
         ([0], [1], "two points or more"),
         ([0, 1], [1, np.nan], "y has 1 NaN value, at row 1"),

@@ -11,14 +11,28 @@ namespace {
 
 [[noreturn]] void refuse_turn(const Column& x) {
   bool rose = false, fell = false;
-  double before = std::visit([](auto value) { return static_cast<double>(value); }, x.at(0));
-  const BadRows turned = find_bad_rows(x, [&](double value) {
-    rose |= value > before, fell |= value < before;
-    before = value;
-    return rose && fell;
-  });
-  refuse(x.name(), " changes direction at row ", turned.first, ". Sort the points by ", x.name(),
-         ".");
+  Count row = 0;
+  while (!(rose && fell) && ++row < x.size()) {
+    const Number before = x.at(row - 1), value = x.at(row);
+    rose |= is_less(before, value), fell |= is_less(value, before);
+  }
+  refuse(x.name(), " changes direction at row ", row, ". Sort the points by ", x.name(), ".");
+}
+
+/// Only the steps of x matter. Doubles would round them away between large integers, such as
+/// timestamps, so those are measured from the first one read.
+const double* read_positions(const Column& x, Count first, Count count, double* positions) {
+  if (is_floating(x.type()) || size_of(x.type()) < 8) return x.read(first, count, positions);
+  std::uint64_t buffer[kBlockRows + 1];
+  const std::uint64_t* const values = x.read(first, count, buffer);
+  const std::uint64_t sign_bit = is_unsigned(x.type()) ? 0 : std::uint64_t{1} << 63;
+  const std::uint64_t origin = values[0] ^ sign_bit;
+  for (Count row = 0; row < count; ++row) {
+    const std::uint64_t value = values[row] ^ sign_bit;
+    positions[row] =
+        value < origin ? -static_cast<double>(origin - value) : static_cast<double>(value - origin);
+  }
+  return positions;
 }
 
 }  // namespace
@@ -31,7 +45,7 @@ double trapezoid_area(const Column& x, const Column& y) {
     const Count first = std::max<Count>(block.begin - 1, 0);
     const Count count = block.begin + block.count - first;
     double x_buffer[kBlockRows + 1], y_buffer[kBlockRows + 1];
-    kernels<PointKernels>().trapezoids(x.read(first, count, x_buffer) + 1,
+    kernels<PointKernels>().trapezoids(read_positions(x, first, count, x_buffer) + 1,
                                        y.read(first, count, y_buffer) + 1, count - 1, sums);
   });
   if (!totals.all_finite()) require_finite(x), require_finite(y);

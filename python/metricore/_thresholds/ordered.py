@@ -12,6 +12,7 @@ import numpy as np
 from metricore._errors import refuse_parameter, warn
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
+from metricore._inputs.roles import to_float
 from metricore._metricore import thresholds as _core
 from metricore._metricore.thresholds import Measure
 from metricore._thresholds.rows import CoreRows
@@ -48,10 +49,7 @@ class OrderedScores:
             and -(2**63) <= threshold <= 2**64 - 1
         ):
             return int(math.ceil(threshold))  # noqa: RUF046 (a longdouble's ceiling is no int)
-        try:
-            nearest = float(threshold)
-        except OverflowError:
-            nearest = math.inf if threshold > 0 else -math.inf
+        nearest = to_float(threshold)
         return nearest if nearest >= threshold else math.nextafter(nearest, math.inf)
 
     def trace(
@@ -77,10 +75,10 @@ class OrderedScores:
         thresholds = thresholds[:-1] if reverse else thresholds[1:]
         if self._by_rank is None:
             return values, thresholds.astype(self._dtype, copy=False)
-        scores = np.array(self._by_rank)[thresholds]
-        if infinite_origin:
-            scores = np.append(scores, np.inf) if reverse else np.append(np.inf, scores)
-        return values, scores
+        if not infinite_origin:
+            return values, _unrounded(self._by_rank)[thresholds]
+        scores = np.array([*map(to_float, self._by_rank)])[thresholds]
+        return values, np.append(scores, np.inf) if reverse else np.append(np.inf, scores)
 
     def roc_curve(self, thinning: str, max_points: int | None = None) -> tuple[Array, Array, Array]:
         rates = [Measure("false_positive_rate"), Measure("recall")]
@@ -104,3 +102,9 @@ class OrderedScores:
             recall.fill(1)
         precision[-1], recall[-1] = 1, 0
         return precision, recall, thresholds
+
+
+def _unrounded(scores: list[Any]) -> Array:
+    """NumPy alone would round large integers among floats."""
+    array = np.array(scores)
+    return array if array.tolist() == scores else np.array(scores, object)
