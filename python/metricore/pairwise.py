@@ -6,6 +6,8 @@ from metricore._sklearn import forward
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__all__":  # For a star import.
+        return [name for name in vars(forward("pairwise")) if not name.startswith("_")]
     if name.startswith("_"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return forward(name, "sklearn.metrics.pairwise")

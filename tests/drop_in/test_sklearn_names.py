@@ -50,6 +50,20 @@ def test_pairwise_is_forwarded():
     assert cosine_similarity is sk.pairwise.cosine_similarity
 
 
+def test_a_star_import_of_pairwise_brings_its_names():
+    names = {}
+    exec("from metricore.pairwise import *", names)
+    assert names["rbf_kernel"] is sk.pairwise.rbf_kernel
+
+
+@pytest.mark.parametrize("predicted", [[0, 1, 0], [0, 1, 2]], ids=["same classes", "one more"])
+@pytest.mark.parametrize("dtypes", ["ld", "dl", "?l", "l?", "?f", "Ll"])
+def test_the_report_names_classes_of_mixed_types_as_scikit_learn_does(dtypes, predicted):
+    columns = np.array([0, 1, 1], dtypes[0]), np.array(predicted, dtypes[1])
+    ours, theirs = (module.classification_report(*columns, zero_division=0) for module in (mc, sk))
+    assert ours == theirs
+
+
 def test_a_forwarded_name_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.metrics", None)
     with pytest.raises(ImportError, match=r"make_scorer needs scikit-learn: pip install"):
