@@ -19,7 +19,8 @@ READ_ONCE = "reading the input"
 SMOOTH = "smooth scores"
 TENTHS = "ten calls on a tenth of the rows"
 AP_ALONE = "our average precision alone"
-YARDSTICKS = (SORT, READ_ONCE, SMOOTH, TENTHS, AP_ALONE)
+ONE_AUC = "one AUC of ours"
+YARDSTICKS = (SORT, READ_ONCE, SMOOTH, TENTHS, AP_ALONE, ONE_AUC)
 
 _SECONDS_PER_CONTENDER = 1.0
 _SHORTEST_ROUND = 1e-3

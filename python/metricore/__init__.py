@@ -33,6 +33,7 @@ if _TYPE_CHECKING:
     from metricore import pairwise as pairwise
     from metricore import ranking as ranking
     from metricore import stats as stats
+    from metricore._intervals.compare import compare as compare
     from metricore._named.bound import BoundMetric as BoundMetric
     from metricore._named.evaluate import evaluate as evaluate
     from metricore._named.metric import Metric as Metric
@@ -71,6 +72,7 @@ _LAZY_NAMES = {
     "BoundMetric": "_named.bound",
     "Metric": "_named.metric",
     "combine": "_named.metric",
+    "compare": "_intervals.compare",
     "evaluate": "_named.evaluate",
     "list_metrics": "_named.metric",
     "metric": "_named.metric",

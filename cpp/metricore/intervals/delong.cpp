@@ -97,6 +97,9 @@ std::vector<ClusterPulls> pull_by_cluster(const ScoredRows& rows, const Placemen
   ClassSplit<std::int32_t> split;
   const Scratch<double> placements(std::min(rows.size(), kMorselRows));
   std::vector<ClusterPulls> pulls(clusters.count);
+  const auto cluster_of = [&](std::int32_t key) -> ClusterPulls& {
+    return pulls[clusters.checked(score_of<std::int32_t>(key))];
+  };
   for (Count begin = 0; begin < rows.size(); begin += kMorselRows) {
     split.read(coded, begin, std::min(rows.size(), begin + kMorselRows));
     for (const Side side : kSides) {
@@ -104,7 +107,8 @@ std::vector<ClusterPulls> pull_by_cluster(const ScoredRows& rows, const Placemen
       if (model.read(begin / kMorselRows, side, placements.data()) != size) refuse_changed_input();
       const double scale = 1 / model.weight_of(side), auc = model.auc();
       for (Count row = 0; row < size; ++row) {
-        ClusterPulls& cluster = pulls[clusters.checked(score_of<std::int32_t>(keys[row]))];
+        __builtin_prefetch(&cluster_of(keys[std::min(row + kRowsAhead, size - 1)]), 1);
+        ClusterPulls& cluster = cluster_of(keys[row]);
         cluster.of[side] += scale * (rows.weights ? weights[row] : 1) * (placements[row] - auc);
         cluster.has[side] = true;
       }
@@ -152,6 +156,7 @@ Variances over_clusters(const ScoredRows& rows, const Models& models,
 }  // namespace
 
 DelongResult delong(std::span<const ScoredRows> scored, const std::optional<Numbering>& clusters) {
+  if (clusters) require_same_length(scored[0].labels.column, clusters->codes);
   DelongResult result;
   Models models;
   std::vector<Contrast> contrasts;

@@ -62,6 +62,7 @@ void pool_clusters(const Column& terms, const std::optional<Column>& weights,
     const double* const given = read_optional(weights, begin, count, weight_buffer);
     const std::int32_t* const codes = clusters.codes.read(begin, count, code_buffer);
     for (Count row = 0; row < count; ++row) {
+      __builtin_prefetch(&pools[clusters.checked(codes[std::min(row + kRowsAhead, count - 1)])], 1);
       Pool& pool = pools[clusters.checked(codes[row])];
       const double weight = given ? given[row] : 1;
       if (pool.weight == 0) pool.first = values[row];

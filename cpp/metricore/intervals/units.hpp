@@ -21,6 +21,9 @@ inline void require_few_enough(Count rows) {
   refuse_changed_input();
 }
 
+/// Sums by cluster outgrow the cache, so a row's is asked for this early.
+inline constexpr Count kRowsAhead = 32;
+
 /// A number below `count` for each row: its cluster, say.
 struct Numbering {
   Column codes;

@@ -56,8 +56,10 @@ def evaluate(
         For label metrics on scores: a row is predicted positive where ``score >= threshold``.
     missing : {"raise", "drop"}
         "drop" leaves out, for all models, each row with a null or NaN in a column that is used.
-    confidence, cluster, method, resamples, seed
-        For intervals, which are not available.
+    confidence : float, optional
+        Adds an interval at this level, such as 0.95, as ``low``, ``high`` and ``method``.
+    cluster, method, resamples, seed
+        How the intervals are found: see `compare`. They do nothing without ``confidence``.
     memory_limit : None
         The table is in memory already, so no limit can be set.
 
@@ -84,8 +86,6 @@ def evaluate(
     """
     if memory_limit is not None:
         refuse_parameter("memory_limit", memory_limit, "None: data is evaluated in memory")
-    if confidence is not None:
-        refuse_parameter("confidence", confidence, "None: intervals are not available")
     study = Study(
         data,
         metrics,
@@ -99,9 +99,16 @@ def evaluate(
         threshold=threshold,
         missing=missing,
     )
+    if confidence is None:
+        values, intervals = score_study(study), dict[str, Any]()
+    else:
+        from metricore._intervals.inference import values_with_intervals
+
+        values, intervals = values_with_intervals(study, confidence, method, resamples, seed)
     columns = {
         "metric": study.metric_column(),
-        "value": score_study(study),
+        "value": values,
         "rows": study.slices.sizes()[:, None, None],
+        **intervals,
     }
     return study.table(list(study.models), columns)

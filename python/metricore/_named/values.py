@@ -156,7 +156,7 @@ def _score(
                     raise
                 remarks.append((index, True, _Refusal(error)))
                 continue
-            is_undefined = value != value or _is_stand_in(evaluator.entries[index], warnings)
+            is_undefined = value != value or is_stand_in(evaluator.entries[index], warnings)
             values[index] = math.nan if is_undefined else value
             remarks += [(index, False, tally) for tally in evaluator.tallies(state, index)]
             if is_undefined or warnings:
@@ -164,7 +164,7 @@ def _score(
     return remarks
 
 
-def _is_stand_in(entry: Entry, warnings: list[Warning]) -> bool:
+def is_stand_in(entry: Entry, warnings: list[Warning]) -> bool:
     """An average over classes stays defined when one of them is not."""
     if entry.undefined_warning is None:
         return False

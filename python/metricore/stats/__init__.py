@@ -7,6 +7,7 @@ from metricore.stats._ab_test import ABTestResult, ab_test
 from metricore.stats._anova import AnovaResult, f_oneway
 from metricore.stats._bias_variance import BiasVariance, bias_variance
 from metricore.stats._correlation import CorrelationResult, covariance, pearson, spearman
+from metricore.stats._delong import DelongResult, delong
 from metricore.stats._mcnemar import McNemarResult, mcnemar
 from metricore.stats._student import Interval
 from metricore.stats._ttest import TTestResult, ttest_1samp, ttest_ind, ttest_rel
@@ -16,12 +17,14 @@ __all__ = [
     "AnovaResult",
     "BiasVariance",
     "CorrelationResult",
+    "DelongResult",
     "Interval",
     "McNemarResult",
     "TTestResult",
     "ab_test",
     "bias_variance",
     "covariance",
+    "delong",
     "f_oneway",
     "mcnemar",
     "pearson",

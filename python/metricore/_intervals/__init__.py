@@ -1,0 +1,1 @@
+"""Confidence intervals and paired tests for the named metrics."""

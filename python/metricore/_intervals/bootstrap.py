@@ -1,0 +1,129 @@
+"""A metric's value on each resample, by the quickest route that its kind of state allows."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore._errors import collecting_warnings
+from metricore._inputs import Coded
+from metricore._inputs.arrays import Array
+from metricore._intervals.means import Mean, Scored, is_mean, mean_of
+from metricore._intervals.units import Numbering, Tally, Units
+from metricore._metricore import intervals as core
+from metricore._named.catalogue import look_up
+from metricore._named.entry import Entry, Truth
+from metricore._named.values import is_stand_in
+from metricore._targets import Labels
+from metricore._thresholds.rows import CoreRows, TwoClasses
+
+_SWEPT = {
+    "roc_auc": core.ROC_AUC,
+    "gini": core.ROC_AUC,
+    "average_precision": core.AVERAGE_PRECISION,
+    "ks": core.KS,
+}
+
+# The most sums over cells that are held at once.
+_CELL_SUMS = 1 << 22
+
+
+class Draws(NamedTuple):
+    """A value for each resample, nan where there is none, and the units behind them."""
+
+    values: Array
+    tally: Tally
+
+
+def is_swept(scored: Scored) -> bool:
+    return scored.entry.name in _SWEPT and scored.is_one_column and scored.has_only()
+
+
+def swept_rows(scored: Scored) -> CoreRows:
+    return TwoClasses(scored.truth.y_true).rows(scored.y_pred, scored.truth.sample_weight)
+
+
+def redraw(scored: Scored, units: Units, resamples: int, seed: int) -> Draws:
+    """With the same units and seed, all metrics and models see the same resamples."""
+    entry = scored.entry
+    if is_mean(scored):
+        return redraw_mean(mean_of(scored, units), resamples, seed)
+    if entry.name.startswith("root_"):
+        square = look_up(entry.name.removeprefix("root_")).with_options(**entry.options)
+        if scored.is_one_column and is_mean(squared := scored._replace(entry=square)):
+            means, tally = redraw(squared, units, resamples, seed)
+            return Draws(np.sqrt(np.maximum(means, 0)), tally)
+
+    codes = None if units.numbering is None else units.numbering.codes
+    resampler = core.Resampler(units.rows, codes, seed)
+    if is_swept(scored):
+        values = resampler.sweep(swept_rows(scored), _SWEPT[entry.name], resamples)
+        values = 2 * values - 1 if entry.name == "gini" else values
+    elif entry.input == "labels" and scored.is_one_column:
+        values = _from_cells(scored, resampler, resamples)
+    else:
+        values = np.array([_from_rows(scored, resampler, number) for number in range(resamples)])
+    return Draws(values, units.tally)
+
+
+def redraw_mean(mean: Mean, resamples: int, seed: int, *, by_coin: bool = False) -> Draws:
+    terms, weights = mean
+    # About a center, the rounding of long sums cannot pass for variance.
+    center = np.mean(terms, where=True if weights is None else np.asarray(weights) != 0)
+    pulls = terms - center
+    if weights is not None:
+        pulls *= weights
+    resampler = core.Resampler(len(terms), None, seed)
+    sums, totals = (resampler.sum(v, None, by_coin, 0, resamples)[:, 0] for v in (pulls, weights))
+    with np.errstate(invalid="ignore"):
+        means = center + sums / totals
+    return Draws(means, mean.tally)
+
+
+def _from_cells(scored: Scored, resampler: core.Resampler, resamples: int) -> Array:
+    """The cells of the confusion matrix stand for the rows, as weighted ones."""
+    entry, truth, y_pred = scored
+    true, predicted = Labels(truth.y_true, "y_true"), Labels(y_pred, "y_pred")
+    width = len(predicted.classes)
+    pairs = Labels(true.codes().to_array() * np.int64(width) + predicted.codes().to_array(), "cell")
+    cells = Numbering.of(pairs)
+    rows, columns = np.divmod(pairs.classes, width)
+    y_true, y_pred = true.classes[rows], predicted.classes[columns]
+    # An empty cell keeps its classes in play, and a macro average would score them 0.
+    drops_empty = entry.options.get("average") == "macro"
+
+    values = []
+    step = max(1, _CELL_SUMS // cells.size)
+    for first in range(0, resamples, step):
+        count = min(step, resamples - first)
+        for sums in resampler.sum(truth.sample_weight, cells, False, first, count):
+            kept = sums > 0 if drops_empty else slice(None)
+            values.append(_value(entry, Truth(y_true[kept], sums[kept]), y_pred[kept]))
+    return np.array(values)
+
+
+def _from_rows(scored: Scored, resampler: core.Resampler, number: int) -> float:
+    entry, truth, y_pred = scored
+    weights = resampler.weigh(truth.sample_weight, number)
+    if "sample_weight" in entry.parameters and entry.options.get("multi_class") != "ovo":
+        return _value(entry, truth._replace(sample_weight=weights), y_pred)
+    counts = weights.astype(np.intp)
+    return _value(entry, Truth(_repeated(truth.y_true, counts)), _repeated(y_pred, counts))
+
+
+def _repeated(column: Any, counts: Array) -> Any:
+    if isinstance(column, Coded):
+        return Coded(_repeated(column.codes, counts), column.values)
+    return np.repeat(column, counts, axis=0)
+
+
+def _value(entry: Entry, truth: Truth, y_pred: Any) -> float:
+    """The metric has accepted all rows, so an error here is the resample's: it is empty, say."""
+    with collecting_warnings() as warnings:
+        try:
+            value = entry.compute(truth, y_pred)
+        except (ValueError, ZeroDivisionError):
+            return math.nan
+    return math.nan if math.isinf(value) or is_stand_in(entry, warnings) else value

@@ -1,0 +1,115 @@
+"""Whether models differ, on each slice of a table."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+
+from metricore._errors import check_choice, refuse_parameter
+from metricore._intervals.inference import Inference
+from metricore._intervals.methods import Settings
+from metricore._intervals.verdicts import holm
+from metricore._named.study import Study
+from metricore._table import Table
+
+
+def compare(
+    data: Any,
+    metrics: Any,
+    *,
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any = None,
+    group: Any = None,
+    by: Any = None,
+    pos_label: Any = None,
+    threshold: float | None = None,
+    missing: Literal["raise", "drop"] = "raise",
+    confidence: float | None = 0.95,
+    cluster: Any = None,
+    method: str = "auto",
+    resamples: int = 1000,
+    seed: int = 0,
+    correction: Literal["holm"] | None = None,
+    memory_limit: int | str | None = None,
+) -> Table:
+    """Each model's difference from a baseline, with a paired interval and a two-sided p-value.
+
+    Too few rows, no variance or a single cluster gives nan and a note, never a small p-value.
+
+    Parameters
+    ----------
+    data, metrics, y_true, group, by, pos_label, threshold, missing, memory_limit
+        As in `evaluate`.
+    y_pred : list or dict of two or more models
+        As in `evaluate`. The first is the baseline.
+    sample_weight : column name, optional
+        How much a row matters, 0 or more. It is still one observation, whatever its weight.
+    confidence : float
+        That of the intervals. None stands for the default.
+    cluster : column name, optional
+        Rows that share its value, such as a user's, are not taken as independent.
+    method : {"auto", "delong", "t-test", "permutation", "bootstrap"}
+        "auto" is DeLong's test for AUC and Gini, the paired t-test for a mean over rows or groups,
+        and the paired bootstrap for the rest. "permutation" is for the means too.
+    resamples, seed : int
+        For the bootstrap and the permutation test. A seed gives the same result on any number of
+        threads.
+    correction : {None, "holm"}
+        "holm" adjusts ``p_value`` for all tests of the table, and adds ``raw_p_value``.
+
+    Returns
+    -------
+    Table
+        The ``by`` columns, ``model``, ``baseline``, ``metric``, ``difference`` (model - baseline),
+        ``low``, ``high``, ``p_value`` and ``method``.
+
+    Examples
+    --------
+    >>> data = {"y": [1, 1, 1, 1, 0, 0, 0], "a": [6, 8, 2, 4, 7, 3, 4], "b": [9, 7, 5, 3, 5, 4, 1]}
+    >>> mc.compare(data, "auc", y_true="y", y_pred=["a", "b"])
+    model  baseline  metric  difference       low     high  p_value  method
+        b         a     auc        0.25  -0.24675  0.74675  0.32394  delong
+    Note: Intervals are at 95% confidence.
+    """
+    if memory_limit is not None:
+        refuse_parameter("memory_limit", memory_limit, "None: models are compared in memory")
+    check_choice("correction", correction, (None, "holm"))
+    settings = Settings.checked(0.95 if confidence is None else confidence, method, resamples, seed)
+    study = Study(
+        data,
+        metrics,
+        y_true=y_true,
+        y_pred=y_pred,
+        sample_weight=sample_weight,
+        group=group,
+        by=by,
+        cluster=cluster,
+        pos_label=pos_label,
+        threshold=threshold,
+        missing=missing,
+    )
+    baseline, *others = study.models
+    if not others:
+        refuse_parameter("y_pred", y_pred, "two models or more, with the baseline first")
+
+    found = Inference(study, settings, is_paired=True)
+    with np.errstate(invalid="ignore"):
+        differences = found.values[:, 1:] - found.values[:, :1]
+    columns = {
+        "baseline": np.fromiter([baseline], object),
+        "metric": study.metric_column(),
+        "difference": differences,
+        "low": found.low,
+        "high": found.high,
+        "p_value": found.p_values,
+        "method": found.methods,
+    }
+    if correction:
+        columns |= {"p_value": holm(found.p_values), "raw_p_value": found.p_values}
+        tests = np.count_nonzero(~np.isnan(found.p_values))
+        study.note(
+            f"p_value has Holm's correction over {tests:,} of these rows. The intervals have none."
+        )
+    return study.table(others, columns)

@@ -1,0 +1,166 @@
+"""Runs the methods over the slices, models and metrics of a study, and writes the notes."""
+
+from __future__ import annotations
+
+import collections
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from metricore._errors import InvalidParameterError, collecting_warnings
+from metricore._inputs.arrays import Array
+from metricore._intervals.means import Scored
+from metricore._intervals.methods import METHODS, Settings, Trial, choose_method
+from metricore._intervals.units import Units, refuse_negative
+from metricore._intervals.verdicts import Verdict
+from metricore._named.metric import Metric
+from metricore._named.study import Study
+from metricore._named.values import score_study
+
+# With fewer, cluster-robust intervals are known to run narrow.
+_FEW_CLUSTERS = 30
+
+
+class Inference:
+    """Intervals of each model's values or, if ``is_paired``, of their differences from the first's.
+
+    Attributes
+    ----------
+    values : array
+        By slice, model and metric. The next three are alike, but lack the first model if paired.
+    low, high, p_values : array
+    methods : array
+        The name of each metric's.
+    """
+
+    def __init__(self, study: Study, settings: Settings, *, is_paired: bool) -> None:
+        if settings.method == "permutation" and not is_paired:
+            raise InvalidParameterError(
+                "method='permutation' swaps the terms of two models. Use it in compare, or pass "
+                "'auto'."
+            )
+        refuse_negative(study.truth.sample_weight)
+        self._study, self._settings, self._is_paired = study, settings, is_paired
+        self._clusters = study.slices.arrange(study.cluster)
+        # For each metric, the members of each model.
+        self._members = list(zip(*map(self._members_of, study.models), strict=True))
+        methods = [
+            choose_method(name, metric, list(itertools.chain(*models)), settings.method)
+            for (name, metric), models in zip(study.metrics.items(), self._members, strict=True)
+        ]
+        self.methods: Array = np.array(methods)
+        self.values = score_study(study)
+
+        slices, models, metrics = self.values.shape
+        self._found = np.full((slices, models, metrics), None)
+        for position in range(slices):
+            self._judge_slice(position)
+        self._found = self._found[:, int(is_paired) :]
+        ends = np.array([(verdict or Verdict())[:3] for verdict in self._found.flat])
+        self.low, self.high, self.p_values = ends.T.reshape(3, *self._found.shape)
+        self._write_notes()
+
+    def _members_of(self, model: Any) -> list[list[Scored]]:
+        """For each metric, with the rows of each slice together."""
+        study, found, predictions = self._study, {}, {}
+        with study.naming(model):
+            for positions, entries, truth, decisions in study.planner.plan(study.members(model)):
+                if decisions not in predictions:
+                    predictions[decisions] = study.slices.arrange(decisions.of(study.models[model]))
+                arranged = study.slices.arrange(truth)
+                for position, entry in zip(positions, entries, strict=True):
+                    found[position] = Scored(entry, arranged, predictions[decisions])
+        in_order = (found[position] for position in range(len(found)))
+        return [[next(in_order) for _ in metric.members] for metric in study.metrics.values()]
+
+    def _judge_slice(self, position: int) -> None:
+        study = self._study
+        run, cut = study.slices.order[position], study.slices.cut
+        units: dict[bool, Units] = {}
+        for index, metric in enumerate(study.metrics.values()):
+            values = self.values[position, :, index].tolist()
+            by_group = study.cluster is None and metric.state == "grouped"
+            for models in self._rounds(values):
+                if by_group not in units:
+                    units[by_group] = self._units(run, by_group)
+                members = [
+                    [Scored(m.entry, cut(m.truth, run), cut(m.y_pred, run)) for m in own]
+                    for own in (self._members[index][model] for model in models)
+                ]
+                chosen = [values[model] for model in models]
+                trial = Trial(metric, members, chosen, units[by_group], self._settings)
+                with collecting_warnings():  # The values' own notes have them already.
+                    verdicts = list(METHODS[self.methods[index]](trial))
+                for model, verdict in zip(models[self._is_paired :], verdicts, strict=True):
+                    self._found[position, model, index] = verdict
+
+    def _rounds(self, values: list[float]) -> Iterator[list[int]]:
+        """The models that are judged together. One without a value has a note already."""
+        defined = [model for model, value in enumerate(values) if math.isfinite(value)]
+        if not self._is_paired:
+            yield from ([model] for model in defined)
+        elif len(defined) > 1 and defined[0] == 0:
+            yield defined
+
+    def _units(self, run: int, by_group: bool) -> Units:
+        study, slices = self._study, self._study.slices
+        truth = slices.cut(slices.arrange(study.truth), run)
+        rows = len(truth.y_true)
+        if by_group:
+            return Units(rows, truth.sample_weight, truth.group, "groups")
+        if study.cluster is None:
+            return Units(rows, truth.sample_weight, None, "rows")
+        units = Units(rows, truth.sample_weight, slices.cut(self._clusters, run), "clusters")
+        if units.numbering and 1 < units.numbering.size < _FEW_CLUSTERS:
+            where = "Some slices have" if slices.keys else "There are"
+            study.note(f"{where} fewer than {_FEW_CLUSTERS} clusters, so intervals may run narrow.")
+        return units
+
+    def _write_notes(self) -> None:
+        study, (confidence, _, resamples, seed) = self._study, self._settings
+        summary = f"Intervals are at {100 * confidence:.10g}% confidence"
+        if {"bootstrap", "permutation"} & {*self.methods}:
+            summary += f", from {resamples:,} resamples with seed {seed} where any are drawn"
+        study.note(f"{summary}.")
+        by_row = [name for name, metric in study.metrics.items() if metric.state != "grouped"]
+        if study.truth.group is not None and study.cluster is None and by_row:
+            study.note(
+                f"For {', '.join(by_row)}, the rows of a group are taken as independent. If they "
+                "are not, pass that column as cluster too."
+            )
+
+        for index, name in enumerate(study.metrics):
+            results = self._found[:, :, index].size
+            verdicts = [verdict for verdict in self._found[:, :, index].flat if verdict]
+            for obstacle, count in collections.Counter(v.obstacle for v in verdicts).items():
+                if obstacle:
+                    where = f" in {count:,} of {results:,} results" if results > 1 else ""
+                    study.note(f"{name} has no interval (nan){where}, because {obstacle}.")
+            if any(verdict.is_lopsided for verdict in verdicts):
+                study.note(
+                    f"{name} has over a tenth of its weight in one row, group or cluster, so its "
+                    "intervals may run narrow."
+                )
+            if undefined := sum(verdict.undefined_resamples for verdict in verdicts):
+                study.note(
+                    f"{name} is undefined in {undefined:,} of {resamples * len(verdicts):,} "
+                    "resamples, which were left out."
+                )
+
+
+def _sure_range(metric: Metric, method: str) -> tuple[float, float]:
+    """An option may change the range, but none that the other methods accept."""
+    options = {name for member in metric.members for name in member.options}
+    is_sure = method != "bootstrap" or options <= {"threshold", "pos_label"}
+    return metric.range if is_sure else (-math.inf, math.inf)
+
+
+def values_with_intervals(study: Study, *settings: Any) -> tuple[Array, dict[str, Array]]:
+    """For `evaluate`: the values, and the further columns. See `Settings` for the arguments."""
+    found = Inference(study, Settings.checked(*settings), is_paired=False)
+    ranges = list(map(_sure_range, study.metrics.values(), found.methods))
+    low, high = (np.clip(ends, *np.transpose(ranges)) for ends in (found.low, found.high))
+    return found.values, {"low": low, "high": high, "method": found.methods}

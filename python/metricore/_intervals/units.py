@@ -1,0 +1,88 @@
+"""What is taken as independent: rows, groups or clusters."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore._inputs import Numbers
+from metricore._inputs.arrays import Array, refuse_any
+from metricore._metricore import intervals as core
+from metricore._targets import Labels, positions_in
+
+
+class Numbering(NamedTuple):
+    """An int32 below ``size`` for each row."""
+
+    codes: Array
+    size: int
+
+    @classmethod
+    def of(cls, labels: Labels) -> Numbering:
+        """In sorted order, so that the order of the rows does not matter."""
+        return cls(labels.codes().to_array().astype(np.int32, copy=False), len(labels.classes))
+
+
+class Tally(NamedTuple):
+    """How many units have weight, and the largest one's share of it."""
+
+    units: int
+    top_share: float
+
+    @classmethod
+    def of(cls, weights: Numbers | None, units: int) -> Tally:
+        if weights is None:
+            return cls(units, 1 / units)
+        values = np.asarray(weights)
+        share = float(values.max()) / float(values.sum(dtype=np.float64))
+        return cls(int(np.count_nonzero(values)), share)
+
+    @property
+    def is_dominated(self) -> bool:
+        """The estimate follows such a unit, so the unit's own noise does not show in any spread."""
+        return self.units > 1 and self.top_share > 0.5
+
+    @property
+    def is_lopsided(self) -> bool:
+        return self.top_share > max(0.1, 3 / self.units)
+
+
+class Units:
+    """The rows of one slice. They depend on each other where they share an id."""
+
+    def __init__(self, rows: int, weights: Numbers | None, ids: Any, name: str) -> None:
+        self.rows, self.name = rows, name
+        self._weights = weights
+        self.numbering = None if ids is None else Numbering.of(Labels(ids, "cluster"))
+
+    @functools.cached_property
+    def tally(self) -> Tally:
+        if self.numbering is None:
+            return Tally.of(self._weights, self.rows)
+        nothing = np.broadcast_to(0.0, self.rows)
+        _, weights = core.pool_clusters(nothing, self._weights, self.numbering)
+        return Tally.of(weights, self.numbering.size)
+
+    def of_groups(self, group: Any, ids: list[Any]) -> Numbering:
+        """The unit that each of the groups ``ids`` lies in."""
+        assert self.numbering is not None
+        groups = Labels(group, "group")
+        group_of_row = groups.codes().to_array()
+        units = np.empty(len(groups.classes), np.int32)
+        units[group_of_row] = self.numbering.codes
+        if (is_astray := units[group_of_row] != self.numbering.codes).any():
+            split = len(np.unique(group_of_row[is_astray]))
+            raise ValueError(
+                f"cluster cuts through {split:,} of {len(units):,} groups, and a group has only "
+                "one value. Pass a cluster that holds whole groups, or leave it out."
+            )
+        places = positions_in(groups.classes, np.array(ids, groups.classes.dtype))
+        return Numbering(units[places], self.numbering.size)
+
+
+def refuse_negative(weights: Numbers | None) -> None:
+    if weights is not None:
+        advice = "Intervals and tests need weights of 0 or more."
+        refuse_any("sample_weight", np.asarray(weights) < 0, "negative", advice)
