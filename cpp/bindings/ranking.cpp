@@ -45,7 +45,7 @@ class DictListing : public ranking::HeldListing {
         refuse(name, "[", ranking::quoted_text(query_id),
                "] is not a dict. Map each document to a number.");
       }
-      std::vector<ranking::Entry> entries;
+      std::vector<ranking::ListedDocument> entries;
       for (const auto [document, value] : py::dict(py::reinterpret_borrow<py::object>(documents))) {
         entries.push_back({text_of(document, name), PyFloat_AsDouble(value.ptr())});
         if (entries.back().value == -1 && PyErr_Occurred()) {

@@ -27,23 +27,34 @@ void with_carrier_type(ElementType type, const Body& body) {
   return size_of(type) == 4 ? body(std::uint32_t{}) : body(std::uint64_t{});
 }
 
-/// Appends the rows from `begin` to `end` whose id differs from the one before.
+/// Rows whose id differs from the one before.
+struct Runs {
+  std::vector<Count> starts;
+  std::vector<LabelKey> keys;
+
+  void add(const Column& ids, Count row) {
+    starts.push_back(row);
+    read_keys(ids, row, 1, &keys.emplace_back());
+  }
+};
+
 template <class Id>
-void find_changes(const Column& ids, Count begin, Count end, std::vector<Count>& changes) {
+void find_changes(const Column& ids, Count begin, Count end, Runs& runs) {
   constexpr Count kStride = 16;
   Id buffer[kBlockRows + 1];
-  for (begin = std::max<Count>(begin, 1); begin < end; begin += kBlockRows) {
+  if (begin == 0) runs.add(ids, begin++);
+  for (; begin < end; begin += kBlockRows) {
     const Count count = std::min(kBlockRows, end - begin);
     const Id* const before = ids.read(begin - 1, count + 1, buffer);
     for (Count first = 0; first < count; first += kStride) {
       const Count size = std::min(kStride, count - first);
       if (std::equal(before + first, before + first + size, before + first + 1)) continue;
-      Count found[kStride], kept = 0;
-      for (Count row = first; row < first + size; ++row) {
-        found[kept] = begin + row;
-        kept += before[row] != before[row + 1];
+      std::uint32_t changes = 0;
+      for (Count row = 0; row < size; ++row) {
+        changes |= std::uint32_t{before[first + row] != before[first + row + 1]} << row;
       }
-      changes.insert(changes.end(), found, found + kept);
+      for (; changes != 0; changes &= changes - 1)
+        runs.add(ids, begin + first + std::countr_zero(changes));
     }
   }
 }
@@ -108,17 +119,11 @@ Count Groups::largest() const {
 
 /// False if some id comes in two runs.
 bool Groups::find_runs(const Column& ids) {
-  struct Runs {
-    std::vector<Count> starts;
-    std::vector<LabelKey> keys;
-  };
   std::vector<Runs> spans(ceil_div(ids.size(), kSpanRows));
-  spans[0].starts = {0};
   Team(ids.size()).run_spans(ids.size(), kSpanRows, [&](Count begin, Count end, int) {
-    Runs& runs = spans[begin / kSpanRows];
-    with_carrier_type(ids.type(),
-                      [&]<class Id>(Id) { find_changes<Id>(ids, begin, end, runs.starts); });
-    for (const Count start : runs.starts) read_keys(ids, start, 1, &runs.keys.emplace_back());
+    Runs runs;  // Not in place, where it would share a cache line with another thread's.
+    with_carrier_type(ids.type(), [&]<class Id>(Id) { find_changes<Id>(ids, begin, end, runs); });
+    spans[begin / kSpanRows] = std::move(runs);
   });
   std::vector<LabelKey> keys;
   for (const Runs& runs : spans) keys.insert(keys.end(), runs.keys.begin(), runs.keys.end());
@@ -329,6 +334,16 @@ const T* GroupedValues::read(Count batch, T* buffer) const {
 template <class T>
 const T* GroupedValues::read(Count batch, Scratch<T>& buffer) const {
   return read(batch, buffer.at_least(groups_.rows_in(batch)));
+}
+
+void GroupedValues::read_ahead_of(Count batch, Count first, Count count) const {
+  const Count row = groups_.start_of_batch(batch + 1) + first;
+  if (input_.columns() > 1 || count > kAdjacentBatchRows || row >= dealt_.size()) return;
+  const Chunk& chunk = dealt_.chunk_of(row);
+  if (chunk.stride > 8) return;
+  const Count offset = (row - chunk.first_row) * chunk.stride;
+  for (Count byte = 0; byte < count * chunk.stride; byte += 64)
+    read_ahead(chunk.data, offset + byte);
 }
 
 template <class T>

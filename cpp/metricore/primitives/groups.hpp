@@ -100,6 +100,9 @@ class GroupedValues {
   template <class T>
   const T* read(Count batch, Scratch<T>& buffer) const;
 
+  /// Asks for as much of the next batch as a group is of this one, so that it arrives meanwhile.
+  void read_ahead_of(Count batch, Count first, Count count) const;
+
   /// Writes all values, group after group. T may also be a narrower unsigned type.
   template <class T>
   void copy_to(T* out) const;

@@ -103,21 +103,28 @@ std::vector<MeasureResult> Judgements::score(const Matrix& scores,
   };
   std::vector<Buffers> all_buffers(team.size());
   Scoring scoring(measures, queries_.size(), longest_, team.size());
+  const auto score_batch = [&](Count batch, int worker) {
+    Buffers& buffers = all_buffers[worker];
+    const Count rows = queries_.rows_in(batch);
+    const double* grades = read_amounts(grades_, batch, buffers.grades);
+    const double* ordered = read_scores(grouped, batch, buffers.scores);
+    if (by_document && document_order_.size() > 0) {
+      const Count* const order = &document_order_[queries_.start_of_batch(batch)];
+      grades = reordered(grades, order, rows, buffers.reordered_grades);
+      ordered = reordered(ordered, order, rows, buffers.reordered_scores);
+    }
+    queries_.for_each_in(batch, [&](Count query, Count first, Count count) {
+      grouped.read_ahead_of(batch, first, count);
+      grades_.read_ahead_of(batch, first, count);
+      const std::span judged(grades + first, count);
+      scoring.score(query, {{ordered + first, judged.data(), count}, judged}, worker);
+    });
+  };
+  // A thread takes several batches in a row, so that it knows what to read ahead.
+  const Count step = std::clamp<Count>(queries_.batches() / (16 * team.size()), 1, 16);
   try {
-    team.run(queries_.batches(), [&](Count batch, int worker) {
-      Buffers& buffers = all_buffers[worker];
-      const Count rows = queries_.rows_in(batch);
-      const double* grades = read_amounts(grades_, batch, buffers.grades);
-      const double* ordered = read_scores(grouped, batch, buffers.scores);
-      if (by_document && document_order_.size() > 0) {
-        const Count* const order = &document_order_[queries_.start_of_batch(batch)];
-        grades = reordered(grades, order, rows, buffers.reordered_grades);
-        ordered = reordered(ordered, order, rows, buffers.reordered_scores);
-      }
-      queries_.for_each_in(batch, [&](Count query, Count first, Count count) {
-        const std::span judged(grades + first, count);
-        scoring.score(query, {{ordered + first, judged.data(), count}, judged}, worker);
-      });
+    team.run_spans(queries_.batches(), step, [&](Count begin, Count end, int worker) {
+      for (Count batch = begin; batch < end; ++batch) score_batch(batch, worker);
     });
   } catch (GradeTooHigh) {
     const double limit = highest_grade_allowed(measures);

@@ -4,7 +4,7 @@
 
 namespace metricore::ranking {
 
-void HeldListing::add(std::string_view query, std::vector<Entry> entries) {
+void HeldListing::add(std::string_view query, std::vector<ListedDocument> entries) {
   if (queries_.encode(query) < std::ssize(entries_)) {
     refuse(name_, " has two keys that read ", quoted_text(query), ". Keep one of them.");
   }
@@ -13,7 +13,7 @@ void HeldListing::add(std::string_view query, std::vector<Entry> entries) {
   entries_.push_back(std::move(entries));
 }
 
-std::string HeldListing::place_of(Count query, const Entry& entry) const {
+std::string HeldListing::place_of(Count query, const ListedDocument& entry) const {
   return message(name_, "[", quoted_text(queries()[query]), "][", quoted_text(entry.document), "]");
 }
 

@@ -11,7 +11,7 @@
 
 namespace metricore::ranking {
 
-struct Entry {
+struct ListedDocument {
   std::string_view document;
   double value;
 };
@@ -30,10 +30,10 @@ class Listing {
   Count size() const { return size_; }
 
   /// Replaces `entries` with those of a query, in their order. Any thread may call it.
-  virtual void read(Count query, std::vector<Entry>& entries) const = 0;
+  virtual void read(Count query, std::vector<ListedDocument>& entries) const = 0;
 
   /// Where an entry came from, for a message.
-  virtual std::string place_of(Count query, const Entry& entry) const = 0;
+  virtual std::string place_of(Count query, const ListedDocument& entry) const = 0;
 
  protected:
   TextEncoder queries_;
@@ -46,14 +46,16 @@ class HeldListing : public Listing {
  public:
   explicit HeldListing(std::string name) : name_(std::move(name)) {}
 
-  void add(std::string_view query, std::vector<Entry> entries);
+  void add(std::string_view query, std::vector<ListedDocument> entries);
 
-  void read(Count query, std::vector<Entry>& entries) const override { entries = entries_[query]; }
-  std::string place_of(Count query, const Entry& entry) const override;
+  void read(Count query, std::vector<ListedDocument>& entries) const override {
+    entries = entries_[query];
+  }
+  std::string place_of(Count query, const ListedDocument& entry) const override;
 
  private:
   std::string name_;
-  std::vector<std::vector<Entry>> entries_;
+  std::vector<std::vector<ListedDocument>> entries_;
 };
 
 /// Users' text for a message: in quotes, cut short, and with all but printable ASCII spelled out.

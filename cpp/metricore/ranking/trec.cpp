@@ -52,7 +52,7 @@ class alignas(64) Joiner {
   /// The judged documents get the first codes.
   void read_grades(const Listing& qrels, Count query, double least, double highest) {
     grades_.clear();
-    for (const Entry& entry : judged_) {
+    for (const ListedDocument& entry : judged_) {
       if (documents_.encode(entry.document) < std::ssize(grades_)) refuse_twin(qrels, query, entry);
       const double grade = entry.value;
       const bool is_whole = std::isfinite(grade) && grade == std::trunc(grade);
@@ -67,7 +67,7 @@ class alignas(64) Joiner {
   void look_up(const Listing& run, Count query) {
     ranked_.clear();
     is_retrieved_.assign(judged_.size() + retrieved_.size(), false);
-    for (const Entry& entry : retrieved_) {
+    for (const ListedDocument& entry : retrieved_) {
       if (std::isnan(entry.value)) {
         refuse(run.place_of(query, entry), " has a NaN score. Remove it or fill it in.");
       }
@@ -90,12 +90,13 @@ class alignas(64) Joiner {
     }
   }
 
-  [[noreturn]] static void refuse_twin(const Listing& listing, Count query, const Entry& entry) {
+  [[noreturn]] static void refuse_twin(const Listing& listing, Count query,
+                                       const ListedDocument& entry) {
     refuse(listing.place_of(query, entry), " repeats the document ", quoted_text(entry.document),
            " for the query ", quoted_text(listing.queries()[query]), ". List it once.");
   }
 
-  std::vector<Entry> judged_, retrieved_;
+  std::vector<ListedDocument> judged_, retrieved_;
   TextEncoder documents_;
   std::vector<double> grades_;
   std::vector<std::uint8_t> is_retrieved_;

@@ -113,7 +113,7 @@ auto TrecFile::find_stretches(const char* begin, const char* end) const -> std::
   return stretches;
 }
 
-void TrecFile::read(Count query, std::vector<Entry>& entries) const {
+void TrecFile::read(Count query, std::vector<ListedDocument>& entries) const {
   const auto split_line = kernels<TextFieldKernels>().split_line;
   const bool is_run = format_ == TrecFormat::run;
   const int expected = is_run ? 6 : 4, value_field = is_run ? 4 : 3;
@@ -145,7 +145,7 @@ double TrecFile::parse_value(std::string_view field) const {
          ", or remove the line if it is a header.");
 }
 
-std::string TrecFile::place_of(Count, const Entry& entry) const {
+std::string TrecFile::place_of(Count, const ListedDocument& entry) const {
   return place_of(entry.document.data());
 }
 

@@ -19,8 +19,8 @@ class TrecFile : public Listing {
   /// `text` must outlive it. Blank lines and those that start with '#' are skipped.
   TrecFile(std::string name, std::string_view text, TrecFormat format);
 
-  void read(Count query, std::vector<Entry>& entries) const override;
-  std::string place_of(Count query, const Entry& entry) const override;
+  void read(Count query, std::vector<ListedDocument>& entries) const override;
+  std::string place_of(Count query, const ListedDocument& entry) const override;
 
   /// Of the lines of a run read so far, how many go on after the tag.
   Count long_lines() const { return long_lines_; }
