@@ -2,7 +2,7 @@
 
 #include "metricore/kernels/moments.hpp"
 #include "metricore/kernels/plain_sum.hpp"
-#include "metricore/kernels/stats_rows.hpp"
+#include "metricore/kernels/row_moments.hpp"
 #include "metricore/primitives/reducer.hpp"
 #include "metricore/primitives/wide_buffer.hpp"
 #include "metricore/runtime/simd_level.hpp"
@@ -29,8 +29,8 @@ struct Tile {
     WideBuffer buffer;
     for (Count index = 1; index < matrix.columns(); ++index) {
       const WideValues values = buffer.read(matrix.column(index), block.begin, block.count);
-      kernels<StatsKernels>().add_column(difference(values, origins, block.count, buffer),
-                                         index + 1, block.count, {means, squares});
+      kernels<RowMomentKernels>().add_column(difference(values, origins, block.count, buffer),
+                                             index + 1, block.count, {means, squares});
     }
   }
 
@@ -52,7 +52,7 @@ RowSpreads compare_rows(const Matrix& first, const Matrix& second) {
     WideBuffer buffer;
     sums[0] = kernels<PlainSumKernels>().sum(a.squares, nullptr, block.count);
     sums[1] = kernels<PlainSumKernels>().sum(b.squares, nullptr, block.count);
-    sums[2] = kernels<StatsKernels>().sum_squared_gaps(
+    sums[2] = kernels<RowMomentKernels>().sum_squared_gaps(
         difference(a.origins, b.origins, block.count, buffer), a.means, b.means, block.count);
   });
   if (!totals.all_finite()) {

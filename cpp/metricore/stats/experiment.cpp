@@ -1,7 +1,7 @@
 #include "metricore/stats/experiment.hpp"
 
 #include "metricore/kernels/plain_sum.hpp"
-#include "metricore/kernels/stats_rows.hpp"
+#include "metricore/kernels/trials.hpp"
 #include "metricore/primitives/groups.hpp"
 #include "metricore/primitives/reducer.hpp"
 #include "metricore/primitives/wide_buffer.hpp"
@@ -31,10 +31,9 @@ namespace {
 
 /// Takes each row as a unit, and residuals from the rates in `arms`, which it then corrects.
 void refine_arms(const Experiment& rows, std::array<Arm, 2>& arms) {
-  constexpr Count kTreated = 2 * kUnitSums;
   const std::vector<double> ones(kBlockRows, 1.0);
   const Totals totals =
-      Reducer(rows.successes, {}).sum(kTreated + 1, [&](const Block& block, double* sums) {
+      Reducer(rows.successes, {}).sum(2 * kUnitSums, [&](const Block& block, double* sums) {
         WideBuffer successes, trials;
         Code codes[kBlockRows];
         const UnitRows units = {
@@ -42,16 +41,15 @@ void refine_arms(const Experiment& rows, std::array<Arm, 2>& arms) {
             rows.trials ? trials.read(*rows.trials, block.begin, block.count).rounded : ones.data(),
             rows.variants.read(block.begin, block.count, codes), block.count};
         for (const int variant : {0, 1}) {
-          kernels<StatsKernels>().sum_units(units, variant, arms[variant].rate,
+          kernels<TrialKernels>().sum_units(units, variant, arms[variant].rate,
                                             sums + variant * kUnitSums);
         }
-        sums[kTreated] = std::count(codes, codes + block.count, 1);
       });
   if (!totals.all_finite() || totals.sums[kBadUnits] > 0) refuse_bad_rows(rows);
   for (const int variant : {0, 1}) {
     const double* const sums = &totals.sums[variant * kUnitSums];
     const double correction = sums[kTrials] > 0 ? sums[kResiduals] / sums[kTrials] : 0;
-    arms[variant] = {variant ? totals.sums[kTreated] : totals.weight - totals.sums[kTreated],
+    arms[variant] = {sums[kUnits],
                      sums[kActiveUnits],
                      sums[kTrials],
                      arms[variant].rate + correction,
@@ -116,6 +114,11 @@ std::array<Arm, 2> sum_arms(const Experiment& rows) {
   // The first pass checks the rows and finds the rates, and the second sums squares about them.
   std::array<Arm, 2> arms;
   refine_arms(rows, arms);
+  if (!rows.clusters && arms[0].is_binary && arms[1].is_binary) {
+    // The first squares were about zero, so they are the number of successes.
+    for (Arm& arm : arms) arm.squares *= (arm.trials - arm.squares) / std::max(arm.trials, 1.0);
+    return arms;
+  }
   if (!rows.clusters) {
     refine_arms(rows, arms);
     return arms;
@@ -139,7 +142,7 @@ std::array<Count, 3> count_right(const LabelCodes& truth, const LabelCodes& firs
   require_same_length(truth.column(), second.column());
   const Totals totals = Reducer(truth.column(), {}).sum(3, [&](const Block& block, double* sums) {
     Code codes[3][kBlockRows];
-    kernels<StatsKernels>().count_right(truth.read(block.begin, block.count, codes[0]),
+    kernels<TrialKernels>().count_right(truth.read(block.begin, block.count, codes[0]),
                                         first.read(block.begin, block.count, codes[1]),
                                         second.read(block.begin, block.count, codes[2]),
                                         block.count, sums);

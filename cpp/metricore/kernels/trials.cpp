@@ -1,4 +1,4 @@
-#include "metricore/kernels/stats_rows.hpp"
+#include "metricore/kernels/trials.hpp"
 
 #include "metricore/kernels/lane_sums.hpp"
 
@@ -21,8 +21,8 @@ void sum_block_units(UnitRows rows, int variant, double rate, double* sums) {
     const Doubles non_binary =
         one_where(abs(trials - 1.0) + abs(successes * (successes - 1.0)) > 0.0);
     const Doubles bad = one_where(min(min(successes, trials), (active - 1.0) * successes) < 0.0);
-    return Terms<kUnitSums>{{belongs * active, belongs * trials, residual, residual * residual,
-                             belongs * non_binary, bad}};
+    return Terms<kUnitSums>{{belongs, belongs * active, belongs * trials, residual,
+                             residual * residual, belongs * non_binary, bad}};
   });
 }
 
@@ -34,28 +34,8 @@ void count_right_rows(const std::int32_t* truth, const std::int32_t* first,
   });
 }
 
-void add_one_column(const double* values, Count columns, Count count, RowMoments moments) {
-  const double share = 1.0 / columns;
-  for_each_row_vector(count, [=](auto read) {
-    const Doubles mean = read(moments.means), gap = read(values) - mean;
-    store(moments.squares + read.row, read(moments.squares) + gap * gap * (1 - share));
-    store(moments.means + read.row, mean + gap * share);
-  });
-}
-
-double sum_block_gaps(const double* gaps, const double* first_means, const double* second_means,
-                      Count count) {
-  double sum;
-  sum_rows<1>(count, &sum, [=](auto read) {
-    const Doubles gap = read(gaps) + (read(first_means) - read(second_means));
-    return Terms<1>{gap * gap};
-  });
-  return sum;
-}
-
 }  // namespace
 
-const StatsKernels StatsKernels::METRICORE_LEVEL = {sum_block_units, count_right_rows,
-                                                    add_one_column, sum_block_gaps};
+const TrialKernels TrialKernels::METRICORE_LEVEL = {sum_block_units, count_right_rows};
 
 }  // namespace metricore
