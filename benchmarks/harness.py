@@ -22,9 +22,9 @@ AP_ALONE = "our average precision alone"
 ONE_AUC = "one AUC of ours"
 YARDSTICKS = (SORT, READ_ONCE, SMOOTH, TENTHS, AP_ALONE, ONE_AUC)
 
-_SECONDS_PER_CONTENDER = 1.0
+_SECONDS_PER_CONTENDER = 0.5
 _SHORTEST_ROUND = 1e-3
-_SLOW_CALL = 0.5
+_SLOW_CALL = 1.0
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def time_and_check(benchmark: Any, case: Case, contender: str) -> None:
     if seconds < _SLOW_CALL:
         _, seconds = _timed(call)  # The first call may have paid for imports and fresh memory.
     iterations = max(1, int(_SHORTEST_ROUND / seconds))
-    rounds = max(2, int(_SECONDS_PER_CONTENDER / (seconds * iterations)))
+    rounds = max(1 if seconds > _SLOW_CALL else 3, int(_SECONDS_PER_CONTENDER / (seconds * iterations)))
     benchmark.group = case.name
     benchmark.extra_info.update(contender=contender, floors=[asdict(f) for f in case.floors])
     benchmark.pedantic(call, rounds=rounds, iterations=iterations)
