@@ -215,6 +215,7 @@ def test_what_needs_a_monotone_curve_refuses_negative_weights(method, arguments)
         (lambda sweep: sweep.at(math.nan), "threshold is nan"),
         (lambda sweep: sweep.at("0.5"), "threshold is '0.5'"),
         (lambda sweep: sweep.roc_auc(0), "max_fpr is 0"),
+        (lambda sweep: sweep.roc_auc(10**400), "max_fpr is 1000"),
         (lambda sweep: sweep.roc_curve(1), "max_points is 1"),
         (lambda sweep: sweep.lift_table(10**9), "bins is 1000000000"),
         (lambda sweep: sweep.tpr_at_fpr(5), "fpr is 5"),
