@@ -32,7 +32,7 @@ def metric_and_input(listed, rng):
     scores = np.round(rng.uniform(0.05, 0.95, ROWS), 2)
     if name.endswith("_samples"):
         return metric, *np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1]])[rng.integers(3, size=(2, ROWS))]
-    if "_ov" in name or name.startswith("top_k"):
+    if "_ov" in name or name.startswith(("top_k", "softmax")):
         return metric, rng.integers(3, size=ROWS), rng.dirichlet([1, 1, 1], ROWS)
     if metric.input in ("labels", "clusters"):
         is_averaged = name.endswith(("macro", "micro", "weighted")) or metric.input == "clusters"

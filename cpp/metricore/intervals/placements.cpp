@@ -5,10 +5,10 @@
 #include "metricore/intervals/units.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/primitives/key_sorter.hpp"
-#include "metricore/primitives/range_map.hpp"
 #include "metricore/runtime/team.hpp"
 #include "metricore/thresholds/areas.hpp"
 #include "metricore/thresholds/score_keys.hpp"
+#include "metricore/thresholds/score_ranges.hpp"
 
 namespace metricore::intervals {
 namespace {
@@ -25,14 +25,7 @@ std::optional<RangeMap<Key>> map_scores(const ScoredRows& rows) {
   if (rows.size() <= kRowsPerRange) return std::nullopt;
   const Count wanted =
       std::clamp<Count>(rows.size() / kRowsPerRange, 8, RangeMap<Key>::kMostWantedRanges);
-  std::vector<Key> sample;
-  sample_rows(rows.size(), std::max<Count>(256, wanted * RangeMap<Key>::kSampledPerRange),
-              [&](Count begin, Count count) {
-                Key keys[2 * kPadding];
-                if (!read_keys(rows.scores, begin, count, keys)) rows.refuse_bad_values();
-                sample.insert(sample.end(), keys, keys + count);
-              });
-  return RangeMap<Key>(sample, wanted);
+  return map_input<Key>(rows, wanted);
 }
 
 /// `Mass` is what rows add up to: a 32-bit count, or a double where they have weights.

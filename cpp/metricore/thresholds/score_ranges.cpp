@@ -36,6 +36,16 @@ Count wanted_ranges(Count rows, Count rows_per_range) {
   return std::clamp<Count>(rows / rows_per_range, 4, RangeMap<Key>::kMostWantedRanges);
 }
 
+template <class T>
+void prefetch(const T* values, Count count) {
+  constexpr Count kLine = 64 / sizeof(T);
+  for (Count row = 0; row < std::min(count + kLine - 1, 16 * kLine); row += kLine) {
+    __builtin_prefetch(values + row);
+  }
+}
+
+}  // namespace
+
 template <class Key>
 RangeMap<Key> map_input(const ScoredRows& rows, Count wanted) {
   std::vector<Key> sample;
@@ -48,15 +58,8 @@ RangeMap<Key> map_input(const ScoredRows& rows, Count wanted) {
   return {sample, wanted};
 }
 
-template <class T>
-void prefetch(const T* values, Count count) {
-  constexpr Count kLine = 64 / sizeof(T);
-  for (Count row = 0; row < std::min(count + kLine - 1, 16 * kLine); row += kLine) {
-    __builtin_prefetch(values + row);
-  }
-}
-
-}  // namespace
+template RangeMap<std::int32_t> map_input(const ScoredRows&, Count);
+template RangeMap<std::int64_t> map_input(const ScoredRows&, Count);
 
 template <class Key>
 ScoreRanges<Key>::ScoreRanges(const ScoredRows& rows, const Team& team)

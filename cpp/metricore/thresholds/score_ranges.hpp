@@ -20,6 +20,10 @@ namespace metricore {
 /// Up to this many rows are one range.
 inline constexpr Count kSingleRangeRows = 16'384;
 
+/// About `wanted` ranges of equal size, from a sample of the scores.
+template <class Key>
+RangeMap<Key> map_input(const ScoredRows& rows, Count wanted);
+
 template <class Key>
 class ScoreRanges {
  public:

@@ -88,6 +88,8 @@ _IS_HIT = {"accuracy": True, "zero_one_loss": False, "hamming_loss": False}
 def _row_formula(scored: Scored) -> Callable[[Any, Any], Array] | None:
     """From the truth and the predictions to a term per row. None for any option it cannot take."""
     name, options = scored.entry.name, scored.entry.options
+    if "reduction" in scored.entry.parameters:
+        return partial(_training_losses, scored.entry)
     if name in _REGRESSION:
         kind, option, default = _REGRESSION[name]
         parameter = options.get(option, default)
@@ -100,6 +102,12 @@ def _row_formula(scored: Scored) -> Callable[[Any, Any], Array] | None:
     if name in _MULTICLASS and has_class_columns and list(options) == ["labels"]:
         return partial(_multiclass_losses, _BINARY[name], options["labels"])
     return None
+
+
+def _training_losses(entry: Entry, y_true: Any, y_pred: Any) -> Array:
+    losses: Array = entry.function(y_true, y_pred, **{**entry.options, "reduction": "none"})
+    losses[np.isinf(losses)] = 0  # The mean is finite, so such a row has no weight.
+    return losses
 
 
 def _regression_losses(kind: int, parameter: float, y_true: Any, y_pred: Any) -> Array:
