@@ -1,5 +1,6 @@
 #include "bindings/labels.hpp"
 
+#include "metricore/primitives/two_classes.hpp"
 #include "metricore/runtime/team.hpp"
 
 namespace metricore::bindings {
@@ -108,6 +109,10 @@ void register_labels(py::module_ module) {
     OwnedLabelCodes found = find_label_codes(values, name);
     py::object labels = distinct_labels(found);
     return py::make_tuple(labels, std::move(found));
+  });
+  module.def("first_two_classes", [](py::handle y_true) {
+    const Column labels = column_from(y_true, "y_true");
+    return without_gil([&] { return first_two_classes(labels); });
   });
   module.def("pair_table", &pair_table_arrays);
 }

@@ -13,6 +13,8 @@ void register_classification(pybind11::module_);
 void register_regression(pybind11::module_);
 void register_stats(pybind11::module_);
 void register_probability(pybind11::module_);
+void register_losses(pybind11::module_);
+void register_association(pybind11::module_);
 void register_clustering(pybind11::module_);
 void register_dense_ranking(pybind11::module_);
 void register_detection(pybind11::module_);
@@ -34,6 +36,8 @@ PYBIND11_MODULE(_metricore, module) {
   register_regression(module.def_submodule("regression"));
   register_stats(module.def_submodule("stats"));
   register_probability(module.def_submodule("probability"));
+  register_losses(module.def_submodule("losses"));
+  register_association(module.def_submodule("association"));
   register_clustering(module.def_submodule("clustering"));
   register_dense_ranking(module.def_submodule("dense_ranking"));
   register_detection(module.def_submodule("detection"));

@@ -1,3 +1,4 @@
+#include "bindings/binary_target.hpp"
 #include "bindings/labels.hpp"
 #include "metricore/kernels/elementary.hpp"
 #include "metricore/probability/binary_sums.hpp"
@@ -7,12 +8,6 @@
 
 namespace metricore::bindings {
 namespace {
-
-/// From Python's tuple of the column, its labels, and the positive one or None.
-BinaryTarget binary_target_from(const py::tuple& target) {
-  return {column_from(target[0], "y_true"), target[1].cast<std::vector<Number>>(),
-          target[2].cast<std::optional<Number>>()};
-}
 
 template <BinaryFormula formula>
 py::tuple binary_sums(const py::tuple& target, py::handle values, py::handle sample_weight,
@@ -92,10 +87,6 @@ py::array_t<double> elementary_functions(const py::array_t<double, py::array::c_
 }  // namespace
 
 void register_probability(py::module_ module) {
-  module.def("first_two_labels", [](py::handle y_true) {
-    const Column column = column_from(y_true, "y_true");
-    return without_gil([&] { return first_two_labels(column); });
-  });
   module.def("binary_log_loss", &binary_sums<BinaryFormula::log_loss>);
   module.def("binary_squared_error", &binary_sums<BinaryFormula::squared_error>);
   module.def("binary_prediction", &binary_sums<BinaryFormula::prediction>);

@@ -1,4 +1,5 @@
 #include "bindings/scored_rows.hpp"
+#include "metricore/primitives/two_classes.hpp"
 #include "metricore/thresholds/areas.hpp"
 #include "metricore/thresholds/many_columns.hpp"
 #include "metricore/thresholds/operating_points.hpp"
@@ -39,10 +40,6 @@ double on_scored_rows(const py::tuple& tuple, const Metric& metric) {
 }
 
 void register_binary_scores(py::module_& module) {
-  module.def("first_two_classes", [](py::handle y_true) {
-    const Column labels = column_from(y_true, "y_true");
-    return without_gil([&] { return first_two_classes(labels); });
-  });
   module.def("require_two_classes", [](py::handle y_true) {
     BinaryLabels{column_from(y_true, "y_true"), {}, {}}.require_valid();
   });

@@ -28,8 +28,10 @@ from metricore._table import Table
 from metricore._thresholds import *
 
 if _TYPE_CHECKING:
+    from metricore import association as association
     from metricore import cluster as cluster
     from metricore import detection as detection
+    from metricore import losses as losses
     from metricore import pairwise as pairwise
     from metricore import ranking as ranking
     from metricore import stats as stats
@@ -62,8 +64,10 @@ __all__ += _thresholds.__all__
 
 # Loaded on first use, to keep importing quick.
 _LAZY_MODULES = (
+    "association",
     "cluster",
     "detection",
+    "losses",
     "pairwise",
     "ranking",
     "stats",

@@ -41,7 +41,7 @@ def _truth_and_candidates(entry, rng, rows):
         )
         y_true[:, 0] = candidates[:, 0] = 1
         return y_true, candidates
-    if "multi_class" in entry.options or entry.name == "top_k_accuracy":
+    if "multi_class" in entry.options or entry.name in ("top_k_accuracy", "softmax_loss"):
         return rng.integers(0, 4, rows), rng.dirichlet([1] * 4, shape).transpose(0, 2, 1)
     if entry.input in ("labels", "clusters"):
         classes = 3 if "average" in entry.options or entry.input == "clusters" else 2

@@ -11,13 +11,17 @@ namespace {
 constexpr Count kValuesPerSpan = 32'768;
 constexpr Count kMostSpans = 64;
 
-/// The mean by cluster of `width` numbers per point. `measure(rows, codes, count, room)` returns
-/// them for a block of points, and may use `room` for one number per point.
-template <class Measure>
-ClusterRows mean_by_cluster(const DensePoints& points, const Partition& partition, Count width,
-                            const Measure& measure) {
+std::vector<double> sizes_of(const Partition& partition) {
+  return {partition.sizes.begin(), partition.sizes.end()};
+}
+
+}  // namespace
+
+ClusterRows mean_by_cluster(const DensePoints& points, const LabelCodes& labels,
+                            std::span<const double> sizes, Count width,
+                            const std::function<const double*(const PointBlock&)>& measure) {
   const auto add_rows = kernels<CentroidKernels>().add_rows;
-  const Count block = points.block_size(), clusters = partition.clusters();
+  const Count block = points.block_size(), clusters = labels.classes();
   // Each span has a table of sums. All of them together stay well below the size of the points.
   const Count least_step = std::max(
       {kValuesPerSpan / points.features(), 32 * clusters, ceil_div(points.size(), kMostSpans)});
@@ -28,11 +32,12 @@ ClusterRows mean_by_cluster(const DensePoints& points, const Partition& partitio
     ClusterRows sums(clusters, width);
     Scratch<double> buffer;
     Code codes[kBlockRows];
-    double room[kBlockRows];
+    const Scratch<double> room(std::min(block, end - first) * width);
     for (Count begin = first; begin < end; begin += block) {
       const Count count = std::min(block, end - begin);
-      partition.codes.read(begin, count, codes);
-      const double* values = measure(points.read(begin, count, buffer), codes, count, room);
+      labels.read(begin, count, codes);
+      const double* values =
+          measure({begin, count, points.read(begin, count, buffer), codes, room.data()});
       add_rows(values, codes, count, width, sums.high.data(), sums.low.data());
     }
     spans[first / step] = std::move(sums);
@@ -47,7 +52,7 @@ ClusterRows mean_by_cluster(const DensePoints& points, const Partition& partitio
     }
   }
   for (Count at = 0; at < clusters * width; ++at) {
-    const auto size = static_cast<double>(partition.sizes[at / width]);
+    const double size = sizes[at / width];
     const double sum = means.high[at], mean = (sum + means.low[at]) / size;
     means.low[at] = (std::fma(-mean, size, sum) + means.low[at]) / size;
     // Equal centroids must get equal parts, whatever the sizes of their clusters.
@@ -57,17 +62,16 @@ ClusterRows mean_by_cluster(const DensePoints& points, const Partition& partitio
   return means;
 }
 
-}  // namespace
-
 ClusterRows find_centroids(const DensePoints& points, const Partition& partition) {
-  return mean_by_cluster(points, partition, points.features(),
-                         [](const double* rows, const Code*, Count, double*) { return rows; });
+  return mean_by_cluster(points, partition.codes, sizes_of(partition), points.features(),
+                         [](const PointBlock& block) { return block.rows; });
 }
 
 std::vector<double> find_spreads(const DensePoints& points, const Partition& partition,
                                  const ClusterRows& centroids, Spread spread) {
   const CentroidView view = centroids.view();
-  const auto measure = [&](const double* rows, const Code* codes, Count count, double* values) {
+  const auto measure = [&](const PointBlock& block) {
+    const auto [begin, count, rows, codes, values] = block;
     kernels<CentroidKernels>().squared_to_own(rows, codes, count, view, values);
     if (spread == Spread::distance) {
       for (Count row = 0; row < count; ++row) values[row] = std::sqrt(values[row]);
@@ -78,7 +82,7 @@ std::vector<double> find_spreads(const DensePoints& points, const Partition& par
     }
     return values;
   };
-  return mean_by_cluster(points, partition, 1, measure).high;
+  return mean_by_cluster(points, partition.codes, sizes_of(partition), 1, measure).high;
 }
 
 }  // namespace metricore::clustering

@@ -2,6 +2,8 @@
 
 // Means over the points of each cluster, each found in one pass over the points.
 
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "metricore/clustering/partition.hpp"
@@ -22,6 +24,20 @@ struct ClusterRows {
   std::vector<double> high, low;
   Count features;
 };
+
+/// Consecutive points, row after row, with room for what is measured of them.
+struct PointBlock {
+  Count begin;
+  Count count;
+  const double* rows;
+  const Code* codes;
+  double* room;
+};
+
+/// The sum by cluster of the `width` numbers per point that `measure` returns, over `sizes`.
+ClusterRows mean_by_cluster(const DensePoints& points, const LabelCodes& labels,
+                            std::span<const double> sizes, Count width,
+                            const std::function<const double*(const PointBlock&)>& measure);
 
 ClusterRows find_centroids(const DensePoints& points, const Partition& partition);
 

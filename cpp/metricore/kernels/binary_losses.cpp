@@ -118,15 +118,7 @@ bool mark_positives(KnownLabels<Label> labels, Count count, double* marks) {
 }
 
 template <class Label>
-Count find_other(const Label* labels, Count count, Label value) {
-  Count row = 0;
-  while (row + kLanes<Label> <= count && !any(load(labels + row) != value)) row += kLanes<Label>;
-  while (row < count && labels[row] == value) ++row;
-  return row;
-}
-
-template <class Label>
-constexpr BinaryKernelsFor<Label> kKernels = {sum<Label>, mark_positives<Label>, find_other<Label>};
+constexpr BinaryKernelsFor<Label> kKernels = {sum<Label>, mark_positives<Label>};
 
 }  // namespace
 

@@ -33,9 +33,6 @@ struct BinaryKernelsFor {
   /// Writes 1 for each positive row and 0 for the others. Returns whether all labels are known.
   /// `marks` has room for kBlockRows.
   bool (*mark_positives)(KnownLabels<Label> labels, Count count, double* marks);
-
-  /// The position of the first label other than `value`, or `count`.
-  Count (*find_other)(const Label* labels, Count count, Label value);
 };
 
 struct BinaryKernels : BinaryKernelsFor<std::uint8_t>,

@@ -21,10 +21,12 @@ struct Likelihood {
     hit *= other.hit;
   }
 
-  Doubles log_loss() const {
-    // Near 1, what `hit` lost in rounding is also what its logarithm lacks.
-    return (hit > 0.5 ? miss - (1.0 - hit) : 0.0) - log_normal(hit);
-  }
+  /// The first is quicker, and needs `hit` to be clipped away from zero.
+  Doubles log_loss() const { return rounding() - log_normal(hit); }
+  Doubles unclipped_log_loss() const { return rounding() - log(hit); }
+
+  /// Near 1, what `hit` lost in rounding is also what its logarithm lacks.
+  Doubles rounding() const { return hit > 0.5 ? miss - (1.0 - hit) : 0.0; }
 };
 
 inline Doubles clip(Doubles probability, double epsilon) {
@@ -34,6 +36,14 @@ inline Doubles clip(Doubles probability, double epsilon) {
 inline Doubles hinge(Doubles margin) { return max(1.0 - margin, Doubles{}); }
 
 inline Doubles one_where(Vector<std::int64_t> mask) { return mask ? splat(1.0) : Doubles{}; }
+
+/// A weight of zero gives zero, even from infinity.
+inline Doubles weigh(Doubles weight, Doubles value) { return weight == 0.0 ? 0.0 : weight * value; }
+
+/// Writes `formula(rows)` for each vector of rows, the last one whole as well.
+inline void write_rows(Count count, double* out, auto formula) {
+  for_each_row_vector(count, [&](auto rows) { store(out + rows.row, formula(rows)); });
+}
 
 /// Asks for the memory one block further on, so that it arrives while this block is worked on.
 /// An address past the end of the array does no harm.

@@ -9,20 +9,11 @@
 // 1 or 2. The forms below do not. They use t = log(y / m) and B(c) = (exp(c t) - 1) / c, B(0) = t.
 
 #include "metricore/kernels/lane_sums.hpp"
+#include "metricore/kernels/log_ratio.hpp"
 #include "metricore/kernels/simd_math.hpp"
 
 namespace metricore::simd {
 namespace {
-
-/// log(larger / smaller), given `gap`, their difference. Accurate however small the gap is.
-inline Doubles log_ratio(Doubles gap, Doubles smaller) {
-  const Doubles excess = gap / smaller;
-  const auto overflowed = excess == kInfinity;
-  if (!any(overflowed)) [[likely]] {
-    return log1p_finite(excess);
-  }
-  return overflowed ? log(gap) - log(smaller) : log1p_finite(excess);
-}
 
 class TweedieDeviance {
  public:

@@ -1,9 +1,9 @@
 #include "metricore/probability/binary_target.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "metricore/columns/checks.hpp"
+#include "metricore/primitives/two_classes.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {
@@ -16,30 +16,9 @@ auto with_label_type(const Column& column, const Use& use) {
   return is_floating(column.type()) ? use(double{}) : use(std::int64_t{});
 }
 
-/// Integers of the other signedness wrap around, as they do in Column::read.
-template <class Label>
-Label label_as(const Number& label) {
-  return std::visit([](auto value) { return static_cast<Label>(value); }, label);
-}
-
 template <class Label>
 const BinaryKernelsFor<Label>& kernels_for() {
   return kernels<BinaryKernels>();
-}
-
-template <class Label>
-std::optional<Count> find_other_label(const Column& column, Label label) {
-  Label buffer[kBlockRows];
-  const Count last = column.size() - 1;
-  if (*column.read(last, 1, buffer) != label) return last;  // Spares sorted labels a long search.
-  for (Count begin = 0; begin < last; begin += kBlockRows) {
-    const Count count = std::min(kBlockRows, last - begin);
-    const Label* labels = column.read(begin, count, buffer);
-    const Count row = kernels_for<Label>().find_other(labels, count, label);
-    if (row < count) return begin + row;
-    if (begin > 0) poll_interrupt();
-  }
-  return std::nullopt;
 }
 
 bool are_equal(const Number& a, const Number& b) { return !is_less(a, b) && !is_less(b, a); }
@@ -53,22 +32,6 @@ Number label_other_than(const std::vector<Number>& labels) {
 
 }  // namespace
 
-std::vector<Number> first_two_labels(const Column& column) {
-  require_rows(column);
-  std::vector<Number> labels = {column.at(0)};
-  const std::optional<Count> other = with_label_type(column, [&]<class Label>(Label) {
-    return find_other_label(column, label_as<Label>(labels[0]));
-  });
-  if (other) labels.push_back(column.at(*other));
-  for (const Number& label : labels) {
-    if (std::isfinite(label_as<double>(label))) continue;
-    require_finite(column);
-    refuse_changed_input();
-  }
-  if (is_less(labels.back(), labels.front())) std::swap(labels.back(), labels.front());
-  return labels;
-}
-
 BinaryTarget::BinaryTarget(const Column& column, const std::vector<Number>& labels,
                            std::optional<Number> positive)
     : column_(column),
@@ -80,8 +43,8 @@ auto BinaryTarget::with_labels(Count begin, Count count, const Use& use) const {
   return with_label_type(column_, [&]<class Label>(Label) {
     alignas(64) Label buffer[kBlockRows];
     const KnownLabels<Label> labels{column_.read(begin, count, buffer),
-                                    {label_as<Label>(known_[0]), label_as<Label>(known_[1])},
-                                    label_as<Label>(positive_)};
+                                    {as_label<Label>(known_[0]), as_label<Label>(known_[1])},
+                                    as_label<Label>(positive_)};
     return use(kernels_for<Label>(), labels);
   });
 }
@@ -106,7 +69,7 @@ void BinaryTarget::refuse_strays() const {
   require_finite(column_);
   const BadRows strays = with_label_type(column_, [&]<class Label>(Label) {
     // Users count classes from the top, whichever two were found first.
-    const Label first = label_as<Label>(column_.at(0));
+    const Label first = as_label<Label>(column_.at(0));
     std::optional<Label> second;
     return find_bad_rows<Label>(column_, [&](Label label) {
       if (!second && label != first) second = label;

@@ -9,10 +9,6 @@
 
 namespace metricore {
 
-/// The first two distinct labels of a column, in increasing order, or its only one. It reads no
-/// further than it must: the computing pass checks that there is no third.
-std::vector<Number> first_two_labels(const Column& column);
-
 /// A column of one or two labels, and which of them is the positive class, if any.
 class BinaryTarget {
  public:

@@ -5,26 +5,10 @@
 #include <vector>
 
 #include "metricore/columns/checks.hpp"
-#include "metricore/kernels/label_bits.hpp"
-#include "metricore/runtime/simd_level.hpp"
+#include "metricore/primitives/two_classes.hpp"
 
 namespace metricore {
 namespace {
-
-/// Calls `body(match)` with the kernel whose label type keeps all values of `type` apart.
-template <class Body>
-auto with_matcher(ElementType type, const Body& body) {
-  const LabelBitKernels& table = kernels<LabelBitKernels>();
-  if (type == ElementType::float64) return body(table.match_double);
-  if (is_floating(type)) return body(table.match_float);
-  if (size_of(type) == 8) return body(table.match_int64);
-  return size_of(type) == 1 ? body(table.match_int8) : body(table.match_int32);
-}
-
-template <class Label>
-Label as_label(const Number& number) {
-  return std::visit([](auto value) { return static_cast<Label>(value); }, number);
-}
 
 /// Many classes must be whole numbers: anything else is a score passed by mistake.
 template <class Label>
@@ -48,32 +32,6 @@ bool copy_bits(const Column& column, Count begin, Count count, std::uint64_t* bi
 }
 
 }  // namespace
-
-std::pair<Number, Number> first_two_classes(const Column& labels) {
-  require_rows(labels);
-  const Count other_row = with_matcher(labels.type(), [&]<class Label>(MatchLabels<Label> match) {
-    Label buffer[kBlockRows];
-    std::uint64_t bits[kBlockRows / 64];
-    const Label first = *labels.read(0, 1, buffer);
-    // Saves a long scan where the rows are sorted by label.
-    if (*labels.read(labels.size() - 1, 1, buffer) != first) return labels.size() - 1;
-    for (Count begin = 0, count; begin < labels.size(); begin += count) {
-      count = std::min(begin == 0 ? 64 : kBlockRows, labels.size() - begin);
-      const Label* const values = labels.read(begin, count, buffer);
-      if (!match(values, count, first, first, bits)) {
-        const auto differs = [=](Label value) { return value != first; };
-        return begin + (std::find_if(values, values + count - 1, differs) - values);
-      }
-      if (begin > 0) poll_interrupt();
-    }
-    return Count{0};
-  });
-  const Number first = labels.at(0), other = labels.at(other_row);
-  if (!std::isfinite(as_label<double>(first)) || !std::isfinite(as_label<double>(other))) {
-    require_finite(labels);
-  }
-  return is_less(other, first) ? std::pair(other, first) : std::pair(first, other);
-}
 
 bool BinaryLabels::read(Count begin, Count count, std::uint64_t* is_positive) const {
   if (column.type() == ElementType::bit && positive && as_label<double>(*positive) == 1 &&

@@ -2,14 +2,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <utility>
 
 #include "metricore/columns/column.hpp"
 
 namespace metricore {
-
-/// The lower and the higher of the first two distinct labels; the same twice if there is only one.
-std::pair<Number, Number> first_two_classes(const Column& labels);
 
 /// Labels read as positive or negative. Both classes are values that the column's type can hold.
 struct BinaryLabels {

@@ -1,12 +1,14 @@
 from typing import Any
 
 from metricore._inputs.arrays import Array, Numbers
+from metricore._metricore import association as association
 from metricore._metricore import classification as classification
 from metricore._metricore import clustering as clustering
 from metricore._metricore import dense_ranking as dense_ranking
 from metricore._metricore import detection as detection
 from metricore._metricore import intervals as intervals
 from metricore._metricore import labels as labels
+from metricore._metricore import losses as losses
 from metricore._metricore import named as named
 from metricore._metricore import probability as probability
 from metricore._metricore import ranking as ranking

@@ -102,12 +102,7 @@ def _multiclass_sums(
         else targets.indicator(column, labels)
     )
     total, weight, unnormalized_row = sum_rows(truth, probabilities, weights)
-    if unnormalized_row is not None:
-        warn(
-            f"y_proba has rows that do not add up to 1, the first at row {unnormalized_row}. They "
-            "are used as they are. Divide each row by its sum to make it a distribution.",
-            UserWarning,
-        )
+    warn_of_unnormalized("y_proba", unnormalized_row)
 
     def split_weight() -> SplitWeight:
         inside = _core.class_weights(truth, weights)
@@ -118,3 +113,12 @@ def _multiclass_sums(
         return list(zip(inside, outside, strict=True))
 
     return LossSums(total, weight, probabilities.shape[1], split_weight)
+
+
+def warn_of_unnormalized(name: str, first_row: int | None) -> None:
+    if first_row is not None:
+        warn(
+            f"{name} has rows that do not add up to 1, the first at row {first_row}. They are used "
+            "as they are. Divide each row by its sum to make it a distribution.",
+            UserWarning,
+        )

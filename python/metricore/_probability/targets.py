@@ -11,7 +11,7 @@ import numpy as np
 from metricore._errors import refuse_parameter, warn
 from metricore._inputs import Coded, Numbers, as_labels
 from metricore._inputs.arrays import Array, refuse_any
-from metricore._metricore import probability as _core
+from metricore._metricore.labels import first_two_classes
 from metricore._targets import Labels, as_classes, describe, numbers_of
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ class TwoClasses:
 
     def __init__(self, y_true: Any) -> None:
         self._column = column = as_labels(y_true, "y_true")
-        self._found = found = _core.first_two_labels(numbers_of(column))
+        low, high = first_two_classes(numbers_of(column))
+        self._found = found = [low] if low == high else [low, high]
         self.classes: list[Any] = found
         if isinstance(column, Coded):
             self.classes = [column.values[int(code)] for code in found]

@@ -10,6 +10,7 @@ from metricore._errors import check_choice
 from metricore._inputs import Coded, Numbers, as_numbers, as_weights
 from metricore._inputs.arrays import Array, refuse_any
 from metricore._metricore import thresholds as _core
+from metricore._metricore.labels import first_two_classes
 from metricore._targets import Labels, as_classes, describe, numbers_of, target_type
 from metricore._thresholds.rows import needing_both_classes, needing_positives
 
@@ -132,7 +133,7 @@ def _over_labels(
 ) -> Any:
     scores, weights = np.asarray(numbers_of(y_score)), as_weights(sample_weight)
     cells = indicators.ravel()
-    low, high = _core.first_two_classes(cells)
+    low, high = first_two_classes(cells)
     if max_fpr is None and low != high != 1:
         raise ValueError(f"y_true holds {low} and {high}. Mark the labels that apply with 1.")
     positive = high if low != high or high == 1 else None

@@ -10,6 +10,7 @@ import numpy as np
 from metricore._errors import refuse_parameter, warn
 from metricore._inputs import Coded, Numbers, as_labels, as_scores, as_weights
 from metricore._metricore import thresholds as _core
+from metricore._metricore.labels import first_two_classes
 
 #: Labels, the positive one (None if no row has it), the negative one, whether any further class is
 #: negative too, scores, and weights.
@@ -28,16 +29,14 @@ class TwoClasses:
                 raise TypeError("y_true holds bytes. Decode them to strings, or pass integers.")
             self.column: Numbers = labels.codes
             self._values: list[Any] | None = labels.values
-            found = sorted(
-                map(int, _core.first_two_classes(labels.codes)), key=labels.values.__getitem__
-            )
+            found = sorted(map(int, first_two_classes(labels.codes)), key=labels.values.__getitem__)
             self._codes: tuple[float, float] = (found[0], found[1])
             #: The lower and the higher one, or the same twice.
             self.classes: tuple[Any, Any] = (labels.values[found[0]], labels.values[found[1]])
         else:
             self.column = labels
             self._values = None
-            self.classes = self._codes = _core.first_two_classes(labels)
+            self.classes = self._codes = first_two_classes(labels)
 
     def rows(self, y_score: Any, sample_weight: Any, pos_label: Any = None) -> CoreRows:
         """``pos_label`` is one of the two classes; by default the higher, or a lone class 1."""

@@ -3,6 +3,7 @@
 from metricore._named.families import (
     clustering,
     labels,
+    losses,
     probability,
     ranking,
     regression,
@@ -14,6 +15,7 @@ FAMILIES = {
     "Thresholds": thresholds.ENTRIES,
     "Labels": labels.ENTRIES,
     "Probabilities": probability.ENTRIES,
+    "Training losses": losses.ENTRIES,
     "Regression": regression.ENTRIES,
     "Ranking": ranking.ENTRIES,
     "Clustering": clustering.ENTRIES,

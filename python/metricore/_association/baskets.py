@@ -1,0 +1,182 @@
+"""From the forms in which users keep baskets to the two that the core counts in."""
+
+from __future__ import annotations
+
+import itertools
+import reprlib
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore import _metricore
+from metricore._errors import InvalidParameterError
+from metricore._inputs import Coded, as_labels
+from metricore._inputs.arrays import Array
+from metricore._metricore import association as _core
+from metricore._targets import Labels, is_sparse, numbers_of
+
+_NAME_THE_COLUMNS = (
+    "For a table with a row per basket and item, name its columns in basket and item."
+)
+
+
+class ItemLists(NamedTuple):
+    """List ``i`` is ``items[starts[i]:starts[i + 1]]``, and every item is below ``item_count``."""
+
+    starts: Array
+    items: Array
+    item_count: int
+
+
+class Baskets(NamedTuple):
+    """Lists of item numbers, or a 0/1 matrix with a column for each. ``names`` are the user's."""
+
+    data: ItemLists | Array
+    names: Sequence[Any]
+
+    @property
+    def size(self) -> int:
+        return len(self.data.starts) - 1 if isinstance(self.data, ItemLists) else len(self.data)
+
+
+def read_baskets(given: Any, basket: Any, item: Any) -> Baskets:
+    if basket is not None or item is not None:
+        baskets = _from_table(given, basket, item)
+    elif is_sparse(given):
+        baskets = _from_sparse(given)
+    elif (columns := _column_names(given)) is not None or _is_matrix(given):
+        baskets = _from_matrix(given, columns)
+    else:
+        baskets = _from_lists(given)
+    if baskets.size == 0:
+        raise ValueError("baskets is empty. Pass at least one basket.")
+    return baskets
+
+
+def encode_lists(lists: Sequence[Collection[Any]]) -> tuple[ItemLists, list[Any]]:
+    """Numbers the items in the order in which they first appear. TypeError if one has no hash."""
+    starts = np.zeros(len(lists) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, lists), np.int64, len(lists)), out=starts[1:])
+    flat = np.fromiter(itertools.chain.from_iterable(lists), object, int(starts[-1]))
+    codes, distinct = _metricore.encode_objects(flat)
+    names = [name.item() if isinstance(name, np.generic) else name for name in distinct]
+    return ItemLists(starts, codes, len(names)), names
+
+
+def is_collection(kind: type) -> bool:
+    """Whether values of this type hold items, rather than being one."""
+    is_sized = hasattr(kind, "__len__") and hasattr(kind, "__iter__")
+    return is_sized and not issubclass(kind, str | bytes | Mapping)
+
+
+def _column_names(table: Any) -> list[Any] | None:
+    if isinstance(table, Mapping):
+        return list(table)
+    names = getattr(table, "column_names", getattr(table, "columns", None))
+    return None if names is None else list(names)
+
+
+def _is_matrix(values: Any) -> bool:
+    if hasattr(values, "shape"):
+        return len(values.shape) == 2
+    return hasattr(values, "__dlpack__") and not isinstance(values, Iterable)
+
+
+def _from_table(table: Any, basket: Any, item: Any) -> Baskets:
+    names = _column_names(table)
+    if names is None:
+        raise InvalidParameterError(
+            f"basket and item name columns, but baskets is of type {type(table).__name__}. Pass a "
+            "data frame or a dict of columns, or leave them out."
+        )
+    for role, name in (("basket", basket), ("item", item)):
+        if name not in names:
+            raise InvalidParameterError(f"{role} is {name!r}. Pass one of {reprlib.repr(names)}.")
+    items = Labels(table[item], "item")
+    ids = numbers_of(as_labels(table[basket], "basket"))
+    starts, codes = _core.gather_baskets(ids, items.codes().to_array())
+    return Baskets(ItemLists(starts, codes, len(items.classes)), items.classes.tolist())
+
+
+def _from_matrix(given: Any, columns: list[Any] | None) -> Baskets:
+    if isinstance(given, Mapping):
+        parts = [np.asarray(column) for column in given.values()]
+        if len({part.shape for part in parts}) != 1:
+            raise ValueError(
+                "baskets is a dict, but not of equally long columns. For a dict from each basket "
+                "to its items, pass its values()."
+            )
+        given = np.stack(parts).T
+    try:
+        cells = as_labels(given, "baskets")
+    except ValueError as error:
+        raise ValueError(f"{error} {_NAME_THE_COLUMNS}") from None
+    if isinstance(cells, Coded) or cells.ndim > 2:
+        raise ValueError(f"baskets is a table or matrix, but not of 0 and 1. {_NAME_THE_COLUMNS}")
+    matrix = np.asarray(cells)
+    matrix = matrix if matrix.ndim == 2 else matrix[:, np.newaxis]
+    if columns is not None and len(set(columns)) < len(columns):
+        raise ValueError("baskets has two columns of one name. Give each item a single column.")
+    return Baskets(matrix, range(matrix.shape[1]) if columns is None else columns)
+
+
+def _from_sparse(given: Any) -> Baskets:
+    if given.ndim != 2:
+        raise ValueError(f"baskets has shape {given.shape}. Pass a row for each basket.")
+    rows = given.tocsr()
+    starts, items, stored = rows.indptr, rows.indices[: rows.nnz], rows.data[: rows.nnz]
+    if not (is_one := stored == 1).all():
+        if (is_bad := ~is_one & (stored != 0)).any():
+            raise ValueError(
+                f"baskets has the value {stored[is_bad][0]} at row {_list_of(starts, is_bad)}. "
+                "Pass 0 and 1, as from baskets > 0."
+            )
+        starts, items = np.append(0, np.cumsum(is_one))[starts], items[is_one]
+    if rows.shape[1] <= min(len(items), np.iinfo(np.int32).max):
+        return Baskets(ItemLists(starts, items, rows.shape[1]), range(rows.shape[1]))
+    # Most columns are empty, as with hashed items, and they should cost no memory.
+    used, codes = np.unique(items, return_inverse=True)
+    return Baskets(ItemLists(starts, codes, len(used)), used.tolist())
+
+
+def _from_lists(given: Any) -> Baskets:
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise InvalidParameterError(
+            f"baskets is of type {type(given).__name__}. Pass lists of items, a table or a matrix."
+        )
+    convert = getattr(given, "to_pylist", None) or getattr(given, "to_list", None)
+    lists = convert() if convert else list(given)
+    if not all(map(is_collection, set(map(type, lists)))):
+        row = next(row for row, basket in enumerate(lists) if not is_collection(type(basket)))
+        raise ValueError(
+            f"baskets has {reprlib.repr(lists[row])} at row {row}. Pass each basket as a list, "
+            "tuple or set of items."
+        )
+    try:
+        encoded, names = encode_lists(lists)
+    except TypeError as error:
+        raise ValueError(f"baskets has an unusable item ({error}). Pass strings or ids.") from error
+    not_available = getattr(sys.modules.get("pandas"), "NA", None)
+    missing = [code for code, x in enumerate(names) if x is None or x is not_available or x != x]
+    if missing:
+        row = _list_of(encoded.starts, encoded.items == missing[0])
+        raise ValueError(f"baskets has a missing item at row {row}. Remove it from the basket.")
+    if set(names) <= {0, 1} and len(encoded.items) > 0:
+        _refuse_nested_matrix(lists)
+    return Baskets(encoded, names)
+
+
+def _refuse_nested_matrix(lists: Sequence[Collection[Any]]) -> None:
+    """Read as lists of the items 0 and 1, a matrix would give plausible and wrong numbers."""
+    if len(set(map(len, lists))) == 1 and any(len(set(row)) < len(row) for row in lists):
+        raise ValueError(
+            "baskets looks like a 0/1 matrix, but nested lists are read as lists of items. Pass "
+            "np.array(baskets), or sets if 0 and 1 are the items."
+        )
+
+
+def _list_of(starts: Array, is_marked: Array) -> int:
+    """The list that holds the first marked entry."""
+    return int(np.searchsorted(starts, is_marked.argmax(), side="right")) - 1
