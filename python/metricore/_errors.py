@@ -107,10 +107,7 @@ def check_integer(name: str, value: Any, low: int, high: int = sys.maxsize) -> i
 def check_real(name: str, value: Any, low: float, high: float, brackets: str = "[]") -> float:
     """``brackets`` says which ends belong to the interval: "[]", "(]", "[)" or "()"."""
     try:
-        try:
         number = float(value) if isinstance(value, numbers.Real) else float("nan")
-    except OverflowError:
-        number = float("nan")
     except OverflowError:
         number = float("inf" if value > 0 else "-inf")
     above = low <= number if brackets[0] == "[" else low < number
