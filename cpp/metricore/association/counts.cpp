@@ -109,11 +109,11 @@ std::vector<Count> count_items(const ItemLists& baskets) {
   return counts;
 }
 
-std::vector<PairCount> count_pairs(const ItemLists& baskets, std::span<const Count> least) {
+std::vector<ItemPair> count_pairs(const ItemLists& baskets, std::span<const Count> least) {
   struct alignas(64) Worker {
     std::vector<Count> counts;
     std::vector<Item> partners;
-    std::vector<PairCount> found;
+    std::vector<ItemPair> found;
   };
   const Occurrences occurrences(baskets, least);
   const Team team(std::ssize(occurrences.positions));
@@ -133,7 +133,7 @@ std::vector<PairCount> count_pairs(const ItemLists& baskets, std::span<const Cou
     }
     partners.clear();
   });
-  std::vector<PairCount> pairs;
+  std::vector<ItemPair> pairs;
   for (const Worker& worker : workers) {
     pairs.insert(pairs.end(), worker.found.begin(), worker.found.end());
   }

@@ -16,7 +16,7 @@ std::vector<Count> count_itemsets(const Matrix& baskets, const ItemLists& itemse
 
 std::vector<Count> count_items(const ItemLists& baskets);
 
-struct PairCount {
+struct ItemPair {
   Count first;
   Count second;  // The greater.
   Count baskets;
@@ -24,6 +24,6 @@ struct PairCount {
 
 /// The pairs of chosen items that reach the `least` count of one of the two, in no set order.
 /// An item is chosen if its `least` is above zero. Only pairs that occur cost time or memory.
-std::vector<PairCount> count_pairs(const ItemLists& baskets, std::span<const Count> least);
+std::vector<ItemPair> count_pairs(const ItemLists& baskets, std::span<const Count> least);
 
 }  // namespace metricore::association

@@ -19,7 +19,7 @@ std::vector<double> sizes_of(const Partition& partition) {
 
 ClusterRows mean_by_cluster(const DensePoints& points, const LabelCodes& labels,
                             std::span<const double> sizes, Count width,
-                            const std::function<const double*(const PointBlock&)>& measure) {
+                            const std::function<const double*(const LabelledPoints&)>& measure) {
   const auto add_rows = kernels<CentroidKernels>().add_rows;
   const Count block = points.block_size(), clusters = labels.classes();
   // Each span has a table of sums. All of them together stay well below the size of the points.
@@ -64,13 +64,13 @@ ClusterRows mean_by_cluster(const DensePoints& points, const LabelCodes& labels,
 
 ClusterRows find_centroids(const DensePoints& points, const Partition& partition) {
   return mean_by_cluster(points, partition.codes, sizes_of(partition), points.features(),
-                         [](const PointBlock& block) { return block.rows; });
+                         [](const LabelledPoints& block) { return block.rows; });
 }
 
 std::vector<double> find_spreads(const DensePoints& points, const Partition& partition,
                                  const ClusterRows& centroids, Spread spread) {
   const CentroidView view = centroids.view();
-  const auto measure = [&](const PointBlock& block) {
+  const auto measure = [&](const LabelledPoints& block) {
     const auto [begin, count, rows, codes, values] = block;
     kernels<CentroidKernels>().squared_to_own(rows, codes, count, view, values);
     if (spread == Spread::distance) {

@@ -26,7 +26,7 @@ struct ClusterRows {
 };
 
 /// Consecutive points, row after row, with room for what is measured of them.
-struct PointBlock {
+struct LabelledPoints {
   Count begin;
   Count count;
   const double* rows;
@@ -37,7 +37,7 @@ struct PointBlock {
 /// The sum by cluster of the `width` numbers per point that `measure` returns, over `sizes`.
 ClusterRows mean_by_cluster(const DensePoints& points, const LabelCodes& labels,
                             std::span<const double> sizes, Count width,
-                            const std::function<const double*(const PointBlock&)>& measure);
+                            const std::function<const double*(const LabelledPoints&)>& measure);
 
 ClusterRows find_centroids(const DensePoints& points, const Partition& partition);
 

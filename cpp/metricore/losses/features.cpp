@@ -50,11 +50,11 @@ ClusterRows find_class_means(const LabelCodes& truth, const Matrix& features,
   std::ranges::replace(sizes, 0.0, 1.0);  // No row that counts will ask for such a center.
   if (!weights) {
     return mean_by_cluster(points, truth, sizes, width,
-                           [](const clustering::PointBlock& block) { return block.rows; });
+                           [](const clustering::LabelledPoints& block) { return block.rows; });
   }
 
   ClusterRows means(truth.classes(), width);
-  const auto weigh_offsets = [&](const clustering::PointBlock& block) {
+  const auto weigh_offsets = [&](const clustering::LabelledPoints& block) {
     double buffer[kBlockRows];
     const double* weight = weights->read(block.begin, block.count, buffer);
     for (Count row = 0; row < block.count; ++row) {
