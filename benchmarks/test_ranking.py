@@ -173,6 +173,7 @@ CASES = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:unsafe cast")  # Numba's, as it compiles ranx.
 @each_contender(CASES)
 def test_ranking(benchmark, case, contender):
     time_and_check(benchmark, case, contender)

@@ -97,10 +97,14 @@ py::tuple encode_strings(const py::array& strings) {
   std::vector<Count> first_rows;
   without_gil([&] {
     TextEncoder encoder;
-    for (Count row = 0; row < rows; ++row) {
-      out[row] = encoder.encode(std::string_view(data + row * stride, width));
-      if (out[row] == std::ssize(first_rows)) first_rows.push_back(row);
-      if (row % 65'536 == 0) poll_interrupt();
+    encoder.encode_all(rows, out, [&](TextEncoder& own, Count begin, Count end) {
+      for (Count row = begin; row < end; ++row) {
+        out[row] = own.encode(std::string_view(data + row * stride, width));
+        if (row % 65'536 == 0) poll_interrupt();
+      }
+    });
+    for (const std::string_view text : encoder.distinct()) {
+      first_rows.push_back(stride == 0 ? 0 : (text.data() - data) / stride);
     }
   });
   return py::make_tuple(codes, first_rows);

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import containers
+import metricore as mc
 from metricore import ranking
 
 RNG = np.random.default_rng(0)
@@ -29,6 +30,17 @@ def test_columns(convert, expected):
 @containers.each(containers.TEXT_COLUMNS)
 def test_text_ids(convert, expected):
     assert ranking.ndcg(*FLAT, group=convert(GROUP.astype(str)), k=5) == expected
+
+
+@pytest.mark.parametrize("container", ["numpy", "reversed", "polars", "arrow chunked"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_many_text_ids_keep_their_names(container, threads):
+    mc.set_num_threads(threads)
+    group = np.random.default_rng(0).integers(0, np.arange(540_000) // 200 + 1)
+    ids = containers.TEXT_COLUMNS[container](np.arange(2700).astype("U4")[group])
+    table = ranking.evaluate_queries(group, group, "dcg@1", group=ids, per_query=True)
+    np.testing.assert_array_equal(table["query"].astype(int), table["value"])
+    np.testing.assert_array_equal(table["rows"], np.bincount(group)[table["query"].astype(int)])
 
 
 @containers.each(containers.MATRICES)

@@ -156,15 +156,25 @@ void ArrowField::decode_numbers(std::byte* out) const {
 
 std::vector<std::string_view> ArrowField::encode_strings(std::int32_t* codes) const {
   TextEncoder encoder;
+  if (!is_dictionary()) {
+    encoder.encode_all(size_, codes, [&](TextEncoder& own, Count begin, Count end) {
+      Count start = 0;
+      for (const Slice& slice : slices_) {
+        const Count first = std::max(begin, start), last = std::min(end, start + slice.length);
+        if (first < last) {
+          const Slice part = {slice.array, slice.offset + first - start, last - first};
+          encode(part, value_format(), own, codes + first);
+        }
+        start += slice.length;
+      }
+    });
+    return encoder.distinct();
+  }
   for (const Slice& slice : slices_) {
-    if (is_dictionary()) {
-      std::vector<std::int32_t> entry_codes(slice.array->dictionary->length);
-      encode(all_of(*slice.array->dictionary), value_format(), encoder, entry_codes.data());
-      for_each_index(slice, schema_->format,
-                     [&](Count row, Count index) { codes[row] = entry_codes[index]; });
-    } else {
-      encode(slice, value_format(), encoder, codes);
-    }
+    std::vector<std::int32_t> entry_codes(slice.array->dictionary->length);
+    encode(all_of(*slice.array->dictionary), value_format(), encoder, entry_codes.data());
+    for_each_index(slice, schema_->format,
+                   [&](Count row, Count index) { codes[row] = entry_codes[index]; });
     codes += slice.length;
   }
   return encoder.distinct();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "metricore/columns/checks.hpp"
+#include "metricore/runtime/team.hpp"
 
 namespace metricore {
 namespace {
@@ -59,6 +60,30 @@ std::int32_t TextEncoder::encode(std::string_view text) {
   slots_[at] = {hash, code};
   if (4 * distinct_.size() > slots_.size()) grow();
   return code;
+}
+
+void TextEncoder::encode_all(Count rows, std::int32_t* codes,
+                             const std::function<void(TextEncoder&, Count, Count)>& encode_rows) {
+  // Each part's distinct strings are encoded a second time, so the parts are few and long.
+  constexpr Count kLeastPartRows = 131'072, kMostParts = 8;
+  const Team team(rows, std::max(kLeastPartRows, rows / kMostParts));
+  if (team.size() == 1) return encode_rows(*this, 0, rows);
+  struct alignas(64) Part : TextEncoder {};
+  std::vector<Part> parts(team.size());
+  const Count step = ceil_div(rows, team.size());
+  team.run_spans(rows, step, [&](Count begin, Count end, int) {
+    encode_rows(begin == 0 ? *this : parts[begin / step], begin, end);
+  });
+  std::vector<std::vector<std::int32_t>> new_codes(team.size());
+  for (int part = 1; part < team.size(); ++part) {
+    for (const std::string_view text : parts[part].distinct())
+      new_codes[part].push_back(encode(text));
+  }
+  team.run_spans(rows, step, [&](Count begin, Count end, int) {
+    const std::vector<std::int32_t>& table = new_codes[begin / step];
+    if (table.empty()) return;
+    for (Count row = begin; row < end; ++row) codes[row] = table[codes[row]];
+  });
 }
 
 void TextEncoder::restart(std::size_t expected) {

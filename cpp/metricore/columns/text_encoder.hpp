@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
+
+#include "metricore/runtime/counts.hpp"
 
 namespace metricore {
 
@@ -11,6 +14,11 @@ namespace metricore {
 class TextEncoder {
  public:
   std::int32_t encode(std::string_view text);
+
+  /// Calls `encode_rows(encoder, begin, end)`, which writes the `codes` of those rows, from several
+  /// threads. They come out as if this encoder had seen all rows in order.
+  void encode_all(Count rows, std::int32_t* codes,
+                  const std::function<void(TextEncoder&, Count, Count)>& encode_rows);
 
   const std::vector<std::string_view>& distinct() const { return distinct_; }
 
