@@ -96,7 +96,9 @@ def time_and_check(benchmark: Any, case: Case, contender: str) -> None:
     if seconds < _SLOW_CALL:
         _, seconds = _timed(call)  # The first call may have paid for imports and fresh memory.
     iterations = max(1, int(_SHORTEST_ROUND / seconds))
-    rounds = max(1 if seconds > _SLOW_CALL else 3, int(_SECONDS_PER_CONTENDER / (seconds * iterations)))
+    rounds = max(
+        1 if seconds > _SLOW_CALL else 3, int(_SECONDS_PER_CONTENDER / (seconds * iterations))
+    )
     benchmark.group = case.name
     benchmark.extra_info.update(contender=contender, floors=[asdict(f) for f in case.floors])
     benchmark.pedantic(call, rounds=rounds, iterations=iterations)

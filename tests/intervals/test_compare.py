@@ -59,6 +59,7 @@ def test_regression_means_get_the_paired_t_test(metric, outputs, simd_level):
         ("log_loss", lambda y, p: -np.log(np.where(y, p, 1 - p))),
         ("brier", lambda y, p: (y - p) ** 2),
         ("hinge_loss", lambda y, p: 1 - np.where(y, p, -p)),
+        ("logistic_loss", lambda y, p: np.logaddexp(0, np.where(y, -p, p))),
         ("accuracy", lambda y, p: 1.0 * (y == (p >= 0.5))),
         ("zero_one_loss", lambda y, p: 1.0 * (y != (p >= 0.5))),
     ],
