@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricore._errors import refuse_parameter
 from metricore._inputs import Coded, Numbers, as_labels
 from metricore._inputs.arrays import Array, dtype_holding, refuse_any
-from metricore._inputs.roles import kind_of_value
+from metricore._inputs.roles import as_python, kind_of_value
 from metricore._metricore import labels as _core
 from metricore._metricore import require_finite
 
@@ -133,6 +134,16 @@ def as_classes(labels: Any, name: str = "labels") -> Array:
         return data.decode()
     require_finite(data, name)
     return np.asarray(data)
+
+
+def as_pos_label(pos_label: Any) -> Any:
+    """Anything that a class can be, as a plain Python value."""
+    if type(pos_label) is int:
+        return pos_label
+    value = as_python(pos_label)
+    if kind_of_value(value) in ("bytes", "missing (null)", "unreadable"):
+        refuse_parameter("pos_label", pos_label, "a class, such as a number, a string or a boolean")
+    return value
 
 
 def numbers_of(column: Numbers | Coded) -> Numbers:

@@ -48,3 +48,17 @@ def test_another_kind_of_label_is_refused(metric, other):
         metric(TRUE.astype("M8[D]"), other)
     with pytest.raises(ValueError, match="Use one type for both"):
         mc.confusion_matrix(other, other, labels=TRUE.astype("M8[D]"))
+
+
+@pytest.mark.parametrize("metric", [mc.f1_score, mc.average_precision_score, mc.ks_score])
+def test_a_date_can_be_the_positive_class(metric):
+    truth, predicted = TRUE // 2, PREDICTED // 2
+    second = predicted.astype("M8[D]") if metric is mc.f1_score else predicted
+    found = metric(truth.astype("M8[D]"), second, pos_label=datetime.date(1970, 1, 1))
+    assert found == metric(truth, predicted, pos_label=0)
+
+
+def test_times_among_the_columns_of_a_table_are_pointed_out():
+    table = pd.DataFrame({"size": POINTS[:, 0], "day": TRUE.astype("M8[D]")})
+    with pytest.raises(ValueError, match="X has times in column 1"):
+        mc.silhouette_score(table, TRUE)

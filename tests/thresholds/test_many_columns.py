@@ -132,3 +132,17 @@ def test_a_metric_at_every_threshold(name, options, is_weighted):
     )
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-12, atol=1e-14, strict=True)
+
+
+@pytest.mark.parametrize("metric", [mc.roc_auc_score, mc.average_precision_score])
+@pytest.mark.parametrize(
+    ("weights", "error"), [([1, -1], ZeroDivisionError), ([1e308, 1e308], ValueError)]
+)
+def test_weights_that_give_the_rows_no_mean_are_refused(metric, weights, error):
+    with pytest.raises(error, match="sample_weight adds up to"):
+        metric(np.eye(2), np.eye(2), sample_weight=weights, average="samples")
+
+
+def test_an_empty_matrix_is_called_empty():
+    with pytest.raises(ValueError, match="y_true is empty"):
+        mc.roc_auc_score(np.empty((0, 2)), np.empty((0, 2)))

@@ -16,7 +16,7 @@ from metricore._errors import check_choice, refuse_parameter, warn
 from metricore._inputs import Numbers
 from metricore._inputs.arrays import Array
 from metricore._metricore import classification as core
-from metricore._targets import describe
+from metricore._targets import as_pos_label, describe
 
 Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"] | None
 ZeroDivision: TypeAlias = Literal["warn"] | float
@@ -129,8 +129,7 @@ def select(
 ) -> Selection:
     """Count the rows, and keep the outcomes that ``average`` asks for."""
     check_choice("average", average, _AVERAGES)
-    if not isinstance(pos_label, int | str | numbers.Real | np.bool_ | None):
-        refuse_parameter("pos_label", pos_label, "a number, a string or a boolean")
+    pos_label = None if pos_label is None else as_pos_label(pos_label)
     classes = listed(labels)
     targets = read_targets(y_true, y_pred, sample_weight)
     if average == "binary":
@@ -162,9 +161,8 @@ def _outcomes_of_positive(counts: ClassCounts, pos_label: Label) -> Array:
             f"Pass {choices} or None."
         )
     classes = counts.classes.tolist()
-    positive = pos_label.item() if isinstance(pos_label, np.generic) else pos_label
-    if positive in classes:
-        return counts.outcomes.take([classes.index(positive)], axis=0)
-    if len(classes) == 2 or positive is None:
+    if pos_label in classes:
+        return counts.outcomes.take([classes.index(pos_label)], axis=0)
+    if len(classes) == 2 or pos_label is None:
         raise ValueError(f"pos_label is {pos_label!r}. Pass one of {describe(counts.classes)}.")
     return counts.outcomes_of_absent()[np.newaxis]

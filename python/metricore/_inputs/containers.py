@@ -96,7 +96,7 @@ def _from_data_frame(frame: Any, name: str) -> Numbers | Coded:
     dtypes = set(frame.dtypes)
     if len(dtypes) <= 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes):
         return _from_numpy(frame.to_numpy(), name)
-    return _side_by_side([_from_pandas(column.array, name) for _, column in frame.items()])
+    return _side_by_side([_from_pandas(column.array, name) for _, column in frame.items()], name)
 
 
 def _from_arrow(source: Any, name: str) -> Numbers | Coded:
@@ -105,15 +105,18 @@ def _from_arrow(source: Any, name: str) -> Numbers | Coded:
         if column is None:  # Decimals, fixed-size lists and the like: their library converts them.
             return _from_sequence(source, name)
         columns.append(Coded(*column) if isinstance(column, tuple) else column)
-    return _side_by_side(columns)
+    return _side_by_side(columns, name)
 
 
-def _side_by_side(columns: list[Numbers | Coded]) -> Numbers | Coded:
+def _side_by_side(columns: list[Numbers | Coded], name: str) -> Numbers | Coded:
     if not columns:
         return np.empty((0, 0))
     if len(columns) == 1:
         return columns[0]
     arrays = [c.decode() if isinstance(c, Coded) else np.asarray(c) for c in columns]
+    if len({array.dtype.kind if array.dtype.kind in "Mm" else "" for array in arrays}) > 1:
+        column = next(i for i, array in enumerate(arrays) if array.dtype.kind in "Mm")
+        raise ValueError(f"{name} has times in column {column}. Convert them to numbers.")
     return np.stack(arrays, dtype=dtype_holding(*arrays)).T
 
 

@@ -100,7 +100,7 @@ def _settle(coded: Coded, name: str) -> Numbers | Coded:
     """Check objects that nobody has vouched for, and use a plain dtype if one holds them all."""
     if coded.values and all(type(value) is str for value in coded.values):
         return coded
-    values = [_as_python(value) for value in coded.values]
+    values = [as_python(value) for value in coded.values]
     kinds = np.array([kind_of_value(value) for value in values], dtype=str)
     if len(set(kinds)) > 1:
         used, codes = np.unique(coded.codes, return_inverse=True)
@@ -129,7 +129,7 @@ def _settle(coded: Coded, name: str) -> Numbers | Coded:
     return Coded(coded.codes, values)
 
 
-def _as_python(value: Any) -> Any:
+def as_python(value: Any) -> Any:
     # The item of a NumPy time may be a bare count.
     return value.item() if isinstance(value, np.generic) and value.dtype.kind not in "Mm" else value
 

@@ -71,6 +71,8 @@ def _has_several_columns(y_true: Numbers | Coded) -> bool:
 
 
 def _indicators(y_true: Numbers | Coded, y_score: Numbers | Coded) -> Array:
+    if 0 in y_true.shape:
+        raise ValueError(f"y_true is empty: its shape is {y_true.shape}. Pass rows and labels.")
     if (kind := target_type(y_true, "y_true")) != "multilabel-indicator":
         raise ValueError(f"y_true is a matrix of the kind {kind!r}. Pass label indicators, 0 or 1.")
     if y_true.shape != y_score.shape:
@@ -154,6 +156,12 @@ def _over_labels(
         return _mean(score(cells, scores.ravel(), repeated), "macro", max_fpr)
     scored = score(indicators.T, scores.T, None)
     scored[:, 1] = 1 if row_weights is None else row_weights
+    with np.errstate(over="ignore", invalid="ignore"):
+        total = scored[:, 1].sum()
+    if total == 0:
+        raise ZeroDivisionError("sample_weight adds up to zero, so the rows have no mean.")
+    if not np.isfinite(total):
+        raise ValueError("sample_weight adds up to more than float64 holds. Scale it down.")
     return _mean(scored, "weighted", max_fpr)
 
 

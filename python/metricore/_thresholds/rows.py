@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import numbers
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
-from metricore._errors import refuse_parameter, warn
+from metricore._errors import warn
 from metricore._inputs import Coded, Numbers, as_labels, as_scores, as_weights
 from metricore._metricore import thresholds as _core
 from metricore._metricore.labels import first_two_classes
+from metricore._targets import as_pos_label
 
 #: Labels, the positive one (None if no row has it), the negative one, whether any further class is
 #: negative too, scores, and weights.
@@ -45,7 +45,7 @@ class TwoClasses:
         if pos_label is None:
             if low == high and self.classes[0] != 1:
                 positive = None
-        elif (pos_label := _checked(pos_label)) == self.classes[0]:
+        elif (pos_label := as_pos_label(pos_label)) == self.classes[0]:
             positive, low = low, high
         elif pos_label != self.classes[1]:
             if low != high:
@@ -56,7 +56,7 @@ class TwoClasses:
     def rows_against_the_rest(self, y_score: Any, sample_weight: Any, pos_label: Any) -> CoreRows:
         """``pos_label`` against all other classes, however many."""
         low, high = self._codes
-        if (pos_label := _checked(pos_label)) == self.classes[0]:
+        if (pos_label := as_pos_label(pos_label)) == self.classes[0]:
             return self._rows(low, high, True, y_score, sample_weight)
         positive = high if pos_label == self.classes[1] else self._code_of(pos_label)
         return self._rows(positive, low, True, y_score, sample_weight)
@@ -79,7 +79,7 @@ class TwoClasses:
         try:
             with np.errstate(all="ignore"):
                 held: float = self.column.dtype.type(label).item()
-        except (OverflowError, ValueError):
+        except (OverflowError, TypeError, ValueError):
             return None
         return held if held == label else None
 
@@ -87,12 +87,6 @@ class TwoClasses:
         _core.require_two_classes(self.column)
         classes = list(dict.fromkeys(self.classes))
         raise ValueError(f"y_true has the classes {classes}, and {fault}. Set it to one of them.")
-
-
-def _checked(pos_label: Any) -> Any:
-    if not isinstance(pos_label, int | str | numbers.Real | np.bool_):
-        refuse_parameter("pos_label", pos_label, "a number, a string or a boolean")
-    return pos_label.item() if isinstance(pos_label, np.generic) else pos_label
 
 
 def needing_both_classes(value: float, metric: str) -> float:
