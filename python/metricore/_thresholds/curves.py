@@ -7,9 +7,12 @@ import functools
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
+
 from metricore._errors import check_flag, warn
 from metricore._inputs import as_scores
 from metricore._inputs.arrays import Array
+from metricore._inputs.roles import to_float
 from metricore._metricore.thresholds import Measure
 from metricore._thresholds.ordered import OrderedScores
 from metricore._thresholds.rows import TwoClasses
@@ -31,6 +34,11 @@ def _order(
 
 def _thinning(drop_intermediate: bool, rule: str) -> str:
     return rule if check_flag("drop_intermediate", drop_intermediate) else "keep_all"
+
+
+def _as_floats(thresholds: Array) -> Array:
+    """As scikit-learn gives them. A `Sweep` leaves wider scores, such as decimals, as they are."""
+    return thresholds if thresholds.dtype == np.float64 else np.array([*map(to_float, thresholds)])
 
 
 def roc_curve(
@@ -67,7 +75,8 @@ def roc_curve(
     ([0.0, 0.0, 0.5, 1.0], [0.0, 0.5, 1.0, 1.0], [inf, 0.9, 0.5, 0.2])
     """
     thinning = _thinning(drop_intermediate, "drop_even_steps")
-    return _order(y_true, y_score, sample_weight, pos_label).roc_curve(thinning)
+    fpr, tpr, thresholds = _order(y_true, y_score, sample_weight, pos_label).roc_curve(thinning)
+    return fpr, tpr, _as_floats(thresholds)
 
 
 def precision_recall_curve(
@@ -132,7 +141,8 @@ def det_curve(
     )
     first = bisect.bisect_right(fnr, 0) - 1
     last = bisect.bisect_left(fpr, True, key=lambda rate: rate <= 0)
-    return fpr[first : last + 1], fnr[first : last + 1], thresholds[first : last + 1]
+    kept = slice(first, last + 1)
+    return fpr[kept], fnr[kept], _as_floats(thresholds[kept])
 
 
 def _still_by_position(function: Callable[_P, _Result]) -> Callable[_P, _Result]:

@@ -75,10 +75,10 @@ class OrderedScores:
         thresholds = thresholds[:-1] if reverse else thresholds[1:]
         if self._by_rank is None:
             return values, thresholds.astype(self._dtype, copy=False)
-        if not infinite_origin:
-            return values, _unrounded(self._by_rank)[thresholds]
-        scores = np.array([*map(to_float, self._by_rank)])[thresholds]
-        return values, np.append(scores, np.inf) if reverse else np.append(np.inf, scores)
+        scores = _unrounded(self._by_rank)[thresholds]
+        if infinite_origin:
+            scores = np.append(scores, np.inf) if reverse else np.append(np.inf, scores)
+        return values, scores
 
     def roc_curve(self, thinning: str, max_points: int | None = None) -> tuple[Array, Array, Array]:
         rates = [Measure("false_positive_rate"), Measure("recall")]
