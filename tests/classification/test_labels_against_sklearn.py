@@ -120,4 +120,4 @@ def test_the_report_has_the_same_layout(make, keywords):
 def test_the_report_writes_classes_in_the_type_of_the_input(dtypes):
     targets = [y.astype(dtype) for y, dtype in zip(noisy_labels(64, 2), dtypes, strict=True)]
     names = list(mc.classification_report(*targets, output_dict=True))[:2]
-    assert names == [str(label) for label in np.union1d(*targets)]
+    assert names == list(metrics.classification_report(*targets, output_dict=True))[:2]
