@@ -16,12 +16,13 @@ class Sigmoids {
   // Each logarithm or exponential has its own loop, in which the CPU can overlap many rows.
   Sigmoids(const double* margins, Count count, double gamma, NextBlock next = {})
       : margins_(margins), gamma_(gamma) {
+    // Reading a block already asks for the next one, so these ask for the one after that.
     write_rows(count, odds_, [=](auto rows) {
-      read_ahead(next.scores.data, rows.row * next.scores.stride);
+      read_ahead(next.scores.data, (count + rows.row) * next.scores.stride);
       return exp_of_negative(-abs(rows(margins)));
     });
     write_rows(count, softplus_, [&](auto rows) {
-      read_ahead(next.labels.data, rows.row * next.labels.stride);
+      read_ahead(next.labels.data, (count + rows.row) * next.labels.stride);
       return log1p_of_fraction(rows(odds_));
     });
     if (gamma == 0 || gamma == 2) return;
