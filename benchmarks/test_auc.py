@@ -188,13 +188,19 @@ CASES = [
         },
         [Floor(SKLEARN, 40)],
     ),
-    Case(
-        "AUC, 1e8 float32",
-        partial(make_rows, "smooth", 10 * ROWS, "f"),
-        exact_auc,
-        {OURS: calling(mc.roc_auc_score), TENTHS: ours_on_tenths, SORT: sorting},
-        [Floor(TENTHS, round(1 / 1.4, 3)), Floor(SORT, 1)],
-        rtol=0,
+    *(
+        Case(
+            name,
+            partial(make_rows, "smooth", 10 * ROWS, "f", positive_share),
+            exact_auc,
+            {OURS: calling(mc.roc_auc_score), TENTHS: ours_on_tenths, SORT: sorting},
+            [Floor(TENTHS, round(1 / 1.4, 3)), Floor(SORT, 1)],
+            rtol=0,
+        )
+        for name, positive_share in (
+            ("AUC, 1e8 float32", 0.5),
+            ("AUC, 1e8 float32, 0.5% positive", 0.005),
+        )
     ),
     *(
         pattern_case(pattern, label, positive_share)

@@ -7,55 +7,75 @@ namespace {
 
 using namespace simd;
 
+/// Adds up, over windows, the keys below a query and those not above it.
 template <class Key>
-constexpr Key kHighestKey = ~std::make_unsigned_t<Key>{0} >> 1;
-
-/// A query for the highest key would tie with the padding, so a block that has one must look out.
-template <bool has_highest, class Key>
-Count scan_bins(BinnedKeys<Key> binned, const Key* queries, const Slot* bins, Count count,
-                Key** unsettled) {
-  constexpr int lanes = kLanes<Key> < kWindow ? kLanes<Key> : kWindow;
-  Vector<Key, lanes> below{}, not_above{};
-  Count sum = 0, in_lower_bins = 0;
-  const auto scan_window = [&](const Key* window, Vector<Key, lanes> query) {
+class WindowCounts {
+ public:
+  void scan(const Key* window, Key query) {
 #pragma GCC unroll 4
-    for (Slot part = 0; part < kWindow; part += lanes) {
-      const auto keys = load<Key, lanes>(window + part);
-      below = plus_one_where(keys < query, below);
-      not_above = plus_one_where(keys <= query, not_above);
+    for (Slot part = 0; part < kWindow; part += kWidth) {
+      const auto keys = load<Key, kWidth>(window + part);
+      below_ = plus_one_where(keys < query, below_);
+      not_above_ = plus_one_where(keys <= query, not_above_);
     }
-  };
-  for (Count row = 0; row < count; ++row) {
-    const auto query = splat<Key, lanes>(queries[row]);
-    const Slot* const borders = binned.starts + bins[row];
-    const Slot start = borders[0], size = borders[1] - start;
-    const Key* const keys = binned.keys + start;
-    const bool is_highest = has_highest && query[0] == kHighestKey<Key>;
-    if (size > kWindow || is_highest) [[unlikely]] {
-      if (size > kScannedBinLimit && keys[kNoteSlot] == kOneTie) {
-        sum += 2 * Count{start} + Count{size} * ((keys[0] < query[0]) + (keys[0] <= query[0]));
-        continue;
-      }
-      if (size > kScannedBinLimit || is_highest) {
-        store<Vector<Key, lanes>>((*unsettled)++, query);
-        continue;
-      }
-      for (Slot done = kWindow; done < size; done += kWindow) scan_window(keys + done, query);
-    }
-    scan_window(keys, query);
-    in_lower_bins += start;
   }
-  return sum + 2 * in_lower_bins + sum_lanes(below + not_above);
-}
+
+  Count total() const { return sum_lanes(below_ + not_above_); }
+
+ private:
+  static constexpr int kWidth = kLanes<Key> < kWindow ? kLanes<Key> : kWindow;
+  Vector<Key, kWidth> below_{}, not_above_{};
+};
 
 template <class Key>
 Count twice_ranks(BinnedKeys<Key> binned, const Key* queries, const Slot* bins, Count count,
                   Key** unsettled) {
-  Vector<Key> highest{};
-  for (Count row = 0; row < count; row += kLanes<Key>) highest = max(highest, load(queries + row));
-  return any(highest == kHighestKey<Key>)
-             ? scan_bins<true>(binned, queries, bins, count, unsettled)
-             : scan_bins<false>(binned, queries, bins, count, unsettled);
+  // One window for every query, and no branch: a mispredicted one would wait out a cache miss.
+  WindowCounts<Key> scanned;
+  Slot sizes[kQueryBlock + kPadding];
+  Count in_lower_bins = 0;
+#pragma GCC unroll 4
+  for (Count row = 0; row < count; ++row) {
+    const Slot* const borders = binned.starts + bins[row];
+    const Count start = borders[0];
+    sizes[row] = borders[1] - borders[0];
+    in_lower_bins += start;
+    scanned.scan(binned.keys + start, queries[row]);
+  }
+
+  // A query for the highest key ties with the padding, so that window was wrong.
+  constexpr Key highest = ~std::make_unsigned_t<Key>{0} >> 1;
+  constexpr int lanes = kLanes<Slot>;
+  Slot unfinished[kQueryBlock + kPadding];
+  Slot* end = unfinished;
+  for (Count row = 0; row < count; row += lanes) {
+    std::uint64_t chosen = to_bits(load(sizes + row) > kWindow);
+    for (int part = 0; part < lanes; part += kLanes<Key>) {
+      chosen |= to_bits(load(queries + row + part) == highest) << part;
+    }
+    chosen &= (std::uint64_t{1} << min<Count>(count - row, lanes)) - 1;
+    end = store_chosen(end, lane_numbers<Slot>() + static_cast<Slot>(row), chosen);
+  }
+
+  WindowCounts<Key> taken_back;
+  Count in_ties = 0;
+  for (const Slot* row = unfinished; row < end; ++row) {
+    const Key query = queries[*row];
+    const Slot start = binned.starts[bins[*row]], size = sizes[*row];
+    const Key* const keys = binned.keys + start;
+    if (size <= kScannedBinLimit && query != highest) {
+      for (Slot done = kWindow; done < size; done += kWindow) scanned.scan(keys + done, query);
+      continue;
+    }
+    taken_back.scan(keys, query);
+    if (size > kScannedBinLimit && keys[kNoteSlot] == kOneTie) {
+      in_ties += Count{size} * ((keys[0] < query) + (keys[0] <= query));
+    } else {
+      in_lower_bins -= start;
+      *(*unsettled)++ = query;
+    }
+  }
+  return 2 * in_lower_bins + in_ties + scanned.total() - taken_back.total();
 }
 
 template <class Key>

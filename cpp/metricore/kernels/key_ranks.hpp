@@ -30,7 +30,7 @@ struct BinnedKeys {
 template <class Key>
 struct RankKernelsFor {
   /// The sum over the queries of (keys below it) + (keys not above it). Queries that a scan cannot
-  /// settle are not counted, but appended to the padded `*unsettled`.
+  /// settle are not counted, but appended to `*unsettled`. The queries are padded.
   Count (*twice_ranks)(BinnedKeys<Key> binned, const Key* queries, const Slot* bins, Count count,
                        Key** unsettled);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "metricore/kernels/label_bits.hpp"
+#include "metricore/primitives/two_classes.hpp"
 
 namespace metricore {
 namespace {
@@ -44,17 +44,10 @@ bool read_offsets(const Column& column, Count begin, Count count, LabelWindow wi
 
 bool read_bits(const Column& column, Count begin, Count count, LabelWindow window,
                std::uint64_t* bits) {
-  const auto read_with = [&]<class Label>(MatchLabels<Label> match) {
+  return with_matcher(column.type(), [&]<class Label>(MatchLabels<Label> match) {
     alignas(64) Label buffer[kBlockRows];
     return match(column.read(begin, count, buffer), count, window.high, window.low, bits);
-  };
-  const LabelBitKernels& kernel = kernels<LabelBitKernels>();
-  const int size = size_of(column.type());
-  if (is_floating(column.type())) {
-    return size == 8 ? read_with(kernel.match_double) : read_with(kernel.match_float);
-  }
-  if (size == 1) return read_with(kernel.match_int8);
-  return size == 8 ? read_with(kernel.match_int64) : read_with(kernel.match_int32);
+  });
 }
 
 std::optional<LabelWindow> guess_window(const Column& column) {
