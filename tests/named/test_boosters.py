@@ -220,3 +220,17 @@ def test_what_a_booster_cannot_give_is_refused(library):
     for metric in (mc.metric("roc_auc", pos_label=0), mc.metric("ari")):
         with pytest.raises(ValueError, match="booster"):
             getattr(metric, library)()
+
+
+def test_soft_targets_reach_cross_entropy():
+    soft, predicted = expit(LATENT), expit(X[:, 0])
+    expected = -np.mean(soft * np.log(predicted) + (1 - soft) * np.log1p(-predicted))
+    assert mc.metric("cross_entropy").lightgbm()(soft, predicted)[1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("names", [("ndcg", "brier"), ("brier", "ndcg")])
+def test_margins_become_probabilities_for_any_member_that_needs_them(names):
+    metric, margins = mc.combine(dict.fromkeys(names, 1)), RNG.random(len(BINARY))
+    expected = metric(BINARY, expit(margins), group=np.arange(len(BINARY)) // 10)
+    _, value, _ = metric.lightgbm(raw_scores=True)(BINARY, margins, None, [10] * 120)
+    assert value == pytest.approx(expected)

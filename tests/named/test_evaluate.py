@@ -332,7 +332,7 @@ def test_a_pos_label_of_the_wrong_type_is_refused_even_on_one_class():
 
 def test_a_group_that_is_unused_or_absent_gets_a_note():
     assert "no effect" in evaluate(clicks(50), group="site").notes[0]
-    assert "one group" in evaluate(clicks(50), "ndcg@3").notes[0]
+    assert "one query" in evaluate(clicks(50), "ndcg@3").notes[0]
 
 
 def test_a_column_may_hold_an_array_per_row():
@@ -341,3 +341,42 @@ def test_a_column_may_hold_an_array_per_row():
         pl.DataFrame({"click": [0, 1, 2, 0], "a": y_proba}), "log_loss", missing="drop"
     )
     assert table["value"][0] == pytest.approx(np.log(32) / 3)
+
+
+def test_a_threshold_applies_to_each_of_several_labels():
+    rng = np.random.default_rng(0)
+    data = {"y": rng.integers(2, size=(40, 3)), "p": rng.random((40, 3))}
+    table = mc.evaluate(data, "f1_macro", y_true="y", y_pred="p", threshold=0.3)
+    expected = metrics.f1_score(data["y"], data["p"] >= 0.3, average="macro")
+    assert table["value"] == pytest.approx([expected])
+    with pytest.raises(ValueError, match="pos_label is 0"):
+        mc.evaluate(data, "roc_auc", y_true="y", y_pred="p", pos_label=0)
+
+
+@pytest.mark.parametrize("labels", [[1, 2], [0, 1, 2]])
+def test_labels_choose_among_the_classes_of_a_models_columns(labels):
+    rng = np.random.default_rng(0)
+    data = {"y": rng.integers(3, size=40), "p": rng.random((40, 3))}
+    table = mc.evaluate(data, mc.metric("f1_macro", labels=labels), y_true="y", y_pred="p")
+    expected = metrics.f1_score(data["y"], data["p"].argmax(1), labels=labels, average="macro")
+    assert table["value"] == pytest.approx([expected])
+
+
+def test_dates_can_be_the_classes():
+    early, late = datetime.date(2020, 1, 1), datetime.date(2021, 1, 1)
+    data = {"y": [early, late, late], "p": [0.5, 0.5, 1.0]}
+    for pos_label, expected in ((None, [0.75, 0.5 / 3]), (early, [0.25, 0.5])):
+        table = mc.evaluate(data, ["auc", "brier"], y_true="y", y_pred="p", pos_label=pos_label)
+        assert table["value"] == pytest.approx(expected)
+    assert mc.brier_score_loss(data["y"], data["p"], pos_label=early) == pytest.approx(0.5)
+
+
+def test_one_soft_target_among_hard_ones():
+    data = {"y": [0, 1] * 500 + [0.5], "p": [0.5] * 1001}
+    table = mc.evaluate(data, "cross_entropy", y_true="y", y_pred="p")
+    assert table["value"] == pytest.approx([np.log(2)])
+
+
+def test_a_frames_own_index_of_columns_names_the_models():
+    data = pd.DataFrame({"y": [1, 2], "a": [1, 4], "b": [1, 2]})
+    assert mc.evaluate(data, "mae", y_true="y", y_pred=data.columns[1:])["value"].tolist() == [1, 0]

@@ -116,3 +116,27 @@ def test_a_clustering_is_scored_on_its_points():
 def test_labels_never_stand_in_for_probabilities():
     with pytest.raises(AttributeError, match="LinearSVC has no predict_proba"):
         mc.metric("log_loss").scorer()(LinearSVC().fit(X, BINARY), X, BINARY)
+
+
+def test_argmax_takes_the_classes_of_the_columns_from_the_model():
+    model = LogisticRegression().fit(X, MULTICLASS)
+    scorer = mc.metric("f1_macro", threshold="argmax").scorer()
+    for y in (np.maximum(MULTICLASS, 1), np.where(MULTICLASS == 0, 3, MULTICLASS)):
+        expected = metrics.f1_score(y, model.predict(X), average="macro")
+        assert scorer(model, X, y) == pytest.approx(expected)
+
+
+def test_a_combination_never_gives_a_member_the_wrong_output():
+    model = LogisticRegression().fit(X, BINARY)
+    with pytest.raises(ValueError, match="roc_auc needs scores"):
+        mc.combine({"mse": 1, "roc_auc": 1}).scorer()(model, X, BINARY)
+    on_two_scales = mc.combine({mc.metric("f1", threshold=0.5): 1, "logistic_loss": 1})
+    for adapt in (on_two_scales.scorer, on_two_scales.lightgbm, on_two_scales.xgboost):
+        with pytest.raises(ValueError, match="a threshold applies to probabilities"):
+            adapt()
+
+
+@pytest.mark.parametrize("name", ["focal_loss", "cross_entropy", "softmax_loss"])
+def test_labels_cannot_reverse_a_models_classes(name):
+    with pytest.raises(ValueError, match="sorted order"):
+        mc.metric(name, labels=[1, 0]).scorer()

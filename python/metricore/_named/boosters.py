@@ -16,12 +16,12 @@ from metricore._named.outputs import needed_output, score_output
 from metricore._named.panel import read_truth
 
 if TYPE_CHECKING:
-    from metricore._named.metric import Metric
+    from metricore._named.metric import Metric, SingleMetric
 
 
 class _BoosterMetric:
     def __init__(self, metric: Metric, raw_scores: bool) -> None:
-        self.metric, self._sign = metric, metric.sign()
+        self.metric, self._sign, self._needed = metric, metric.sign(), needed_output(metric)
         self._raw_scores = check_flag("raw_scores", raw_scores)
         if metric.input == "clusters":
             raise ValueError(f"{metric.name} scores clusterings, which a booster does not make.")
@@ -32,11 +32,7 @@ class _BoosterMetric:
         group = None
         if group_sizes is not None:
             group = np.repeat(np.arange(len(group_sizes)), group_sizes)
-            if (
-                weights is not None
-                and self.metric.state == "grouped"
-                and self.metric.target != "classes"
-            ):
+            if weights is not None and all(map(_weighs_queries, self.metric.members)):
                 # LightGBM has a weight for each row, and gives a query their mean.
                 weights = (np.bincount(group, weights) / np.maximum(group_sizes, 1))[group]
         elif self.metric.state == "grouped":
@@ -52,8 +48,8 @@ class _BoosterMetric:
         )
 
     def _as_needed(self, output: Array, has_class_columns: bool) -> Array:
-        needed, is_raw = needed_output(self.metric), self._raw_scores
-        if self.metric.target != "classes" or needed in ("scores", "values"):
+        needed, is_raw = self._needed, self._raw_scores
+        if needed in ("scores", "values"):
             return output
         if needed == "labels":
             return self._labels(output, has_class_columns)
@@ -85,6 +81,10 @@ class _BoosterMetric:
             return output
         _require_probabilities(output)
         return output > 0.5
+
+
+def _weighs_queries(member: SingleMetric) -> bool:
+    return member.state == "grouped" and member.target != "classes"
 
 
 def _require_probabilities(output: Array) -> None:

@@ -42,7 +42,7 @@ class Decisions(NamedTuple):
         scores = as_scores(y_pred, "y_pred")
         if self.threshold == "argmax":
             return _most_likely(scores, self.classes)
-        if scores.shape[1:] not in ((), (1,)):
+        if self.is_binary and scores.shape[1:] not in ((), (1,)):
             raise ValueError(
                 f"y_pred has shape {scores.shape}, and pos_label and threshold are for one column "
                 "of scores. Pass that of the positive class."

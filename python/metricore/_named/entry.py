@@ -106,6 +106,10 @@ class Entry(NamedTuple):
     cutoff: str | None = None
     #: Whether the entry answers only with such a number. "precision@5" is not "precision".
     needs_cutoff: bool = False
+    #: Whether ``y_true`` may hold probabilities in place of classes.
+    takes_soft_targets: bool = False
+    #: The range that holds once one of these options is given.
+    wider_ranges: Mapping[str, tuple[float, float]] = {}
     evaluator: type[Evaluator] = Evaluator
     #: With this warning, the function's value only stands in for one that does not exist.
     undefined_warning: type[Warning] | None = UndefinedMetricWarning
@@ -116,7 +120,8 @@ class Entry(NamedTuple):
         return _parameters_of(self.function)
 
     def with_options(self, **options: Any) -> Entry:
-        return self._replace(options={**self.options, **options})
+        wider = (ends for option, ends in self.wider_ranges.items() if option in options)
+        return self._replace(options={**self.options, **options}, range=next(wider, self.range))
 
     def compute(self, truth: Truth, y_pred: Any) -> float:
         options = self.options

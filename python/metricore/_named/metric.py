@@ -19,7 +19,7 @@ from metricore._named.families import FAMILIES
 from metricore._named.panel import Panel, check_truth, own_copy, read_truth
 from metricore._named.scorer import Scorer
 from metricore._named.spelling import nearest
-from metricore._probability.targets import check_pos_label
+from metricore._probability.targets import checked_pos_label
 from metricore._table import Table
 
 # These are data, which come with a call.
@@ -38,7 +38,7 @@ class Metric(abc.ABC):
     higher_is_better : bool or None
         None where the best value is in the middle of the range.
     range : (float, float)
-        With default options, and no negative weights.
+        With no negative weights. A total, as with ``normalize=False``, can exceed it.
     target : {"classes", "numbers", "points"}
         What ``y_true`` holds.
     input : {"labels", "scores", "probabilities", "raw_scores", "values", "clusters"}
@@ -123,7 +123,7 @@ class SingleMetric(Metric):
     def __init__(self, name: str, options: Mapping[str, Any]) -> None:
         entry = look_up(name)
         self.name, self.options = name, dict(options)
-        self.higher_is_better, self.range = entry.higher_is_better, entry.range
+        self.higher_is_better = entry.higher_is_better
         self.target, self.input, self.state = entry.target, entry.input, entry.state
 
         passed_on = dict(options)
@@ -132,10 +132,12 @@ class SingleMetric(Metric):
         if entry.input == "labels" and (threshold := passed_on.pop("threshold", None)) is not None:
             self.threshold, self.input = checked_threshold(threshold), "scores"
         if self.target == "classes" and self.input not in ("labels", "clusters"):
-            check_pos_label(options.get("pos_label"))
+            pos_label = checked_pos_label(options.get("pos_label"))
             if self.threshold != "argmax":
-                self.pos_label = passed_on.pop("pos_label", None)
+                self.pos_label = pos_label
+                passed_on.pop("pos_label", None)
         self.entry = entry.with_options(**passed_on)
+        self.range = self.entry.range
         self._check_options(entry, passed_on)
 
     @property
@@ -175,6 +177,11 @@ class SingleMetric(Metric):
         """The same metric with further options. Those that it has already stay."""
         return SingleMetric(self.name, {**options, **self.options})
 
+    def with_positive(self, positive: Any) -> SingleMetric:
+        """Soft targets speak of the class 1 already, and cannot be reduced to positive or not."""
+        is_settled = self.entry.takes_soft_targets and positive == 1
+        return self if is_settled else self.with_defaults(pos_label=positive)
+
     def check_roles(self, sample_weight: Any, group: Any) -> None:
         if sample_weight is not None and "sample_weight" not in self.entry.parameters:
             raise InvalidParameterError(
@@ -201,7 +208,8 @@ class SingleMetric(Metric):
         takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
         for option, value in options.items():
             if option in _NO_OPTIONS or not (takes_any or option in known):
-                advice = nearest(option, known, f"It takes {', '.join(known) or 'none'}.")
+                taken = [*dict.fromkeys([*known, *_shared_options(listed)])]
+                advice = nearest(option, taken, f"It takes {', '.join(taken) or 'none'}.")
                 raise InvalidParameterError(f"{self.name} has no option {option!r}. {advice}")
             if option == listed.cutoff and "@" in self.name:
                 raise InvalidParameterError(f"{self.name} sets {option} already. Leave it out.")
@@ -222,6 +230,13 @@ class SingleMetric(Metric):
 
 
 _MANY_VALUES = (("average", None), ("multioutput", "raw_values"), ("reduction", "none"))
+
+
+def _shared_options(entry: Entry) -> tuple[str, ...]:
+    """Those that are settled before the function is called."""
+    if entry.input == "labels":
+        return ("threshold",)
+    return ("pos_label",) if entry.target == "classes" and entry.input != "clusters" else ()
 
 
 class CombinedMetric(Metric):
@@ -292,6 +307,8 @@ def metric(name: str, **options: Any) -> Metric:
 
 
 def as_metric(given: str | Metric) -> Metric:
+    if not isinstance(given, str | Metric):
+        refuse_parameter("A metric", given, "a name such as 'roc_auc', or mc.metric(name, ...)")
     return given if isinstance(given, Metric) else SingleMetric(given, {})
 
 

@@ -15,7 +15,7 @@ from metricore._inputs.arrays import Array
 from metricore._named.candidates import for_each_candidate
 from metricore._named.decisions import BOTH_CLASSES, Decisions, mark_positives
 from metricore._named.entry import Entry, Evaluator, Truth
-from metricore._targets import Labels, is_sparse
+from metricore._targets import Labels, as_classes, is_sparse
 from metricore._thresholds.rows import TwoClasses
 
 if TYPE_CHECKING:
@@ -38,8 +38,9 @@ class Task(NamedTuple):
 class Planner:
     """Reduces the truth to positive or not at most once, however many metrics want that."""
 
-    def __init__(self, truth: Truth) -> None:
-        self.truth = truth
+    def __init__(self, truth: Truth, column_classes: Any = None) -> None:
+        """``column_classes`` are what a model's columns stand for, where the model says so."""
+        self.truth, self._column_classes = truth, column_classes
         self._binary_truths: dict[Any, Truth] = {}
 
     @functools.cached_property
@@ -78,11 +79,10 @@ class Planner:
     def _settle(self, metric: SingleMetric) -> tuple[Entry, Truth, Decisions]:
         entry, threshold = metric.entry, metric.threshold
         if threshold == "argmax":
-            classes = entry.options.get("labels")
-            listed = self.classes.tolist() if classes is None else sorted(classes)
-            return entry, self.truth, Decisions(threshold, classes=tuple(listed))
-        if threshold is None and metric.pos_label is None:
-            return entry, self.truth, Decisions()
+            return entry, self.truth, Decisions(threshold, classes=self._classes_of_columns(entry))
+        is_multilabel = self.truth.y_true.shape[1:] not in ((), (1,))
+        if metric.pos_label is None and (threshold is None or is_multilabel):
+            return entry, self.truth, Decisions(threshold)
         positive = metric.pos_label
         if positive is None:
             self.first_two.require_evident_positive()
@@ -96,15 +96,28 @@ class Planner:
             entry = entry.with_options(labels=BOTH_CLASSES)
         return entry, self._binary_truths[positive], Decisions(threshold, is_binary=True)
 
+    def _classes_of_columns(self, entry: Entry) -> tuple[Any, ...]:
+        """``labels`` may add classes that the rows lack, or choose some to average over."""
+        if self._column_classes is not None:
+            return tuple(np.asarray(self._column_classes).tolist())
+        labels = entry.options.get("labels")
+        listed = [] if labels is None else as_classes(labels).tolist()
+        present = self.classes.tolist()
+        if listed and isinstance(listed[0], str) != isinstance(present[0], str):
+            refuse_parameter("labels", labels, f"classes like {present[0]!r}")
+        return tuple(sorted({*present, *listed}))
+
 
 class Panel:
     """The evaluators of a plan, as one."""
 
-    def __init__(self, metrics: Sequence[SingleMetric], truth: Truth) -> None:
+    def __init__(
+        self, metrics: Sequence[SingleMetric], truth: Truth, column_classes: Any = None
+    ) -> None:
         self._size = len(metrics)
         self.parts = [
             (task, task.evaluator(task.entries, task.truth))
-            for task in Planner(truth).plan(metrics)
+            for task in Planner(truth, column_classes).plan(metrics)
         ]
 
     def score(self, y_pred: Any) -> list[float]:

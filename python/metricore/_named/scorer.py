@@ -26,7 +26,7 @@ class Scorer:
     """See `Metric.scorer`."""
 
     def __init__(self, metric: Metric) -> None:
-        self.metric, self._sign = metric, metric.sign()
+        self.metric, self._sign, self._needed = metric, metric.sign(), needed_output(metric)
 
     def __call__(
         self,
@@ -44,6 +44,8 @@ class Scorer:
             )
         truth = read_truth(X if metric.target == "points" else y_true, sample_weight, group)
         classes = getattr(estimator, "classes_", None)
+        if classes is not None and metric.input == "values":
+            self._refuse_labels_as_scores(estimator)
         if classes is None or metric.input not in _METHODS:
             return self._sign * score_output(metric, truth, self._predict(estimator, X), None, None)
 
@@ -84,6 +86,14 @@ class Scorer:
     def __repr__(self) -> str:
         return f"{self.metric!r}.scorer()"
 
+    def _refuse_labels_as_scores(self, classifier: Any) -> None:
+        if of_scores := [member.name for member in self.metric.members if member.input == "scores"]:
+            raise ValueError(
+                f"{of_scores[0]} needs scores, and another member takes the labels that "
+                f"{type(classifier).__name__} predicts. Combine it with a metric of "
+                "probabilities, such as brier_score."
+            )
+
     def _predict(self, estimator: Any, X: Any) -> Any:
         """Rankers and regressors give their scores through ``predict``."""
         if self.metric.input == "probabilities":
@@ -93,7 +103,7 @@ class Scorer:
         return estimator.predict(X)
 
     def _method_of(self, estimator: Any) -> str:
-        needed = needed_output(self.metric)
+        needed = self._needed
         for method in _METHODS[needed]:
             if hasattr(estimator, method):
                 return method

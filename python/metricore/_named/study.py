@@ -14,16 +14,18 @@ from metricore._inputs import Coded, as_labels, as_numbers
 from metricore._inputs.arrays import Array
 from metricore._named.decisions import checked_threshold
 from metricore._named.entry import Column, Truth
-from metricore._named.frames import Frame, missing_rows, take_rows
+from metricore._named.frames import Frame, is_a, missing_rows, take_rows
 from metricore._named.metric import Metric, SingleMetric, as_metric
 from metricore._named.panel import Planner
 from metricore._named.slices import Slices, read_key
-from metricore._probability.targets import check_pos_label
+from metricore._probability.targets import checked_pos_label
 from metricore._table import Table
-from metricore._targets import describe
+from metricore._targets import are_discrete, describe
 
 # Enough rows to tell scores from labels.
 _SAMPLED_ROWS = 4096
+
+_ONE_IS_POSITIVE = "None: where y_true has a column per label, 1 is positive"
 
 
 class Study:
@@ -57,8 +59,7 @@ class Study:
         missing: str = "raise",
     ) -> None:
         check_choice("missing", missing, ("raise", "drop"))
-        check_pos_label(pos_label)
-        self._pos_label = pos_label
+        self._pos_label = checked_pos_label(pos_label)
         self._threshold = None if threshold is None else checked_threshold(threshold)
         self.metrics = named_metrics(metrics)
         self.notes: list[str] = []
@@ -88,11 +89,8 @@ class Study:
             self.cluster: Column | None = self._read_ids(roles["cluster"])
             self.models: dict[Any, Column] = {model: self._read(models[model]) for model in models}
             self.slices = Slices({name: self._columns[name] for name in roles["by"]}, rows)
-        grouped = [name for name, metric in self.metrics.items() if metric.state == "grouped"]
-        if group is not None and not grouped:
+        if group is not None and all(metric.state != "grouped" for metric in self.metrics.values()):
             self.note("group has no effect, since none of the metrics is computed within groups.")
-        if group is None and grouped:
-            self.note(f"Without group, {grouped[0]} takes all rows of a slice as one group.")
         self.planner = Planner(self.truth)
 
     def members(self, model: Any) -> list[SingleMetric]:
@@ -102,9 +100,8 @@ class Study:
         """
         members = [member for metric in self.metrics.values() for member in metric.members]
         y_pred = self.models[model]
-        if self.truth.y_true.ndim != 1:
-            return members
-        if y_pred.ndim == 2 and y_pred.shape[1] > 1:
+        has_one_target = self.truth.y_true.ndim == 1
+        if has_one_target and y_pred.ndim == 2 and y_pred.shape[1] > 1:
             return [self._for_class_columns(member) for member in members]
         if self._threshold is not None:
             members = [
@@ -113,6 +110,10 @@ class Study:
                 else member
                 for member in members
             ]
+        if not has_one_target:
+            if self._pos_label not in (None, 1):
+                refuse_parameter("pos_label", self._pos_label, _ONE_IS_POSITIVE)
+            return members
         if self._pos_label is None:
             self.planner.require_one_positive_class(members)
         if needs_labels := [member for member in members if member.input == "labels"]:
@@ -184,8 +185,8 @@ class Study:
             column = columns[0] if columns else None
             is_vector = isinstance(column, np.ndarray) and column.shape[1:] == (1,)
             return np.ravel(column) if is_vector else column  # type: ignore[arg-type]
-        numbers = [as_numbers(c, f"The column {n!r}") for n, c in zip(names, columns, strict=True)]
-        return np.stack([np.asarray(column) for column in numbers]).T
+        numeric = [as_numbers(c, f"The column {n!r}") for n, c in zip(names, columns, strict=True)]
+        return np.stack([np.asarray(column) for column in numeric]).T
 
     def _read_ids(self, names: list[Any]) -> Column | None:
         return read_key(self._columns[names[0]], f"The column {names[0]!r}").ids if names else None
@@ -212,13 +213,13 @@ class Study:
             return member
         low, high = self.planner.first_two.classes
         if member.default_positive == "one" or {low, high} <= {0, 1} or {low, high} <= {-1, 1}:
-            return member.with_defaults(pos_label=1)
+            return member.with_positive(1)
         if isinstance(high, str):
             is_settled = (
                 member.input != "probabilities" or "pos_label" not in member.entry.parameters
             )
         else:
-            is_settled = low % 1 == high % 1 == 0
+            is_settled = are_discrete(_objects((low, high)))
         if low == high or not is_settled:
             return member  # Its function refuses such classes, or has no value on them.
         self.note(f"The positive class is {high!r}, the higher one. Set pos_label to choose.")
@@ -253,7 +254,8 @@ def _objects(values: Iterable[Any]) -> Array:
 
 
 def _as_list(given: Any, role: str) -> list[Any]:
-    names = list(given) if isinstance(given, list | tuple) else [given]
+    is_several = isinstance(given, list | tuple) or is_a(given, "pandas", "Index")
+    names = list(given) if is_several else [given]
     if not names:
         refuse_parameter(role, given, "at least one")
     return names

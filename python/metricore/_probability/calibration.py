@@ -11,7 +11,7 @@ from metricore._errors import check_choice, check_integer, warn
 from metricore._inputs import as_numbers, as_weights
 from metricore._inputs.arrays import Array
 from metricore._metricore import probability as _core
-from metricore._probability.targets import BinaryTarget, TwoClasses, check_pos_label
+from metricore._probability.targets import BinaryTarget, TwoClasses, checked_pos_label
 from metricore._table import Table
 
 _MOST_BINS = 100_000
@@ -156,8 +156,7 @@ class _Bins(NamedTuple):
 
 
 def _target(y_true: Any, pos_label: Any) -> BinaryTarget:
-    check_pos_label(pos_label)
-    return TwoClasses(y_true).by_known_pos_label(pos_label)
+    return TwoClasses(y_true).by_known_pos_label(checked_pos_label(pos_label))
 
 
 def _filled_bins(

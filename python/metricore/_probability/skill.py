@@ -15,7 +15,7 @@ from metricore._probability.sums import (
     log_loss_sums,
     squared_error_sums,
 )
-from metricore._probability.targets import TwoClasses, check_pos_label, is_one_column
+from metricore._probability.targets import TwoClasses, checked_pos_label, is_one_column
 
 
 def d2_log_loss_score(
@@ -78,7 +78,7 @@ def d2_brier_score(
     >>> mc.d2_brier_score([0, 1], [0.25, 0.75])
     0.75
     """
-    check_pos_label(pos_label)
+    pos_label = checked_pos_label(pos_label)
     probabilities = as_numbers(y_proba, "y_proba")
     if _has_too_few_rows(y_true, probabilities, sample_weight):
         return math.nan
@@ -120,7 +120,7 @@ def normalized_entropy(
     >>> round(mc.normalized_entropy(["no", "yes"], [0.25, 0.75], pos_label="yes"), 6)
     0.415037
     """
-    check_pos_label(pos_label)
+    pos_label = checked_pos_label(pos_label)
     probabilities = as_numbers(y_proba, "y_proba")
     if is_one_column(probabilities):
         target = TwoClasses(y_true).by_known_pos_label(pos_label)

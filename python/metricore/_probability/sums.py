@@ -57,7 +57,7 @@ def squared_error_sums(
     y_true: Any, y_proba: Any, sample_weight: Any, pos_label: Any, labels: Any
 ) -> LossSums:
     """The squares are summed over classes, both of them for a single column."""
-    targets.check_pos_label(pos_label)
+    pos_label = targets.checked_pos_label(pos_label)
     probabilities, weights = as_numbers(y_proba, "y_proba"), as_weights(sample_weight)
     if not is_one_column(probabilities):
         sum_rows = _core.multiclass_squared_error

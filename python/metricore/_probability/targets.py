@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import numbers
 import reprlib
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from metricore._errors import refuse_parameter, warn
+from metricore._errors import warn
 from metricore._inputs import Coded, Numbers, as_labels
 from metricore._inputs.arrays import Array, refuse_any
 from metricore._metricore.labels import first_two_classes
-from metricore._targets import Labels, as_classes, describe, numbers_of
+from metricore._targets import Labels, as_classes, as_pos_label, describe, numbers_of
 
 if TYPE_CHECKING:
     from metricore._metricore.labels import LabelCodes
@@ -75,9 +74,8 @@ class TwoClasses:
         return self.with_positive(classes[-1])
 
 
-def check_pos_label(pos_label: Any) -> None:
-    if not (pos_label is None or isinstance(pos_label, str | numbers.Real | np.bool_)):
-        refuse_parameter("pos_label", pos_label, "a number, a string, a boolean or None")
+def checked_pos_label(pos_label: Any) -> Any:
+    return None if pos_label is None else as_pos_label(pos_label)
 
 
 def sorted_labels(labels: Any) -> tuple[Array, bool]:

@@ -79,7 +79,9 @@ def _with_averages(name: str, function: Callable[..., Any]) -> Iterator[Entry]:
 
 ENTRIES = (
     _score("accuracy", functions.accuracy_score),
-    _score("balanced_accuracy", functions.balanced_accuracy_score),
+    _score(
+        "balanced_accuracy", functions.balanced_accuracy_score, wider_ranges={"adjusted": (-1, 1)}
+    ),
     _loss("zero_one_loss", functions.zero_one_loss),
     _loss("hamming_loss", functions.hamming_loss),
     *_with_averages("precision", functions.precision_score),
