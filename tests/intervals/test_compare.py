@@ -238,3 +238,46 @@ def test_what_makes_no_sense_is_refused(metric, keywords, message):
     data = clicks() | {"signed": clicks()["w"] - 0.1}
     with pytest.raises(ValueError, match=message):
         mc.compare(data, metric, **ROLES | keywords)
+
+
+def test_weights_of_one_against_one_auc_are_not_taken_for_repeats():
+    given = {"sample_weight": "w", "resamples": 200, **ROLES}
+    one_against = [mc.compare(clicks(), name, **given) for name in ("roc_auc_ovo", "roc_auc_ovr")]
+    assert ends(one_against[0]) == pytest.approx(ends(one_against[1]))
+
+
+@pytest.mark.parametrize("cluster", [None, "user"])
+def test_each_row_of_a_matrix_is_a_query(cluster):
+    rng = np.random.default_rng(0)
+    grades, a, b = rng.integers(3, size=(40, 3)), *rng.random((2, 40, 3))
+    user = np.arange(40) // 2
+    wide = {"y": grades, "a": a, "b": b, "user": user}
+    long = {"y": grades.ravel(), "a": a.ravel(), "b": b.ravel(), "user": user.repeat(3)}
+    long["query"] = np.arange(120) // 3
+    found = mc.compare(wide, "ndcg@2", cluster=cluster, **ROLES)
+    expected = mc.compare(long, "ndcg@2", group="query", cluster=cluster, **ROLES)
+    assert ends(found) == pytest.approx(ends(expected))
+    assert found.notes == expected.notes
+
+
+@pytest.mark.parametrize("cluster", [None, "user"])
+@pytest.mark.parametrize("metric", ["ndcg", mc.combine({"ndcg": 1, "auc": 1})])
+def test_one_ranked_list_has_no_interval(metric, cluster):
+    table = mc.compare(clicks(), metric, cluster=cluster, resamples=50, **ROLES)
+    assert np.isnan(ends(table)).all()
+    assert any("too few" in note for note in table.notes)
+
+
+def test_an_interval_is_cut_off_at_the_range_that_the_options_give():
+    data = {"y": [1, 1, 0, 0, 1], "score": [-4, -5, 6, 4, -5]}
+    metric = mc.metric("ramp_loss", cut=-9)
+    (row,) = mc.evaluate(data, metric, y_true="y", y_pred="score", confidence=0.95).to_dicts()
+    expected = stats.ttest_1samp([5, 6, 7, 5, 6], 0).confidence_interval()
+    assert (row["low"], row["high"]) == pytest.approx(expected)
+
+
+def test_an_infinite_loss_has_a_note_in_place_of_a_test():
+    data = {"y": [0, 1, 1], "a": [0.25, 0.5, 0.75], "b": [0.25, 0, 0.75]}
+    table = mc.compare(data, "cross_entropy", **ROLES)
+    assert np.isnan(ends(table)).all()
+    assert any("infinite in 1 of 2 values" in note for note in table.notes)

@@ -38,7 +38,7 @@ class Draws(NamedTuple):
 
 
 def is_swept(scored: Scored) -> bool:
-    return scored.entry.name in _SWEPT and scored.is_one_column and scored.has_only()
+    return scored.entry.name in _SWEPT and scored.is_one_column and scored.is_plain
 
 
 def swept_rows(scored: Scored) -> CoreRows:
@@ -107,7 +107,11 @@ def _from_cells(scored: Scored, resampler: core.Resampler, resamples: int) -> Ar
 def _from_rows(scored: Scored, resampler: core.Resampler, number: int) -> float:
     entry, truth, y_pred = scored
     weights = resampler.weigh(truth.sample_weight, number)
-    if "sample_weight" in entry.parameters and entry.options.get("multi_class") != "ovo":
+    # One-against-one AUC refuses weights for several classes, so its rows are repeated there.
+    takes_weights = (
+        "sample_weight" in entry.parameters and entry.options.get("multi_class") != "ovo"
+    )
+    if takes_weights or truth.sample_weight is not None:
         return _value(entry, truth._replace(sample_weight=weights), y_pred)
     counts = weights.astype(np.intp)
     return _value(entry, Truth(_repeated(truth.y_true, counts)), _repeated(y_pred, counts))

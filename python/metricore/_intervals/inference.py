@@ -16,7 +16,6 @@ from metricore._intervals.means import Scored
 from metricore._intervals.methods import METHODS, Settings, Trial, choose_method
 from metricore._intervals.units import Units, refuse_negative
 from metricore._intervals.verdicts import Verdict
-from metricore._named.metric import Metric
 from metricore._named.study import Study
 from metricore._named.values import score_study
 
@@ -98,7 +97,7 @@ class Inference:
                     self._found[position, model, index] = verdict
 
     def _rounds(self, values: list[float]) -> Iterator[list[int]]:
-        """The models that are judged together. One without a value has a note already."""
+        """The models that are judged together. The notes name those that are left out."""
         defined = [model for model, value in enumerate(values) if math.isfinite(value)]
         if not self._is_paired:
             yield from ([model] for model in defined)
@@ -139,6 +138,11 @@ class Inference:
                 if obstacle:
                     where = f" in {count:,} of {results:,} results" if results > 1 else ""
                     study.note(f"{name} has no interval (nan){where}, because {obstacle}.")
+            if infinite := np.count_nonzero(np.isinf(self.values[:, :, index])):
+                study.note(
+                    f"{name} is infinite in {infinite:,} of {self.values[:, :, index].size:,} "
+                    "values, which have no interval or test (nan)."
+                )
             if any(verdict.is_lopsided for verdict in verdicts):
                 study.note(
                     f"{name} has over a tenth of its weight in one row, group or cluster, so its "
@@ -151,16 +155,9 @@ class Inference:
                 )
 
 
-def _sure_range(metric: Metric, method: str) -> tuple[float, float]:
-    """An option may change the range, but none that the other methods accept."""
-    options = {name for member in metric.members for name in member.options}
-    is_sure = method != "bootstrap" or options <= {"threshold", "pos_label"}
-    return metric.range if is_sure else (-math.inf, math.inf)
-
-
 def values_with_intervals(study: Study, *settings: Any) -> tuple[Array, dict[str, Array]]:
     """For `evaluate`: the values, and the further columns. See `Settings` for the arguments."""
     found = Inference(study, Settings.checked(*settings), is_paired=False)
-    ranges = list(map(_sure_range, study.metrics.values(), found.methods))
+    ranges = [metric.range for metric in study.metrics.values()]
     low, high = (np.clip(ends, *np.transpose(ranges)) for ends in (found.low, found.high))
     return found.values, {"low": low, "high": high, "method": found.methods}

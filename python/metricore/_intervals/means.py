@@ -15,6 +15,7 @@ from metricore._metricore import intervals as core
 from metricore._named.decisions import BOTH_CLASSES
 from metricore._named.entry import Entry, Truth
 from metricore._named.families.ranking import GroupEvaluator
+from metricore._named.native import ErrorEvaluator
 from metricore._targets import Labels, as_classes, numbers_of, positions_in
 
 
@@ -29,10 +30,10 @@ class Scored(NamedTuple):
     def is_one_column(self) -> bool:
         return bool(self.truth.y_true.ndim == self.y_pred.ndim == 1)
 
-    def has_only(self, *options: str) -> bool:
-        """Whether these are all of its options, beside saying that there are two classes."""
-        given = self.entry.options.items()
-        return all(name in options or value is BOTH_CLASSES for name, value in given)
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has no options, beside saying that there are two classes."""
+        return all(value is BOTH_CLASSES for value in self.entry.options.values())
 
 
 class Mean(NamedTuple):
@@ -59,7 +60,10 @@ def mean_of(scored: Scored, units: Units) -> Mean:
         values, group_weights = evaluator.per_group(evaluator.read(y_pred), 0)
         is_left_out = np.isnan(values)
         terms, weights = np.where(is_left_out, 0, values), np.where(is_left_out, 0, group_weights)
-        numbering = units.of_groups(truth.group, evaluator.grouping.ids())
+        if truth.group is not None:
+            numbering = units.of_groups(truth.group, evaluator.grouping.ids())
+        elif not evaluator.grouping.is_dense:
+            numbering = None  # All rows are one group. In a matrix, each row is one.
     else:
         formula = _row_formula(scored)
         assert formula is not None
@@ -69,16 +73,14 @@ def mean_of(scored: Scored, units: Units) -> Mean:
     return Mean(*core.pool_clusters(terms, weights, numbering))
 
 
-#: For each name: the core's formula, the option that is its parameter, and the default of that.
+#: Those of `ErrorEvaluator`'s formulas that are a mean, and not its root.
 _REGRESSION = {
-    "mean_squared_error": (core.SQUARED, "", 0.0),
-    "mean_absolute_error": (core.ABSOLUTE, "", 0.0),
-    "mean_absolute_percentage_error": (core.ABSOLUTE_PERCENTAGE, "", 0.0),
-    "mean_squared_log_error": (core.SQUARED_LOG, "", 0.0),
-    "mean_pinball_loss": (core.PINBALL, "alpha", 0.5),
-    "mean_poisson_deviance": (core.TWEEDIE, "", 1.0),
-    "mean_gamma_deviance": (core.TWEEDIE, "", 2.0),
-    "mean_tweedie_deviance": (core.TWEEDIE, "power", 0.0),
+    "squared": core.SQUARED,
+    "absolute": core.ABSOLUTE,
+    "absolute_percentage": core.ABSOLUTE_PERCENTAGE,
+    "squared_log": core.SQUARED_LOG,
+    "pinball": core.PINBALL,
+    "tweedie": core.TWEEDIE,
 }
 _BINARY = {"log_loss": core.LOG_LOSS, "brier_score": core.BRIER, "hinge_loss": core.HINGE}
 _MULTICLASS = ("log_loss", "brier_score")
@@ -90,14 +92,14 @@ def _row_formula(scored: Scored) -> Callable[[Any, Any], Array] | None:
     name, options = scored.entry.name, scored.entry.options
     if "reduction" in scored.entry.parameters:
         return partial(_training_losses, scored.entry)
-    if name in _REGRESSION:
-        kind, option, default = _REGRESSION[name]
-        parameter = options.get(option, default)
-        return partial(_regression_losses, kind, parameter) if scored.has_only(option) else None
-    if name in _IS_HIT and scored.has_only():
+    if scored.entry.evaluator is ErrorEvaluator:
+        kind, parameter = ErrorEvaluator.formula(scored.entry) or ("", 0)
+        if kind in _REGRESSION:
+            return partial(_regression_losses, _REGRESSION[kind], parameter)
+    if name in _IS_HIT and scored.is_plain:
         return partial(_label_terms, name)
     if name in _BINARY and scored.is_one_column and options.get("labels") is BOTH_CLASSES:
-        return partial(_binary_losses, _BINARY[name]) if scored.has_only() else None
+        return partial(_binary_losses, _BINARY[name]) if scored.is_plain else None
     has_class_columns = scored.truth.y_true.ndim == 1 and scored.y_pred.ndim == 2
     if name in _MULTICLASS and has_class_columns and list(options) == ["labels"]:
         return partial(_multiclass_losses, _BINARY[name], options["labels"])
