@@ -212,3 +212,31 @@ def test_all_pairs_of_groceries(shared_data):
     }
     table = mc.association.pair_rules(baskets, min_support=0.01, min_confidence=0.1)
     assert set(sides_of(table)) == expected
+
+
+@pytest.mark.parametrize(
+    ("baskets", "message"),
+    [
+        ({"a": 1, "b": 1}, r"baskets\['a'\] is of type int"),
+        ({"a": [[1], [0]], "b": [[1], [1]]}, "not of equally long columns"),
+        ({"a": np.ma.array([1, 1], mask=[0, 1]), "b": [1, 0]}, "masked"),
+        ({"first": {"a", "b"}, "second": {"b"}}, r"pass its values\(\)"),
+        ({"first": ["a", "b"], "second": ["b", "c"]}, r"pass its values\(\)"),
+        (pl.DataFrame({"a": np.eye(2, dtype=int)}), "column of lists|containers"),
+        ([[True, False], [False, True]], "looks like a 0/1 matrix"),
+    ],
+)
+def test_what_only_resembles_a_table_of_flags(baskets, message):
+    with pytest.raises(ValueError, match=message):
+        mc.association.rule_metrics(baskets, [("a", "b")])
+
+
+def test_one_column_cannot_be_both_basket_and_item():
+    with pytest.raises(ValueError, match="both 'sku'"):
+        mc.association.pair_rules({"sku": [1, 2]}, basket="sku", item="sku")
+
+
+def test_an_item_may_come_in_two_types():
+    day = np.datetime64("2020-01-01")
+    table = mc.association.pair_rules([[day, "a"], [day.item(), "a"]])
+    assert table["support"].tolist() == [1, 1]

@@ -96,6 +96,7 @@ std::vector<Count> count_itemsets(const ItemLists& baskets, const ItemLists& ite
 }
 
 std::vector<Count> count_itemsets(const Matrix& baskets, const ItemLists& itemsets) {
+  if (itemsets.item_count > baskets.columns()) refuse_changed_input();
   ListReader wanted;
   wanted.read(itemsets, 0, itemsets.size());
   const auto fill = [&](Tile& tile, Count begin, Count count) { tile.fill(baskets, begin, count); };

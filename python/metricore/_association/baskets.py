@@ -5,21 +5,23 @@ from __future__ import annotations
 import itertools
 import reprlib
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metricore import _metricore
 from metricore._errors import InvalidParameterError
-from metricore._inputs import Coded, as_labels
+from metricore._inputs import Coded, Numbers, as_labels
 from metricore._inputs.arrays import Array
+from metricore._inputs.containers import unwrap
 from metricore._metricore import association as _core
 from metricore._targets import Labels, is_sparse, numbers_of
 
 _NAME_THE_COLUMNS = (
     "For a table with a row per basket and item, name its columns in basket and item."
 )
+_PASS_THE_VALUES = "For a dict from each basket to its items, pass its values()."
 
 
 class ItemLists(NamedTuple):
@@ -62,6 +64,9 @@ def encode_lists(lists: Sequence[Collection[Any]]) -> tuple[ItemLists, list[Any]
     flat = np.fromiter(itertools.chain.from_iterable(lists), object, int(starts[-1]))
     codes, distinct = _metricore.encode_objects(flat)
     names = [name.item() if isinstance(name, np.generic) else name for name in distinct]
+    if len(set(names)) < len(names):  # NumPy's dates hash unlike Python's.
+        merged, names = _metricore.encode_objects(np.fromiter(names, object, len(names)))
+        codes = merged[codes]
     return ItemLists(starts, codes, len(names)), names
 
 
@@ -94,6 +99,8 @@ def _from_table(table: Any, basket: Any, item: Any) -> Baskets:
     for role, name in (("basket", basket), ("item", item)):
         if name not in names:
             raise InvalidParameterError(f"{role} is {name!r}. Pass one of {reprlib.repr(names)}.")
+    if basket == item:
+        raise InvalidParameterError(f"basket and item are both {item!r}. Name two columns.")
     items = Labels(table[item], "item")
     ids = numbers_of(as_labels(table[basket], "basket"))
     starts, codes = _core.gather_baskets(ids, items.codes().to_array())
@@ -101,25 +108,31 @@ def _from_table(table: Any, basket: Any, item: Any) -> Baskets:
 
 
 def _from_matrix(given: Any, columns: list[Any] | None) -> Baskets:
-    if isinstance(given, Mapping):
-        parts = [np.asarray(column) for column in given.values()]
-        if len({part.shape for part in parts}) != 1:
-            raise ValueError(
-                "baskets is a dict, but not of equally long columns. For a dict from each basket "
-                "to its items, pass its values()."
-            )
-        given = np.stack(parts).T
+    is_dict = isinstance(given, Mapping)
+    advice = f"{_PASS_THE_VALUES} {_NAME_THE_COLUMNS}" if is_dict else _NAME_THE_COLUMNS
     try:
-        cells = as_labels(given, "baskets")
+        cells = _stacked(given) if is_dict else as_labels(given, "baskets")
     except ValueError as error:
-        raise ValueError(f"{error} {_NAME_THE_COLUMNS}") from None
+        raise ValueError(f"{error} {advice}") from None
     if isinstance(cells, Coded) or cells.ndim > 2:
-        raise ValueError(f"baskets is a table or matrix, but not of 0 and 1. {_NAME_THE_COLUMNS}")
+        raise ValueError(f"baskets is a table or matrix, but not of 0 and 1. {advice}")
     matrix = np.asarray(cells)
     matrix = matrix if matrix.ndim == 2 else matrix[:, np.newaxis]
-    if columns is not None and len(set(columns)) < len(columns):
+    if columns is None:
+        return Baskets(matrix, range(matrix.shape[1]))
+    if len(set(columns)) < len(columns):
         raise ValueError("baskets has two columns of one name. Give each item a single column.")
-    return Baskets(matrix, range(matrix.shape[1]) if columns is None else columns)
+    if len(columns) != matrix.shape[1]:
+        raise ValueError("baskets has a column of lists. Pass that column alone.")
+    return Baskets(matrix, columns)
+
+
+def _stacked(table: Mapping[Any, Any]) -> Numbers | Coded:
+    columns = [unwrap(column, f"baskets[{name!r}]") for name, column in table.items()]
+    if len({column.shape for column in columns}) != 1 or columns[0].ndim != 1:
+        raise ValueError("baskets is a dict, but not of equally long columns.")
+    arrays = [c.decode() if isinstance(c, Coded) else np.asarray(c) for c in columns]
+    return as_labels(np.stack(arrays).T, "baskets")
 
 
 def _from_sparse(given: Any) -> Baskets:
@@ -170,7 +183,8 @@ def _from_lists(given: Any) -> Baskets:
 
 def _refuse_nested_matrix(lists: Sequence[Collection[Any]]) -> None:
     """Read as lists of the items 0 and 1, a matrix would give plausible and wrong numbers."""
-    if len(set(map(len, lists))) == 1 and any(len(set(row)) < len(row) for row in lists):
+    widths = set(map(len, lists))
+    if len(widths) == 1 and widths != {1} and not isinstance(lists[0], Set):
         raise ValueError(
             "baskets looks like a 0/1 matrix, but nested lists are read as lists of items. Pass "
             "np.array(baskets), or sets if 0 and 1 are the items."
