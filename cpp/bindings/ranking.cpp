@@ -65,8 +65,13 @@ class DictListing : public ranking::HeldListing {
     if (!PyUnicode_Check(id.ptr()) && !PyIndex_Check(id.ptr())) {
       refuse(name, " has a key of type ", Py_TYPE(id.ptr())->tp_name, ". Use strings or integers.");
     }
+    // Not by str(), which gives the name of an enum's member, or a tensor's repr.
+    PyObject* const string =
+        PyUnicode_Check(id.ptr()) ? id.inc_ref().ptr() : PyNumber_ToBase(id.ptr(), 10);
+    if (!string) throw py::error_already_set();
+    strings_.push_back(py::reinterpret_steal<py::str>(string));
     Py_ssize_t size;
-    const char* const text = PyUnicode_AsUTF8AndSize(strings_.emplace_back(id).ptr(), &size);
+    const char* const text = PyUnicode_AsUTF8AndSize(string, &size);
     if (!text) throw py::error_already_set();
     return {text, static_cast<std::size_t>(size)};
   }

@@ -94,3 +94,19 @@ def test_bad_input(changes, message):
         mc.group_auc_score(
             **{"y_true": [0, 1, 1], "y_score": [1, 2, 3], "group": [1, 2, 1], **changes}
         )
+
+
+@pytest.mark.parametrize("weight", [1e-200, 1e200])
+def test_weights_whose_products_leave_float64(weight):
+    rows = {"y_true": Y_TRUE, "y_score": Y_SCORE, "group": GROUP}
+    one_group = [weight] * 4 + [1] * 4
+    assert mc.group_auc_score(**rows, sample_weight=one_group, weighting="uniform") == 3 / 4
+    assert mc.group_auc_score(**rows, sample_weight=[weight] * 8) == pytest.approx(2 / 3, rel=1e-15)
+    with pytest.raises(ValueError, match="Scale the weights"):
+        mc.group_auc_score(**rows, sample_weight=[weight] * 8, weighting="pairs")
+
+
+def test_a_group_whose_weight_overflows_is_not_skipped():
+    weights = [1e308] * 4 + [1] * 4
+    with pytest.raises(ValueError, match="Scale the weights down"):
+        mc.group_auc_score(Y_TRUE, Y_SCORE, group=GROUP, sample_weight=weights, weighting="uniform")

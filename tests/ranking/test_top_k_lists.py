@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -34,6 +36,25 @@ def test_lists_sets_and_strings_agree():
     assert evaluate_top_k(named, LISTS.astype(str), NAMES).to_dicts() == expected
 
 
+@pytest.mark.parametrize("container", [list, pd.Series, pl.Series, pa.array])
+@pytest.mark.parametrize("kind", [int, str])
+@pytest.mark.parametrize("shortest", [0, 10])
+def test_columns_of_lists_of_any_length(container, kind, shortest):
+    is_filled = np.arange(10) < np.random.default_rng(1).integers(shortest, 11, (200, 1))
+    filled = np.where(is_filled, LISTS[:200], -1)
+    expected = evaluate_top_k(RELEVANT[:200], filled, NAMES).to_dicts()
+    relevant = [list(map(kind, items)) for items in RELEVANT[:200]]
+    lists = container([list(map(kind, row[row >= 0])) for row in filled])
+    assert evaluate_top_k(relevant, lists, NAMES).to_dicts() == expected
+
+
+@pytest.mark.parametrize("weight", [5e-324, 1e300])
+def test_only_the_ratios_of_weights_count(weight):
+    arguments = [{1: 1e100}, {1: 1}], [[0, 1], [1, 0]], ["dcg", "mrr"]
+    table = evaluate_top_k(*arguments, sample_weight=[weight, 3 * weight])
+    np.testing.assert_allclose(table["value"], [1e100 / np.log2(3) / 4, 7 / 8], rtol=1e-15)
+
+
 def test_empty_places_empty_users_and_weights():
     table = evaluate_top_k(
         [[4], [], [1]],
@@ -51,6 +72,9 @@ def test_empty_places_empty_users_and_weights():
     [
         ([[1], [2]], [[1, 2], [3, 3]], "repeats an item at row 1, column 1"),
         ([[1], [2, 2]], [[1, 2], [3, 4]], "twice in row 1"),
+        (np.eye(3, dtype=int), [[1, 2]] * 3, "A matrix of grades must be sparse"),
+        ([[1], [2]], [{1, 2}, {3}], "recommended holds containers"),
+        ([[1], [2]], [[(1, 0.9), (2, 0.5)], [(3, 0.1)]], "lists within its lists"),
         ([[1], {2: -1}], [[1, 2], [3, 4]], "grade -1 in row 1"),
         ([[1], 2], [[1, 2], [3, 4]], "no list at row 1"),
         ({0: [1]}, [[1, 2]], "in the order of the users"),

@@ -1,3 +1,4 @@
+import enum
 import gzip
 import json
 import math
@@ -191,6 +192,7 @@ def test_several_runs_and_integer_ids():
         ({"encode": lambda text: text.encode("utf-16")}, "UTF-16"),
         ({"encode": lambda text: gzip.compress(text.encode())[:-9]}, "damaged gzip"),
         ({"ties": "input"}, "order of a run's lines"),
+        ({"ties": "average", "max_documents": 1}, "cuts through a tie"),
     ],
 )
 def test_bad_files(evaluate_texts, changes, message):
@@ -212,3 +214,10 @@ def test_bad_files(evaluate_texts, changes, message):
 def test_bad_dicts(run, message):
     with pytest.raises(ValueError, match=message):
         evaluate_trec({"q": {"a": 1}}, run, "map")
+
+
+@pytest.mark.parametrize("document", ["a", 7])
+def test_members_of_enums_stand_for_their_values(document):
+    member = enum.Enum("Document", {"FIRST": document}, type=type(document)).FIRST
+    table = evaluate_trec({"q": {member: 1, "b": 1}}, {"q": {document: 2, "b": 1}}, "map")
+    assert table["value"].tolist() == [1]

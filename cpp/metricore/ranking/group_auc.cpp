@@ -1,6 +1,7 @@
 #include "metricore/ranking/group_auc.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/primitives/exact_share.hpp"
@@ -47,18 +48,40 @@ Area counted_area(Items<const double> rows, Ranker& ranker) {
 /// A row's gain is its weight, negated for a negative.
 Area weighted_area(Items<const double> rows, Ranker& ranker) {
   const JudgedList list = ranker.judge(rows, rows.count);
-  CompensatedSum positives, negatives, in_order;
+  CompensatedSum all_positives, positives, negatives, in_order;
   for (const Tie& tie : list.ties) {
-    const double above = positives.value();
+    for (const double gain : list.gains_of(tie)) all_positives.add(std::max(gain, 0.0));
+  }
+  // In shares of the positives, since a product of two weights can leave the range of doubles.
+  const double total = all_positives.value();
+  double above = 0;
+  for (const Tie& tie : list.ties) {
     for (const double gain : list.gains_of(tie)) positives.add(std::max(gain, 0.0));
-    const double beating = (above + positives.value()) / 2;
+    const double no_lower = positives.value() / total;
+    const double beating = (std::exchange(above, no_lower) + no_lower) / 2;
     for (const double gain : list.gains_of(tie)) {
       negatives.add(std::max(-gain, 0.0));
       in_order.add(std::max(-gain, 0.0) * beating);
     }
   }
-  const double auc = in_order.value() / (positives.value() * negatives.value());
-  return {std::min(auc, 1.0), positives.value(), negatives.value()};
+  return {std::min(in_order.value() / negatives.value(), 1.0), total, negatives.value()};
+}
+
+/// What the groups count for is a sum or a product of weights, and must itself fit a double.
+void require_weights_in_range(const GroupAuc& result) {
+  constexpr double kLeastPrecise = 0x1p-960;
+  bool has_area = false, has_weight = false;
+  for (Count group = 0; group < result.values.size(); ++group) {
+    if (!std::isfinite(result.weights[group])) {
+      refuse("sample_weight gives a group more weight than float64 holds. Scale the weights down.");
+    }
+    if (std::isnan(result.values[group])) continue;
+    has_area = true;
+    has_weight |= result.weights[group] >= kLeastPrecise;
+  }
+  if (has_area && !has_weight) {
+    refuse("sample_weight gives the groups too little weight for float64. Scale the weights up.");
+  }
 }
 
 Scratch<std::uint8_t> flag_positives(const BinaryLabels& labels) {
@@ -117,9 +140,11 @@ GroupAuc GroupedLabels::auc(const Column& scores, GroupWeighting weighting) cons
       const Area area = (weights_ ? weighted_area : counted_area)(
           {ordered + first, gains + first, count}, worker.ranker);
       result.values[group] = area.auc;
-      result.weights[group] = area.weight(weighting);
+      const bool has_overflowed = !std::isfinite(area.positives + area.negatives);
+      result.weights[group] = has_overflowed ? INFINITY : area.weight(weighting);
     });
   });
+  if (weights_) require_weights_in_range(result);
   result.mean = mean_of_defined(result.values, result.weights.data());
   result.skipped = std::ranges::count_if(result.values, [](double auc) { return std::isnan(auc); });
   return result;

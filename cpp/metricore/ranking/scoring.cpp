@@ -47,11 +47,20 @@ std::string too_high_advice(double limit) {
 }
 
 double mean_of_defined(std::span<const double> values, const double* weights) {
+  const auto weight_of = [&](std::size_t index) {
+    return !std::isnan(values[index]) * (weights ? weights[index] : 1);
+  };
+  // A power of two changes no digit, and keeps the products within range.
+  double largest = weights ? std::numeric_limits<double>::min() : 1;
+  for (std::size_t index = 0; weights && index < values.size(); ++index) {
+    largest = std::max(largest, weight_of(index));
+  }
+  const double scale = std::ldexp(1.0, -std::ilogb(largest));
+
   CompensatedSum sum, weight;
   for (std::size_t index = 0; index < values.size(); ++index) {
-    const bool is_defined = !std::isnan(values[index]);
-    const double share = is_defined * (weights ? weights[index] : 1);
-    sum.add(share * (is_defined ? values[index] : 0));
+    const double share = weight_of(index) * scale;
+    sum.add(share * (std::isnan(values[index]) ? 0 : values[index]));
     weight.add(share);
   }
   return sum.value() / weight.value();

@@ -52,7 +52,10 @@ class alignas(64) User {
       }
       if (items[at] < 0) refuse("relevant has a negative id in row ", user, ". Remove it.");
       ItemTable::Slot& slot = table_.find(items[at]);
-      if (slot.item >= 0) refuse("relevant has an item twice in row ", user, ". List it once.");
+      if (slot.item >= 0) {
+        refuse("relevant has an item twice in row ", user,
+               ". List it once. A matrix of grades must be sparse, since dense rows list ids.");
+      }
       slot = {items[at], grade};
     }
     return {grades, static_cast<std::size_t>(count)};
@@ -69,7 +72,7 @@ class alignas(64) User {
       ItemTable::Slot& slot = table_.find(items[place]);
       if (slot.is_recommended) {
         refuse("recommended repeats an item at row ", user, ", column ", place,
-               ". List it once, and fill short lists with -1.");
+               ". List it once. Short lists need no filling.");
       }
       slot = {items[place], slot.grade, true};
       gains[place] = slot.grade;

@@ -6,7 +6,7 @@ import math
 import sys
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from metricore._errors import check_choice, check_integer, check_real, warn
+from metricore._errors import check_choice, check_integer, check_real, refuse_parameter, warn
 from metricore._inputs.arrays import Array
 from metricore._table import Tally
 
@@ -95,7 +95,8 @@ def settle(
             check_choice(name, value, _CHOICES[name])
             options[name] = value
     if kind == "dcg" and options["empty"] == "one":
-        check_choice("empty", given.get("empty") or "zero", ("zero", "skip"))
+        if given.get("empty") == "one":
+            refuse_parameter("empty", "one", "'zero' or 'skip' for DCG, which has no best value")
         options["empty"] = "zero"  # One is the best of the other measures, and nothing here.
     if kind == "expected_reciprocal_rank":
         max_grade = check_real("max_grade", max_grade, 0, _HIGHEST_EXPONENT, "(]")

@@ -106,9 +106,10 @@ class Queries:
         for outcome in outcomes if by_document and not self._has_documents else ():
             if outcome.tied and outcome.measure.ties == "document":
                 raise ValueError(
-                    f"y_score has ties that matter in {outcome.tied:,} of {len(self.grouping):,} "
-                    "queries, and trec_eval breaks them by document id. Pass document to a "
-                    "function of mc.ranking, or choose another rule, such as ties='average'."
+                    f"y_score has ties between different grades in {outcome.tied:,} of "
+                    f"{len(self.grouping):,} queries, and trec_eval breaks them by document id. "
+                    "Pass document to a function of mc.ranking, or choose another rule, such as "
+                    "ties='average'."
                 )
         return outcomes
 

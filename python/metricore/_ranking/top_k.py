@@ -10,6 +10,7 @@ import numpy as np
 
 from metricore._inputs import Coded, Numbers, as_labels, as_numbers, as_weights
 from metricore._inputs.arrays import Array
+from metricore._inputs.containers import unwrap
 from metricore._metricore import ranking as core
 from metricore._ranking.measure import Outcome
 from metricore._ranking.tables import Metrics, Report, chosen_metrics, measures_of
@@ -35,8 +36,10 @@ def evaluate_top_k(
     ----------
     relevant : sparse matrix of shape (users, items), or a list with an entry for each user
         The grades; or each user's relevant ids, as a list, a set or a dict from ids to grades.
+        The rows of a dense matrix are lists of ids too.
     recommended : array-like of shape (users, places)
-        Item ids, best first: integers or strings. A negative integer is an empty place.
+        Item ids, best first: integers or strings. A negative integer is an empty place, and lists
+        may differ in length.
     metrics : str, Metric or a list of them
         Such as "ndcg@10", "recall@20" and "hit_rate@5". No cut-off may exceed the places.
     sample_weight : array-like of shape (users,), optional
@@ -55,7 +58,7 @@ def evaluate_top_k(
     report = Report(per_query)
     chosen = chosen_metrics(metrics, options)
     measures = measures_of(chosen)
-    lists = as_labels(recommended, "recommended")
+    lists = _as_places(recommended)
     if lists.ndim != 2:
         raise ValueError(f"recommended has shape {lists.shape}. Pass a row of ids for each user.")
     users, places = lists.shape
@@ -75,6 +78,25 @@ def evaluate_top_k(
         outcome = Outcome(measure, *result)
         report.add(name, outcome, range(users), np.full(users, places), shown_weights)
     return report.table()
+
+
+def _as_places(recommended: Any) -> Numbers | Coded:
+    """The ids as a matrix. Lists that are shorter than others end in empty places."""
+    is_list = isinstance(recommended, list | tuple)
+    rows: Any = recommended if is_list else unwrap(recommended, "recommended")
+    if isinstance(rows, np.ndarray) and rows.ndim == 1:
+        rows = rows.tolist()  # A table's column of lists.
+    is_nested = isinstance(rows, list | tuple) and all(map(_is_ordered, rows))
+    if not is_nested or len(set(map(len, rows))) < 2:
+        return as_labels(rows, "recommended")
+    lengths = np.array([len(row) for row in rows])
+    is_filled = np.arange(lengths.max()) < lengths[:, np.newaxis]
+    ids = as_labels(list(itertools.chain.from_iterable(rows)), "recommended, end to end,")
+    if ids.ndim != 1:
+        raise ValueError("recommended has lists within its lists. Pass the ids alone.")
+    places = np.full(is_filled.shape, -1)
+    places[is_filled] = ids.codes if isinstance(ids, Coded) else _integer_ids(ids, "recommended")
+    return Coded(places, ids.values) if isinstance(ids, Coded) else places
 
 
 def _from_sparse(relevant: Any, lists: Numbers | Coded) -> tuple[Array, Numbers, Numbers, Numbers]:
@@ -115,6 +137,10 @@ def _from_collections(
     elif flat:
         raise ValueError("relevant and recommended have ids of different types. Convert one.")
     return starts, np.asarray(items), grades, lists.codes
+
+
+def _is_ordered(row: object) -> bool:
+    return isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim == 1)
 
 
 def _is_collection(value: object) -> bool:

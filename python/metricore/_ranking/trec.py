@@ -52,11 +52,12 @@ def evaluate_trec(
     per_query : bool
         Give a row for each run, metric and query.
     absent : {"skip", "zero"}
-        For a judged query that the run lacks. "zero" is ``trec_eval -c``.
+        For a judged query that the run lacks. "zero" is ``trec_eval -c``. If nothing is relevant to
+        it, ``empty`` then gives its value.
     relevance_level : int
         The least grade that is relevant, as with ``-l``. DCG, NDCG and ERR use every grade.
     max_documents : int, optional
-        Cut each list to this length, as with ``-M``.
+        Cut each list to this length, as with ``-M``. Only for ``ties="document"``.
     **options
         Such as ``gain`` and ``ties``, for each metric that takes them.
 
@@ -78,6 +79,11 @@ def evaluate_trec(
     measures = measures_of(chosen)
     if any(measure.ties == "input" for measure in measures):
         raise ValueError("The order of a run's lines never counts. Pass such as ties='document'.")
+    if max_documents is not None and any(measure.ties != "document" for measure in measures):
+        raise ValueError(
+            "max_documents cuts through a tie by document id, whatever ties says. Leave one of "
+            "them out, or use a cut-off, as in 'map@100'."
+        )
     least_grades = [1 if measure.is_graded else level for measure in measures]
     runs: list[Any] = list(run) if isinstance(run, list | tuple) else [run]
     if not runs:
