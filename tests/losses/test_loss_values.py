@@ -1,5 +1,7 @@
 """Each row's loss, against its definition in mpmath, and against torch."""
 
+from decimal import Decimal
+
 import numpy as np
 import pytest
 
@@ -46,6 +48,11 @@ def test_a_mean_survives_a_sum_that_overflows(name):
     assert loss(y_true, scores) == pytest.approx(1.5e308, rel=1e-12)
     assert loss(y_true, scores, reduction="sum") == np.inf
     assert loss(y_true, -scores) == 0
+
+
+def test_soft_targets_may_be_decimals():
+    found = mc.losses.cross_entropy([Decimal("0.1"), Decimal("0.7")], [0.2, 0.6])
+    assert found == mc.losses.cross_entropy([0.1, 0.7], [0.2, 0.6])
 
 
 def test_an_infinite_loss_counts_unless_its_weight_is_zero():

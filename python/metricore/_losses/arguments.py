@@ -74,7 +74,7 @@ def signs(y_true: Any, labels: Any = None) -> BinaryTarget:
         return found.by_order(_distinct_labels(labels), "The prediction")
     if found.classes not in ([0, 1], [-1, 1], [1], [0], [-1]):
         raise ValueError(
-            f"y_true holds {reprlib.repr(found.classes)}. Pass -1 and 1, or 0 and 1, as from "
+            f"y_true includes {reprlib.repr(found.classes)}. Pass -1 and 1, or 0 and 1, as from "
             "y_true == the positive class."
         )
     return found.with_positive(1)

@@ -81,9 +81,10 @@ def kl_divergence(
 def soft_target(y_true: Any, labels: Any = None) -> BinaryTarget | Numbers:
     """The probability that each row is positive. 0 and 1 are such already; -1 and 1 are not."""
     truth = as_labels(y_true, "y_true")
-    if labels is not None or isinstance(truth, Coded) or first_two_classes(truth)[0] == -1:
+    if labels is not None or (isinstance(truth, Coded) and str in map(type, truth.values)):
         return signs(truth, labels)
-    return truth
+    shares = as_numbers(truth, "y_true")
+    return signs(shares) if first_two_classes(shares)[0] == -1 else shares
 
 
 def _as_rows(values: Any, name: str) -> Numbers:
