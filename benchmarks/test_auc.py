@@ -80,9 +80,9 @@ def with_rapidstats(function):
     return lambda y, *columns: partial(function, pl.Series(y == 1), *map(pl.Series, columns))
 
 
-def with_polars_ds(expression):
+def with_polars_ds(expression, dtype=None):
     def prepare(y, score):
-        frame = pl.DataFrame({"y": y.astype(np.uint32), "score": score})
+        frame = pl.DataFrame({"y": y.astype(np.uint32), "score": np.asarray(score, dtype)})
         return lambda: frame.select(expression).item()
 
     return prepare
@@ -118,7 +118,7 @@ AP = {
     "scors": with_scors(scors.average_precision),
     "rapidstats": with_rapidstats(rapidstats.metrics.average_precision),
     "polars-ds": with_polars_ds(
-        polars_ds.query_binary_metrics("y", "score").struct.field("avg_precision")
+        polars_ds.query_binary_metrics("y", "score").struct.field("avg_precision"), np.float64
     ),
     SORT: sorting,
 }

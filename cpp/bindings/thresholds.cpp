@@ -3,6 +3,7 @@
 #include "metricore/thresholds/areas.hpp"
 #include "metricore/thresholds/many_columns.hpp"
 #include "metricore/thresholds/operating_points.hpp"
+#include "metricore/thresholds/pair_weights.hpp"
 #include "metricore/thresholds/trapezoid.hpp"
 
 namespace metricore::bindings {
@@ -12,6 +13,9 @@ ColumnScore roc_auc_of(const ScoredRows& rows, double max_fpr) {
   if (max_fpr == 1 && !rows.weights) {
     const PairCount pairs = count_pairs(rows);
     return {pairs.area().auc, static_cast<double>(pairs.positives)};
+  }
+  if (const auto pairs = max_fpr == 1 ? weigh_pairs(rows) : std::nullopt) {
+    return {pairs->area().auc, pairs->positives};
   }
   const auto sweep = sweep_once(rows);
   return {max_fpr == 1 ? roc_area(*sweep).auc : partial_roc_auc(*sweep, max_fpr),

@@ -9,7 +9,6 @@ from metricore import (
     _clustering,
     _dense_ranking,
     _probability,
-    _ranking,
     _regression,
     _sklearn,
     _thresholds,
@@ -20,7 +19,6 @@ from metricore._dense_ranking import *
 from metricore._errors import UndefinedMetricWarning
 from metricore._metricore import __version__
 from metricore._probability import *
-from metricore._ranking import *
 from metricore._regression import *
 from metricore._runtime import get_num_threads, release_memory, set_num_threads, show_config
 from metricore._sklearn import patch_sklearn, unpatch_sklearn
@@ -42,6 +40,7 @@ if _TYPE_CHECKING:
     from metricore._named.metric import combine as combine
     from metricore._named.metric import list_metrics as list_metrics
     from metricore._named.metric import metric as metric
+    from metricore._ranking.group_auc import group_auc_score as group_auc_score
 
 __all__ = [
     "Table",
@@ -58,7 +57,6 @@ __all__ += _classification.__all__
 __all__ += _clustering.__all__
 __all__ += _dense_ranking.__all__
 __all__ += _probability.__all__
-__all__ += _ranking.__all__
 __all__ += _regression.__all__
 __all__ += _thresholds.__all__
 
@@ -78,6 +76,7 @@ _LAZY_NAMES = {
     "combine": "_named.metric",
     "compare": "_intervals.compare",
     "evaluate": "_named.evaluate",
+    "group_auc_score": "_ranking.group_auc",
     "list_metrics": "_named.metric",
     "metric": "_named.metric",
 }

@@ -99,7 +99,10 @@ def check_flag(name: str, value: object) -> bool:
 
 def check_integer(name: str, value: Any, low: int, high: int = sys.maxsize) -> int:
     if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        limits = f"of at least {low}" if high == sys.maxsize else f"from {low} to {high:,}"
+        is_open = high == sys.maxsize and not (
+            isinstance(value, numbers.Integral) and int(value) > high
+        )
+        limits = f"of at least {low}" if is_open else f"from {low} to {high:,}"
         refuse_parameter(name, value, f"an integer {limits}")
     return int(value)
 

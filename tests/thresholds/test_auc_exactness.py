@@ -121,6 +121,19 @@ def test_weighted_auc_is_the_signed_pair_sum(pattern, simd_level):
         assert found == pytest.approx(expected, rel=1e-13)
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.uint64, np.float32, np.float64])
+@pytest.mark.parametrize("positive_share", [0.02, 0.7])
+@pytest.mark.parametrize("pattern", ["few values", "saturated", "heavy tails", "mostly zeros"])
+def test_whole_weights_give_the_pair_count(pattern, positive_share, dtype, every_runtime):
+    y, score = make_rows(pattern, 40_000, positive_share=positive_share)
+    is_whole = np.issubdtype(dtype, np.integer)
+    score = (np.abs(score).clip(max=1000) * 10_000 if is_whole else score).astype(dtype)
+    weights = np.random.default_rng(8).integers(4, size=len(y))
+    expected = reference.bisection_auc(y.repeat(weights), score.repeat(weights))
+    found = every_runtime(lambda: mc.roc_auc_score(y, score, sample_weight=weights))
+    assert set(found) == {float(expected)}
+
+
 @pytest.mark.parametrize("scale", [5e-324, 2.0**-600, 2.0**900])
 def test_the_scale_of_the_weights_does_not_matter(scale):
     y, score = make_rows("smooth", 200)

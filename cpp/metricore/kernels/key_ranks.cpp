@@ -7,14 +7,17 @@ namespace {
 
 using namespace simd;
 
+template <class Key>
+constexpr int kWindowLanes = kLanes<Key> < kWindow ? kLanes<Key> : kWindow;
+
 /// Adds up, over windows, the keys below a query and those not above it.
 template <class Key>
 class WindowCounts {
  public:
   void scan(const Key* window, Key query) {
 #pragma GCC unroll 4
-    for (Slot part = 0; part < kWindow; part += kWidth) {
-      const auto keys = load<Key, kWidth>(window + part);
+    for (Slot part = 0; part < kWindow; part += kWindowLanes<Key>) {
+      const auto keys = load<Key, kWindowLanes<Key>>(window + part);
       below_ = plus_one_where(keys < query, below_);
       not_above_ = plus_one_where(keys <= query, not_above_);
     }
@@ -23,8 +26,7 @@ class WindowCounts {
   Count total() const { return sum_lanes(below_ + not_above_); }
 
  private:
-  static constexpr int kWidth = kLanes<Key> < kWindow ? kLanes<Key> : kWindow;
-  Vector<Key, kWidth> below_{}, not_above_{};
+  Vector<Key, kWindowLanes<Key>> below_{}, not_above_{};
 };
 
 template <class Key>
@@ -78,6 +80,43 @@ Count twice_ranks(BinnedKeys<Key> binned, const Key* queries, const Slot* bins, 
   return 2 * in_lower_bins + in_ties + scanned.total() - taken_back.total();
 }
 
+/// How many of `count` sorted keys pass a test that only a first stretch of them can.
+template <class Key, class Passes>
+Slot count_leading(const Key* keys, Slot count, Passes passes) {
+  if (!passes(keys[0]) || passes(keys[count - 1])) return passes(keys[0]) ? count : 0;
+  Slot last_passed = 0;
+  for (Slot span = count; span > 1; span -= span / 2) {
+    last_passed += passes(keys[last_passed + span / 2]) ? span / 2 : 0;
+  }
+  return last_passed + 1;
+}
+
+template <class Key>
+void find_places(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, Count count,
+                 TiedSlots* places) {
+  for (Count row = 0; row < count; ++row) {
+    const Key query = queries[row];
+    const Slot* const borders = sorted.starts + bins[row];
+    const Slot start = borders[0], size = borders[1] - start;
+    const Key* const keys = sorted.keys + start;
+    if (size > kWindow) [[unlikely]] {
+      places[row] = {start + count_leading(keys, size, [=](Key key) { return key < query; }),
+                     start + count_leading(keys, size, [=](Key key) { return key <= query; })};
+      continue;
+    }
+    // The bin's end bounds the tie, since the highest key ties with the padding too.
+    std::uint64_t below = 0, above = 1 << size;
+    constexpr int lanes = kWindowLanes<Key>;
+#pragma GCC unroll 4
+    for (Slot part = 0; part < kWindow; part += lanes) {
+      const auto window = load<Key, lanes>(keys + part), wanted = splat<Key, lanes>(query);
+      below |= greater_bits(wanted, window) << part;
+      above |= greater_bits(window, wanted) << part;
+    }
+    places[row] = {start + __builtin_ctzll(~below), start + __builtin_ctzll(above)};
+  }
+}
+
 template <class Key>
 Count set_aside(const Key* keys, Count count, Key lowest, Key highest, Key* inside, Key* outside) {
   Key* end = inside;
@@ -106,7 +145,8 @@ void sorted_slots(const Key* keys, Count count, std::int32_t* slots) {
 }
 
 template <class Key>
-constexpr RankKernelsFor<Key> kFor = {twice_ranks<Key>, set_aside<Key>, sorted_slots<Key>};
+constexpr RankKernelsFor<Key> kFor = {twice_ranks<Key>, find_places<Key>, set_aside<Key>,
+                                      sorted_slots<Key>};
 
 }  // namespace
 

@@ -27,12 +27,22 @@ struct BinnedKeys {
   const Slot* starts;
 };
 
+/// The sorted keys that equal a query. If there are none, both ends are where it would go.
+struct TiedSlots {
+  Slot begin;
+  Slot end;
+};
+
 template <class Key>
 struct RankKernelsFor {
   /// The sum over the queries of (keys below it) + (keys not above it). Queries that a scan cannot
   /// settle are not counted, but appended to `*unsettled`. The queries are padded.
   Count (*twice_ranks)(BinnedKeys<Key> binned, const Key* queries, const Slot* bins, Count count,
                        Key** unsettled);
+
+  /// For keys that are sorted within their bins too.
+  void (*find_places)(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, Count count,
+                      TiedSlots* places);
 
   /// Copies the keys from `lowest` to `highest` to `inside`, and returns their number. The others
   /// go to `outside`, which may be `keys`. All three arrays are padded.

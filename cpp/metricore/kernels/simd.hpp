@@ -223,7 +223,24 @@ inline std::uint64_t to_bits(V mask) {
   return bits;
 }
 
-/// The reverse, for lanes of T: all ones where the bit is set. Higher bits are ignored.
+/// Bit i is set where `a[i] > b[i]`. For signed integers, in eight lanes or as many as fit.
+template <class V>
+inline std::uint64_t greater_bits(V a, V b) {
+#if defined(__AVX512F__)
+  // GCC would spread the mask over a vector, and gather it again.
+  if constexpr (sizeof(V) == 32) {
+    return _mm256_movemask_ps((__m256)_mm256_cmpgt_epi32((__m256i)a, (__m256i)b));
+  } else {
+    static_assert(std::is_same_v<ElementOf<V>, std::int64_t>);
+    return _mm512_cmpgt_epi64_mask((__m512i)a, (__m512i)b);
+  }
+#else
+  return to_bits(a > b);
+#endif
+}
+
+/// The reverse of `to_bits`, for lanes of T: all ones where the bit is set. Higher bits are
+/// ignored.
 template <class T>
 inline auto from_bits(std::uint64_t bits) {
   return (splat(static_cast<T>(bits)) & splat<T>(1) << lane_numbers<T>()) != 0;

@@ -46,6 +46,7 @@ auto KeySorter<Key>::sort(const Key* keys, Count count) -> Sorted {
   const RankKernelsFor<Key>& ranks = kernels<RankKernels>();
   Key* const sorted_keys = sorted_keys_.at_least(count + kPadding);
   Slot* const sorted_rows = sorted_rows_.at_least(count + kPadding);
+  std::fill_n(sorted_keys + count, kPadding, std::numeric_limits<Key>::max());
   std::int32_t slots[kSlotBlock + kPadding];
   for (Count begin = 0; begin < count; begin += kSlotBlock) {
     const Count size = std::min(kSlotBlock, count - begin);

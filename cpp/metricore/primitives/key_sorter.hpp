@@ -13,12 +13,15 @@ class KeySorter {
  public:
   /// Padded arrays, valid until the next call.
   struct Sorted {
-    const Key* keys;
+    const Key* keys;   // Padded with the highest key.
     const Slot* rows;  // Where each key came from.
   };
 
   /// Sorts a padded array of 1 to 2^30 keys.
   Sorted sort(const Key* keys, Count count);
+
+  /// The bins of the keys that were sorted last, to look others up among them.
+  const BinLayout<Key>& layout() const { return layout_; }
 
  private:
   void sort_crowded_bin(Key* keys, Slot* rows, Count count);

@@ -4,6 +4,7 @@
 
 #include "metricore/runtime/simd_level.hpp"
 #include "metricore/thresholds/envelope.hpp"
+#include "metricore/thresholds/pair_weights.hpp"
 
 namespace metricore {
 namespace {
@@ -95,7 +96,9 @@ void PrecisionSums::add(const PrecisionSums& other) {
 }
 
 RocArea roc_area(const ScoredRows& rows) {
-  return rows.weights ? roc_area(*sweep_once(rows)) : count_pairs(rows).area();
+  if (!rows.weights) return count_pairs(rows).area();
+  const std::optional<PairWeights> pairs = weigh_pairs(rows);
+  return pairs ? pairs->area() : roc_area(*sweep_once(rows));
 }
 
 RocArea roc_area(const Sweep& sweep) {

@@ -12,7 +12,7 @@ namespace {
 
 // Small ranges are quick to order, but many ranges make short segments, which are slow to gather.
 constexpr Count kFewestRowsPerRange = 4096;
-constexpr Count kUsualRanges = 768;
+constexpr Count kUsualRanges = 384;
 constexpr Count kUsualRowsPerRange = 32'768;
 constexpr Count kMostRowsPerRange = Count{1} << 26;
 constexpr Count kOversizeFactor = 8;
@@ -26,7 +26,7 @@ Count choose_rows_per_range(Count rows) {
 
 Count choose_morsel_rows(Count rows) {
   if (rows <= kSingleRangeRows) return rows;
-  const Count wanted = std::min(rows / 8, std::max<Count>(65'536, rows / 512));
+  const Count wanted = std::min(rows / 8, std::max<Count>(32'768, rows / 512));
   return std::min(ceil_div(wanted, kBlockRows) * kBlockRows,
                   RangeMap<std::int32_t>::kMostKeysPerCall);
 }
