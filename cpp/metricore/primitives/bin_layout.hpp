@@ -11,6 +11,8 @@
 
 namespace metricore {
 
+inline constexpr Count kBinsPerKey = 2;
+
 template <class Key>
 const KeyBinKernelsFor<Key>& bin_kernels() {
   return kernels<KeyBinKernels>();
@@ -36,9 +38,9 @@ template <class Key>
 class BinLayout {
  public:
   /// Counts one key or more, in a padded array, into bins that fit them.
-  void count(const Key* keys, Count size) {
+  void count(const Key* keys, Count size, Count bins_per_key = kBinsPerKey) {
     size_ = size;
-    bins_ = fit_bins(bin_kernels<Key>().extent(keys, size), 2 * size);
+    bins_ = fit_bins(bin_kernels<Key>().extent(keys, size), bins_per_key * size);
     Slot* const bin_of_key = bin_of_key_.at_least(size + kPadding);
     bin_kernels<Key>().assign(bins_, keys, size, bin_of_key);
     Slot* const sizes = borders_.at_least(bins_.count + 2 * kPadding) + 1;

@@ -9,9 +9,9 @@ namespace metricore {
 constexpr Count kMostDominantBins = 12;
 
 template <class Key>
-void KeyIndex<Key>::assign(const Key* keys, Count count) {
+void KeyIndex<Key>::assign(const Key* keys, Count count, Count bins_per_key) {
   dominant_.clear();
-  layout_.count(keys, count);
+  layout_.count(keys, count, bins_per_key);
   if (layout_.has_bin_per_value()) return;
   Key* const binned = keys_.at_least(count + kPadding);
   layout_.deal([=](Count row, Slot slot) { binned[slot] = keys[row]; });

@@ -15,7 +15,7 @@ template <class Key>
 class KeyIndex {
  public:
   /// Indexes a padded array of 1 to kMostIndexedKeys keys, in place of any earlier ones.
-  void assign(const Key* keys, Count count);
+  void assign(const Key* keys, Count count, Count bins_per_key = kBinsPerKey);
 
   /// The sum, over a padded array of queries, of (keys below it) + (keys not above it).
   WideCount twice_ranks(const Key* queries, Count count) const;

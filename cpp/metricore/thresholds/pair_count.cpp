@@ -109,7 +109,8 @@ std::optional<PairCount> count_with_rare_class(const ScoredRows& rows, const Tea
   if (*found == 0) return PairCount{positives, rows.size() - positives};
 
   KeyIndex<Key> index;
-  index.assign(rare_keys.data(), *found);
+  // A whole class lies less evenly than one range of it, and far more queries repay finer bins.
+  index.assign(rare_keys.data(), *found, 2 * kBinsPerKey);
   std::vector<WideCount> sums(team.size());
   team.run_spans(rows.size(), kStreamedSpan, [&](Count begin, Count end, int worker) {
     alignas(64) Key keys[kBlockRows + kPadding];
