@@ -9,6 +9,18 @@ using namespace simd;
 
 constexpr int kWidth = kLanes<double>;
 
+/// In a few steps rather than lane after lane, which short lists would feel. No lane is NaN.
+inline double extreme_lane(Doubles values, Doubles pick(Doubles, Doubles)) {
+#pragma GCC unroll 3
+  for (std::int64_t distance = kWidth / 2; distance > 0; distance /= 2) {
+    Doubles others;
+#pragma GCC unroll 8
+    for (int lane = 0; lane < kWidth; ++lane) others[lane] = values[lane ^ distance];
+    values = pick(values, others);
+  }
+  return values[0];
+}
+
 void append(Items<double>& items, Doubles scores, Doubles gains, std::uint64_t chosen) {
   store_chosen(items.scores + items.count, scores, chosen);
   items.count = store_chosen(items.gains + items.count, gains, chosen) - items.gains;
@@ -100,7 +112,7 @@ double bound_on_top(const double* scores, Count count, Count wanted) {
     const auto is_wanted = standing_among(each, piles, own).higher < wanted;
     bound = min(bound, is_wanted ? own : bound);
   }
-  return min_lane(bound);
+  return extreme_lane(bound, min<Doubles>);
 }
 
 Count keep_top_items(Items<const double> items, Count wanted, Items<double> top) {
@@ -181,7 +193,7 @@ GainSurvey survey_gains(const double* gains, Count count) {
     relevant = plus_one_where(read(gains) != 0.0, relevant);
     highest = max(highest, read(gains));
   });
-  return {sum_lanes(relevant), max_lane(highest)};
+  return {sum_lanes(relevant), extreme_lane(highest, max<Doubles>)};
 }
 
 GainStep step_down_from(const double* gains, Count count, double gain) {
@@ -192,6 +204,30 @@ GainStep step_down_from(const double* gains, Count count, double gain) {
     next = max(next, read(gains) < gain ? read(gains) : Doubles{});
   });
   return {sum_lanes(equal), max_lane(next)};
+}
+
+Count top_gains_by_counting(const double* gains, Count count, Count wanted, double* top) {
+  Vector<std::uint64_t> counters{};  // A byte for each gain.
+  Vector<std::int64_t> fractional{};
+  for_each_item_vector(count, [&](auto read, std::uint64_t) {
+    const Doubles gain = read(gains), whole = gain + 0x1p52;  // Its low bits hold the integer.
+    fractional |= whole - 0x1p52 != gain;
+    counters += splat<std::uint64_t>(1) << ((as<std::uint64_t>(whole) & 7) << 3);
+  });
+  if (any(fractional)) return -1;
+  // Byte i now counts the gains of 7 - i or more.
+  const std::uint64_t at_least = __builtin_bswap64(sum_lanes(counters)) * 0x0101010101010101;
+  const auto with_at_least = [=](int gain) { return Count(at_least >> 8 * (7 - gain) & 0xff); };
+  for (Count first = 0; first < wanted; first += kWidth) {
+    const auto places = lane_numbers<std::int64_t>() + first;
+    Doubles gain{};
+#pragma GCC unroll 8
+    for (int level = 1; level <= kHighestCountedGain; ++level) {
+      gain = places < with_at_least(level) ? splat<double>(level) : gain;
+    }
+    store(top + first, gain);
+  }
+  return min(wanted, with_at_least(1));
 }
 
 double least_value_if_finite(const double* values, Count count) {
@@ -208,7 +244,7 @@ double least_value_if_finite(const double* values, Count count) {
 }  // namespace
 
 const ListRankKernels ListRankKernels::METRICORE_LEVEL = {
-    split_list,           keep_top_items, rank_few_relevant, gains_at_score,
-    count_pairs_in_order, survey_gains,   step_down_from,    least_value_if_finite};
+    split_list,   keep_top_items, rank_few_relevant,     gains_at_score,       count_pairs_in_order,
+    survey_gains, step_down_from, top_gains_by_counting, least_value_if_finite};
 
 }  // namespace metricore

@@ -59,6 +59,9 @@ struct PairsInOrder {
   Count relevant;  // Items, not pairs.
 };
 
+inline constexpr Count kCountedList = 240;
+inline constexpr int kHighestCountedGain = 6;
+
 struct ListRankKernels {
   /// Fills `parts`, which start empty. The lower part may lie where `items` do, and needs no
   /// padding.
@@ -81,6 +84,10 @@ struct ListRankKernels {
 
   /// Counts the gains that equal a positive one, and finds the next below it.
   GainStep (*step_down)(const double* gains, Count count, double gain);
+
+  /// Writes the `wanted` highest gains above zero to the padded `top`, and returns their number;
+  /// or -1 if a gain is not whole. For up to kCountedList gains of at most kHighestCountedGain.
+  Count (*top_by_counting)(const double* gains, Count count, Count wanted, double* top);
 
   /// The least of the values, or NaN unless all are finite.
   double (*least_if_finite)(const double* values, Count count);

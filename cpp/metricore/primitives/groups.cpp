@@ -48,6 +48,8 @@ void find_changes(const Column& ids, Count begin, Count end, Runs& runs) {
     const Id* const before = ids.read(begin - 1, count + 1, buffer);
     for (Count first = 0; first < count; first += kStride) {
       const Count size = std::min(kStride, count - first);
+      read_ahead(before + first, kBlockRows * sizeof(Id));
+      read_ahead(before + first + kStride / 2, kBlockRows * sizeof(Id));
       if (std::equal(before + first, before + first + size, before + first + 1)) continue;
       std::uint32_t changes = 0;
       for (Count row = 0; row < size; ++row) {

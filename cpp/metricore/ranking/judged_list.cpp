@@ -147,7 +147,12 @@ std::span<const double> IdealOrder::top(std::span<const double> gains, double hi
   // Grades take few values, so it is quickest to count each in turn.
   constexpr int kMostRounds = 8;
   const Count count = std::ssize(gains), wanted = std::min(depth, count);
-  double* const top = top_.at_least(wanted);
+  double* const top = top_.at_least(wanted + kListPadding);
+  if (count <= kCountedList && highest <= kHighestCountedGain) {
+    const Count counted =
+        kernels<ListRankKernels>().top_by_counting(gains.data(), count, wanted, top);
+    if (counted >= 0) return {top, static_cast<std::size_t>(counted)};
+  }
   std::size_t found = 0;
   for (int round = 0; round < kMostRounds; ++round) {
     if (highest == 0 || std::cmp_equal(found, wanted)) return {top, found};

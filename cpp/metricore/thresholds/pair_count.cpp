@@ -12,6 +12,7 @@ namespace metricore {
 namespace {
 
 constexpr Count kStreamedSpan = 32'768;
+constexpr Count kFinelyBinnedKeys = 65'536;
 
 /// From the ranks of the other class among the keys of the `indexed` one. Keys fall as scores rise.
 PairCount from_ranks(Side indexed, Count positives, Count negatives, WideCount twice_ranks) {
@@ -109,8 +110,9 @@ std::optional<PairCount> count_with_rare_class(const ScoredRows& rows, const Tea
   if (*found == 0) return PairCount{positives, rows.size() - positives};
 
   KeyIndex<Key> index;
-  // A whole class lies less evenly than one range of it, and far more queries repay finer bins.
-  index.assign(rare_keys.data(), *found, 2 * kBinsPerKey);
+  // A whole class lies less evenly than one range of it, so finer bins pay while they fit in cache.
+  index.assign(rare_keys.data(), *found,
+               *found <= kFinelyBinnedKeys ? 2 * kBinsPerKey : kBinsPerKey);
   std::vector<WideCount> sums(team.size());
   team.run_spans(rows.size(), kStreamedSpan, [&](Count begin, Count end, int worker) {
     alignas(64) Key keys[kBlockRows + kPadding];
