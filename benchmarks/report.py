@@ -70,8 +70,8 @@ def speed_table(results: list[Result]) -> str:
             missed = " (**missed**)" if floor and ratio < floor.at_least else ""
             row = [result.name, duration(ours)] if number == 0 else ["", ""]
             row += [f"{name}, {duration(result.seconds[name])}", f"{rounded(ratio)}x"]
-            row += [f"{floor.at_least:g}x{missed}" if floor else ""]
-            row += [f"{floor.aim:g}x" if floor and floor.aim else ""]
+            row += [f"{floor.at_least:.3g}x{missed}" if floor else ""]
+            row += [f"{floor.aim:.3g}x" if floor and floor.aim else ""]
             rows.append(row + [rounded(ours / reading) if reading else ""] * has_reading)
     header = ["case", OURS, "beside", "speed-up", "floor", "aim"] + ["reads"] * has_reading
     return markdown_table(header, rows)
@@ -108,7 +108,7 @@ def main() -> None:
     families = read_results([run for run in runs if "contender" in run["extra_info"]])
 
     sections = []
-    for family, results in families.items():
+    for family, results in sorted(families.items(), key=lambda item: item[0] != "auc"):
         title = "AUC and curves" if family == "auc" else family.replace("_", " ").capitalize()
         sections += [f"## {title}", speed_table([*results.values()])]
     sections += ["## Footprint", footprint_table([r for r in runs if "figure" in r["extra_info"]])]
