@@ -1,0 +1,1 @@
+"""Drift and performance of a model in use, period by period."""

@@ -1,0 +1,6 @@
+"""Drift and performance of a model in use, period by period."""
+
+from metricore._monitoring.monitor import monitor
+from metricore._monitoring.result import Finding, MonitorTable
+
+__all__ = ["Finding", "MonitorTable", "monitor"]
