@@ -30,10 +30,12 @@ if _TYPE_CHECKING:
     from metricore import cluster as cluster
     from metricore import detection as detection
     from metricore import losses as losses
+    from metricore import monitoring as monitoring
     from metricore import pairwise as pairwise
     from metricore import ranking as ranking
     from metricore import stats as stats
     from metricore._intervals.compare import compare as compare
+    from metricore._monitoring.monitor import monitor as monitor
     from metricore._named.bound import BoundMetric as BoundMetric
     from metricore._named.evaluate import evaluate as evaluate
     from metricore._named.metric import Metric as Metric
@@ -66,6 +68,7 @@ _LAZY_MODULES = (
     "cluster",
     "detection",
     "losses",
+    "monitoring",
     "pairwise",
     "ranking",
     "stats",
@@ -79,6 +82,7 @@ _LAZY_NAMES = {
     "group_auc_score": "_ranking.group_auc",
     "list_metrics": "_named.metric",
     "metric": "_named.metric",
+    "monitor": "_monitoring.monitor",
 }
 __all__ += list(_LAZY_NAMES)
 
