@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, overload
 
 import numpy as np
+
+from metricore._extras import import_extra
+from metricore._output.atomic import FilePath, write_text
+from metricore._output.text import aligned, as_csv, as_text
 
 if TYPE_CHECKING:
     import pandas
@@ -95,15 +98,12 @@ class Table:
 
     def to_pandas(self) -> pandas.DataFrame:
         """A pandas DataFrame. Needs the ``pandas`` extra."""
-        import pandas
-
-        return pandas.DataFrame(self._columns)
+        return import_extra("pandas", "pandas", "Table.to_pandas").DataFrame(self._columns)
 
     def to_polars(self) -> polars.DataFrame:
         """A polars DataFrame. Needs the ``polars`` extra."""
-        import polars
-
-        return polars.DataFrame(self._columns, strict=False)
+        library = import_extra("polars", "polars", "Table.to_polars")
+        return library.DataFrame(self._columns, strict=False)
 
     def to_json(self) -> str:
         """``{"rows": [...], "notes": [...]}``. JSON has no NaN or infinity: those become null."""
@@ -115,17 +115,43 @@ class Table:
         ]
         return json.dumps({"rows": rows, "notes": self.notes}, default=str)
 
-    def to_html(self, path: str | os.PathLike[str]) -> None:
+    @overload
+    def to_csv(self, path: None = None) -> str: ...
+    @overload
+    def to_csv(self, path: FilePath) -> None: ...
+
+    def to_csv(self, path: FilePath | None = None) -> str | None:
+        """Write the rows as CSV, or return that text if there is no ``path``.
+
+        Numbers keep every digit, and nan is an empty cell. Text that a spreadsheet would run as a
+        formula gets an apostrophe in front. The notes are left out.
+
+        Examples
+        --------
+        >>> mc.Table({"segment": ["=1+1"], "change": [-0.5]}).to_csv().split()
+        ['segment,change', "'=1+1,-0.5"]
+        """
+        text = as_csv((self.columns, *self._rows()))
+        if path is None:
+            return text
+        write_text(path, text)
+        return None
+
+    def show(self, file: TextIO | None = None) -> None:
+        """Print every row and the notes, by default to standard output. Needs the ``cli`` extra."""
+        import_extra("rich", "cli", "Table.show")
+        from metricore._output.terminal import print_table
+
+        print_table(self.columns, list(self._rows()), self.notes, file)
+
+    def to_html(self, path: FilePath) -> None:
         """Write a self-contained page."""
         page = _PAGE.format(self._as_html(self._cells(self._rows())))
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(page)
+        write_text(path, page)
 
     def __repr__(self) -> str:
-        lines = self._printed_cells()
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        rows = ["  ".join(map(str.rjust, line, widths)) for line in lines]
-        return "\n".join(rows + [f"Note: {_as_text(note)}" for note in self.notes])
+        rows = aligned(self._printed_cells())
+        return "\n".join(rows + [f"Note: {as_text(note)}" for note in self.notes])
 
     def _repr_html_(self) -> str:
         return self._as_html(self._printed_cells())
@@ -134,7 +160,7 @@ class Table:
         return zip(*self._columns.values(), strict=True)
 
     def _cells(self, rows: Iterable[Sequence[Any]]) -> list[list[str]]:
-        return [[_as_text(value) for value in row] for row in (self.columns, *rows)]
+        return [[as_text(value) for value in row] for row in (self.columns, *rows)]
 
     def _printed_cells(self) -> list[list[str]]:
         rows = list(self._rows())
@@ -170,14 +196,3 @@ def _as_python(value: np.generic) -> Any:
 
 def _is_not_finite(value: object) -> bool:
     return isinstance(value, float) and not math.isfinite(value)
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
-    return printable(str(value))
-
-
-def printable(text: str) -> str:
-    """Control characters are spelled out, so that data cannot drive a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -9,7 +9,7 @@ from metricore._classification.inputs import read_targets
 from metricore._classification.multilabel import Multilabel
 from metricore._classification.ratios import F1, PRECISION, RECALL, Selection, check_zero_division
 from metricore._errors import check_flag, check_integer, refuse_parameter, warn
-from metricore._table import printable
+from metricore._output.text import printable
 from metricore._targets import positions_in
 
 if TYPE_CHECKING:

@@ -14,9 +14,10 @@ import numpy as np
 from metricore._errors import check_choice, check_integer, refuse_parameter
 from metricore._inputs.arrays import Array
 from metricore._metricore import ranking as core
+from metricore._output.text import printable
 from metricore._ranking.measure import Outcome
 from metricore._ranking.tables import Metrics, Report, chosen_metrics, measures_of
-from metricore._table import Table, printable
+from metricore._table import Table
 
 Source: TypeAlias = "str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]"
 
