@@ -34,6 +34,7 @@ if _TYPE_CHECKING:
     from metricore import pairwise as pairwise
     from metricore import ranking as ranking
     from metricore import stats as stats
+    from metricore._files.options import Files as Files
     from metricore._intervals.compare import compare as compare
     from metricore._monitoring.monitor import monitor as monitor
     from metricore._named.bound import BoundMetric as BoundMetric
@@ -75,6 +76,7 @@ _LAZY_MODULES = (
 )
 _LAZY_NAMES = {
     "BoundMetric": "_named.bound",
+    "Files": "_files.options",
     "Metric": "_named.metric",
     "combine": "_named.metric",
     "compare": "_intervals.compare",

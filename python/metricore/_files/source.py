@@ -1,0 +1,205 @@
+"""What files of every format offer: their columns by name, in batches of one schema."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import reprlib
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import pyarrow as pa
+
+from metricore._errors import InvalidParameterError
+from metricore._files.ahead import progress_bar, run_ahead
+from metricore._files.paths import File
+from metricore._named.spelling import nearest
+
+T = TypeVar("T")
+
+# What a column is for, which decides how its text is read. Typed files keep their own types.
+#   number  a score, a weight or a numeric variable: any other cell is an error
+#   label   numbers, yes/no as 1 and 0, or text
+#   id      a group, cluster or category: integers where that loses nothing, else text, as 007
+#   key     a `by` column: as an id, but decimals and dates are read as such
+#   date    dates or times: any other cell is an error
+#   text    never converted
+#   any     numbers, yes/no, dates or text, whichever the cells are
+Kind = Literal["number", "label", "id", "key", "date", "text", "any"]
+Kinds = Mapping[str, Kind]
+
+BATCH_BYTES = 16 << 20
+
+
+class Piece(NamedTuple):
+    table: pa.Table
+    stored_bytes: float  # Its share of the files' size, for the progress bar.
+
+
+Task = Callable[[], Piece]
+
+
+class TypesChanged(ValueError):
+    """A late cell changed a column's type, so the batches so far are void. See `rereading`."""
+
+
+class Source(abc.ABC):
+    """Files of one format, read as one table. It can be read any number of times.
+
+    Attributes
+    ----------
+    names : list of str
+        The columns. Ask ``name in source`` or `resolve`, which forgive spaces and letter case.
+    notes : list of str
+        What was assumed or skipped. Complete once the batches have been read.
+    """
+
+    def __init__(self, files: list[File], names: Iterable[Iterable[str]]) -> None:
+        self.files = files
+        self.notes: list[str] = []
+        self.names: list[str] = []
+        for file, own in zip(files, names, strict=True):
+            known = set(map(plain_name, self.names))
+            every = dict.fromkeys([*own, *file.partition])
+            self.names += [name for name in every if name and plain_name(name) not in known]
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and bool(matching(name, self.names))
+
+    def resolve(self, name: Any, role: str = "A column") -> str:
+        """The files' own spelling of a name. ``role`` starts the error where there is none."""
+        if not isinstance(name, str):
+            raise InvalidParameterError(
+                f"{role} is of type {type(name).__name__}. Pass the name of a column of the file."
+            )
+        if found := matching(name, self.names):
+            return self.names[found[0]]
+        shown = reprlib.Repr()
+        shown.maxlist = 20
+        advice = nearest(name, self.names, f"It has {shown.repr(self.names)}.")
+        raise ValueError(
+            f"{role} is {shown.repr(name)}, and {self.title} has no such column. {advice}"
+        )
+
+    @property
+    def title(self) -> str:
+        return self.files[0].name if len(self.files) == 1 else "data"
+
+    def batches(
+        self,
+        columns: Iterable[str],
+        *,
+        kinds: Kinds | None = None,
+        batch_bytes: int = BATCH_BYTES,
+        progress: bool = True,
+    ) -> Iterator[pa.Table]:
+        """Tables of one schema, none empty, with these columns under the names given here.
+
+        About six times ``batch_bytes`` is held at a time. Call it within `rereading`.
+        """
+        wanted = self._wanted(columns, kinds)
+        return self._gather(self._tasks(wanted, batch_bytes), batch_bytes, progress)
+
+    def rereading(self, work: Callable[[], T]) -> T:
+        """The result of ``work``, which reads `batches` into states that it makes itself.
+
+        The types of CSV columns come from the first rows. Where a later cell needs a wider one, as
+        when integers turn to decimals, all rows are surveyed and ``work`` is started again.
+        """
+        while True:
+            with contextlib.suppress(TypesChanged):
+                return work()
+
+    def load(
+        self, columns: Iterable[str], *, kinds: Kinds | None = None, progress: bool = True
+    ) -> pa.Table:
+        names = list(columns)
+        tables = self.rereading(lambda: list(self.batches(names, kinds=kinds, progress=progress)))
+        return pa.concat_tables(tables) if tables else self.schema(names, kinds=kinds).empty_table()
+
+    def schema(self, columns: Iterable[str], *, kinds: Kinds | None = None) -> pa.Schema:
+        """That of `batches`."""
+        return self._schema(self._wanted(columns, kinds))
+
+    def estimated_bytes(self, columns: Iterable[str]) -> int:
+        """Of these columns in memory."""
+        return int(self.estimated_rows() * sum(map(width, self.schema(columns).types)))
+
+    @abc.abstractmethod
+    def estimated_rows(self) -> int: ...
+
+    @abc.abstractmethod
+    def locate(self, row: int) -> str:
+        """Where a row of the batches, counted from 0, stands: "line 12 of loans.csv"."""
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    @abc.abstractmethod
+    def _schema(self, wanted: Kinds) -> pa.Schema: ...
+
+    @abc.abstractmethod
+    def _tasks(self, wanted: Kinds, batch_bytes: int) -> Iterator[Task]: ...
+
+    def _wanted(self, columns: Iterable[str], kinds: Kinds | None) -> Kinds:
+        names = list(columns)
+        for name in names:
+            self.resolve(name)
+        return {name: (kinds or {}).get(name, "any") for name in names}
+
+    def _pieces(self, tasks: Iterator[Task], progress: bool) -> Iterator[pa.Table]:
+        size = sum(file.size for file in self.files)
+        with progress_bar("Reading", size, progress) as advance:
+            for piece in run_ahead(tasks):
+                advance(piece.stored_bytes)
+                yield piece.table
+
+    def _gather(self, tasks: Iterator[Task], batch_bytes: int, progress: bool) -> Iterator[Any]:
+        """Small pieces are joined, without a copy, so that many small files cost few calls."""
+        held: list[pa.Table] = []
+        size = 0
+        for table in self._pieces(tasks, progress):
+            if table.num_rows:
+                held.append(table)
+                size += table.nbytes
+            if held and 2 * size >= batch_bytes:
+                yield pa.concat_tables(held)
+                held, size = [], 0
+        if held:
+            yield pa.concat_tables(held)
+
+
+def plain_name(name: str) -> str:
+    """Without what tells apart two spellings of one name: case, and spaces or underscores."""
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())
+
+
+def matching(name: str, names: list[str]) -> list[int]:
+    """The places of the exact name, or else of its other spellings."""
+    exact = [place for place, other in enumerate(names) if other == name]
+    plain = plain_name(name)
+    return exact or [place for place, other in enumerate(names) if plain_name(other) == plain]
+
+
+def find_column(name: str, names: list[str], file: File) -> int | str:
+    """Its place among the file's own columns, or else its key in the file's partition."""
+    if len(found := matching(name, names)) > 1:
+        raise ValueError(f"{file.name} has {len(found)} columns named {name!r}. Rename them.")
+    if found:
+        return found[0]
+    keys = list(file.partition)
+    if found := matching(name, keys):
+        return keys[found[0]]
+    raise ValueError(
+        f"{file.name} has no column {name!r}, which other files have. Add it, or leave out the file."
+    )
+
+
+def width(arrow_type: pa.DataType) -> float:
+    """Bytes per value. Text is taken to be short, as ids and labels are."""
+    try:
+        return float(arrow_type.bit_width / 8)
+    except ValueError:
+        return 24
