@@ -32,6 +32,7 @@ if _TYPE_CHECKING:
     from metricore import losses as losses
     from metricore import monitoring as monitoring
     from metricore import pairwise as pairwise
+    from metricore import plot as plot
     from metricore import ranking as ranking
     from metricore import stats as stats
     from metricore._files.options import Files as Files
@@ -71,6 +72,7 @@ _LAZY_MODULES = (
     "losses",
     "monitoring",
     "pairwise",
+    "plot",
     "ranking",
     "stats",
 )

@@ -5,8 +5,10 @@ from __future__ import annotations
 import importlib
 from types import ModuleType
 
+_PACKAGE_OF_MODULE = {"sklearn": "scikit-learn"}
 
-class MissingExtraError(ImportError):
+
+class MissingExtraError(ModuleNotFoundError):
     """A feature needs a package that is not installed."""
 
 
@@ -15,7 +17,9 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        missing = (error.name or module).partition(".")[0]
         raise MissingExtraError(
-            f"{purpose} needs {error.name or module}. "
-            f"Install it with: pip install 'metricore[{extra}]'"
+            f"{purpose} needs {_PACKAGE_OF_MODULE.get(missing, missing)}. "
+            f"Install it with: pip install 'metricore[{extra}]'",
+            name=missing,
         ) from error

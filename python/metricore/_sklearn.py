@@ -8,6 +8,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from metricore._extras import import_extra
+
 #: The names in ``sklearn.metrics`` that score no predictions.
 FORWARDED = frozenset(
     {
@@ -41,14 +43,7 @@ def forward(name: str, module: str = "sklearn.metrics") -> Any:
 
 
 def _import_for(name: str, module: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] != "sklearn":
-            raise
-        raise ImportError(
-            f"metricore.{name} needs scikit-learn: pip install 'metricore[sklearn]'"
-        ) from error
+    return import_extra(module, "sklearn", f"metricore.{name}")
 
 
 class _Patch:

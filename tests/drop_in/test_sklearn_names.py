@@ -66,7 +66,7 @@ def test_the_report_names_classes_of_mixed_types_as_scikit_learn_does(dtypes, pr
 
 def test_a_forwarded_name_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.metrics", None)
-    with pytest.raises(ImportError, match=r"make_scorer needs scikit-learn: pip install"):
+    with pytest.raises(ImportError, match=r"make_scorer needs scikit-learn.*pip install"):
         _ = mc.make_scorer
     assert not hasattr(mc, "no_such_metric")
 

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-try:
+from metricore._extras import import_extra
+
+if TYPE_CHECKING:
     import msgspec
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "Reading COCO files needs msgspec: pip install 'metricore[detection]'", name="msgspec"
-    ) from error
+else:
+    msgspec = import_extra("msgspec", "detection", "Reading COCO files")
 
 #: What decoding raises for a file that is not as described here.
 MISFITS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)

@@ -26,6 +26,24 @@ class OrderedScores:
         self.positives, self.negatives = self.core.totals()
         self._by_rank = scores.values if isinstance(scores, Coded) else None
         self._dtype = None if isinstance(scores, Coded) else scores.dtype.newbyteorder("=")
+        self._is_weighted = rows[-1] is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """In place of the core: its distinct scores, and how much of each class has each."""
+        counts = [Measure("fp"), Measure("tp")]
+        flagged, scores = self.core.curve(counts, "keep_all", None, True, False, False)
+        return vars(self) | {"core": (scores[1:], np.diff(flagged))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        distinct, amounts = state["core"]
+        classes, ties = np.nonzero(amounts)
+        labels, scores, weights = classes.astype(np.int8), distinct[ties], amounts[classes, ties]
+        if not self._is_weighted:
+            repeats = weights.astype(np.int64)
+            labels, scores, weights = labels.repeat(repeats), scores.repeat(repeats), None
+        self.core = _core.Sweep((labels, 1, 0, False, scores, weights))
+        self.positives, self.negatives = self.core.totals()
 
     def score(self, core_threshold: float | None) -> Any:
         if core_threshold is None:

@@ -11,13 +11,14 @@ from metricore._errors import check_choice, check_integer, check_real, warn
 from metricore._inputs import as_scores
 from metricore._inputs.arrays import Array
 from metricore._metricore.thresholds import Measure
+from metricore._metricore.thresholds import Sweep as CoreSweep
 from metricore._table import Table
 from metricore._thresholds.confusion import BestThreshold, Confusion, f_measure
 from metricore._thresholds.ordered import OrderedScores
 from metricore._thresholds.rows import TwoClasses, needing_both_classes, needing_positives
 
 _RECALL_LEVELS = {"all": 0, "11-point": 11, "101-point": 101}
-_GOALS = ("f1", "mcc", "youden", "accuracy", "balanced_accuracy", "fbeta", "cost")
+_GOALS = ("f1", "mcc", "youden", "ks", "accuracy", "balanced_accuracy", "fbeta", "cost")
 _MOST_BINS = 1_000_000
 
 
@@ -25,7 +26,7 @@ class Sweep:
     """Orders the scores once, and then answers any question about their thresholds.
 
     A threshold flags the rows with ``score >= threshold``, so it never splits a tie. The sweep
-    holds a sorted copy of the rows, and may be used from several threads at once.
+    holds a sorted copy of the rows, and may be pickled, or used from several threads at once.
 
     Parameters
     ----------
@@ -55,8 +56,11 @@ class Sweep:
         if pos_label is None and target.classes[0] == target.classes[1]:
             target.require_evident_positive()
         self._ordered = OrderedScores(target.rows(scores, sample_weight, pos_label), scores)
-        self._core = self._ordered.core
         self._count: type[float] = int if sample_weight is None else float
+
+    @property
+    def _core(self) -> CoreSweep:
+        return self._ordered.core
 
     def __repr__(self) -> str:
         positives, negatives = map(self._count, self._core.totals())
@@ -64,6 +68,15 @@ class Sweep:
             f"<Sweep of {positives:,} positives and {negatives:,} negatives "
             f"at {self._core.point_count():,} distinct scores>"
         )
+
+    def score_range(self) -> tuple[Any, Any]:
+        """The lowest and the highest score."""
+        # Where errors are free all thresholds are equally good, and the highest is chosen.
+        highest = self.best_threshold("cost", fp_cost=0, fn_cost=0).threshold
+        max_points = None if self._core.has_negative_weights() else 2
+        _, thresholds = self._ordered.trace([], "keep_all", max_points)
+        (lowest,) = thresholds[-1:].tolist()
+        return lowest, highest
 
     def roc_auc(self, max_fpr: float | None = None) -> float:
         """See `roc_auc_score`."""
@@ -130,7 +143,7 @@ class Sweep:
 
         Parameters
         ----------
-        metric : {"f1", "mcc", "youden", "accuracy", "balanced_accuracy", "fbeta", "cost"}
+        metric : {"f1", "mcc", "youden", "ks", "accuracy", "balanced_accuracy", "fbeta", "cost"}
         beta : float
             Needed for "fbeta".
         fp_cost, fn_cost : float, default 1

@@ -1,0 +1,1 @@
+"""Charts on matplotlib, which is imported only when one is drawn."""

@@ -1,0 +1,19 @@
+"""Charts of one model or several. Each takes ``ax=`` and returns the Axes.
+
+They need matplotlib, which comes with the ``plot`` extra.
+"""
+
+from metricore._plot.confusion import confusion
+from metricore._plot.curves import gain, ks, lift, precision_recall, roc
+from metricore._plot.distributions import calibration, score_distribution
+
+__all__ = [
+    "calibration",
+    "confusion",
+    "gain",
+    "ks",
+    "lift",
+    "precision_recall",
+    "roc",
+    "score_distribution",
+]
