@@ -124,7 +124,9 @@ class StatePanel:
         rows, states = fields["rows"], fields["states"]
         require_stored(type(rows) is int and 0 <= rows < 2**63, "its row count is no count")
         expected = list(self.plan.positions.values()) if rows else []
-        require_stored([s["metrics"] for s in states] == expected, "its states are not its metrics'")
+        require_stored(
+            [s["metrics"] for s in states] == expected, "its states are not its metrics'"
+        )
         for number, stored in enumerate(states):
             self.states[number].restore(stored["fields"], arrays_under(f"{number}/", arrays))
         self.rows = rows
