@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # In the order of the core's enumeration.
 _WEIGHTINGS = ("rows", "uniform", "pairs", "positives")
 
+NO_AREA = "No group has both classes with weight, so group AUC is nan."
+
 
 class AucOutcome(NamedTuple):
     """A group that lacks a class has the value nan."""
@@ -28,7 +30,7 @@ class AucOutcome(NamedTuple):
 
     def checked_mean(self) -> float:
         if self.mean != self.mean:
-            warn("No group has both classes with weight, so group AUC is nan.")
+            warn(NO_AREA)
         return self.mean
 
     def tallies(self) -> list[Tally]:

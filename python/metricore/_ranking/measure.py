@@ -50,6 +50,8 @@ _CHOICES: dict[str, dict[Any, Any]] = {
 _HIGHEST_EXPONENT = 900
 _HIGHEST_GRADE = 2.0**_HIGHEST_EXPONENT
 
+NO_MEAN = "No query with weight has a relevant document, so the mean is nan."
+
 _TIE_RULES = {
     "average": "The value is the mean over all their orders",
     "input": "The earlier row came first",
@@ -120,7 +122,7 @@ class Outcome(NamedTuple):
 
     def checked_mean(self) -> float:
         if self.mean != self.mean:
-            warn("No query with weight has a relevant document, so the mean is nan.")
+            warn(NO_MEAN)
         return self.mean
 
     def tallies(self) -> list[Tally]:
