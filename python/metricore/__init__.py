@@ -35,11 +35,11 @@ if _TYPE_CHECKING:
     from metricore import plot as plot
     from metricore import ranking as ranking
     from metricore import stats as stats
+    from metricore._evaluation.compare import compare as compare
+    from metricore._evaluation.evaluate import evaluate as evaluate
     from metricore._files.options import Files as Files
-    from metricore._intervals.compare import compare as compare
     from metricore._monitoring.monitor import monitor as monitor
     from metricore._named.bound import BoundMetric as BoundMetric
-    from metricore._named.evaluate import evaluate as evaluate
     from metricore._named.metric import Metric as Metric
     from metricore._named.metric import combine as combine
     from metricore._named.metric import list_metrics as list_metrics
@@ -81,8 +81,8 @@ _LAZY_NAMES = {
     "Files": "_files.options",
     "Metric": "_named.metric",
     "combine": "_named.metric",
-    "compare": "_intervals.compare",
-    "evaluate": "_named.evaluate",
+    "compare": "_evaluation.compare",
+    "evaluate": "_evaluation.evaluate",
     "group_auc_score": "_ranking.group_auc",
     "list_metrics": "_named.metric",
     "metric": "_named.metric",

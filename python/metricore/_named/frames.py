@@ -5,7 +5,6 @@ None of those libraries is imported here: an object of theirs means that it is l
 
 from __future__ import annotations
 
-import os
 import reprlib
 import sys
 from collections.abc import Hashable, Mapping
@@ -38,8 +37,8 @@ class Frame:
             self.names = list(data.dtype.names)
         else:
             raise InvalidParameterError(
-                f"data is {_describe(data)}. Pass a table that is in memory: a dict of arrays, "
-                "or a pandas, polars or Arrow table."
+                f"data is {_describe(data)}. Pass a dict of arrays, a pandas, polars, Arrow or "
+                "Dask table, or the path of a file."
             )
 
     def column(self, name: Any, role: str) -> Any:
@@ -63,8 +62,6 @@ class Frame:
 
 
 def _describe(data: Any) -> str:
-    if isinstance(data, str | bytes | os.PathLike):
-        return "a path, and files are not read"
     if is_a(data, "polars", "LazyFrame"):
         return "a LazyFrame, which needs collect()"
     return f"of type {type(data).__name__}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +17,17 @@ from metricore._named.entry import Truth
 from metricore._named.frames import is_a, is_missing, take_rows
 from metricore._targets import Labels
 
+#: Each has rows of its own in the result, which are Python objects.
+MOST_SLICES = 1_000_000
+
 
 class Key(NamedTuple):
     """One ``by`` column: numbers that rise as its values do, and the way back to those values."""
 
     ids: Numbers
     values_of: Callable[[list[Any]], list[Any]] = list
+    #: What each id stands for, unless it stands for itself.
+    values: list[Any] | None = None
 
 
 class Slices:
@@ -44,9 +49,10 @@ class Slices:
         keys = list(map(read_key, by.values(), names))
         ids, split = _merge([key.ids for key in keys], names)
         self._core = SlicedRows(ids, names[0])
+        self.borders = self._core.borders()
+        check_slice_count(len(self.borders) - 1, by)
         found = self._core.ids()
         self.order = np.array(sorted(range(len(found)), key=found.__getitem__))
-        self.borders = self._core.borders()
         for name, key, own_ids in zip(by, keys, split(sorted(found)), strict=True):
             self.keys[name] = key.values_of(own_ids)
 
@@ -100,6 +106,14 @@ class Slices:
         return self._arranged[id(column)][1]
 
 
+def check_slice_count(count: int, by: Iterable[Any]) -> None:
+    if count > MOST_SLICES:
+        raise ValueError(
+            f"by={[*by]} makes more than {MOST_SLICES:,} slices, which is the limit. Slice by "
+            "coarser columns. To average over users or queries, pass their column as group."
+        )
+
+
 def _merge(
     columns: list[Numbers], names: list[str]
 ) -> tuple[Numbers, Callable[[list[Any]], list[list[Any]]]]:
@@ -122,16 +136,18 @@ def _merge(
 
 
 def read_key(column: Any, name: str) -> Key:
+    if isinstance(column, Key):
+        return column
     if is_a(column, "pandas", "Series", "Index", "Categorical"):
         array = getattr(column, "array", column)
         if is_a(array, "pandas", "Categorical"):
             refuse_missing(name, array.isna())
-            return _by_rank(array.codes, array.categories.tolist())
+            return by_rank(array.codes, array.categories.tolist())
         if hasattr(array, "asi8"):  # Times and periods, which NumPy would see as objects.
             refuse_missing(name, array.isna())
             return _by_example(array.asi8, column, name)
     if is_a(column, "polars", "Series") and is_a(column.dtype, "polars", "Enum"):
-        return _by_rank(read_key(column.to_physical(), name).ids, list(column.dtype.categories))
+        return by_rank(read_key(column.to_physical(), name).ids, list(column.dtype.categories))
 
     data = unwrap(column, name)
     if data.ndim != 1:
@@ -157,8 +173,8 @@ def _encode(array: Array, name: str) -> Coded:
         raise ValueError(f"{name} holds containers ({error}). Pass one value per row.") from error
 
 
-def _by_rank(ranks: Numbers, values: list[Any]) -> Key:
-    return Key(ranks, lambda ids: [values[int(rank)] for rank in ids])
+def by_rank(ranks: Numbers, values: list[Any]) -> Key:
+    return Key(ranks, lambda ids: [values[int(rank)] for rank in ids], values)
 
 
 def _by_value(coded: Coded, name: str) -> Key:
@@ -172,7 +188,7 @@ def _by_value(coded: Coded, name: str) -> Key:
         order = sorted(present, key=lambda code: (type(values[code]).__name__, str(values[code])))
     ranks = np.zeros(len(values), np.min_scalar_type(len(values)))
     ranks[order] = np.arange(len(order))
-    return _by_rank(ranks.take(coded.codes), [values[code] for code in order])
+    return by_rank(ranks.take(coded.codes), [values[code] for code in order])
 
 
 def _by_example(ticks: Array, column: Any, name: str) -> Key:
@@ -182,4 +198,4 @@ def _by_example(ticks: Array, column: Any, name: str) -> Key:
     rows = np.empty(len(labels.classes), np.intp)
     rows[codes] = np.arange(len(codes))
     examples = take_rows(column, rows)
-    return _by_rank(codes, examples.to_pylist() if hasattr(examples, "to_pylist") else [*examples])
+    return by_rank(codes, examples.to_pylist() if hasattr(examples, "to_pylist") else [*examples])

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import collections
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from metricore._errors import adding_to_errors, check_choice, refuse_parameter
-from metricore._inputs import Coded, as_labels, as_numbers
+from metricore._errors import adding_to_errors, refuse_parameter
+from metricore._inputs import Coded, as_labels, as_numbers, as_weights
 from metricore._inputs.arrays import Array
-from metricore._named.decisions import checked_threshold
 from metricore._named.entry import Column, Truth
-from metricore._named.frames import Frame, is_a, missing_rows, take_rows
-from metricore._named.metric import Metric, SingleMetric, as_metric
+from metricore._named.metric import SingleMetric
 from metricore._named.panel import Planner
+from metricore._named.request import Request, Selection
 from metricore._named.slices import Slices, read_key
-from metricore._probability.targets import checked_pos_label
 from metricore._table import Table
 from metricore._targets import are_discrete, describe
 
@@ -45,80 +42,45 @@ class Study:
 
     def __init__(
         self,
-        data: Any,
-        metrics: Any,
-        *,
-        y_true: Any,
-        y_pred: Any,
-        sample_weight: Any = None,
-        group: Any = None,
-        by: Any = None,
-        cluster: Any = None,
-        pos_label: Any = None,
-        threshold: Any = None,
-        missing: str = "raise",
+        request: Request,
+        truth: Truth,
+        models: dict[Any, Column],
+        slices: Slices,
+        cluster: Column | None = None,
+        notes: Iterable[str] = (),
     ) -> None:
-        check_choice("missing", missing, ("raise", "drop"))
-        self._pos_label = checked_pos_label(pos_label)
-        self._threshold = None if threshold is None else checked_threshold(threshold)
-        self.metrics = named_metrics(metrics)
-        self.notes: list[str] = []
-
-        frame, models = Frame(data), _model_columns(y_pred)
-        roles = {
-            "y_true": _as_list(y_true, "y_true"),
-            "y_pred": [name for names in models.values() for name in names],
-            "by": [] if by is None or (isinstance(by, list) and not by) else _as_list(by, "by"),
-            "sample_weight": [] if sample_weight is None else [sample_weight],
-            "group": [] if group is None else [group],
-            "cluster": [] if cluster is None else [cluster],
-        }
-        found = [(n, frame.column(n, role)) for role, names in roles.items() for n in names]
-        self._columns = dict(found)
-        rows = self._count_rows()
-        if missing == "drop":
-            rows = self._drop_missing(rows)
-
-        with _offering_to_drop():
-            weights = self._read(roles["sample_weight"])
-            self.truth = Truth(
-                self._read(roles["y_true"]),
-                None if weights is None else as_numbers(weights, "sample_weight"),
-                self._read_ids(roles["group"]),
-            )
-            self.cluster: Column | None = self._read_ids(roles["cluster"])
-            self.models: dict[Any, Column] = {model: self._read(models[model]) for model in models}
-            self.slices = Slices({name: self._columns[name] for name in roles["by"]}, rows)
-        if group is not None and all(metric.state != "grouped" for metric in self.metrics.values()):
+        self.request, self.metrics, self.notes = request, request.metrics, list(notes)
+        self.truth, self.models, self.slices, self.cluster = truth, models, slices, cluster
+        if request.roles["group"] and all(m.state != "grouped" for m in self.metrics.values()):
             self.note("group has no effect, since none of the metrics is computed within groups.")
-        self.planner = Planner(self.truth)
+        self.planner = Planner(truth)
 
     def members(self, model: Any) -> list[SingleMetric]:
         """Those of all metrics in turn, with what the whole table says about the classes.
 
         A slice may lack a class, and must not draw conclusions of its own from that.
         """
-        members = [member for metric in self.metrics.values() for member in metric.members]
+        members = self.request.members
         y_pred = self.models[model]
         has_one_target = self.truth.y_true.ndim == 1
         if has_one_target and y_pred.ndim == 2 and y_pred.shape[1] > 1:
             return [self._for_class_columns(member) for member in members]
-        if self._threshold is not None:
+        if self.request.threshold is not None:
             members = [
-                member.with_defaults(threshold=self._threshold)
+                member.with_defaults(threshold=self.request.threshold)
                 if member.input == "labels"
                 else member
                 for member in members
             ]
         if not has_one_target:
-            if self._pos_label not in (None, 1):
-                refuse_parameter("pos_label", self._pos_label, _ONE_IS_POSITIVE)
+            if self.request.pos_label not in (None, 1):
+                refuse_parameter("pos_label", self.request.pos_label, _ONE_IS_POSITIVE)
             return members
-        if self._pos_label is None:
+        if self.request.pos_label is None:
             self.planner.require_one_positive_class(members)
         if needs_labels := [member for member in members if member.input == "labels"]:
             self._refuse_scores(needs_labels[0], y_pred)
-        for member in needs_labels if self.slices.keys else ():
+        for member in needs_labels if self.request.roles["by"] else ():
             if member.has_positive_class and len(self.planner.classes) > 2:
                 member(self.truth.y_true, y_pred)  # It objects, though it might not on any slice.
         return [self._for_one_column(member) for member in members]
@@ -132,7 +94,7 @@ class Study:
     @contextlib.contextmanager
     def naming(self, model: Any) -> Iterator[None]:
         """Errors say which model they are about."""
-        with adding_to_errors(f"This is the model {model!r}."), _offering_to_drop():
+        with adding_to_errors(f"This is the model {model!r}."), offering_to_drop():
             yield
 
     def note(self, text: str) -> None:
@@ -157,40 +119,6 @@ class Study:
     def metric_column(self) -> Array:
         return _objects(self.metrics)
 
-    def _count_rows(self) -> int:
-        lengths = {name: len(column) for name, column in self._columns.items()}
-        if len(set(lengths.values())) > 1:
-            raise ValueError(f"The columns differ in length: {lengths}. Pass one value per row.")
-        if 0 in lengths.values():
-            raise ValueError("data is empty. A metric needs at least one row.")
-        return max(lengths.values())
-
-    def _drop_missing(self, rows: int) -> int:
-        """From all models alike, so that they stay comparable."""
-        masks = {name: missing_rows(column) for name, column in self._columns.items()}
-        counts = {name: count for name, mask in masks.items() if (count := np.count_nonzero(mask))}
-        if not counts:
-            return rows
-        kept = np.flatnonzero(~np.logical_or.reduce([masks[name] for name in counts]))
-        where = ", ".join(f"{count:,} in {name!r}" for name, count in counts.items())
-        if len(kept) == 0:
-            raise ValueError(f"Every row has a missing value ({where}). Leave out a column.")
-        self.note(f"Dropped {rows - len(kept):,} of {rows:,} rows for missing values: {where}.")
-        self._columns = {name: take_rows(column, kept) for name, column in self._columns.items()}
-        return len(kept)
-
-    def _read(self, names: list[Any]) -> Any:
-        columns = [as_labels(self._columns[name], f"The column {name!r}") for name in names]
-        if len(columns) < 2:
-            column = columns[0] if columns else None
-            is_vector = isinstance(column, np.ndarray) and column.shape[1:] == (1,)
-            return np.ravel(column) if is_vector else column  # type: ignore[arg-type]
-        numeric = [as_numbers(c, f"The column {n!r}") for n, c in zip(names, columns, strict=True)]
-        return np.stack([np.asarray(column) for column in numeric]).T
-
-    def _read_ids(self, names: list[Any]) -> Column | None:
-        return read_key(self._columns[names[0]], f"The column {names[0]!r}").ids if names else None
-
     def _for_class_columns(self, member: SingleMetric) -> SingleMetric:
         if member.target != "classes" or member.input == "clusters":
             return member
@@ -199,7 +127,7 @@ class Study:
         if member.input != "labels":
             takes_labels = "labels" in member.entry.parameters
             return member.with_defaults(labels=classes) if takes_labels else member
-        if self._threshold not in (None, "argmax"):
+        if self.request.threshold not in (None, "argmax"):
             raise ValueError("threshold is for one column of scores, not for one per class.")
         self.note("Where a model has a column per class, the highest is its predicted label.")
         return self._for_one_column(member).with_defaults(threshold="argmax")
@@ -207,8 +135,8 @@ class Study:
     def _for_one_column(self, member: SingleMetric) -> SingleMetric:
         if member.default_positive is None:
             return member
-        if self._pos_label is not None:
-            return member.with_defaults(pos_label=self._pos_label)
+        if self.request.pos_label is not None:
+            return member.with_defaults(pos_label=self.request.pos_label)
         if member.input == "labels" or member.threshold is not None or "labels" in member.options:
             return member
         low, high = self.planner.first_two.classes
@@ -239,8 +167,42 @@ class Study:
             )
 
 
+def read_study(request: Request, selection: Selection, notes: Iterable[str] = ()) -> Study:
+    notes = [*notes, *selection.census.notes()]
+    columns, roles = selection.columns, request.roles
+
+    def ids(role: str) -> Column | None:
+        return next((read_key(columns[n], f"The column {n!r}").ids for n in roles[role]), None)
+
+    with offering_to_drop():
+        truth = read_outcomes(request, columns)._replace(group=ids("group"))
+        cluster, models = ids("cluster"), read_models(request, columns)
+        slices = Slices({name: columns[name] for name in roles["by"]}, selection.census.kept)
+    return Study(request, truth, models, slices, cluster, notes)
+
+
+def read_outcomes(request: Request, columns: Mapping[Any, Any]) -> Truth:
+    """The truth but for its groups."""
+    weights = _read(columns, request.roles["sample_weight"])
+    return Truth(_read(columns, request.roles["y_true"]), as_weights(weights))
+
+
+def read_models(request: Request, columns: Mapping[Any, Any]) -> dict[Any, Column]:
+    return {model: _read(columns, names) for model, names in request.models.items()}
+
+
+def _read(found: Mapping[Any, Any], names: list[Any]) -> Any:
+    columns = [as_labels(found[name], f"The column {name!r}") for name in names]
+    if len(columns) < 2:
+        column = columns[0] if columns else None
+        is_vector = isinstance(column, np.ndarray) and column.shape[1:] == (1,)
+        return np.ravel(column) if is_vector else column  # type: ignore[arg-type]
+    numeric = [as_numbers(c, f"The column {n!r}") for n, c in zip(names, columns, strict=True)]
+    return np.stack([np.asarray(column) for column in numeric]).T
+
+
 @contextlib.contextmanager
-def _offering_to_drop() -> Iterator[None]:
+def offering_to_drop() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
@@ -251,41 +213,3 @@ def _offering_to_drop() -> Iterator[None]:
 
 def _objects(values: Iterable[Any]) -> Array:
     return np.fromiter(values, object)
-
-
-def _as_list(given: Any, role: str) -> list[Any]:
-    is_several = isinstance(given, list | tuple) or is_a(given, "pandas", "Index")
-    names = list(given) if is_several else [given]
-    if not names:
-        refuse_parameter(role, given, "at least one")
-    return names
-
-
-def _model_columns(y_pred: Any) -> dict[Any, list[Any]]:
-    if isinstance(y_pred, Mapping):
-        return {name: _as_list(y_pred[name], "y_pred") for name in _as_list([*y_pred], "y_pred")}
-    models = [_as_list(model, "y_pred") for model in _as_list(y_pred, "y_pred")]
-    names = [
-        m[0] if len(m) == 1 and isinstance(m[0], str | int) else ",".join(map(str, m))
-        for m in models
-    ]
-    _require_distinct(names, "y_pred")
-    return dict(zip(names, models, strict=True))
-
-
-def named_metrics(given: Any) -> dict[str, Metric]:
-    if isinstance(given, Mapping):
-        return {name: as_metric(given[name]) for name in _as_list([*given], "metrics")}
-    metrics = [as_metric(metric) for metric in _as_list(given, "metrics")]
-    uses = collections.Counter(metric.name for metric in metrics)
-    names = [
-        m.label if uses[m.name] > 1 and isinstance(m, SingleMetric) else m.name for m in metrics
-    ]
-    _require_distinct(names, "metrics")
-    return dict(zip(names, metrics, strict=True))
-
-
-def _require_distinct(names: list[Any], role: str) -> None:
-    name, uses = collections.Counter(names).most_common(1)[0]
-    if uses > 1:
-        raise ValueError(f"{role} has {name!r} {uses} times. List each once.")

@@ -3,31 +3,72 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from metricore._errors import collecting_warnings
 from metricore._inputs.arrays import Array
 from metricore._named.entry import Entry, Evaluator, Truth
+from metricore._named.metric import SingleMetric
 from metricore._named.panel import Task
 from metricore._named.study import Study
-from metricore._table import Tally
+from metricore._table import Table, Tally
 
 #: What was said about each of a task's metrics: its index, whether it is undefined, and the text.
 _Remark = tuple[int, bool, str | Tally]
 
 
+class Remark(NamedTuple):
+    """What was said about one member of a model's metrics, on the slice at ``position``."""
+
+    position: int
+    member: int
+    is_undefined: bool
+    text: str | Tally
+
+
+class Scores(NamedTuple):
+    """Of one model: a row per slice, a column per member, and nan where one is undefined."""
+
+    values: Array
+    remarks: list[Remark]
+
+
+#: Scores a task on all rows of a study, which raises if they hold bad input.
+Check: TypeAlias = Callable[[Study, Task, Any], object]
+
+
 def score_study(study: Study) -> Array:
     """By slice, model and metric, with nan where one is undefined. It adds to the study's notes."""
-    remarks = _Remarks(study)
-    by_model = []
-    for model in study.models:
+
+    def scores(model: Any) -> Scores:
         with study.naming(model):
-            by_model.append(study.merge(_score_model(study, model, remarks)))
+            return score_model(study, model, study.members(model))
+
+    return merge_scores(study, map(scores, study.models))
+
+
+def merge_scores(study: Study, by_model: Iterable[Scores]) -> Array:
+    """From members to metrics, and from remarks to the study's notes."""
+    remarks, members, values = _Remarks(study), study.request.members, []
+    for model, scores in zip(study.models, by_model, strict=True):
+        values.append(study.merge(scores.values))
+        counted = set()
+        for position, member, is_undefined, text in scores.remarks:
+            if not isinstance(text, Tally):
+                remarks.add(members[member].name, is_undefined, text, model, position)
+            elif (key := (members[member].label, position, text.template)) not in counted:
+                counted.add(key)  # A combination may hold a metric that is listed too.
+                remarks.count(members[member].label, text, model)
     remarks.write_notes()
-    return np.stack(by_model, axis=1)
+    return np.stack(values, axis=1)
+
+
+def value_table(study: Study, values: Array, sizes: Array, **intervals: Array) -> Table:
+    columns = {"metric": study.metric_column(), "value": values, "rows": sizes[:, None, None]}
+    return study.table(list(study.models), columns | intervals)
 
 
 class _Remarks:
@@ -71,38 +112,36 @@ class _Remarks:
         return metric if is_all else f"{metric} of {', '.join(map(repr, models))}"
 
 
-def _score_model(study: Study, model: Any, remarks: _Remarks) -> Array:
-    members, slices = study.members(model), study.slices
-    values = np.empty((len(slices), len(members)))
-    labels = [member.label for metric in study.metrics.values() for member in metric.members]
-    predictions, counted = {}, set()
+def score_whole(study: Study, task: Task, y_pred: Any) -> tuple[Array, list[tuple[int, _Remark]]]:
+    values = np.empty((1, len(task.entries)))
+    evaluator = task.evaluator(task.entries, task.truth)
+    said = score_once(evaluator, y_pred, range(len(task.entries)), values[0], forgiving=False)
+    return values, [(0, remark) for remark in said]
+
+
+def score_model(
+    study: Study, model: Any, members: list[SingleMetric], check: Check = score_whole
+) -> Scores:
+    slices = study.slices
+    scores = Scores(np.empty((len(slices), len(members))), [])
+    predictions = {}
     for task in study.planner.plan(members):
         if task.decisions not in predictions:
             y_pred = task.decisions.of(study.models[model])
             predictions[task.decisions] = y_pred, slices.arrange(y_pred)
-        score = _score_slices if slices.keys else _score_whole
-        values[:, task.positions], said = score(study, task, *predictions[task.decisions])
+        y_pred, arranged = predictions[task.decisions]
+        scores.values[:, task.positions], said = (
+            _score_slices(study, task, y_pred, arranged, check)
+            if slices.keys
+            else score_whole(study, task, y_pred)
+        )
         for position, (index, is_undefined, text) in said:
-            name, label = members[task.positions[index]].name, labels[task.positions[index]]
-            if not isinstance(text, Tally):
-                remarks.add(name, is_undefined, text, model, position)
-            elif (key := (label, position, text.template)) not in counted:
-                counted.add(key)  # A combination may hold a metric that is listed too.
-                remarks.count(label, text, model)
-    return values
-
-
-def _score_whole(
-    study: Study, task: Task, y_pred: Any, arranged: Any = None
-) -> tuple[Array, list[tuple[int, _Remark]]]:
-    values = np.empty((1, len(task.entries)))
-    evaluator = task.evaluator(task.entries, task.truth)
-    said = _score(evaluator, y_pred, range(len(task.entries)), values[0], forgiving=False)
-    return values, [(0, remark) for remark in said]
+            scores.remarks.append(Remark(position, task.positions[index], is_undefined, text))
+    return scores
 
 
 def _score_slices(
-    study: Study, task: Task, y_pred: Any, arranged: Any
+    study: Study, task: Task, y_pred: Any, arranged: Any, check: Check
 ) -> tuple[Array, list[tuple[int, _Remark]]]:
     slices, evaluator = study.slices, task.evaluator
     truth: Truth = slices.arrange(task.truth)
@@ -122,25 +161,25 @@ def _score_slices(
         wanted = [index for index, value in enumerate(row.tolist()) if value != value]
         try:
             ready = evaluator(task.entries, slices.cut(truth, run))
-            remarks = _score(ready, slices.cut(arranged, run), wanted, row, forgiving=True)
+            remarks = score_once(ready, slices.cut(arranged, run), wanted, row, forgiving=True)
         except (ValueError, ZeroDivisionError) as error:
-            remarks = [(index, True, _Refusal(error)) for index in wanted]
-        if not is_checked and any(isinstance(text, _Refusal) for _, _, text in remarks):
+            remarks = [(index, True, Refusal(error)) for index in wanted]
+        if not is_checked and any(isinstance(text, Refusal) for _, _, text in remarks):
             # Bad input fails here too, with the table's own row numbers. If this passes, the fault
             # was the slice's: it has no weight, say, or a single cluster.
-            _score_whole(study, task, y_pred)
+            check(study, task, y_pred)
             is_checked = True
         said += [(position, remark) for remark in remarks]
     return values, said
 
 
-class _Refusal(str):
+class Refusal(str):
     """The text of an error."""
 
     __slots__ = ()
 
 
-def _score(
+def score_once(
     evaluator: Evaluator, y_pred: Any, wanted: Iterable[int], values: Array, *, forgiving: bool
 ) -> list[_Remark]:
     remarks: list[_Remark] = []
@@ -154,7 +193,7 @@ def _score(
             except (ValueError, ZeroDivisionError) as error:
                 if not forgiving:
                     raise
-                remarks.append((index, True, _Refusal(error)))
+                remarks.append((index, True, Refusal(error)))
                 continue
             is_undefined = value != value or is_stand_in(evaluator.entries[index], warnings)
             values[index] = math.nan if is_undefined else value

@@ -9,8 +9,8 @@ from metricore._errors import InvalidParameterError, check_flag
 from metricore._inputs.arrays import Array
 from metricore._named.families.ranking import GroupEvaluator, QueryEvaluator, measure_of
 from metricore._named.metric import Metric, SingleMetric
+from metricore._named.request import named_metrics
 from metricore._named.spelling import nearest
-from metricore._named.study import named_metrics
 from metricore._ranking.group_auc import AucOutcome, GroupedLabels
 from metricore._ranking.measure import Measure, Outcome
 from metricore._ranking.queries import Queries

@@ -1,7 +1,7 @@
 """Ids of any kind as one or two 64-bit integers that depend on the value alone.
 
-An id that equals a 64-bit integer is that integer, with a second word of 0. Any other is the 128-bit
-BLAKE2 digest of its value. So no table of ids is kept, and all processes agree without talking.
+An id that equals a 64-bit integer is that integer, with a second word of 0. Any other is its
+128-bit BLAKE2 digest. So no table of ids is kept, and all processes agree without talking.
 """
 
 from __future__ import annotations

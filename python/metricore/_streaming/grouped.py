@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from metricore import _metricore
+from metricore._errors import warn
 from metricore._inputs import Coded, as_numbers, as_scores
 from metricore._inputs.arrays import Array, refuse_any
 from metricore._inputs.roles import kind_of_value, to_float
@@ -25,7 +26,6 @@ from metricore._named.panel import Panel
 from metricore._ranking.group_auc import NO_AREA
 from metricore._ranking.measure import NO_MEAN
 from metricore._ranking.queries import Queries
-from metricore._errors import warn
 from metricore._streaming import rows as _rows
 from metricore._streaming.group_ids import GroupIds, group_ids
 from metricore._streaming.group_means import GroupMean, group_means
@@ -85,7 +85,7 @@ class GroupedState(State):
             return self._noting(_MATRIX, [], has_weight, means)
         if any(column is not None and column.shape[1:] not in ((), (1,)) for column in batch[:3]):
             self._raise_as_one_call(batch)
-        rows = {"y_pred": self._read_scores(batch)}
+        rows: Rows = {"y_pred": self._read_scores(batch)}
         if weights is not None:
             rows["sample_weight"] = np.array(weights).reshape(-1)
             if not 0 <= rows["sample_weight"].min() <= rows["sample_weight"].max() < np.inf:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,6 +12,7 @@ from metricore._inputs import Coded
 from metricore._inputs.arrays import Array, dtype_holding
 from metricore._metricore.named import choose_piles
 from metricore._named.slices import Slices
+from metricore._targets import numbers_of
 
 #: Arrays with one or more values per row, or `Coded` columns. They are never changed in place.
 Rows: TypeAlias = dict[str, Any]
@@ -24,7 +26,9 @@ def count(rows: Rows) -> int:
 
 
 def nbytes(rows: Rows) -> int:
-    return sum(getattr(column, "codes", column).nbytes for column in rows.values())
+    return sum(
+        np.dtype(c.dtype).itemsize * math.prod(c.shape) for c in map(numbers_of, rows.values())
+    )
 
 
 def mapped(function: Callable[[Any], Any], rows: Rows) -> Rows:

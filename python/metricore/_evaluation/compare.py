@@ -7,10 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from metricore._errors import check_choice, refuse_parameter
+from metricore._evaluation.loading import whole_study
 from metricore._intervals.inference import Inference
 from metricore._intervals.methods import Settings
 from metricore._intervals.verdicts import holm
-from metricore._named.study import Study
+from metricore._named.request import Request
 from metricore._table import Table
 
 
@@ -73,12 +74,9 @@ def compare(
         b         a     auc        0.25  -0.24675  0.74675  0.32394  delong
     Note: Intervals are at 95% confidence.
     """
-    if memory_limit is not None:
-        refuse_parameter("memory_limit", memory_limit, "None: models are compared in memory")
     check_choice("correction", correction, (None, "holm"))
     settings = Settings.checked(0.95 if confidence is None else confidence, method, resamples, seed)
-    study = Study(
-        data,
+    request = Request(
         metrics,
         y_true=y_true,
         y_pred=y_pred,
@@ -90,11 +88,12 @@ def compare(
         threshold=threshold,
         missing=missing,
     )
-    baseline, *others = study.models
+    baseline, *others = request.models
     if not others:
         refuse_parameter("y_pred", y_pred, "two models or more, with the baseline first")
 
-    found = Inference(study, settings, is_paired=True)
+    with whole_study(data, request, memory_limit, "compare") as study:
+        found = Inference(study, settings, is_paired=True)
     with np.errstate(invalid="ignore"):
         differences = found.values[:, 1:] - found.values[:, :1]
     columns = {

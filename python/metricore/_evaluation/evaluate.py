@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from metricore._errors import refuse_parameter
-from metricore._named.study import Study
-from metricore._named.values import score_study
+from metricore._evaluation.loading import whole_study
+from metricore._named.request import Request
+from metricore._named.values import score_study, value_table
 from metricore._table import Table
 
 
@@ -84,10 +84,7 @@ def evaluate(
       2  score     auc    0.5     3
       2  score  recall    0.5     3
     """
-    if memory_limit is not None:
-        refuse_parameter("memory_limit", memory_limit, "None: data is evaluated in memory")
-    study = Study(
-        data,
+    request = Request(
         metrics,
         y_true=y_true,
         y_pred=y_pred,
@@ -99,16 +96,10 @@ def evaluate(
         threshold=threshold,
         missing=missing,
     )
-    if confidence is None:
-        values, intervals = score_study(study), dict[str, Any]()
-    else:
+    with whole_study(data, request, memory_limit, "evaluate") as study:
+        if confidence is None:
+            return value_table(study, score_study(study), study.slices.sizes())
         from metricore._intervals.inference import values_with_intervals
 
         values, intervals = values_with_intervals(study, confidence, method, resamples, seed)
-    columns = {
-        "metric": study.metric_column(),
-        "value": values,
-        "rows": study.slices.sizes()[:, None, None],
-        **intervals,
-    }
-    return study.table(list(study.models), columns)
+        return value_table(study, values, study.slices.sizes(), **intervals)
