@@ -120,6 +120,7 @@ class Inference:
 
     def _write_notes(self) -> None:
         study, (confidence, _, resamples, seed) = self._study, self._settings
+        study.confidence = confidence
         summary = f"Intervals are at {100 * confidence:.10g}% confidence"
         if {"bootstrap", "permutation"} & {*self.methods}:
             summary += f", from {resamples:,} resamples with seed {seed} where any are drawn"

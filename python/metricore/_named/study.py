@@ -15,6 +15,7 @@ from metricore._named.entry import Column, Truth
 from metricore._named.metric import SingleMetric
 from metricore._named.panel import Planner
 from metricore._named.request import Request, Selection
+from metricore._named.result import StudyTable
 from metricore._named.slices import Slices, read_key
 from metricore._table import Table
 from metricore._targets import are_discrete, describe
@@ -38,6 +39,8 @@ class Study:
     cluster : column or None
     slices : Slices
     notes : list of str
+    confidence : float or None
+        That of the intervals, once they are found.
     """
 
     def __init__(
@@ -51,6 +54,7 @@ class Study:
     ) -> None:
         self.request, self.metrics, self.notes = request, request.metrics, list(notes)
         self.truth, self.models, self.slices, self.cluster = truth, models, slices, cluster
+        self.confidence: float | None = None
         if request.roles["group"] and all(m.state != "grouped" for m in self.metrics.values()):
             self.note("group has no effect, since none of the metrics is computed within groups.")
         self.planner = Planner(truth)
@@ -114,7 +118,9 @@ class Study:
             "model": _objects(models)[:, None],
             **columns,
         }
-        return Table({n: np.broadcast_to(c, shape).ravel() for n, c in every.items()}, self.notes)
+        flat = {name: np.broadcast_to(column, shape).ravel() for name, column in every.items()}
+        directions = {name: metric.higher_is_better for name, metric in self.metrics.items()}
+        return StudyTable(flat, self.notes, directions, self.confidence)
 
     def metric_column(self) -> Array:
         return _objects(self.metrics)
