@@ -16,14 +16,19 @@ T = TypeVar("T")
 PIECES_AHEAD = 4
 
 
+def most_pieces_ahead(affordable: int) -> int:
+    """Small pieces are read on more threads."""
+    return max(PIECES_AHEAD, min(affordable, 2 * get_num_threads()))
+
+
 def uses_arrow_threads() -> bool:
     """Whether cores are left for pyarrow to split each piece further."""
     return get_num_threads() > PIECES_AHEAD
 
 
-def run_ahead(tasks: Iterator[Callable[[], T]]) -> Iterator[T]:
+def run_ahead(tasks: Iterator[Callable[[], T]], ahead: int) -> Iterator[T]:
     """The results in order. Making a task may be slow too, so one more thread does that."""
-    workers = ThreadPoolExecutor(min(PIECES_AHEAD, get_num_threads()), "metricore-reader")
+    workers = ThreadPoolExecutor(min(ahead, get_num_threads()), "metricore-reader")
     feeder = ThreadPoolExecutor(1, "metricore-feeder")
 
     def start_next() -> Future[T] | None:
@@ -31,7 +36,7 @@ def run_ahead(tasks: Iterator[Callable[[], T]]) -> Iterator[T]:
         return None if task is None else workers.submit(task)
 
     try:
-        started = collections.deque(feeder.submit(start_next) for _ in range(PIECES_AHEAD))
+        started = collections.deque(feeder.submit(start_next) for _ in range(ahead))
         while (running := started.popleft().result()) is not None:
             result = running.result()
             started.append(feeder.submit(start_next))

@@ -32,7 +32,7 @@ def open_files(options: Files) -> Source:
             f"data mixes {typed[0].file.name} with {files[parts.index(None)].name}, which is not "
             "Parquet or Arrow. Pick one format with a glob, such as '*.parquet'."
         )
-    return TypedSource(typed)
+    return TypedSource(typed, options)
 
 
 def _open_typed(file: File) -> TypedFile | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import re
 import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,6 +15,7 @@ import pyarrow as pa
 from metricore._errors import InvalidParameterError
 from metricore._files.ahead import progress_bar, run_ahead
 from metricore._files.paths import File
+from metricore._files.readings import read_label
 from metricore._named.spelling import nearest
 
 T = TypeVar("T")
@@ -30,6 +32,9 @@ Kind = Literal["number", "label", "id", "key", "date", "text", "any"]
 Kinds = Mapping[str, Kind]
 
 BATCH_BYTES = 16 << 20
+
+# What pandas leaves of an index that had no name.
+_UNNAMED = re.compile(r"|Unnamed: 0|__index_level_\d+__")
 
 
 class Piece(NamedTuple):
@@ -62,7 +67,11 @@ class Source(abc.ABC):
         for file, own in zip(files, names, strict=True):
             known = set(map(plain_name, self.names))
             every = dict.fromkeys([*own, *file.partition])
-            self.names += [name for name in every if name and plain_name(name) not in known]
+            self.names += [
+                name
+                for name in every
+                if not _UNNAMED.fullmatch(name) and plain_name(name) not in known
+            ]
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and bool(matching(name, self.names))
@@ -99,13 +108,13 @@ class Source(abc.ABC):
         About six times ``batch_bytes`` is held at a time. Call it within `rereading`.
         """
         wanted = self._wanted(columns, kinds)
-        return self._gather(self._tasks(wanted, batch_bytes), batch_bytes, progress)
+        return _gather(self._tables(wanted, batch_bytes, progress), batch_bytes)
 
     def rereading(self, work: Callable[[], T]) -> T:
         """The result of ``work``, which reads `batches` into states that it makes itself.
 
         The types of CSV columns come from the first rows. Where a later cell needs a wider one, as
-        when integers turn to decimals, all rows are surveyed and ``work`` is started again.
+        when integers turn to decimals, the type is corrected and ``work`` is started again.
         """
         while True:
             with contextlib.suppress(TypesChanged):
@@ -121,6 +130,11 @@ class Source(abc.ABC):
     def schema(self, columns: Iterable[str], *, kinds: Kinds | None = None) -> pa.Schema:
         """That of `batches`."""
         return self._schema(self._wanted(columns, kinds))
+
+    def as_label(self, value: Any, column: str, kind: Kind = "label") -> Any:
+        """A label as the column holds it: "yes" is True where its cells are read as yes and no."""
+        arrow_type = self.schema([column], kinds={column: kind}).types[0]
+        return read_label(value, arrow_type) if isinstance(value, str) else value
 
     def estimated_bytes(self, columns: Iterable[str]) -> int:
         """Of these columns in memory."""
@@ -141,7 +155,7 @@ class Source(abc.ABC):
     def _schema(self, wanted: Kinds) -> pa.Schema: ...
 
     @abc.abstractmethod
-    def _tasks(self, wanted: Kinds, batch_bytes: int) -> Iterator[Task]: ...
+    def _tables(self, wanted: Kinds, batch_bytes: int, progress: bool) -> Iterator[pa.Table]: ...
 
     def _wanted(self, columns: Iterable[str], kinds: Kinds | None) -> Kinds:
         names = list(columns)
@@ -149,26 +163,29 @@ class Source(abc.ABC):
             self.resolve(name)
         return {name: (kinds or {}).get(name, "any") for name in names}
 
-    def _pieces(self, tasks: Iterator[Task], progress: bool) -> Iterator[pa.Table]:
+    def _run(self, tasks: Iterator[Task], ahead: int, progress: bool) -> Iterator[pa.Table]:
         size = sum(file.size for file in self.files)
         with progress_bar("Reading", size, progress) as advance:
-            for piece in run_ahead(tasks):
+            for piece in run_ahead(tasks, ahead):
                 advance(piece.stored_bytes)
                 yield piece.table
 
-    def _gather(self, tasks: Iterator[Task], batch_bytes: int, progress: bool) -> Iterator[Any]:
-        """Small pieces are joined, without a copy, so that many small files cost few calls."""
-        held: list[pa.Table] = []
-        size = 0
-        for table in self._pieces(tasks, progress):
-            if table.num_rows:
-                held.append(table)
-                size += table.nbytes
-            if held and 2 * size >= batch_bytes:
+
+def _gather(tables: Iterator[pa.Table], batch_bytes: int) -> Iterator[pa.Table]:
+    """Small tables are joined and large ones cut, without a copy."""
+    held: list[pa.Table] = []
+    size = 0.0
+    for table in tables:
+        row_bytes = max(1, sum(map(width, table.schema.types)))
+        most_rows = max(1, int(batch_bytes / row_bytes))
+        for start in range(0, table.num_rows, most_rows):
+            held.append(table.slice(start, most_rows))
+            size += held[-1].num_rows * row_bytes
+            if 2 * size >= batch_bytes:
                 yield pa.concat_tables(held)
                 held, size = [], 0
-        if held:
-            yield pa.concat_tables(held)
+    if held:
+        yield pa.concat_tables(held)
 
 
 def plain_name(name: str) -> str:
@@ -193,8 +210,35 @@ def find_column(name: str, names: list[str], file: File) -> int | str:
     if found := matching(name, keys):
         return keys[found[0]]
     raise ValueError(
-        f"{file.name} has no column {name!r}, which other files have. Add it, or leave out the file."
+        f"{file.name} has no column {name!r}, which others have. Add it, or leave out the file."
     )
+
+
+def common_type(name: str, types: Mapping[pa.DataType, File]) -> pa.DataType:
+    """That of a column whose type differs from file to file."""
+    if len(types) == 1:
+        return next(iter(types))
+    decoded = [each.value_type if pa.types.is_dictionary(each) else each for each in types]
+    try:
+        schemas = [pa.schema({name: each}) for each in decoded]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        where = " and ".join(f"{each} in {file.name}" for each, file in types.items())
+        raise ValueError(f"The column {name!r} is {where}. Give it one type.") from None
+
+
+def cast_column(column: Any, field: pa.Field, file: File) -> Any:
+    if column.type == field.type:
+        return column
+    try:
+        if pa.types.is_decimal(column.type):
+            column = column.cast(pa.string())  # Arrow's direct cast is not correctly rounded.
+        return column.cast(field.type)
+    except pa.ArrowException as error:
+        raise ValueError(
+            f"The column {field.name!r} of {file.name} cannot be read as {field.type} "
+            f"without loss: {error}"
+        ) from None
 
 
 def width(arrow_type: pa.DataType) -> float:

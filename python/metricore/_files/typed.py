@@ -4,15 +4,27 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Protocol
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from metricore._files.ahead import uses_arrow_threads
+from metricore._files.ahead import PIECES_AHEAD, uses_arrow_threads
+from metricore._files.guess import Guess
+from metricore._files.options import Files
 from metricore._files.paths import File
-from metricore._files.source import Kinds, Piece, Source, Task, find_column, width
+from metricore._files.source import (
+    Kind,
+    Kinds,
+    Piece,
+    Source,
+    Task,
+    cast_column,
+    common_type,
+    find_column,
+    width,
+)
 
 Read = Callable[[], pa.Table]
 
@@ -37,7 +49,9 @@ def _naming(file: File) -> Iterator[None]:
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
         cause = " ".join(str(error).split())
-        raise ValueError(f"{file.name} cannot be read, and may be cut or damaged: {cause}") from None
+        raise ValueError(
+            f"{file.name} cannot be read, and may be cut or damaged: {cause}"
+        ) from None
 
 
 class ParquetFile:
@@ -106,9 +120,10 @@ class ArrowFile:
 
 
 class TypedSource(Source):
-    def __init__(self, parts: list[TypedFile]) -> None:
+    def __init__(self, parts: list[TypedFile], options: Files) -> None:
         super().__init__([part.file for part in parts], (part.schema.names for part in parts))
         self._parts = parts
+        self._options = options
 
     def estimated_rows(self) -> int:
         return sum(part.rows for part in self._parts)
@@ -121,35 +136,46 @@ class TypedSource(Source):
         return f"the end of {self.title}"
 
     def _schema(self, wanted: Kinds) -> pa.Schema:
-        return pa.schema({name: self._common_type(name) for name in wanted})
+        return pa.schema({name: self._type(name, kind) for name, kind in wanted.items()})
 
-    def _common_type(self, name: str) -> pa.DataType:
+    def _type(self, name: str, kind: Kind) -> pa.DataType:
+        constants = self._partition_values(name, kind)
         types: dict[pa.DataType, File] = {}
         for part in self._parts:
             place = find_column(name, part.schema.names, part.file)
-            own = part.schema.field(place).type if isinstance(place, int) else self._key_type(place)
+            own = (
+                part.schema.field(place).type
+                if isinstance(place, int)
+                else constants[part.file].type
+            )
             types.setdefault(_usable(own), part.file)
-        if len(types) == 1:
-            return next(iter(types))
-        decoded = [t.value_type if pa.types.is_dictionary(t) else t for t in types]
-        try:
-            schemas = [pa.schema({name: arrow_type}) for arrow_type in decoded]
-            return pa.unify_schemas(schemas, promote_options="permissive").types[0]
-        except pa.ArrowException:
-            where = " and ".join(f"{t} in {file.name}" for t, file in types.items())
-            raise ValueError(f"The column {name!r} is {where}. Give it one type.") from None
+        return common_type(name, types)
 
-    @functools.cache  # noqa: B019
-    def _key_type(self, key: str) -> pa.DataType:
-        return pa.string()
+    def _partition_values(self, name: str, kind: Kind) -> dict[File, pa.Scalar]:
+        """Folder names are text, and are read as a column of a CSV file is."""
+        places = {p.file: find_column(name, p.schema.names, p.file) for p in self._parts}
+        keys = {file: key for file, key in places.items() if isinstance(key, str)}
+        cells = pa.array([file.partition[key] for file, key in keys.items()], pa.string())
+        guess = Guess(name, kind, self._options, ",", ".")
+        guess.observe(cells, lambda row: f"The path {list(keys)[row].name}")
+        guess.conclude()
+        values, _ = guess.reading.read(cells, self._options.missing_values)
+        return dict(zip(keys, values, strict=True))
 
-    def _tasks(self, wanted: Kinds, batch_bytes: int) -> Iterator[Task]:
+    def _tables(self, wanted: Kinds, batch_bytes: int, progress: bool) -> Iterator[pa.Table]:
         schema = self._schema(wanted)
+        constants = {name: self._partition_values(name, kind) for name, kind in wanted.items()}
         most_rows = max(1, int(batch_bytes / max(1, sum(map(width, schema.types)))))
-        return (task for part in self._parts for task in _part_tasks(part, schema, most_rows))
+        tasks = (t for part in self._parts for t in _tasks(part, schema, constants, most_rows))
+        return self._run(tasks, PIECES_AHEAD, progress)
 
 
-def _part_tasks(part: TypedFile, schema: pa.Schema, most_rows: int) -> Iterator[Task]:
+def _tasks(
+    part: TypedFile,
+    schema: pa.Schema,
+    constants: Mapping[str, Mapping[File, pa.Scalar]],
+    most_rows: int,
+) -> Iterator[Task]:
     file, names = part.file, part.schema.names
     places = [find_column(name, names, file) for name in schema.names]
     row_bytes = file.size / max(1, part.rows)
@@ -160,10 +186,10 @@ def _part_tasks(part: TypedFile, schema: pa.Schema, most_rows: int) -> Iterator[
         columns = [
             table[names[place]]
             if isinstance(place, int)
-            else pa.repeat(pa.scalar(file.partition[place], pa.string()), table.num_rows)
-            for place in places
+            else pa.repeat(constants[name][file], table.num_rows)
+            for name, place in zip(schema.names, places, strict=True)
         ]
-        columns = [_cast(*pair, file) for pair in zip(columns, schema, strict=True)]
+        columns = [cast_column(*pair, file) for pair in zip(columns, schema, strict=True)]
         return Piece(pa.table(columns, schema=schema), table.num_rows * row_bytes)
 
     own = dict.fromkeys(names[place] for place in places if isinstance(place, int))
@@ -177,17 +203,3 @@ def _usable(arrow_type: pa.DataType) -> pa.DataType:
     if pa.types.is_decimal(arrow_type):
         return pa.int64() if arrow_type.scale == 0 else pa.float64()
     return arrow_type
-
-
-def _cast(column: pa.ChunkedArray, field: pa.Field, file: File) -> pa.ChunkedArray:
-    if column.type == field.type:
-        return column
-    try:
-        if pa.types.is_decimal(column.type):
-            column = column.cast(pa.string())  # Arrow's direct cast is not correctly rounded.
-        return column.cast(field.type)
-    except pa.ArrowException as error:
-        raise ValueError(
-            f"The column {field.name!r} of {file.name} is {column.type}, and cannot be read as "
-            f"{field.type} without loss: {error}"
-        ) from None

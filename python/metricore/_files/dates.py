@@ -1,0 +1,115 @@
+"""The spellings of dates and times."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metricore._files.readings import Reading
+from metricore._inputs.arrays import Array
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    spelling: number
+    for number, name in enumerate(_MONTHS.split(), 1)
+    for spelling in (name, name[:3], name[:4], str(number), f"{number:02}")
+}
+
+_DAY, _MONTH, _NAME = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<month>[a-z]{3,9})\.?"
+_YEAR, _ANY_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY, _ORDINAL = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?", r"(?:st|nd|rd|th|\.)?"
+_TIME = (
+    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
+    r"[ \x{202f}]?(?P<half>[ap]m)? ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?"
+)
+
+_CLEAR = (
+    f"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
+    f"{_WEEKDAY}{_DAY}{_ORDINAL}[- /]?{_NAME}[- /,]*{_ANY_YEAR}",
+    f"{_WEEKDAY}{_NAME}[- ]{_DAY}{_ORDINAL}(?:-|,? ){_ANY_YEAR}",
+)
+# These are dates only in a column that is known to hold dates. A month stands for its first day.
+_TERSE = (
+    rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)?",
+    f"{_YEAR}[-/]{_MONTH}",
+    f"{_MONTH}[-/.]{_YEAR}",
+    f"{_NAME}[- ]{_YEAR}",
+)
+_ORDERED = {
+    "dmy": f"{_DAY}[-/]{_MONTH}[-/]{_ANY_YEAR}",
+    "mdy": f"{_MONTH}[-/]{_DAY}[-/]{_ANY_YEAR}",
+    "ymd": f"{_ANY_YEAR}[-/]{_MONTH}[-/]{_DAY}",
+}
+
+_FIRST_SHORT_YEAR = 1969  # As in POSIX.
+_MICROSECONDS_A_DAY = 86_400_000_000
+
+
+@functools.cache
+def date_readings(order: str | None, *, is_certain: bool) -> list[Reading]:
+    """Days before times, and within each, the spellings that need no order before the others."""
+    clear = (*_CLEAR, *(_TERSE if is_certain else ()))
+    if order is not None:
+        forms = {None: (*clear, _ORDERED[order].replace("[-/]", "[-/.]"))}
+    else:
+        # With dots, the day comes first by custom. But 1.2.10 may be a version.
+        dotted = [
+            rf"{_DAY}\. ?{_MONTH}\. ?{_YEAR}",
+            r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
+        ]
+        forms = {None: (*clear, *dotted)}
+        forms |= {rival: (*clear, _ORDERED[rival]) for rival in ("dmy", "mdy")}  # type: ignore[misc]
+    return [
+        Reading("a date", arrow_type, functools.partial(convert, patterns), setting=setting)
+        for arrow_type, convert in ((pa.date32(), _days), (pa.timestamp("us"), _times))
+        for setting, patterns in forms.items()
+    ]
+
+
+def _days(patterns: tuple[str, ...], cells: pa.Array) -> pa.Array:
+    times = _times(patterns, cells)
+    return pc.if_else(pc.equal(pc.floor_temporal(times, unit="day"), times), times, None).cast(
+        pa.date32()
+    )
+
+
+def _times(patterns: tuple[str, ...], cells: pa.Array) -> pa.Array:
+    """The clock time as written: a zone is not applied, so that a row keeps its own day."""
+    lowered, times = pc.ascii_lower(cells), pa.nulls(len(cells), pa.timestamp("us"))
+    for pattern in patterns:
+        if times.null_count == cells.null_count:
+            break
+        parts = pc.extract_regex(lowered, f"^{pattern}{_TIME}$")
+        if parts.null_count < len(parts):
+            times = pc.coalesce(times, _assemble(parts))
+    return times
+
+
+def _assemble(parts: pa.StructArray) -> pa.Array:
+    names = [field.name for field in parts.type]
+    texts = {n: text.fill_null("") for n, text in zip(names, parts.flatten(), strict=True)}
+
+    def number(name: str, default: str = "0") -> Array:
+        text = texts.get(name, pa.repeat("", len(parts)))
+        return np.asarray(pc.if_else(pc.equal(text, ""), default, text).cast(pa.int64()))
+
+    year, day = number("year"), number("day", "1")
+    is_short = np.asarray(pc.binary_length(texts["year"])) == 2
+    year = np.where(is_short, (year - _FIRST_SHORT_YEAR) % 100 + _FIRST_SHORT_YEAR, year)
+    spelling = pc.index_in(texts["month"], pa.array(_MONTH_NUMBERS.keys(), pa.string()))
+    month = np.asarray(pa.array(list(_MONTH_NUMBERS.values())).take(spelling).fill_null(0))
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    is_am, is_pm = (np.asarray(pc.equal(texts["half"], half)) for half in ("am", "pm"))
+    is_valid = (year > 0) & (month > 0) & (days.astype("datetime64[M]") == months)
+    is_valid &= (hour <= np.where(is_am | is_pm, 12, 23)) & (minute < 60) & (second < 60)
+    hour = np.where(is_am | is_pm, hour % 12 + 12 * is_pm, hour)
+    texts["part"] = pc.utf8_slice_codeunits(pc.utf8_rpad(texts["part"], 6, "0"), 0, 6)
+    clock = ((hour * 60 + minute) * 60 + second) * 1_000_000 + number("part")
+    times = days.astype(np.int64) * _MICROSECONDS_A_DAY + clock
+    return pa.array(times, pa.timestamp("us"), mask=~is_valid)

@@ -1,0 +1,158 @@
+"""The delimiter and the header of a CSV file, from its first records."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import itertools
+import re
+
+from metricore._files.options import Files
+from metricore._files.readings import MISSING
+from metricore._files.records import Record, split_records
+
+SAMPLED_RECORDS = 100
+
+# In order of preference: commas stand within cells far more often than the others.
+_DELIMITERS = "\t;|,"
+
+_VALUE = re.compile(r"\W{0,3}\d[\d\W]*(e[-+]?\d+)?|true|false|yes|no", re.IGNORECASE)
+_CLEAR_DECIMAL = re.compile(r"[-+]?(?:0([.,])\d+|\d+([.,])(?:\d\d?|\d{4,})) ?%?")
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    names: list[str]  # One for each cell of a row. Those without a name are empty.
+    spare: int  # How many cells, at the end of each row, come from a trailing delimiter.
+    widths: list[float]  # Bytes that a cell of each column takes in memory.
+    has_title: bool
+    start: int  # Of the rows, in bytes.
+    decimal: str | None  # The mark that the first rows clearly use, in any column.
+
+
+def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layout | None:
+    """None where the file has only blank lines."""
+    if b"\0" in head[:4096]:
+        raise ValueError(
+            f"{name} is not Parquet, Arrow or text. If it is UTF-16 without a byte order mark, "
+            "set encoding in mc.Files."
+        )
+    skipped = sum(map(len, head.splitlines(keepends=True)[: (options.header_line or 1) - 1]))
+    samples = {
+        delimiter: _sample(head[skipped:], delimiter, is_whole)
+        for delimiter in options.delimiter or _DELIMITERS
+    }
+    if not all(samples.values()):
+        if skipped:
+            raise ValueError(f"header_line is {options.header_line}, past the header of {name}.")
+        return None
+    delimiter = max(samples, key=lambda delimiter: _agreement(samples[delimiter]))
+    if not _agreement(samples[delimiter]):
+        delimiter = options.delimiter or ","
+    records = samples[delimiter]
+    header, *rows = records[0 if options.header_line else _find_header(records) :]
+    if options.header_line is None and _is_row(header.cells):
+        raise ValueError(
+            f"{name} has no header: it starts with the values {header.cells[:5]}. Add a line of "
+            "names, or if these are the names, set header_line in mc.Files."
+        )
+    names, spare = _fit_names([cell.strip('"').strip() for cell in header.cells], rows)
+    widths = [_bytes_per_cell(rows, at) for at in range(len(names))]
+    has_title = header is not records[0]
+    start = skipped + header.end
+    return Layout(delimiter, names, spare, widths, has_title, start, _decimal_mark(rows))
+
+
+def _sample(head: bytes, delimiter: str, is_whole: bool) -> list[Record]:
+    records = list(itertools.islice(split_records(head, delimiter), SAMPLED_RECORDS))
+    is_cut = not is_whole and len(records) > 1 and records[-1].end == len(head)
+    return records[:-1] if is_cut else records
+
+
+def _width(records: list[Record]) -> int:
+    """The usual number of cells. A title may well have more lines than a short table."""
+    counts = collections.Counter(len(r.cells) for r in reversed(records) if len(r.cells) > 1)
+    return counts.most_common(1)[0][0] if counts else 1
+
+
+def _agreement(records: list[Record]) -> float:
+    """How well a delimiter makes a table: first by its rows, then by having a header for them."""
+    width = _width(records)
+    if width == 1 or all(len(r.cells) == 1 for r in records[len(records) // 2 :]):
+        return 0
+    header = records[_find_header(records)].cells
+    if len(header) == 1 or _is_row(header):
+        return 0.5
+    return sum(len(record.cells) == width for record in records) + (len(header) != width)
+
+
+def _find_header(records: list[Record]) -> int:
+    """The record with the most names above columns of values, then with the fewest gaps."""
+    width = _width(records)
+    rows = [record.cells for record in records if len(record.cells) == width]
+    rows = rows[len(rows) // 2 :]
+    columns = list(zip(*rows, strict=True))
+    of_values = [at for at, cells in enumerate(columns) if _holds_values(cells)]
+    used = [at for at, cells in enumerate(columns) if any(cells)]
+
+    def merit(cells: list[str]) -> tuple[int, bool]:
+        if not (
+            width - 1 <= len(cells) <= width or (len(cells) > width and not any(cells[width:]))
+        ):
+            return -1, False
+        padded = [*cells, ""]
+        names = sum(not _is_missing(padded[at]) and not _is_value(padded[at]) for at in of_values)
+        return names, len(cells) >= width and all(padded[at] for at in used[1:])
+
+    merits = [merit(record.cells) for record in records]
+    best = merits.index(max(merits))
+    # A title with a comma may look like a header, but the header is the one next to the rows.
+    while merits[best][0] > 0 and best + 2 < len(merits) and merits[best + 1] == merits[best]:
+        best += 1
+    return best
+
+
+def _holds_values(cells: tuple[str, ...]) -> bool:
+    filled = [cell for cell in cells if not _is_missing(cell)]
+    return 2 * sum(map(_is_value, filled)) > len(filled)
+
+
+def _is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def _is_value(cell: str) -> bool:
+    return len(cell) < 100 and _VALUE.fullmatch(cell) is not None
+
+
+def _is_row(cells: list[str]) -> bool:
+    """pandas names columns 0, 1, 2 and so on where they have no names."""
+    filled = [cell for cell in cells if cell]
+    return all(map(_is_value, filled)) and filled != [str(n) for n in range(len(filled))]
+
+
+def _fit_names(names: list[str], rows: list[Record]) -> tuple[list[str], int]:
+    """The header may be out of step with the rows, by a trailing delimiter or by R's row names."""
+    if not rows:
+        return names, 0
+    width = collections.Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    if width < len(names) and not any(names[width:]):
+        return names[:width], 0
+    if width > len(names) and not any(any(row.cells[len(names) :]) for row in rows):
+        return names + [""] * (width - len(names)), width - len(names)
+    is_numbered = all(row.cells[0] == str(number) for number, row in enumerate(rows, 1))
+    if width == len(names) + 1 and is_numbered and len(rows) > 1:
+        return ["", *names], 0
+    return names, 0
+
+
+def _bytes_per_cell(rows: list[Record], at: int) -> float:
+    cells = [row.cells[at] for row in rows if at < len(row.cells)]
+    return sum(8 if _is_value(cell) else 4 + len(cell) for cell in cells) / max(1, len(cells))
+
+
+def _decimal_mark(rows: list[Record]) -> str | None:
+    matches = (_CLEAR_DECIMAL.fullmatch(cell) for row in rows for cell in row.cells)
+    marks = {match[1] or match[2] for match in matches if match}
+    return marks.pop() if len(marks) == 1 else None

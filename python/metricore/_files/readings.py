@@ -1,0 +1,161 @@
+"""The ways in which a column of text can be read: as numbers, as yes and no, or as it stands."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import re
+from collections.abc import Callable, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# These mean "missing" in any column, as spelled here.
+ALWAYS_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
+
+# And these, in any letter case, among numbers and dates. "None" or "-" may well name a category.
+MISSING = frozenset(
+    [*map(str.lower, ALWAYS_MISSING), "none", "nil", "nat", "n.a.", "missing", "(null)", "(blank)"]
+) | {*"-.?\N{EN DASH}\N{EM DASH}", "--"}
+
+Convert = Callable[[pa.Array], pa.Array]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Reading:
+    what: str  # For messages: "a number".
+    type: pa.DataType
+    convert: Convert  # From trimmed text, with null for whatever does not fit.
+    shortcut: Convert | None = None  # The same for clean text, quicker. It raises on any other.
+    setting: str | None = None  # The value of the option that chooses it among its rivals.
+
+    def read(self, cells: pa.Array, missing: Sequence[str] | None) -> tuple[pa.Array, pa.Array]:
+        """The values, and the rows of the cells that do not fit."""
+        if self.shortcut is not None and missing is None:
+            with contextlib.suppress(pa.ArrowInvalid):
+                return self.shortcut(cells), pa.array([], pa.uint64())
+        encoded = cells.dictionary_encode()
+        distinct = tidy(encoded.dictionary, missing, is_text=self is TEXT)
+        values = self.convert(distinct)
+        misfits = pc.and_(distinct.is_valid(), values.is_null())
+        return values.take(encoded.indices), pc.indices_nonzero(misfits.take(encoded.indices))
+
+
+def tidy(cells: pa.Array, missing: Sequence[str] | None, *, is_text: bool = False) -> pa.Array:
+    """Without outer spaces, and with null for the spellings of a missing value."""
+    if pc.any(pc.starts_with(cells, " ")).as_py():  # After a space, a parser keeps the quotes.
+        cells = pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
+    trimmed = compared = pc.utf8_trim_whitespace(cells)
+    if missing is not None:
+        spellings = ["", *missing]
+    elif is_text:
+        spellings = list(ALWAYS_MISSING)
+    else:
+        spellings, compared = sorted(MISSING), pc.ascii_lower(trimmed)
+    return pc.if_else(pc.is_in(compared, pa.array(spellings)), None, trimmed)
+
+
+def keep_matching(cells: pa.Array, pattern: str) -> pa.Array:
+    return pc.if_else(pc.match_substring_regex(cells, f"(?i)^(?:{pattern})$"), cells, None)
+
+
+def _integers(pattern: str, cells: pa.Array) -> pa.Array:
+    wide = pc.utf8_ltrim(keep_matching(cells, pattern), "+").cast(pa.decimal128(38))
+    low, high = (pa.scalar(limit).cast(wide.type) for limit in (-(2**63), 2**63 - 1))
+    fits = pc.and_(pc.greater_equal(wide, low), pc.less_equal(wide, high))
+    return pc.if_else(fits, wide, None).cast(pa.int64())
+
+
+def _plain_integers(cells: pa.Array) -> pa.Array:
+    values = cells.cast(pa.int64())
+    if not values.cast(pa.string()).equals(cells):
+        raise pa.ArrowInvalid("The cast also takes 007 and 0x7.")
+    return values
+
+
+def _plain_decimals(mark: str, cells: pa.Array) -> pa.Array:
+    if mark == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            raise pa.ArrowInvalid("A point separates thousands here.")
+        cells = pc.replace_substring(cells, ",", ".")
+    return cells.cast(pa.float64())
+
+
+def _decimals(mark: str, cells: pa.Array) -> pa.Array:
+    """With thousands separators, a percent or currency sign, and an accountant's brackets."""
+    point, thousands = re.escape(mark), f"[{',' if mark == '.' else '.'}'\u2019 \xa0\u202f]"
+    grouped = rf"[1-9]\d?\d?(?:{thousands}\d\d\d)+|[1-9]\d?(?:{thousands}\d\d)+{thousands}\d\d\d"
+    digits = rf"(?:(?:\d+|{grouped})(?:{point}\d*)?|{point}\d+)"
+    sign, gap, money = "[-+\N{MINUS SIGN}]?", "[ \xa0\u202f]?", "[$€£¥]"
+    amount = f"(?:{money}{gap}{digits}|{digits}(?:{gap}(?:%|{money}))?)"
+    forms = [rf"{digits}e[-+]?\d+", amount, "inf(?:inity)?"]
+    pattern = rf"{sign}(?:{'|'.join(forms)})|\({amount}\)|{money}{gap}-{digits}"
+    numbers = pc.replace_substring_regex(
+        keep_matching(cells, pattern), rf"{thousands}|{money}|\)", ""
+    )
+    # A percentage is scaled as text, so that 12.3% is the very same number as 0.123.
+    for old, new in ((mark, "."), ("%", "e-2"), ("(", "-"), ("\N{MINUS SIGN}", "-")):
+        numbers = pc.replace_substring(numbers, old, new)
+    return numbers.cast(pa.float64())
+
+
+def _shortest_decimals(mark: str, cells: pa.Array) -> pa.Array:
+    """As keys, 1.10 and 1.1 are two versions rather than one number."""
+    pattern = rf"-?(?:0|[1-9]\d{{0,14}})(?:[{mark}](?:0|\d{{0,16}}[1-9]))?"
+    return _decimals(mark, keep_matching(cells, pattern))
+
+
+def _flags(yes: list[str], no: list[str], cells: pa.Array) -> pa.Array:
+    places = pc.index_in(pc.utf8_lower(cells), pa.array(yes + no))
+    return pc.less(places, len(yes))
+
+
+def _reading_of_flags(yes: str, no: str) -> Reading:
+    return Reading("yes or no", pa.bool_(), functools.partial(_flags, yes.split(), no.split()))
+
+
+def _reading_of_integers(pattern: str) -> Reading:
+    return Reading("a number", pa.int64(), functools.partial(_integers, pattern), _plain_integers)
+
+
+TEXT = Reading("text", pa.string(), lambda cells: cells)
+
+INTEGERS = _reading_of_integers(r"[-+]?\d{1,30}")
+
+# Only where the integer gives the text back. Other strings of digits, such as 007, are codes.
+EXACT_INTEGERS = _reading_of_integers(r"0|-?[1-9]\d{0,18}")
+CODES = Reading("a number", pa.string(), lambda cells: keep_matching(cells, r"\d+"))
+
+DECIMALS = {
+    mark: Reading(
+        "a number",
+        pa.float64(),
+        functools.partial(_decimals, mark),
+        functools.partial(_plain_decimals, mark),
+        setting=mark,
+    )
+    for mark in ".,"
+}
+SHORTEST_DECIMALS = {
+    mark: Reading("a number", pa.float64(), functools.partial(_shortest_decimals, mark))
+    for mark in ".,"
+}
+
+# Excel writes these in its own language.
+_TRUE, _FALSE = "true wahr vrai verdadero vero waar", "false falsch faux falso onwaar"
+TRUTHS = _reading_of_flags(_TRUE, _FALSE)
+ANSWERS = _reading_of_flags(f"{_TRUE} yes", f"{_FALSE} no")
+FLAGS = _reading_of_flags(f"{_TRUE} yes y t 1", f"{_FALSE} no n f 0")
+
+
+def read_label(text: str, arrow_type: pa.DataType) -> object:
+    """As a value of that type, or unchanged where it is none."""
+    if pa.types.is_dictionary(arrow_type):
+        arrow_type = arrow_type.value_type
+    is_number = pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type)
+    numbers = [INTEGERS, *DECIMALS.values()] if is_number else []
+    for reading in [FLAGS] if pa.types.is_boolean(arrow_type) else numbers:
+        if (value := reading.convert(pa.array([text]))[0]).is_valid:
+            return value.as_py()
+    return text

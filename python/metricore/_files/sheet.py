@@ -1,0 +1,157 @@
+"""One CSV file as blocks of whole records, which pyarrow splits into cells side by side."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, NoReturn
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from metricore._files.decoding import Text, count_lines
+from metricore._files.layout import Layout, find_layout
+from metricore._files.options import Files
+from metricore._files.paths import File
+from metricore._files.records import end_of_whole_records, open_quote, split_records, stray_quote
+
+LONGEST_LINE = 1 << 20
+
+_LINE = re.compile(rb"[^\r\n]*")
+_UNCLOSED = "opens a quote that is not closed. Close it, or write a quote within a cell twice."
+
+
+class Block(NamedTuple):
+    text: bytes
+    offset: int  # In the file's text.
+    stored_bytes: int
+
+
+def open_sheet(file: File, options: Files) -> Sheet | None:
+    """None where the file is empty."""
+    text, head, stored_bytes, is_whole = Text(file, options.encoding), b"", 0, True
+    for chunk in text.chunks():
+        head, stored_bytes = head + chunk.text, stored_bytes + chunk.stored_bytes
+        if len(head) > LONGEST_LINE:
+            is_whole = False
+            break
+    if b"\0" not in head[:4096] and _first_line_length(head) > LONGEST_LINE:
+        _refuse_long_line(text, 0)
+    if (layout := find_layout(head, is_whole, options, file.name)) is None:
+        return None
+    if layout.start > LONGEST_LINE:
+        raise ValueError(f"{file.name} has no header in its first {LONGEST_LINE:,} bytes.")
+    rows = count_lines(head[layout.start :]) + 1
+    return Sheet(text, layout, rows if is_whole else rows * file.size // stored_bytes)
+
+
+class Sheet:
+    def __init__(self, text: Text, layout: Layout, estimated_rows: int) -> None:
+        self.text = text
+        self.file = text.file
+        self.layout = layout
+        self.estimated_rows = estimated_rows
+
+    def blocks(self) -> Iterator[Block]:
+        delimiter, offset = self.layout.delimiter, self.layout.start
+        rest, to_skip = b"", self.layout.start
+        for chunk in self.text.chunks():
+            text, to_skip = rest + chunk.text[to_skip:], max(0, to_skip - len(chunk.text))
+            # No chunk is longer than a line may be, so a line that is too long starts a block.
+            if _first_line_length(text) > LONGEST_LINE:
+                _refuse_long_line(self.text, offset)
+            end = end_of_whole_records(text, delimiter)
+            if end:
+                yield Block(text[:end], offset, chunk.stored_bytes)
+            rest, offset = text[end:], offset + end
+            if len(rest) > LONGEST_LINE + 1:
+                self._refuse_open_quote(rest, offset)
+        self._refuse_open_quote(rest, offset)
+        if rest:
+            yield Block(rest + b"\n", offset, 0)
+
+    def cells(self, block: Block, places: Sequence[int], nulls: Sequence[str] = ()) -> pa.Table:
+        """The text of these columns, or of the first if there are none, without blank rows."""
+        width = len(self.layout.names)
+        spare = range(width - self.layout.spare, width)
+        table = self._parse(block, [*dict.fromkeys(places or [0]), *spare], nulls)
+        has_more_lines = b'"' in block.text and count_lines(block.text) > table.num_rows
+        if has_more_lines and (at := stray_quote(block.text, self.layout.delimiter)) is not None:
+            raise ValueError(f"{self.text.place(block.offset + at)} {_UNCLOSED}")
+        if not all(pc.all(_is_blank(table[str(at)]), min_count=0).as_py() for at in spare):
+            self._refuse_uneven_row(block)
+        if all(pc.any(_is_blank(column)).as_py() for column in table.columns):
+            filled = pa.scalar(False)
+            for column in self._parse(block, range(width), ()).columns:
+                filled = pc.or_(filled, pc.invert(_is_blank(column)))
+            table = table.filter(filled)
+        return table
+
+    def place(self, block: Block, row: int) -> str:
+        """As in "Line 12 of loans.csv", for a row of `cells`."""
+        records = itertools.islice(split_records(block.text, self.layout.delimiter), row, None)
+        return self.text.place(block.offset + next((record.start for record in records), 0))
+
+    def _parse(self, block: Block, places: Sequence[int], nulls: Sequence[str]) -> pa.Table:
+        names, delimiter = [str(at) for at in places], self.layout.delimiter
+        blanks = f' \t"\x1a\xa0{delimiter}'
+        try:
+            return pyarrow.csv.read_csv(
+                pa.BufferReader(block.text),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,
+                    block_size=len(block.text) + 1,
+                    column_names=[str(at) for at in range(len(self.layout.names))],
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=delimiter,
+                    newlines_in_values=True,
+                    invalid_row_handler=lambda row: "error" if row.text.strip(blanks) else "skip",
+                ),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False,  # Decoding has done so.
+                    column_types=dict.fromkeys(names, pa.string()),
+                    include_columns=names,
+                    null_values=["", *nulls],
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            self._refuse_uneven_row(block)
+
+    def _refuse_uneven_row(self, block: Block) -> NoReturn:
+        layout = self.layout
+        if (at := stray_quote(block.text, layout.delimiter)) is not None:
+            raise ValueError(f"{self.text.place(block.offset + at)} {_UNCLOSED}")
+        named = len(layout.names) - layout.spare
+        for start, end, cells in split_records(block.text, layout.delimiter):
+            if len(cells) != len(layout.names) or any(cells[named:]):
+                line = block.text[start:end].decode().strip()[:60]
+                raise ValueError(
+                    f"{self.text.place(block.offset + start)} has {len(cells)} "
+                    f"{'cell' if len(cells) == 1 else 'cells'} where {len(layout.names)} are "
+                    f"expected, split at {layout.delimiter!r}: {line!r}. Mend or remove the line, "
+                    "or set delimiter or header_line in mc.Files."
+                )
+        raise ValueError(f"{self.text.place(block.offset)} starts text that is not CSV.")
+
+    def _refuse_open_quote(self, text: bytes, offset: int) -> None:
+        if (at := open_quote(text, len(text), self.layout.delimiter)) is not None:
+            raise ValueError(f"{self.text.place(offset + at)} {_UNCLOSED}")
+
+
+def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_is_space(cells).fill_null(True)
+
+
+def _first_line_length(text: bytes) -> int:
+    return next(_LINE.finditer(text)).end()
+
+
+def _refuse_long_line(text: Text, offset: int) -> NoReturn:
+    raise ValueError(
+        f"{text.place(offset)} is longer than {LONGEST_LINE:,} bytes, the limit for a line. "
+        "Leave out the long column, or save the table as Parquet."
+    )
