@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, overload
 
 import numpy as np
@@ -18,19 +18,6 @@ if TYPE_CHECKING:
 
 # A longer table prints its first and last rows only.
 _PRINTED_ROWS = 60
-
-_PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<title>metricore</title>
-<style>
-body {{ font-family: system-ui, sans-serif; margin: 2rem; }}
-table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
-th, td {{ border-bottom: 1px solid #ccc; padding: 0.3rem 0.8rem; text-align: right; }}
-</style>
-{}
-</html>
-"""
 
 
 class Tally(NamedTuple):
@@ -131,11 +118,7 @@ class Table:
         >>> mc.Table({"segment": ["=1+1"], "change": [-0.5]}).to_csv().split()
         ['segment,change', "'=1+1,-0.5"]
         """
-        text = as_csv((self.columns, *self._rows()))
-        if path is None:
-            return text
-        write_text(path, text)
-        return None
+        return _written(as_csv((self.columns, *self._rows())), path)
 
     def show(self, file: TextIO | None = None) -> None:
         """Print every row and the notes, by default to standard output. Needs the ``cli`` extra."""
@@ -144,39 +127,58 @@ class Table:
 
         print_table(self.columns, list(self._rows()), self.notes, file)
 
-    def to_html(self, path: FilePath) -> None:
-        """Write a self-contained page."""
-        page = _PAGE.format(self._as_html(self._cells(self._rows())))
-        write_text(path, page)
+    @overload
+    def to_html(self, path: None = None, *, title: str | None = None) -> str: ...
+    @overload
+    def to_html(self, path: FilePath, *, title: str | None = None) -> None: ...
+
+    def to_html(self, path: FilePath | None = None, *, title: str | None = None) -> str | None:
+        """Write a printable page that needs no network, or return it if there is no ``path``.
+
+        The results of `evaluate`, `compare` and `monitor` become a report: findings, then tables
+        and charts, then methods. Charts need the ``plot`` extra. A page stays under 2 MB, and says
+        what it leaves out.
+
+        Examples
+        --------
+        >>> mc.Table({"model": ["a"], "value": [0.5]}).to_html("results.html", title="March")
+        """
+        from metricore._report.dispatch import page_of
+
+        return _written(page_of(self, title), path)
 
     def __repr__(self) -> str:
         rows = aligned(self._printed_cells())
         return "\n".join(rows + [f"Note: {as_text(note)}" for note in self.notes])
 
     def _repr_html_(self) -> str:
-        return self._as_html(self._printed_cells())
+        from html import escape
+
+        def tagged(tag: str, texts: Iterable[str]) -> str:
+            return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+        names, *rows = self._printed_cells()
+        body = "".join(f"<tr>{tagged('td', row)}</tr>\n" for row in rows)
+        table = f"<table>\n<thead><tr>{tagged('th', names)}</tr></thead>\n{body}</table>"
+        notes = tagged("p", map(as_text, self.notes))
+        # A notebook would otherwise typeset the text between two dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}\n{notes}</div>'
 
     def _rows(self) -> Iterable[tuple[Any, ...]]:
         return zip(*self._columns.values(), strict=True)
-
-    def _cells(self, rows: Iterable[Sequence[Any]]) -> list[list[str]]:
-        return [[as_text(value) for value in row] for row in (self.columns, *rows)]
 
     def _printed_cells(self) -> list[list[str]]:
         rows = list(self._rows())
         if len(rows) > _PRINTED_ROWS:
             rows[_PRINTED_ROWS // 2 : -_PRINTED_ROWS // 2] = [("...",) * len(self._columns)]
-        return self._cells(rows)
+        return [[as_text(value) for value in row] for row in (self.columns, *rows)]
 
-    def _as_html(self, cells: list[list[str]]) -> str:
-        from html import escape
 
-        def tagged(tag: str, texts: Sequence[str]) -> str:
-            return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
-
-        body = "".join(f"<tr>{tagged('td', row)}</tr>\n" for row in cells[1:])
-        header = f"<thead><tr>{tagged('th', cells[0])}</tr></thead>"
-        return f"<table>\n{header}\n<tbody>\n{body}</tbody>\n</table>\n{tagged('p', self.notes)}"
+def _written(text: str, path: FilePath | None) -> str | None:
+    if path is None:
+        return text
+    write_text(path, text)
+    return None
 
 
 def _as_list(values: Iterable[Any]) -> list[Any]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from metricore._named.request import Request
 from metricore._table import Table
 
 
@@ -15,13 +16,34 @@ class StudyTable(Table):
         self,
         columns: Mapping[str, Iterable[Any]],
         notes: Iterable[str],
-        higher_is_better: Mapping[str, bool | None],
+        request: Request,
         confidence: float | None,
     ) -> None:
         super().__init__(columns, notes)
-        self.higher_is_better = dict(higher_is_better)
+        self.higher_is_better = {name: m.higher_is_better for name, m in request.metrics.items()}
         self.confidence = confidence
+        self.methods = list(_methods(request))
 
     @property
     def by(self) -> list[str]:
         return self.columns[: self.columns.index("model")]
+
+
+def _methods(request: Request) -> Iterator[str]:
+    """The arguments that shaped the figures, for a reader who has not seen the call."""
+    sentences = {
+        "y_true": "The outcome is {}.",
+        "sample_weight": "Rows are weighted by {}.",
+        "group": "Grouped metrics are computed within each {}, and then averaged.",
+        "cluster": "Rows with the same {} are not taken as independent.",
+    }
+    for role, sentence in sentences.items():
+        if columns := request.roles[role]:
+            yield sentence.format(", ".join(map(str, columns)))
+    if request.pos_label is not None:
+        yield f"The positive class is {request.pos_label}."
+    if request.threshold is not None:
+        yield f"A row is predicted positive where its score is {request.threshold} or more."
+    for name, metric in request.metrics.items():
+        if (label := getattr(metric, "label", metric.name)) != name:
+            yield f"{name} stands for {label}."

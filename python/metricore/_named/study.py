@@ -119,8 +119,7 @@ class Study:
             **columns,
         }
         flat = {name: np.broadcast_to(column, shape).ravel() for name, column in every.items()}
-        directions = {name: metric.higher_is_better for name, metric in self.metrics.items()}
-        return StudyTable(flat, self.notes, directions, self.confidence)
+        return StudyTable(flat, self.notes, self.request, self.confidence)
 
     def metric_column(self) -> Array:
         return _objects(self.metrics)

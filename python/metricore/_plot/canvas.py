@@ -26,7 +26,8 @@ def axes_for(ax: Axes | None) -> Axes:
     if ax is None:
         new: Axes = matplotlib(".pyplot").subplots(layout="constrained")[1]
         return new
-    if not isinstance(ax, matplotlib(".axes").Axes):
+    is_axes = isinstance(ax, matplotlib(".axes").Axes)
+    if not is_axes:
         refuse_parameter("ax", ax, "one matplotlib Axes")
     return ax
 

@@ -1,0 +1,1 @@
+"""Tables as self-contained pages: findings first, then figures and charts, then methods."""

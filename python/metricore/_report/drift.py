@@ -1,0 +1,136 @@
+"""The parts of a monitoring page that show drift: the overview, and a card for each column."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from metricore._inputs.arrays import Array
+from metricore._report import svg, trends
+from metricore._report.history import History, Row
+from metricore._report.markup import MARKS, Cell, Html, aside, cell, joined, shortened, table, tag
+from metricore._report.words import UNDEFINED, number, percent
+
+_MOST_PERIODS_ACROSS = 13
+_MOST_VARIABLES_DOWN = 100
+_MOST_BINS = 16
+
+
+def overview(history: History) -> Iterator[Html]:
+    count = len(history.periods)
+    length = math.ceil(count / _MOST_PERIODS_ACROSS)
+    spans = [np.arange(first, min(first + length, count)) for first in range(0, count, length)]
+    warning, alert = history.result.psi_limits
+    yield tag(
+        "p",
+        "The population stability index (PSI) measures how far a distribution has moved from the "
+        f"baseline. {MARKS['warning']} marks a warning, from {warning:g}, and {MARKS['alert']} an "
+        f"alert, from {alert:g}.",
+        f" Each column has the highest PSI of up to {length:,} periods." if length > 1 else "",
+        cls="lead",
+    )
+
+    def heading(span: Array) -> Html:
+        first, last = (shortened(history.periods[at], 16) for at in span[[0, -1]])
+        return joined([first] if len(span) == 1 else [first, Html("<br>"), f"to {last}"])
+
+    def row(variable: str) -> list[object]:
+        name = shortened(variable, 60)
+        cells = [_psi_cell(history, variable, history.peak(variable, span)) for span in spans]
+        return [tag("b", name) if variable in history.result.models else name, *cells]
+
+    variables = [*history.result.models, *history.by_drift]
+    rows = map(row, variables[:_MOST_VARIABLES_DOWN])
+    header = ["", *map(heading, spans)]
+    yield table(header, rows, count=len(variables), what="variables", cls="overview")
+
+
+def card(history: History, variable: str) -> Html:
+    """The distribution in the period of the highest PSI, beside the variable's course."""
+    period = history.peak(variable)
+    when, flag = shortened(history.periods[period], 24), history.flag(variable, period)
+    badge = f"{MARKS[flag or 'info']} Highest PSI {psi_text(history, variable, period)}, in {when}"
+    heading = tag("h3", shortened(variable), tag("span", badge, cls=flag or "info"))
+    figures = tag("div", _bins(history, variable, period, when), _range(history, variable, period))
+    course = _course(history, variable)
+    return tag("article", heading, tag("div", figures, course, cls="beside" if course else ""))
+
+
+def psi_text(history: History, variable: str, period: int) -> str:
+    """With more digits where rounding would carry it across a limit."""
+    value = history.series(variable, "psi")[period]
+    if np.isnan(value):
+        return UNDEFINED
+    limits = np.array(history.result.psi_limits)
+    places = (n for n in range(2, 8) if np.all((round(value, n) >= limits) == (value >= limits)))
+    return f"{value:.{next(places, 8)}f}"
+
+
+def _psi_cell(history: History, variable: str, period: int) -> Cell:
+    text = psi_text(history, variable, period)
+    if flag := history.flag(variable, period):
+        return cell(f"{MARKS[flag]} {text}", cls=flag, title=flag)
+    return cell(text)
+
+
+def _bins(history: History, variable: str, period: int, when: str) -> Html:
+    every = history.rows(history.result.distributions, variable, period)
+    used = [row for row in every if row["share"] or row["baseline_share"]]
+    largest = np.argsort([-row["psi"] for row in used], kind="stable")[:_MOST_BINS]
+    shown = [used[at] for at in sorted(largest)]
+    shares = [row[side] for row in shown for side in ("share", "baseline_share")]
+    scale = 100 / (np.fmax.reduce(shares, initial=0) or 1)
+
+    def line(row: Row) -> list[object]:
+        sides = (("i", row["baseline_share"]), ("b", row["share"]))
+        bars = (tag(kind, style=f"width:{np.nan_to_num(scale * x):.0f}%") for kind, x in sides)
+        cells = [percent(row["baseline_share"]), percent(row["share"]), cell(*bars, cls="bars")]
+        return [shortened(row["bin"], 60), *cells, f"{row['psi']:.3f}"]
+
+    return table(
+        ["Bin", "□ Baseline", f"■ {when}", "", "Part of PSI"],
+        map(line, shown),
+        count=len(used),
+        what="bins, those with the largest parts",
+        where="the result's distributions",
+        cls="bins",
+    )
+
+
+def _range(history: History, variable: str, period: int) -> Html:
+    if not history.has(variable, "mean"):
+        return Html()
+    parts = (
+        f"{word} {number(history.series(variable, metric)[period])} "
+        f"({number(history.reference(variable, metric))})"
+        for word, metric in (("Mean", "mean"), ("minimum", "min"), ("maximum", "max"))
+    )
+    return aside(f"{', '.join(parts)}. The baseline's are in brackets.")
+
+
+def _course(history: History, variable: str) -> Html:
+    periods, limits = history.periods, history.result.psi_limits
+    if len(periods) < 2:
+        return Html()
+
+    def panel(title: str, metric: str) -> Callable[[Any], None]:
+        return functools.partial(
+            trends.lines,
+            title=title,
+            periods=periods,
+            series={title.lower(): history.series(variable, metric)},
+            baseline=history.reference(variable, metric),
+            are_shares=metric == "missing_rate",
+        )
+
+    panels = [lambda ax: trends.psi(ax, periods, history.series(variable, "psi"), limits)]
+    if history.has(variable, "mean"):
+        panels.append(panel("Mean", "mean"))
+    if np.any(history.series(variable, "missing_rate") > 0):
+        panels.append(panel("Missing", "missing_rate"))
+    size = (svg.NARROW, 0.6 + 1.05 * len(panels))
+    return svg.chart(f"{shortened(variable)} by period", panels, size, stacked=True)

@@ -1,0 +1,86 @@
+"""The tables of `monitor`, arranged for look-up by variable and period."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from metricore._inputs.arrays import Array
+from metricore._monitoring.result import MonitorTable
+from metricore._report.study import key_text
+from metricore._table import Table
+
+Row = dict[str, Any]
+
+
+class History:
+    """A period is known by its position."""
+
+    def __init__(self, result: MonitorTable) -> None:
+        self.result = result
+        self.periods = [key_text(period) for period in result.periods]
+        positions = {period: at for at, period in enumerate(result.periods)}
+        self._series: dict[tuple[str, str], Array] = {}
+        self._flags: dict[tuple[str, int], str] = {}
+        columns = (result._columns[name] for name in (result.by, *_FIGURE_COLUMNS))
+        for period, variable, metric, value, flag in zip(*columns, strict=True):
+            if (variable, metric) not in self._series:
+                self._series[variable, metric] = self._unknown()
+            self._series[variable, metric][positions[period]] = value
+            if flag and metric == "psi":
+                self._flags[variable, positions[period]] = flag
+        self._reference = {
+            (row["variable"], row["metric"]): row["value"] for row in result.reference.to_dicts()
+        }
+
+    def series(self, variable: str | None, metric: str) -> Array:
+        """With nan where a period lacks the figure."""
+        return self._series.get((variable or "", metric), self._unknown())
+
+    def has(self, variable: str | None, metric: str) -> bool:
+        return not np.isnan(self.series(variable, metric)).all()
+
+    def reference(self, variable: str, metric: str) -> float:
+        return float(self._reference.get((variable, metric), np.nan))
+
+    def flag(self, variable: str, period: int) -> str:
+        return self._flags.get((variable, period), "")
+
+    def peak(self, variable: str, periods: Array | None = None) -> int:
+        """The period with the highest PSI."""
+        periods = np.arange(len(self.periods)) if periods is None else periods
+        return int(periods[np.nan_to_num(self.series(variable, "psi")[periods], nan=-1).argmax()])
+
+    @functools.cached_property
+    def by_drift(self) -> list[str]:
+        """The variables, from the highest PSI down."""
+
+        def highest(variable: str) -> float:
+            return float(np.nan_to_num(self.series(variable, "psi")[self.peak(variable)]))
+
+        return sorted(self.result.variables, key=highest, reverse=True)
+
+    def well_labelled(self) -> Array:
+        """The periods with labels, less those whose labels have only begun to arrive."""
+        labelled = np.nan_to_num(self.series(self.result.y_true, "labelled"))
+        shares = labelled / np.maximum(self.series(None, "calls"), 1)
+        return np.flatnonzero((labelled > 0) & (shares >= np.nanmax(shares) / 2))
+
+    def rows(self, table: Table, variable: str, period: int | None = None) -> list[Row]:
+        """Those of one of the further tables."""
+        if not len(table):
+            return []
+        columns = table._columns
+        found = [at for at, name in enumerate(columns["variable"]) if name == variable]
+        if period is not None:
+            periods = columns[self.result.by]
+            found = [at for at in found if periods[at] == self.result.periods[period]]
+        return [{name: values[at] for name, values in columns.items()} for at in found]
+
+    def _unknown(self) -> Array:
+        return np.full(len(self.periods), np.nan)
+
+
+_FIGURE_COLUMNS = ("variable", "metric", "value", "flag")

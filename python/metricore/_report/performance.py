@@ -1,0 +1,169 @@
+"""The parts of a monitoring page that count rows and outcomes."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from metricore._inputs.arrays import Array
+from metricore._output.text import as_text
+from metricore._report import svg, trends
+from metricore._report.history import History, Row
+from metricore._report.markup import Html, shortened, table, tag
+from metricore._report.study import key_text
+from metricore._report.words import decimals, number, percent, whole
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MEASURES = {"roc_auc": "AUC", "gini": "Gini", "ks": "KS", "mse": "MSE"}
+
+_MOST_PERIODS = 36
+_MOST_LIFT_BINS = 20
+_HEIGHT = 2.3
+
+# A heading, a figure for each period, and how to write one.
+_Column = tuple[str, Array, Callable[[float], str]]
+
+
+def volumes_and_rates(history: History) -> Iterator[Html]:
+    result, periods = history.result, history.periods
+    calls = history.series(None, "calls")
+    labelled = None if result.y_true is None else history.series(result.y_true, "labelled")
+    columns: list[_Column] = [("Model calls", calls, whole)]
+    if labelled is not None:
+        columns.append(("Labelled", labelled, whole))
+    if result.task == "classification":
+        columns.append(("Response rate", history.series(result.y_true, "response_rate"), percent))
+    elif result.task == "regression":
+        columns.append(("Mean outcome", history.series(result.y_true, "mean"), number))
+    columns += [
+        (f"Rate of {shortened(flag, 30)}", history.series(flag, "rate"), percent)
+        for flag in result.flags
+    ]
+    panels = [functools.partial(trends.volumes, periods=periods, calls=calls, labelled=labelled)]
+    panels += [_panel(history, column) for column in columns[1 if labelled is None else 2 :]]
+    yield from _charts(history, "Volumes and rates by period", panels[:9])
+    yield _by_period(history, columns, np.arange(len(periods)))
+
+
+def performance(history: History, model: str) -> Iterator[Html]:
+    measured: list[_Column] = [
+        (name, history.series(model, metric), number if metric == "mse" else decimals)
+        for metric, name in MEASURES.items()
+        if history.has(model, metric)
+    ]
+    if not measured:
+        return
+    yield from _charts(history, "Performance by period", [_panel(history, c) for c in measured])
+    labelled = history.series(history.result.y_true, "labelled")
+    columns: list[_Column] = [("Labelled", labelled, whole), *measured]
+    yield _by_period(history, columns, np.flatnonzero(labelled > 0))
+    yield _lift(history, model)
+    yield from _confusion(history, model)
+
+
+def _panel(history: History, column: _Column) -> functools.partial[None]:
+    title, values, write = column
+    return functools.partial(
+        trends.lines,
+        title=title,
+        periods=history.periods,
+        series={title: values},
+        are_shares=write is percent,
+    )
+
+
+def _charts(
+    history: History, description: str, panels: Sequence[Callable[[Axes], None]]
+) -> Iterator[Html]:
+    return svg.chart_rows(description, panels if len(history.periods) > 1 else (), _HEIGHT)
+
+
+def _by_period(history: History, columns: Sequence[_Column], periods: Array) -> Html:
+    rows = (
+        [history.periods[at], *(write(values[at]) for _, values, write in columns)]
+        for at in periods[-_MOST_PERIODS:]
+    )
+    header = [history.result.by, *(heading for heading, _, _ in columns)]
+    return table(header, rows, count=len(periods), what="periods, the last ones")
+
+
+def _lift(history: History, model: str) -> Html:
+    first, last = history.well_labelled()[[0, -1]]
+    tables = {
+        history.periods[at]: history.rows(history.result.lift, model, at) for at in (last, first)
+    }
+    latest = tables[history.periods[last]]
+    if not latest:
+        return Html()
+
+    def line(row: Row) -> list[object]:
+        shares = (percent(row["rate"]), decimals(row["lift"], 2), percent(row["gain"]))
+        return [
+            row["bin"],
+            whole(row["rows"]),
+            whole(row["positives"]),
+            *shares,
+            decimals(row["ks"]),
+        ]
+
+    figures = table(
+        ["Bin", "Rows", "Positives", "Rate", "Lift", "Gain", "KS"],
+        map(line, latest[:_MOST_LIFT_BINS]),
+        count=len(latest),
+        what="bins",
+        where="the result's lift table",
+    )
+    bins = [row["bin"] for row in latest]
+    panels = [
+        functools.partial(
+            trends.lines,
+            title=f"{column.capitalize()} by bin",
+            periods=bins,
+            series={when: np.array([row[column] for row in rows]) for when, rows in tables.items()},
+            are_shares=column == "gain",
+        )
+        for column in ("lift", "gain")
+    ]
+    drawn = svg.chart("Lift and gain by bin", panels, (svg.NARROW, 3.2), stacked=True)
+    return tag(
+        "article",
+        tag("h3", f"Lift and gain in {shortened(history.periods[last])}"),
+        tag(
+            "p",
+            "Bin 1 holds the riskiest scores. Lift is a bin's rate over the overall one, and gain "
+            "is the share of all positives down to that bin.",
+            cls="lead",
+        ),
+        tag("div", tag("div", figures), drawn, cls="beside" if drawn else ""),
+    )
+
+
+def _confusion(history: History, model: str) -> Iterator[Html]:
+    rows = history.rows(history.result.confusion, model)
+    if not rows:
+        return
+    counts = {
+        "tp": "True positives",
+        "fp": "False positives",
+        "fn": "False negatives",
+        "tn": "True negatives",
+    }
+    rates = ("precision", "recall", "accuracy")
+
+    def line(row: Row) -> list[object]:
+        figures = [whole(row[count]) for count in counts] + [percent(row[rate]) for rate in rates]
+        return [key_text(row[history.result.by]), *figures]
+
+    yield tag("h3", f"Confusion matrix at the threshold {as_text(history.result.threshold)}")
+    yield table(
+        [history.result.by, *counts.values(), *map(str.capitalize, rates)],
+        map(line, rows[-_MOST_PERIODS:]),
+        count=len(rows),
+        what="periods, the last ones",
+        where="the result's confusion table",
+    )
