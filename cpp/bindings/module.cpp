@@ -19,6 +19,7 @@ void register_clustering(pybind11::module_);
 void register_dense_ranking(pybind11::module_);
 void register_detection(pybind11::module_);
 void register_ranking(pybind11::module_);
+void register_streaming(pybind11::module_);
 
 }  // namespace metricore::bindings
 
@@ -42,4 +43,5 @@ PYBIND11_MODULE(_metricore, module) {
   register_dense_ranking(module.def_submodule("dense_ranking"));
   register_detection(module.def_submodule("detection"));
   register_ranking(module.def_submodule("ranking"));
+  register_streaming(module.def_submodule("streaming"));
 }

@@ -60,6 +60,28 @@ class AbsoluteResiduals {
   mutable std::atomic<bool> known_finite_ = false;
 };
 
+/// For each output. All residuals go to `out`, unless that is null.
+std::vector<double> largest_residuals(const Targets& targets, double* out) {
+  const AbsoluteResiduals write_residuals(targets);
+  std::vector<double> errors(targets.outputs());
+  for_each_output(targets, [&](Count output) {
+    const Team team(targets.rows());
+    std::vector<double> largest(team.size());
+    team.run_spans(targets.rows(), 32 * kBlockRows, [&](Count begin, Count end, int worker) {
+      alignas(64) double residuals[kBlockRows];
+      double in_span = largest[worker];
+      for (; begin < end; begin += kBlockRows) {
+        const Count count = std::min(kBlockRows, end - begin);
+        in_span = std::max(in_span, write_residuals(output, begin, count, residuals));
+        if (out) std::copy_n(residuals, count, out + output * targets.rows() + begin);
+      }
+      largest[worker] = in_span;
+    });
+    errors[output] = std::ranges::max(largest);
+  });
+  return errors;
+}
+
 }  // namespace
 
 Totals sum_losses(const Targets& targets, RegressionLoss loss) {
@@ -96,23 +118,11 @@ std::vector<double> median_absolute_errors(const Targets& targets) {
 }
 
 std::vector<double> max_errors(const Targets& targets) {
-  const AbsoluteResiduals write_residuals(targets);
-  std::vector<double> errors(targets.outputs());
-  for_each_output(targets, [&](Count output) {
-    const Team team(targets.rows());
-    std::vector<double> largest(team.size());
-    team.run_spans(targets.rows(), 32 * kBlockRows, [&](Count begin, Count end, int worker) {
-      alignas(64) double residuals[kBlockRows];
-      double in_span = largest[worker];
-      for (; begin < end; begin += kBlockRows) {
-        const Count count = std::min(kBlockRows, end - begin);
-        in_span = std::max(in_span, write_residuals(output, begin, count, residuals));
-      }
-      largest[worker] = in_span;
-    });
-    errors[output] = std::ranges::max(largest);
-  });
-  return errors;
+  return largest_residuals(targets, nullptr);
+}
+
+double absolute_residuals(const Targets& targets, double* out) {
+  return std::ranges::max(largest_residuals(targets, out));
 }
 
 }  // namespace metricore::regression

@@ -17,4 +17,7 @@ std::vector<double> median_absolute_errors(const Targets& targets);
 /// Ignores the weights.
 std::vector<double> max_errors(const Targets& targets);
 
+/// Writes |truth - prediction| for all rows of one output after the other, and returns the largest.
+double absolute_residuals(const Targets& targets, double* out);
+
 }  // namespace metricore::regression

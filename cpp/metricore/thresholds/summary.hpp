@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "metricore/thresholds/pair_count.hpp"
+#include "metricore/thresholds/areas.hpp"
 
 namespace metricore {
 
@@ -19,6 +19,20 @@ struct ThresholdSummary {
   RocArea roc_area = {NAN, NAN};
   double average_precision = NAN;
   double ks = NAN;
+};
+
+/// What the points of a sweep, or of a stretch of it, add to a summary.
+struct SummarySums {
+  static SummarySums of(const Sweep& sweep, ThresholdSummary::Wanted wanted);
+
+  void add(const SummarySums& other);
+
+  /// Once all points of the sweep are added.
+  ThresholdSummary finish(const Sweep& sweep, ThresholdSummary::Wanted wanted) const;
+
+  RocSums roc;
+  PrecisionSums precision;
+  double ks = 0;
 };
 
 ThresholdSummary summarize(const ScoredRows& rows, ThresholdSummary::Wanted wanted);

@@ -14,6 +14,7 @@ from metricore._metricore import probability as probability
 from metricore._metricore import ranking as ranking
 from metricore._metricore import regression as regression
 from metricore._metricore import stats as stats
+from metricore._metricore import streaming as streaming
 from metricore._metricore import thresholds as thresholds
 
 __version__: str

@@ -130,8 +130,14 @@ def d2_pinball_score(
     alpha = check_real("alpha", alpha, 0, 1)
     truth = as_numbers(y_true, "y_true")
     model, baseline = measure(core.pinball_skill, truth, y_pred, sample_weight, alpha)
+    return finish_d2_pinball(model, baseline, multioutput, len(truth))
+
+
+def finish_d2_pinball(
+    model: list[float], baseline: list[float], multioutput: Any, rows: int
+) -> PerOutput:
     score = combine(_scores(model, baseline, force_finite=True), multioutput)
-    return score if len(truth) > 1 else _undefined_for_one_row("D2")
+    return score if rows > 1 else _undefined_for_one_row("D2")
 
 
 def d2_absolute_error_score(

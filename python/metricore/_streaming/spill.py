@@ -23,6 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricore._errors import refuse_parameter
+from metricore._inputs.roles import to_float
 
 _SIZE = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 
@@ -37,7 +38,7 @@ def parse_memory_limit(limit: object) -> int | None:
         power = "kmgt".index(prefix.lower()) + 1 if prefix else 0
         size = float(number) * (1024 if binary else 1000) ** power
     elif isinstance(limit, numbers.Real) and not isinstance(limit, bool):
-        size = float(limit) if abs(limit) < 2**63 else math.inf
+        size = to_float(limit)
     if not 1 <= size < 2**63:
         refuse_parameter("memory_limit", limit, 'a number of bytes, or text such as "500MB"')
     return round(size)

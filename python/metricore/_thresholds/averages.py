@@ -27,22 +27,21 @@ def roc_auc(
     multi_class: str,
     labels: Any,
 ) -> Any:
-    if _has_several_columns(y_true):
-        return _over_labels(_indicators(y_true, y_score), y_score, sample_weight, average, max_fpr)
+    if has_several_columns(y_true):
+        return _over_labels(
+            label_indicators(y_true, y_score), y_score, sample_weight, average, max_fpr
+        )
     target = _classes(y_true, y_score)
     if max_fpr != 1:
         raise ValueError("max_fpr is for two classes or for labels. Leave it out here.")
     if multi_class == "raise":
         raise ValueError("y_true has several classes. Set multi_class to 'ovr' or 'ovo'.")
-    probabilities = as_numbers(y_score, "y_score")
-    dtype = probabilities.dtype
-    rounding = float(np.finfo(dtype).eps) if dtype.kind == "f" else 0
-    _core.require_unit_row_sums(probabilities, max(_SUM_TOLERANCE, rounding))
+    require_probabilities(y_score)
     micro = ("micro",) if multi_class == "ovr" else ()
     check_choice("average", average, ("macro", "weighted", *micro, None))
     if multi_class == "ovo" and average is None:
         raise NotImplementedError("multi_class='ovo' has no value per class. Choose an average.")
-    codes = _codes(target, labels, y_score.shape[1])
+    codes = column_codes(target, labels, y_score.shape[1])
     if multi_class == "ovr":
         return _over_classes(codes, y_score, sample_weight, average, max_fpr)
     if sample_weight is not None:
@@ -60,17 +59,26 @@ def average_precision(
 ) -> Any:
     if pos_label != 1:
         raise ValueError("pos_label is for a single column of scores. Leave it out here.")
-    if _has_several_columns(y_true):
-        return _over_labels(_indicators(y_true, y_score), y_score, sample_weight, average, None)
-    codes = _codes(_classes(y_true, y_score), None, y_score.shape[1])
+    if has_several_columns(y_true):
+        return _over_labels(
+            label_indicators(y_true, y_score), y_score, sample_weight, average, None
+        )
+    codes = column_codes(_classes(y_true, y_score), None, y_score.shape[1])
     return _over_classes(codes, y_score, sample_weight, average, None)
 
 
-def _has_several_columns(y_true: Numbers | Coded) -> bool:
+def require_probabilities(y_score: Numbers | Coded) -> None:
+    probabilities = as_numbers(y_score, "y_score")
+    dtype = probabilities.dtype
+    rounding = float(np.finfo(dtype).eps) if dtype.kind == "f" else 0
+    _core.require_unit_row_sums(probabilities, max(_SUM_TOLERANCE, rounding))
+
+
+def has_several_columns(y_true: Numbers | Coded) -> bool:
     return y_true.ndim == 2 and y_true.shape[1] != 1
 
 
-def _indicators(y_true: Numbers | Coded, y_score: Numbers | Coded) -> Array:
+def label_indicators(y_true: Numbers | Coded, y_score: Numbers | Coded) -> Array:
     if 0 in y_true.shape:
         raise ValueError(f"y_true is empty: its shape is {y_true.shape}. Pass rows and labels.")
     if (kind := target_type(y_true, "y_true")) != "multilabel-indicator":
@@ -92,7 +100,7 @@ def _classes(y_true: Numbers | Coded, y_score: Numbers | Coded) -> Labels:
     return target
 
 
-def _codes(target: Labels, labels: Any, columns: int) -> Array:
+def column_codes(target: Labels, labels: Any, columns: int) -> Array:
     """Each row's class as a column number."""
     classes = target.classes if labels is None else as_classes(labels)
     if labels is not None and not (classes[1:] > classes[:-1]).all():
@@ -123,7 +131,7 @@ def _over_classes(
         return _over_labels(codes[:, None] == columns, y_score, sample_weight, average, max_fpr)
     weights = as_weights(sample_weight)
     scored = _core.score_each_class(codes, columns, numbers_of(y_score), weights, max_fpr)
-    return _mean(scored, average, max_fpr)
+    return mean_of_columns(scored, average, max_fpr)
 
 
 def _over_labels(
@@ -149,35 +157,43 @@ def _over_labels(
             raise
 
     if average not in ("micro", "samples"):
-        return _mean(score(indicators, scores, weights), average, max_fpr)
+        return mean_of_columns(score(indicators, scores, weights), average, max_fpr)
     row_weights = None if weights is None else _row_weights(weights, len(scores))
     if average == "micro":
         repeated = None if row_weights is None else np.repeat(row_weights, scores.shape[1])
-        return _mean(score(cells, scores.ravel(), repeated), "macro", max_fpr)
+        return mean_of_columns(score(cells, scores.ravel(), repeated), "macro", max_fpr)
     scored = score(indicators.T, scores.T, None)
     scored[:, 1] = 1 if row_weights is None else row_weights
     with np.errstate(over="ignore", invalid="ignore"):
-        total = scored[:, 1].sum()
+        check_total_weight(scored[:, 1].sum())
+    return mean_of_columns(scored, "weighted", max_fpr)
+
+
+def check_total_weight(total: float) -> None:
     if total == 0:
         raise ZeroDivisionError("sample_weight adds up to zero, so the rows have no mean.")
     if not np.isfinite(total):
         raise ValueError("sample_weight adds up to more than float64 holds. Scale it down.")
-    return _mean(scored, "weighted", max_fpr)
 
 
 def _row_weights(weights: Numbers, rows: int) -> Array:
+    column = finite_row_weights(weights, rows)
+    if not column.any():
+        raise ValueError("sample_weight is zero in every row. Give at least one row a weight.")
+    return column
+
+
+def finite_row_weights(weights: Numbers, rows: int) -> Array:
     column = np.asarray(weights)
     if column.shape not in ((rows,), (rows, 1)):
         raise ValueError(
             f"sample_weight has shape {column.shape}. Pass one for each of {rows} rows."
         )
     refuse_any("sample_weight", ~np.isfinite(column), "NaN or infinite", "Remove those rows.")
-    if not column.any():
-        raise ValueError("sample_weight is zero in every row. Give at least one row a weight.")
     return column.reshape(-1)
 
 
-def _mean(scored: Array, average: str | None, max_fpr: float | None) -> Any:
+def mean_of_columns(scored: Array, average: str | None, max_fpr: float | None) -> Any:
     values, weights = scored.T
     if average == "weighted" and weights.sum() == 0:
         return 0.0

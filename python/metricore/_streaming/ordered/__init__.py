@@ -1,0 +1,28 @@
+"""The state of the metrics that need their rows in order.
+
+Rows are kept as they come, in `piles`. For a result they are dealt to `ranges` of values that fit
+in memory, and each range is scored by itself from the totals of the others. `shards` takes the same
+steps on rows that lie on many machines.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from metricore._streaming.ordered.errors import MedianErrorState, PinballSkillState
+from metricore._streaming.ordered.sketch import SketchState
+from metricore._streaming.ordered.thresholds import ThresholdState
+from metricore._streaming.state import Recipe
+
+if TYPE_CHECKING:
+    from metricore._named.metric import SingleMetric
+
+
+def recipe_for(metric: SingleMetric, exact: bool) -> Recipe:
+    entry = metric.entry
+    if entry.name == "median_absolute_error":
+        return Recipe(MedianErrorState)
+    if entry.target == "numbers":
+        return Recipe(PinballSkillState, PinballSkillState.alpha_of(metric))
+    is_for_classes = entry.options.get("multi_class", "raise") != "raise"
+    return Recipe(ThresholdState if exact or is_for_classes else SketchState, is_for_classes)

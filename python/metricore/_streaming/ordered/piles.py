@@ -1,0 +1,200 @@
+"""Rows in no order, some in memory and some on disk."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from metricore._inputs.arrays import Array
+from metricore._streaming.spill import Extent, Spill
+
+DType: TypeAlias = "np.dtype[Any]"
+
+# Short runs are joined, this many at a time, so that tiny batches cost no more memory than others.
+_SHORT_RUN_BYTES = 65_536
+_SHORT_RUNS_JOINED = 16
+
+
+class Run(NamedTuple):
+    """Some rows, which never change. Without weights, each counts once."""
+
+    values: Array | Extent
+    weights: Array | Extent | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.values)
+
+    @property
+    def held_bytes(self) -> int:
+        return sum(part.nbytes for part in self if isinstance(part, np.ndarray))
+
+    @property
+    def kind(self) -> tuple[DType, bool]:
+        return self.values.dtype, self.weights is not None
+
+    def cut(self, start: int, stop: int) -> Run:
+        weights = None if self.weights is None else self.weights[start:stop]
+        return Run(self.values[start:stop], weights)
+
+
+class Chunk(NamedTuple):
+    """Rows in memory, ready for the core."""
+
+    values: Array
+    weights: Array | None
+
+
+class Pile:
+    """Runs of one width, whose types may differ. It keeps the order of its rows."""
+
+    __slots__ = ("runs",)
+
+    def __init__(self, runs: Iterable[Run] = ()) -> None:
+        self.runs = [run for run in runs if run.rows]
+
+    @property
+    def rows(self) -> int:
+        return sum(run.rows for run in self.runs)
+
+    @property
+    def held_bytes(self) -> int:
+        return sum(run.held_bytes for run in self.runs)
+
+    def chunks(self, rows: int, dtype: DType, weighted: bool) -> Iterator[Chunk]:
+        """``rows`` at a time, but for the last."""
+        parts, room = [], rows
+        for run in self.runs:
+            start = 0
+            while start < run.rows:
+                parts.append(run.cut(start, start + room))
+                start, room = start + parts[-1].rows, room - parts[-1].rows
+                if room == 0:
+                    yield _joined(parts, dtype, weighted)
+                    parts, room = [], rows
+        if parts:
+            yield _joined(parts, dtype, weighted)
+
+    def load(self, dtype: DType, weighted: bool) -> list[Chunk]:
+        """All rows, and no copy of them if they are in memory already."""
+        if all(run.held_bytes and run.kind == (dtype, weighted) for run in self.runs):
+            return [_joined([run], dtype, weighted) for run in self.runs]
+        return [_joined(self.runs, dtype, weighted)]
+
+    def values_at(self, rows: Array, dtype: DType) -> Array:
+        """``rows`` rise."""
+        values, first = np.empty(len(rows), dtype), 0
+        for run in self.runs:
+            start, stop = np.searchsorted(rows, (first, first + run.rows))
+            places = rows[start:stop] - first
+            if isinstance(run.values, Extent):
+                values[start:stop] = [run.values[at : at + 1].read()[0] for at in places.tolist()]
+            else:
+                values[start:stop] = run.values[places]
+            first += run.rows
+        return values
+
+    def join_short_runs(self) -> None:
+        last = self.runs[-_SHORT_RUNS_JOINED:]
+        if len(last) == _SHORT_RUNS_JOINED and all(
+            0 < run.held_bytes < _SHORT_RUN_BYTES for run in last
+        ):
+            groups = itertools.groupby(last, lambda run: run.kind)
+            self.runs[-len(last) :] = [Run(*_joined(list(runs), *kind)) for kind, runs in groups]
+
+    def on_disk(self, spill: Spill) -> Pile:
+        runs: list[Run] = []
+        for (is_held, _), group in itertools.groupby(
+            self.runs, lambda run: (run.held_bytes > 0, run.kind)
+        ):
+            alike = list(group)
+            runs += [_written(alike, spill)] if is_held else alike
+        return Pile(runs)
+
+
+def _joined(runs: list[Run], dtype: DType, weighted: bool) -> Chunk:
+    values = _end_to_end([run.values for run in runs], dtype)
+    if not weighted:
+        return Chunk(values, None)
+    weights = [
+        np.broadcast_to(1.0, run.rows) if run.weights is None else run.weights for run in runs
+    ]
+    return Chunk(values, _end_to_end(weights, np.dtype(np.float64)))
+
+
+def _end_to_end(parts: list[Array | Extent], dtype: DType) -> Array:
+    if len(parts) == 1 and isinstance(parts[0], np.ndarray):
+        return np.ascontiguousarray(parts[0], dtype)
+    whole, start = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), dtype), 0
+    for part in parts:
+        place = whole[start : start + len(part)]
+        if isinstance(part, Extent) and part.dtype == dtype:
+            part.read(place)
+        else:
+            place[...] = part.read() if isinstance(part, Extent) else part
+        start += len(part)
+    return whole
+
+
+def _written(runs: list[Run], spill: Spill) -> Run:
+    """Runs in memory, all of one kind, as one run on disk."""
+
+    def write(parts: list[Any]) -> Extent:
+        first = spill.write(parts)[0]
+        shape = (sum(map(len, parts)), *first.shape[1:])
+        return Extent(first.file, first.offset, first.dtype, shape)
+
+    weights = None if runs[0].weights is None else write([run.weights for run in runs])
+    return Run(write([run.values for run in runs]), weights)
+
+
+class Shelf:
+    """The piles of one state, which go to disk together when the budget says so."""
+
+    def __init__(self, spill: Spill, piles: Mapping[Hashable, Pile] | None = None) -> None:
+        self.budget, self.held_bytes = spill, 0
+        self.piles: dict[Hashable, Pile] = {}
+        if piles:
+            self.prepare(piles)()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shelf, (self.budget, self.piles)
+
+    def __getitem__(self, key: Hashable) -> Pile:
+        return self.piles.get(key) or Pile()
+
+    def prepare(self, additions: Mapping[Hashable, Pile]) -> Callable[[], None]:
+        """Do all that can fail. What this returns adds the rows."""
+        added_bytes = sum(pile.held_bytes for pile in additions.values())
+        if added_bytes > self.budget.row_bytes:
+            additions = {key: pile.on_disk(self.budget) for key, pile in additions.items()}
+            added_bytes = 0
+        added_runs = {key: list(pile.runs) for key, pile in additions.items()}
+        self.budget.make_room(added_bytes)
+        for key in additions:
+            self[key].join_short_runs()
+
+        def commit() -> None:
+            for key, runs in added_runs.items():
+                self.piles.setdefault(key, Pile()).runs.extend(runs)
+            self.held_bytes += added_bytes
+            self.budget.charge(self, added_bytes)
+
+        return commit
+
+    def spill(self) -> None:
+        self.piles = {key: pile.on_disk(self.budget) for key, pile in self.piles.items()}
+        self.held_bytes = 0
+
+    def clear(self) -> None:
+        self.piles, self.held_bytes = {}, 0
+
+
+def rows_fitting(size: float, dtype: DType, weighted: bool, width: int = 1) -> int:
+    """How many rows take ``size`` bytes, which may be infinite. At least one."""
+    row_bytes = dtype.itemsize * width + 8 * weighted
+    return max(math.floor(min(size, 2**62) / row_bytes), 1)

@@ -1,0 +1,118 @@
+"""The exact state of AUC, Gini, average precision and KS: a pile of scores for each class."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metricore._errors import collecting_warnings
+from metricore._inputs import Numbers
+from metricore._named.panel import Panel, read_truth
+from metricore._streaming.ordered import matrices
+from metricore._streaming.ordered.base import (
+    Lineup,
+    OrderedState,
+    Piles,
+    PileShape,
+    Summary,
+    split_by_class,
+)
+from metricore._streaming.ordered.header import Header, comparable_scores, exact_types
+from metricore._streaming.ordered.piles import Pile
+from metricore._streaming.ordered.ranges import Contest
+from metricore._streaming.ordered.sweeps import SweepTask, with_warnings
+from metricore._streaming.spill import Spill
+from metricore._streaming.state import Batch, require_stored
+from metricore._thresholds.rows import TwoClasses
+
+if TYPE_CHECKING:
+    from metricore._named.metric import SingleMetric
+
+
+def positive_of(metric: SingleMetric, header: Header) -> int | None:
+    """Which of the header's classes is positive, if any. Only all rows can tell."""
+    pos_label = metric.pos_label
+    if pos_label is None:
+        takes_higher = metric.default_positive == "higher" and len(header.classes) == 2
+        pos_label = max(header.classes) if takes_higher else 1
+    return header.classes.index(pos_label) if pos_label in header.classes else None
+
+
+class ThresholdState(OrderedState):
+    """For several columns of scores, see `matrices`."""
+
+    def read(self, batch: Batch) -> tuple[Header, Piles]:
+        scores = comparable_scores(batch.y_pred)
+        if scores.ndim == 2 and scores.shape[1] != 1:
+            return self.read_matrix(batch, scores)
+        classes = TwoClasses(batch.y_true)
+        low, high = classes.classes
+        header = Header("column", 1, exact_types(scores), len(scores), (*{low: 0, high: 0},))
+        split = split_by_class(classes.rows(scores, batch.sample_weight, high), header.dtype)
+        piles = {low: split.negatives, high: split.positives}
+        return split.describe(header, batch.sample_weight), piles
+
+    def read_matrix(self, batch: Batch, scores: Numbers) -> tuple[Header, Piles]:
+        return matrices.read(self.metrics, batch, np.asarray(scores))
+
+    def check(self, header: Header) -> None:
+        require_stored(header.layout != "outputs", "its layout is not its metrics'")
+        if header.layout == "classes":  # Those that are yet to come have no names.
+            for metric in self.metrics:
+                classes = matrices.listed_classes(metric) or range(header.columns)
+                _rehearse([metric], header._replace(classes=tuple(classes), has_weight=True))
+        else:
+            _rehearse(self.metrics, header._replace(has_weight=True))
+
+    def pile_shapes(self, header: Header) -> Mapping[Hashable, PileShape]:
+        if header.layout != "column":
+            return matrices.pile_shapes(header)
+        return dict.fromkeys(header.classes, PileShape(header.dtype, (), header.is_weighted))
+
+    def restore(self, fields: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+        super().restore(fields, arrays)
+        marks, scores = (self.shelf[key].rows for key in (matrices.MARKS, matrices.SCORES))
+        require_stored(marks == scores, "its labels do not match its scores")
+
+    def check_complete(self, header: Header) -> None:
+        """What only the last batch could have mended: missing classes, and no weight at all."""
+        if header.layout == "classes" or not header.has_weight:
+            _rehearse(self.metrics, header)
+
+    def line_up(self, header: Header, scratch: Spill) -> Lineup:
+        self.check_complete(header)
+        task = SweepTask(header, self.metrics)
+        if header.layout != "column":
+            return Lineup(task, *matrices.line_up(self.metrics, header, self.shelf, scratch))
+        contests: dict[Hashable, Contest] = {}
+        for metric in self.metrics:
+            positive, sides = positive_of(metric, header), (Pile(), Pile())
+            for index, label in enumerate(header.classes):
+                sides[index != positive].runs.extend(self.shelf[label].runs)
+            contests[positive] = Contest(*sides)
+        return Lineup(task, contests)
+
+    def finish(self, summary: Summary, index: int) -> float:
+        metric = self.metrics[index]
+        if summary.header.layout != "column":
+            return matrices.finish(self.metrics, index, summary)
+        swept = summary.results[positive_of(metric, summary.header)]
+        return with_warnings(swept.value(metric), metric)
+
+
+def _rehearse(metrics: Any, header: Header) -> None:
+    """One call on a row of each class raises what one call on all rows would, in the same words."""
+    y_true: Any = np.fromiter(header.classes, object, len(header.classes))
+    y_pred = np.full((len(y_true), header.columns), 1 / header.columns)
+    if header.layout == "labels":
+        y_true = np.repeat(np.array(header.classes)[:, None], header.columns, axis=1)
+    weight = -1.0 if header.has_negative_weights else float(header.has_weight)
+    weights = np.full(len(y_pred), weight) if header.is_weighted else None
+    with collecting_warnings():
+        if header.layout == "column":
+            Panel(metrics, read_truth(y_true, weights, None)).score(y_pred)
+        else:
+            for metric in metrics:
+                metric(y_true, y_pred, weights)
