@@ -6,7 +6,8 @@ Only `open_source` and `Files` work without pyarrow. The other modules are loade
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
+import sys
+from typing import TYPE_CHECKING, Any, cast
 
 from metricore._extras import import_extra
 from metricore._files.options import Files
@@ -18,7 +19,9 @@ __all__ = ["Files", "open_source"]
 
 
 def open_source(data: Any) -> Source | None:
-    """None where ``data`` is not a path, a glob, a folder, a list of them, "-" or `Files`."""
+    """None where ``data`` is not a path, glob or folder, a list of them, `Files` or a source."""
+    if (loaded := sys.modules.get("metricore._files.source")) and isinstance(data, loaded.Source):
+        return cast("Source", data)
     if not isinstance(data, Files):
         paths = data if isinstance(data, list | tuple) and data else [data]
         if not all(isinstance(path, str | os.PathLike) for path in paths):

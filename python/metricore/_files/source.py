@@ -7,7 +7,7 @@ import contextlib
 import re
 import reprlib
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import pyarrow as pa
@@ -102,7 +102,7 @@ class Source(abc.ABC):
         kinds: Kinds | None = None,
         batch_bytes: int = BATCH_BYTES,
         progress: bool = True,
-    ) -> Iterator[pa.Table]:
+    ) -> Generator[pa.Table]:
         """Tables of one schema, none empty, with these columns under the names given here.
 
         About six times ``batch_bytes`` is held at a time. Call it within `rereading`.
@@ -171,7 +171,7 @@ class Source(abc.ABC):
                 yield piece.table
 
 
-def _gather(tables: Iterator[pa.Table], batch_bytes: int) -> Iterator[pa.Table]:
+def _gather(tables: Iterator[pa.Table], batch_bytes: int) -> Generator[pa.Table]:
     """Small tables are joined and large ones cut, without a copy."""
     held: list[pa.Table] = []
     size = 0.0

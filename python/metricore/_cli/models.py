@@ -1,0 +1,123 @@
+"""The commands ``evaluate``, ``compare`` and ``list``."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import metricore as mc
+from metricore._cli import options as shared
+from metricore._cli.options import Command, choice, column
+from metricore._cli.output import Output
+
+_METHODS = ("auto", "delong", "t-test", "permutation", "bootstrap")
+
+_study = shared.together(
+    shared.data,
+    column("--y-true", "The label or target.", required=True, multiple=True),
+    column(
+        "--y-pred",
+        "One for each model. Join a model's columns for several classes with +.",
+        required=True,
+        multiple=True,
+    ),
+    shared.metrics("the usual ones for the kind of target"),
+    column("--by", "Each combination of their values gets rows of its own.", multiple=True),
+    column("--group", "The query or user within which a metric such as ndcg@10 is computed."),
+    column("--sample-weight", "The weight of each row."),
+    click.option("--pos-label", metavar="LABEL", help="The positive one of two classes."),
+    click.option("--threshold", type=float, help="A score from here on is a positive label."),
+    choice("--missing", ("raise", "drop"), "Whether a missing value is an error, as by default."),
+    click.option("--confidence", type=float, help="The level of the intervals, such as 0.95."),
+    column("--cluster", "Rows that share its value, such as a user's, are not independent."),
+    choice("--method", _METHODS, "For intervals and tests."),
+    click.option("--resamples", type=int, help="For the bootstrap and the permutation test."),
+    click.option("--seed", type=int, help="Likewise."),
+    shared.memory_limit,
+)
+
+
+@click.command(
+    cls=Command,
+    epilog="""\b
+Examples:
+  metricore evaluate clicks.parquet --y-true click --y-pred a b --by day
+  metricore evaluate 'logs/*.csv' --y-true y --y-pred p -m roc_auc log_loss
+  cat test.csv | metricore evaluate - --y-true y --y-pred p --fail-if 'auc<0.7'
+""",
+)
+@_study
+@shared.reporting
+@shared.reading
+def evaluate(**options: Any) -> int:
+    """Score models, overall or on each slice.
+
+    DATA is one or more Parquet, Arrow or CSV files, folders or globs, or - for the standard input.
+    """
+    return _run(mc.evaluate, options)
+
+
+@click.command(
+    cls=Command,
+    epilog="""\b
+Examples:
+  metricore compare clicks.parquet --y-true click --y-pred a b --cluster user
+  metricore compare test.csv --y-true y --y-pred old new -m auc -o compare.html
+  metricore compare test.csv --y-true y --y-pred old new --fail-if 'auc.high<0'
+""",
+)
+@_study
+@choice("--correction", ("holm",), "Adjusts the p-values for all tests of the table.")
+@shared.reporting
+@shared.reading
+def compare(**options: Any) -> int:
+    """Test whether models differ from the first one.
+
+    DATA is one or more Parquet, Arrow or CSV files, folders or globs, or - for the standard input.
+    """
+    return _run(mc.compare, options)
+
+
+def _run(function: Callable[..., mc.Table], options: dict[str, Any]) -> int:
+    output = Output.take(options)
+    source = shared.open_files(shared.take_files(options.pop("data"), options))
+    output.check(file.path for file in source.files)
+    metrics, y_true = options.pop("metrics"), list(options.pop("y_true"))
+    models = [[name] if name in source else name.split("+") for name in options.pop("y_pred")]
+    options, notes = shared.given(options), []
+    if not metrics:
+        from metricore._cli.usual import usual_metrics
+
+        metrics, note = usual_metrics(source, y_true, models, options)
+        notes.append(note)
+    table = function(source, metrics, y_true=y_true, y_pred=models, **options)
+    table.notes[:0] = notes
+    return output.deliver(table)
+
+
+@click.command(
+    "list",
+    cls=Command,
+    epilog="\b\nExamples:\n  metricore list\n  metricore list ranking --format json",
+)
+@click.argument("word", default="")
+@shared.printing
+def list_metrics(word: str, **options: Any) -> int:
+    """List the metrics that -m takes.
+
+    With a WORD, only those that have it in their name, alias or family.
+    """
+    output = Output.take(options)
+    output.check([])
+    table = mc.list_metrics()
+    rows = [
+        row
+        for row in table.to_dicts()
+        if any(word.lower() in row[key] for key in ("name", "aliases", "family"))
+    ]
+    return output.deliver(mc.Table({name: [row[name] for row in rows] for name in table.columns}))
+
+
+COMMANDS = (evaluate, compare, list_metrics)

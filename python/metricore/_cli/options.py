@@ -1,0 +1,145 @@
+"""The options that several commands share, and options that take several values."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from metricore._cli.conditions import Condition
+from metricore._files import Files, open_source
+
+if TYPE_CHECKING:
+    from metricore._files.source import Source
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Command(click.Command):
+    """Reads ``--y-pred a b`` as ``--y-pred a --y-pred b``, which is all that click knows."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        several = {name for param in self.params if param.multiple for name in param.opts}
+        spread: list[str] = []
+        option, has_value = None, False
+        for at, word in enumerate(args):
+            if word == "--":
+                spread += args[at:]
+                break
+            if word.startswith("-") and not word[1:2].isdigit() and (has_value or option is None):
+                name, equals, _ = word.partition("=")
+                option, has_value = name if name in several else None, bool(equals)
+            elif option is not None:
+                spread += [option] if has_value else []
+                has_value = True
+            spread.append(word)
+        try:
+            return super().parse_args(ctx, spread)
+        except click.MissingParameter as error:
+            if isinstance(error.param, click.Argument) and several & set(args):
+                advice = "Put the files before the options, which take several values."
+                raise click.MissingParameter(advice, ctx, error.param) from None
+            raise
+
+    @staticmethod
+    def long_options(command: click.Command) -> dict[str, str]:
+        options = (param for param in command.params if isinstance(param, click.Option))
+        return {str(option.name): max(option.opts, key=len) for option in options}
+
+
+def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def column(name: str, help: str, **settings: Any) -> Callable[[F], F]:
+    metavar = "COLUMN..." if settings.get("multiple") else "COLUMN"
+    return click.option(name, metavar=metavar, help=help, **settings)
+
+
+def choice(name: str, choices: Sequence[str], help: str) -> Callable[[F], F]:
+    return click.option(name, type=click.Choice(choices), help=help)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that the user has set, so that the defaults are written once, in the library."""
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in options.items()
+        if value is not None and value != ()
+    }
+
+
+def take_files(paths: Sequence[str], options: dict[str, Any]) -> Files:
+    """Takes the options of `reading` out of the others."""
+    fields = [field.name for field in dataclasses.fields(Files)[1:]]
+    settings = given({name: options.pop(name) for name in fields})
+    if settings.get("delimiter") in ("tab", r"\t"):
+        settings["delimiter"] = "\t"
+    return Files(list(paths), **settings)
+
+
+def open_files(files: Files) -> Source:
+    """Once for all that a command does with them, since a pipe cannot be opened again."""
+    source = open_source(files)
+    assert source is not None
+    return source
+
+
+def _split_at_commas(_: click.Context, __: click.Parameter, names: Sequence[str]) -> list[str]:
+    return [name.strip() for several in names for name in several.split(",") if name.strip()]
+
+
+def metrics(default: str) -> Callable[[F], F]:
+    return click.option(
+        "-m",
+        "--metrics",
+        multiple=True,
+        metavar="NAME...",
+        callback=_split_at_commas,
+        help=f"See 'metricore list'. By default {default}.",
+    )
+
+
+data = click.argument("data", nargs=-1, required=True)
+
+memory_limit = click.option(
+    "--memory-limit", metavar="SIZE", help="Such as 1GB. State beyond it goes to disk."
+)
+
+printing = together(
+    choice("--format", ("table", "json", "csv"), "Of the standard output. By default a table."),
+    click.option("-o", "--output", metavar="FILE", help="Also write a .html, .json or .csv file."),
+)
+
+reporting = together(
+    printing,
+    click.option(
+        "--fail-if",
+        multiple=True,
+        type=Condition.parse,
+        metavar="CONDITION...",
+        help="Exit with status 1 if any row meets it, as in 'roc_auc<0.7' or 'score:psi>0.25'.",
+    ),
+)
+
+reading = together(
+    click.option("--delimiter", metavar="CHAR", help="CSV: by default comma, ;, tab or |."),
+    choice("--decimal", (".", ","), "CSV: settles a number such as 1,234."),
+    choice("--date-order", ("dmy", "mdy", "ymd"), "CSV: settles a date such as 03/04/2025."),
+    click.option("--encoding", metavar="NAME", help="CSV: by default UTF-8, UTF-16 or cp1252."),
+    click.option("--header-line", type=int, help="CSV: the line with the columns' names."),
+    click.option(
+        "--missing-values",
+        multiple=True,
+        metavar="TEXT...",
+        help="CSV: the spellings of a missing value, in place of the usual ones.",
+    ),
+    column("--text-columns", "CSV: columns that stay text.", multiple=True),
+)

@@ -1,0 +1,94 @@
+"""Where a result goes. Nothing is written until all of it is known to be good."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import errno
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from metricore._cli.conditions import Condition
+from metricore._output.atomic import write_text
+from metricore._output.text import printable
+from metricore._table import Table
+
+_SUFFIXES = {".html": "html", ".htm": "html", ".json": "json", ".csv": "csv"}
+
+
+def say(text: str) -> None:
+    """One line on the standard error."""
+    print(f"metricore: {printable(' '.join(text.splitlines()))}", file=sys.stderr)
+
+
+def check_destination(path: str, inputs: Iterable[str]) -> None:
+    """Before the work, which may be long."""
+    path = os.path.expanduser(path)
+    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+        raise FileNotFoundError(errno.ENOENT, "--output is in a folder that does not exist", folder)
+    if os.path.isfile(path) and any(
+        os.path.isfile(p) and os.path.samefile(path, p) for p in inputs
+    ):
+        raise ValueError(f"--output is {path!r}, which is also an input. Choose another name.")
+
+
+@dataclasses.dataclass(frozen=True)
+class Output:
+    format: str
+    path: str | None
+    conditions: tuple[Condition, ...]
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> Output:
+        """Takes the options of `reporting` out of the others."""
+        form, path = options.pop("format") or "table", options.pop("output")
+        return cls(form, None if path == "-" else path, options.pop("fail_if", ()))
+
+    def check(self, inputs: Iterable[str]) -> None:
+        if self.path is None:
+            return
+        if self._file_format() == "table":
+            raise ValueError(f"--output is {self.path!r}. End it with .html, .json or .csv.")
+        check_destination(self.path, inputs)
+
+    def deliver(self, table: Table, show: Callable[[Any], None] = Table.show) -> int:
+        """The exit status."""
+        failures = [failure for each in self.conditions if (failure := each.failure(table))]
+        if self.path is not None:
+            self._write(table, self.path)
+        # A reader that has seen enough, such as head, must not hide a failure.
+        with contextlib.suppress(*([BrokenPipeError] if failures else [])):
+            self._print(table, show)
+        for failure in failures:
+            say(f"failed: {failure}")
+        return 1 if failures else 0
+
+    def _file_format(self) -> str:
+        return _SUFFIXES.get(os.path.splitext(self.path or "")[1].lower(), self.format)
+
+    def _write(self, table: Table, path: str) -> None:
+        if (form := self._file_format()) == "html":
+            table.to_html(path)
+        else:
+            write_text(path, _serialized(table, form))
+
+    def _print(self, table: Table, show: Callable[[Any], None]) -> None:
+        try:
+            if self.format == "table":
+                show(table)
+            else:
+                text = _serialized(table, self.format)
+                sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
+            sys.stdout.flush()
+        except (OSError, SystemExit) as error:  # Rich exits with status 1 on a broken pipe.
+            # Python flushes once more as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise error if isinstance(error, OSError) else BrokenPipeError from None
+        for note in table.notes if self.format == "csv" else ():
+            say(f"note: {note}")
+
+
+def _serialized(table: Table, form: str) -> str:
+    return table.to_json() + "\n" if form == "json" else table.to_csv()
