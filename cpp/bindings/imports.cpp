@@ -59,6 +59,17 @@ py::list import_arrow(py::handle source, std::string_view name) {
   return columns;
 }
 
+/// (what `import_field` gives, a flag for each row that is not null or None if none is).
+py::tuple import_arrow_with_nulls(py::handle source) {
+  const std::shared_ptr<ArrowData> data = export_arrow(source);
+  const ArrowField field = data->whole();
+  const py::object values = import_field(field, data);
+  if (values.is_none() || !field.is_nullable()) return py::make_tuple(values, py::none());
+  py::array_t<bool> present(field.size());
+  field.mark_present(reinterpret_cast<std::uint8_t*>(present.mutable_data()));
+  return py::make_tuple(values, present);
+}
+
 /// (a view of the tensor, whether it holds the bits of bfloat16 values). The capsule is left
 /// unconsumed as the view's base, so its own destructor frees the tensor.
 py::tuple import_dlpack(const py::capsule& capsule, std::string_view name) {
@@ -135,6 +146,7 @@ py::tuple encode_objects(const py::array& objects) {
 
 void register_imports(py::module_& module) {
   module.def("import_arrow", &import_arrow);
+  module.def("import_arrow_with_nulls", &import_arrow_with_nulls);
   module.def("import_dlpack", &import_dlpack);
   module.def("encode_strings", &encode_strings);
   module.def("encode_objects", &encode_objects);

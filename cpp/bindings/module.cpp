@@ -11,6 +11,7 @@ void register_intervals(pybind11::module_);
 void register_labels(pybind11::module_);
 void register_classification(pybind11::module_);
 void register_regression(pybind11::module_);
+void register_monitoring(pybind11::module_);
 void register_stats(pybind11::module_);
 void register_probability(pybind11::module_);
 void register_losses(pybind11::module_);
@@ -35,6 +36,7 @@ PYBIND11_MODULE(_metricore, module) {
   register_labels(module.def_submodule("labels"));
   register_classification(module.def_submodule("classification"));
   register_regression(module.def_submodule("regression"));
+  register_monitoring(module.def_submodule("monitoring"));
   register_stats(module.def_submodule("stats"));
   register_probability(module.def_submodule("probability"));
   register_losses(module.def_submodule("losses"));

@@ -1,5 +1,6 @@
 #include "metricore/columns/arrow_data.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -126,6 +127,31 @@ void ArrowField::require_no_nulls(std::string_view name) const {
   }
   require_no_missing(name, nulls);
   require_no_missing(name, null_entries);
+}
+
+bool ArrowField::is_nullable() const {
+  return std::ranges::any_of(slices_, [&](const Slice& slice) {
+    return may_have_nulls(*slice.array) ||
+           (is_dictionary() && may_have_nulls(*slice.array->dictionary));
+  });
+}
+
+void ArrowField::mark_present(std::uint8_t* flags) const {
+  for (const Slice& slice : slices_) {
+    const arrow::Array& array = *slice.array;
+    if (may_have_nulls(array) && array.n_buffers > 0 && array.buffers[0]) {
+      const Chunk valid{buffer<std::byte>(array, 0), 0, slice.length, 0, slice.offset};
+      Column("", ElementType::bit, valid).read(0, slice.length, flags);
+    } else {
+      std::fill_n(flags, slice.length, !is_null(slice, 0));
+    }
+    if (is_dictionary() && may_have_nulls(*array.dictionary)) {
+      for_each_index(slice, schema_->format, [&](Count row, Count index) {
+        flags[row] = !is_null(all_of(*array.dictionary), index);
+      });
+    }
+    flags += slice.length;
+  }
 }
 
 std::vector<Chunk> ArrowField::chunks() const {

@@ -32,6 +32,10 @@ class ArrowField {
 
   void require_no_nulls(std::string_view name) const;
 
+  /// Whether any row may be null, and a flag for each row that is not.
+  bool is_nullable() const;
+  void mark_present(std::uint8_t* flags) const;
+
   /// The numbers where they lie; for a dictionary, its indices.
   std::vector<Chunk> chunks() const;
 

@@ -1,0 +1,77 @@
+#include "metricore/monitoring/period_rows.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "metricore/columns/checks.hpp"
+#include "metricore/runtime/team.hpp"
+
+namespace metricore {
+
+void CodedSlots::read(Count begin, Count count, std::uint16_t* __restrict slots) const {
+  Count buffer[kBlockRows];
+  const Count* const block = codes.read(begin, count, buffer);
+  const std::uint16_t* const table = slot_of_code.data();
+  const std::uint64_t known = slot_of_code.size();
+  const std::uint16_t missing = missing_slot;
+  for (Count row = 0; row < count; ++row) {
+    const auto code = static_cast<std::uint64_t>(block[row]);
+    slots[row] = code < known ? table[code] : missing;
+  }
+  if (!present) return;
+  std::uint8_t flag_buffer[kBlockRows];
+  const std::uint8_t* const flags = present->read(begin, count, flag_buffer);
+  for (Count row = 0; row < count; ++row) slots[row] = flags[row] ? slots[row] : missing;
+}
+
+PeriodRows::PeriodRows(const CodedSlots& periods)
+    : periods_(periods.missing_slot),
+      period_of_row_(periods.codes.size()),
+      places_(size()),
+      spans_(ceil_div(size(), kSpanRows)) {
+  require_same_rows(periods.codes, periods.present);
+  Team(size()).run_spans(size(), kSpanRows, [&](Count begin, Count end, int) {
+    for (Count row = begin; row < end; row += kBlockRows) {
+      periods.read(row, std::min(kBlockRows, end - row), &period_of_row_[row]);
+    }
+    place_rows(begin, end);
+  });
+}
+
+/// A counting sort.
+void PeriodRows::place_rows(Count begin, Count end) {
+  const std::span<const std::uint16_t> periods(&period_of_row_[begin], end - begin);
+  std::vector<std::uint16_t> next_place(periods_ + 1);
+  for (const std::uint16_t period : periods) ++next_place[period];
+
+  Span& span = spans_[begin / kSpanRows];
+  std::uint16_t place = 0;
+  for (Count period = 0; period <= periods_; ++period) {
+    const std::uint16_t rows = std::exchange(next_place[period], place);
+    if (rows > 0 && period < periods_) {
+      span.runs.push_back({static_cast<std::uint16_t>(period), place, rows});
+    }
+    place += rows;
+  }
+  span.is_in_order = std::ranges::is_sorted(periods);
+  if (span.is_in_order) return;
+  for (Count row = begin; row < end; ++row) places_[row] = next_place[period_of_row_[row]]++;
+}
+
+std::vector<Count> PeriodRows::sizes() const {
+  std::vector<Count> sizes(periods_);
+  for (const Span& span : spans_) {
+    for (const Run& run : span.runs) sizes[run.period] += run.rows;
+  }
+  return sizes;
+}
+
+void PeriodRows::require_same_rows(const Column& values,
+                                   const std::optional<Column>& present) const {
+  if (values.size() != size() || (present && present->size() != size())) {
+    refuse(values.name(), " has ", values.size(), " rows, and the periods have ", size(),
+           ". Pass columns of one length.");
+  }
+}
+
+}  // namespace metricore

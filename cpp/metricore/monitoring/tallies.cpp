@@ -1,0 +1,175 @@
+#include "metricore/monitoring/tallies.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "metricore/kernels/drift.hpp"
+#include "metricore/runtime/simd_level.hpp"
+#include "metricore/runtime/team.hpp"
+
+namespace metricore {
+namespace {
+
+constexpr Count kSpanRows = PeriodRows::kSpanRows;
+
+// Sums are kept per stripe of spans, not per thread, so that threads change no bit.
+constexpr Count kMostStripes = 64;
+
+// 2^63 numbers below kHuge cannot overflow, nor can any finite ones times kHugeScale.
+constexpr double kHuge = 0x1p960, kHugeScale = 0x1p-64;
+
+/// Counters for each worker, of which the first `size` are added up in the end.
+class TeamCounts {
+ public:
+  TeamCounts(const Team& team, Count size) : size_(size), counts_(team.size()) {}
+
+  Count* of(int worker, Count spare = 0) {
+    counts_[worker].resize(size_ + spare);
+    return counts_[worker].data();
+  }
+
+  std::vector<Count> total() const {
+    std::vector<Count> total(size_);
+    for (const std::vector<Count>& own : counts_) {
+      for (Count at = 0; !own.empty() && at < size_; ++at) total[at] += own[at];
+    }
+    return total;
+  }
+
+ private:
+  Count size_;
+  std::vector<std::vector<Count>> counts_;
+};
+
+/// A span's values in their places: a pointer into the input, or into `buffer`.
+template <class T>
+const T* read_placed(const PeriodRows& rows, Count span, const Column& column, T* buffer) {
+  const Count begin = span * kSpanRows, count = std::min(kSpanRows, rows.size() - begin);
+  const std::uint16_t* const places = rows.places(span);
+  if (!places) return column.read(begin, count, buffer);
+  T block_buffer[kBlockRows];
+  for (Count done = 0; done < count; done += kBlockRows) {
+    const Count size = std::min(kBlockRows, count - done);
+    const T* const block = column.read(begin + done, size, block_buffer);
+#pragma GCC unroll 4
+    for (Count row = 0; row < size; ++row) buffer[places[done + row]] = block[row];
+  }
+  return buffer;
+}
+
+template <class T>
+Count keep_present(const T* values, const std::uint8_t* flags, Count count, T* kept) {
+  Count size = 0;
+  for (Count row = 0; row < count; ++row) {
+    kept[size] = values[row];
+    size += flags[row] != 0;
+  }
+  return size;
+}
+
+template <class T>
+NumberSummary summarize(const RunKernels<T>& kernel, const T* values, Count count) {
+  RunSummary<T> run;
+  kernel.summarize(values, count, 1, &run);
+  NumberSummary summary{run.present, run.low, run.high, {}, {}};
+  const bool is_huge = run.low < -kHuge || run.high > kHuge;
+  if (is_huge) kernel.summarize(values, count, kHugeScale, &run);
+  CompensatedSum& sum = is_huge ? summary.huge_sum : summary.sum;
+  double lost = 0;
+  for (int lane = 0; lane < kSummaryLanes; ++lane) {
+    sum.add(run.sums[lane]);
+    lost += run.lost[lane];
+  }
+  if (std::isfinite(lost)) sum.add(lost);
+  return summary;
+}
+
+template <class T>
+std::vector<Count> tally_as(const PeriodRows& rows, const Column& values,
+                            const std::optional<Column>& present, const Column& edge_column,
+                            std::vector<NumberSummary>& summaries) {
+  const RunKernels<T>& kernel = kernels<DriftKernels>();
+  const Count edge_count = edge_column.size(), periods = rows.periods();
+  std::vector<T> edge_buffer(edge_count);
+  const T* const edges = edge_column.read(0, edge_count, edge_buffer.data());
+
+  const Team team(rows.size());
+  const Count stripes = std::min(kMostStripes, rows.spans());
+  std::vector<NumberSummary> of_stripes(stripes * periods);
+  TeamCounts counts(team, periods * (1 + edge_count));
+  const Scratch<T> value_buffers(team.size() * kSpanRows);
+  const Scratch<std::uint8_t> flag_buffers(team.size() * kSpanRows);
+
+  const auto tally_span = [&](Count span, Count stripe, int worker) {
+    T* const buffer = &value_buffers[worker * kSpanRows];
+    const T* const placed = read_placed(rows, span, values, buffer);
+    const std::uint8_t* const flags =
+        present ? read_placed(rows, span, *present, &flag_buffers[worker * kSpanRows]) : nullptr;
+    for (const auto [period, first, size] : rows.runs(span)) {
+      const T* const run = flags ? buffer + first : placed + first;
+      const Count count =
+          flags ? keep_present(placed + first, flags + first, size, buffer + first) : size;
+      if (count == 0) continue;
+      const NumberSummary summary = summarize(kernel, run, count);
+      of_stripes[stripe * periods + period].add(summary);
+      Count* const of_period = counts.of(worker) + period * (1 + edge_count);
+      of_period[0] += summary.present;
+      kernel.count_above(run, count, edges, edge_count, of_period + 1);
+    }
+  };
+  team.run(stripes, [&](Count stripe, int worker) {
+    const Count end = rows.spans() * (stripe + 1) / stripes;
+    for (Count span = rows.spans() * stripe / stripes; span < end; ++span) {
+      tally_span(span, stripe, worker);
+    }
+  });
+
+  summaries.resize(std::max(periods, std::ssize(summaries)));
+  for (Count at = 0; at < stripes * periods; ++at) summaries[at % periods].add(of_stripes[at]);
+  return counts.total();
+}
+
+}  // namespace
+
+void NumberSummary::add(const NumberSummary& other) {
+  if (other.present == 0) return;
+  if (present == 0 || is_less(other.low, low)) low = other.low;
+  if (present == 0 || is_less(high, other.high)) high = other.high;
+  present += other.present;
+  sum.add(other.sum);
+  huge_sum.add(other.huge_sum);
+}
+
+double NumberSummary::mean() const {
+  return sum.value() / present + huge_sum.value() / present / kHugeScale;
+}
+
+std::vector<Count> tally_numbers(const PeriodRows& rows, const Column& values,
+                                 const std::optional<Column>& present, const Column& edges,
+                                 std::vector<NumberSummary>& summaries) {
+  rows.require_same_rows(values, present);
+  const auto tally = is_floating(edges.type())   ? tally_as<double>
+                     : is_unsigned(edges.type()) ? tally_as<std::uint64_t>
+                                                 : tally_as<std::int64_t>;
+  return tally(rows, values, present, edges, summaries);
+}
+
+std::vector<Count> tally_categories(const PeriodRows& rows, const CodedSlots& bins) {
+  rows.require_same_rows(bins.codes, bins.present);
+  const Count width = bins.missing_slot + 1;
+  const Team team(rows.size());
+  TeamCounts counts(team, rows.periods() * width);
+  team.run_spans(rows.size(), kSpanRows, [&](Count begin, Count end, int worker) {
+    Count* const own = counts.of(worker, width);  // The spare ones take rows without a period.
+    std::uint16_t slots[kBlockRows];
+    for (; begin < end; begin += kBlockRows) {
+      const Count count = std::min(kBlockRows, end - begin);
+      const std::uint16_t* const periods = rows.period_of_row() + begin;
+      bins.read(begin, count, slots);
+      for (Count row = 0; row < count; ++row) ++own[periods[row] * width + slots[row]];
+    }
+  });
+  return counts.total();
+}
+
+}  // namespace metricore
