@@ -38,6 +38,7 @@ if _TYPE_CHECKING:
     from metricore._evaluation.compare import compare as compare
     from metricore._evaluation.evaluate import evaluate as evaluate
     from metricore._files.options import Files as Files
+    from metricore._monitoring.baseline import Baseline as Baseline
     from metricore._monitoring.monitor import monitor as monitor
     from metricore._named.bound import BoundMetric as BoundMetric
     from metricore._named.metric import Metric as Metric
@@ -77,6 +78,7 @@ _LAZY_MODULES = (
     "stats",
 )
 _LAZY_NAMES = {
+    "Baseline": "_monitoring.baseline",
     "BoundMetric": "_named.bound",
     "Files": "_files.options",
     "Metric": "_named.metric",

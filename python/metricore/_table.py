@@ -185,10 +185,10 @@ def _as_list(values: Iterable[Any]) -> list[Any]:
     if isinstance(values, np.ndarray) and values.dtype.kind in "biufU":
         plain: list[Any] = values.tolist()
         return plain
-    return [_as_python(value) if isinstance(value, np.generic) else value for value in values]
+    return [as_plain(value) if isinstance(value, np.generic) else value for value in values]
 
 
-def _as_python(value: np.generic) -> Any:
+def as_plain(value: np.generic) -> Any:
     """Python's times end at microseconds, and ``item`` turns finer ones into integers."""
     if isinstance(value, np.datetime64 | np.timedelta64) and isinstance(value.item(), int):
         coarser = value.astype(f"{value.dtype.kind}8[us]")

@@ -5,7 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from metricore._errors import check_choice, check_flag, check_integer
+from metricore._monitoring.counting import Counts
+from metricore._monitoring.data import Data
+from metricore._monitoring.figures import Figures, bins_table, reference_table
+from metricore._monitoring.performance import Target
+from metricore._monitoring.periods import UNITS
+from metricore._monitoring.plan import Columns, Options, Task, check_limits, check_threshold
+from metricore._monitoring.psi import check_floor
 from metricore._monitoring.result import MonitorTable
+from metricore._monitoring.wording import Wording
+from metricore._streaming.spill import Spill
+
+_MOST_LIFT_BINS = 1_000
 
 
 def monitor(
@@ -21,7 +33,7 @@ def monitor(
     threshold: float | None = None,
     pos_label: Any = None,
     higher_is_safer: bool = False,
-    task: str | None = None,
+    task: Task | None = None,
     lift_bins: int = 10,
     psi_limits: tuple[float, float] = (0.1, 0.25),
     floor: float = 1e-4,
@@ -59,7 +71,7 @@ def monitor(
         Low scores point to the positive class, as on a scorecard. A row is then called positive
         where ``score <= threshold``.
     task : {"classification", "regression"}, optional
-        By default a regression if the label is a number with more than two values, or a fraction.
+        By default a regression if the label has fractions, or more than ten values.
     lift_bins : int
         The rows of each lift and gain table.
     psi_limits : (float, float)
@@ -72,5 +84,86 @@ def monitor(
     Returns
     -------
     MonitorTable
+        A row per period, variable and metric. Its attributes hold the ``findings``, the
+        ``distributions``, the ``lift`` and ``confusion`` tables, and the ``methods``.
+
+    Examples
+    --------
+    >>> baseline = mc.Baseline.fit({"score": [0.1, 0.2, 0.6, 0.8]}, bins=2)
+    >>> loans = {
+    ...     "month": [1, 1, 1, 1, 2, 2, 2, 2],
+    ...     "score": [0.1, 0.3, 0.5, 0.7, 0.2, 0.6, 0.7, 0.9],
+    ...     "bad": [0, 1, 0, 1, None, None, None, None],
+    ... }
+    >>> result = mc.monitor(loans, baseline, by="month", y_pred="score", y_true="bad")
+    >>> result.series("score", "psi")
+    [0.0, 0.2746...]
+    >>> result.series("score", "roc_auc")
+    [0.75, nan]
     """
-    raise NotImplementedError
+    check_choice("period", period, (None, *UNITS))
+    check_choice("task", task, (None, "classification", "regression"))
+    higher_is_safer = check_flag("higher_is_safer", higher_is_safer)
+    if threshold is not None or pos_label is not None or higher_is_safer:
+        if task == "regression":
+            raise ValueError(
+                "threshold, pos_label and higher_is_safer have no effect on a regression. "
+                "Leave them out."
+            )
+        task = "classification"
+    options = Options(
+        period=period,
+        task=task,
+        threshold=check_threshold(threshold),
+        pos_label=pos_label,
+        higher_is_safer=higher_is_safer,
+        lift_bins=check_integer("lift_bins", lift_bins, 1, _MOST_LIFT_BINS),
+        psi_limits=check_limits(psi_limits),
+        floor=check_floor(floor),
+    )
+    with Spill(memory_limit) as spill:
+        table = Data(data)
+        columns = Columns(table, baseline, by, y_pred, y_true, variables, flags)
+        counts = table.fold(
+            columns.kinds(period), lambda: Counts(columns, period, spill), Counts.add
+        )
+        if not counts.periods:
+            raise ValueError(f"data has no row with a value of {by!r}. Pass at least one.")
+        return _result(counts, columns, options, [*table.notes, *columns.notes])
+
+
+def _result(counts: Counts, columns: Columns, options: Options, notes: list[str]) -> MonitorTable:
+    target = threshold = None
+    if columns.y_true is not None:
+        target = Target(columns.y_true, counts.labelled, len(counts.periods), options)
+    if target and target.is_classes:
+        threshold = options.threshold
+        if threshold is None and all(
+            columns.profiles[name].is_within_unit for name in columns.models
+        ):
+            threshold = 0.5
+        if threshold is None:
+            notes.append("There is no confusion matrix: these scores need a threshold.")
+    figures = Figures(counts, columns, options, target, threshold)
+    wording = Wording(figures, counts, columns, options, target)
+    return MonitorTable(
+        figures=figures.main.columns(),
+        notes=list(dict.fromkeys([*notes, *wording.notes()])),
+        by=columns.by,
+        periods=figures.periods,
+        models=columns.models,
+        variables=columns.variables,
+        flags=columns.flags,
+        y_true=columns.y_true,
+        task=target.task if target else None,
+        threshold=threshold,
+        higher_is_safer=options.higher_is_safer,
+        psi_limits=options.psi_limits,
+        findings=wording.findings(),
+        distributions=figures.distributions.table(),
+        reference=reference_table(columns.profiles),
+        confusion=figures.confusion.table(),
+        lift=figures.lift.table(),
+        bins=bins_table(columns.profiles),
+        methods=list(wording.methods(threshold)),
+    )

@@ -156,14 +156,14 @@ def read_key(column: Any, name: str) -> Key:
         refuse_missing(name, np.isnat(data))
         return _by_example(data.astype(np.int64), column, name)
     if isinstance(data, np.ndarray) and (data.dtype.kind not in "biuf" or data.itemsize > 8):
-        data = _encode(data, name)
+        data = encode(data, name)
     if isinstance(data, Coded):
         return _by_value(data, name)
     plain = {"b": bool, "f": float}.get(data.dtype.kind, int)
     return Key(data, lambda ids: list(map(plain, ids)))
 
 
-def _encode(array: Array, name: str) -> Coded:
+def encode(array: Array, name: str) -> Coded:
     if array.dtype.kind in "US":
         codes, first_rows = _metricore.encode_strings(array)
         return Coded(codes, array[first_rows].tolist())

@@ -1,0 +1,135 @@
+"""Which period each row belongs to."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import re
+from typing import Any
+
+import numpy as np
+
+from metricore._inputs import Coded
+from metricore._metricore.monitoring import PeriodRows
+from metricore._monitoring.columns import Distinct, Values, read_values
+from metricore._named.frames import is_a
+
+MOST_PERIODS = 5_000
+UNITS = ("day", "week", "month")
+
+# A column of ids or of instants shows what it is within this many rows.
+_TRIAL_ROWS = 100_000
+_MONTH_FORMS = ("%B", "%b", "%B %Y", "%b %Y", "%b-%Y", "%b-%y", "%m/%Y")
+
+
+class Periods:
+    """Numbers the periods as they are met, over any number of batches."""
+
+    def __init__(self, name: str, unit: str | None) -> None:
+        self.name = f"The by column {name!r}"
+        self.values: list[Any] = []
+        self.sizes = np.zeros(0, np.int64)
+        self.rows_without = 0
+        self._unit = unit
+        self._numbers: dict[Any, int] = {}
+        self._declared: list[Any] = []
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def read(self, column: Any) -> PeriodRows:
+        values = read_values(column, self.name)
+        self._declared = _declared_order(column) if self._unit is None else []
+        if len(values.data) > 10 * _TRIAL_ROWS:
+            self._number(self._distinct(values.head(_TRIAL_ROWS)))
+        distinct = self._distinct(values)
+        numbers = self._number(distinct)
+        rows = PeriodRows(distinct.codes, distinct.present, numbers, len(self))
+        sizes = np.array(rows.sizes(), np.int64)
+        self.rows_without += len(values.data) - int(sizes.sum())
+        sizes[: len(self.sizes)] += self.sizes
+        self.sizes = sizes
+        return rows
+
+    def order(self) -> list[int]:
+        """The periods' numbers, from the earliest period to the latest."""
+        keys = self.values
+        if self._declared:
+            ranks = {value: rank for rank, value in enumerate(self._declared)}
+            keys = [ranks[value] for value in keys]
+        elif all(isinstance(value, str) for value in keys):
+            keys = _as_months(keys) or [*map(_with_numbers, keys)]
+        try:
+            return sorted(range(len(self)), key=keys.__getitem__)
+        except TypeError:  # Values of several types have no order of their own.
+            return sorted(range(len(self)), key=lambda number: str(keys[number]))
+
+    def _distinct(self, values: Values) -> Distinct:
+        if self._unit is None:
+            return values.distinct()
+        if not isinstance(values.data, Coded) and values.are_times:
+            self._require_whole_periods(np.datetime_data(values.data.dtype)[0])
+            values = values._replace(data=np.asarray(values.data).astype("M8[D]", copy=False))
+        distinct = values.distinct()
+        days = [_as_day(value, self._unit) for value in distinct.values]
+        advice = "Pass dates or ISO text such as 2025-03-04, or leave out period."
+        distinct.refuse([day is None for day in days], "is not a date", advice)
+        return distinct._replace(values=[_period_of(day, self._unit) for day in days if day])
+
+    def _require_whole_periods(self, resolution: str) -> None:
+        if resolution == "Y" or (resolution == "M" and self._unit != "month"):
+            raise ValueError(f"{self.name} is coarser than a {self._unit}. Leave out period.")
+
+    def _number(self, distinct: Distinct) -> list[int]:
+        for value in distinct.values:
+            if value not in self._numbers:
+                if len(self) == MOST_PERIODS:
+                    raise ValueError(
+                        f"{self.name} gives more than {MOST_PERIODS:,} periods. Pass a coarser "
+                        'column, or for dates a longer period: "day", "week" or "month".'
+                    )
+                self._numbers[value] = len(self)
+                self.values.append(value)
+        return [self._numbers[value] for value in distinct.values]
+
+
+def _declared_order(column: Any) -> list[Any]:
+    dtype = getattr(column, "dtype", None)
+    if is_a(dtype, "polars", "Enum") or getattr(dtype, "ordered", False):
+        return list(dtype.categories)  # type: ignore[union-attr]
+    return []
+
+
+def _as_day(value: Any, unit: str) -> datetime.date | None:
+    if isinstance(value, datetime.date):
+        return value
+    if is_a(value, "pandas", "Period"):
+        first, last = value.start_time, value.end_time
+        return first if _period_of(first, unit) == _period_of(last, unit) else None
+    if isinstance(value, str):
+        is_month = unit == "month" and re.fullmatch(r"\d{4}-\d\d", value)
+        with contextlib.suppress(ValueError):
+            return datetime.datetime.fromisoformat(f"{value}-01" if is_month else value.strip())
+    return None
+
+
+def _period_of(day: datetime.date, unit: str) -> str:
+    if unit == "week":
+        year, week, _ = day.isocalendar()
+        return f"{year:04}-W{week:02}"
+    month = f"{day.year:04}-{day.month:02}"
+    return month if unit == "month" else f"{month}-{day.day:02}"
+
+
+def _as_months(texts: list[str]) -> list[Any]:
+    """Empty unless all of them name months in one way."""
+    for form in _MONTH_FORMS:
+        with contextlib.suppress(ValueError):
+            return [datetime.datetime.strptime(text, form) for text in texts]
+    return []
+
+
+def _with_numbers(text: str) -> Any:
+    """Puts "week 9" before "week 10"."""
+    parts = re.split(r"([0-9]{1,18})", text)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], text

@@ -1,0 +1,46 @@
+"""What a baseline holds of one variable."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from metricore._inputs.arrays import Array
+from metricore._monitoring.bins import Bins, CategoryBins, NumericBins
+from metricore._monitoring.columns import Values
+from metricore._monitoring.tallies import Summary, tally_of
+
+
+class Profile(NamedTuple):
+    bins: Bins
+    counts: tuple[int, ...]
+    #: None for a categorical variable.
+    summary: Summary | None
+
+    @classmethod
+    def fit(cls, values: Values, bins: int, *, is_categorical: bool = False) -> Profile:
+        """A column with nothing but missing values is categorical: any value will be unseen."""
+        filled = values.filled()
+        if is_categorical or not values.are_numbers or (filled is not None and not filled.any()):
+            return cls.within(CategoryBins.fit(values.distinct()), values)
+        numbers = values.as_numbers("")
+        return cls.within(NumericBins.fit(numbers, bins), Values(*numbers))
+
+    @classmethod
+    def within(cls, bins: Bins, values: Values) -> Profile:
+        tally = tally_of(bins, values)
+        return cls(bins, tuple(tally.counts[0].tolist()), tally.summary(0))
+
+    @property
+    def rows(self) -> int:
+        return sum(self.counts)
+
+    @property
+    def shares(self) -> Array:
+        return np.asarray(np.divide(self.counts, self.rows))
+
+    @property
+    def is_within_unit(self) -> bool:
+        """Whether it could be a probability or a flag."""
+        return self.summary is not None and self.summary.min >= 0 and self.summary.max <= 1

@@ -1,0 +1,91 @@
+"""A variable's counts by period and bin, over any number of batches."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore._inputs import Coded
+from metricore._inputs.arrays import Array
+from metricore._metricore.monitoring import NumberTally, PeriodRows
+from metricore._monitoring.bins import Bins, CategoryBins, NumericBins, as_category
+from metricore._monitoring.columns import Distinct, NumberValues, Values
+from metricore._named.frames import is_missing
+
+_NAMED_UNSEEN = 3
+
+
+class Summary(NamedTuple):
+    """Of the numbers that are not missing."""
+
+    mean: float = math.nan
+    min: float = math.nan
+    max: float = math.nan
+
+
+class Tally:
+    def __init__(self, bins: Bins) -> None:
+        self.bins = bins
+        #: A row per period, and a column per bin.
+        self.counts: Array = np.zeros((0, len(bins)), np.int64)
+        #: The first few categories that the baseline lacks, in alphabetical order.
+        self.unseen: list[str] = []
+        self._numbers = NumberTally()
+
+    def add(self, rows: PeriodRows, values: Values) -> None:
+        if isinstance(self.bins, NumericBins):
+            advice = "The baseline has numbers there: mend it, or fit the column as categorical."
+            counts = self._count_numbers(self.bins, rows, values.as_numbers(advice))
+        else:
+            counts = self._count_categories(self.bins, rows, values)
+        counts[: len(self.counts)] += self.counts
+        self.counts = counts
+
+    def summary(self, period: int) -> Summary | None:
+        if isinstance(self.bins, CategoryBins):
+            return None
+        return Summary(*self._numbers.summary(period) or ())
+
+    def _count_numbers(self, bins: NumericBins, rows: PeriodRows, values: NumberValues) -> Array:
+        dtype = values.data.dtype
+        is_wide = dtype.kind in "iu" and dtype.itemsize == 8
+        dtype = dtype.newbyteorder("=") if is_wide else np.dtype(np.float64)
+        limits = held = bins.limits(dtype)
+        if is_wide:
+            span = np.iinfo(dtype.name)
+            held = [min(limit, span.max) for limit in limits if limit >= span.min]
+        above = self._numbers.add(
+            rows, values.data, values.present, np.array(held, dtype), values.name
+        )
+        # Every number is above a limit that is too low for its type to hold.
+        above = np.hstack([above[:, :1].repeat(len(limits) - len(held), axis=1), above])
+        missing = np.array(rows.sizes(), np.int64) - above[:, 0]
+        return np.column_stack([-np.diff(above, append=0), missing])
+
+    def _count_categories(self, bins: CategoryBins, rows: PeriodRows, values: Values) -> Array:
+        other, missing = len(bins) - 2, len(bins) - 1
+        if isinstance(values.data, Coded):
+            coded = Distinct(values.name, values.data.codes, values.data.values, values.present)
+        elif bins.categories:
+            coded = values.distinct()
+        else:  # No value is known, so it only matters which rows have one.
+            codes = np.zeros(len(values.data), np.int8)
+            return rows.count_categories(codes, values.filled(), [other], missing, values.name)
+        table = [missing if is_missing(value) else bins.bin_of(value) for value in coded.values]
+        counts = rows.count_categories(coded.codes, coded.present, table, missing, values.name)
+        if counts[:, other].any() and bins.categories and not bins.is_pooled:
+            self._name_unseen(bins, values.distinct().values)
+        return counts
+
+    def _name_unseen(self, bins: CategoryBins, values: list[Any]) -> None:
+        new = [as_category(value) for value in values if bins.bin_of(value) == len(bins) - 2]
+        self.unseen = sorted({*self.unseen, *new})[:_NAMED_UNSEEN]
+
+
+def tally_of(bins: Bins, values: Values) -> Tally:
+    """All rows as one period."""
+    tally = Tally(bins)
+    tally.add(PeriodRows(np.broadcast_to(0, len(values.data)), None, [0], 1), values)
+    return tally
