@@ -24,7 +24,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kTolerance = 4 * std::numeric_limits<double>::epsilon();
 constexpr Count kFewEnoughToSort = 256;
 constexpr int kMostRounds = 48;  // Then sort, so that no input takes quadratic time.
-constexpr Count kSpanRows = 32 * kBlockRows;
+constexpr Count kBracketSpanRows = 32 * kBlockRows;
 
 struct Point {
   double value;
@@ -86,9 +86,9 @@ Sifted sift(const Rows& rows, Bracket bracket) {
   const bool weighted = rows.weights.has_value();
   const Team team(rows.size);
   std::vector<Kept> buffers(team.size());
-  for (Kept& buffer : buffers) buffer = Kept(std::min(rows.size, kSpanRows) + 8, weighted);
-  std::vector<Sifted> spans(ceil_div(rows.size, kSpanRows));
-  team.run_spans(rows.size, kSpanRows, [&](Count begin, Count end, int worker) {
+  for (Kept& buffer : buffers) buffer = Kept(std::min(rows.size, kBracketSpanRows) + 8, weighted);
+  std::vector<Sifted> spans(ceil_div(rows.size, kBracketSpanRows));
+  team.run_spans(rows.size, kBracketSpanRows, [&](Count begin, Count end, int worker) {
     Sifted span;
     WeightedValues<double> inside = buffers[worker].first(0);
     for (Count row = begin; row < end; row += kBlockRows) {
@@ -106,7 +106,7 @@ Sifted sift(const Rows& rows, Bracket bracket) {
     }
     span.inside = Kept(inside.count, weighted);
     span.inside.put(0, inside);
-    spans[begin / kSpanRows] = std::move(span);
+    spans[begin / kBracketSpanRows] = std::move(span);
   });
 
   Count kept = 0;
