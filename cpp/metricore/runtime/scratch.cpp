@@ -11,6 +11,14 @@
 #include <mutex>
 #include <new>
 
+// These marks show AddressSanitizer where an array ends within its block. Other builds drop them.
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
+
 namespace metricore {
 namespace {
 
@@ -59,7 +67,10 @@ class Shelf {
  private:
   static constexpr int kSlots = 512;
 
-  static void unmap(Mapping mapping) { munmap(mapping.address, mapping.size); }
+  static void unmap(Mapping mapping) {
+    ASAN_UNPOISON_MEMORY_REGION(mapping.address, mapping.size);
+    munmap(mapping.address, mapping.size);
+  }
 
   Mapping remove(int slot) {
     const Mapping mapping = mappings_[slot];
@@ -112,17 +123,21 @@ ScratchBytes::ScratchBytes(Count count, std::size_t element_size) {
     block_ = std::malloc(size + kCacheLine);
     if (!block_) throw std::bad_alloc();
     data_ = static_cast<char*>(block_) + -reinterpret_cast<std::uintptr_t>(block_) % kCacheLine;
-    return;
+    ASAN_POISON_MEMORY_REGION(block_, size + kCacheLine);
+  } else {
+    const std::size_t rounded = round_up_mapping(size);
+    Mapping mapping = shelf.take(rounded);
+    if (!mapping.address) mapping = map_fresh(rounded);
+    data_ = block_ = mapping.address;
+    block_size_ = mapping.size;
+    ASAN_POISON_MEMORY_REGION(block_, block_size_);
   }
-  size = round_up_mapping(size);
-  Mapping mapping = shelf.take(size);
-  if (!mapping.address) mapping = map_fresh(size);
-  data_ = block_ = mapping.address;
-  block_size_ = mapping.size;
+  ASAN_UNPOISON_MEMORY_REGION(data_, size);
 }
 
 ScratchBytes::~ScratchBytes() {
   if (block_size_ > 0) {
+    ASAN_POISON_MEMORY_REGION(block_, block_size_);
     shelf.keep({block_, block_size_});
   } else {
     std::free(block_);
