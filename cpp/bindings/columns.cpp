@@ -1,8 +1,7 @@
 #include "bindings/columns.hpp"
 
-#include <algorithm>
-
 #include "metricore/columns/checks.hpp"
+#include "metricore/columns/private_copy.hpp"
 #include "metricore/primitives/read_once.hpp"
 
 namespace metricore::bindings {
@@ -10,9 +9,7 @@ namespace {
 
 template <class T>
 void copy_rows(const Column& column, void* destination) {
-  T* const out = static_cast<T*>(destination);
-  const T* values = column.read(0, column.size(), out);
-  if (values != out) std::copy_n(values, column.size(), out);
+  read_copy(column, 0, column.size(), static_cast<T*>(destination));
 }
 
 py::array copy_to_array(const ForeignColumn& foreign) {

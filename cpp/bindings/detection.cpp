@@ -1,4 +1,5 @@
 #include "bindings/coco_entries.hpp"
+#include "metricore/columns/private_copy.hpp"
 #include "metricore/detection/boxes.hpp"
 #include "metricore/detection/evaluation.hpp"
 
@@ -20,11 +21,7 @@ std::vector<T> value_per_box(py::handle values, Count boxes, std::string_view na
   const Column column = column_from(values, name);
   detection::require_row_per_box(column, boxes, name);
   std::vector<T> copied(boxes);
-  for (Count begin = 0; begin < boxes; begin += kBlockRows) {
-    const Count count = std::min(kBlockRows, boxes - begin);
-    T buffer[kBlockRows];
-    std::copy_n(column.read(begin, count, buffer), count, &copied[begin]);
-  }
+  read_copy(column, 0, boxes, copied.data());
   return copied;
 }
 

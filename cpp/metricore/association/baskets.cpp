@@ -2,18 +2,10 @@
 
 #include <algorithm>
 
+#include "metricore/columns/private_copy.hpp"
+
 namespace metricore::association {
 namespace {
-
-/// A copy of our own: these values become addresses, so they must not change once checked.
-template <class T>
-const T* copy_of(const Column& column, Count begin, Count count, Scratch<T>& buffer) {
-  T* const copy = buffer.at_least(count);
-  if (count == 0) return copy;
-  const T* values = column.read(begin, count, copy);
-  if (values != copy) std::copy_n(values, count, copy);
-  return copy;
-}
 
 [[noreturn]] void refuse_broken(const ItemLists& lists) {
   refuse(lists.items.name(), " is a sparse matrix whose indices are broken. Build it again.");
@@ -22,13 +14,13 @@ const T* copy_of(const Column& column, Count begin, Count count, Scratch<T>& buf
 }  // namespace
 
 void ListReader::read(const ItemLists& lists, Count begin, Count count) {
-  starts_ = copy_of(lists.starts, begin, count + 1, start_buffer_);
+  starts_ = read_copy(lists.starts, begin, count + 1, start_buffer_.at_least(count + 1));
   if (starts_[0] < 0 || starts_[count] > lists.items.size() ||
       !std::is_sorted(starts_, starts_ + count + 1)) {
     refuse_broken(lists);
   }
   item_total_ = starts_[count] - starts_[0];
-  items_ = copy_of(lists.items, starts_[0], item_total_, item_buffer_);
+  items_ = read_copy(lists.items, starts_[0], item_total_, item_buffer_.at_least(item_total_));
   std::uint32_t is_outside = 0;
   for (const std::uint32_t item : all_items()) {
     is_outside |= item >= static_cast<std::uint32_t>(lists.item_count);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "metricore/columns/checks.hpp"
+#include "metricore/columns/private_copy.hpp"
 #include "metricore/columns/text_encoder.hpp"
 
 namespace metricore {
@@ -54,7 +55,7 @@ void for_each_index(const Slice& slice, std::string_view format, const Visit& vi
   Count block[kBlockRows];
   for (Count begin = 0; begin < slice.length; begin += kBlockRows) {
     const Count count = std::min(kBlockRows, slice.length - begin);
-    const Count* index = indices.read(begin, count, block);
+    const Count* index = read_copy(indices, begin, count, block);
     for (Count row = 0; row < count; ++row) {
       if (is_null(slice, begin + row)) continue;
       if (index[row] < 0 || index[row] >= slice.array->dictionary->length) {

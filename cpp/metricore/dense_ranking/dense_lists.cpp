@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "metricore/columns/private_copy.hpp"
 #include "metricore/kernels/label_bits.hpp"
 #include "metricore/kernels/list_ranks.hpp"
 #include "metricore/ranking/wide_scores.hpp"
@@ -51,12 +52,11 @@ Matrix DenseLists::stored_gains() const {
 
 const double* DenseLists::read_gains(const Block& block, Buffers& buffers) const {
   const Count count = block.count * scores_.columns();
-  double* const buffer = buffers.gains.at_least(count);
-  const double* gains = buffer;
+  double* const gains = buffers.gains.at_least(count);
   if (const auto* sparse = std::get_if<SparseRows>(&gains_)) {
-    expand(*sparse, block, buffer);
+    expand(*sparse, block, gains);
   } else {
-    gains = std::get<Matrix>(gains_).read_rows(block.begin, block.count, buffer);
+    held_in(gains, std::get<Matrix>(gains_).read_rows(block.begin, block.count, gains), count);
   }
   if (!obey_rule(gains, count, buffers)) refuse_gains();
   return gains;
@@ -66,13 +66,13 @@ void DenseLists::expand(const SparseRows& sparse, const Block& block, double* ou
   std::fill_n(out, block.count * sparse.columns, 0.0);
   Count start_buffer[kBlockRows + 1], index_buffer[kBlockRows];
   double value_buffer[kBlockRows];
-  const Count* starts = sparse.row_starts.read(block.begin, block.count + 1, start_buffer);
+  const Count* starts = read_copy(sparse.row_starts, block.begin, block.count + 1, start_buffer);
   for (Count row = 0; row < block.count; ++row, out += sparse.columns) {
     const Count first = starts[row], end = starts[row + 1];
     if (first < 0 || end < first || end > sparse.indices.size()) refuse_malformed(sparse);
     for (Count begin = first; begin < end; begin += kBlockRows) {
       const Count count = std::min(kBlockRows, end - begin);
-      const Count* indices = sparse.indices.read(begin, count, index_buffer);
+      const Count* indices = read_copy(sparse.indices, begin, count, index_buffer);
       const double* values = sparse.values.read(begin, count, value_buffer);
       for (Count entry = 0; entry < count; ++entry) {
         const Count index = indices[entry];
@@ -119,8 +119,8 @@ const double* DenseLists::read_scores(const Block& block, Buffers& buffers) cons
         scores_.read_rows(block.begin, block.count, buffers.integers.at_least(count));
     return ordered_doubles(integers, type, count, buffers.scores);
   }
-  double* const buffer = buffers.scores.at_least(count);
-  const double* scores = scores_.read_rows(block.begin, block.count, buffer);
+  double* const scores = buffers.scores.at_least(count);
+  held_in(scores, scores_.read_rows(block.begin, block.count, scores), count);
   if (is_floating(type) && std::isnan(kernels<ListRankKernels>().least_if_finite(scores, count))) {
     require_finite(scores_);
     refuse_changed_input();

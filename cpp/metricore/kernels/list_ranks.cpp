@@ -145,9 +145,8 @@ bool rank_few_relevant(Items<const double> items, FewRanks& ranks) {
     const Standing standing = standing_among(items.scores, items.count, own);
     store(ranks.higher + first, standing.higher);
     store(ranks.no_lower + first, standing.no_lower);
-    // The bound matters only if another thread writes to the input meanwhile.
     store(ranks.place + first, items.count <= kFewRelevant
-                                   ? min(standing.higher, splat<std::int64_t>(kFewRelevant - 1))
+                                   ? standing.higher
                                    : standing_among(scores, relevant.count, own).higher);
   }
   return true;

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "metricore/clustering/centroids.hpp"
+#include "metricore/columns/private_copy.hpp"
 #include "metricore/kernels/class_margins.hpp"
 #include "metricore/kernels/margin_losses.hpp"
 #include "metricore/probability/class_rows.hpp"
@@ -26,8 +27,7 @@ std::vector<double> read_class_vectors(const Matrix& vectors, const LabelCodes& 
   }
   require_finite(vectors);
   std::vector<double> copy(vectors.rows() * vectors.columns());
-  const double* values = vectors.read_rows(0, vectors.rows(), copy.data());
-  if (values != copy.data()) std::copy_n(values, copy.size(), copy.begin());
+  held_in(copy.data(), vectors.read_rows(0, vectors.rows(), copy.data()), std::ssize(copy));
   return copy;
 }
 

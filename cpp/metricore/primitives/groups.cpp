@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "metricore/columns/private_copy.hpp"
 #include "metricore/primitives/label_codes.hpp"
 #include "metricore/runtime/read_ahead.hpp"
 #include "metricore/runtime/team.hpp"
@@ -91,9 +92,11 @@ Groups Groups::of_sizes(const Column& sizes, Count rows) {
   }).refuse_any(sizes.name(), "impossible", message("Pass whole numbers from 1 to ", rows, "."));
   Groups groups;
   groups.starts_.resize(sizes.size() + 1);
-  Count* const ends = groups.starts_.data() + 1;
-  const Count* const read = sizes.read(0, sizes.size(), ends);
-  std::partial_sum(read, read + sizes.size(), ends);
+  const std::span ends(read_copy(sizes, 0, sizes.size(), &groups.starts_[1]), sizes.size());
+  for (Count total = 0; Count& end : ends) {
+    if (end < 1 || end > rows) refuse_changed_input();
+    end = total += end;
+  }
   if (groups.rows() != rows) {
     refuse(sizes.name(), " adds up to ", groups.rows(), ", but there are ", rows,
            " rows. Pass the number of rows in each group.");
@@ -352,8 +355,7 @@ template <class T>
 void GroupedValues::copy_to(T* out) const {
   Team(groups_.rows()).run(groups_.batches(), [&](Count batch, int) {
     T* const home = out + groups_.start_of_batch(batch);
-    const T* const values = read(batch, home);
-    if (values != home) std::copy_n(values, groups_.rows_in(batch), home);
+    held_in(home, read(batch, home), groups_.rows_in(batch));
   });
 }
 

@@ -18,7 +18,8 @@
 namespace metricore {
 namespace {
 
-using Units = std::int64_t;
+// Unsigned, so that weights that grow during the call only make the sums wrap around.
+using Units = std::uint64_t;
 
 constexpr Count kTaskRows = 32 * kBlockRows;
 constexpr std::size_t kShortEnoughToSort = 64;
@@ -150,7 +151,7 @@ class GridRows {
     const double* values = probabilities_.read(begin, count, buffer);
     require_probabilities(kernel.find_cells(values, count, grid_, cells), probabilities_);
     if (weights_) {
-      alignas(64) Units units[kBlockRows];
+      alignas(64) std::int64_t units[kBlockRows];
       kernel.to_units(weights_->read(begin, count, weight_buffer), count, scale_, units);
       for (Count row = 0; row < count; ++row) visit(cells[row], values[row], units[row]);
     } else {

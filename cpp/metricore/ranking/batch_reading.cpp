@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "metricore/columns/private_copy.hpp"
 #include "metricore/kernels/list_ranks.hpp"
 #include "metricore/primitives/reducer.hpp"
 #include "metricore/ranking/wide_scores.hpp"
@@ -22,6 +23,11 @@ void require_not_negative(const double* values, Count count, const Matrix& input
   refuse_changed_input();
 }
 
+const double* copy_batch(const GroupedValues& values, Count batch, Scratch<double>& buffer) {
+  const double* const read = values.read(batch, buffer);
+  return held_in(buffer.data(), read, values.groups().rows_in(batch));
+}
+
 }  // namespace
 
 const double* read_scores(const GroupedValues& scores, Count batch, BatchBuffers& buffers) {
@@ -31,7 +37,7 @@ const double* read_scores(const GroupedValues& scores, Count batch, BatchBuffers
     const std::uint64_t* const integers = scores.read(batch, buffers.integers);
     return ordered_doubles(integers, input.type(), count, buffers.doubles);
   }
-  const double* const values = scores.read(batch, buffers.doubles);
+  const double* const values = copy_batch(scores, batch, buffers.doubles);
   const auto is_nan = [](double score) { return std::isnan(score); };
   if (is_nan(kernels<ListRankKernels>().least_if_finite(values, count)) &&
       std::any_of(values, values + count, is_nan)) {
@@ -47,17 +53,17 @@ const double* read_amounts(const GroupedValues& amounts, Count batch, BatchBuffe
   const double* const values = is_wide_integer(input.type())
                                    ? nearest_doubles(amounts.read(batch, buffers.integers),
                                                      input.type(), count, buffers.doubles)
-                                   : amounts.read(batch, buffers.doubles);
+                                   : copy_batch(amounts, batch, buffers.doubles);
   require_not_negative(values, count, input);
   return values;
 }
 
 std::vector<double> read_weights(const Column& weights) {
-  const Scratch<double> buffer(weights.size());
-  const double* const values = weights.read(0, weights.size(), buffer.data());
-  require_not_negative(values, weights.size(), weights);
-  check_weights(weights, std::reduce(values, values + weights.size()));
-  return {values, values + weights.size()};
+  std::vector<double> values(weights.size());
+  require_not_negative(read_copy(weights, 0, weights.size(), values.data()), weights.size(),
+                       weights);
+  check_weights(weights, std::reduce(values.begin(), values.end()));
+  return values;
 }
 
 }  // namespace metricore::ranking

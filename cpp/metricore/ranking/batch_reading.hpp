@@ -1,6 +1,7 @@
 #pragma once
 
-// Reading the scores, grades and weights of grouped rows, with their checks.
+// Reading the scores, grades and weights of grouped rows, with their checks. All come as
+// copies, since the ranker must get the same value each time that it looks.
 
 #include "metricore/primitives/groups.hpp"
 

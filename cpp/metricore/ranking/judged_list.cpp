@@ -34,7 +34,7 @@ JudgedList Ranker::judge(Items<const double> items, Count depth) {
   tie_count_ = 0;
   depth_ = depth;
   has_ties_ = false;
-  gains_.at_least(2 * room);  // Enough even if another thread writes to the input meanwhile.
+  gains_.at_least(room);
   Items<double> home = {memory + 3 * room, memory + 4 * room, 0};
   if (depth <= kShortTop && items.count > kFewRelevant) {
     home.count = kernels<ListRankKernels>().keep_top(items, depth, home);

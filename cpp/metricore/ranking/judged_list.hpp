@@ -38,7 +38,7 @@ struct JudgedList {
 class Ranker {
  public:
   /// Holds the ties that begin within the first `depth` ranks. It lasts until the next call.
-  /// No score is NaN.
+  /// No score is NaN, and no other thread can write to the items.
   JudgedList judge(Items<const double> items, Count depth);
 
  private:

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "metricore/columns/private_copy.hpp"
 #include "metricore/ranking/batch_reading.hpp"
 #include "metricore/runtime/team.hpp"
 
@@ -42,8 +43,8 @@ class alignas(64) User {
   std::span<const double> judge(const RelevantItems& relevant, Count user, Count begin, Count count,
                                 Count width, double highest_grade) {
     table_.restart(count + width);
-    const Count* const items = relevant.items.read(begin, count, items_.at_least(count));
-    const double* const grades = relevant.grades.read(begin, count, grades_.at_least(count));
+    const Count* const items = read_copy(relevant.items, begin, count, items_.at_least(count));
+    const double* const grades = read_copy(relevant.grades, begin, count, grades_.at_least(count));
     for (Count at = 0; at < count; ++at) {
       const double grade = grades[at];
       if (!(grade >= 0 && grade <= highest_grade)) {
@@ -101,7 +102,7 @@ std::vector<MeasureResult> evaluate_top_k(const RelevantItems& relevant, const M
   const std::vector<double> user_weights = weights ? read_weights(*weights) : std::vector<double>{};
 
   const Scratch<Count> buffer(users + 1);
-  const Count* const starts = relevant.starts.read(0, users + 1, buffer.data());
+  const Count* const starts = read_copy(relevant.starts, 0, users + 1, buffer.data());
   if (starts[0] < 0 || !std::is_sorted(starts, starts + users + 1) ||
       starts[users] > std::min(relevant.items.size(), relevant.grades.size())) {
     refuse("relevant is a malformed sparse matrix. Its check_format() tells why.");

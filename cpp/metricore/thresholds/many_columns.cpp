@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "metricore/columns/private_copy.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/primitives/each_column.hpp"
 #include "metricore/primitives/key_index.hpp"
@@ -33,10 +34,12 @@ std::vector<ColumnScore> score_columns(const LabelsOf& labels_of, const Matrix& 
 /// Where each row goes when the rows are put in order of class, and where each class starts.
 std::pair<Scratch<Count>, std::vector<Count>> order_by_class(const Column& codes, Count classes) {
   Scratch<Count> slots(codes.size());
-  const Count* const read = codes.read(0, codes.size(), slots.data());
-  if (read != slots.data()) std::copy_n(read, codes.size(), slots.data());
+  read_copy(codes, 0, codes.size(), slots.data());
   std::vector<Count> starts(classes + 1);
-  for (const Count code : slots) ++starts.at(code + 1);
+  for (const Count code : slots) {
+    if (code < 0 || code >= classes) refuse_changed_input();
+    ++starts[code + 1];
+  }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::vector<Count> next = starts;
   for (Count& slot : slots) slot = next[slot]++;
