@@ -30,6 +30,28 @@ auto mean_regression_loss(RegressionLoss::Kind kind) {
   });
 }
 
+/// For batches: the sum for each output, and then the weight.
+auto total_regression_loss(RegressionLoss::Kind kind) {
+  return on_regression_targets<double>([kind](const Targets& targets, double parameter) {
+    Totals totals = regression::sum_losses(targets, {kind, parameter});
+    totals.sums.push_back(totals.weight);
+    return std::move(totals.sums);
+  });
+}
+
+/// For batches: six numbers for each output, and then the weight.
+std::vector<double> regression_spread(const Targets& targets, double power, bool center_residuals) {
+  const auto [skill, truth, residual, weight] =
+      regression::measure_spread(targets, power, center_residuals);
+  std::vector<double> flat;
+  for (Count at = 0; at < targets.outputs(); ++at) {
+    flat.insert(flat.end(), {truth[at].origin, truth[at].offset, skill.baseline[at],
+                             residual[at].origin, residual[at].offset, skill.model[at]});
+  }
+  flat.push_back(weight);
+  return flat;
+}
+
 }  // namespace
 
 void register_regression(py::module_ module) {
@@ -47,6 +69,14 @@ void register_regression(py::module_ module) {
   module.def("variance_skill", on_regression_targets(regression::variance_skill));
   module.def("pinball_skill", on_regression_targets<double>(regression::pinball_skill));
   module.def("tweedie_skill", on_regression_targets<double>(regression::tweedie_skill));
+
+  module.def("absolute_totals", total_regression_loss(absolute));
+  module.def("squared_totals", total_regression_loss(squared));
+  module.def("absolute_percentage_totals", total_regression_loss(absolute_percentage));
+  module.def("squared_log_totals", total_regression_loss(squared_log));
+  module.def("pinball_totals", total_regression_loss(pinball));
+  module.def("tweedie_totals", total_regression_loss(tweedie));
+  module.def("spread", on_regression_targets<double, bool>(regression_spread));
 }
 
 }  // namespace metricore::bindings

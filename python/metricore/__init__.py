@@ -46,6 +46,7 @@ if _TYPE_CHECKING:
     from metricore._named.metric import list_metrics as list_metrics
     from metricore._named.metric import metric as metric
     from metricore._ranking.group_auc import group_auc_score as group_auc_score
+    from metricore._streaming.accumulator import Accumulator as Accumulator
 
 __all__ = [
     "Table",
@@ -78,6 +79,7 @@ _LAZY_MODULES = (
     "stats",
 )
 _LAZY_NAMES = {
+    "Accumulator": "_streaming.accumulator",
     "Baseline": "_monitoring.baseline",
     "BoundMetric": "_named.bound",
     "Files": "_files.options",

@@ -21,35 +21,20 @@ std::vector<Centers> centers_at(const Targets& targets, Count row, bool center_r
   return centers;
 }
 
-void require_visible_spread(const Targets& targets, double mean, double variance) {
-  if (!is_too_small_to_square(mean, variance)) return;
-  refuse(targets.truth.name(), " has values near ", Number(mean),
-         ", too small to square in float64. Scale it and ", targets.prediction.name(), " up.");
-}
-
-/// A prediction for every row: `origin + offset`, which may take more digits than a double has.
-struct Constant {
-  double origin;
-  double offset;
-};
-
-struct Squares {
-  Skill skill;
-  std::vector<Constant> truth_means;
-};
-
-Squares sum_squares(const Targets& targets, bool center_residuals) {
+Spread sum_squares(const Targets& targets, bool center_residuals) {
   const auto sum_block = kernels<RegressionKernels>().sum_moments;
   std::vector<Centers> centers =
       centers_at(targets, typical_row(targets.rows(), targets.weights), center_residuals);
   const std::vector<double> zeros(targets.outputs());
-  Squares found = {{zeros, zeros}, std::vector<Constant>(targets.outputs())};
+  const std::vector<Constant> means(targets.outputs());
+  Spread found = {{zeros, zeros}, means, means, 0};
   for (int pass = 0; pass < kMostCenteringPasses; ++pass) {
     const Totals totals =
         sum_outputs(targets, kMoments, [&](Count output, const TargetRows& rows, double* sums) {
           sum_block(rows, centers[output], sums);
         });
     if (!totals.all_finite()) targets.require_finite();
+    found.weight = totals.weight;
     bool settled = true;
     for (Count output = 0; output < targets.outputs(); ++output) {
       const CenteredSums truth(totals, output * kMoments + kTruthSum);
@@ -57,16 +42,27 @@ Squares sum_squares(const Targets& targets, bool center_residuals) {
       Centers& center = centers[output];
       const WideNumber mean = center.truth + truth.offset;
       found.truth_means[output] = {mean.rounded, mean.remainder};
+      found.residual_means[output] = {center.residual, residual.offset};
       found.skill.baseline[output] = truth.squares;
       found.skill.model[output] =
           center_residuals ? residual.squares : totals.sums[output * kMoments + kResidualSquares];
-      require_visible_spread(targets, mean.rounded, truth.squares / totals.weight);
       const bool move_residual = center_residuals && residual.cancelled;
       if (truth.cancelled) center.truth = mean;
       if (move_residual) center.residual += residual.offset;
       settled &= !truth.cancelled && !move_residual;
     }
     if (settled) break;
+  }
+  return found;
+}
+
+Spread sum_visible_squares(const Targets& targets, bool center_residuals) {
+  Spread found = sum_squares(targets, center_residuals);
+  for (Count output = 0; output < targets.outputs(); ++output) {
+    const double mean = found.truth_means[output].origin;
+    if (!is_too_small_to_square(mean, found.skill.baseline[output] / found.weight)) continue;
+    refuse(targets.truth.name(), " has values near ", Number(mean),
+           ", too small to square in float64. Scale it and ", targets.prediction.name(), " up.");
   }
   return found;
 }
@@ -88,6 +84,17 @@ std::vector<double> sum_constant_losses(const Targets& targets,
       .sums;
 }
 
+Skill skill_against(const Targets& targets, const std::vector<Constant>& means, double power) {
+  const RegressionLoss loss = {RegressionLoss::tweedie, power};
+  Skill skill = {sum_losses(targets, loss).sums, {}};
+  if (std::ranges::all_of(means, [](Constant mean) { return mean.origin > 0; })) {
+    skill.baseline = sum_constant_losses(targets, means, loss);
+  } else {
+    skill.baseline.assign(targets.outputs(), NAN);
+  }
+  return skill;
+}
+
 /// The quantile of the truth, less `origin`.
 double truth_quantile(const Targets& targets, Count output, double share, double origin) {
   const Column truth = targets.truth.column(output);
@@ -106,9 +113,17 @@ double truth_quantile(const Targets& targets, Count output, double share, double
 
 }  // namespace
 
-Skill squared_error_skill(const Targets& targets) { return sum_squares(targets, false).skill; }
+Spread measure_spread(const Targets& targets, double power, bool center_residuals) {
+  Spread found = sum_squares(targets, center_residuals);
+  if (power != 0) found.skill = skill_against(targets, found.truth_means, power);
+  return found;
+}
 
-Skill variance_skill(const Targets& targets) { return sum_squares(targets, true).skill; }
+Skill squared_error_skill(const Targets& targets) {
+  return sum_visible_squares(targets, false).skill;
+}
+
+Skill variance_skill(const Targets& targets) { return sum_visible_squares(targets, true).skill; }
 
 Skill pinball_skill(const Targets& targets, double share) {
   const RegressionLoss loss = {RegressionLoss::pinball, share};
@@ -130,15 +145,7 @@ Skill pinball_skill(const Targets& targets, double share) {
 
 Skill tweedie_skill(const Targets& targets, double power) {
   if (power == 0) return squared_error_skill(targets);
-  const RegressionLoss loss = {RegressionLoss::tweedie, power};
-  Skill skill = {sum_losses(targets, loss).sums, {}};
-  const std::vector<Constant> means = sum_squares(targets, false).truth_means;
-  if (std::ranges::all_of(means, [](Constant mean) { return mean.origin > 0; })) {
-    skill.baseline = sum_constant_losses(targets, means, loss);
-  } else {
-    skill.baseline.assign(targets.outputs(), NAN);
-  }
-  return skill;
+  return skill_against(targets, sum_visible_squares(targets, false).truth_means, power);
 }
 
 }  // namespace metricore::regression

@@ -15,6 +15,23 @@ struct Skill {
   std::vector<double> baseline;
 };
 
+/// A prediction for every row: `origin + offset`, which may take more digits than a double has.
+struct Constant {
+  double origin;
+  double offset;
+};
+
+/// A skill, and what it takes to join it with that of other rows.
+struct Spread {
+  Skill skill;
+  std::vector<Constant> truth_means;
+  std::vector<Constant> residual_means;
+  double weight;
+};
+
+/// That of `tweedie_skill`, or of `variance_skill` if the power is 0 and residuals are centered.
+Spread measure_spread(const Targets& targets, double power, bool center_residuals);
+
 Skill squared_error_skill(const Targets& targets);
 
 /// As that, but the model is forgiven its mean residual.

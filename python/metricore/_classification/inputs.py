@@ -68,16 +68,10 @@ class SingleLabel:
         return own if len(own) == len(classes) else classes
 
     def pair_counts(self) -> PairCounts:
-        found_true, found_predicted, rows, columns, totals = label_core.pair_table(
-            numbers_of(self.truth), numbers_of(self.predicted), self.weights, *self.names
-        )
-        truth, row_ranks = sorted_classes(self.truth, found_true)
-        predicted, column_ranks = sorted_classes(self.predicted, found_predicted)
-        if not (len(totals) and _are_plain_classes(truth, predicted)):
+        pairs = count_pairs(self.truth, self.predicted, self.weights, self.names)
+        if not (len(pairs.totals) and _are_plain_classes(*pairs[:2])):
             self._numbered_alike()  # It says what is wrong, and where.
-        rows = rows if row_ranks is None else row_ranks[rows]
-        columns = columns if column_ranks is None else column_ranks[columns]
-        return PairCounts(truth, predicted, rows, columns, totals)
+        return pairs
 
     def _in_one_pass(self, try_count: Callable[..., _Counted | None]) -> _Counted | None:
         if isinstance(self.truth, Coded) or isinstance(self.predicted, Coded):
@@ -97,7 +91,27 @@ class SingleLabel:
         return classes, truth.codes(classes), predicted.codes(classes)
 
 
+def count_pairs(
+    first: Numbers | Coded, second: Numbers | Coded, weights: Numbers | None, names: tuple[str, str]
+) -> PairCounts:
+    """Any value is a label here, and the two columns need not hold one kind of them."""
+    found_first, found_second, rows, columns, totals = label_core.pair_table(
+        numbers_of(first), numbers_of(second), weights, *names
+    )
+    truth, row_ranks = sorted_classes(first, found_first)
+    predicted, column_ranks = sorted_classes(second, found_second)
+    rows = rows if row_ranks is None else row_ranks[rows]
+    columns = columns if column_ranks is None else column_ranks[columns]
+    return PairCounts(truth, predicted, rows, columns, totals)
+
+
+_TARGETS = (SingleLabel, Multilabel)
+
+
 def read_targets(y_true: Any, y_pred: Any, sample_weight: Any) -> SingleLabel | Multilabel:
+    """Rows that were counted elsewhere come as ``y_true``, in a subclass of one of the two."""
+    if isinstance(y_true, _TARGETS):
+        return y_true
     truth, predicted = _read(y_true, "y_true"), _read(y_pred, "y_pred")
     if _is_column(truth) and _is_column(predicted):
         return SingleLabel(truth, predicted, as_weights(sample_weight), _NAMES)
@@ -108,6 +122,8 @@ def read_single_label(
     y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = _NAMES
 ) -> SingleLabel:
     """For metrics that have no multilabel form."""
+    if isinstance(y_true, SingleLabel):
+        return y_true
     truth, predicted = _read(y_true, names[0]), _read(y_pred, names[1])
     for values, name in zip((truth, predicted), names, strict=True):
         if not _is_column(values):

@@ -23,6 +23,8 @@ class Multilabel:
     """Two matrices of indicators, dense or sparse."""
 
     __slots__ = ("predicted", "truth", "weights")
+    #: Whether an entry of `row_outcomes` stands for all rows that have those outcomes.
+    is_pooled = False
 
     def __init__(self, truth: Any, predicted: Any, weights: Numbers | None) -> None:
         if truth.shape != predicted.shape or truth.ndim != 2:

@@ -73,6 +73,8 @@ class Selection(NamedTuple):
     outcomes: Array
     average: Average
     row_weights: Numbers | None = None
+    #: Whether one entry stands for all rows that have its outcomes.
+    is_pooled: bool = False
 
     def take(self, score: Score, zero_division: ZeroDivision) -> Any:
         """A float, or an array if there is no average."""
@@ -84,6 +86,8 @@ class Selection(NamedTuple):
             where = f" for {undefined} of {len(self.outcomes)} {things}"
             if self.average in ("binary", "micro"):
                 where = ""
+            elif self.is_pooled:
+                where = " for some rows"
             warn(
                 f"{score.name} is undefined{where}, as there are no {score.lacking}, and counts "
                 "as 0. Set zero_division to choose the value and silence this warning."
@@ -147,7 +151,7 @@ def select(
             "average='samples' is for multilabel targets, and these have one class per row. "
             "Pass 'micro', 'macro', 'weighted' or None."
         )
-    return Selection(targets.row_outcomes(classes), average, targets.weights)
+    return Selection(targets.row_outcomes(classes), average, targets.weights, targets.is_pooled)
 
 
 def _outcomes_of_positive(counts: ClassCounts, pos_label: Label) -> Array:

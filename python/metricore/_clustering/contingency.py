@@ -35,10 +35,18 @@ def as_labeling(values: Any, name: str) -> Numbers | Coded:
 
 
 def table_of_labels(labels_true: Any, labels_pred: Any) -> Contingency:
+    """Rows that were counted elsewhere come as ``labels_true``, in their table."""
+    if type(labels_true) is _core.Contingency:
+        return labels_true
     table, true_has_fractions, pred_has_fractions = _core.contingency_of_labels(
         numbers_of(as_labeling(labels_true, "labels_true")),
         numbers_of(as_labeling(labels_pred, "labels_pred")),
     )
+    warn_of_fractions(true_has_fractions, pred_has_fractions)
+    return table
+
+
+def warn_of_fractions(true_has_fractions: bool, pred_has_fractions: bool) -> None:
     if true_has_fractions or pred_has_fractions:
         name = "labels_true" if true_has_fractions else "labels_pred"
         warn(
@@ -46,7 +54,6 @@ def table_of_labels(labels_true: Any, labels_pred: Any) -> Contingency:
             "Pass cluster labels rather than scores.",
             UserWarning,
         )
-    return table
 
 
 def table_of_matrix(contingency: Any, *, only_proportions_matter: bool) -> Contingency:

@@ -71,7 +71,7 @@ def signs(y_true: Any, labels: Any = None) -> BinaryTarget:
     """-1 and 1, 0 and 1, or ``labels``: the negative class and then the positive one."""
     found = TwoClasses(y_true)
     if labels is not None:
-        return found.by_order(_distinct_labels(labels), "The prediction")
+        return found.by_order(distinct_labels(labels), "The prediction")
     if found.classes not in ([0, 1], [-1, 1], [1], [0], [-1]):
         raise ValueError(
             f"y_true includes {reprlib.repr(found.classes)}. Pass -1 and 1, or 0 and 1, as from "
@@ -94,7 +94,7 @@ def class_positions(y_true: Any, labels: Any, classes: int, name: str) -> LabelC
     """
     target = Labels(y_true, "y_true").require_classes()
     if labels is not None:
-        listed = _distinct_labels(labels)
+        listed = distinct_labels(labels)
         if len(listed) != classes:
             raise ValueError(
                 f"{name} is for {classes} classes, but labels lists {len(listed)}. List each of "
@@ -115,7 +115,7 @@ def class_positions(y_true: Any, labels: Any, classes: int, name: str) -> LabelC
     return target.codes(numbers)
 
 
-def _distinct_labels(labels: Any) -> Array:
+def distinct_labels(labels: Any) -> Array:
     listed = as_classes(labels)
     if len(set(listed.tolist())) < len(listed):
         raise ValueError("labels names a class more than once. List each class one time.")

@@ -111,11 +111,11 @@ def focal(
     codes = class_positions(y_true, labels, logits.shape[1], "y_score")
     wanted = request(sample_weight, reduction)
     return _core.multiclass_focal(
-        codes, logits, check_gamma(gamma), _alphas(alpha, logits), wanted
+        codes, logits, check_gamma(gamma), class_alphas(alpha, logits), wanted
     )[0]
 
 
-def _alphas(alpha: Any, logits: Numbers) -> list[float]:
+def class_alphas(alpha: Any, logits: Numbers) -> list[float]:
     if alpha is None:
         return []
     weights = np.asarray(alpha if np.isscalar(alpha) else as_numbers(alpha, "alpha"))

@@ -46,6 +46,10 @@ def calibration_ratio(
     probabilities, weights = as_numbers(y_proba, "y_proba"), as_weights(sample_weight)
     target = _target(y_true, pos_label)
     predicted, _, _, observed = _core.binary_prediction(target, probabilities, weights, "y_proba")
+    return finish_calibration_ratio(predicted, observed)
+
+
+def finish_calibration_ratio(predicted: float, observed: float) -> float:
     if observed == 0:
         warn("y_true has no positives, or they have no weight, so calibration_ratio is nan.")
         return math.nan
@@ -91,10 +95,15 @@ def calibration_error(
     """
     check_choice("norm", norm, ("l1", "l2", "max"))
     filled = _filled_bins(y_true, y_proba, sample_weight, pos_label, bins, strategy)
-    gaps = np.abs(filled.predicted - filled.observed)
+    return finish_calibration_error(filled.predicted, filled.observed, filled.weight, norm)
+
+
+def finish_calibration_error(predicted: Array, observed: Array, weight: Array, norm: str) -> float:
+    """From the means and the weights of the bins that have any."""
+    gaps = np.abs(predicted - observed)
     if norm == "max":
         return float(gaps.max())
-    shares = filled.weight / math.fsum(filled.weight)
+    shares = weight / math.fsum(weight)
     return math.fsum(shares * gaps) if norm == "l1" else math.hypot(*np.sqrt(shares) * gaps)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metricore._errors import check_flag, refuse_parameter, warn
-from metricore._probability.sums import log_loss_sums, per_weight, squared_error_sums
+from metricore._probability.sums import LossSums, log_loss_sums, per_weight, squared_error_sums
 
 
 def log_loss(
@@ -96,8 +96,13 @@ def brier_score_loss(
     if not (is_auto or isinstance(scale_by_half, bool | np.bool_)):
         refuse_parameter("scale_by_half", scale_by_half, "True, False or 'auto'")
     sums = squared_error_sums(y_true, y_proba, sample_weight, pos_label, labels)
+    return finish_brier(sums, scale_by_half)
+
+
+def finish_brier(sums: LossSums, scale_by_half: bool | Literal["auto"]) -> float:
     score = per_weight(sums.total, sums.weight)
-    return score / 2 if (sums.classes == 2 if is_auto else scale_by_half) else score
+    is_halved = sums.classes == 2 if isinstance(scale_by_half, str) else scale_by_half
+    return score / 2 if is_halved else score
 
 
 def either_name(y_proba: Any, y_pred: Any) -> Any:

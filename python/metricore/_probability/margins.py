@@ -12,7 +12,13 @@ from metricore._inputs import Coded, Numbers, as_numbers, as_scores, as_weights
 from metricore._inputs.arrays import Array
 from metricore._metricore import probability as _core
 from metricore._probability.sums import per_weight
-from metricore._probability.targets import TwoClasses, class_codes, is_one_column, sorted_labels
+from metricore._probability.targets import (
+    BinaryTarget,
+    TwoClasses,
+    class_codes,
+    is_one_column,
+    sorted_labels,
+)
 
 if TYPE_CHECKING:
     from metricore._metricore.labels import LabelCodes
@@ -53,14 +59,19 @@ def hinge_loss(
     scores, weights = as_numbers(pred_decision, name), as_weights(sample_weight)
     listed = None if labels is None else sorted_labels(labels)[0]
     if is_one_column(scores):
-        found = TwoClasses(y_true)
-        is_lone = len(found.classes) == 1 and (listed is None or listed.tolist() == found.classes)
-        target = found.with_positive(None) if is_lone else found.by_order(listed, name)
+        target = hinge_target(y_true, listed)
         total, weight, _, _ = _summing(_core.binary_hinge, target, scores, weights, name)
     else:
-        codes = _codes_of_three_or_more(y_true, listed, scores, name)
+        codes = codes_of_three_or_more(y_true, listed, scores, name)
         total, weight, _ = _summing(_core.multiclass_hinge, codes, scores, weights)
     return per_weight(total, weight)
+
+
+def hinge_target(y_true: Any, listed: Array | None) -> BinaryTarget:
+    """A lone class is negative, unless ``listed`` has another."""
+    found = TwoClasses(y_true)
+    is_lone = len(found.classes) == 1 and (listed is None or listed.tolist() == found.classes)
+    return found.with_positive(None) if is_lone else found.by_order(listed, "pred_decision")
 
 
 def top_k_accuracy_score(
@@ -103,37 +114,50 @@ def top_k_accuracy_score(
     """
     k, normalize = check_integer("k", k, 1), check_flag("normalize", normalize)
     scores, weights = as_scores(y_score, "y_score"), as_weights(sample_weight)
-    listed, were_sorted = (None, True) if labels is None else sorted_labels(labels)
-    if not were_sorted:
-        raise ValueError(
-            "labels repeats a class or is out of order. List each class once, sorted, and arrange "
-            "the columns of y_score in the same way."
-        )
+    listed = top_k_labels(labels)
     if is_one_column(scores):
         classes, target = 2, TwoClasses(y_true).by_order(listed, "y_score")
         column = as_numbers(scores, "y_score")
         hits, weight, _, _ = _summing(_core.binary_hits, target, column, weights, "y_score")
     else:
-        matrix = _comparable_as_floats(scores)
-        codes = _codes_of_three_or_more(y_true, listed, matrix, "y_score")
+        matrix = comparable_as_floats(scores)
+        codes = codes_of_three_or_more(y_true, listed, matrix, "y_score")
         classes = matrix.shape[1]
         hits, weight, _ = _summing(_core.top_k_hits, codes, matrix, weights, k)
+    return finish_top_k(hits, weight, k, classes, normalize)
+
+
+def finish_top_k(hits: float, weight: float, k: int, classes: int, normalize: bool) -> float:
     if k >= classes:
         warn(f"k is {k} and there are {classes} classes, so every row is a hit. Lower k.")
         hits = weight
     return per_weight(hits, weight) if normalize else hits
 
 
-def _codes_of_three_or_more(
+def top_k_labels(labels: Any) -> Array | None:
+    listed, were_sorted = (None, True) if labels is None else sorted_labels(labels)
+    if not were_sorted:
+        raise ValueError(
+            "labels repeats a class or is out of order. List each class once, sorted, and arrange "
+            "the columns of y_score in the same way."
+        )
+    return listed
+
+
+def codes_of_three_or_more(
     y_true: Any, listed: Array | None, scores: Numbers, name: str
 ) -> LabelCodes:
     codes = class_codes(y_true, listed, scores, name)
-    if scores.shape[1] == 2:
-        raise ValueError(f"{name} has two columns. For two classes, pass only the greater one's.")
+    refuse_two_columns(scores.shape[1], name)
     return codes
 
 
-def _comparable_as_floats(scores: Numbers | Coded) -> Numbers:
+def refuse_two_columns(columns: int, name: str) -> None:
+    if columns == 2:
+        raise ValueError(f"{name} has two columns. For two classes, pass only the greater one's.")
+
+
+def comparable_as_floats(scores: Numbers | Coded) -> Numbers:
     """Ranks stand in for the scores that float64 would merge."""
     if isinstance(scores, Coded):
         return scores.codes

@@ -9,6 +9,7 @@ from metricore._errors import warn
 from metricore._inputs import Numbers, as_labels, as_numbers, as_weights
 from metricore._probability.losses import either_name
 from metricore._probability.sums import (
+    LossSums,
     base_rate_log_loss,
     base_rate_squared_error,
     binary_log_loss_sums,
@@ -47,8 +48,7 @@ def d2_log_loss_score(
     probabilities = as_numbers(either_name(y_proba, y_pred), "y_proba")
     if _has_too_few_rows(y_true, probabilities, sample_weight):
         return math.nan
-    sums = log_loss_sums(y_true, probabilities, sample_weight, labels)
-    return 1 - sums.total / base_rate_log_loss(sums.split_weight(), sums.weight)
+    return finish_d2_log_loss(log_loss_sums(y_true, probabilities, sample_weight, labels))
 
 
 def d2_brier_score(
@@ -83,11 +83,7 @@ def d2_brier_score(
     if _has_too_few_rows(y_true, probabilities, sample_weight):
         return math.nan
     sums = squared_error_sums(y_true, probabilities, sample_weight, pos_label, labels)
-    base = base_rate_squared_error(sums.split_weight(), sums.weight)
-    if base == 0:
-        warn("y_true has one class, so D2 divides by a Brier score of zero.", RuntimeWarning)
-        return 1 - sums.total * math.inf
-    return 1 - sums.total / base
+    return finish_d2_brier(sums)
 
 
 def normalized_entropy(
@@ -127,6 +123,22 @@ def normalized_entropy(
         sums = binary_log_loss_sums(target, probabilities, as_weights(sample_weight))
     else:
         sums = log_loss_sums(y_true, probabilities, sample_weight, labels)
+    return finish_normalized_entropy(sums)
+
+
+def finish_d2_log_loss(sums: LossSums) -> float:
+    return 1 - sums.total / base_rate_log_loss(sums.split_weight(), sums.weight)
+
+
+def finish_d2_brier(sums: LossSums) -> float:
+    base = base_rate_squared_error(sums.split_weight(), sums.weight)
+    if base == 0:
+        warn("y_true has one class, so D2 divides by a Brier score of zero.", RuntimeWarning)
+        return 1 - sums.total * math.inf
+    return 1 - sums.total / base
+
+
+def finish_normalized_entropy(sums: LossSums) -> float:
     split = sums.split_weight()
     if any(inside and outside for inside, outside in split):
         return sums.total / base_rate_log_loss(split, sums.weight)
@@ -141,5 +153,9 @@ def _has_too_few_rows(y_true: Any, probabilities: Numbers, sample_weight: Any) -
     for other in (as_labels(y_true, "y_true"), as_weights(sample_weight)):
         if other is not None and other.shape[:1] != probabilities.shape[:1]:
             return False
-    warn("D2 needs two rows or more, so it is nan.")
+    warn_of_too_few_rows()
     return True
+
+
+def warn_of_too_few_rows() -> None:
+    warn("D2 needs two rows or more, so it is nan.")

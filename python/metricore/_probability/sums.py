@@ -105,14 +105,17 @@ def _multiclass_sums(
     warn_of_unnormalized("y_proba", unnormalized_row)
 
     def split_weight() -> SplitWeight:
-        inside = _core.class_weights(truth, weights)
-        outside = [weight - part for part in inside]
-        if one_class_per_row:  # That subtraction cancels if one class has nearly all the weight.
-            largest = inside.index(max(inside))
-            outside[largest] = math.fsum(inside[:largest] + inside[largest + 1 :])
-        return list(zip(inside, outside, strict=True))
+        return split_by_class(_core.class_weights(truth, weights), weight, one_class_per_row)
 
     return LossSums(total, weight, probabilities.shape[1], split_weight)
+
+
+def split_by_class(inside: list[float], weight: float, one_class_per_row: bool) -> SplitWeight:
+    outside = [weight - part for part in inside]
+    if one_class_per_row:  # That subtraction cancels if one class has nearly all the weight.
+        largest = inside.index(max(inside))
+        outside[largest] = math.fsum(inside[:largest] + inside[largest + 1 :])
+    return list(zip(inside, outside, strict=True))
 
 
 def warn_of_unnormalized(name: str, first_row: int | None) -> None:

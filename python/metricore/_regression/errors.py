@@ -100,7 +100,7 @@ def root_mean_squared_error(
     5.0
     """
     errors = measure(core.squared_errors, y_true, y_pred, sample_weight)
-    return _combine_roots(errors, multioutput)
+    return combine_roots(errors, multioutput)
 
 
 def mean_squared_log_error(
@@ -154,7 +154,7 @@ def root_mean_squared_log_error(
     0.6931
     """
     errors = measure(core.squared_log_errors, y_true, y_pred, sample_weight)
-    return _combine_roots(errors, multioutput)
+    return combine_roots(errors, multioutput)
 
 
 def mean_absolute_percentage_error(
@@ -264,7 +264,7 @@ def max_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     return only_output(errors)
 
 
-def _combine_roots(squares: list[float], multioutput: Any) -> PerOutput:
+def combine_roots(squares: list[float], multioutput: Any) -> PerOutput:
     warn_of_overflow(squares)
     if min(squares) < 0:
         warn("Negative weights made a mean square negative, so its root is NaN.", RuntimeWarning)

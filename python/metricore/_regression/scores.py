@@ -58,11 +58,7 @@ def r2_score(
     force_finite = check_flag("force_finite", force_finite)
     truth = as_numbers(y_true, "y_true")
     model, baseline = measure(core.squared_error_skill, truth, y_pred, sample_weight)
-    if multioutput is None:
-        multioutput = "uniform_average"
-    scores = _scores(model, baseline, force_finite or len(truth) < 2)
-    score = _combine_by_variance(scores, baseline, multioutput)
-    return score if len(truth) > 1 else _undefined_for_one_row("R2")
+    return finish_r2(model, baseline, len(truth), multioutput, force_finite)
 
 
 def explained_variance_score(
@@ -95,7 +91,7 @@ def explained_variance_score(
     """
     force_finite = check_flag("force_finite", force_finite)
     model, baseline = measure(core.variance_skill, y_true, y_pred, sample_weight)
-    return _combine_by_variance(_scores(model, baseline, force_finite), baseline, multioutput)
+    return finish_explained_variance(model, baseline, multioutput, force_finite)
 
 
 def d2_pinball_score(
@@ -198,8 +194,26 @@ def d2_tweedie_score(
     models, baselines = measure(
         core.tweedie_skill, truth, y_pred, sample_weight, check_power(power)
     )
-    model, baseline = only_output(models), only_output(baselines)
-    if len(truth) < 2:
+    return finish_d2_tweedie(only_output(models), only_output(baselines), len(truth), power)
+
+
+def finish_r2(
+    model: list[float], baseline: list[float], rows: int, multioutput: Any, force_finite: bool
+) -> PerOutput:
+    if multioutput is None:
+        multioutput = "uniform_average"
+    score = finish_explained_variance(model, baseline, multioutput, force_finite or rows < 2)
+    return score if rows > 1 else _undefined_for_one_row("R2")
+
+
+def finish_explained_variance(
+    model: list[float], baseline: list[float], multioutput: Any, force_finite: bool
+) -> PerOutput:
+    return _combine_by_variance(_scores(model, baseline, force_finite), baseline, multioutput)
+
+
+def finish_d2_tweedie(model: float, baseline: float, rows: int, power: float) -> float:
+    if rows < 2:
         return _undefined_for_one_row("D2")
     if math.isnan(baseline):
         warn(

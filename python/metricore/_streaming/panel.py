@@ -102,7 +102,7 @@ class StatePanel:
         """One for each of the plan's metrics."""
         if self.rows == 0:
             raise ValueError("No batch has had a row, and a metric needs at least one.")
-        found = {}
+        found: dict[int, Reading] = {}
         for state, positions in zip(self.states, self.plan.positions.values(), strict=True):
             summary = state.summarize()
             found |= {at: Reading(state, summary, place) for place, at in enumerate(positions)}
@@ -113,7 +113,8 @@ class StatePanel:
 
     def store(self) -> Stored:
         """The arrays of the first state have names that start with "0/", and so on."""
-        states, arrays = [], {}
+        states = []
+        arrays: dict[str, Any] = {}
         for number, positions in enumerate(self.plan.positions.values() if self.rows else ()):
             stored = self.states[number].store()
             states.append({"metrics": positions, "fields": stored.fields})

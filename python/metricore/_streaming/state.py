@@ -60,7 +60,7 @@ class Pieces(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """Plain JSON with no NaN, and arrays of booleans or numbers. `values` turns labels into JSON."""
+    """Plain JSON with no NaN, and arrays of booleans or numbers. See `values` for labels."""
 
     fields: dict[str, Any]
     arrays: Mapping[str, Array | Pieces] = {}
@@ -110,6 +110,9 @@ class State(abc.ABC):
 
         Afterwards, each of the two can be updated or closed without regard to the other.
         """
+
+    def assume_classes(self, classes: Array) -> None:  # noqa: B027
+        """These rows are a slice of a table that has ``classes``. It follows the last update."""
 
     def summarize(self) -> Any:
         """The work that the metrics share. There has been a row, and more may follow."""

@@ -21,6 +21,8 @@ from metricore._streaming.state import DamagedStateError
 
 # Beyond this, many readers of JSON round.
 _LARGEST_PLAIN_INTEGER = 2**53
+# A few characters of an exponent must not become an integer that fills the memory.
+_MOST_DECIMAL_DIGITS = 10_000
 
 
 def to_json(value: Any) -> Any:
@@ -50,7 +52,7 @@ def to_json(value: Any) -> Any:
             return {"mapping": to_json(list(value.items()))}
         case list() | tuple() | range():
             return [to_json(item) for item in value]
-        case _ if np.ndim(value) > 0:
+        case _ if hasattr(value, "__array__") and not isinstance(value, np.generic):
             return to_json(np.asarray(value).tolist())
     raise TypeError(
         f"{reprlib.repr(value)} is of the type {type(value).__name__}, which cannot be stored. "
@@ -70,11 +72,18 @@ def from_json(stored: Any) -> Any:
         raise DamagedStateError(f"{reprlib.repr(stored)} is no value") from error
 
 
+def _decimal(text: str) -> decimal.Decimal:
+    number = decimal.Decimal(str(text))
+    if abs(number.adjusted()) > _MOST_DECIMAL_DIGITS:
+        raise ValueError(text)
+    return number
+
+
 _READERS: dict[str, Callable[[Any], Any]] = {
     "integer": lambda text: int(text, 16),
     "float": {"nan": math.nan, "inf": math.inf, "-inf": -math.inf}.__getitem__,
     "bytes": bytes.fromhex,
-    "decimal": lambda text: decimal.Decimal(str(text)),
+    "decimal": _decimal,
     "fraction": lambda parts: fractions.Fraction(from_json(parts[0]), from_json(parts[1])),
     "datetime": datetime.datetime.fromisoformat,
     "date": datetime.date.fromisoformat,
