@@ -42,7 +42,7 @@ auto total_regression_loss(RegressionLoss::Kind kind) {
 /// For batches: six numbers for each output, and then the weight.
 std::vector<double> regression_spread(const Targets& targets, double power, bool center_residuals) {
   const auto [skill, truth, residual, weight] =
-      regression::measure_spread(targets, power, center_residuals);
+      regression::mergeable_skill(targets, power, center_residuals);
   std::vector<double> flat;
   for (Count at = 0; at < targets.outputs(); ++at) {
     flat.insert(flat.end(), {truth[at].origin, truth[at].offset, skill.baseline[at],

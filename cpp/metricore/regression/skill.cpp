@@ -21,13 +21,13 @@ std::vector<Centers> centers_at(const Targets& targets, Count row, bool center_r
   return centers;
 }
 
-Spread sum_squares(const Targets& targets, bool center_residuals) {
+MergeableSkill sum_squares(const Targets& targets, bool center_residuals) {
   const auto sum_block = kernels<RegressionKernels>().sum_moments;
   std::vector<Centers> centers =
       centers_at(targets, typical_row(targets.rows(), targets.weights), center_residuals);
   const std::vector<double> zeros(targets.outputs());
   const std::vector<Constant> means(targets.outputs());
-  Spread found = {{zeros, zeros}, means, means, 0};
+  MergeableSkill found = {{zeros, zeros}, means, means, 0};
   for (int pass = 0; pass < kMostCenteringPasses; ++pass) {
     const Totals totals =
         sum_outputs(targets, kMoments, [&](Count output, const TargetRows& rows, double* sums) {
@@ -56,8 +56,8 @@ Spread sum_squares(const Targets& targets, bool center_residuals) {
   return found;
 }
 
-Spread sum_visible_squares(const Targets& targets, bool center_residuals) {
-  Spread found = sum_squares(targets, center_residuals);
+MergeableSkill sum_visible_squares(const Targets& targets, bool center_residuals) {
+  MergeableSkill found = sum_squares(targets, center_residuals);
   for (Count output = 0; output < targets.outputs(); ++output) {
     const double mean = found.truth_means[output].origin;
     if (!is_too_small_to_square(mean, found.skill.baseline[output] / found.weight)) continue;
@@ -113,8 +113,8 @@ double truth_quantile(const Targets& targets, Count output, double share, double
 
 }  // namespace
 
-Spread measure_spread(const Targets& targets, double power, bool center_residuals) {
-  Spread found = sum_squares(targets, center_residuals);
+MergeableSkill mergeable_skill(const Targets& targets, double power, bool center_residuals) {
+  MergeableSkill found = sum_squares(targets, center_residuals);
   if (power != 0) found.skill = skill_against(targets, found.truth_means, power);
   return found;
 }

@@ -22,7 +22,7 @@ struct Constant {
 };
 
 /// A skill, and what it takes to join it with that of other rows.
-struct Spread {
+struct MergeableSkill {
   Skill skill;
   std::vector<Constant> truth_means;
   std::vector<Constant> residual_means;
@@ -30,7 +30,7 @@ struct Spread {
 };
 
 /// That of `tweedie_skill`, or of `variance_skill` if the power is 0 and residuals are centered.
-Spread measure_spread(const Targets& targets, double power, bool center_residuals);
+MergeableSkill mergeable_skill(const Targets& targets, double power, bool center_residuals);
 
 Skill squared_error_skill(const Targets& targets);
 

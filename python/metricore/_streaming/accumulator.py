@@ -101,8 +101,8 @@ class Accumulator:
         """
         self._require_mergeable(other)
         # In one order, so that two threads that merge in opposite directions cannot deadlock.
-        first, second = sorted((self, other), key=id)
-        with first._lock, second._lock:
+        first, second = sorted((self._lock, other._lock), key=id)
+        with first, second:
             self._require_open()
             other._require_open("The other accumulator")
             together(self._changes_of_merge(other)).commit()

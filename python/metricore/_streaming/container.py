@@ -28,7 +28,8 @@ _SEAL = struct.Struct("<32s8s")  # The SHA-256 of all that comes before, and the
 
 _BLOCK_BYTES = 1 << 20
 _MOST_AXES = 8
-_DTYPES = {dtype.name: dtype for dtype in map(np.dtype, "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split())}
+_CODES = ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8")
+_DTYPES = {np.dtype(code).name: np.dtype(code) for code in _CODES}
 
 
 def write(file: BinaryIO, stored: Stored) -> None:

@@ -37,7 +37,7 @@ def _single(stored: dict[str, Any]) -> SingleMetric:
 
 def are_same(first: Metric, second: Metric) -> bool:
     """Whatever alias they were given by, and whether or not a default was spelled out."""
-    return _meaning(first) == _meaning(second)
+    return bool(_meaning(first) == _meaning(second))
 
 
 def _meaning(metric: Metric) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from metricore._classification.counts import PairCounts
 from metricore._inputs.arrays import Array
-from metricore._streaming.bounded.sums import Sums, restored_array, restored_sums
+from metricore._streaming.bounded.sums import Sums, require_finite_weight, restored_array, restored_sums
 from metricore._streaming.classes import (
     joined_classes,
     require_one_kind,
@@ -45,6 +45,7 @@ class Cells(NamedTuple):
         truth = joined_classes(self.true_classes, other.true_classes)
         predicted = joined_classes(self.predicted_classes, other.predicted_classes, "y_pred")
         ours, theirs = self._places_among(truth, predicted), other._places_among(truth, predicted)
+        require_finite_weight(self.totals.rounded.sum() + other.totals.rounded.sum())
         if np.array_equal(ours, theirs):
             return Cells(truth, predicted, ours, self.totals.plus(other.totals))
         both = np.sort(np.concatenate((ours, theirs)), kind="stable")

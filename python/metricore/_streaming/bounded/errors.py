@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricore._inputs import Numbers, as_numbers
 from metricore._metricore import regression as _core
 from metricore._probability.sums import per_weight
 from metricore._regression.errors import combine_roots
 from metricore._regression.outputs import combine_errors, measure, only_output, warn_of_overflow
 from metricore._streaming.bounded.base import BoundedState, Outline, option
-from metricore._streaming.bounded.sums import Sums, restored_array, restored_sums, weighed_sums
+from metricore._streaming.bounded.sums import Sums, require_finite_weight, restored_array, restored_sums, weighed_sums
 from metricore._streaming.state import Batch, Stored, StoredArray
 
 if TYPE_CHECKING:
@@ -38,6 +39,10 @@ def row_loss(metric: SingleMetric) -> tuple[Callable[..., list[float]], float]:
     return add_up, float(option(metric, name, otherwise))
 
 
+def numbers_in(batch: Batch) -> tuple[Numbers, Numbers]:
+    return as_numbers(batch.y_true, "y_true"), as_numbers(batch.y_pred, "y_pred")
+
+
 def check_outputs(metric: SingleMetric, outline: Outline) -> None:
     """Whether ``multioutput`` suits this many outputs."""
     rows = np.broadcast_to([[1.0], [2.0]], (2, outline.true_columns))
@@ -49,15 +54,15 @@ class MeanErrorState(BoundedState[Sums]):
 
     def read(self, batch: Batch, outline: Outline, earlier: Sums | None) -> Sums:
         add_up, parameter = row_loss(self.metrics[0])
-        y_true, y_pred, weights, _ = batch
-        return Sums.of(
-            weighed_sums(lambda w: measure(add_up, y_true, y_pred, w, parameter), weights)
-        )  # type: ignore[arg-type]
+        y_true, y_pred = numbers_in(batch)
+        sums = weighed_sums(lambda w: add_up(y_true, y_pred, w, parameter), batch.sample_weight)
+        return Sums.of(sums)
 
     def joined(self, earlier: Sums, later: Sums, outline: Outline) -> Sums:
         return earlier.plus(later)
 
     def check(self, earlier: Sums | None, now: Sums, outline: Outline) -> None:
+        require_finite_weight(now.rounded[-1])
         for metric in self.metrics if earlier is None else ():
             check_outputs(metric, outline)
 
@@ -78,7 +83,7 @@ class MeanErrorState(BoundedState[Sums]):
 
 class MaxErrorState(BoundedState[float]):
     def read(self, batch: Batch, outline: Outline, earlier: float | None) -> float:
-        return only_output(measure(_core.max_errors, batch.y_true, batch.y_pred, None))  # type: ignore[arg-type]
+        return only_output(_core.max_errors(*numbers_in(batch), None))
 
     def joined(self, earlier: float, later: float, outline: Outline) -> float:
         return max(earlier, later)

@@ -67,6 +67,7 @@ class Formula(abc.ABC):
         raise AssertionError
 
     def terms(self, outline: Outline) -> int:
+        """How many sums there are. The second is a weight."""
         return 2
 
     @abc.abstractmethod

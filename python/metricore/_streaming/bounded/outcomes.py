@@ -16,7 +16,7 @@ from metricore._inputs import Numbers
 from metricore._inputs.arrays import Array
 from metricore._named.entry import Truth
 from metricore._streaming.bounded.base import BoundedState, Outline
-from metricore._streaming.bounded.sums import Sums, restored_sums, weighed
+from metricore._streaming.bounded.sums import Sums, require_finite_weight, restored_sums, weighed
 from metricore._streaming.classes import joined_classes, restored_classes, stored_classes
 from metricore._streaming.state import Batch, Stored, StoredArray, require_stored
 from metricore._targets import positions_in
@@ -93,6 +93,7 @@ class OutcomeState(BoundedState[Outcomes]):
         return Outcomes(classes, earlier.among(classes).plus(later.among(classes)), agreement)
 
     def check(self, earlier: Outcomes | None, now: Outcomes, outline: Outline) -> None:
+        require_finite_weight(sum(now.counts.rounded[0].tolist()))
         # The functions object to the kind of target, which a fourth class no longer changes.
         if earlier is None or min(len(now.classes), 3) > len(earlier.classes):
             for metric in self.metrics:

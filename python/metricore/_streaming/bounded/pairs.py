@@ -82,7 +82,7 @@ class ConfusionState(_CellState):
 
 def _all_classes(layers: Layers | None) -> Array:
     sides = (classes for cells in layers or () for classes in cells[:2])
-    return functools.reduce(joined_classes, sides, NO_CLASSES)  # type: ignore[arg-type]
+    return functools.reduce(joined_classes, sides, NO_CLASSES)
 
 
 class HighestColumnState(_CellState):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
 
 _OF_PAIRS = ("cohen_kappa", "positive_likelihood_ratio", "negative_likelihood_ratio")
+_OF_CLASSES, _MAYBE_OF_COLUMNS = ("labels", "pos_label"), ("multioutput", "alpha")
 _OF_SPREAD = ("r2", "explained_variance", "d2_tweedie_score")
 
 
@@ -59,7 +60,7 @@ def _check_options(metric: SingleMetric) -> None:
     options = {
         name: value
         for name, value in metric.entry.options.items()
-        if name not in ("labels", "pos_label") and (value is None or np.isscalar(value))
+        if name not in _OF_CLASSES and (name not in _MAYBE_OF_COLUMNS or np.isscalar(value))
     }
     y_true = np.array([1, 2] if metric.target == "numbers" else [0, 1])
     y_pred = np.eye(2) if metric.entry.name == "softmax_loss" else y_true

@@ -19,7 +19,7 @@ from metricore._named.entry import Column
 from metricore._probability.skill import warn_of_too_few_rows
 from metricore._streaming.bounded.base import BoundedState, Outline
 from metricore._streaming.bounded.formulas import FORMULAS
-from metricore._streaming.bounded.sums import Sums, restored_sums, weighed_sums
+from metricore._streaming.bounded.sums import Sums, require_finite_weight, restored_sums, weighed_sums
 from metricore._streaming.classes import (
     NO_CLASSES,
     joined_classes,
@@ -74,6 +74,9 @@ class ScoreState(BoundedState[ClassSums]):
             classes = self._joined_classes(classes, later.classes, outline)
         ours, theirs = (self._among(part, classes, outline) for part in (earlier, later))
         return ClassSums(classes, ours.plus(theirs))
+
+    def check(self, earlier: ClassSums | None, now: ClassSums, outline: Outline) -> None:
+        require_finite_weight(now.sums.rounded[..., 1].sum())
 
     def assume_classes(self, classes: Array) -> None:
         outline, summary = self.held

@@ -20,8 +20,8 @@ from metricore._metricore import regression as _core
 from metricore._probability.sums import per_weight
 from metricore._regression import scores
 from metricore._streaming.bounded.base import BoundedState, Outline, option
-from metricore._streaming.bounded.errors import check_outputs
-from metricore._streaming.bounded.sums import Sums, restored_sums, weighed
+from metricore._streaming.bounded.errors import check_outputs, numbers_in
+from metricore._streaming.bounded.sums import Sums, require_finite_weight, restored_sums, weighed
 from metricore._streaming.state import Batch, Stored, StoredArray
 
 if TYPE_CHECKING:
@@ -62,8 +62,7 @@ class SpreadState(BoundedState[Signed]):
         self._power, self._centers_residuals = kind_of_spread(metrics[0])
 
     def read(self, batch: Batch, outline: Outline, earlier: Signed | None) -> Signed:
-        y_true, y_pred = as_numbers(batch.y_true, "y_true"), as_numbers(batch.y_pred, "y_pred")
-        measure = functools.partial(self._measure, y_true, y_pred)
+        measure = functools.partial(self._measure, *numbers_in(batch))
         empty = Moments.empty(outline.true_columns)
         weights = None if batch.sample_weight is None else np.asarray(batch.sample_weight)
         if weights is None or not weights.min(initial=0) < 0:
@@ -77,6 +76,7 @@ class SpreadState(BoundedState[Signed]):
         return Signed(*map(self._pooled, earlier, later))
 
     def check(self, earlier: Signed | None, now: Signed, outline: Outline) -> None:
+        require_finite_weight(now.positive.weight.rounded + now.negative.weight.rounded)
         for metric in self.metrics if earlier is None else ():
             check_outputs(metric, outline)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -61,6 +62,15 @@ def restored_array(arrays: Mapping[str, StoredArray], name: str, dtype: Any, *sh
     array = arrays[name]
     require_stored(array.dtype == dtype and array.shape == shape, f"{name} has the wrong form")
     return array.read()
+
+
+def require_finite_weight(total: Any) -> None:
+    """Each batch's own was finite, or the core would have refused it."""
+    if not math.isfinite(total):
+        raise ValueError(
+            "With earlier rows, sample_weight adds up to more than float64 holds. Scale the "
+            "weights down."
+        )
 
 
 def weighed(
