@@ -77,6 +77,16 @@ py::tuple calibration_sums(const py::tuple& target, py::handle y_proba, py::hand
       py::array_t<double>({bins, CalibrationBins::kSumsPerBin}, found.sums.data()));
 }
 
+py::array calibration_sums_between(const py::tuple& target, py::handle y_proba,
+                                   py::handle sample_weight, const std::vector<double>& borders) {
+  const BinaryTarget truth = binary_target_from(target);
+  const Column probabilities = column_from(y_proba, "y_proba");
+  const auto weights = optional_column_from(sample_weight, "sample_weight");
+  const auto sums = without_gil([&] { return sum_by_bin(truth, probabilities, weights, borders); });
+  return py::array_t<double>({Count{std::ssize(borders)} + 1, CalibrationBins::kSumsPerBin},
+                             sums.data());
+}
+
 py::array_t<double> elementary_functions(const py::array_t<double, py::array::c_style>& values,
                                          double power) {
   py::array_t<double> table({Count{ElementaryKernels::kFunctions}, Count{values.size()}});
@@ -98,6 +108,7 @@ void register_probability(py::module_ module) {
   module.def("top_k_hits", &top_k_sums);
   module.def("class_weights", &weights_of_classes);
   module.def("calibration_sums", &calibration_sums);
+  module.def("sums_between", &calibration_sums_between);
   module.def("elementary_functions", &elementary_functions);
 }
 

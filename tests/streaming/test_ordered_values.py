@@ -238,3 +238,15 @@ def test_many_tiny_batches_are_joined():
     panel = panel_of(BINARY, [(y[at : at + 3], score[at : at + 3]) for at in range(0, 3000, 3)])
     assert all(len(pile.runs) <= 16 for pile in panel.states[0].shelf.piles.values())
     assert panel.values() == pytest.approx(in_one_call(BINARY, y, score), rel=1e-12)
+
+
+@every_way
+@pytest.mark.parametrize(
+    "weights", [None, some_weights(ROWS), np.full(ROWS, 0.1)], ids=["plain", "uneven", "equal"]
+)
+@pytest.mark.parametrize("pattern", ["smooth", "few values", "90% ties"])
+def test_calibration_in_bins_of_equal_weight(way, weights, pattern):
+    y, score = scored_rows(pattern)
+    options = [{}, {"norm": "max", "pos_label": 0}, {"bins": 300, "norm": "l2"}]
+    metrics = [mc.metric("ece", strategy="quantile", **each) for each in options]
+    assert_as_one_call(way, metrics, y, np.clip(score / 6 + 0.4, 0, 1), weights)

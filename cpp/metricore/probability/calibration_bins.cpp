@@ -32,8 +32,12 @@ std::vector<double> uniform_borders(Count bins) {
   return borders;
 }
 
+}  // namespace
+
 std::vector<double> sum_by_bin(const BinaryTarget& target, const Column& probabilities,
                                const std::optional<Column>& weights, std::vector<double> borders) {
+  require_same_length(target.column(), probabilities);
+  if (weights) require_same_length(probabilities, *weights);
   const Count border_count = std::ssize(borders), rows = probabilities.size();
   const Count terms = (border_count + 1) * CalibrationBins::kSumsPerBin;
   borders.resize(std::bit_ceil(borders.size() + 1), std::numeric_limits<double>::infinity());
@@ -75,8 +79,6 @@ std::vector<double> sum_by_bin(const BinaryTarget& target, const Column& probabi
   }
   return sums;
 }
-
-}  // namespace
 
 CalibrationBins sum_calibration_bins(const BinaryTarget& target, const Column& probabilities,
                                      const std::optional<Column>& weights, Count bins,

@@ -25,4 +25,8 @@ CalibrationBins sum_calibration_bins(const BinaryTarget& target, const Column& p
                                      const std::optional<Column>& weights, Count bins,
                                      BinStrategy strategy);
 
+/// Those sums for given borders, which rise. The weights are not checked.
+std::vector<double> sum_by_bin(const BinaryTarget& target, const Column& probabilities,
+                               const std::optional<Column>& weights, std::vector<double> borders);
+
 }  // namespace metricore

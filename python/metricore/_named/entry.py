@@ -110,6 +110,8 @@ class Entry(NamedTuple):
     takes_soft_targets: bool = False
     #: The range that holds once one of these options is given.
     wider_ranges: Mapping[str, tuple[float, float]] = {}
+    #: An option and its value, with which a bounded metric needs the order of the rows.
+    ordered_with: tuple[str, str] | None = None
     evaluator: type[Evaluator] = Evaluator
     #: With this warning, the function's value only stands in for one that does not exist.
     undefined_warning: type[Warning] | None = UndefinedMetricWarning
@@ -121,7 +123,12 @@ class Entry(NamedTuple):
 
     def with_options(self, **options: Any) -> Entry:
         wider = (ends for option, ends in self.wider_ranges.items() if option in options)
-        return self._replace(options={**self.options, **options}, range=next(wider, self.range))
+        texts = [(name, value) for name, value in options.items() if isinstance(value, str)]
+        return self._replace(
+            options={**self.options, **options},
+            range=next(wider, self.range),
+            state="ordered" if self.ordered_with in texts else self.state,
+        )
 
     def compute(self, truth: Truth, y_pred: Any) -> float:
         options = self.options

@@ -124,7 +124,7 @@ class SingleMetric(Metric):
         entry = look_up(name)
         self.name, self.options = name, dict(options)
         self.higher_is_better = entry.higher_is_better
-        self.target, self.input, self.state = entry.target, entry.input, entry.state
+        self.target, self.input = entry.target, entry.input
 
         passed_on = dict(options)
         self.threshold: Threshold | None = None
@@ -137,7 +137,7 @@ class SingleMetric(Metric):
                 self.pos_label = pos_label
                 passed_on.pop("pos_label", None)
         self.entry = entry.with_options(**passed_on)
-        self.range = self.entry.range
+        self.range, self.state = self.entry.range, self.entry.state
         self._check_options(entry, passed_on)
 
     @property

@@ -54,7 +54,7 @@ class TwoClasses:
                 f"y_true holds the strings {reprlib.repr(sorted(self.classes))}, and nothing says "
                 "which one y_proba is the probability of. Name it in pos_label."
             )
-        return self.with_positive(1 if self.classes in ([0], [-1]) else max(self.classes))
+        return self.with_positive(default_pos_label(self.classes))
 
     def by_known_pos_label(self, pos_label: Any) -> BinaryTarget:
         """The same, but ``pos_label`` may be absent only where a single class is present."""
@@ -72,6 +72,10 @@ class TwoClasses:
         if listed is not None and not all(value in classes for value in self.classes):
             Labels(self._column, "y_true").codes(listed)  # Raises, and names the row.
         return self.with_positive(classes[-1])
+
+
+def default_pos_label(classes: list[Any]) -> Any:
+    return 1 if classes in ([0], [-1]) else max(classes)
 
 
 def checked_pos_label(pos_label: Any) -> Any:

@@ -146,7 +146,8 @@ class Spill:
     def __init__(self, memory_limit: object = None, spill_dir: object = None) -> None:
         self.limit = parse_memory_limit(memory_limit)
         self.parent = _check_folder(spill_dir)
-        self._lock = threading.RLock()
+        #: Any thread may spill a holder, so a holder changes its rows only under this.
+        self.lock = threading.RLock()
         self._holders: weakref.WeakKeyDictionary[Holder, None] = weakref.WeakKeyDictionary()
         self._charged = 0  # At least what is held: holders may have gone since.
         self._files: weakref.WeakSet[SpillFile] = weakref.WeakSet()
@@ -170,14 +171,14 @@ class Spill:
     def charge(self, holder: Holder, added_bytes: int) -> None:
         """Note that a holder has grown."""
         if self.limit is not None:
-            with self._lock:
+            with self.lock:
                 self._holders[holder] = None
                 self._charged += added_bytes
 
     def make_room(self, wanted_bytes: float = 0) -> None:
         """Spill the largest holders if that many more bytes would not fit."""
         room = self.row_bytes - wanted_bytes
-        with self._lock:
+        with self.lock:
             if self._charged <= room:
                 return
             holders = sorted(self._holders, key=lambda holder: holder.held_bytes)
@@ -190,7 +191,7 @@ class Spill:
 
     def write(self, arrays: Sequence[NDArray[Any]]) -> list[Extent]:
         """Put all of the arrays on disk, or raise OSError and keep none."""
-        with self._lock:
+        with self.lock:
             try:
                 file = self._current() if self._current else None
                 if file is None or file.owner != os.getpid():
@@ -209,12 +210,12 @@ class Spill:
 
     def start_new_file(self) -> None:
         """Keep what is written next apart, so that its space is freed when it is dropped."""
-        with self._lock:
+        with self.lock:
             self._current = None
 
     def close(self) -> None:
         """Remove the files. A state that took extents over in a merge can still read them."""
-        with self._lock:
+        with self.lock:
             for file in list(self._files):
                 file.remove()
             self._holders.clear()

@@ -23,7 +23,13 @@ ENTRIES = (
         evaluator=BinaryEvaluator,
     ),
     _loss("normalized_entropy", functions.normalized_entropy),
-    _loss("calibration_error", functions.calibration_error, range=(0, 1), aliases=("ece",)),
+    _loss(
+        "calibration_error",
+        functions.calibration_error,
+        range=(0, 1),
+        aliases=("ece",),
+        ordered_with=("strategy", "quantile"),
+    ),
     # It is best at 1, so it has no direction.
     _entry("calibration_ratio", functions.calibration_ratio, None, (0, inf)),
     _score("d2_log_loss_score", functions.d2_log_loss_score),

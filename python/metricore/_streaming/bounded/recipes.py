@@ -11,7 +11,7 @@ from metricore._streaming.bounded import errors, outcomes, pairs, scores, spread
 from metricore._streaming.bounded.base import option
 from metricore._streaming.bounded.decided import DecidedState, needs_deciding, once_decided
 from metricore._streaming.bounded.formulas import FORMULAS
-from metricore._streaming.state import Recipe, cannot_merge
+from metricore._streaming.state import Recipe
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
@@ -23,8 +23,6 @@ _OF_SPREAD = ("r2", "explained_variance", "d2_tweedie_score")
 
 def recipe_for(metric: SingleMetric, exact: bool) -> Recipe:
     _check_options(metric)
-    if option(metric, "strategy") == "quantile":
-        raise cannot_merge(metric, "its bins depend on all rows, as uniform ones do not")
     if needs_deciding(metric):
         inner = plain_recipe(once_decided(metric))
         return Recipe(DecidedState, (metric.threshold, metric.pos_label, inner))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from metricore._streaming.ordered.calibration import QuantileCalibrationState, bins_of
 from metricore._streaming.ordered.errors import MedianErrorState, PinballSkillState
 from metricore._streaming.ordered.sketch import SketchState
 from metricore._streaming.ordered.thresholds import ThresholdState
@@ -22,6 +23,8 @@ def recipe_for(metric: SingleMetric, exact: bool) -> Recipe:
     entry = metric.entry
     if entry.name == "median_absolute_error":
         return Recipe(MedianErrorState)
+    if entry.name == "calibration_error":
+        return Recipe(QuantileCalibrationState, bins_of(metric))
     if entry.target == "numbers":
         return Recipe(PinballSkillState, PinballSkillState.alpha_of(metric))
     is_for_classes = entry.options.get("multi_class", "raise") != "raise"

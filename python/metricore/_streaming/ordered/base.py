@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from metricore._inputs import Numbers
+from metricore._inputs.arrays import refuse_any
 from metricore._metricore import require_finite
 from metricore._metricore import streaming as _core
 from metricore._streaming.ordered import ranges
@@ -135,8 +136,12 @@ class OrderedState(State):
         header = Header.from_json(fields)
         stored_values = sum(int(np.prod(array.shape)) for array in arrays.values())
         require_stored(header.columns <= max(stored_values, len(arrays)), "it lacks columns")
+        require_stored(all(len(a.shape) == 1 for a in arrays.values()), "an array is not flat")
         self.check(header)
-        for number, (key, shape) in enumerate(self.pile_shapes(header).items()):
+        shapes = self.pile_shapes(header)
+        expected = sum(1 + shape.is_weighted for shape in shapes.values())
+        require_stored(len(arrays) == expected, "its arrays do not match its classes")
+        for number, (key, shape) in enumerate(shapes.items()):
             weights = arrays[f"{number}/weights"] if shape.is_weighted else None
             self._restore_pile(key, shape, arrays[f"{number}/values"], weights, header)
         self.header = header
@@ -179,6 +184,11 @@ class OrderedState(State):
 def scratch_for(spill: Spill) -> Spill:
     """For `OrderedState.line_up`: the half of a limit that the states' own rows leave free."""
     return Spill(None if spill.limit is None else max(spill.limit // 2, 1), spill.parent)
+
+
+def refuse_negative_weights(header: Header, weights: Numbers | None, advice: str) -> None:
+    if header.has_negative_weights:
+        refuse_any("sample_weight", np.asarray(weights) < 0, "negative", advice)
 
 
 class Split(NamedTuple):

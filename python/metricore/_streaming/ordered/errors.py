@@ -15,7 +15,6 @@ import numpy as np
 
 from metricore._errors import check_real, collecting_warnings
 from metricore._inputs import Numbers, as_numbers
-from metricore._inputs.arrays import refuse_any
 from metricore._inputs.roles import to_float
 from metricore._metricore import regression as _regression
 from metricore._metricore import streaming as _core
@@ -27,6 +26,7 @@ from metricore._streaming.ordered.base import (
     Piles,
     PileShape,
     Summary,
+    refuse_negative_weights,
     split_by_class,
 )
 from metricore._streaming.ordered.header import Header, exact_types
@@ -60,9 +60,7 @@ class QuantileTask(Task):
             for mass, nearest in ((above, 0), (below, 1))
             if mass.ends
         ]
-        pile = Pile(contest.positives.runs + stand_ins)
-        is_weighted = any(run.weights is not None for run in pile.runs)
-        return next(pile.chunks(pile.rows, self.dtype, is_weighted))
+        return Pile(contest.positives.runs + stand_ins).whole(self.dtype)
 
     def combine(self, partials: list[float], whole: Mass) -> float:
         return sum(partials) if math.isinf(sum(partials)) else math.fsum(partials)
@@ -134,9 +132,7 @@ def _pile_outputs(
     labels = np.zeros(rows, bool)
     splits = [split_by_class((labels, None, 0, False, each, weights), dtype) for each in outputs]
     header = splits[0].describe(Header("outputs", len(outputs), types, rows), weights)
-    if header.has_negative_weights:
-        advice = "A median or quantile needs weights of 0 or more."
-        refuse_any("sample_weight", np.asarray(weights) < 0, "negative", advice)
+    refuse_negative_weights(header, weights, "A median or quantile needs weights of 0 or more.")
     return header, {output: split.negatives for output, split in enumerate(splits)}
 
 

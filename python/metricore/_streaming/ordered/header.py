@@ -109,6 +109,9 @@ class Header(NamedTuple):
         require_stored(header.layout in get_args(Layout), "its layout is unknown")
         counts = header.rows, header.columns
         require_stored(all(type(n) is int and n > 0 for n in counts), "its shape is no shape")
+        require_stored(header.layout != "column" or header.columns == 1, "it has stray columns")
+        lists = header.types, header.classes, header.sums
+        require_stored(all(type(items) is tuple for items in lists), "a list is no list")
         require_stored(header.types and {*header.types} <= {*_INTEGERS_HELD}, "a type is unknown")
         require_stored(
             min(header.most_classes, 1) <= len(header.classes) <= header.most_classes

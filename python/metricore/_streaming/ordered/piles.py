@@ -85,6 +85,10 @@ class Pile:
             return [_joined([run], dtype, weighted) for run in self.runs]
         return [_joined(self.runs, dtype, weighted)]
 
+    def whole(self, dtype: DType) -> Chunk:
+        """All rows in one piece, with weights if any row has one."""
+        return _joined(self.runs, dtype, any(run.weights is not None for run in self.runs))
+
     def values_at(self, rows: Array, dtype: DType) -> Array:
         """``rows`` rise."""
         values, first = np.empty(len(rows), dtype), 0
@@ -175,14 +179,16 @@ class Shelf:
             added_bytes = 0
         added_runs = {key: list(pile.runs) for key, pile in additions.items()}
         self.budget.make_room(added_bytes)
-        for key in additions:
-            self[key].join_short_runs()
+        with self.budget.lock:
+            for key in additions:
+                self[key].join_short_runs()
 
         def commit() -> None:
-            for key, runs in added_runs.items():
-                self.piles.setdefault(key, Pile()).runs.extend(runs)
-            self.held_bytes += added_bytes
-            self.budget.charge(self, added_bytes)
+            with self.budget.lock:
+                for key, runs in added_runs.items():
+                    self.piles.setdefault(key, Pile()).runs.extend(runs)
+                self.held_bytes += added_bytes
+                self.budget.charge(self, added_bytes)
 
         return commit
 
@@ -191,7 +197,8 @@ class Shelf:
         self.held_bytes = 0
 
     def clear(self) -> None:
-        self.piles, self.held_bytes = {}, 0
+        with self.budget.lock:
+            self.piles, self.held_bytes = {}, 0
 
 
 def rows_fitting(size: float, dtype: DType, weighted: bool, width: int = 1) -> int:

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from metricore._inputs import Numbers
-from metricore._inputs.arrays import Array, refuse_any
+from metricore._inputs.arrays import Array
 from metricore._metricore import streaming as _core
 from metricore._streaming.ordered import ranges
-from metricore._streaming.ordered.base import Piles, split_by_class
+from metricore._streaming.ordered.base import Piles, refuse_negative_weights, split_by_class
 from metricore._streaming.ordered.header import Header
 from metricore._streaming.ordered.piles import Pile, Shelf
 from metricore._streaming.ordered.sweeps import SweepTask, Swept, core_piles, with_warnings
@@ -93,9 +93,8 @@ class SketchState(State):
 
     def prepare(self, batch: Batch) -> Change:
         header, piles = self._waiting.read(batch)
-        if header.has_negative_weights:
-            advice = "Guaranteed bounds need weights of zero or more. Set exact=True."
-            refuse_any("sample_weight", np.asarray(batch.sample_weight) < 0, "negative", advice)
+        advice = "Guaranteed bounds need weights of zero or more. Set exact=True."
+        refuse_negative_weights(header, batch.sample_weight, advice)
         return self._adding(self._waiting.joined(header), piles, self._histogram)
 
     def prepare_merge(self, other: SketchState) -> Change:
@@ -147,6 +146,7 @@ class SketchState(State):
         steps = np.diff(bins[:, :_FIRST_CLASS].ravel()) if np.isfinite(bins).all() else np.ones(1)
         require_stored((steps <= 0).all() and steps[1::2].all(), "its bins are out of order")
         require_stored((bins[:, _FIRST_CLASS:] >= 0).all(), "a weight is negative")
+        require_stored(not bins[:, _FIRST_CLASS + len(header.classes) :].any(), "it lacks a class")
         self._waiting.header = self._waiting.joined(header)
         self._histogram = Histogram(bins, bits)
 

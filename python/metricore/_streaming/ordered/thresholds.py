@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -49,7 +49,8 @@ class ThresholdState(OrderedState):
             return self.read_matrix(batch, scores)
         classes = TwoClasses(batch.y_true)
         low, high = classes.classes
-        header = Header("column", 1, exact_types(scores), len(scores), (*{low: 0, high: 0},))
+        present = (low,) if low == high else (low, high)
+        header = Header("column", 1, exact_types(scores), len(scores), present)
         split = split_by_class(classes.rows(scores, batch.sample_weight, high), header.dtype)
         piles = {low: split.negatives, high: split.positives}
         return split.describe(header, batch.sample_weight), piles
@@ -59,12 +60,15 @@ class ThresholdState(OrderedState):
 
     def check(self, header: Header) -> None:
         require_stored(header.layout != "outputs", "its layout is not its metrics'")
-        if header.layout == "classes":  # Those that are yet to come have no names.
-            for metric in self.metrics:
-                classes = matrices.listed_classes(metric) or range(header.columns)
-                _rehearse([metric], header._replace(classes=tuple(classes), has_weight=True))
-        else:
-            _rehearse(self.metrics, header._replace(has_weight=True))
+        header = header._replace(has_weight=True)
+        if header.layout != "classes":
+            _rehearse(self.metrics, header)
+            return
+        for metric in self.metrics:  # Classes are yet to come, and any three can stand for them.
+            listed = matrices.listed_classes(metric)
+            columns = header.columns if listed else min(header.columns, 3)
+            classes = tuple(listed[:3] or range(columns))
+            _rehearse([metric], header._replace(classes=classes, columns=columns))
 
     def pile_shapes(self, header: Header) -> Mapping[Hashable, PileShape]:
         if header.layout != "column":
@@ -78,21 +82,24 @@ class ThresholdState(OrderedState):
 
     def check_complete(self, header: Header) -> None:
         """What only the last batch could have mended: missing classes, and no weight at all."""
-        if header.layout == "classes" or not header.has_weight:
+        if not header.has_weight:
             _rehearse(self.metrics, header)
+        if header.layout == "classes" and len(header.classes) < header.columns:
+            _rehearse([m for m in self.metrics if not matrices.listed_classes(m)], header)
 
     def line_up(self, header: Header, scratch: Spill) -> Lineup:
         self.check_complete(header)
         task = SweepTask(header, self.metrics)
         if header.layout != "column":
             return Lineup(task, *matrices.line_up(self.metrics, header, self.shelf, scratch))
-        contests: dict[Hashable, Contest] = {}
-        for metric in self.metrics:
-            positive, sides = positive_of(metric, header), (Pile(), Pile())
-            for index, label in enumerate(header.classes):
-                sides[index != positive].runs.extend(self.shelf[label].runs)
-            contests[positive] = Contest(*sides)
-        return Lineup(task, contests)
+        positives = {positive_of(metric, header) for metric in self.metrics}
+        return Lineup(task, {positive: self.contest(header, positive) for positive in positives})
+
+    def contest(self, header: Header, positive: int | None) -> Contest:
+        sides = Pile(), Pile()
+        for index, label in enumerate(header.classes):
+            sides[index != positive].runs.extend(self.shelf[label].runs)
+        return Contest(*sides)
 
     def finish(self, summary: Summary, index: int) -> float:
         metric = self.metrics[index]
@@ -102,10 +109,10 @@ class ThresholdState(OrderedState):
         return with_warnings(swept.value(metric), metric)
 
 
-def _rehearse(metrics: Any, header: Header) -> None:
+def _rehearse(metrics: Sequence[SingleMetric], header: Header) -> None:
     """One call on a row of each class raises what one call on all rows would, in the same words."""
     y_true: Any = np.fromiter(header.classes, object, len(header.classes))
-    y_pred = np.full((len(y_true), header.columns), 1 / header.columns)
+    y_pred = np.broadcast_to(1 / header.columns, (len(y_true), header.columns))
     if header.layout == "labels":
         y_true = np.repeat(np.array(header.classes)[:, None], header.columns, axis=1)
     weight = -1.0 if header.has_negative_weights else float(header.has_weight)
