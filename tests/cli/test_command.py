@@ -157,7 +157,11 @@ def test_csv_output_leaves_the_notes_to_the_standard_error(run):
 
 def test_text_from_the_data_cannot_drive_a_terminal(run):
     Path("x.csv").write_text("y,a,k\n0,.1,\x1b[2J[b]\n1,.9,\x1b[2J[b]\n")
-    for line in (f"{EVALUATE} --by k", f"{EVALUATE} k -m auc", f"{EVALUATE} --by k --fail-if auc>0"):
+    for line in (
+        f"{EVALUATE} --by k",
+        f"{EVALUATE} k -m auc",
+        f"{EVALUATE} --by k --fail-if auc>0",
+    ):
         result = run(line)
         assert "\x1b" not in result.out + result.err
         assert "[2J[b]" in result.out + result.err

@@ -74,7 +74,9 @@ def test_a_damaged_file_is_read_or_refused_by_name(seed, tmp_path, monkeypatch):
         damaged = bytearray(content)
         for _ in range(rng.randint(1, 4)):
             at = rng.randrange(len(damaged) + 1)
-            damaged[at : at + rng.randrange(4)] = rng.choices(b'",;\t\r\n\0\xff 0.e-%', k=rng.randrange(3))
+            damaged[at : at + rng.randrange(4)] = rng.choices(
+                b'",;\t\r\n\0\xff 0.e-%', k=rng.randrange(3)
+            )
         try:
             read(damaged, columns, tmp_path / "x.csv", rng, monkeypatch)
         except ValueError as error:

@@ -101,7 +101,10 @@ def test_a_name_with_brackets_is_no_glob():
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
 def test_hive_partitions_are_columns(suffix):
-    for folder in ("n=10/day=2025-01-02/id=007/k=a%2Fb", "n=9/day=2025-01-03/id=7/k=__HIVE_DEFAULT_PARTITION__"):
+    for folder in (
+        "n=10/day=2025-01-02/id=007/k=a%2Fb",
+        "n=9/day=2025-01-03/id=7/k=__HIVE_DEFAULT_PARTITION__",
+    ):
         Path("d", folder).mkdir(parents=True)
         write = pq.write_table if suffix == "parquet" else pyarrow.csv.write_csv
         write(pa.table({"x": [1, 2]}), f"d/{folder}/part.{suffix}")

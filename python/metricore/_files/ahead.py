@@ -21,11 +21,6 @@ def most_pieces_ahead(affordable: int) -> int:
     return max(PIECES_AHEAD, min(affordable, 2 * get_num_threads()))
 
 
-def uses_arrow_threads() -> bool:
-    """Whether cores are left for pyarrow to split each piece further."""
-    return get_num_threads() > PIECES_AHEAD
-
-
 def run_ahead(tasks: Iterator[Callable[[], T]], ahead: int) -> Iterator[T]:
     """The results in order. Making a task may be slow too, so one more thread does that."""
     workers = ThreadPoolExecutor(min(ahead, get_num_threads()), "metricore-reader")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 
 import numpy as np
 import pyarrow as pa
@@ -63,7 +64,13 @@ def date_readings(order: str | None, *, is_certain: bool) -> list[Reading]:
         forms = {None: (*clear, *dotted)}
         forms |= {rival: (*clear, _ORDERED[rival]) for rival in ("dmy", "mdy")}  # type: ignore[misc]
     return [
-        Reading("a date", arrow_type, functools.partial(convert, patterns), setting=setting)
+        Reading(
+            "a date",
+            arrow_type,
+            functools.partial(convert, patterns),
+            operator.methodcaller("cast", arrow_type),
+            setting,
+        )
         for arrow_type, convert in ((pa.date32(), _days), (pa.timestamp("us"), _times))
         for setting, patterns in forms.items()
     ]

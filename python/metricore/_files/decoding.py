@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from metricore._extras import import_extra
@@ -83,8 +84,13 @@ class Text:
 
 
 def count_lines(text: bytes) -> int:
-    returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-    return text.count(b"\n") + returns
+    """NumPy counts many times faster than bytes do, and without the GIL."""
+    codes = np.frombuffer(text, np.uint8)
+    ends = codes == ord("\n")
+    if b"\r" in text:
+        ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
+        ends[-1] |= codes[-1] == ord("\r")
+    return int(np.count_nonzero(ends))
 
 
 def _detect(raw: bytes) -> str:

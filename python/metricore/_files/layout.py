@@ -16,6 +16,8 @@ SAMPLED_RECORDS = 100
 # In order of preference: commas stand within cells far more often than the others.
 _DELIMITERS = "\t;|,"
 
+_NO_TABLE = (0, 0)
+
 _VALUE = re.compile(r"\W{0,3}\d[\d\W]*(e[-+]?\d+)?|true|false|yes|no", re.IGNORECASE)
 _CLEAR_DECIMAL = re.compile(r"[-+]?(?:0([.,])\d+|\d+([.,])(?:\d\d?|\d{4,})) ?%?")
 
@@ -47,8 +49,9 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
         if skipped:
             raise ValueError(f"header_line is {options.header_line}, past the header of {name}.")
         return None
-    delimiter = max(samples, key=lambda delimiter: _agreement(samples[delimiter]))
-    if not _agreement(samples[delimiter]):
+    agreements = {delimiter: _agreement(records) for delimiter, records in samples.items()}
+    delimiter = max(agreements, key=agreements.__getitem__)
+    if agreements[delimiter] == _NO_TABLE:
         delimiter = options.delimiter or ","
     records = samples[delimiter]
     header, *rows = records[0 if options.header_line else _find_header(records) :]
@@ -76,15 +79,16 @@ def _width(records: list[Record]) -> int:
     return counts.most_common(1)[0][0] if counts else 1
 
 
-def _agreement(records: list[Record]) -> float:
-    """How well a delimiter makes a table: first by its rows, then by having a header for them."""
+def _agreement(records: list[Record]) -> tuple[int, int]:
+    """How well a delimiter makes a table: the even rows under a header, then their values."""
     width = _width(records)
     if width == 1 or all(len(r.cells) == 1 for r in records[len(records) // 2 :]):
-        return 0
-    header = records[_find_header(records)].cells
+        return _NO_TABLE
+    header, *rows = (record.cells for record in records[_find_header(records) :])
     if len(header) == 1 or _is_row(header):
-        return 0.5
-    return sum(len(record.cells) == width for record in records) + (len(header) != width)
+        return 0, 1
+    even = list(itertools.takewhile(lambda cells: len(cells) == width, rows))
+    return 1 + len(even), sum(map(_is_value, even[0] if even else []))
 
 
 def _find_header(records: list[Record]) -> int:
@@ -108,14 +112,17 @@ def _find_header(records: list[Record]) -> int:
     merits = [merit(record.cells) for record in records]
     best = merits.index(max(merits))
     # A title with a comma may look like a header, but the header is the one next to the rows.
-    while merits[best][0] > 0 and best + 2 < len(merits) and merits[best + 1] == merits[best]:
-        best += 1
+    for at in range(best + 1, len(merits) - 1):
+        if merits[at] == merits[best] and merits[best][0] > 0:
+            best = at
+        elif len(records[at].cells) == width:
+            break
     return best
 
 
 def _holds_values(cells: tuple[str, ...]) -> bool:
     filled = [cell for cell in cells if not _is_missing(cell)]
-    return 2 * sum(map(_is_value, filled)) > len(filled)
+    return 2 * sum(map(_is_value, filled)) >= max(1, len(filled))
 
 
 def _is_missing(cell: str) -> bool:

@@ -55,31 +55,33 @@ def _expand(given: str) -> list[File]:
         raise ValueError(f"data is {given!r}, and only local files are read. Download it first.")
     path = os.path.expanduser(given)
     if os.path.isfile(path):
-        return [File(path, given)]
+        return [File(path, given, _partition(path))]
     if os.path.isdir(path):
-        root, found = path, list(_walk(path))
+        found = list(_walk(path))
     elif os.path.exists(path):
         with open(path, "rb") as pipe:
             return [_spool(pipe, given)]
-    elif wildcard := re.search(r"[*?[]", path):
-        root, found = os.path.dirname(path[: wildcard.start()]), list(_match(path))
+    elif re.search(r"[*?[]", path):
+        found = list(_match(path))
     else:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), given)
     if not found:
         raise FileNotFoundError(errno.ENOENT, "No Parquet, Arrow or CSV file is found in", given)
-    return [File(path, path, _partition(path, root)) for path in sorted(set(found))]
+    return [File(path, path, _partition(path)) for path in sorted(set(found))]
 
 
 def _match(pattern: str) -> Iterator[str]:
+    named = Path(pattern).parts
     for path in glob.glob(pattern, recursive=True):
-        if os.path.basename(path) != "_SUCCESS":
+        *folders, name = Path(path).parts
+        bookkeeping = [name] if os.path.isdir(path) or not _DATA_SUFFIX.search(name) else []
+        if not any(_is_hidden(part) and part not in named for part in folders + bookkeeping):
             yield from _walk(path) if os.path.isdir(path) else [path]
 
 
 def _walk(folder: str) -> Iterator[str]:
-    """Writers keep their markers and unfinished parts under names that start with _ or a dot."""
     with os.scandir(folder) as entries:
-        visible = [e for e in entries if not e.name.startswith((".", "_")) or "=" in e.name]
+        visible = [entry for entry in entries if not _is_hidden(entry.name)]
     for entry in visible:
         if entry.is_dir():
             yield from _walk(entry.path)
@@ -87,9 +89,14 @@ def _walk(folder: str) -> Iterator[str]:
             yield entry.path
 
 
-def _partition(path: str, root: str) -> dict[str, str | None]:
+def _is_hidden(name: str) -> bool:
+    """Writers keep their markers and unfinished parts under names that start with _ or a dot."""
+    return name.startswith((".", "_")) and "=" not in name
+
+
+def _partition(path: str) -> dict[str, str | None]:
     """The values in hive's folder names, as in ``month=2025-01/part-0.parquet``."""
-    folders = Path(os.path.relpath(path, root or ".")).parts[:-1]
+    folders = Path(path).parts[:-1]
     pairs = [map(urllib.parse.unquote, name.split("=", 1)) for name in folders if "=" in name]
     return {key: None if value == _HIVE_NULL else value for key, value in pairs}
 

@@ -19,6 +19,8 @@ MISSING = frozenset(
     [*map(str.lower, ALWAYS_MISSING), "none", "nil", "nat", "n.a.", "missing", "(null)", "(blank)"]
 ) | {*"-.?\N{EN DASH}\N{EM DASH}", "--"}
 
+_TRIAL_CELLS = 16
+
 Convert = Callable[[pa.Array], pa.Array]
 
 
@@ -34,6 +36,9 @@ class Reading:
         """The values, and the rows of the cells that do not fit."""
         if self.shortcut is not None and missing is None:
             with contextlib.suppress(pa.ArrowInvalid):
+                self.shortcut(
+                    cells[:_TRIAL_CELLS]
+                )  # A cast is slow to fail: it goes on to the end.
                 return self.shortcut(cells), pa.array([], pa.uint64())
         encoded = cells.dictionary_encode()
         distinct = tidy(encoded.dictionary, missing, is_text=self is TEXT)

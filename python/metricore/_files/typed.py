@@ -10,7 +10,7 @@ from typing import Protocol
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from metricore._files.ahead import PIECES_AHEAD, uses_arrow_threads
+from metricore._files.ahead import PIECES_AHEAD
 from metricore._files.guess import Guess
 from metricore._files.options import Files
 from metricore._files.paths import File
@@ -25,6 +25,7 @@ from metricore._files.source import (
     find_column,
     width,
 )
+from metricore._runtime import get_num_threads
 
 Read = Callable[[], pa.Table]
 
@@ -69,12 +70,12 @@ class ParquetFile:
                 yield functools.partial(self._read_group, group, names)
                 continue
             with self._open(_BUFFER_BYTES) as reader:
-                for batch in reader.iter_batches(most_rows, [group], names):
+                for batch in reader.iter_batches(most_rows, [group], names, get_num_threads() > 1):
                     yield functools.partial(pa.table, batch)
 
     def _read_group(self, group: int, names: list[str]) -> pa.Table:
         with self._open(0) as reader:
-            return reader.read_row_group(group, names, use_threads=uses_arrow_threads())
+            return reader.read_row_group(group, names, use_threads=get_num_threads() > 1)
 
     @contextlib.contextmanager
     def _open(self, buffer_size: int) -> Iterator[pq.ParquetFile]:
@@ -83,7 +84,7 @@ class ParquetFile:
                 stream,
                 metadata=self._metadata,
                 buffer_size=buffer_size,
-                pre_buffer=False,
+                pre_buffer=buffer_size == 0,
                 page_checksum_verification=True,
             )
 
