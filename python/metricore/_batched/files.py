@@ -2,12 +2,109 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from metricore._batched.parts import Part, SlicedPart, read_part
+from metricore._batched.places import locating, names_a_row
+from metricore._batched.scoring import Found, Scoring, table_of
+from metricore._batched.states import STATEFUL_SLICES, SliceRows, SliceStates
+from metricore._batched.survey import Survey
 from metricore._named.request import Request
+from metricore._streaming.piles import Piles
+from metricore._streaming.spill import Spill
+from metricore._table import Table
 
 if TYPE_CHECKING:
     from metricore._files.source import Kind, Source
+
+# Reading ahead, and the copies made of one batch, take about this many times its size.
+_BATCHES_HELD = 10
+_SMALLEST_BATCH_BYTES, _LARGEST_BATCH_BYTES = 1 << 12, 1 << 24
+
+
+def evaluate_files(source: Source, request: Request, limit: int) -> Table:
+    """A quarter of the limit at most goes to reading, and the rest to states."""
+    kinds = column_kinds(source, request)
+    batch_bytes = min(
+        max(limit // (4 * _BATCHES_HELD), _SMALLEST_BATCH_BYTES), _LARGEST_BATCH_BYTES
+    )
+    state_bytes = max(limit - _BATCHES_HELD * batch_bytes, limit // 2, 1)
+
+    def attempt() -> Table:
+        with contextlib.ExitStack() as stack:
+            spill = stack.enter_context(Spill(state_bytes))
+            reading = stack.enter_context(contextlib.ExitStack())
+
+            def read() -> Iterator[Part]:
+                reading.close()  # The threads and the progress bar of an earlier pass.
+                tables = source.batches(kinds, kinds=kinds, batch_bytes=batch_bytes)
+                reading.callback(tables.close)
+                first_row = 0
+                for table in tables:
+                    yield read_part(request, table, first_row)
+                    first_row += table.num_rows
+
+            scoring, parts = _settle(request, read)
+            survey = Survey(request)
+            return table_of(survey, _score(scoring, parts, survey, spill), source.notes)
+
+    with locating(source.locate, request):
+        return source.rereading(attempt)
+
+
+def _settle(request: Request, read: Callable[[], Iterator[Part]]) -> tuple[Scoring, Iterable[Part]]:
+    """Reads until no later class could change how rows are scored: as a rule, one batch."""
+    survey, parts = Survey(request), read()
+    for count, part in enumerate(parts):
+        survey.add(part)
+        if survey.specimen and survey.classes >= survey.classes_expected:
+            try:
+                return Scoring(survey), read() if count else itertools.chain([part], parts)
+            except ValueError as error:
+                if names_a_row(error) or not survey.has_whole_predictions:
+                    raise
+    survey.census.notes()  # It refuses a table without rows.
+    return Scoring(survey), read()
+
+
+def _score(scoring: Scoring, parts: Iterable[Part], survey: Survey, spill: Spill) -> list[Found]:
+    states, others = SliceStates(scoring, spill), Piles("slice", spill)
+    with scoring.explaining(survey, is_complete=False):
+        _read_into(states, others, scoring, parts, survey)
+    with scoring.explaining(survey, is_complete=True):
+        return [*states.finish(), *_score_piles(scoring, others, spill)]
+
+
+def _read_into(
+    states: SliceStates, others: Piles, scoring: Scoring, parts: Iterable[Part], survey: Survey
+) -> None:
+    for part in parts:
+        known_classes = survey.classes
+        numbers = survey.add(part)
+        if part.slices.keys:
+            sliced, has_state = SlicedPart(part, numbers), numbers < STATEFUL_SLICES
+            for number, rows in sliced.each(has_state):
+                states.add(SliceRows(number, rows, rows["row"]))
+            if not has_state.all():
+                others.prepare(sliced.together(~has_state)).commit()
+        elif part.rows:
+            states.add(SliceRows(0, part.rows, part.numbers))
+        if survey.classes > known_classes:
+            scoring.check_specimen(survey, only_rows=True)
+
+
+def _score_piles(scoring: Scoring, piles: Piles, spill: Spill) -> Iterator[Found]:
+    for pile in piles:
+        if pile.fits:
+            yield from scoring.score_pile(pile.load())
+            continue
+        states = SliceStates(scoring, spill)
+        for rows in pile.parts():
+            states.add(SliceRows(int(rows["slice"][0]), rows, rows["row"]))
+        yield from states.finish()
 
 
 def column_kinds(source: Source, request: Request) -> dict[str, Kind]:

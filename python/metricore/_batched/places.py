@@ -37,21 +37,23 @@ def renumbered(text: str, numbers: Sequence[int] | Any) -> str:
 
 
 @contextlib.contextmanager
-def in_part(numbers: Sequence[int] | Any) -> Iterator[None]:
-    """Errors get the table's row numbers, and claim nothing about the rows of other parts."""
+def in_part(numbers: Sequence[int] | Any, *, is_first: bool = False) -> Iterator[None]:
+    """Errors get the table's row numbers, and claim nothing about the rows of other parts.
+
+    ``is_first`` says that all rows before these have passed.
+    """
+
+    def at_least(match: re.Match[str]) -> str:
+        count, adjective = match.groups()
+        values = "value," if count == "1" else "values, the first" if is_first else "values, one"
+        return f" has at least {count} {adjective} {values} "
+
     try:
         yield
     except ValueError as error:
-        if names_a_row(error) and not hasattr(error, "is_renumbered"):
-            text = _COUNT.sub(_at_least, renumbered(str(error), numbers), count=1)
-            error.args, error.is_renumbered = (text,), True  # type: ignore[attr-defined]
+        if names_a_row(error):
+            error.args = (_COUNT.sub(at_least, renumbered(str(error), numbers), count=1),)
         raise
-
-
-def _at_least(match: re.Match[str]) -> str:
-    count, adjective = match.groups()
-    values = "value," if count == "1" else "values, one"
-    return f" has at least {count} {adjective} {values} "
 
 
 def located(text: str, locate: Locate, request: Request) -> str:
@@ -72,12 +74,14 @@ def located(text: str, locate: Locate, request: Request) -> str:
 
 
 @contextlib.contextmanager
-def locating(locate: Locate, request: Request) -> Iterator[None]:
+def locating(locate: Locate, request: Request, *, is_in_order: bool = True) -> Iterator[None]:
+    """Unless the parts are read in order, an error may not be about the table's first bad row."""
     try:
         yield
     except ValueError as error:
         if names_a_row(error):
-            error.args = (located(str(error), locate, request),)
+            text = str(error) if is_in_order else str(error).replace("the first at", "one at", 1)
+            error.args = (located(text, locate, request),)
         raise
 
 

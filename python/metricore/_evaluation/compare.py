@@ -8,6 +8,7 @@ import numpy as np
 
 from metricore._errors import check_choice, refuse_parameter
 from metricore._evaluation.loading import whole_study
+from metricore._files import open_source
 from metricore._intervals.inference import Inference
 from metricore._intervals.methods import Settings
 from metricore._intervals.verdicts import holm
@@ -92,7 +93,7 @@ def compare(
     if not others:
         refuse_parameter("y_pred", y_pred, "two models or more, with the baseline first")
 
-    with whole_study(data, request, memory_limit, "compare") as study:
+    with whole_study(data, open_source(data), request, memory_limit, "compare") as study:
         found = Inference(study, settings, is_paired=True)
     with np.errstate(invalid="ignore"):
         differences = found.values[:, 1:] - found.values[:, :1]

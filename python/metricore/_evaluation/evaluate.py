@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+from metricore._batched.files import column_kinds, evaluate_files
+from metricore._distributed.evaluation import evaluate_on_dask
+from metricore._distributed.partitions import is_on_dask
+from metricore._errors import InvalidParameterError
 from metricore._evaluation.loading import whole_study
+from metricore._evaluation.memory import fits, limit_in_bytes
+from metricore._files import open_source
 from metricore._named.request import Request
 from metricore._named.values import score_study, value_table
+from metricore._streaming.panel import recipe_for
 from metricore._table import Table
 
 
@@ -37,7 +44,10 @@ def evaluate(
 
     Parameters
     ----------
-    data : dict of arrays, or a pandas, polars or Arrow table
+    data : table, path or Dask collection
+        A dict of arrays, or a pandas, polars or Arrow table. Or Parquet, Arrow or CSV files: a
+        path, a glob, a folder, a list of them, or `Files`. Or a Dask DataFrame or a dict of Dask
+        arrays, which is computed on the current scheduler. The result is the same for all.
     metrics : str, Metric, or a list of them
         See `list_metrics`. A dict gives each a name of your own.
     y_true : column name
@@ -60,8 +70,11 @@ def evaluate(
         Adds an interval at this level, such as 0.95, as ``low``, ``high`` and ``method``.
     cluster, method, resamples, seed
         How the intervals are found: see `compare`. They do nothing without ``confidence``.
-    memory_limit : None
-        The table is in memory already, so no limit can be set.
+    memory_limit : int or str, optional
+        In bytes, or such as "1GB"; by default half of the machine's memory. Files that need more
+        are streamed, and what must be kept of their rows goes to temporary files. Intervals and
+        metrics such as silhouette need all rows, and raise MemoryError if those do not fit. It has
+        no effect on a table that is in memory already, nor on Dask's workers.
 
     Returns
     -------
@@ -96,10 +109,29 @@ def evaluate(
         threshold=threshold,
         missing=missing,
     )
-    with whole_study(data, request, memory_limit, "evaluate") as study:
+    source, obstacle = open_source(data), None
+    if source is not None or is_on_dask(data):
+        limit = limit_in_bytes(memory_limit)
+        obstacle = "confidence=" if confidence is not None else _unmergeable(request)
+        if obstacle is None:
+            if source is None:
+                return evaluate_on_dask(data, request)
+            if not fits(source.estimated_bytes(column_kinds(source, request)), limit):
+                return evaluate_files(source, request, limit)
+    with whole_study(data, source, request, memory_limit, obstacle or "evaluate") as study:
         if confidence is None:
             return value_table(study, score_study(study), study.slices.sizes())
         from metricore._intervals.inference import values_with_intervals
 
         values, intervals = values_with_intervals(study, confidence, method, resamples, seed)
         return value_table(study, values, study.slices.sizes(), **intervals)
+
+
+def _unmergeable(request: Request) -> str | None:
+    """The first metric that cannot be computed from parts of a table."""
+    for member in request.members:
+        try:
+            recipe_for(member)
+        except InvalidParameterError:
+            return member.label
+    return None

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from metricore._batched.files import column_kinds
 from metricore._batched.places import locating
+from metricore._distributed.partitions import Partitions, is_on_dask
 from metricore._evaluation.memory import limit_in_bytes, require_fit
-from metricore._files import open_source
 from metricore._named.request import Request
 from metricore._named.study import Study, read_study
 from metricore._streaming.spill import parse_memory_limit
@@ -19,20 +19,23 @@ if TYPE_CHECKING:
 
 
 @contextlib.contextmanager
-def whole_study(data: Any, request: Request, memory_limit: Any, subject: str) -> Iterator[Study]:
-    """``subject`` is what needs all rows. Within the block, errors say where a bad cell is."""
-    if (source := open_source(data)) is not None:
-        with study_of_files(source, request, limit_in_bytes(memory_limit), subject) as study:
-            yield study
-    else:
+def whole_study(
+    data: Any, source: Source | None, request: Request, memory_limit: Any, subject: str
+) -> Iterator[Study]:
+    """``source`` is that of ``data``, and ``subject`` is what needs all rows.
+
+    Within the block, errors say where in its file a bad cell is.
+    """
+    if source is None:
         parse_memory_limit(memory_limit)
+        if is_on_dask(data):
+            partitions = Partitions(data, request)
+            require_fit(partitions.nbytes(), limit_in_bytes(memory_limit), subject)
+            data = partitions.load()
         yield read_study(request, request.select(data))
-
-
-@contextlib.contextmanager
-def study_of_files(source: Source, request: Request, limit: int, subject: str) -> Iterator[Study]:
+        return
     kinds = column_kinds(source, request)
-    require_fit(source.estimated_bytes(kinds), limit, subject)
+    require_fit(source.estimated_bytes(kinds), limit_in_bytes(memory_limit), subject)
     selection = request.select(source.load(kinds, kinds=kinds))
     kept = selection.kept
     with locating(lambda row: source.locate(row if kept is None else int(kept[row])), request):

@@ -16,7 +16,7 @@ from metricore._intervals.means import Scored
 from metricore._intervals.methods import METHODS, Settings, Trial, choose_method
 from metricore._intervals.units import Units, refuse_negative
 from metricore._intervals.verdicts import Verdict
-from metricore._named.study import Study
+from metricore._named.study import Study, naming
 from metricore._named.values import score_study
 
 # With fewer, cluster-robust intervals are known to run narrow.
@@ -65,7 +65,7 @@ class Inference:
     def _members_of(self, model: Any) -> list[list[Scored]]:
         """For each metric, with the rows of each slice together."""
         study, found, predictions = self._study, {}, {}
-        with study.naming(model):
+        with naming(model):
             for positions, entries, truth, decisions in study.planner.plan(study.members(model)):
                 if decisions not in predictions:
                     predictions[decisions] = study.slices.arrange(decisions.of(study.models[model]))

@@ -95,12 +95,6 @@ class Study:
         merged = [m.merge([next(columns) for _ in m.members]) for m in self.metrics.values()]
         return np.stack(merged, axis=-1)
 
-    @contextlib.contextmanager
-    def naming(self, model: Any) -> Iterator[None]:
-        """Errors say which model they are about."""
-        with adding_to_errors(f"This is the model {model!r}."), offering_to_drop():
-            yield
-
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
@@ -204,6 +198,13 @@ def _read(found: Mapping[Any, Any], names: list[Any]) -> Any:
         return np.ravel(column) if is_vector else column  # type: ignore[arg-type]
     numeric = [as_numbers(c, f"The column {n!r}") for n, c in zip(names, columns, strict=True)]
     return np.stack([np.asarray(column) for column in numeric]).T
+
+
+@contextlib.contextmanager
+def naming(model: Any) -> Iterator[None]:
+    """Errors say which model they are about."""
+    with adding_to_errors(f"This is the model {model!r}."), offering_to_drop():
+        yield
 
 
 @contextlib.contextmanager

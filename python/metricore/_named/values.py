@@ -13,7 +13,7 @@ from metricore._inputs.arrays import Array
 from metricore._named.entry import Entry, Evaluator, Truth
 from metricore._named.metric import SingleMetric
 from metricore._named.panel import Task
-from metricore._named.study import Study
+from metricore._named.study import Study, naming
 from metricore._table import Table, Tally
 
 #: What was said about each of a task's metrics: its index, whether it is undefined, and the text.
@@ -44,7 +44,7 @@ def score_study(study: Study) -> Array:
     """By slice, model and metric, with nan where one is undefined. It adds to the study's notes."""
 
     def scores(model: Any) -> Scores:
-        with study.naming(model):
+        with naming(model):
             return score_model(study, model, study.members(model))
 
     return merge_scores(study, map(scores, study.models))

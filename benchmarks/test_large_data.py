@@ -1,0 +1,154 @@
+"""Parquet files and Dask, at 1e8 rows. It needs 1 GB of disk; LARGE_DATA_ROWS scales it down."""
+
+from __future__ import annotations
+
+import atexit
+import functools
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import dask
+import dask.dataframe as dd
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from distributed import Client, LocalCluster
+
+import metricore as mc
+from harness import OURS, Case, Floor, each_contender, time_and_check
+
+ROWS = int(float(os.environ.get("LARGE_DATA_ROWS", "1e8")))
+ROWS_PER_FILE = ROWS // 40
+METRICS = ["roc_auc", "average_precision", "log_loss"]
+COLUMNS = {"y_true": "click", "y_pred": "score"}
+IN_MEMORY = "reading the columns, then ours in memory"
+
+# Equal scores are collapsed first, which is quicker than ranking every row.
+RANK_SUM = """
+WITH ties AS (
+  SELECT score, sum(click) AS positives, count(*) AS size FROM read_parquet(?) GROUP BY score
+), ranked AS (
+  SELECT positives, size,
+         sum(size) OVER (ORDER BY score ROWS UNBOUNDED PRECEDING) - (size - 1) / 2 AS mid_rank
+  FROM ties
+)
+SELECT (sum(positives * mid_rank) - sum(positives) * (sum(positives) + 1) / 2)
+       / (sum(positives) * (sum(size) - sum(positives)))
+FROM ranked
+"""
+
+
+def label(rows):
+    return f"{rows:.0e}".replace("+0", "")
+
+
+@functools.cache
+def click_files():
+    """With a third column, which nobody should read."""
+    folder = Path(tempfile.mkdtemp(prefix="metricore-benchmark-"))
+    atexit.register(shutil.rmtree, folder)
+    if shutil.disk_usage(folder).free < 20 * ROWS:
+        pytest.skip("the disk is short: set LARGE_DATA_ROWS lower")
+    rng, paths = np.random.default_rng(0), []
+    for number in range(ROWS // ROWS_PER_FILE):
+        score = 1 / (1 + np.exp(2 - 1.2 * rng.standard_normal(ROWS_PER_FILE, np.float32)))
+        click = (rng.random(ROWS_PER_FILE, np.float32) < score).astype(np.int8)
+        day = np.full(ROWS_PER_FILE, number)
+        paths.append(str(folder / f"{number:03}.parquet"))
+        pq.write_table(pa.table({"day": day, "click": click, "score": score}), paths[-1])
+    return paths
+
+
+def in_memory(paths):
+    table = pq.read_table(paths, columns=[*COLUMNS.values()])
+    return mc.evaluate(table, METRICS, **COLUMNS)["value"]
+
+
+def streamed(paths):
+    """The limit is 1 GB at full size."""
+    return mc.evaluate(paths, METRICS, **COLUMNS, memory_limit=10 * ROWS)["value"]
+
+
+def rank_sum(paths):
+    with duckdb.connect(config={"temp_directory": str(Path(paths[0]).parent / "duckdb")}) as db:
+        return db.execute(RANK_SUM, [paths]).fetchone()[0]
+
+
+CASES = [
+    Case(
+        f"AUC, AP and log loss, {label(ROWS)} rows of Parquet, streamed",
+        lambda: (click_files(),),
+        in_memory,
+        {
+            OURS: lambda paths: lambda: streamed(paths),
+            IN_MEMORY: lambda paths: lambda: in_memory(paths),
+        },
+        [Floor(IN_MEMORY, 1 / 1.5)],
+    ),
+    Case(
+        "the same, beside AUC alone in SQL",
+        lambda: (click_files(),),
+        lambda paths: in_memory(paths)[0],
+        {
+            OURS: lambda paths: lambda: streamed(paths)[0],
+            "DuckDB": lambda paths: lambda: rank_sum(paths),
+        },
+        [Floor("DuckDB", 10)],
+    ),
+]
+
+
+@each_contender(CASES)
+def test_files(benchmark, case, contender):
+    time_and_check(benchmark, case, contender)
+
+
+def kibibytes(field):
+    with open("/proc/self/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith(field))
+
+
+@functools.cache
+def on_two_workers(rows):
+    """Seconds, and the megabytes that the larger worker took beyond its idle size. Linux only."""
+    paths = click_files()[: rows // ROWS_PER_FILE]
+
+    def reset_peak():
+        Path("/proc/self/clear_refs").write_text("5")
+        return kibibytes("VmRSS")
+
+    local = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(2, threads_per_worker=1, host="127.0.0.1", scheduler_kwargs=local) as cluster,
+        Client(cluster) as client,
+        dask.config.set({"dataframe.parquet.minimum-partition-size": 0}),
+    ):
+        imports = dd.read_parquet(paths[:2]).map_partitions(lambda part: part.head(99))
+        mc.evaluate(imports, METRICS, **COLUMNS)
+        idle = client.run(reset_peak)
+        start = time.perf_counter()
+        values = mc.evaluate(dd.read_parquet(paths), METRICS, **COLUMNS)["value"]
+        seconds = time.perf_counter() - start
+        peaks = client.run(lambda: kibibytes("VmHWM"))
+    expected = in_memory(paths)
+    assert values[0] == expected[0]
+    np.testing.assert_allclose(values, expected, rtol=1e-12)
+    return seconds, max(peaks[worker] - idle[worker] for worker in idle) * 1024 / 1e6
+
+
+@pytest.mark.parametrize(("figure", "unit"), enumerate(["seconds", "extra MB of a worker"]))
+def test_dask_grows_no_faster_than_the_rows(benchmark, figure, unit):
+    def measure():
+        return on_two_workers(ROWS // 10)[figure], on_two_workers(ROWS)[figure]
+
+    small, large = benchmark.pedantic(measure)
+    benchmark.group = (
+        f"Dask with two workers: growth of {unit} from {label(ROWS // 10)} rows ({small:.3g}) "
+        f"to {label(ROWS)} ({large:.3g})"
+    )
+    benchmark.extra_info.update(figure=large / small, at_most=10)

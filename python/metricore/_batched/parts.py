@@ -1,0 +1,124 @@
+"""A part of a table, such as a batch or a partition, read into rows that can be moved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore._batched.places import in_part
+from metricore._inputs import Coded
+from metricore._inputs.arrays import Array
+from metricore._named.entry import Truth
+from metricore._named.frames import is_a
+from metricore._named.request import Census, Request
+from metricore._named.slices import Slices, read_key
+from metricore._named.study import Study, offering_to_drop, read_models, read_outcomes
+from metricore._streaming import rows as _rows
+from metricore._streaming.group_ids import GroupIds, group_ids
+from metricore._streaming.rows import Rows
+
+
+class RowNumbers:
+    """Those in the whole table, of a part's rows. Only the ones asked for are made."""
+
+    def __init__(self, first: int, kept: Array | None = None) -> None:
+        self._first, self._kept = first, kept
+
+    def __getitem__(self, rows: Any) -> Any:
+        return self._first + (rows if self._kept is None else self._kept[rows])
+
+
+class Part(NamedTuple):
+    """``rows`` has "y_true", a column per model, and perhaps weights and group ids."""
+
+    rows: Rows
+    numbers: RowNumbers
+    slices: Slices
+    census: Census
+    #: For each ``by`` column that has an order of its own, its values in that order.
+    orders: dict[Any, list[Any]] = {}  # noqa: RUF012
+
+    def slice_keys(self) -> list[tuple[Any, ...]]:
+        if not self.slices.keys:
+            return [()] if self.census.kept else []
+        return list(zip(*self.slices.keys.values(), strict=True))
+
+    def numbered(self, which: Array | None = None) -> Rows:
+        """Some or all rows, with their numbers in the table as the column "row"."""
+        if which is None:
+            return self.rows | {"row": self.numbers[np.arange(self.census.kept)]}
+        return _rows.take(self.rows, which) | {"row": self.numbers[which]}
+
+
+def read_part(request: Request, data: Any, first_row: int) -> Part:
+    columns, census, kept = request.select(data)
+    numbers = RowNumbers(first_row, kept)
+    if census.kept == 0:
+        return Part({}, numbers, Slices({}, 0), census)
+    columns = {name: _in_one_piece(column) for name, column in columns.items()}
+    by = {name: columns[name] for name in request.roles["by"]}
+    with in_part(numbers, is_first=True), offering_to_drop():
+        truth, models = read_outcomes(request, columns), read_models(request, columns)
+        rows: Rows = {"y_true": truth.y_true, "sample_weight": truth.sample_weight}
+        rows |= {model_column(number): model for number, model in enumerate(models.values())}
+        rows = _rows.mapped(np.asarray, {n: c for n, c in rows.items() if c is not None})
+        for name in request.roles["group"]:
+            ids, _, values = read_key(columns[name], f"The column {name!r}")
+            if any(member.state == "grouped" for member in request.members):
+                by_value = ids if values is None else Coded(np.asarray(ids), values)
+                rows |= group_ids(by_value).as_rows()
+        for name in request.roles["cluster"]:
+            read_key(columns[name], f"The column {name!r}")  # It refuses missing values.
+        slices = Slices(by, census.kept)
+    orders = {
+        name: column.dtype.categories.tolist()
+        for name, column in by.items()
+        if is_a(getattr(column, "dtype", None), "pandas", "CategoricalDtype")
+    }
+    return Part(rows, numbers, slices, census, orders)
+
+
+def _in_one_piece(column: Any) -> Any:
+    """Arrow joins chunks in memory that it reuses, and leaves a single one where it is."""
+    if is_a(column, "pyarrow", "ChunkedArray") and column.null_count == 0:
+        from pyarrow import types
+
+        if types.is_integer(column.type) or types.is_floating(column.type):
+            return column.to_numpy()
+    return column
+
+
+def model_column(number: int) -> str:
+    return f"model {number}"
+
+
+def study_of(request: Request, rows: Rows, slices: Slices, notes: Iterable[str] = ()) -> Study:
+    group = GroupIds.in_rows(rows).numbered() if "group" in rows else None
+    models = {model: rows[model_column(number)] for number, model in enumerate(request.models)}
+    truth = Truth(rows["y_true"], rows.get("sample_weight"), group)
+    return Study(request, truth, models, slices, notes=notes)
+
+
+class SlicedPart:
+    """A part of a table that has ``by``. ``numbers`` are those of its slices in the whole table."""
+
+    def __init__(self, part: Part, numbers: Array) -> None:
+        self._slices, self._numbers = part.slices, numbers
+        self._rows = _rows.mapped(part.slices.arrange, part.numbered())
+
+    def each(self, is_chosen: Array) -> Iterator[tuple[int, Rows]]:
+        """The number and the rows of each chosen slice."""
+        borders = self._slices.borders
+        for position in np.flatnonzero(is_chosen).tolist():
+            run = self._slices.order[position]
+            rows = _rows.take(self._rows, slice(borders[run], borders[run + 1]))
+            yield int(self._numbers[position]), rows
+
+    def together(self, is_chosen: Array) -> Rows:
+        """A copy of the rows of the chosen slices, with the column "slice"."""
+        position_of_run = np.argsort(self._slices.order)
+        sizes = np.diff(self._slices.borders)
+        rows = self._rows | {"slice": np.repeat(self._numbers[position_of_run], sizes)}
+        return _rows.take(rows, np.repeat(is_chosen[position_of_run], sizes))

@@ -1,0 +1,144 @@
+"""What has to be known of a whole table: its size, its slices, and a specimen of its rows.
+
+The specimen has the first row of each class, a row with weight, and a sample. A `Study` of it
+therefore settles classes and thresholds as one of the whole table would.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from metricore._batched.parts import Part, model_column
+from metricore._batched.places import in_part
+from metricore._inputs.arrays import Array
+from metricore._named.entry import Column
+from metricore._named.request import Census, Request
+from metricore._named.slices import Slices, by_rank, check_slice_count
+from metricore._named.study import offering_to_drop
+from metricore._streaming import rows as _rows
+from metricore._streaming.rows import Rows
+from metricore._targets import Labels, are_discrete, numbers_of
+
+_SAMPLED_ROWS = 2048
+
+# Of values that are no classes, these few are enough to refuse them.
+_KEPT_FRACTIONS = 8
+
+
+class Survey:
+    """Slices are numbered in the order in which they are met."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.census = Census()
+        self.specimen: Rows = {}
+        self.classes = 0
+        self.number_of_slice: dict[tuple[object, ...], int] = {}
+        self.sizes: Array = np.zeros(0, np.int64)
+        self._orders: dict[object, dict[object, None]] = {}
+        # A stray predicted class is an error of the table, though only one slice may have it.
+        has_labels = any(member.input == "labels" for member in request.members)
+        self._has_sliced_labels = has_labels and request.roles["by"] and request.threshold is None
+
+    def add(self, part: Part) -> Array:
+        """Gives the number of each of the part's slices."""
+        self.census = self.census.plus(part.census)
+        if part.census.kept == 0:
+            return np.zeros(0, np.int64)
+        with in_part(part.numbers, is_first=True), offering_to_drop():
+            telling, _ = self._telling_rows(part.rows)
+        self._add_to_specimen(part.numbered(telling))
+        for name, values in part.orders.items():
+            self._orders.setdefault(name, {}).update(dict.fromkeys(values))
+        return self._enter(part.slice_keys(), part.slices.sizes())
+
+    def add_survey(self, later: Survey) -> None:
+        self.census = self.census.plus(later.census)
+        if later.specimen:
+            self._add_to_specimen(later.specimen)
+            self._enter(list(later.number_of_slice), later.sizes)
+        for name, values in later._orders.items():
+            self._orders.setdefault(name, {}).update(values)
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether any metric depends on which classes the table has."""
+        members = self.request.members
+        return any(member.target == "classes" and member.input != "clusters" for member in members)
+
+    @property
+    def classes_expected(self) -> int:
+        """With fewer than these, a later class could change what is settled."""
+        if not self.has_classes or self.specimen["y_true"].ndim != 1:
+            return 0
+        return max(2, *(math.prod(y_pred.shape[1:]) for y_pred in self._predictions()))
+
+    @property
+    def has_whole_predictions(self) -> bool:
+        """Such might be labels of classes that are still to come."""
+        columns = map(numbers_of, self._predictions())
+        return any(
+            np.array_equal(column, np.trunc(np.asarray(column, float))) for column in columns
+        )
+
+    def listing(self) -> tuple[Slices, Array]:
+        """The slices in the order of the result, and the number of each."""
+        count = len(self.number_of_slice)
+        by = {}
+        for place, name in enumerate(self.request.roles["by"]):
+            values = (key[place] for key in self.number_of_slice)
+            if name in self._orders:
+                rank_of = {value: rank for rank, value in enumerate(self._orders[name])}
+                ranks = np.fromiter(map(rank_of.__getitem__, values), np.int64, count)
+                by[name] = by_rank(ranks, list(rank_of))
+            else:
+                by[name] = np.fromiter(values, object, count)  # type: ignore[assignment]
+        slices = Slices(by, count)
+        return slices, slices.arrange(np.arange(count))[slices.order]
+
+    def _predictions(self) -> list[Column]:
+        return [self.specimen[model_column(number)] for number in range(len(self.request.models))]
+
+    def _enter(self, keys: list[tuple[object, ...]], sizes: Array) -> Array:
+        known = self.number_of_slice
+        numbers = np.array([known.setdefault(key, len(known)) for key in keys], np.int64)
+        check_slice_count(len(known), self.request.roles["by"])
+        self.sizes = np.pad(self.sizes, (0, len(known) - len(self.sizes)))
+        self.sizes[numbers] += sizes
+        return numbers
+
+    def _add_to_specimen(self, rows: Rows) -> None:
+        both = _rows.concatenate([self.specimen, rows])
+        with in_part(both["row"]):
+            telling, self.classes = self._telling_rows(both)
+        self.specimen = _rows.take(both, telling)
+
+    def _telling_rows(self, rows: Rows) -> tuple[Array, int]:
+        """In increasing order, so the first two classes stay so. And how many classes there are."""
+        count, classes = _rows.count(rows), 0
+        chosen = [np.arange(0, count, -(-count // _SAMPLED_ROWS))]
+        if "sample_weight" in rows:
+            chosen.append(np.ravel(np.argmax(rows["sample_weight"] != 0)))
+        if self.has_classes and rows["y_true"].ndim == 1:
+            chosen.append(_first_rows_of_classes(rows["y_true"], "y_true"))
+            classes = len(chosen[-1])
+        for name in map(model_column, range(len(self.request.models))):
+            if self._has_sliced_labels and rows[name].ndim == 1:
+                chosen.append(_first_rows_of_classes(rows[name], "y_pred"))
+        return np.unique(np.concatenate(chosen)), classes
+
+
+def _first_rows_of_classes(column: Column, name: str) -> Array:
+    labels, values = Labels(column, name), np.asarray(numbers_of(column))
+    if not are_discrete(labels.classes):
+        head = values[:_SAMPLED_ROWS]
+        first = np.sort(np.unique(head, return_index=True)[1])[:_KEPT_FRACTIONS]
+        return np.append(first, np.argmax(values != np.trunc(values)))
+    length = _SAMPLED_ROWS
+    while True:  # Nearly always, the first rows have all classes.
+        first = np.unique(values[:length], return_index=True)[1]
+        if len(first) == len(labels.classes):
+            return first
+        length *= 8

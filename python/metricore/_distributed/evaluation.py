@@ -1,0 +1,179 @@
+"""Two passes over the partitions: a survey, and then the scoring that it settles.
+
+Bounded states reduce in a tree. Grouped ones are shuffled by group, and ordered ones by score
+range. Where there are many slices, the small ones are shuffled by slice and scored whole.
+"""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore._batched.parts import SlicedPart, read_part
+from metricore._batched.places import locating
+from metricore._batched.scoring import Found, Scoring, table_of
+from metricore._batched.states import STATEFUL_SLICES, Panels, SliceRows, SliceStates, states_of
+from metricore._batched.survey import Survey
+from metricore._distributed.graph import Graph, Node
+from metricore._distributed.partitions import PARTITION_SPAN, Partitions, locate
+from metricore._distributed.ranges import score_by_range
+from metricore._inputs.arrays import Array
+from metricore._named.request import Request
+from metricore._named.slices import Slices
+from metricore._streaming import rows as _rows
+from metricore._streaming.grouped import GroupedState
+from metricore._streaming.rows import Rows
+from metricore._streaming.spill import Spill
+from metricore._table import Table
+
+# A shuffle has an output for each partition, or more where that would exceed this many rows.
+_SHUFFLED_ROWS = 1 << 22
+
+
+class _Book(NamedTuple):
+    number_of_slice: dict[tuple[object, ...], int]
+    has_state: Array
+
+
+def evaluate_on_dask(data: Any, request: Request) -> Table:
+    partitions = Partitions(data, request)
+    with locating(locate, request, is_in_order=False):
+        graph, tables = partitions.start()
+        shared = graph.shared(request)
+        surveys = [graph.task(_survey, t, shared, partition=n) for n, t in enumerate(tables)]
+        survey: Survey = graph.compute(graph.tree(_join_surveys, surveys))
+        survey.census.notes()  # It refuses a table without rows.
+        scoring = Scoring(survey)
+        scoring.check_specimen(survey, only_rows=True)
+
+        graph, tables = partitions.start()
+        with scoring.explaining(survey, is_complete=True):
+            found = graph.compute(graph.task(_gather, _score(graph, tables, survey, scoring)))
+        return table_of(survey, found)
+
+
+def _score(graph: Graph, tables: list[Node], survey: Survey, scoring: Scoring) -> list[Node]:
+    """Nodes that each give a list of `Found`."""
+    has_state = survey.sizes > _SHUFFLED_ROWS
+    has_state[np.argsort(-survey.sizes, kind="stable")[:STATEFUL_SLICES]] = True
+    plan, book = graph.shared(scoring), graph.shared(_Book(survey.number_of_slice, has_state))
+    parts = [graph.task(_read, t, plan, book, partition=n) for n, t in enumerate(tables)]
+    large = [graph.task(_large_slices, part) for part in parts]
+
+    def outputs(rows: int) -> range:
+        return range(max(-(-len(tables) * rows // survey.census.kept), -(-rows // _SHUFFLED_ROWS)))
+
+    def finished(panels: list[Node]) -> Node:
+        return graph.task(_finish, graph.tree(_merge, panels, plan), plan)
+
+    def piles(nodes: list[Node], key: str, rows: int) -> list[Node]:
+        return graph.shuffle(_deal, _rows.concatenate, nodes, outputs(rows), graph.shared(key))
+
+    results, stateful_rows = [], int(survey.sizes[has_state].sum())
+    bounded, ordered = scoring.places_of("bounded"), scoring.places_of("ordered")
+    grouped = scoring.places_of("grouped")
+    if "group" not in survey.specimen and survey.specimen["y_true"].ndim > 1:
+        bounded, grouped = bounded + grouped, []  # Each row is a whole query.
+    if bounded:
+        results.append(finished([graph.task(states_of, n, plan, lanes=bounded) for n in large]))
+    if grouped:
+        key = "group" if "group" in survey.specimen else "slice"
+        shuffled = piles([graph.task(_stacked, node) for node in large], key, stateful_rows)
+        results.append(finished([graph.task(_groups, n, plan, lanes=grouped) for n in shuffled]))
+    if ordered:
+        results.append(score_by_range(graph, large, plan, ordered, outputs(stateful_rows)))
+    if not has_state.all():
+        small = [graph.task(_small_slices, part) for part in parts]
+        shuffled = piles(small, "slice", survey.census.kept - stateful_rows)
+        results += [graph.task(_score_pile, node, plan) for node in shuffled]
+    return results
+
+
+def _survey(table: Any, request: Request, partition: int) -> Survey:
+    survey = Survey(request)
+    survey.add(read_part(request, table, partition * PARTITION_SPAN))
+    return survey
+
+
+def _join_surveys(surveys: list[Survey]) -> Survey:
+    joined = Survey(surveys[0].request)
+    for survey in surveys:
+        joined.add_survey(survey)
+    return joined
+
+
+def _read(table: Any, plan: Scoring, book: _Book, partition: int) -> tuple[list[SliceRows], Rows]:
+    """The rows of each slice that has states, and those of all other slices."""
+    part = read_part(plan.request, table, partition * PARTITION_SPAN)
+    if not part.slices.keys:
+        return [SliceRows(0, part.rows, part.numbers)] if part.rows else [], {}
+    try:
+        numbers = np.array([book.number_of_slice[key] for key in part.slice_keys()])
+    except KeyError as error:
+        raise ValueError(
+            f"Partition {partition} has the slice {error}, and had not when it was first "
+            "computed. data is computed twice, so call persist() on it if it changes."
+        ) from None
+    sliced, has_state = SlicedPart(part, numbers), book.has_state[numbers]
+    large = [SliceRows(number, rows, rows["row"]) for number, rows in sliced.each(has_state)]
+    return large, {} if has_state.all() else sliced.together(~has_state)
+
+
+def _large_slices(part: tuple[list[SliceRows], Rows]) -> list[SliceRows]:
+    return part[0]
+
+
+def _small_slices(part: tuple[list[SliceRows], Rows]) -> Rows:
+    return part[1]
+
+
+def _merge(parts: list[Panels], plan: Scoring) -> Panels:
+    states = SliceStates(plan, Spill())
+    for panels in parts:
+        states.merge(panels)
+    return states.panels
+
+
+def _finish(panels: Panels, plan: Scoring) -> list[Found]:
+    return [plan.finish(plan.lanes[place], n, p.readings) for (n, place), p in panels.items()]
+
+
+def _stacked(slices: list[SliceRows]) -> Rows:
+    parts = []
+    for number, rows, row_numbers in slices:
+        count = _rows.count(rows)
+        parts.append(rows | {"slice": np.full(count, number), "row": row_numbers[np.arange(count)]})
+    return _rows.concatenate(parts)
+
+
+def _deal(rows: Rows, key: str, borders: list[int], stage: int) -> list[Rows]:
+    """Each piece is a copy, so that it does not keep the others in memory."""
+    pieces = range(len(borders) - 1)
+    if not rows:
+        return [{} for _ in pieces]
+    dealt = _rows.deal(rows, key, stage, len(pieces))
+    return [_rows.mapped(np.copy, dealt.pile(piece)) for piece in pieces]
+
+
+def _groups(rows: Rows, plan: Scoring, lanes: list[int]) -> Panels:
+    """The groups here are whole, so the states keep only their means."""
+    if not rows:
+        return {}
+    slices = Slices({"slice": rows["slice"]}, _rows.count(rows))
+    each = (dict(zip(rows, columns, strict=True)) for columns in slices.each(*rows.values()))
+    cut = [SliceRows(n, own, own["row"]) for n, own in zip(slices.keys["slice"], each, strict=True)]
+    panels = states_of(cut, plan, lanes)
+    for state in (state for panel in panels.values() for state in panel.states):
+        assert isinstance(state, GroupedState)
+        state.settle()
+    return panels
+
+
+def _score_pile(rows: Rows, plan: Scoring) -> list[Found]:
+    return plan.score_pile(rows) if rows else []
+
+
+def _gather(results: list[list[Found]]) -> list[Found]:
+    return list(itertools.chain.from_iterable(results))
