@@ -18,6 +18,7 @@ from metricore._errors import refuse_parameter
 from metricore._inputs import Coded, Numbers, as_labels
 from metricore._inputs.arrays import Array, dtype_holding, refuse_any
 from metricore._inputs.roles import as_python, kind_of_value
+from metricore._inputs.sparse import as_rows
 from metricore._metricore import labels as _core
 from metricore._metricore import require_finite
 
@@ -102,7 +103,7 @@ def target_type(values: Any, name: str) -> str:
 def distinct_entries(data: Any, name: str) -> Array:
     """The distinct values of a sparse matrix or of what ``as_labels`` gave, in increasing order."""
     if is_sparse(data):
-        rows = data.tocsr()
+        rows = as_rows(data, name)
         stored = Labels(rows.data, f"{name}.data").classes
         is_full = 0 < rows.nnz == math.prod(data.shape)
         return stored if is_full else union(stored, np.zeros(1, data.dtype))

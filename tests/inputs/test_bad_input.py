@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from scipy import sparse
 
 import metricore as mc
 from score_patterns import make_rows
@@ -103,3 +104,23 @@ def test_pos_label_must_be_one_of_the_classes(metric):
 def test_curves_guess_no_positive_class(y_true):
     with pytest.raises(ValueError, match="pos_label does not say which is positive"):
         mc.roc_curve(y_true, [1, 2])
+
+
+@pytest.mark.parametrize("layout", [sparse.csr_array, sparse.csc_array])
+@pytest.mark.parametrize("part", ["indptr", "indices"])
+@pytest.mark.parametrize(
+    "metric",
+    [
+        lambda matrix: mc.hamming_loss(matrix, np.eye(3)),
+        lambda matrix: mc.hamming_loss(2 * np.eye(3), matrix * 2),
+        lambda matrix: mc.label_ranking_loss(matrix, np.eye(3)),
+        lambda matrix: mc.mutual_info_score(None, None, contingency=matrix),
+        lambda matrix: mc.silhouette_score(matrix, [0, 0, 1]),
+        lambda matrix: mc.association.pair_rules(matrix, min_support=0.1),
+    ],
+)
+def test_damaged_indices_never_reach_scipy(metric, part, layout):
+    matrix = layout(np.eye(3))
+    getattr(matrix, part)[1] = 2**31 - 1
+    with pytest.raises(ValueError, match="sparse"):
+        metric(matrix)

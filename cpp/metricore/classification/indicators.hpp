@@ -15,7 +15,7 @@
 
 namespace metricore {
 
-/// Thrown on meeting a value other than 0 and 1.
+/// Thrown on meeting a value other than 0 and 1, or a sparse row whose labels do not increase.
 struct NotIndicators {};
 
 /// The truth and the prediction, of one shape and not empty.

@@ -1,4 +1,5 @@
 #include <limits>
+#include <utility>
 
 #include "metricore/classification/indicators.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
@@ -45,11 +46,13 @@ class SparseIndicators final : public IndicatorPair {
     constexpr Count kPastEnd = std::numeric_limits<Count>::max();
     const std::span<const Index> truth = labels_of(truth_, row);
     const std::span<const Index> predicted = labels_of(predicted_, row);
+    Count previous = -1;
     for (std::size_t t = 0, p = 0; t < truth.size() || p < predicted.size();) {
       const Count next_true = t < truth.size() ? truth[t] : kPastEnd;
       const Count next_predicted = p < predicted.size() ? predicted[p] : kPastEnd;
       const Count label = std::min(next_true, next_predicted);
       if (label < 0 || label >= labels()) refuse_corrupt_indices();
+      if (label <= std::exchange(previous, label)) throw NotIndicators{};
       visit(label, next_true == label, next_predicted == label);
       t += next_true == label;
       p += next_predicted == label;

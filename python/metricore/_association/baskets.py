@@ -15,6 +15,7 @@ from metricore._errors import InvalidParameterError
 from metricore._inputs import Coded, Numbers, as_labels
 from metricore._inputs.arrays import Array
 from metricore._inputs.containers import unwrap
+from metricore._inputs.sparse import as_rows
 from metricore._metricore import association as _core
 from metricore._targets import Labels, is_sparse, numbers_of
 
@@ -138,7 +139,7 @@ def _stacked(table: Mapping[Any, Any]) -> Numbers | Coded:
 def _from_sparse(given: Any) -> Baskets:
     if given.ndim != 2:
         raise ValueError(f"baskets has shape {given.shape}. Pass a row for each basket.")
-    rows = given.tocsr()
+    rows = as_rows(given, "baskets")
     starts, items, stored = rows.indptr, rows.indices[: rows.nnz], rows.data[: rows.nnz]
     if not (is_one := stored == 1).all():
         if (is_bad := ~is_one & (stored != 0)).any():

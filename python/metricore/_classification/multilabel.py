@@ -10,6 +10,7 @@ import numpy as np
 from metricore._classification.counts import ClassCounts, column_numbers
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
+from metricore._inputs.sparse import as_rows, copy_rows
 from metricore._metricore import classification as core
 from metricore._targets import are_discrete, describe, distinct_entries, is_sparse, union
 
@@ -35,7 +36,7 @@ class Multilabel:
             name = "y_true" if isinstance(truth, Coded) else "y_pred"
             raise ValueError(f"{name} has several columns of strings or objects. {_ADVICE}")
         if is_sparse(truth) or is_sparse(predicted):
-            truth, predicted = _compressed(truth), _compressed(predicted)
+            truth, predicted = _compressed(truth, "y_true"), _compressed(predicted, "y_pred")
         self.truth, self.predicted, self.weights = truth, predicted, weights
 
     def agreement(self) -> tuple[float, float]:
@@ -53,53 +54,55 @@ class Multilabel:
         columns = column_numbers(labels, self.truth.shape[1])
         if len(columns) == 0:
             raise ValueError("labels is empty. List at least one column.")
-        chosen = Multilabel(self.truth[:, columns], self.predicted[:, columns], self.weights)
-        return chosen.row_outcomes(None)
+        truth, predicted = self._tidied() if is_sparse(self.truth) else (self.truth, self.predicted)
+        return Multilabel(truth[:, columns], predicted[:, columns], self.weights).row_outcomes(None)
 
     def _count(self, count: Callable[..., _Counted | None]) -> _Counted:
-        if is_sparse(self.truth):
-            mark = self._mark()
-            matrices: Any = _where_marked(self.truth, self.predicted, mark)
-        else:
-            matrices = self.truth, self.predicted
-        # The core checks dense matrices as it counts. Other marks than 1 are rare, and take a copy.
-        while (counted := count(*matrices, self.weights)) is None:
-            mark = self._mark()
-            matrices = self.truth == mark, self.predicted == mark
+        # The core checks as it counts. Untidy rows and other marks than 1 take a copy.
+        matrices = self.truth, self.predicted
+        if not is_sparse(self.truth):
+            while (counted := count(*matrices, self.weights)) is None:
+                matrices = _marked(*matrices)
+            return counted
+        if not all((matrix.data == 1).all() for matrix in matrices):
+            matrices = _marked(*self._tidied())
+        while (counted := count(*_positions(*matrices), self.weights)) is None:
+            matrices = _marked(*self._tidied())
         return counted
 
-    def _mark(self) -> Any:
-        """The value that says that a row has a label: 1 beside -1, or any whole number beside 0."""
-        found = [distinct_entries(self.truth, "y_true"), distinct_entries(self.predicted, "y_pred")]
-        values = union(*found)
-        marks = values[values != 0].tolist()
-        if len(marks) <= 1 and are_discrete(values):
-            return marks[0] if marks else 1
-        if values.tolist() == [-1, 1]:
-            return 1
+    def _tidied(self) -> tuple[Any, Any]:
+        """Copies of sparse matrices, with each row's indices sorted and distinct."""
+        copies = copy_rows(self.truth, "y_true"), copy_rows(self.predicted, "y_pred")
+        for copy in copies:
+            copy.sum_duplicates()
+        return copies
+
+
+def _marked(truth: Any, predicted: Any) -> tuple[Any, Any]:
+    """Where a row has a label. The mark is 1 beside -1, or any whole number beside 0."""
+    found = [distinct_entries(truth, "y_true"), distinct_entries(predicted, "y_pred")]
+    values = union(*found)
+    marks = [1] if values.tolist() == [-1, 1] else values[values != 0].tolist()
+    if len(marks) > 1 or not are_discrete(values):
         raise ValueError(
             f"y_true holds {describe(found[0])} and y_pred holds {describe(found[1])}, "
             f"in several columns. {_ADVICE}"
         )
+    mark = marks[0] if marks else 1
+    return truth == mark, predicted == mark
 
 
-def _compressed(matrix: Any) -> Any:
-    """As compressed rows with sorted and distinct indices, copied only if it is not so yet."""
+def _compressed(matrix: Any, name: str) -> Any:
     from scipy.sparse import csr_array
 
     if not is_sparse(matrix):
         # SciPy holds neither float16 nor a foreign byte order.
-        return csr_array(matrix.astype(np.result_type(matrix, np.int16), copy=False))
-    rows = matrix.tocsr()
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
+        return csr_array(matrix.astype(np.result_type(matrix, np.int16)))
+    return as_rows(matrix, name)
 
 
-def _where_marked(truth: Any, predicted: Any, mark: Any) -> list[tuple[Array, Array, int]]:
-    """The row starts, column numbers and width of each matrix, without its other stored values."""
-    matrices = [m if (m.data == mark).all() else m == mark for m in (truth, predicted)]
+def _positions(*matrices: Any) -> list[tuple[Array, Array, int]]:
+    """The row starts, column numbers and width of each matrix."""
     dtype = np.result_type(*(part for m in matrices for part in (m.indptr, m.indices)))
     return [
         (np.ascontiguousarray(m.indptr, dtype), np.ascontiguousarray(m.indices, dtype), m.shape[1])

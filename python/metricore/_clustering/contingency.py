@@ -11,6 +11,7 @@ import numpy as np
 from metricore._errors import check_flag, check_real, warn
 from metricore._inputs import Coded, Numbers, as_labels, as_numbers
 from metricore._inputs.arrays import Array
+from metricore._inputs.sparse import copy_rows
 from metricore._metricore import clustering as _core
 from metricore._metricore import labels as _labels
 from metricore._targets import is_sparse, numbers_of, sorted_classes
@@ -83,10 +84,10 @@ def table_of_matrix(contingency: Any, *, only_proportions_matter: bool) -> Conti
 
 def _filled_cells(matrix: Any) -> tuple[Array, Array, Array]:
     if not is_sparse(matrix):
-        rows, columns = np.nonzero(matrix)
+        rows, columns = np.nonzero(matrix != 0)  # It counts and then fills, so it gets a copy.
         return rows, columns, matrix[rows, columns].astype(np.float64)
     as_numbers(np.empty(0, matrix.dtype), "contingency")  # Refuses complex numbers.
-    cells = matrix.astype(np.float64).tocsr()
+    cells = copy_rows(matrix, "contingency", np.float64)
     cells.sum_duplicates()
     cells.eliminate_zeros()
     cells = cells.tocoo()

@@ -9,6 +9,7 @@ import numpy as np
 from metricore._errors import DataConversionWarning, InvalidParameterError, warn
 from metricore._inputs import Numbers, as_labels, as_numbers
 from metricore._inputs.arrays import Array
+from metricore._inputs.sparse import copy_rows
 from metricore._metricore import clustering as _core
 from metricore._targets import is_sparse, numbers_of
 
@@ -44,9 +45,9 @@ def as_points(X: Any) -> Any:
         return as_dense_points(X)
     _require_rows_of_features(X.shape)
     as_numbers(np.empty(0, X.dtype), "X")  # Refuses complex numbers.
-    points = X.tocsr()
+    points = copy_rows(X, "X")
     if not points.has_canonical_format:
-        points = points.astype(np.float64)  # A copy, in which sums do not wrap.
+        points = points.astype(np.float64)  # So that sums do not wrap.
         points.sum_duplicates()
     return points
 

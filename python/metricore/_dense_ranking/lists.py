@@ -6,6 +6,7 @@ from typing import Any
 
 from metricore._inputs import Numbers, as_numbers
 from metricore._inputs.arrays import Array
+from metricore._inputs.sparse import as_rows
 from metricore._targets import is_sparse
 
 
@@ -21,7 +22,7 @@ def dense_or_sparse_lists(
     if not is_sparse(y_true):
         return dense_lists(y_true, fewest_items)
     _require_lists(y_true.shape, fewest_items)
-    rows = y_true.tocsr()
+    rows = as_rows(y_true, "y_true")
     return rows.indptr, rows.indices, as_numbers(rows.data, "y_true"), rows.shape[1]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from metricore._inputs import Coded, Numbers, as_labels, as_numbers, as_weights
 from metricore._inputs.arrays import Array
 from metricore._inputs.containers import unwrap
+from metricore._inputs.sparse import as_rows
 from metricore._metricore import ranking as core
 from metricore._ranking.measure import Outcome
 from metricore._ranking.tables import Metrics, Report, chosen_metrics, measures_of
@@ -102,7 +103,7 @@ def _as_places(recommended: Any) -> Numbers | Coded:
 def _from_sparse(relevant: Any, lists: Numbers | Coded) -> tuple[Array, Numbers, Numbers, Numbers]:
     if relevant.ndim != 2:
         raise ValueError(f"relevant has shape {relevant.shape}. Pass a row for each user.")
-    rows, ids = relevant.tocsr(), _integer_ids(lists, "recommended")
+    rows, ids = as_rows(relevant, "relevant"), _integer_ids(lists, "recommended")
     if (highest := np.max(ids, initial=-1)) >= rows.shape[1]:
         raise ValueError(
             f"recommended has the id {highest}, and relevant has {rows.shape[1]} columns. Number "
