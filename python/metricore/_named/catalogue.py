@@ -28,12 +28,15 @@ def look_up(name: str) -> Entry:
     entry = _WITH_CUTOFF.get(stem)
     if entry is None or entry.cutoff is None:
         _refuse_unknown(name)
-    is_number = number.isascii() and number.isdigit() and len(number) <= _MOST_CUTOFF_DIGITS
-    if not is_number or int(number) == 0:
+    if not _is_cutoff(number):
         raise ValueError(
             f"{reprlib.repr(name)} needs a whole number of at least 1 after '@', as in '{stem}@10'."
         )
     return entry.with_options(**{entry.cutoff: int(number)})
+
+
+def _is_cutoff(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) <= _MOST_CUTOFF_DIGITS and int(text) > 0
 
 
 def _refuse_unknown(name: str) -> NoReturn:
@@ -43,7 +46,7 @@ def _refuse_unknown(name: str) -> NoReturn:
     elif at and stem in _PLAIN:
         advice = f"{stem!r} takes no cutoff."
     else:
-        cutoff = number if number.isdigit() else "10"
+        cutoff = number if _is_cutoff(number) else "10"
         known = [*_PLAIN, *(f"{listed}@{cutoff}" for listed in _WITH_CUTOFF)]
         advice = nearest(name, known, "mc.list_metrics() has them all.")
     raise ValueError(f"There is no metric named {reprlib.repr(name)}. {advice}")
