@@ -49,7 +49,7 @@ def test_every_small_size_is_swept_in_order(pattern, every_runtime):
 @each_float
 @pytest.mark.parametrize(
     ("rows", "positive_share"),
-    [(16_384, 0.5), (16_385, 0.5), (150_001, 0.3), (150_001, 0.004), (70_000, 0.99)],
+    [(16_384, 0.5), (16_385, 0.5), (150_001, 0.3), (150_001, 0.004), (70_000, 0.95)],
     ids=["one range", "fewest ranges", "many ranges", "rare positives", "rare negatives"],
 )
 def test_each_large_input_strategy(pattern, dtype, rows, positive_share, every_runtime):
@@ -91,8 +91,8 @@ def test_a_large_tie_with_one_row_on_each_side(every_runtime):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_class_that_a_sample_may_take_for_rare(seed):
     rng = np.random.default_rng(seed)
-    y, score = np.zeros(20_000, np.int8), smooth(rng, 20_000)
-    y[(start := rng.integers(18_000)) : start + 1700] = 1
+    y, score = np.zeros(80_000, np.int8), smooth(rng, 80_000)
+    y[(start := rng.integers(72_000)) : start + 6800] = 1
     assert mc.roc_auc_score(y, score) == float(reference.bisection_auc(y, score))
 
 

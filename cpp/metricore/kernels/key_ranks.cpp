@@ -117,6 +117,55 @@ void find_places(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, C
   }
 }
 
+/// Of the lower half of each lane. No level has an instruction for it.
+inline Vector<Slot> count_low_bits(Vector<Slot> bits) {
+  bits -= bits >> 1 & 0x5555;
+  bits = (bits & 0x3333) + (bits >> 2 & 0x3333);
+  bits = (bits + (bits >> 4)) & 0x0f0f;
+  return (bits + (bits >> 8)) & 0x1f;
+}
+
+template <class Key>
+Count sift(SievedKeys<Key> sieved, const Key* queries, const Slot* bins, Count count) {
+  constexpr int lanes = kLanes<Slot>;
+  // Plain loads, since gather instructions are slower on many CPUs.
+  alignas(64) Slot words[kQueryBlock + kPadding];
+#pragma GCC unroll 8
+  for (Count row = 0; row < count; ++row) {
+    words[row] = as_scalar(sieved.words[bins[row] / kBinsPerSieveWord]);
+  }
+  store(words + count, Vector<Slot>{});
+
+  // A query in a taken bin is caught: its row goes into the upper half, and its rank so far below.
+  Slot caught[kQueryBlock + kPadding];
+  Slot* end = caught;
+  Vector<Slot> ranks{}, rows = lane_numbers<Slot>() << 16;
+  for (Count row = 0; row < count; row += lanes, rows += lanes << 16) {
+    const Vector<Slot> word = load(words + row);
+    const Vector<Slot> up_to_own = word << (~load(bins + row) & 15)
+                                        << 16;  // Its own bin is on top.
+    const Vector<Slot> rank = (word >> 16) + count_low_bits(up_to_own << 1 >> 16);
+    ranks += rank;
+    end = store_chosen(end, rows | rank,
+                       greater_bits(Vector<std::int32_t>{}, as<std::int32_t>(up_to_own)));
+  }
+
+  WindowCounts<Key> scanned;
+  Count searched = 0;
+  for (const Slot* entry = caught; entry < end; ++entry) {
+    const Key query = queries[*entry >> 16];
+    const Slot start = *entry & 0xffff, left = sieved.count - start;
+    const Key* const keys = sieved.sorted + start;
+    if (keys[kWindow - 1] > query) [[likely]] {
+      scanned.scan(keys, query);
+    } else {
+      searched += count_leading(keys, left, [=](Key key) { return key < query; }) +
+                  count_leading(keys, left, [=](Key key) { return key <= query; });
+    }
+  }
+  return 2 * sum_lanes(ranks) + scanned.total() + searched;
+}
+
 template <class Key>
 Count set_aside(const Key* keys, Count count, Key lowest, Key highest, Key* inside, Key* outside) {
   Key* end = inside;
@@ -145,7 +194,7 @@ void sorted_slots(const Key* keys, Count count, std::int32_t* slots) {
 }
 
 template <class Key>
-constexpr RankKernelsFor<Key> kFor = {twice_ranks<Key>, find_places<Key>, set_aside<Key>,
+constexpr RankKernelsFor<Key> kFor = {twice_ranks<Key>, sift<Key>, find_places<Key>, set_aside<Key>,
                                       sorted_slots<Key>};
 
 }  // namespace

@@ -27,6 +27,17 @@ struct BinnedKeys {
   const Slot* starts;
 };
 
+/// See KeySieve. The lower half of a word has a bit for each of this many bins, set where the bin
+/// is taken. The upper half counts the set bits of all earlier words.
+inline constexpr int kBinsPerSieveWord = 16;
+
+template <class Key>
+struct SievedKeys {
+  const Key* sorted;  // Padded with the highest key.
+  Slot count;
+  const std::uint32_t* words;
+};
+
 /// The sorted keys that equal a query. If there are none, both ends are where it would go.
 struct TiedSlots {
   Slot begin;
@@ -39,6 +50,9 @@ struct RankKernelsFor {
   /// settle are not counted, but appended to `*unsettled`. The queries are padded.
   Count (*twice_ranks)(BinnedKeys<Key> binned, const Key* queries, const Slot* bins, Count count,
                        Key** unsettled);
+
+  /// The same sum, with every query settled.
+  Count (*sift)(SievedKeys<Key> sieved, const Key* queries, const Slot* bins, Count count);
 
   /// For keys that are sorted within their bins too.
   void (*find_places)(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, Count count,

@@ -111,6 +111,25 @@ inline Vector<std::int64_t> load_widened(const T* address) {
   return convert<std::int64_t>(narrow);
 }
 
+/// A native vector of 32-bit integers, from those of 16 bits.
+inline Vector<std::uint32_t> load_widened(const std::uint16_t* address) {
+  const auto narrow = load<std::uint16_t, kLanes<std::uint32_t>>(address);
+#if defined(__AVX512F__)
+  return (Vector<std::uint32_t>)_mm512_maskz_cvtepu16_epi32(0xffff, (__m256i)narrow);
+#elif defined(__AVX2__)
+  return (Vector<std::uint32_t>)_mm256_cvtepu16_epi32((__m128i)narrow);
+#else
+  return convert<std::uint32_t>(narrow);
+#endif
+}
+
+/// Keeps the compiler from turning the loop around it into vector code.
+template <class T>
+inline T as_scalar(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 template <class V>
 inline void store(ElementOf<V>* address, V vector) {
   __builtin_memcpy(address, &vector, sizeof vector);
@@ -223,13 +242,15 @@ inline std::uint64_t to_bits(V mask) {
   return bits;
 }
 
-/// Bit i is set where `a[i] > b[i]`. For signed integers, in eight lanes or as many as fit.
+/// Bit i is set where `a[i] > b[i]`. For signed integers, in eight lanes or a native vector.
 template <class V>
 inline std::uint64_t greater_bits(V a, V b) {
 #if defined(__AVX512F__)
   // GCC would spread the mask over a vector, and gather it again.
   if constexpr (sizeof(V) == 32) {
     return _mm256_movemask_ps((__m256)_mm256_cmpgt_epi32((__m256i)a, (__m256i)b));
+  } else if constexpr (std::is_same_v<ElementOf<V>, std::int32_t>) {
+    return _mm512_cmpgt_epi32_mask((__m512i)a, (__m512i)b);
   } else {
     static_assert(std::is_same_v<ElementOf<V>, std::int64_t>);
     return _mm512_cmpgt_epi64_mask((__m512i)a, (__m512i)b);
@@ -260,16 +281,18 @@ inline Vector<double> abs(Vector<double> vector) {
   return as<double>(as<std::int64_t>(vector) & INT64_MAX);
 }
 
-#if defined(__AVX2__) && !defined(__AVX512F__)
-/// For each choice of lanes, the order of 32-bit words that brings them to the front.
+#if (defined(__AVX2__) && !defined(__AVX512F__)) || defined(__aarch64__)
+/// For each choice of lanes, the order of parts that brings them to the front. AVX2 shuffles 8
+/// words, and NEON 16 bytes.
 template <int lanes>
 struct PackingOrders {
-  std::uint8_t words[1 << lanes][8] = {};
+  static constexpr int kParts = kBytes == 32 ? 8 : 16;
+  std::uint8_t parts[1 << lanes][kParts] = {};
 
   constexpr PackingOrders() {
     for (int chosen = 0; chosen < 1 << lanes; ++chosen) {
-      for (int word = 0, kept = 0; word < 8; ++word) {
-        if (chosen >> (word * lanes / 8) & 1) words[chosen][kept++] = word;
+      for (int part = 0, kept = 0; part < kParts; ++part) {
+        if (chosen >> (part * lanes / kParts) & 1) parts[chosen][kept++] = part;
       }
     }
   }
@@ -286,14 +309,19 @@ inline ElementOf<V>* store_chosen(ElementOf<V>* out, V vector, std::uint64_t cho
   constexpr int lanes = kLanesOf<V>;
   chosen &= (1u << lanes) - 1;
 #if defined(__AVX512F__)
-  // Compressing straight to memory is slow on Zen 4.
-  store(out, (V)(lanes == 16 ? _mm512_maskz_compress_epi32(chosen, (__m512i)vector)
-                             : _mm512_maskz_compress_epi64(chosen, (__m512i)vector)));
+  // On Zen 4, compressing straight to memory is slow, and the zeroing form waits for the old
+  // contents of its register.
+  const auto bits = (__m512i)vector;
+  store(out, (V)(lanes == 16 ? _mm512_mask_compress_epi32(bits, chosen, bits)
+                             : _mm512_mask_compress_epi64(bits, chosen, bits)));
   return out + __builtin_popcountll(chosen);
 #elif defined(__AVX2__)
-  const __m128i order = _mm_loadu_si64(kPackingOrders<lanes>.words[chosen]);
+  const __m128i order = _mm_loadu_si64(kPackingOrders<lanes>.parts[chosen]);
   store(out, (V)_mm256_permutevar8x32_epi32((__m256i)vector, _mm256_cvtepu8_epi32(order)));
   return out + __builtin_popcountll(chosen);
+#elif defined(__aarch64__)
+  store(out, (V)vqtbl1q_u8((uint8x16_t)vector, vld1q_u8(kPackingOrders<lanes>.parts[chosen])));
+  return out + (0x4332322132212110 >> 4 * chosen & 0xf);  // The number of bits set.
 #else
   for (int lane = 0; lane < lanes; ++lane) {
     *out = vector[lane];

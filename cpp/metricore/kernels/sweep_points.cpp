@@ -10,13 +10,17 @@ using namespace simd;
 
 constexpr int kWidth = kLanes<double>;
 
+/// Small integers become doubles by going into the mantissa of 2^52.
+inline Doubles small_doubles(Vector<std::uint64_t> integers) {
+  return as<double>(integers | __builtin_bit_cast(std::uint64_t, 0x1p52)) - 0x1p52;
+}
+
 /// Lane i is the sum of flags 0 to i.
 inline Doubles running_counts(const std::uint8_t* flags) {
   std::uint64_t bytes;
   __builtin_memcpy(&bytes, flags, sizeof bytes);
   const auto sums = splat(bytes * 0x0101010101010101) >> 8 * lane_numbers<std::uint64_t>() & 0xff;
-  // Small integers become doubles by going into the mantissa of 2^52.
-  return as<double>(sums | __builtin_bit_cast(std::uint64_t, 0x1p52)) - 0x1p52;
+  return small_doubles(sums);
 }
 
 template <class Key>
@@ -47,6 +51,25 @@ Count accumulate_counts(const SortedRows<Key>& rows, Count begin, Count count, F
   const double positives = reached[count - row - 1] - tp_before;
   *so_far = {so_far->tp + positives, so_far->fp + (count - positives)};
   return size;
+}
+
+template <class Key>
+Count accumulate_tallies(const SortedRows<Key>& rows, Count begin, Count count, Flagged start,
+                         Flagged* so_far, Points out) {
+  const auto* const tallies = reinterpret_cast<const std::int32_t*>(rows.tallies + begin);
+  const Flagged before = {start.tp + so_far->tp, start.fp + so_far->fp};
+  // The positives count in the upper half of a lane, and the negatives in the lower.
+  Vector<std::uint64_t> carried{};
+  for (Count row = 0; row < count; row += kWidth) {
+    const auto own = as<std::uint64_t>(load_widened(tallies + row));
+    const auto sums = running_sums(own >> 8 << 32 | (own & 0xff)), reached = carried + sums;
+    store(out.tp + row, before.tp + small_doubles(reached >> 32));
+    store(out.fp + row, before.fp + small_doubles(reached & 0xffffffff));
+    store(out.keys + row, load_widened(rows.keys + begin + row));
+    carried += splat_last(sums);
+  }
+  *so_far = {out.tp[count - 1] - start.tp, out.fp[count - 1] - start.fp};
+  return count;
 }
 
 /// One row after the other, since the order of a sum of floats must not depend on the CPU.
@@ -81,6 +104,7 @@ Count accumulate_weights(const SortedRows<Key>& rows, Count begin, Count count, 
 template <class Key>
 Count accumulate(const SortedRows<Key>& rows, Count begin, Count count, Flagged start,
                  Flagged* so_far, Points out) {
+  if (rows.tallies) return accumulate_tallies(rows, begin, count, start, so_far, out);
   return rows.weights ? accumulate_weights(rows, begin, count, start, so_far, out)
                       : accumulate_counts(rows, begin, count, start, so_far, out);
 }

@@ -14,12 +14,13 @@ struct Flagged {
   double fp = 0;
 };
 
-/// Rows in key order, in padded arrays.
+/// Rows in key order, in padded arrays. Each has a class, or else stands for a tally of both.
 template <class Key>
 struct SortedRows {
   const Key* keys;
-  const std::uint8_t* is_positive;
-  const double* weights;  // Null where each row counts once.
+  const std::uint8_t* is_positive = nullptr;
+  const double* weights = nullptr;         // Null where each row counts once.
+  const std::uint32_t* tallies = nullptr;  // As in tallies.hpp. No two such rows share a key.
   Count size;
 };
 

@@ -1,24 +1,21 @@
 #include "metricore/thresholds/pair_count.hpp"
 
-#include <atomic>
-#include <limits>
+#include <cmath>
 
 #include "metricore/primitives/exact_share.hpp"
 #include "metricore/primitives/key_index.hpp"
+#include "metricore/thresholds/rare_class.hpp"
 #include "metricore/thresholds/score_keys.hpp"
 #include "metricore/thresholds/score_ranges.hpp"
+#include "metricore/thresholds/tally.hpp"
 
 namespace metricore {
 namespace {
 
-constexpr Count kStreamedSpan = 32'768;
-constexpr Count kFinelyBinnedKeys = 65'536;
-
-/// From the ranks of the other class among the keys of the `indexed` one. Keys fall as scores rise.
-PairCount from_ranks(Side indexed, Count positives, Count negatives, WideCount twice_ranks) {
-  const WideCount twice_pairs = WideCount(2 * positives) * negatives;
-  return {positives, negatives, indexed == kPositive ? twice_ranks : twice_pairs - twice_ranks};
-}
+// Up to here the keys stay in the second-level cache, and a thread keeps the room for them.
+constexpr Count kMostCachedRows = 65'536;
+// Up to here, dealing the rows into ranges gains nothing but work for a second thread.
+constexpr Count kMostRowsForOneThread = 400'000;
 
 template <class Key>
 PairCount count_in_cache(const ClassSplit<Key>& split, KeyIndex<Key>& index) {
@@ -27,27 +24,45 @@ PairCount count_in_cache(const ClassSplit<Key>& split, KeyIndex<Key>& index) {
   const Side smaller = positives <= negatives ? kPositive : kNegative;
   const auto &indexed = split.of[smaller], &queries = split.of[1 - smaller];
   index.assign(indexed.keys.data(), indexed.size);
-  return from_ranks(smaller, positives, negatives,
-                    index.twice_ranks(queries.keys.data(), queries.size));
+  return PairCount::from_ranks(smaller, positives, negatives,
+                               index.twice_ranks(queries.keys.data(), queries.size));
 }
 
 template <class Key>
+struct OneRange {
+  PairCount count(const ScoredRows& rows) {
+    split.read(rows, 0, rows.size());
+    return count_in_cache(split, index);
+  }
+
+  ClassSplit<Key> split;
+  KeyIndex<Key> index;
+};
+
+template <class Key>
 PairCount count_by_range(const ScoredRows& rows, const Team& team) {
-  const ScoreRanges<Key> partition(rows, team);
+  // An index loses little in a range of this size, and fewer ranges take fewer cuts.
+  const ScoreRanges<Key> partition(rows, team,
+                                   std::min(kSingleRangeRows, rows.size() / (2 * team.size())));
   const auto& ranges = partition.ranges();
   struct alignas(64) Worker {
     ClassSplit<Key> split;
     KeyIndex<Key> index;
+    Tally<Key> tally;
   };
   std::vector<Worker> workers(team.size());
   std::vector<PairCount> counts(ranges.size());
   team.run(std::ssize(ranges), [&](Count task, int worker) {
     const auto& range = ranges[task];
-    if (range.tie || range.rows[kPositive] == 0 || range.rows[kNegative] == 0) {
+    if (range.is_tie() || range.rows[kPositive] == 0 || range.rows[kNegative] == 0) {
       counts[task] = PairCount::of_tie(range.rows[kPositive], range.rows[kNegative]);
       return;
     }
-    auto& [split, index] = workers[worker];
+    auto& [split, index, tally] = workers[worker];
+    if (const std::optional<PairCount> tallied = tally.count_pairs(partition, range)) {
+      counts[task] = *tallied;
+      return;
+    }
     for (const Side side : kSides) {
       split.of[side].size = range.rows[side];
       Key* const keys = split.of[side].keys.at_least(range.rows[side] + kPadding);
@@ -60,77 +75,13 @@ PairCount count_by_range(const ScoredRows& rows, const Team& team) {
   return total;
 }
 
-/// The most rows of a class that counts as rare. Beyond the cache, an index of a whole class only
-/// saves memory, so the class has to be rarer.
-Count rare_class_limit(Count rows) {
-  const Count in_cache = std::min<Count>(rows / 16, 400'000);
-  return std::min(std::max(in_cache, rows / 100), kMostIndexedKeys / 2);
-}
-
-std::optional<Side> guess_rare_class(const ScoredRows& rows) {
-  Count sampled = 0, positives = 0;
-  sample_rows(rows.size(), std::min<Count>(rows.size() / 256, 4096), [&](Count begin, Count count) {
-    std::uint64_t is_positive;
-    if (!rows.labels.read(begin, count, &is_positive)) rows.refuse_bad_values();
-    sampled += count;
-    positives += std::popcount(is_positive);
-  });
-  const Count rarer = std::min(positives, sampled - positives);
-  if (rarer * (rows.size() / sampled) > rare_class_limit(rows.size())) return std::nullopt;
-  return rarer == positives ? kPositive : kNegative;
-}
-
-/// The padded keys of one class in any order, or nothing if that class is not rare after all.
-template <class Key>
-std::optional<Count> collect_rare_keys(const ScoredRows& rows, const Team& team, Side rare,
-                                       Scratch<Key>& keys) {
-  const Count limit = rare_class_limit(rows.size()) / 4 * 5;
-  keys = Scratch<Key>(limit + kPadding);
-  std::atomic<Count> found = 0;
-  struct alignas(64) Worker : ClassSplit<Key> {};
-  std::vector<Worker> workers(team.size());
-  team.run_spans(rows.size(), kStreamedSpan, [&](Count begin, Count end, int worker) {
-    if (found > limit) return;
-    workers[worker].read(rows, begin, end, {&rare, 1});
-    const auto& read = workers[worker].of[rare];
-    const Count first = found.fetch_add(read.size);
-    if (first + read.size <= limit) std::copy_n(read.keys.data(), read.size, &keys[first]);
-  });
-  return found <= limit ? std::optional(found.load()) : std::nullopt;
-}
-
-/// Indexes the rare class and streams every score past it: the other class is never copied.
-template <class Key>
-std::optional<PairCount> count_with_rare_class(const ScoredRows& rows, const Team& team,
-                                               Side rare) {
-  Scratch<Key> rare_keys;
-  const std::optional<Count> found = collect_rare_keys(rows, team, rare, rare_keys);
-  if (!found) return std::nullopt;
-  const Count positives = rare == kPositive ? *found : rows.size() - *found;
-  if (*found == 0) return PairCount{positives, rows.size() - positives};
-
-  KeyIndex<Key> index;
-  // A whole class lies less evenly than one range of it, so finer bins pay while they fit in cache.
-  index.assign(rare_keys.data(), *found,
-               *found <= kFinelyBinnedKeys ? 2 * kBinsPerKey : kBinsPerKey);
-  std::vector<WideCount> sums(team.size());
-  team.run_spans(rows.size(), kStreamedSpan, [&](Count begin, Count end, int worker) {
-    alignas(64) Key keys[kBlockRows + kPadding];
-    WideCount sum = 0;
-    for (; begin < end; begin += kBlockRows) {
-      const Count count = std::min(kBlockRows, end - begin);
-      if (!read_keys(rows.scores, begin, count, keys)) rows.refuse_bad_values();
-      sum += index.twice_ranks(keys, count);
-    }
-    sums[worker] += sum;
-  });
-  // The rare rows were queries too, and the ranks of any n keys among themselves add up to this.
-  WideCount twice_ranks = -(WideCount(*found) * *found);
-  for (const WideCount sum : sums) twice_ranks += sum;
-  return from_ranks(rare, positives, rows.size() - positives, twice_ranks);
-}
-
 }  // namespace
+
+PairCount PairCount::from_ranks(Side indexed, Count positives, Count negatives,
+                                WideCount twice_ranks) {
+  const WideCount twice_pairs = WideCount(2 * positives) * negatives;
+  return {positives, negatives, indexed == kPositive ? twice_ranks : twice_pairs - twice_ranks};
+}
 
 RocArea PairCount::area() const {
   const WideCount pairs = WideCount(positives) * negatives;
@@ -141,17 +92,14 @@ RocArea PairCount::area() const {
 
 PairCount count_pairs(const ScoredRows& rows) {
   return with_key_type(rows.scores.type(), [&]<class Key>(Key) {
-    if (rows.size() <= kSingleRangeRows) {
-      ClassSplit<Key> split;
-      KeyIndex<Key> index;
-      split.read(rows, 0, rows.size());
-      return count_in_cache(split, index);
+    if (rows.size() <= kMostCachedRows) {
+      thread_local OneRange<Key> kept;  // So the inner loop of a search allocates nothing.
+      return kept.count(rows);
     }
     const Team team(rows.size(), kSingleRangeRows);
-    if (const std::optional<Side> rare = guess_rare_class(rows)) {
-      if (const auto count = count_with_rare_class<Key>(rows, team, *rare)) return *count;
-    }
-    return count_by_range<Key>(rows, team);
+    if (const auto count = count_with_rare_class<Key>(rows, team)) return *count;
+    const bool is_alone = team.size() == 1 && rows.size() <= kMostRowsForOneThread;
+    return is_alone ? OneRange<Key>().count(rows) : count_by_range<Key>(rows, team);
   });
 }
 

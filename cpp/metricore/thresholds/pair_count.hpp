@@ -1,7 +1,7 @@
 #pragma once
 
-// Unweighted AUC as a count of pairs, in integers. Nothing is sorted: the smaller class goes into
-// a KeyIndex, and the larger one is ranked against it.
+// Unweighted AUC as a count of pairs, in integers. Nothing is sorted: a dense range of scores is
+// tallied, and in any other the smaller class goes into a KeyIndex, which ranks the larger one.
 
 #include "metricore/thresholds/scored_rows.hpp"
 
@@ -23,6 +23,11 @@ struct PairCount {
   static PairCount of_tie(Count positives, Count negatives) {
     return {positives, negatives, WideCount(positives) * negatives};
   }
+
+  /// From the ranks of the other class among the keys of the `indexed` one. Keys fall as scores
+  /// rise.
+  static PairCount from_ranks(Side indexed, Count positives, Count negatives,
+                              WideCount twice_ranks);
 
   /// Adds rows that all score lower than those seen so far.
   void append(const PairCount& lower) {

@@ -19,7 +19,7 @@ class alignas(64) RangeScale {
   using Range = typename ScoreRanges<Key>::Range;
 
   PairWeights weigh(const ScoreRanges<Key>& partition, const Range& range) {
-    if (range.tie || range.rows[kPositive] == 0 || range.rows[kNegative] == 0) {
+    if (range.is_tie() || range.rows[kPositive] == 0 || range.rows[kNegative] == 0) {
       const double positives = partition.total(range, kPositive);
       const double negatives = partition.total(range, kNegative);
       return {positives, negatives, positives * negatives, positives * negatives};

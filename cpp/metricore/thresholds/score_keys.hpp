@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <type_traits>
 
 #include "metricore/columns/column.hpp"
@@ -49,5 +50,9 @@ Number score_of(std::int64_t key, ElementType type);
 /// Writes the keys of up to kBlockRows rows to a padded array. False if a score is not finite.
 template <class Key>
 bool read_keys(const Column& scores, Count begin, Count count, Key* keys);
+
+/// The same for up to kBlockRows rows that lie anywhere.
+template <class Key>
+bool pick_keys(const Column& scores, std::span<const Count> rows, Key* keys);
 
 }  // namespace metricore

@@ -11,8 +11,8 @@
 #include <optional>
 #include <vector>
 
-#include "metricore/primitives/range_map.hpp"
 #include "metricore/runtime/team.hpp"
+#include "metricore/thresholds/range_dealer.hpp"
 #include "metricore/thresholds/scored_rows.hpp"
 
 namespace metricore {
@@ -29,14 +29,17 @@ class ScoreRanges {
  public:
   struct Range {
     std::array<Count, 2> rows{};  // By Side.
-    std::optional<Key> tie;       // Set for a range too large to gather: the key of all its rows.
+    KeyInterval<Key> interval;    // If this is one key, the range may be too large to gather.
+    bool is_dense = false;        // Whether it is worth a Tally.
     const Slot* borders = nullptr;
     Count pile_stride = 0;
 
     Count size() const { return rows[kNegative] + rows[kPositive]; }
+    bool is_tie() const { return interval.is_one_key(); }
   };
 
-  ScoreRanges(const ScoredRows& rows, const Team& team);
+  /// The ranges depend on the scores and on `fewest_rows_per_range`, and not on the team.
+  ScoreRanges(const ScoredRows& rows, const Team& team, Count fewest_rows_per_range = 4096);
 
   /// From the highest scores down. None is empty.
   const std::vector<Range>& ranges() const { return ranges_; }
@@ -44,7 +47,16 @@ class ScoreRanges {
   bool is_weighted() const { return is_weighted_; }
   bool has_negative_weights() const { return has_negative_weights_; }
 
-  /// Copies one class of a range, in the order of the input. `weights` is unused without weights.
+  /// Calls `visit(keys, weights, count)` for the pieces of one class, in the order of the input.
+  template <class Visit>
+  void for_each_segment(const Range& range, Side side, const Visit& visit) const {
+    for (Count pile = side; pile < piles_; pile += 2) {
+      const Segment part = segment_with_read_ahead(range, pile);
+      visit(part.rows.keys, part.rows.weights, part.size);
+    }
+  }
+
+  /// Copies those pieces. `weights` is unused without weights.
   void gather(const Range& range, Side side, Key* keys, double* weights) const;
 
   /// The sum of the weights of one class, or else its number of rows.
@@ -60,9 +72,10 @@ class ScoreRanges {
 
   Rows morsel_start(Count morsel) const;
   Segment segment(const Range& range, Count pile) const;
+  Segment segment_with_read_ahead(const Range& range, Count pile) const;
   Slot* new_border_table(Count ranges);
   void deal_input(const ScoredRows& rows, const Team& team);
-  void add_ranges(const Slot* border_table, Count count, const Team& team);
+  void add_ranges(const Slot* border_table, const RangeDealer<Key>* dealer, const Team& team);
   void add_oversized(Range range, const Team& team);
 
   bool is_weighted_;

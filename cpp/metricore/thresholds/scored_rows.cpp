@@ -24,12 +24,11 @@ void ScoredRows::refuse_bad_values() const {
 }
 
 template <class Key>
-void ClassSplit<Key>::read(const ScoredRows& rows, Count begin, Count end,
-                           std::span<const Side> wanted) {
+void ClassSplit<Key>::read(const ScoredRows& rows, Count begin, Count end) {
   const BlockKernels& table = kernels<BlockKernels>();
   const ChoiceKernelsFor<Key>& key_choice = table;
   const ChoiceKernelsFor<double>& weight_choice = table;
-  for (const Side side : wanted) {
+  for (const Side side : kSides) {
     of[side].size = 0;
     of[side].keys.at_least(end - begin + kPadding);
     if (rows.weights) of[side].weights.at_least(end - begin + kPadding);
@@ -53,7 +52,7 @@ void ClassSplit<Key>::read(const ScoredRows& rows, Count begin, Count end,
     }
     if (!valid) rows.refuse_bad_values();
 
-    for (const Side side : wanted) {
+    for (const Side side : kSides) {
       const std::uint64_t flip = side == kPositive ? 0 : ~std::uint64_t{0};
       for (Count word = 0; word < kWords; ++word) {
         chosen[word] = (is_positive[word] ^ flip) & has_weight[word];

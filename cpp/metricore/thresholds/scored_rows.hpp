@@ -2,7 +2,6 @@
 
 #include <array>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "metricore/runtime/scratch.hpp"
@@ -52,9 +51,8 @@ struct ClassSplit {
     Count size = 0;
   };
 
-  /// Reads and checks the rows from `begin` to `end`, and keeps those of the `wanted` classes.
-  /// Rows of zero weight are left out.
-  void read(const ScoredRows& rows, Count begin, Count end, std::span<const Side> wanted = kSides);
+  /// Reads and checks the rows from `begin` to `end`. Those of zero weight are left out.
+  void read(const ScoredRows& rows, Count begin, Count end);
 
   std::array<OneClass, 2> of;
   bool saw_negative_weight = false;

@@ -1,42 +1,10 @@
 #include "metricore/thresholds/summary.hpp"
 
-#include "metricore/primitives/key_index.hpp"
 #include "metricore/runtime/simd_level.hpp"
 #include "metricore/thresholds/areas.hpp"
-#include "metricore/thresholds/score_keys.hpp"
 
 namespace metricore {
 namespace {
-
-// Up to here the keys stay in the second-level cache, and a thread keeps the room for them.
-constexpr Count kMostCachedRows = 65'536;
-
-/// For the inner loop of a search: after its first call, a thread allocates nothing.
-template <class Key>
-PairCount count_cached_pairs(const ScoredRows& rows) {
-  thread_local struct {
-    ClassSplit<Key> split;
-    KeyIndex<Key> index;
-  } kept;
-  auto& [split, index] = kept;
-  split.read(rows, 0, rows.size());
-  const auto &positives = split.of[kPositive], &negatives = split.of[kNegative];
-  PairCount pairs{positives.size, negatives.size};
-  if (positives.size == 0 || negatives.size == 0) return pairs;
-  const bool indexes_positives = positives.size <= negatives.size;
-  const auto& indexed = indexes_positives ? positives : negatives;
-  const auto& queries = indexes_positives ? negatives : positives;
-  index.assign(indexed.keys.data(), indexed.size);
-  const WideCount ranks = index.twice_ranks(queries.keys.data(), queries.size);
-  pairs.twice_u = indexes_positives ? ranks : WideCount(2 * indexed.size) * queries.size - ranks;
-  return pairs;
-}
-
-RocArea roc_area_alone(const ScoredRows& rows) {
-  if (rows.weights || rows.size() > kMostCachedRows) return roc_area(rows);
-  return with_key_type(rows.scores.type(),
-                       [&]<class Key>(Key) { return count_cached_pairs<Key>(rows).area(); });
-}
 
 double widest_gap(const Sweep& sweep, const Points& points) {
   double gaps[kBlockRows + kPadding];
@@ -82,7 +50,7 @@ ThresholdSummary SummarySums::finish(const Sweep& sweep, ThresholdSummary::Wante
 }
 
 ThresholdSummary summarize(const ScoredRows& rows, ThresholdSummary::Wanted wanted) {
-  if (!wanted.average_precision && !wanted.ks) return {roc_area_alone(rows)};
+  if (!wanted.average_precision && !wanted.ks) return {roc_area(rows)};
 
   // Only a kept sweep ends on its weighted totals to the last bit, as a gap of exactly 1 needs.
   const std::unique_ptr<Sweep> sweep =

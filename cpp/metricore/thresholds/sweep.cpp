@@ -6,6 +6,7 @@
 #include "metricore/primitives/key_sorter.hpp"
 #include "metricore/thresholds/score_keys.hpp"
 #include "metricore/thresholds/score_ranges.hpp"
+#include "metricore/thresholds/tally.hpp"
 
 namespace metricore {
 namespace {
@@ -20,22 +21,23 @@ class alignas(64) RangeSorter {
   using Range = typename ScoreRanges<Key>::Range;
 
   /// A range that is one tie becomes two weighted rows, one for each class.
-  static Count sorted_size(const Range& range) { return range.tie ? 2 : range.size(); }
+  static Count sorted_size(const Range& range) { return range.is_tie() ? 2 : range.size(); }
 
   /// Valid until the next call.
   SortedRows<Key> sort(const ScoreRanges<Key>& partition, const Range& range) {
+    if (const auto tallied = tally_.list(partition, range)) return *tallied;
     const Count size = sorted_size(range);
-    const bool has_weights = range.tie || partition.is_weighted();
+    const bool has_weights = range.is_tie() || partition.is_weighted();
     Key* const keys = keys_.at_least(size + kPadding);
     std::uint8_t* __restrict const is_positive = is_positive_.at_least(size + kPadding);
     double* const sorted_weights = has_weights ? sorted_weights_.at_least(size) : nullptr;
-    if (range.tie) {
+    if (range.is_tie()) {
       for (const Side side : kSides) {
-        keys[side] = *range.tie;
+        keys[side] = range.interval.lowest;
         is_positive[side] = side;
         sorted_weights[side] = partition.total(range, side);
       }
-      return {keys, is_positive, sorted_weights, size};
+      return {keys, is_positive, sorted_weights, nullptr, size};
     }
 
     const auto negatives = static_cast<Slot>(range.rows[kNegative]);
@@ -47,10 +49,11 @@ class alignas(64) RangeSorter {
     if (has_weights) {
       for (Count slot = 0; slot < size; ++slot) sorted_weights[slot] = weights[rows[slot]];
     }
-    return {sorted_keys, is_positive, sorted_weights, size};
+    return {sorted_keys, is_positive, sorted_weights, nullptr, size};
   }
 
  private:
+  Tally<Key> tally_;
   KeySorter<Key> sorter_;
   Scratch<Key> keys_;
   Scratch<std::uint8_t> is_positive_;
@@ -148,6 +151,7 @@ class KeptRows final : public KeptSweep {
   struct Place {
     Count row = 0;
     Count weight = 0;
+    Count tally = 0;
   };
 
   /// A range's points, counted from the origin as if no range came before.
@@ -162,20 +166,23 @@ class KeptRows final : public KeptSweep {
     for (const auto& range : partition.ranges()) {
       places.push_back(next);
       next.row += RangeSorter<Key>::sorted_size(range);
-      if (is_weighted_ || range.tie) next.weight += RangeSorter<Key>::sorted_size(range);
+      if (is_weighted_ || range.is_tie()) next.weight += RangeSorter<Key>::sorted_size(range);
+      if (range.is_dense) next.tally += std::min<Count>(range.size(), range.interval.width() + 1);
     }
     keys_ = Scratch<Key>(next.row + kPadding);
     is_positive_ = Scratch<std::uint8_t>(next.row + kPadding);
     weights_ = Scratch<double>(next.weight);
+    tallies_ = Scratch<std::uint32_t>(next.tally + kPadding);
     return places;
   }
 
   SortedRows<Key> keep(const SortedRows<Key>& rows, Place place) {
-    std::copy_n(rows.keys, rows.size, &keys_[place.row]);
-    std::copy_n(rows.is_positive, rows.size, &is_positive_[place.row]);
-    double* const weights = rows.weights ? &weights_[place.weight] : nullptr;
-    if (weights) std::copy_n(rows.weights, rows.size, weights);
-    return {&keys_[place.row], &is_positive_[place.row], weights, rows.size};
+    const auto copy = [&]<class T>(const T* values, const Scratch<T>& kept, Count first) {
+      return values ? std::copy_n(values, rows.size, &kept[first]) - rows.size : nullptr;
+    };
+    return {copy(rows.keys, keys_, place.row), copy(rows.is_positive, is_positive_, place.row),
+            copy(rows.weights, weights_, place.weight), copy(rows.tallies, tallies_, place.tally),
+            rows.size};
   }
 
   void link(const std::vector<Summary>& summaries) {
@@ -197,6 +204,7 @@ class KeptRows final : public KeptSweep {
   Scratch<Key> keys_;
   Scratch<std::uint8_t> is_positive_;
   Scratch<double> weights_;
+  Scratch<std::uint32_t> tallies_;
   std::vector<SortedRows<Key>> runs_;
 };
 
