@@ -68,7 +68,7 @@ def test_a_bad_setting_is_refused_by_name(settings):
         ({"y_pred": [0.1, 0.4, np.nan, 0.5]}, "NaN value, at row 2"),
         ({"y_pred": [0.1, 0.4, 0.8, 1.5]}, "out-of-range value, at row 3"),
         ({"y_pred": [0.1, 0.4]}, "y_true and y_pred differ in length"),
-        ({"y_pred": 0.5}, "y_pred is a single value"),
+        ({"y_pred": 0.5}, "y_pred is of type float"),
         ({"y_true": [0, 2, 2, 0]}, "class"),
         ({"y_true": ["a", "b", "b", "a"]}, "y_true"),
         ({"y_true": [0, None, 1, 0]}, "missing"),

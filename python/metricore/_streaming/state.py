@@ -111,9 +111,6 @@ class State(abc.ABC):
         Afterwards, each of the two can be updated or closed without regard to the other.
         """
 
-    def assume_classes(self, classes: Array) -> None:  # noqa: B027
-        """These rows are a slice of a table that has ``classes``. It follows the last update."""
-
     def summarize(self) -> Any:
         """The work that the metrics share. There has been a row, and more may follow."""
         return None

@@ -88,8 +88,6 @@ def _all_classes(layers: Layers | None) -> Array:
 class HighestColumnState(_CellState):
     """For ``threshold="argmax"``. It counts columns, whose classes are known only in the end."""
 
-    _assumed = NO_CLASSES
-
     def count(self, batch: Batch, weights: Numbers | None) -> PairCounts:
         Labels(batch.y_true, "y_true").require_classes()
         if batch.y_pred.ndim != 2 or batch.y_pred.shape[1] == 0:
@@ -107,9 +105,6 @@ class HighestColumnState(_CellState):
                 refuse_extra_classes(classes, outline.predicted_columns)
                 if len(classes) == outline.predicted_columns:
                     _rehearse(metric, classes)
-
-    def assume_classes(self, classes: Array) -> None:
-        self._assumed = classes
 
     def value(self, summary: Layers, outline: Outline, metric: SingleMetric) -> float:
         classes, pairs = self._classes(summary, metric), flattened(summary).pairs()
@@ -130,7 +125,7 @@ class HighestColumnState(_CellState):
 
     def _classes(self, layers: Layers, metric: SingleMetric) -> Array:
         """``labels`` may add classes that the rows lack."""
-        classes = functools.reduce(joined_classes, (c.true_classes for c in layers), self._assumed)
+        classes = functools.reduce(joined_classes, (c.true_classes for c in layers))
         labels = option(metric, "labels")
         if labels is None or len(given := as_classes(labels)) == 0:
             return classes

@@ -78,13 +78,6 @@ class ScoreState(BoundedState[ClassSums]):
     def check(self, earlier: ClassSums | None, now: ClassSums, outline: Outline) -> None:
         require_finite_weight(now.sums.rounded[..., 1].sum())
 
-    def assume_classes(self, classes: Array) -> None:
-        outline, summary = self.held
-        if not self._is_settled(summary.classes, outline):
-            classes = self._joined_classes(summary.classes, classes, outline)
-            with np.errstate(all="ignore"):
-                self._held = outline, ClassSums(classes, self._among(summary, classes, outline))
-
     def finish(self, summary: None, index: int) -> float:
         if self._formula.needs_two_rows and self.held[0].rows < 2:
             warn_of_too_few_rows()
