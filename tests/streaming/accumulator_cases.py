@@ -90,6 +90,7 @@ _VARIANTS = [
     ("binary", "top_k_accuracy", {"k": 1}),
     ("binary", "ece", {"bins": 7, "norm": "l2"}),
     ("binary", "ece", {"norm": "max"}),
+    ("binary", "ece", {"strategy": "quantile"}),
     ("binary", "log_loss", {"normalize": False}),
     ("binary", "brier_score", {"scale_by_half": False}),
     ("binary", "focal_loss", {"gamma": 1.5, "alpha": 0.3, "reduction": "sum"}),

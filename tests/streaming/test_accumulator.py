@@ -121,7 +121,9 @@ def test_threads_may_update_and_merge_at_once():
 def test_labels_merge_by_value_whatever_their_types_and_codes():
     numbers = ([True, False], [True, True]), (np.uint8([1, 2]), [1.0, 2.0]), ([2**62 + 1], [2**62])
     truth, predicted = [1, 0, 1, 2, 4], [1, 1, 1, 2, 3]
-    assert value_of("f1_macro", *numbers) == close_to(sk.f1_score(truth, predicted, average="macro"))
+    assert value_of("f1_macro", *numbers) == close_to(
+        sk.f1_score(truth, predicted, average="macro")
+    )
     words = [
         (pd.Series(["b", "a"], dtype=pd.CategoricalDtype(["b", "z", "a"])), pa.array(["b", "b"])),
         (pl.Series(["c", "a"]), np.array(["c", "a"])),

@@ -6,10 +6,10 @@ import pickle
 
 import numpy as np
 import pytest
-from streaming.accumulator_cases import CATALOGUE_CASES, filled
 
 import metricore as mc
 from metricore._streaming import container
+from streaming.accumulator_cases import CATALOGUE_CASES, filled
 
 GOOD = {"y_true": [0, 1, 1, 0], "y_pred": [0.1, 0.4, 0.8, 0.5], "group": [1, 1, 2, 2]}
 EVERY_KIND = ["roc_auc", "mae", "group_auc", mc.metric("f1", threshold=0.5), "r2", "log_loss"]

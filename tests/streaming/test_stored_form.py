@@ -13,6 +13,11 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+
+import metricore as mc
+from metricore._streaming.container import VERSION
+from metricore._streaming.panel import recipe_for
+from metricore._streaming.values import from_json, to_json
 from streaming.accumulator_cases import CASES
 from streaming.stored_cases import (
     FOLDER,
@@ -23,11 +28,6 @@ from streaming.stored_cases import (
     rows_of,
     unpacked,
 )
-
-import metricore as mc
-from metricore._streaming.container import VERSION
-from metricore._streaming.panel import recipe_for
-from metricore._streaming.values import from_json, to_json
 
 FUZZ_ROUNDS = int(os.environ.get("METRICORE_FUZZ_ROUNDS", "120"))
 
@@ -50,7 +50,9 @@ def members_of(metrics):
     return objects, [member for metric in objects for member in metric.members]
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*")), ids=lambda p: f"{p.parent.name}/{p.stem}")
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*/*")), ids=lambda p: f"{p.parent.name}/{p.stem}"
+)
 def test_a_file_of_any_version_loads_and_takes_more_rows(path):
     metrics, columns, _ = STORED[path.stem]
     with mc.Accumulator.load(path) as accumulator:
@@ -103,7 +105,10 @@ def test_a_label_comes_back_with_its_type(value):
 
 
 def test_a_label_that_cannot_be_stored_is_refused_and_writes_nothing(tmp_path):
-    accumulator, months = mc.Accumulator("accuracy"), pd.period_range("2024-01", "2024-02", freq="M")
+    accumulator, months = (
+        mc.Accumulator("accuracy"),
+        pd.period_range("2024-01", "2024-02", freq="M"),
+    )
     accumulator.update(months, months)
     with pytest.raises(TypeError, match="Period, which cannot be stored"):
         accumulator.save(tmp_path / "state")
@@ -146,7 +151,9 @@ def test_a_pickle_is_not_run(load, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("text", [b"", b"[]", b"{}", b"\xff", b"[" * 100_000, b'{"arrays": []}'], ids=len)
+@pytest.mark.parametrize(
+    "text", [b"", b"[]", b"{}", b"\xff", b"[" * 100_000, b'{"arrays": []}'], ids=len
+)
 def test_a_manifest_that_is_none_is_damage(load, text):
     with pytest.raises(ValueError, match="is damaged"):
         load(packed(text, b""))
@@ -155,7 +162,12 @@ def test_a_manifest_that_is_none_is_damage(load, text):
 ODD_VALUES = [
     *(None, True, -1, 0, 1, 2, 3, 7, 2**31, 2**62, 2**64, 0.5, 1e308, "", "x", "roc_auc", "uint8"),
     *([], [0], [1, 0], [0, 1, 2], ["a", 1], [[]], [None], [2**40, 0], {}, {"float": "nan"}),
-    *({"decimal": "1e999999999"}, [{"decimal": "NaN"}], {"date": "2024-01-01"}, {"fraction": [1, 0]}),
+    *(
+        {"decimal": "1e999999999"},
+        [{"decimal": "NaN"}],
+        {"date": "2024-01-01"},
+        {"fraction": [1, 0]},
+    ),
 ]
 ODD_NUMBERS = [np.float64(v).tobytes() for v in (np.nan, np.inf, -1, 0, 0.5, 1e308, 2**63)]
 ODD_NUMBERS += [np.int64(v).tobytes() for v in (-1, 1, 2**31, 2**62)]

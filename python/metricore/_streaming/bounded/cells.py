@@ -10,7 +10,12 @@ import numpy as np
 
 from metricore._classification.counts import PairCounts
 from metricore._inputs.arrays import Array
-from metricore._streaming.bounded.sums import Sums, require_finite_weight, restored_array, restored_sums
+from metricore._streaming.bounded.sums import (
+    Sums,
+    require_finite_weight,
+    restored_array,
+    restored_sums,
+)
 from metricore._streaming.classes import (
     joined_classes,
     require_one_kind,

@@ -11,9 +11,15 @@ from metricore._inputs import Numbers, as_numbers
 from metricore._metricore import regression as _core
 from metricore._probability.sums import per_weight
 from metricore._regression.errors import combine_roots
-from metricore._regression.outputs import combine_errors, measure, only_output, warn_of_overflow
+from metricore._regression.outputs import combine_errors, only_output, warn_of_overflow
 from metricore._streaming.bounded.base import BoundedState, Outline, option
-from metricore._streaming.bounded.sums import Sums, require_finite_weight, restored_array, restored_sums, weighed_sums
+from metricore._streaming.bounded.sums import (
+    Sums,
+    require_finite_weight,
+    restored_array,
+    restored_sums,
+    weighed_sums,
+)
 from metricore._streaming.state import Batch, Stored, StoredArray
 
 if TYPE_CHECKING:

@@ -19,7 +19,12 @@ from metricore._named.entry import Column
 from metricore._probability.skill import warn_of_too_few_rows
 from metricore._streaming.bounded.base import BoundedState, Outline
 from metricore._streaming.bounded.formulas import FORMULAS
-from metricore._streaming.bounded.sums import Sums, require_finite_weight, restored_sums, weighed_sums
+from metricore._streaming.bounded.sums import (
+    Sums,
+    require_finite_weight,
+    restored_sums,
+    weighed_sums,
+)
 from metricore._streaming.classes import (
     NO_CLASSES,
     joined_classes,

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from metricore._inputs import Numbers, as_numbers
+from metricore._inputs import Numbers
 from metricore._inputs.arrays import Array
 from metricore._metricore import regression as _core
 from metricore._probability.sums import per_weight
