@@ -73,7 +73,7 @@ def test_many_small_slices_and_a_late_large_one(check):
     frame = clicks(2500, slices=60)
     frame.loc[1500:, "day"] = 1000
     frame.loc[frame["day"].isin([5, 50]), ["name", "weight"]] = "nobody", 0.0
-    metrics = ["roc_auc", "log_loss", "precision", "group_auc"]
+    metrics = ["roc_auc", "log_loss", "precision", "group_auc", "map"]
     table = check(frame, metrics, **CLICKS, by="day", group="name", sample_weight="weight")
     assert table["rows"][-1] == 1000
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from metricore._batched.parts import Part, SlicedPart, read_part
 from metricore._batched.places import locating, names_a_row
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 # Reading ahead, and the copies made of one batch, take about this many times its size.
 _BATCHES_HELD = 10
 _SMALLEST_BATCH_BYTES, _LARGEST_BATCH_BYTES = 1 << 12, 1 << 24
+
+_LONG_CHUNK_ROWS = 1 << 18
 
 
 def evaluate_files(source: Source, request: Request, limit: int) -> Table:
@@ -43,7 +45,7 @@ def evaluate_files(source: Source, request: Request, limit: int) -> Table:
                 tables = source.batches(kinds, kinds=kinds, batch_bytes=batch_bytes)
                 reading.callback(tables.close)
                 first_row = 0
-                for table in tables:
+                for table in itertools.chain.from_iterable(map(_in_long_chunks, tables)):
                     yield read_part(request, table, first_row)
                     first_row += table.num_rows
 
@@ -53,6 +55,12 @@ def evaluate_files(source: Source, request: Request, limit: int) -> Table:
 
     with locating(source.locate, request):
         return source.rereading(attempt)
+
+
+def _in_long_chunks(table: Any) -> list[Any]:
+    """Those are read where they lie. Short ones are better joined, which copies them."""
+    chunks = table.to_batches()
+    return chunks if len(chunks) * _LONG_CHUNK_ROWS <= table.num_rows else [table]
 
 
 def _settle(request: Request, read: Callable[[], Iterator[Part]]) -> tuple[Scoring, Iterable[Part]]:

@@ -82,7 +82,7 @@ def read_part(request: Request, data: Any, first_row: int) -> Part:
 
 def _in_one_piece(column: Any) -> Any:
     """Arrow joins chunks in memory that it reuses, and leaves a single one where it is."""
-    if is_a(column, "pyarrow", "ChunkedArray") and column.null_count == 0:
+    if is_a(column, "pyarrow", "Array", "ChunkedArray") and column.null_count == 0:
         from pyarrow import types
 
         if types.is_integer(column.type) or types.is_floating(column.type):

@@ -34,14 +34,14 @@ from metricore._named.values import (
 )
 from metricore._streaming import rows as _rows
 from metricore._streaming.group_ids import GroupIds
-from metricore._streaming.panel import Plan, Reading
+from metricore._streaming.panel import Plan, Reading, recipe_for
 from metricore._streaming.rows import Rows
-from metricore._streaming.state import Batch
+from metricore._streaming.state import Batch, Recipe
 from metricore._table import Table, Tally
 
 
 class Lane(NamedTuple):
-    """Members of one model's metrics that keep one kind of state, and read the same batch."""
+    """Members of one model's metrics that share a state."""
 
     model: int
     members: list[int]
@@ -163,19 +163,18 @@ class _Readings(Evaluator):
 
 def _lanes(model: int, members: list[SingleMetric], tasks: list[Task]) -> Iterator[Lane]:
     """A slice may lack a class, so the highest column is turned into one before a state sees it."""
-    positions: dict[tuple[State, Decisions], list[int]] = {}
+    lanes: dict[tuple[Recipe, Decisions], dict[int, SingleMetric]] = {}
     for task in tasks:
         decisions = task.decisions if task.decisions.threshold == "argmax" else Decisions()
         for position in task.positions:
-            positions.setdefault((members[position].state, decisions), []).append(position)
-    for (state, decisions), own in positions.items():
-        metrics = [members[position] for position in own]
-        if decisions.threshold is not None:
-            metrics = [
-                SingleMetric(m.name, {n: v for n, v in m.options.items() if n != "threshold"})
-                for m in metrics
-            ]
-        yield Lane(model, own, state, Plan(metrics), decisions)
+            metric = members[position]
+            if decisions.threshold is not None:
+                options = {name: v for name, v in metric.options.items() if name != "threshold"}
+                metric = SingleMetric(metric.name, options)
+            lanes.setdefault((recipe_for(metric), decisions), {})[position] = metric
+    for (_, decisions), by_position in lanes.items():
+        metrics = [*by_position.values()]
+        yield Lane(model, [*by_position], metrics[0].state, Plan(metrics), decisions)
 
 
 def _check_rows(study: Study, task: Task, y_pred: Any) -> None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -22,8 +23,8 @@ from metricore._streaming.spill import Spill
 
 T = TypeVar("T")
 
-#: The slice's number, the lane's place, and the state's place in its panel.
-Key: TypeAlias = tuple[int, int, int]
+#: The slice's number and the lane's place.
+Key: TypeAlias = tuple[int, int]
 
 #: For each range, the shares that have arrived of each key.
 Shares: TypeAlias = dict[int, dict[Key, list[shards.Share]]]
@@ -69,17 +70,14 @@ def _by_key(mappings: Iterable[Mapping[Key, T]]) -> dict[Key, list[T]]:
 
 
 def _empty_state(plan: Scoring, key: Key) -> OrderedState:
-    state = StatePanel(plan.lanes[key[1]].plan, Spill()).states[key[2]]
+    (state,) = StatePanel(plan.lanes[key[1]].plan, Spill()).states
     assert isinstance(state, OrderedState)
     return state
 
 
 def _order(parts: list[SliceRows], plan: Scoring, lanes: list[int]) -> Held[dict[Key, Any]]:
-    states: dict[Key, Any] = {
-        (*key, place): state
-        for key, panel in states_of(parts, plan, lanes).items()
-        for place, state in enumerate(panel.states)
-    }
+    panels = states_of(parts, plan, lanes)
+    states: dict[Key, Any] = {key: panel.states[0] for key, panel in panels.items()}
     return Held(states, (pile for state in states.values() for pile in state.shelf.piles.values()))
 
 
@@ -171,20 +169,13 @@ def _finish_ranges(
 ) -> list[Found]:
     by_key = _by_key(partials)
 
-    def finish(number: int, place: int) -> Found:
-        lane = plan.lanes[place]
+    def read(key: Key) -> list[Reading]:
+        state = _empty_state(plan, key)
+        if key not in by_key:
+            shards.line_up(state, headers[key])
+        summary = shards.combine(headers[key], by_key[key])
+        return [Reading(state, summary, place) for place in range(len(state.metrics))]
 
-        def read() -> list[Reading]:
-            readings: dict[int, Reading] = {}
-            for index, positions in enumerate(lane.plan.positions.values()):
-                key = number, place, index
-                state = _empty_state(plan, key)
-                if key not in by_key:
-                    shards.line_up(state, headers[key])
-                summary = shards.combine(headers[key], by_key[key])
-                readings |= {at: Reading(state, summary, own) for own, at in enumerate(positions)}
-            return [readings[at] for at in sorted(readings)]
-
-        return plan.finish(lane, number, read)
-
-    return [finish(*key) for key in dict.fromkeys(key[:2] for key in headers)]
+    return [
+        plan.finish(plan.lanes[key[1]], key[0], functools.partial(read, key)) for key in headers
+    ]

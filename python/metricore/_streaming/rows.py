@@ -65,6 +65,9 @@ def _joined(columns: list[Any]) -> Array | Coded:
     is_plain = not any(isinstance(column, Coded) for column in columns)
     if is_plain and (dtype := dtype_holding(*columns)).kind != "O":
         return np.concatenate(columns, dtype=dtype)
+    first = columns[0]
+    if all(isinstance(c, Coded) and c.values == first.values for c in columns):
+        return Coded(np.concatenate([column.codes for column in columns]), first.values)
     code_of: dict[Any, int] = {}
     codes = []
     for column in columns:

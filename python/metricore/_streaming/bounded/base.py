@@ -105,7 +105,9 @@ class BoundedState(State, Generic[Summary]):
     def finish(self, summary: None, index: int) -> float:
         outline, held = self.held
         if not outline.has_weight:
-            raise ValueError("sample_weight is zero in every row. Give at least one row a weight.")
+            raise ValueError(
+                "sample_weight is zero in every row, from row 0 on. Give at least one row a weight."
+            )
         for text in outline.remarks:
             where = " Rows are counted from the start of their batch." if " row " in text else ""
             warn(text + where, UserWarning)
