@@ -127,7 +127,8 @@ class Survey:
         for name in map(model_column, range(len(self.request.models))):
             if self._has_sliced_labels and rows[name].ndim == 1:
                 chosen.append(_first_rows_of_classes(rows[name], "y_pred"))
-        return np.unique(np.concatenate(chosen)), classes
+        telling = np.sort(np.concatenate(chosen))
+        return telling[np.diff(telling, prepend=-1) > 0], classes
 
 
 def _first_rows_of_classes(column: Column, name: str) -> Array:
