@@ -18,8 +18,8 @@ CodedSlots coded_slots_from(py::handle codes, py::handle present, SlotTable slot
   if (std::ranges::any_of(slot_of_code, [=](auto slot) { return slot > missing_slot; })) {
     refuse(name, " has a code whose slot is beyond the last.");
   }
-  return {column_from(codes, name), optional_column_from(present, name), std::move(slot_of_code),
-          missing_slot};
+  slot_of_code.push_back(missing_slot);
+  return {column_from(codes, name), optional_column_from(present, name), std::move(slot_of_code)};
 }
 
 py::array counts_by_period(const std::vector<Count>& counts, const PeriodRows& rows, Count width) {

@@ -9,23 +9,21 @@
 namespace metricore {
 
 void CodedSlots::read(Count begin, Count count, std::uint16_t* __restrict slots) const {
-  Count buffer[kBlockRows];
-  const Count* const block = codes.read(begin, count, buffer);
+  std::uint32_t buffer[kBlockRows];
+  const std::uint32_t* const block = codes.read(begin, count, buffer);
   const std::uint16_t* const table = slot_of_code.data();
-  const std::uint64_t known = slot_of_code.size();
-  const std::uint16_t missing = missing_slot;
-  for (Count row = 0; row < count; ++row) {
-    const auto code = static_cast<std::uint64_t>(block[row]);
-    slots[row] = code < known ? table[code] : missing;
-  }
+  const auto last = static_cast<std::uint32_t>(slot_of_code.size() - 1);
+  const std::uint16_t missing = table[last];
+  for (Count row = 0; row < count; ++row) slots[row] = table[std::min(last, +block[row])];
   if (!present) return;
   std::uint8_t flag_buffer[kBlockRows];
   const std::uint8_t* const flags = present->read(begin, count, flag_buffer);
-  for (Count row = 0; row < count; ++row) slots[row] = flags[row] ? slots[row] : missing;
+  for (Count row = 0; row < count; ++row)
+    slots[row] = std::max<std::uint16_t>(slots[row], flags[row] ? 0 : missing);
 }
 
 PeriodRows::PeriodRows(const CodedSlots& periods)
-    : periods_(periods.missing_slot),
+    : periods_(periods.missing_slot()),
       period_of_row_(periods.codes.size()),
       places_(size()),
       spans_(ceil_div(size(), kSpanRows)) {

@@ -20,8 +20,11 @@ namespace metricore {
 struct CodedSlots {
   Column codes;
   std::optional<Column> present;  // Whether a row has a value; by default all do.
+
+  /// The last entry is the highest. It is for missing rows, and for codes outside the table.
   std::vector<std::uint16_t> slot_of_code;
-  std::uint16_t missing_slot;  // The highest. It also takes codes that are outside the table.
+
+  Count missing_slot() const { return slot_of_code.back(); }
 
   /// Writes the slots of up to kBlockRows rows.
   void read(Count begin, Count count, std::uint16_t* slots) const;

@@ -141,7 +141,10 @@ void NumberSummary::add(const NumberSummary& other) {
 }
 
 double NumberSummary::mean() const {
-  return sum.value() / present + huge_sum.value() / present / kHugeScale;
+  const auto rounded = [](auto value) { return static_cast<double>(value); };
+  const double mean = sum.value() / present + huge_sum.value() / present / kHugeScale;
+  // Rounding could take the mean of a constant away from it.
+  return std::min(std::max(mean, std::visit(rounded, low)), std::visit(rounded, high));
 }
 
 std::vector<Count> tally_numbers(const PeriodRows& rows, const Column& values,
@@ -156,7 +159,7 @@ std::vector<Count> tally_numbers(const PeriodRows& rows, const Column& values,
 
 std::vector<Count> tally_categories(const PeriodRows& rows, const CodedSlots& bins) {
   rows.require_same_rows(bins.codes, bins.present);
-  const Count width = bins.missing_slot + 1;
+  const Count width = bins.missing_slot() + 1;
   const Team team(rows.size());
   TeamCounts counts(team, rows.periods() * width);
   team.run_spans(rows.size(), kSpanRows, [&](Count begin, Count end, int worker) {

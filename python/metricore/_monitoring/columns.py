@@ -93,7 +93,7 @@ class Values(NamedTuple):
             numbers = np.where(filled, numbers, numbers[filled.argmax()])
         dtype = numbers.dtype
         if dtype.kind in "mM":
-            numbers = np.asarray(numbers).astype(np.int64)
+            numbers = np.asarray(numbers, dtype.newbyteorder("=")).view(np.int64)
         if dtype.kind == "f" and np.isinf(numbers).any():  # Which is no label to the core.
             found, codes = np.unique(numbers, return_inverse=True)
         else:
@@ -204,7 +204,7 @@ def _from_pandas(array: Any, name: str) -> Values:
     if isinstance(array, pandas.Categorical):
         return Values(name, Coded(array.codes, array.categories.tolist()), array.codes >= 0)
     if isinstance(array, pandas.arrays.DatetimeArray):
-        return read_values(np.asarray(array.tz_localize(None)), name)
+        return read_values(np.asarray(array.tz_localize(None) if array.tz else array), name)
     if isinstance(array, pandas.arrays.NumpyExtensionArray):
         return read_values(np.asarray(array), name)
     if array.dtype.kind in "biuf" and array.dtype.na_value is pandas.NA:

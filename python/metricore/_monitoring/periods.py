@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from metricore._inputs import Coded
+from metricore._inputs.arrays import Array
 from metricore._metricore.monitoring import PeriodRows
 from metricore._monitoring.columns import Distinct, Values, read_values
 from metricore._named.frames import is_a
@@ -66,10 +66,11 @@ class Periods:
 
     def _distinct(self, values: Values) -> Distinct:
         if self._unit is None:
-            return values.distinct()
-        if not isinstance(values.data, Coded) and values.are_times:
+            distinct = values.distinct()
+            return distinct._replace(values=[*map(_as_whole, distinct.values)])
+        if isinstance(values.data, np.ndarray) and values.are_times:
             self._require_whole_periods(np.datetime_data(values.data.dtype)[0])
-            values = values._replace(data=np.asarray(values.data).astype("M8[D]", copy=False))
+            values = Values(values.name, _in_days(values.data), values.filled())
         distinct = values.distinct()
         days = [_as_day(value, self._unit) for value in distinct.values]
         advice = "Pass dates or ISO text such as 2025-03-04, or leave out period."
@@ -98,6 +99,20 @@ def _declared_order(column: Any) -> list[Any]:
     if is_a(dtype, "polars", "Enum") or getattr(dtype, "ordered", False):
         return list(dtype.categories)  # type: ignore[union-attr]
     return []
+
+
+def _as_whole(value: Any) -> Any:
+    """One missing value is enough for pandas to turn 202503 into 202503.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _in_days(times: Array) -> Array:
+    """A missing time gets some day. Dividing is several times quicker than NumPy's own cast."""
+    unit, step = np.datetime_data(times.dtype)
+    if unit not in ("s", "ms", "us", "ns") or step != 1 or not times.dtype.isnative:
+        return times.astype("M8[D]", copy=False)
+    days: Array = times.view(np.int64) // (np.timedelta64(1, "D") // np.timedelta64(1, unit))
+    return days.view("M8[D]")
 
 
 def _as_day(value: Any, unit: str) -> datetime.date | None:

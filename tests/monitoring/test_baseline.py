@@ -1,0 +1,150 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import metricore as mc
+from metricore._monitoring.baseline_file import VERSION
+
+FIXTURES = Path(__file__).parent / "fixtures"
+# What the fixtures were fitted on, with two bins.
+FITTED = {
+    "score": [0.125, 0.25, 0.5, None],
+    "flag": [0, 0, 0, 1],
+    "ratio": [1.0, 2.0, 3.0, np.inf],
+    "serial": [2**62 + step for step in range(4)],
+    "région": ["nord", "sud", "nord", None],
+    "empty": [None] * 4,
+    "opened": ["2025-01-01"] * 4,
+}
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_the_files_of_every_version_open(version):
+    baseline = mc.Baseline.load(FIXTURES / f"baseline-v{version}.json")
+    assert baseline.counts("score") == {"(-inf, 0.25]": 2, "(0.25, inf)": 1, "(missing)": 1}
+    assert baseline.counts("flag") == {"(-inf, 0)": 0, "0": 3, "(0, inf)": 1, "(missing)": 0}
+    assert baseline.counts("région") == {"nord": 2, "sud": 1, "(unseen)": 0, "(missing)": 1}
+    assert baseline.notes == ["The baseline leaves out 'opened', which holds dates."]
+    result = mc.monitor(FITTED, baseline, by="opened", y_pred="score")
+    assert result["value"][result["metric"] == "psi"].tolist() == [0] * 6
+
+
+def test_the_stored_form_changes_only_with_the_version(tmp_path):
+    baseline = mc.Baseline.fit(FITTED, bins=2)
+    baseline.save(tmp_path / "new.json")
+    assert (tmp_path / "new.json").read_bytes() == (
+        FIXTURES / f"baseline-v{VERSION}.json"
+    ).read_bytes()
+    assert mc.Baseline.load(tmp_path / "new.json") == baseline != mc.Baseline.fit(FITTED, bins=3)
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def fail(descriptor):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "baseline.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="No space"):
+        mc.Baseline.fit(FITTED).save(path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def load_changed(tmp_path, change):
+    content = json.loads((FIXTURES / "baseline-v1.json").read_bytes())
+    change(content)
+    (tmp_path / "changed.json").write_text(json.dumps(content))
+    return mc.Baseline.load(tmp_path / "changed.json")
+
+
+def test_a_newer_file_asks_for_an_upgrade(tmp_path):
+    with pytest.raises(ValueError, match=r"of version 99, .* Upgrade metricore"):
+        load_changed(tmp_path, lambda content: content.update(version=99, variables=None))
+
+
+@pytest.mark.parametrize(
+    ("variable", "change", "message"),
+    [
+        (0, {"counts": [2, 2]}, "for 'score', the counts do not add up to the 4 rows"),
+        (0, {"counts": [3]}, "do not match the bins"),
+        (0, {"counts": [4, -1]}, "negative"),
+        (0, {"edges": [2, 1]}, "do not increase"),
+        (0, {"edges": [np.nan]}, "not finite"),
+        (0, {"edges": [10**400]}, "not finite"),
+        (0, {"ties": [7]}, "not among the edges"),
+        (0, {"name": "flag"}, "'flag' twice"),
+        (4, {"categories": ["a", "a"]}, "a category comes twice"),
+    ],
+)
+def test_damage_is_named(tmp_path, variable, change, message):
+    with pytest.raises(ValueError, match=f"changed.json is damaged: .*{message}"):
+        load_changed(tmp_path, lambda content: content["variables"][variable].update(change))
+
+
+@pytest.mark.parametrize("junk", [None, True, {}, [[]]])
+def test_any_field_of_the_wrong_type_is_damage(tmp_path, junk):
+    content = json.loads((FIXTURES / "baseline-v1.json").read_bytes())
+    for entry in (content, *content["variables"]):
+        for key, value in entry.items():
+            entry[key] = junk
+            (tmp_path / "bad.json").write_text(json.dumps(content))
+            entry[key] = value
+            with pytest.raises(ValueError, match=r"is damaged|is not a saved baseline"):
+                mc.Baseline.load(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize(
+    "text", [b"", b'{"format": "metri', b"[]", b"\xff\x00\x01", b"[" * 100_000], ids=len
+)
+def test_other_files_are_refused(tmp_path, text):
+    (tmp_path / "other.json").write_bytes(text)
+    with pytest.raises(ValueError, match=r"other\.json is not a saved baseline"):
+        mc.Baseline.load(tmp_path / "other.json")
+
+
+def test_dates_and_ids_are_left_out_unless_named():
+    rng = np.random.default_rng(0)
+    data = {
+        "serial": rng.permutation(60) + 1000,
+        "rising": np.cumsum(rng.integers(1, 9, 60)),
+        "key": [f"L{row}" for row in range(60)],
+        "opened": np.arange(60).astype("M8[D]"),
+        "income": rng.choice(10**6, 60, replace=False),
+    }
+    baseline = mc.Baseline.fit(data)
+    assert (baseline.columns, len(baseline.notes)) == (["income"], 4)
+    assert mc.Baseline.fit(data, list(data)).columns == list(data)
+
+
+def test_rare_categories_share_a_bin_where_there_are_very_many(tmp_path):
+    def shops(start):
+        return ["big"] * 500 + [f"shop {row}" for row in range(start, start + 500)]
+
+    mc.Baseline.fit({"shop": shops(0)}).save(tmp_path / "shops.json")
+    counts = mc.Baseline.load(tmp_path / "shops.json").counts("shop")
+    assert counts == {"big": 500, "(other)": 500, "(missing)": 0}
+    assert mc.monitoring.psi(shops(0), shops(500)) == 0
+    assert len(mc.monitoring.psi(np.arange(9000).astype("U3"), ["1"]).bins) == 102
+
+
+def test_numbers_may_be_categories():
+    baseline = mc.Baseline.fit({"branch": [7.0, 7.0, 12.0, np.nan]}, categorical="branch")
+    assert baseline.counts("branch") == {"12": 1, "7": 2, "(unseen)": 0, "(missing)": 1}
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ({"x": []}, {}, "no rows"),
+        ({}, {}, "has no column"),
+        ({"x": [1]}, {"columns": ["y"]}, "no such column"),
+        ({"x": [1], "y": [1]}, {"columns": "x", "categorical": "y"}, "which columns lacks"),
+        ({0: [1]}, {}, "a name that is text"),
+        ({"x": [1]}, {"bins": 0}, "bins is 0"),
+    ],
+)
+def test_bad_input_is_refused(data, options, message):
+    with pytest.raises(ValueError, match=message):
+        mc.Baseline.fit(data, **options)

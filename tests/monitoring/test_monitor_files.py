@@ -1,0 +1,116 @@
+import functools
+import runpy
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from monitor_cases import assert_same, loans
+
+import metricore as mc
+from metricore._files.source import Source
+from metricore._streaming.spill import Spill
+
+OPTIONS = {"by": "month", "y_pred": "score", "y_true": "bad", "flags": "approved"}
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(
+        Source, "batches", functools.partialmethod(Source.batches, batch_bytes=4096)
+    )
+
+
+def write(data, path):
+    if path.suffix == ".csv":
+        pd.DataFrame(data).to_csv(path, index=False)
+    else:
+        pq.write_table(pa.table(data), path, row_group_size=100)
+    return path
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_streamed_files_give_the_result_of_memory(tmp_path, suffix, is_sorted):
+    before, data = loans(seed=1), loans(2000)
+    data["month"] = sorted(data["month"], reverse=True) if is_sorted else data["month"]
+    data["region"][1500] = data["insured"][1900] = "new"
+    expected = mc.monitor(data, before, **OPTIONS)
+    path, baseline = (
+        write(data, tmp_path / f"now.{suffix}"),
+        write(before, tmp_path / f"then.{suffix}"),
+    )
+    assert mc.Baseline.fit(baseline) == mc.Baseline.fit(before)
+    mc.Baseline.fit(baseline).save(tmp_path / "then.json")
+    for given in (before, baseline, tmp_path / "then.json"):
+        result = mc.monitor(path, given, **OPTIONS)
+        assert_same(result, expected)
+        assert set(result.notes) >= set(expected.notes)
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_labelled_rows_go_to_disk_beyond_the_limit_and_are_cleared_away(tmp_path, monkeypatch):
+    data, writes, write_to_disk = loans(2000), [], Spill.write
+    data["bad"] = [{0: "good", 1: "bad"}.get(label) for label in data["bad"]]
+    (folder := tmp_path / "spill").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    monkeypatch.setattr(Spill, "write", lambda *given: writes.append(1) or write_to_disk(*given))
+    path = write(data, tmp_path / "loans.parquet")
+    result = mc.monitor(path, data, memory_limit=10_000, pos_label="bad", **OPTIONS)
+    assert len(writes) > 1
+    assert not list(folder.iterdir())
+    assert_same(result, mc.monitor(data, data, pos_label="bad", **OPTIONS))
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_integers_may_turn_to_decimals_late(tmp_path):
+    path = tmp_path / "late.csv"
+    path.write_text("month,score\n" + "1,2\n" * 99_999 + "1,2.5\n")
+    result = mc.monitor(path, {"score": [1, 2]}, by="month", y_pred="score")
+    assert (result.series("", "calls"), result.series("score", "max")) == ([100_000], [2.5])
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize(("column", "cell"), [("approved", 7), ("income", "lots")])
+def test_a_bad_cell_is_found_by_its_line(tmp_path, column, cell):
+    data = loans(2000) | {"approved": [1] * 2000}
+    data[column][1800] = cell
+    with pytest.raises(ValueError, match=r"(?i)line 1,?802") as caught:
+        mc.monitor(write(data, tmp_path / "bad.csv"), loans(), **OPTIONS)
+    assert column in str(caught.value)
+
+
+def test_headers_may_be_spelled_in_another_way(tmp_path):
+    data = loans()
+    path = write(
+        {f" {name.upper()}": values for name, values in data.items()}, tmp_path / "loud.csv"
+    )
+    assert_same(mc.monitor(path, data, **OPTIONS), mc.monitor(data, data, **OPTIONS))
+
+
+def test_the_examples_planted_drift_is_flagged_and_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["scored_loans.py", str(tmp_path)])
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/scored_loans.py"), run_name="__main__")
+    options = OPTIONS | {"by": "date", "period": "month"}
+    result = mc.monitor(tmp_path / "loans.csv", tmp_path / "baseline.csv", **options)
+
+    planted = {
+        "channel": "2025-07",
+        "utilisation": "2025-07",
+        "score": "2025-07",
+        "income": "2025-10",
+    }
+    flagged = [row for row in result.to_dicts() if row["flag"]]
+    assert all(row["date"] >= planted[row["variable"]] for row in flagged)
+    assert {row["variable"] for row in flagged if row["date"] == "2025-10"} == set(planted)
+    alerts = {found.variable: found.text for found in result.findings if found.level == "alert"}
+    assert set(alerts) == set(planted)
+    assert "'partner'" in alerts["channel"]
+    assert "from 2025-10 on" in alerts["income"]
+    assert "Missing values" in alerts["income"]
+    assert len(result.periods) == 12
+    assert len(result.variables) == 7

@@ -1,0 +1,51 @@
+"""Monitoring figures, one row at a time in exact arithmetic. None is a missing value."""
+
+import math
+from collections import Counter
+from fractions import Fraction
+
+
+def numeric_bin(value, edges, ties):
+    if value is None:
+        return len(edges) + len(ties) + 1
+    return sum(value > edge for edge in edges) + sum(value >= tie for tie in ties)
+
+
+def bin_counts(values, bins):
+    if bins.kind == "numeric":
+        found = Counter(numeric_bin(value, bins.edges, bins.ties) for value in values)
+        return [found[place] for place in range(len(bins.edges) + len(bins.ties) + 2)]
+    found = Counter(values)
+    known = [found[category] for category in bins.categories]
+    return [*known, len(values) - sum(known) - found[None], found[None]]
+
+
+def psi(expected_counts, actual_counts, floor=1e-4):
+    total = 0.0
+    for before, after in zip(expected_counts, actual_counts, strict=True):
+        expected = max(before / sum(expected_counts), floor)
+        actual = max(after / sum(actual_counts), floor)
+        total += (actual - expected) * math.log(actual / expected)
+    return total
+
+
+def summary(values):
+    present = [value + 0 for value in values if value is not None]
+    if not present:
+        return dict.fromkeys(("mean", "min", "max"), math.nan)
+    infinite = [value for value in present if math.isinf(value)]
+    mean = sum(infinite) if infinite else float(sum(map(Fraction, present)) / len(present))
+    return {"mean": mean, "min": min(present), "max": max(present)}
+
+
+def drift(periods, values, baseline_values, bins):
+    """{(period, metric): value}, and {period: counts}."""
+    figures, counts = {}, {}
+    expected = bin_counts(baseline_values, bins)
+    for period in sorted(set(periods) - {None}):
+        own = [value for at, value in zip(periods, values, strict=True) if at == period]
+        counts[period] = bin_counts(own, bins)
+        found = {"psi": psi(expected, counts[period]), "missing_rate": own.count(None) / len(own)}
+        found |= summary(own) if bins.kind == "numeric" else {}
+        figures |= {(period, metric): value for metric, value in found.items()}
+    return figures, counts
