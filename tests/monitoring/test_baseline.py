@@ -125,6 +125,7 @@ def test_rare_categories_share_a_bin_where_there_are_very_many(tmp_path):
     mc.Baseline.fit({"shop": shops(0)}).save(tmp_path / "shops.json")
     counts = mc.Baseline.load(tmp_path / "shops.json").counts("shop")
     assert counts == {"big": 500, "(other)": 500, "(missing)": 0}
+    assert "50% of the baseline's rows" in mc.Baseline.load(tmp_path / "shops.json").notes[0]
     assert mc.monitoring.psi(shops(0), shops(500)) == 0
     assert len(mc.monitoring.psi(np.arange(9000).astype("U3"), ["1"]).bins) == 102
 

@@ -75,13 +75,24 @@ def test_integers_may_turn_to_decimals_late(tmp_path):
 
 
 @pytest.mark.usefixtures("small_batches")
-@pytest.mark.parametrize(("column", "cell"), [("approved", 7), ("income", "lots")])
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [("approved", 7), ("approved", "maybe"), ("income", "lots"), ("bad", "open")],
+)
 def test_a_bad_cell_is_found_by_its_line(tmp_path, column, cell):
     data = loans(2000) | {"approved": [1] * 2000}
     data[column][1800] = cell
     with pytest.raises(ValueError, match=r"(?i)line 1,?802") as caught:
         mc.monitor(write(data, tmp_path / "bad.csv"), loans(), **OPTIONS)
     assert column in str(caught.value)
+
+
+def test_the_partitions_of_a_dask_frame_give_the_result_of_memory():
+    dask_frames = pytest.importorskip("dask.dataframe")
+    frame = pd.DataFrame(loans()).convert_dtypes().assign(row=range(600))
+    parts = dask_frames.from_pandas(frame, npartitions=5)
+    later = [rows[rows["row"] >= 200] for rows in (parts, frame)]  # The first partition is empty.
+    assert_same(mc.monitor(later[0], parts, **OPTIONS), mc.monitor(later[1], frame, **OPTIONS))
 
 
 def test_headers_may_be_spelled_in_another_way(tmp_path):

@@ -21,6 +21,10 @@ def test_the_outer_bins_are_open():
     assert psi([1, 2, 3, 4], [1, 1, 2, 9], bins=2) == pytest.approx(math.log(3) / 4, rel=1e-14)
 
 
+def test_a_single_column_of_a_matrix_will_do():
+    assert psi(np.c_[[1, 2, 3, 4]], pd.DataFrame({"x": [4, 3, 2, 1]})) == 0
+
+
 def test_missing_values_have_a_bin():
     def sample(missing):
         return np.r_[np.full(missing * 100, np.nan), np.tile(np.arange(100.0), 100 - missing)]
@@ -93,6 +97,7 @@ def test_it_pickles_with_its_bins():
         ({"expected": []}, "expected is empty"),
         ({"actual": [[1, 2], [3, 4]]}, "actual has shape"),
         ({"actual": [1, "abc"]}, "actual has 'abc', which is not a number, at row 1"),
+        ({"actual": [1j]}, "actual has dtype complex"),
         ({"bins": 1}, "bins is 1"),
         ({"bins": 10**9}, "from 2 to 1,000"),
         ({"bins": 2.5}, "bins is 2.5"),

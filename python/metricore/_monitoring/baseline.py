@@ -10,6 +10,7 @@ import numpy as np
 
 from metricore._inputs import Coded
 from metricore._monitoring import baseline_file
+from metricore._monitoring.bins import MOST_CATEGORIES, CategoryBins
 from metricore._monitoring.columns import Values
 from metricore._monitoring.data import Data, as_names
 from metricore._monitoring.profile import Profile
@@ -142,8 +143,13 @@ def fit_baseline(
         values = batch.values(name)
         if name not in (*chosen, *codes) and (content := _never_repeating(values)):
             notes.append(f"The baseline leaves out {name!r}, which holds {content}.")
-        else:
-            profiles[name] = Profile.fit(values, bins, is_categorical=name in codes)
+            continue
+        profiles[name] = profile = Profile.fit(values, bins, is_categorical=name in codes)
+        if isinstance(profile.bins, CategoryBins) and profile.bins.is_pooled:
+            notes.append(
+                f"{name!r} has over {MOST_CATEGORIES} categories. The rare ones, with "
+                f"{profile.shares[-2]:.0%} of the baseline's rows, share a bin that hides drift."
+            )
     if not profiles:
         raise ValueError(" ".join([*notes, "The baseline has no column. Name some in columns."]))
     return Baseline(profiles, notes)

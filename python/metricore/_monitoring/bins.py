@@ -15,6 +15,7 @@ import numpy as np
 
 from metricore._inputs.arrays import Array
 from metricore._monitoring.columns import TRUTH_WORDS, Distinct, NumberValues
+from metricore._named.frames import is_missing
 
 MOST_BINS = 1_000
 MOST_CATEGORIES = 100
@@ -139,19 +140,30 @@ class CategoryBins:
     def describe(self) -> str:
         return ", ".join(self.labels()[:-2])
 
-    def bin_of(self, value: Any) -> int:
+    def bins_of(self, values: Sequence[Any]) -> list[int]:
+        """Text, of which there may be millions of values, takes one look-up."""
+        find, other = self._bins.get, len(self.categories)
+        return [find(v, other) if type(v) is str else self._bin_of(v) for v in values]
+
+    def _bin_of(self, value: Any) -> int:
         other = len(self.categories)
-        text = as_category(value)
-        if (found := self._bins.get(text)) is not None:
-            return found
-        if isinstance(value, bool):
+        if is_missing(value):
+            return other + 1
+        found = self._bins.get(as_category(value), other)
+        if found == other and isinstance(value, bool):
             words = [TRUTH_WORDS.get(category.lower()) for category in self.categories]
             return words.index(value) if value in words else other
-        return other
+        return found
 
     @functools.cached_property
     def _bins(self) -> dict[str, int]:
-        return {text: place for place, text in enumerate(self.categories)}
+        """Under each spelling of a category."""
+        return {
+            spelling: place
+            for place, text in enumerate(self.categories)
+            for spelling in (text, f"{text}.0", text.title(), text.upper())
+            if spelling == text or as_category(spelling) == text
+        }
 
 
 def as_category(value: Any) -> str:

@@ -5,6 +5,7 @@ None of the containers' libraries is imported here: an object of theirs means th
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import math
 import reprlib
@@ -148,8 +149,11 @@ class Distinct(NamedTuple):
 
 
 def as_number(value: Any) -> Any:
-    """None for anything but a number or one of the `TRUTH_WORDS`."""
+    """None for anything but a number, its text, or one of the `TRUTH_WORDS`."""
     if isinstance(value, str):
+        for read in (int, float):
+            with contextlib.suppress(ValueError):
+                return read(value)
         return TRUTH_WORDS.get(value.strip().lower())
     return value if _is_number(value) else None
 
@@ -166,7 +170,7 @@ def read_values(column: Any, name: str) -> Values:
     if is_a(column, "pandas.api.extensions", "ExtensionArray"):
         return _from_pandas(column, name)
     is_arrow = hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__")
-    if is_arrow and not is_a(column, "pandas", "DataFrame"):
+    if is_arrow and not hasattr(column, "columns"):
         field, is_valid = _metricore.import_arrow_with_nulls(column)
         if field is not None:
             return Values(name, Coded(*field) if isinstance(field, tuple) else field, is_valid)
@@ -178,8 +182,12 @@ def read_values(column: Any, name: str) -> Values:
     if is_a(column, "numpy.ma", "MaskedArray"):
         column, present = column.data, ~np.ma.getmaskarray(column)
     data = unwrap(column, name)
+    if isinstance(data, np.ndarray) and data.shape[1:] == (1,):
+        data, present = data[:, 0], None if present is None else present[:, 0]
     if data.ndim != 1:
         raise ValueError(f"{name} has shape {data.shape}. Pass one value per row.")
+    if isinstance(data, np.ndarray) and data.dtype.kind in "cV":
+        raise ValueError(f"{name} has dtype {data.dtype}. Pass real numbers or categories.")
     if isinstance(data, np.ndarray) and data.dtype.kind == "f" and data.itemsize > 8:
         data = data.astype(np.float64)
     if isinstance(data, np.ndarray) and data.dtype.kind not in "biufmM":

@@ -1,4 +1,4 @@
-"""A table in memory or files on disk, behind one interface."""
+"""A table in memory, files on disk or a Dask frame, behind one interface."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from metricore._errors import InvalidParameterError
 from metricore._files import open_source
 from metricore._monitoring.columns import BadRow, Values, read_values
-from metricore._named.frames import Frame
+from metricore._named.frames import Frame, is_a
 
 if TYPE_CHECKING:
     from metricore._files.source import Kinds
@@ -17,7 +17,8 @@ T = TypeVar("T")
 
 
 class Batch:
-    def __init__(self, frame: Frame, names: Iterable[str]) -> None:
+    def __init__(self, table: Any, names: Iterable[str]) -> None:
+        frame = Frame(table)
         self.columns = {name: frame.column(name, "A column") for name in names}
         lengths = {name: len(column) for name, column in self.columns.items()}
         if len(set(lengths.values())) > 1:
@@ -31,11 +32,11 @@ class Batch:
 class Data:
     def __init__(self, data: Any) -> None:
         self.source = open_source(data)
-        self._frame = None if self.source else Frame(data)
-
-    @property
-    def names(self) -> list[Any]:
-        return (self.source or self._frame).names  # type: ignore[union-attr]
+        self._is_dask = is_a(data, "dask.dataframe", "DataFrame")
+        self._table = data
+        # A Dask frame's empty twin has its columns, and computes nothing.
+        self._frame = Frame({} if self.source else data._meta if self._is_dask else data)
+        self.names: list[Any] = (self.source or self._frame).names
 
     @property
     def notes(self) -> list[str]:
@@ -48,7 +49,6 @@ class Data:
         """The data's own spelling of a column's name."""
         if self.source:
             return self.source.resolve(name, role)
-        assert self._frame
         self._frame.column(name, role)
         if not isinstance(name, str):
             raise InvalidParameterError(f"{role} is {name!r}. Give the column a name that is text.")
@@ -56,29 +56,33 @@ class Data:
 
     def load(self, kinds: Kinds) -> Batch:
         if self.source:
-            return Batch(Frame(self.source.load(kinds, kinds=kinds)), kinds)
-        assert self._frame
-        return Batch(self._frame, kinds)
+            return Batch(self.source.load(kinds, kinds=kinds), kinds)
+        return Batch(self._table[list(kinds)].compute() if self._is_dask else self._table, kinds)
 
     def fold(self, kinds: Kinds, start: Callable[[], T], add: Callable[[T, Batch], None]) -> T:
         """Adds every batch to a state from ``start``, which a second reading calls again."""
-        source = self.source
-        if source is None:
-            add(state := start(), self.load(kinds))
-            return state
 
         def read() -> T:
             state, first_row = start(), 0
-            for table in source.batches(kinds, kinds=kinds):
+            for table in self._tables(kinds):
+                batch = Batch(table, kinds)
                 try:
-                    add(state, Batch(Frame(table), kinds))
+                    add(state, batch)
                 except BadRow as bad:
-                    where = source.locate(first_row + bad.row)
+                    row = first_row + bad.row
+                    where = self.source.locate(row) if self.source else f"row {row}"
                     raise ValueError(f"{bad.fault} at {where}. {bad.advice}") from None
-                first_row += table.num_rows
+                first_row += batch.rows
             return state
 
-        return source.rereading(read)
+        return self.source.rereading(read) if self.source else read()
+
+    def _tables(self, kinds: Kinds) -> Iterable[Any]:
+        if self.source:
+            return self.source.batches(kinds, kinds=kinds)
+        if self._is_dask:
+            return (part.compute() for part in self._table[list(kinds)].to_delayed())
+        return [self._table]
 
 
 def as_names(names: Any, role: str) -> list[Any]:

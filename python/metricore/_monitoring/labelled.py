@@ -16,7 +16,7 @@ from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
 from metricore._metricore.monitoring import PeriodRows
 from metricore._metricore.named import SlicedRows
-from metricore._monitoring.columns import BadRow, NumberValues, Values
+from metricore._monitoring.columns import BadRow, Distinct, NumberValues, Values, as_number
 from metricore._streaming.spill import Extent, Spill
 
 _UNLABELLED = np.iinfo(np.uint16).max
@@ -97,17 +97,24 @@ class LabelledRows:
         if not isinstance(data, Coded) or not any(isinstance(word, str) for word in data.values):
             return target.as_numbers("Pass labels that are numbers or text.")
         distinct = target.distinct()
-        in_rows = distinct.codes if distinct.present is None else distinct.codes[distinct.present]
         words = distinct.values
         if len({*self.words, *words}) > 2:
-            firsts = in_rows[np.sort(np.unique(in_rows, return_index=True)[1])].tolist()
-            two = list(dict.fromkeys([*self.words, *(words[code] for code in firsts)]))[:2]
-            fault = f"is a third class after {reprlib.repr(two)}"
-            advice = "Pass two classes, and leave the label missing where it is not known yet."
-            distinct.refuse([word not in two for word in words], fault, advice)
+            _refuse_third_class(distinct, self.words)
         self.words += [word for word in words if word not in self.words]
         places = np.array([self.words.index(word) for word in words] or [0], np.int8)
         return NumberValues(target.name, places[distinct.codes], distinct.present)
+
+
+def _refuse_third_class(labels: Distinct, earlier: list[Any]) -> None:
+    advice = "Pass two classes or numbers, and leave the label missing where it is not known yet."
+    is_word = [as_number(label) is None for label in (*labels.values, *earlier)]
+    if 2 * sum(is_word) < len(is_word):  # One stray word makes text of a file's whole column.
+        labels.refuse(is_word[: len(labels.values)], "is not a number", advice)
+    codes = labels.codes if labels.present is None else labels.codes[labels.present]
+    as_met = codes[np.sort(np.unique(codes, return_index=True)[1])].tolist()
+    two = list(dict.fromkeys([*earlier, *(labels.values[code] for code in as_met)]))[:2]
+    fault = f"is a third class after {reprlib.repr(two)}"
+    labels.refuse([label not in two for label in labels.values], fault, advice)
 
 
 def _refuse_infinity(values: NumberValues, is_used: Array) -> None:

@@ -43,7 +43,7 @@ def monitor(
 
     Parameters
     ----------
-    data : table, path, glob or Files
+    data : table, path, glob, Files or Dask DataFrame
         One row per model call, in any order. Files are streamed.
     baseline : Baseline, path or table
         A `Baseline`, the path of a saved one (``.json``), or data to fit one on.

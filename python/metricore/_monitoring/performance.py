@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -130,10 +129,6 @@ def _few_values(periods: Iterable[Array]) -> list[Any]:
 
 def _meaning(label: Any) -> Any:
     """A file may hold "yes" as 1, and a command line gives 1 as "1"."""
-    if isinstance(label, str):
-        for read in (int, float):
-            with contextlib.suppress(ValueError):
-                return read(label)
     return label if (number := as_number(label)) is None else number
 
 

@@ -19,6 +19,7 @@ UNITS = ("day", "week", "month")
 
 # A column of ids or of instants shows what it is within this many rows.
 _TRIAL_ROWS = 100_000
+_TICKS_PER_DAY = {unit: 86_400 * 1000**power for power, unit in enumerate(("s", "ms", "us", "ns"))}
 _MONTH_FORMS = ("%B", "%b", "%B %Y", "%b %Y", "%b-%Y", "%b-%y", "%m/%Y")
 
 
@@ -109,9 +110,9 @@ def _as_whole(value: Any) -> Any:
 def _in_days(times: Array) -> Array:
     """A missing time gets some day. Dividing is several times quicker than NumPy's own cast."""
     unit, step = np.datetime_data(times.dtype)
-    if unit not in ("s", "ms", "us", "ns") or step != 1 or not times.dtype.isnative:
+    if unit not in _TICKS_PER_DAY or step != 1 or not times.dtype.isnative:
         return times.astype("M8[D]", copy=False)
-    days: Array = times.view(np.int64) // (np.timedelta64(1, "D") // np.timedelta64(1, unit))
+    days: Array = times.view(np.int64) // _TICKS_PER_DAY[unit]
     return days.view("M8[D]")
 
 

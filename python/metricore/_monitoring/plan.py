@@ -121,7 +121,7 @@ class Columns:
         """How a text file's cells are to be read."""
         kinds: dict[str, Kind] = {}
         for name, profile in self.profiles.items():
-            is_flag = name not in self.models and profile.is_within_unit  # Perhaps true and false.
+            is_flag = name not in self.models and profile.may_be_flag  # Written as true and false.
             kinds[name] = "label" if is_flag else "number" if profile.summary else "text"
         kinds |= dict.fromkeys([*self.flags, *filter(None, [self.y_true])], "label")
         return kinds | {self.by: "key" if period is None else "date"}

@@ -42,5 +42,11 @@ class Profile(NamedTuple):
 
     @property
     def is_within_unit(self) -> bool:
-        """Whether it could be a probability or a flag."""
         return self.summary is not None and self.summary.min >= 0 and self.summary.max <= 1
+
+    @property
+    def may_be_flag(self) -> bool:
+        """The edges of a flag are 0, 1, and at most one between them."""
+        return (
+            isinstance(self.bins, NumericBins) and self.is_within_unit and len(self.bins.edges) <= 3
+        )

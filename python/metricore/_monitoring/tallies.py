@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import heapq
+import itertools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,6 @@ from metricore._inputs.arrays import Array
 from metricore._metricore.monitoring import NumberTally, PeriodRows
 from metricore._monitoring.bins import Bins, CategoryBins, NumericBins, as_category
 from metricore._monitoring.columns import Distinct, NumberValues, Values
-from metricore._named.frames import is_missing
 
 _NAMED_UNSEEN = 3
 
@@ -73,15 +74,18 @@ class Tally:
         else:  # No value is known, so it only matters which rows have one.
             codes = np.zeros(len(values.data), np.int8)
             return rows.count_categories(codes, values.filled(), [other], missing, values.name)
-        table = [missing if is_missing(value) else bins.bin_of(value) for value in coded.values]
+        table = bins.bins_of(coded.values)
         counts = rows.count_categories(coded.codes, coded.present, table, missing, values.name)
         if counts[:, other].any() and bins.categories and not bins.is_pooled:
-            self._name_unseen(bins, values.distinct().values)
+            self._name_unseen(coded, np.equal(table, other))
         return counts
 
-    def _name_unseen(self, bins: CategoryBins, values: list[Any]) -> None:
-        new = [as_category(value) for value in values if bins.bin_of(value) == len(bins) - 2]
-        self.unseen = sorted({*self.unseen, *new})[:_NAMED_UNSEEN]
+    def _name_unseen(self, coded: Distinct, is_unseen: Array) -> None:
+        is_used = np.zeros(len(is_unseen), bool)  # A dictionary may list values that no row has.
+        is_used[coded.codes if coded.present is None else coded.codes[coded.present]] = True
+        unseen = itertools.compress(coded.values, (is_unseen & is_used).tolist())
+        first = heapq.nsmallest(_NAMED_UNSEEN, map(as_category, unseen))
+        self.unseen = sorted({*self.unseen, *first})[:_NAMED_UNSEEN]
 
 
 def tally_of(bins: Bins, values: Values) -> Tally:
