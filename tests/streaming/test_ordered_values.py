@@ -20,7 +20,8 @@ from ordered_cases import (
 
 import metricore as mc
 from metricore._errors import UndefinedMetricWarning
-from metricore._streaming.ordered import ranges, shards
+from metricore._streaming import spill
+from metricore._streaming.ordered import ranges, shards, shelf
 
 every_way = pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
 weighted_or_not = pytest.mark.parametrize("weighted", [False, True], ids=["plain", "weighted"])
@@ -229,8 +230,35 @@ def test_no_range_gets_much_more_than_its_share(pattern):
 
 def test_a_misleading_sample_changes_no_value(monkeypatch):
     draw = ranges.draw_sample
-    monkeypatch.setattr(ranges, "draw_sample", lambda task, contest, size: draw(task, contest, 1))
+    monkeypatch.setattr(ranges, "draw_sample", lambda pile, dtype, size: draw(pile, dtype, 1))
     assert_as_one_call(WAYS["spilled"], BINARY, *scored_rows("drifting"))
+
+
+def test_a_file_beyond_the_cache_reads_back(monkeypatch):
+    monkeypatch.setattr(spill, "_CACHED_BYTES", 5000)
+    monkeypatch.setattr(spill, "_WRITTEN_AT_ONCE", 10_000)
+    assert_as_one_call(WAYS["spilled"], BINARY, *scored_rows("smooth"))
+
+
+@weighted_or_not
+@pytest.mark.parametrize("pattern", SCORES)
+def test_rows_that_were_dealt_on_their_way_to_disk(monkeypatch, weighted, pattern):
+    monkeypatch.setattr(shelf, "_LEAST_FILED_BYTES", 1000)
+    monkeypatch.setattr(shelf, "_RANGES_ON_DISK", 5)
+    y, score = scored_rows(pattern)
+    weights = some_weights(ROWS) if weighted else None
+    for way in (WAYS["spilled"], WAYS["merged"]):
+        found, expected = assert_as_one_call(way, BINARY, y, score, weights)
+        assert weighted or found[0] == expected[0]
+    if pattern != "beyond 2^63":
+        assert_as_one_call(WAYS["spilled"], QUANTILES[:2], score, score + y, weights)
+
+
+def test_borders_on_disk_serve_a_wider_type_that_comes_later(monkeypatch):
+    monkeypatch.setattr(shelf, "_LEAST_FILED_BYTES", 1000)
+    (y, narrow), (_, wide) = scored_rows("float32"), scored_rows("smooth")
+    expected = mc.roc_auc_score(np.tile(y, 2), np.append(narrow, wide))
+    assert WAYS["spilled"](["roc_auc"], [(y, narrow), (y, wide)]) == [expected]
 
 
 def test_many_tiny_batches_are_joined():

@@ -8,19 +8,24 @@ namespace {
 using namespace simd;
 
 template <class T>
-void compare(const T* values, Count count, T border, std::uint64_t* is_above,
-             std::uint64_t* is_below) {
-  for (Count row = 0; row < count; row += 64) {
-    std::uint64_t above = 0, below = 0;
+void separate(const T* values, Count words, T border, BorderSide<T>& above, BorderSide<T>& below) {
+  T *above_end = above.values, *below_end = below.values;
+  for (Count word = 0; word < words; ++word) {
+    std::uint64_t is_above = 0, is_below = 0;
 #pragma GCC unroll 16
     for (int bit = 0; bit < 64; bit += kLanes<T>) {
-      const auto vector = load(values + row + bit);
-      above |= to_bits(vector > border) << bit;
-      below |= to_bits(vector < border) << bit;
+      const auto vector = load(values + 64 * word + bit);
+      const std::uint64_t higher = to_bits(vector > border), lower = to_bits(vector < border);
+      above_end = store_chosen(above_end, vector, higher);
+      below_end = store_chosen(below_end, vector, lower);
+      is_above |= higher << bit;
+      is_below |= lower << bit;
     }
-    is_above[row / 64] = above;
-    is_below[row / 64] = below;
+    above.rows[word] = is_above;
+    below.rows[word] = is_below;
   }
+  above.size = above_end - above.values;
+  below.size = below_end - below.values;
 }
 
 template <class V>
@@ -47,10 +52,10 @@ void compensated_sum(const double* values, Count count, double parts[2]) {
   parts[0] = sum, parts[1] = error;
 }
 
-constexpr BorderKernels kTable = {{compare<float>},
-                                  {compare<double>},
-                                  {compare<std::int64_t>},
-                                  {compare<std::uint64_t>},
+constexpr BorderKernels kTable = {{separate<float>},
+                                  {separate<double>},
+                                  {separate<std::int64_t>},
+                                  {separate<std::uint64_t>},
                                   compensated_sum};
 
 }  // namespace

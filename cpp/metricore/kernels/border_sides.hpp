@@ -8,20 +8,25 @@
 
 namespace metricore {
 
+/// The values on one side of a border, in a padded array, and a bit for each row that went there.
+template <class T>
+struct BorderSide {
+  T* values;
+  std::uint64_t* rows;
+  Count size = 0;
+};
+
 template <class T>
 struct BorderKernelsFor {
-  /// Sets a bit per value of a padded array, in whole words. Bits past `count` mean nothing.
-  void (*compare)(const T* values, Count count, T border, std::uint64_t* is_above,
-                  std::uint64_t* is_below);
+  /// Takes whole words of 64 values. Those that equal the border go to neither side.
+  void (*separate)(const T* values, Count words, T border, BorderSide<T>& above,
+                   BorderSide<T>& below);
 };
 
 struct BorderKernels : BorderKernelsFor<float>,
                        BorderKernelsFor<double>,
                        BorderKernelsFor<std::int64_t>,
                        BorderKernelsFor<std::uint64_t> {
-  /// `compare` reads up to this many values past the end.
-  static constexpr Count kOverread = 64;
-
   /// A sum and its rounding error. A median needs the total weight to the last bit.
   void (*compensated_sum)(const double* values, Count count, double parts[2]);
 

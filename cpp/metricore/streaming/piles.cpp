@@ -15,7 +15,7 @@ namespace {
 
 constexpr Count kSpanRows = 32 * kBlockRows;
 constexpr Count kBlockWords = kBlockRows / 64;
-constexpr Count kSpare = BorderKernels::kOverread;
+constexpr Count kSpare = 64;  // Rows are dealt in whole words of bits.
 
 template <class T>
 using BitsOf = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
@@ -171,10 +171,11 @@ class alignas(64) SpanDealer {
     }
     const Count middle = std::ssize(borders) / 2;
     const BorderKernelsFor<T>& table = kernels<BorderKernels>();
-    table.compare(rows.values, count, borders[middle], is_above_, is_below_);
     const Rows above = room, below = room + kStride;
-    const Count higher = choose(rows.values, is_above_, count, above.values);
-    const Count lower = choose(rows.values, is_below_, count, below.values);
+    BorderSide<T> upper_side{above.values, is_above_}, lower_side{below.values, is_below_};
+    std::fill_n(rows.values + count, -count & 63, borders[middle]);
+    table.separate(rows.values, ceil_div(count, 64), borders[middle], upper_side, lower_side);
+    const Count higher = upper_side.size, lower = lower_side.size;
     ties[middle] = static_cast<double>(count - higher - lower);
     if (rows.weights) {
       if (higher + lower < count) ties[middle] = weigh_tie(rows.weights, count, room.weights);

@@ -7,6 +7,7 @@ commits the batch it calls :meth:`Spill.charge`, which cannot fail.
 
 from __future__ import annotations
 
+import contextlib
 import math
 import numbers
 import os
@@ -17,7 +18,7 @@ import threading
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,11 @@ from metricore._errors import refuse_parameter
 from metricore._inputs.roles import to_float
 
 _SIZE = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
+
+# Only the start of a file stays in the system's cache. More would count against a container's
+# memory and push other data out, and filling fresh pages can be slower than the disk.
+_CACHED_BYTES = 256 << 20
+_WRITTEN_AT_ONCE = 16 << 20
 
 
 def parse_memory_limit(limit: object) -> int | None:
@@ -71,8 +77,10 @@ class SpillFile:
                 extents.append(Extent(self, end, array.dtype, array.shape))
                 rest = _bytes_of(np.ascontiguousarray(array))
                 while rest:
-                    written = os.pwrite(self._descriptor, rest, end)
+                    written = os.pwrite(self._descriptor, rest[:_WRITTEN_AT_ONCE], end)
                     rest, end = rest[written:], end + written
+                    if end % _WRITTEN_AT_ONCE < written:
+                        self.advise("DONTNEED", 0, end)
         except BaseException:
             os.ftruncate(self._descriptor, self.size)
             raise
@@ -80,12 +88,21 @@ class SpillFile:
         return extents
 
     def read_into(self, out: NDArray[Any], offset: int) -> None:
-        rest = _bytes_of(out)
+        rest, start = _bytes_of(out), offset
         while rest:
             count = os.preadv(self._descriptor, [rest], offset)
             if count == 0:
                 raise OSError(f"The spill file in {self.folder} was cut short by another program.")
             rest, offset = rest[count:], offset + count
+        self.advise("DONTNEED", start, offset)
+
+    def advise(self, need: Literal["WILLNEED", "DONTNEED"], start: int, end: int) -> None:
+        """Start reading these bytes into the cache, or writing them out of it, and do not wait."""
+        start = max(start, _CACHED_BYTES)
+        if start < end and hasattr(os, "posix_fadvise"):
+            with contextlib.suppress(OSError):
+                advice = getattr(os, f"POSIX_FADV_{need}")
+                os.posix_fadvise(self._descriptor, start, end - start, advice)
 
 
 def _bytes_of(array: NDArray[Any]) -> memoryview:
@@ -118,6 +135,9 @@ class Extent:
     @property
     def nbytes(self) -> int:
         return self.dtype.itemsize * math.prod(self.shape)
+
+    def prefetch(self) -> None:
+        self.file.advise("WILLNEED", self.offset, self.offset + self.nbytes)
 
     def read(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
         out = np.empty(self.shape, self.dtype) if out is None else out

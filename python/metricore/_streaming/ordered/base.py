@@ -14,7 +14,8 @@ from metricore._metricore import require_finite
 from metricore._metricore import streaming as _core
 from metricore._streaming.ordered import ranges
 from metricore._streaming.ordered.header import Header
-from metricore._streaming.ordered.piles import DType, Pile, Run, Shelf, rows_fitting
+from metricore._streaming.ordered.piles import DType, Pile, Run, rows_fitting
+from metricore._streaming.ordered.shelf import Shelf
 from metricore._streaming.spill import Spill
 from metricore._streaming.state import (
     Batch,

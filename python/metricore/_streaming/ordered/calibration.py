@@ -13,7 +13,7 @@ from metricore._probability.calibration import finish_calibration_error
 from metricore._probability.targets import default_pos_label
 from metricore._streaming.ordered.base import Lineup, Piles, Summary, refuse_negative_weights
 from metricore._streaming.ordered.header import Header
-from metricore._streaming.ordered.piles import Pile, Run
+from metricore._streaming.ordered.piles import Run
 from metricore._streaming.ordered.ranges import Contest, Mass, Place, Task, as_amount
 from metricore._streaming.ordered.thresholds import ThresholdState
 from metricore._streaming.spill import Spill
@@ -40,7 +40,7 @@ class BinTask(Task):
 
     def score(self, contest: Contest, place: Place) -> tuple[Array, Array]:
         """The bins that have rows of this range, and the core's four sums for each."""
-        rows, pile = contest.rows, Pile(contest.positives.runs + contest.negatives.runs)
+        rows, pile = contest.rows, contest.both()
         pile.runs += self._stand_ins(place, rows)
         values, weights = pile.whole(self.dtype)
         borders, sums = _core.calibration_sums(

@@ -19,8 +19,9 @@ from metricore._metricore import streaming as _streaming
 from metricore._metricore import thresholds as _core
 from metricore._streaming.ordered.base import Piles, PileShape, Summary, split_by_class
 from metricore._streaming.ordered.header import Header, exact_types
-from metricore._streaming.ordered.piles import Pile, Run, Shelf
-from metricore._streaming.ordered.ranges import LEAST_WORK_BYTES, MOST_WORK_BYTES, Contest
+from metricore._streaming.ordered.piles import Pile, Run
+from metricore._streaming.ordered.ranges import Contest, work_bytes
+from metricore._streaming.ordered.shelf import Shelf
 from metricore._streaming.ordered.sweeps import max_fpr_of, with_warnings
 from metricore._streaming.spill import Spill
 from metricore._streaming.state import Batch
@@ -112,8 +113,7 @@ class Block(NamedTuple):
 
 def _blocks(how: Averaging, header: Header, shelf: Shelf, scratch: Spill) -> Iterator[Block]:
     shapes = pile_shapes(header)
-    size = max(min(scratch.row_bytes / 4, MOST_WORK_BYTES / 4), LEAST_WORK_BYTES)
-    rows = next(iter(shapes.values())).rows_in(size)
+    rows = next(iter(shapes.values())).rows_in(work_bytes(scratch) / 2)
     if header.layout == "labels":
         marks = shelf[MARKS].chunks(rows, np.dtype(bool), False)
         chunks = shelf[SCORES].chunks(rows, header.dtype, header.is_weighted)
@@ -153,7 +153,7 @@ def _one_against_one(
     how: Averaging, header: Header, shelf: Shelf, scratch: Spill
 ) -> dict[Hashable, Contest]:
     regrouped = Shelf(scratch)
-    size = max(min(scratch.row_bytes / 2, MOST_WORK_BYTES), LEAST_WORK_BYTES)
+    size = work_bytes(scratch)
     for own, (label, shape) in zip(how.columns, pile_shapes(header).items(), strict=True):
         for scores, _ in shelf[label].chunks(shape.rows_in(size), header.dtype, False):
             by_column = np.ascontiguousarray(scores.T)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,11 +19,20 @@ _SHORT_RUN_BYTES = 65_536
 _SHORT_RUNS_JOINED = 16
 
 
+class Filing(NamedTuple):
+    """Rows that lie between two neighbours among some falling borders."""
+
+    borders: Array
+    #: How many of the borders are above them.
+    place: int
+
+
 class Run(NamedTuple):
     """Some rows, which never change. Without weights, each counts once."""
 
     values: Array | Extent
     weights: Array | Extent | None = None
+    filing: Filing | None = None
 
     @property
     def rows(self) -> int:
@@ -31,7 +40,7 @@ class Run(NamedTuple):
 
     @property
     def held_bytes(self) -> int:
-        return sum(part.nbytes for part in self if isinstance(part, np.ndarray))
+        return sum(part.nbytes for part in self[:2] if isinstance(part, np.ndarray))
 
     @property
     def kind(self) -> tuple[DType, bool]:
@@ -67,6 +76,17 @@ class Pile:
 
     def chunks(self, rows: int, dtype: DType, weighted: bool) -> Iterator[Chunk]:
         """``rows`` at a time, but for the last."""
+        for parts, following in itertools.pairwise(itertools.chain(self._cut(rows), [[]])):
+            Pile(following).prefetch()
+            yield _joined(parts, dtype, weighted)
+
+    def prefetch(self) -> None:
+        """Have the disk work while the processor does."""
+        for part in (part for run in self.runs for part in run[:2]):
+            if isinstance(part, Extent):
+                part.prefetch()
+
+    def _cut(self, rows: int) -> Iterator[list[Run]]:
         parts, room = [], rows
         for run in self.runs:
             start = 0
@@ -74,10 +94,10 @@ class Pile:
                 parts.append(run.cut(start, start + room))
                 start, room = start + parts[-1].rows, room - parts[-1].rows
                 if room == 0:
-                    yield _joined(parts, dtype, weighted)
+                    yield parts
                     parts, room = [], rows
         if parts:
-            yield _joined(parts, dtype, weighted)
+            yield parts
 
     def load(self, dtype: DType, weighted: bool) -> list[Chunk]:
         """All rows, and no copy of them if they are in memory already."""
@@ -154,51 +174,6 @@ def _written(runs: list[Run], spill: Spill) -> Run:
 
     weights = None if runs[0].weights is None else write([run.weights for run in runs])
     return Run(write([run.values for run in runs]), weights)
-
-
-class Shelf:
-    """The piles of one state, which go to disk together when the budget says so."""
-
-    def __init__(self, spill: Spill, piles: Mapping[Hashable, Pile] | None = None) -> None:
-        self.budget, self.held_bytes = spill, 0
-        self.piles: dict[Hashable, Pile] = {}
-        if piles:
-            self.prepare(piles)()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Shelf, (self.budget, self.piles)
-
-    def __getitem__(self, key: Hashable) -> Pile:
-        return self.piles.get(key) or Pile()
-
-    def prepare(self, additions: Mapping[Hashable, Pile]) -> Callable[[], None]:
-        """Do all that can fail. What this returns adds the rows."""
-        added_bytes = sum(pile.held_bytes for pile in additions.values())
-        if added_bytes > self.budget.row_bytes:
-            additions = {key: pile.on_disk(self.budget) for key, pile in additions.items()}
-            added_bytes = 0
-        added_runs = {key: list(pile.runs) for key, pile in additions.items()}
-        self.budget.make_room(added_bytes)
-        with self.budget.lock:
-            for key in additions:
-                self[key].join_short_runs()
-
-        def commit() -> None:
-            with self.budget.lock:
-                for key, runs in added_runs.items():
-                    self.piles.setdefault(key, Pile()).runs.extend(runs)
-                self.held_bytes += added_bytes
-                self.budget.charge(self, added_bytes)
-
-        return commit
-
-    def spill(self) -> None:
-        self.piles = {key: pile.on_disk(self.budget) for key, pile in self.piles.items()}
-        self.held_bytes = 0
-
-    def clear(self) -> None:
-        with self.budget.lock:
-            self.piles, self.held_bytes = {}, 0
 
 
 def rows_fitting(size: float, dtype: DType, weighted: bool, width: int = 1) -> int:

@@ -23,7 +23,7 @@ from metricore._streaming.spill import Spill
 
 #: What is worked on at once, however small the limit, and where nothing is gained by more.
 LEAST_WORK_BYTES = 65_536
-MOST_WORK_BYTES = 64 << 20
+_MOST_WORK_BYTES = 64 << 20
 
 _MOST_RANGES = 512
 _SAMPLED_PER_RANGE = 32
@@ -44,6 +44,10 @@ class Contest(NamedTuple):
     @property
     def rows(self) -> int:
         return self.positives.rows + self.negatives.rows
+
+    def both(self) -> Pile:
+        """The positives, and then the negatives."""
+        return Pile(self.positives.runs + self.negatives.runs)
 
     @staticmethod
     def joining(parts: Sequence[Contest]) -> Contest:
@@ -114,8 +118,12 @@ class Task(abc.ABC):
         return rows_fitting(max(size, LEAST_WORK_BYTES), self.dtype, self.is_weighted)
 
     def work_rows(self, spill: Spill) -> int:
-        """Rows are loaded, dealt and gathered, so work takes three times their size."""
-        return self.rows_in(min(spill.row_bytes / 3, MOST_WORK_BYTES))
+        return self.rows_in(work_bytes(spill))
+
+
+def work_bytes(spill: Spill) -> float:
+    """Of the rows to take at once. Dealing them takes three times as much memory."""
+    return max(min(spill.row_bytes / 3, _MOST_WORK_BYTES), LEAST_WORK_BYTES)
 
 
 def as_amount(weight: float | Fraction) -> float:
@@ -141,11 +149,11 @@ def measure(task: Task, contest: Contest, spill: Spill) -> Mass:
     return Mass(amounts[0], amounts[1], (min(ends), max(ends)) if ends else ())
 
 
-def draw_sample(task: Task, contest: Contest, size: int) -> Sample:
+def draw_sample(pile: Pile, dtype: DType, size: int) -> Sample:
     """The same for the same rows. A poor one costs time, and never changes a result."""
-    pile, rows = Pile(contest.positives.runs + contest.negatives.runs), contest.rows
+    rows = pile.rows
     drawn = np.arange(rows) if rows <= size else np.random.default_rng(0).integers(rows, size=size)
-    return Sample(pile.values_at(np.sort(drawn), task.dtype), rows)
+    return Sample(pile.values_at(np.sort(drawn), dtype), rows)
 
 
 def choose_borders(samples: Sequence[Sample], ranges: int) -> Array:
@@ -166,10 +174,16 @@ def deal(task: Task, contest: Contest, borders: Array, spill: Spill) -> list[Con
     Under a memory limit, the ranges are on disk.
     """
     dealt = [Contest(Pile(), Pile(), index % 2 == 1) for index in range(2 * len(borders) + 1)]
+    typed_borders = borders.astype(task.dtype)
     for side, pile in enumerate(contest.piles):
-        ties = []
-        for chunk in pile.chunks(task.work_rows(spill), task.dtype, task.is_weighted):
-            values, weights, sizes, tied = _core.deal_to_ranges(*chunk, borders)
+        ties, unfiled = [], Pile()
+        for run in pile.runs:
+            if run.filing and run.filing.borders is borders:
+                dealt[2 * run.filing.place].piles[side].runs.append(run._replace(filing=None))
+            else:
+                unfiled.runs.append(run)
+        for chunk in unfiled.chunks(task.work_rows(spill), task.dtype, task.is_weighted):
+            values, weights, sizes, tied = _core.deal_to_ranges(*chunk, typed_borders)
             del chunk
             ties.append(tied)
             rows = _kept(Run(values, weights), sum(sizes), spill)
@@ -180,7 +194,7 @@ def deal(task: Task, contest: Contest, borders: Array, spill: Spill) -> list[Con
                     part.piles[side].runs.append(rows.cut(start, stop))
         for index, amounts in enumerate(zip(*ties, strict=True)):
             if amount := as_amount(sum(Fraction(as_amount(part)) for part in amounts if part)):
-                tie = Run(borders[index : index + 1], np.array([amount]))
+                tie = Run(typed_borders[index : index + 1], np.array([amount]))
                 dealt[2 * index + 1].piles[side].runs.append(tie)
     return dealt
 
@@ -216,13 +230,25 @@ def score(task: Task, contest: Contest, place: Place, spill: Spill) -> list[Any]
     is_held = all(run.held_bytes for pile in contest.piles for run in pile.runs)
     if contest.is_tie or rows <= task.rows_in(spill.row_bytes / (1 if is_held else 2)):
         return [task.score(contest, place)]
-    ranges = min(math.ceil(rows / task.work_rows(spill)), _MOST_RANGES)
-    sample = draw_sample(task, contest, ranges * _SAMPLED_PER_RANGE)
     with Spill(spill.limit, spill.parent) as scratch:
-        parts = deal(task, contest, choose_borders([sample], ranges), scratch)
+        parts = deal(task, contest, _borders_for(task, contest.both(), spill), scratch)
         masses = [measure(task, part, spill) for part in parts]
-        places = zip(parts, locate(masses, place.above, place.below), strict=True)
-        return [partial for part, at in places for partial in score(task, part, at, spill)]
+        partials = []
+        for index, at in enumerate(locate(masses, place.above, place.below)):
+            for following in parts[index + 2 : index + 3]:  # The next that is like this one.
+                if following.rows <= 2 * task.work_rows(spill):
+                    following.both().prefetch()
+            partials += score(task, parts[index], at, spill)
+        return partials
+
+
+def _borders_for(task: Task, pile: Pile, spill: Spill) -> Array:
+    """Those by which some of the rows lie on disk already, or else new ones."""
+    borders = next((run.filing.borders for run in pile.runs if run.filing), None)
+    if borders is not None:
+        return borders
+    ranges = min(math.ceil(pile.rows / task.work_rows(spill)), _MOST_RANGES)
+    return choose_borders([draw_sample(pile, task.dtype, ranges * _SAMPLED_PER_RANGE)], ranges)
 
 
 def solve(task: Task, contest: Contest, spill: Spill) -> Any:

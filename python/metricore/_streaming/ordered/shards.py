@@ -63,8 +63,8 @@ def line_up(state: OrderedState, header: Header) -> Lineup:
 
 def sample(lineup: Lineup, size: int = 1024) -> Mapping[Hashable, Sample]:
     """All states together should draw some tens of values for each range."""
-    contests = lineup.contests
-    return {key: _ranges.draw_sample(lineup.task, contests[key], size) for key in contests}
+    contests, dtype = lineup.contests, lineup.task.dtype
+    return {key: _ranges.draw_sample(contests[key].both(), dtype, size) for key in contests}
 
 
 def choose_borders(
