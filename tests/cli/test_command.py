@@ -114,7 +114,12 @@ def test_the_positive_label_is_read_as_its_column_is(labels, positive, run, fram
         ("0 1 1 0", ".1 .9 .4 .5", "", "roc_auc average_precision ks log_loss"),
         ("no yes yes no", "610 700 550 580", "", "roc_auc average_precision ks"),
         ("bad ok ok bad", "1 9 4 5", "--pos-label bad", "roc_auc average_precision ks"),
-        ("0 1 1 0", "1 9 4 5", "--threshold 5", "roc_auc average_precision ks accuracy precision recall f1"),
+        (
+            "0 1 1 0",
+            "1 9 4 5",
+            "--threshold 5",
+            "roc_auc average_precision ks accuracy precision recall f1",
+        ),
         ("0 1 1 0", "0 1 0 0", "", "accuracy precision recall f1"),
         ("a b b a", "a b a a", "", "accuracy precision_macro recall_macro f1_macro"),
         ("a b c a", "a b b a", "", "accuracy balanced_accuracy f1_macro"),
@@ -123,7 +128,7 @@ def test_the_positive_label_is_read_as_its_column_is(labels, positive, run, fram
         ("1.5 2 2 1.5", "1 2 2 1", "", "rmse mae r2"),
         ("0 2 1 0", ".1 .9 .4 .5", "--group g", "ndcg@10 map mrr"),
     ],
-)  # fmt: skip
+)
 def test_the_usual_metrics_suit_the_target_and_are_named(y, p, options, expected, run):
     pd.DataFrame({"y": y.split(), "a": p.split(), "g": [1, 1, 2, 2]}).to_csv("x.csv")
     result = run(f"{EVALUATE} {options} --format json")
@@ -277,6 +282,7 @@ def test_version(run):
         ("evaluate odd.csv --y-true y --y-pred b", "Line 3 of odd.csv has 'x' in the column 'b'"),
         ("evaluate odd.csv --y-true y --y-pred c", "line 3 of odd.csv"),
         ("evaluate odd.csv --y-true y --y-pred c", "--missing drop"),
+        ("monitor odd.csv --baseline x.csv --by c --y-pred a", "to watch in --variables."),
         ("compare x.csv --y-true y --y-pred a", "two models or more"),
         ("trec x.csv x.csv", "x.csv"),
         ("coco x.csv x.csv", "x.csv"),

@@ -72,6 +72,9 @@ FORMS = {
     "trailing delimiter on the header": lines(HEADER + ",", *ROWS),
     "a remark of two lines": lines("note," + HEADER, *(f'"a,\n""b""",{row}' for row in ROWS)),
     "a quote within a cell": lines("size," + HEADER, *(f'5" disk,{row}' for row in ROWS)),
+    "a row of totals": lines(HEADER, *ROWS, "Total,,,1,0.625", *[",,,,"] * 9),
+    "accents apart from their letters": CLEAN.replace("ö", "o\N{COMBINING DIAERESIS}", 1),
+    "padding with NUL": CLEAN.replace("Köln", "Köln\0\0", 1),
     "TRUE and FALSE": CLEAN.replace(",0,", ",FALSE,").replace(",1,", ",TRUE,"),
     "yes and no": CLEAN.replace(",0,", ",no,").replace(",1,", ",Yes,"),
     "labels as decimals": CLEAN.replace(",0,", ",0.0,").replace(",1,", ",1.0,"),
@@ -277,6 +280,13 @@ def test_integers_with_much_text_are_categories(save):
     assert "Line 5 of x.csv has '3+'" in source.notes[0]
 
 
+def test_a_row_of_totals_is_noted_and_a_customer_of_that_name_is_kept(save):
+    source = open_source(save("k,x\na,1\nb,2\nTotal,3\n"))
+    assert source.load(["x"])["x"].to_pylist() == [1, 2]
+    assert source.notes == ["x.csv ends with a row of totals, which is skipped."]
+    assert load(save("k,x\nTotal,1\nb,2\nTotal,3\n"), {"x": "any"}) == {"x": [1, 2, 3]}
+
+
 def test_text_columns_stay_text(column):
     assert column(["1", "2", "other"], "label", text_columns=["X"]) == ["1", "2", "other"]
 
@@ -307,6 +317,7 @@ def test_a_row_is_missing_rather_than_empty_if_another_column_has_a_cell(save):
         ('n,x\n1,2\n"a,3\n4,5\n', "Line 3 of x.csv opens a quote"),
         ('n,x\n1,2\n"a,3\n4,5\n"b,6\n', "Line 3 of x.csv opens a quote"),
         ('n,x\n1,2\n3,"4', "Line 3 of x.csv opens a quote"),
+        ("n,x\n1,2\n(1 row affected)\n", "Line 3 of x.csv has 1 cell"),
         ("n,x,x\n1,2,3\n", "2 columns named 'x'"),
         ("n,y\n1,2\n", "x.csv has no such column"),
         (b"n,x\na,1\n\x81,2\n", "Line 3 of x.csv is not valid"),

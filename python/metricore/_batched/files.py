@@ -116,7 +116,10 @@ def _score_piles(scoring: Scoring, piles: Piles, spill: Spill) -> Iterator[Found
 
 
 def column_kinds(source: Source, request: Request) -> dict[str, Kind]:
-    """The columns that are needed, and what the text of each is read as."""
+    """The columns that are needed, and what the text of each is read as.
+
+    The request's ``pos_label`` is read in the same way, so that "yes" still names its class.
+    """
     members = request.members
     has_classes = any(member.target == "classes" for member in members)
     has_labels = request.threshold is None and all(
@@ -133,4 +136,7 @@ def column_kinds(source: Source, request: Request) -> dict[str, Kind]:
         for name in names:
             source.resolve(name, role)
             kinds.setdefault(name, by_role.get(role, "id"))
+    if request.pos_label is not None:
+        y_true = request.roles["y_true"][0]
+        request.pos_label = source.as_label(request.pos_label, y_true, kinds[y_true])
     return kinds

@@ -84,9 +84,12 @@ def in_options(message: str, command: click.Command | None) -> str:
 
     def spell(match: re.Match[str]) -> str:
         name, value = match[1], match[2]
-        after = message[match.end() :]
+        before, after = message[: match.start()], message[match.end() :]
         is_keyword = "=" in match[0] or "_" in (name or "") or match.start() == 0
         is_keyword |= bool(re.match(r"( or \w+)? in mc\.Files", after))
+        is_keyword |= before.endswith(("Set ", "set ")) or (
+            before.endswith(" in ") and after == "."
+        )
         if name not in options or not is_keyword:
             return match[0]
         return options[name] + ("" if value in (None, "True") else f" {value[1:-1]}")

@@ -49,8 +49,8 @@ def usual_metrics(
     truth, predicted = source.rereading(lambda: _sample(source, y_true, predicting))
     is_matrix = len(models[0]) > 1 and len(y_true) == 1
     metrics, target = _choose(truth, predicted, is_matrix, len(y_true) > 1, options)
-    names = ", ".join(metrics)
-    return metrics, f"The metrics are the usual ones for {target}: {names}. Choose others with -m."
+    shown = ", ".join(metrics)
+    return metrics, f"The metrics are the usual ones for {target}: {shown}. Choose others with -m."
 
 
 def _sample(source: Source, y_true: list[str], y_pred: list[str]) -> tuple[_Values, _Values]:

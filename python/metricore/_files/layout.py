@@ -19,6 +19,7 @@ _DELIMITERS = "\t;|,"
 _NO_TABLE = (0, 0)
 
 _VALUE = re.compile(r"\W{0,3}\d[\d\W]*(e[-+]?\d+)?|true|false|yes|no", re.IGNORECASE)
+_TOTALS = re.compile(r"((grand )?totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
 _CLEAR_DECIMAL = re.compile(r"[-+]?(?:0([.,])\d+|\d+([.,])(?:\d\d?|\d{4,})) ?%?")
 
 
@@ -29,13 +30,14 @@ class Layout:
     spare: int  # How many cells, at the end of each row, come from a trailing delimiter.
     widths: list[float]  # Bytes that a cell of each column takes in memory.
     has_title: bool
+    has_rows_like_totals: bool  # Other than the last, as where a customer is called Total.
     start: int  # Of the rows, in bytes.
     decimal: str | None  # The mark that the first rows clearly use, in any column.
 
 
 def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layout | None:
     """None where the file has only blank lines."""
-    if b"\0" in head[:4096]:
+    if is_binary(head):
         raise ValueError(
             f"{name} is not Parquet, Arrow or text. If it is UTF-16 without a byte order mark, "
             "set encoding in mc.Files."
@@ -62,9 +64,25 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
         )
     names, spare = _fit_names([cell.strip('"').strip() for cell in header.cells], rows)
     widths = [_bytes_per_cell(rows, at) for at in range(len(names))]
-    has_title = header is not records[0]
-    start = skipped + header.end
-    return Layout(delimiter, names, spare, widths, has_title, start, _decimal_mark(rows))
+    return Layout(
+        delimiter,
+        names,
+        spare,
+        widths,
+        has_title=header is not records[0],
+        has_rows_like_totals=any(starts_as_totals(row.cells) for row in rows[:-1]),
+        start=skipped + header.end,
+        decimal=_decimal_mark(rows),
+    )
+
+
+def is_binary(head: bytes) -> bool:
+    """Later on, NUL may be padding from a table of fixed widths."""
+    return re.match(rb"[^\r\n\0]*+[\r\n]?\0", head[:4096]) is not None
+
+
+def starts_as_totals(cells: list[str]) -> bool:
+    return _TOTALS.fullmatch(next(filter(None, cells))) is not None
 
 
 def _sample(head: bytes, delimiter: str, is_whole: bool) -> list[Record]:

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 import pyarrow as pa
@@ -51,7 +52,7 @@ def tidy(cells: pa.Array, missing: Sequence[str] | None, *, is_text: bool = Fals
     """Without outer spaces, and with null for the spellings of a missing value."""
     if pc.any(pc.starts_with(cells, " ")).as_py():  # After a space, a parser keeps the quotes.
         cells = pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
-    trimmed = compared = pc.utf8_trim_whitespace(cells)
+    trimmed = compared = pc.utf8_trim_whitespace(pc.ascii_rtrim(cells, "\0"))
     if missing is not None:
         spellings = ["", *missing]
     elif is_text:
@@ -63,6 +64,15 @@ def tidy(cells: pa.Array, missing: Sequence[str] | None, *, is_text: bool = Fals
 
 def keep_matching(cells: pa.Array, pattern: str) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(cells, f"(?i)^(?:{pattern})$"), cells, None)
+
+
+def _composed(cells: pa.Array) -> pa.Array:
+    """macOS may store an accent apart from its letter. Arrow's own NFC does not put it back."""
+    is_decomposed = pc.match_substring_regex(cells, r"\p{Mn}").fill_null(False)
+    if not is_decomposed.true_count:
+        return cells
+    texts = [unicodedata.normalize("NFC", text) for text in cells.filter(is_decomposed).to_pylist()]
+    return pc.replace_with_mask(cells, is_decomposed, pa.array(texts))
 
 
 def _integers(pattern: str, cells: pa.Array) -> pa.Array:
@@ -124,7 +134,7 @@ def _reading_of_integers(pattern: str) -> Reading:
     return Reading("a number", pa.int64(), functools.partial(_integers, pattern), _plain_integers)
 
 
-TEXT = Reading("text", pa.string(), lambda cells: cells)
+TEXT = Reading("text", pa.string(), _composed)
 
 INTEGERS = _reading_of_integers(r"[-+]?\d{1,30}")
 

@@ -12,13 +12,15 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from metricore._files.decoding import Text, count_lines
-from metricore._files.layout import Layout, find_layout
+from metricore._files.layout import Layout, find_layout, is_binary, starts_as_totals
 from metricore._files.options import Files
 from metricore._files.paths import File
 from metricore._files.records import end_of_whole_records, open_quote, split_records, stray_quote
 
 LONGEST_LINE = 1 << 20
 
+_BLANKS = b' \t\r\n",;|'
+_FILLED = re.compile(b"[^%b]" % _BLANKS)
 _LINE = re.compile(rb"[^\r\n]*")
 _UNCLOSED = "opens a quote that is not closed. Close it, or write a quote within a cell twice."
 
@@ -37,7 +39,7 @@ def open_sheet(file: File, options: Files) -> Sheet | None:
         if len(head) > LONGEST_LINE:
             is_whole = False
             break
-    if b"\0" not in head[:4096] and _first_line_length(head) > LONGEST_LINE:
+    if not is_binary(head) and _first_line_length(head) > LONGEST_LINE:
         _refuse_long_line(text, 0)
     if (layout := find_layout(head, is_whole, options, file.name)) is None:
         return None
@@ -53,8 +55,29 @@ class Sheet:
         self.file = text.file
         self.layout = layout
         self.estimated_rows = estimated_rows
+        self.has_totals = False  # Known once the blocks have been read.
 
     def blocks(self) -> Iterator[Block]:
+        last = None
+        for block in self._every_block():
+            if _FILLED.search(block.text):
+                if last is not None:
+                    yield last
+                last = block
+        if last is not None:
+            yield self._without_totals(last)
+
+    def _without_totals(self, block: Block) -> Block:
+        """A last row that starts with "Total" is a spreadsheet's sums, unless others do so too."""
+        delimiter = self.layout.delimiter
+        start = end_of_whole_records(block.text.rstrip(_BLANKS), delimiter)
+        for record in split_records(block.text[start:], delimiter):
+            if starts_as_totals(record.cells) and not self.layout.has_rows_like_totals:
+                self.has_totals = True
+                return block._replace(text=block.text[:start] + b"\n")
+        return block
+
+    def _every_block(self) -> Iterator[Block]:
         delimiter, offset = self.layout.delimiter, self.layout.start
         rest, to_skip = b"", self.layout.start
         for chunk in self.text.chunks():

@@ -133,8 +133,9 @@ class Source(abc.ABC):
 
     def as_label(self, value: Any, column: str, kind: Kind = "label") -> Any:
         """A label as the column holds it: "yes" is True where its cells are read as yes and no."""
-        arrow_type = self.schema([column], kinds={column: kind}).types[0]
-        return read_label(value, arrow_type) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        return read_label(value, self.schema([column], kinds={column: kind}).types[0])
 
     def estimated_bytes(self, columns: Iterable[str]) -> int:
         """Of these columns in memory."""

@@ -130,6 +130,8 @@ class TextSource(Source):
             guesses = {name: self._guess(name, kind, misfit.sheet) for name, kind in wanted.items()}
             self._observe(misfit.sheet, misfit.block, guesses)
             raise TypesChanged(f"A column of {misfit.sheet.file.name} changes its type.") from None
+        summed = [sheet.file for sheet in self._sheets if sheet.has_totals]
+        self._note_files(summed, "ends with a row of totals, which is skipped")
         if self._options.encoding is None:
             legacy = [sheet.file for sheet in self._sheets if sheet.text.encoding == "cp1252"]
             self._note_files(legacy, "is not UTF-8, and is read as Windows-1252")
