@@ -244,6 +244,11 @@ def test_an_infinite_loss_stays_infinite():
     assert value_of("cross_entropy", ([1], [0.0]), ([0], [0.5])) == math.inf
 
 
+def test_a_mean_loss_stays_finite_where_its_sum_would_not():
+    batches = ([1, 1, 1], [-709.0] * 3), ([1], [-709.0]), ([1], [0.0])
+    assert value_of("exponential_loss", *batches) == close_to(math.exp(709) * 0.8)
+
+
 def test_counts_beyond_32_bits_stay_exact():
     names = [mc.metric("accuracy", normalize=False), "rand_score"]
     accumulator = of_batches(names, ([0, 0, 1], [0, 1, 1]))

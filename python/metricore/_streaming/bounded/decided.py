@@ -11,6 +11,7 @@ from metricore._named.decisions import BOTH_CLASSES
 from metricore._named.entry import Truth
 from metricore._named.metric import SingleMetric
 from metricore._named.panel import Planner
+from metricore._streaming.bounded.recipes import plain_recipe
 from metricore._streaming.classes import (
     NO_CLASSES,
     joined_classes,
@@ -41,8 +42,6 @@ class DecidedState(State):
     """It remembers the two classes, since each batch by itself might have another pair."""
 
     def __init__(self, metrics: Sequence[SingleMetric], spill: Spill) -> None:
-        from metricore._streaming.bounded.recipes import plain_recipe
-
         super().__init__(metrics, spill)
         decided = [once_decided(metric) for metric in metrics]
         self._inner, self._classes = plain_recipe(decided[0]).state(decided, spill), NO_CLASSES

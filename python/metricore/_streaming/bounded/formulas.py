@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +37,8 @@ from metricore._targets import Labels, is_text
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
+
+_HUGE, _HUGE_UNIT = 2.0**900, 2.0**128
 
 
 class Formula(abc.ABC):
@@ -249,9 +252,15 @@ class TopK(Formula):
 
 
 class TrainingLoss(Formula):
-    """Numbers say by themselves which class they are. Only text needs the other classes."""
+    """Numbers say by themselves which class they are. Only text needs the other classes.
+
+    Huge totals have a third sum in a larger unit, since their mean may still be finite.
+    """
 
     argument = "y_score"
+
+    def terms(self, outline: Outline) -> int:
+        return 3
 
     def check_classes(self, classes: Array, outline: Outline) -> None:
         if outline.predicted_columns == 1:
@@ -262,14 +271,21 @@ class TrainingLoss(Formula):
         return self.labels is not None or not (takes_text and is_text(classes))
 
     def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Any:
-        options = {**self.metric.entry.options, "sample_weight": weights, "reduction": "sum"}
+        options = {**self.metric.entry.options, "reduction": "sum"}
         if labels is not None:
             options["labels"] = labels
-        total = self.metric.entry.function(y_true, y_pred, **options)
-        return total, len(y_true) if weights is None else np.sum(weights, dtype=np.float64)
+        add_up = functools.partial(self.metric.entry.function, y_true, y_pred, **options)
+        weight = len(y_true) if weights is None else np.sum(weights, dtype=np.float64)
+        if abs(total := add_up(sample_weight=weights)) < _HUGE:
+            return total, weight, 0
+        each = np.ones(len(y_true)) if weights is None else np.asarray(weights, np.float64)
+        return 0, weight, add_up(sample_weight=each / _HUGE_UNIT)
 
     def finish(self, sums: list[float], outline: Outline) -> float:
-        return per_weight(*sums) if option(self.metric, "reduction") == "mean" else sums[0]
+        total, weight, huge = sums
+        if option(self.metric, "reduction") == "sum":
+            return total + huge * _HUGE_UNIT
+        return per_weight(total, weight) + huge / weight * _HUGE_UNIT
 
 
 class CrossEntropy(TrainingLoss):

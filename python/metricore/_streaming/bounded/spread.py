@@ -39,6 +39,7 @@ class Moments(NamedTuple):
     losses: Sums
 
     @classmethod
+    @functools.lru_cache(maxsize=8)
     def empty(cls, outputs: int) -> Moments:
         zeros = Sums.of(np.zeros((2, outputs)))
         return cls(Sums.of(0.0), zeros, zeros)
