@@ -67,7 +67,7 @@ def keep_matching(cells: pa.Array, pattern: str) -> pa.Array:
 
 
 def _composed(cells: pa.Array) -> pa.Array:
-    """macOS may store an accent apart from its letter. Arrow's own NFC does not put it back."""
+    """macOS may store an accent apart from its letter. Older pyarrow's NFC does not put it back."""
     is_decomposed = pc.match_substring_regex(cells, r"\p{Mn}").fill_null(False)
     if not is_decomposed.true_count:
         return cells
@@ -84,7 +84,8 @@ def _integers(pattern: str, cells: pa.Array) -> pa.Array:
 
 def _plain_integers(cells: pa.Array) -> pa.Array:
     values = cells.cast(pa.int64())
-    if not values.cast(pa.string()).equals(cells):
+    are_digits = pc.max(pc.binary_length(cells)).as_py() == 1
+    if not (are_digits or values.cast(pa.string()).equals(cells)):
         raise pa.ArrowInvalid("The cast also takes 007 and 0x7.")
     return values
 

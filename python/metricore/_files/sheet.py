@@ -105,7 +105,7 @@ class Sheet:
             raise ValueError(f"{self.text.place(block.offset + at)} {_UNCLOSED}")
         if not all(pc.all(_is_blank(table[str(at)]), min_count=0).as_py() for at in spare):
             self._refuse_uneven_row(block)
-        if all(pc.any(_is_blank(column)).as_py() for column in table.columns):
+        if all(c.null_count or pc.any(pc.utf8_is_space(c)).as_py() for c in table.columns):
             filled = pa.scalar(False)
             for column in self._parse(block, range(width), ()).columns:
                 filled = pc.or_(filled, pc.invert(_is_blank(column)))

@@ -1,0 +1,42 @@
+"""The examples in the manual run, and those in the help are valid command lines."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from metricore._cli import main
+from metricore._cli.app import metricore
+
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "command-line.md"
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def test_the_manual(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    steps = re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", PAGE.read_text("utf-8"), re.MULTILINE)
+    assert len(steps) > 10
+    status = 0
+    for line, shown in steps:
+        program, *arguments = shlex.split(line)
+        if program == "echo":
+            assert status == int(shown)
+            status = 0
+            continue
+        assert status == 0
+        if program == "cat":
+            Path(*arguments).write_text(shown)
+        else:
+            status = main(arguments)
+            printed = "".join(capsys.readouterr())
+            assert doctest.OutputChecker().check_output(shown, printed, FLAGS), printed
+
+
+@pytest.mark.parametrize("command", [metricore, *metricore.commands.values()], ids=str)
+def test_the_help(command):
+    examples = re.findall(r"metricore (\w+) ?(.*)", command.epilog.replace("\\\n", ""))
+    assert examples
+    for name, rest in examples:
+        assert not metricore.commands[name].make_context(name, shlex.split(rest)).args
