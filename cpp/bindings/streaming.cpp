@@ -13,14 +13,25 @@ namespace {
 using PileWeights = py::array_t<double, py::array::c_style | py::array::forcecast>;
 using ClassAmounts = std::pair<double, double>;
 
+/// Uninitialised, in working memory: the pages of one such array serve the next.
+py::array passing_array(Count size, const py::dtype& dtype) {
+  auto bytes = std::make_unique<ScratchBytes>(size, dtype.itemsize());
+  const py::capsule owner(bytes.get(), [](void* held) { delete static_cast<ScratchBytes*>(held); });
+  return {dtype, py::array::ShapeContainer{size}, bytes.release()->data(), owner};
+}
+
+py::array lasting_array(Count size, const py::dtype& dtype) {
+  return {dtype, py::array::ShapeContainer{size}};
+}
+
 /// New arrays for rows, as Python and as the core see them.
 struct NewPile {
-  NewPile(const py::dtype& dtype, Count size, bool is_weighted)
-      : values(dtype, py::array::ShapeContainer{size}),
+  NewPile(decltype(lasting_array)& make, const py::dtype& dtype, Count size, bool is_weighted)
+      : values(make(size, dtype)),
         rows{element_type(dtype, "dtype"), values.mutable_data(), nullptr, size} {
     if (!is_weighted) return;
-    py::array_t<double> array(size);
-    rows.weights = array.mutable_data();
+    py::array array = make(size, py::dtype::of<double>());
+    rows.weights = static_cast<double*>(array.mutable_data());
     weights = array;
   }
 
@@ -28,14 +39,6 @@ struct NewPile {
   py::object weights = py::none();
   PileRows rows;
 };
-
-PileRows pile_rows_from(const py::array& values, const std::optional<PileWeights>& weights = {}) {
-  if (!(values.flags() & py::array::c_style) || (weights && weights->size() != values.size())) {
-    refuse("A pile has contiguous values, and a weight for each or for none.");
-  }
-  return {element_type(values.dtype(), "values"), const_cast<void*>(values.data()),
-          weights ? const_cast<double*>(weights->data()) : nullptr, values.size()};
-}
 
 /// Arrays of one type, end to end and without a copy. None is empty.
 class JoinedArrays {
@@ -60,14 +63,29 @@ class JoinedArrays {
   std::vector<Chunk> chunks_;
 };
 
+/// From a tuple that starts with a list of values, and a list of their weights or None.
+class JoinedPiles {
+ public:
+  explicit JoinedPiles(const py::tuple& piles) : values_(piles[0].cast<py::list>(), "y_score") {
+    if (!piles[1].is_none()) weights_.emplace(piles[1].cast<py::list>(), "sample_weight");
+  }
+
+  Column values() const { return values_.column(); }
+  std::optional<Column> weights() const {
+    return weights_ ? std::optional(weights_->column()) : std::nullopt;
+  }
+
+ private:
+  JoinedArrays values_;
+  std::optional<JoinedArrays> weights_;
+};
+
 /// Runs `compute(rows)` without the GIL on (values, weights or None, the number of positives),
 /// where the positives come first.
 template <class Compute>
 auto on_joined_piles(const py::tuple& piles, const Compute& compute) {
-  const JoinedArrays values(piles[0].cast<py::list>(), "y_score");
-  std::optional<JoinedArrays> weights;
-  if (!piles[1].is_none()) weights.emplace(piles[1].cast<py::list>(), "sample_weight");
-  const Count size = values.column().size();
+  const JoinedPiles rows(piles);
+  const Count size = rows.values().size();
   const Count positives = std::clamp<Count>(piles[2].cast<Count>(), 0, size);
   return without_gil([&] {
     const Scratch<std::uint64_t> bits(size / 64 + 1);
@@ -75,8 +93,8 @@ auto on_joined_piles(const py::tuple& piles, const Compute& compute) {
     bits[positives / 64] = (std::uint64_t{1} << positives % 64) - 1;
     const Column labels("y_true", ElementType::bit,
                         Chunk{reinterpret_cast<const std::byte*>(bits.data()), 0, size});
-    return compute(ScoredRows({labels, std::int64_t{1}, std::int64_t{0}}, values.column(),
-                              weights ? std::optional(weights->column()) : std::nullopt));
+    return compute(
+        ScoredRows({labels, std::int64_t{1}, std::int64_t{0}}, rows.values(), rows.weights()));
   });
 }
 
@@ -110,20 +128,23 @@ py::array score_bins_to_python(const std::vector<ScoreBin>& bins) {
 void register_piles(py::module_& module) {
   module.def("pile_by_class", [](const py::tuple& tuple, const py::dtype& dtype) {
     const ScoredRows rows = scored_rows_from(tuple);
-    const NewPile out(dtype, rows.size(), rows.weights.has_value());
+    const NewPile out(lasting_array, dtype, rows.size(), rows.weights.has_value());
     const ClassSizes sizes = without_gil([&] { return pile_by_class(rows, out.rows); });
     return py::make_tuple(out.values, out.weights, sizes.rows[kNegative], sizes.rows[kPositive],
                           sizes.has_negative_weights);
   });
-  module.def("deal_to_ranges", [](const py::array& values,
-                                  const std::optional<PileWeights>& weights,
-                                  const py::array& border_values) {
-    const PileRows rows = pile_rows_from(values, weights), borders = pile_rows_from(border_values);
-    if (borders.type != rows.type) refuse("Borders have the type of the values.");
-    const NewPile out(values.dtype(), rows.size, weights.has_value());
-    const DealtRows dealt = without_gil([&] { return deal_to_ranges(rows, borders, out.rows); });
+  module.def("deal_to_ranges", [](const py::tuple& piles, const py::array& border_values) {
+    if (!(border_values.flags() & py::array::c_style)) refuse("Borders are contiguous.");
+    const JoinedPiles rows(piles);
+    const NewPile out(passing_array, border_values.dtype(), rows.values().size(),
+                      rows.weights().has_value());
+    const PileRows borders{out.rows.type, const_cast<void*>(border_values.data()), nullptr,
+                           border_values.size()};
+    const DealtRows dealt = without_gil(
+        [&] { return deal_to_ranges(rows.values(), rows.weights(), borders, out.rows); });
     return py::make_tuple(out.values, out.weights, dealt.between, dealt.at);
   });
+  module.def("passing_array", &passing_array);
   module.def("total_of", [](const PileWeights& weights) {
     const std::span all(weights.data(), weights.size());
     return without_gil([&] { return total_of(all).value(); });

@@ -20,7 +20,7 @@ from ordered_cases import (
 
 import metricore as mc
 from metricore._errors import UndefinedMetricWarning
-from metricore._streaming import spill
+from metricore._streaming import spill_file
 from metricore._streaming.ordered import ranges, shards, shelf
 
 every_way = pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
@@ -234,9 +234,12 @@ def test_a_misleading_sample_changes_no_value(monkeypatch):
     assert_as_one_call(WAYS["spilled"], BINARY, *scored_rows("drifting"))
 
 
-def test_a_file_beyond_the_cache_reads_back(monkeypatch):
-    monkeypatch.setattr(spill, "_CACHED_BYTES", 5000)
-    monkeypatch.setattr(spill, "_WRITTEN_AT_ONCE", 10_000)
+@pytest.mark.parametrize("page", [4096, 100], ids=["taken", "refused by the system"])
+def test_transfers_past_the_cache(monkeypatch, page):
+    monkeypatch.setattr(spill_file, "_CACHED_BYTES", 5000)
+    monkeypatch.setattr(spill_file, "_LEAST_DIRECT_BYTES", 4096)
+    monkeypatch.setattr(spill_file, "_MOST_DIRECT_BYTES", 32_768)
+    monkeypatch.setattr(spill_file, "_PAGE", page)
     assert_as_one_call(WAYS["spilled"], BINARY, *scored_rows("smooth"))
 
 
@@ -252,6 +255,14 @@ def test_rows_that_were_dealt_on_their_way_to_disk(monkeypatch, weighted, patter
         assert weighted or found[0] == expected[0]
     if pattern != "beyond 2^63":
         assert_as_one_call(WAYS["spilled"], QUANTILES[:2], score, score + y, weights)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_piles_large_enough_to_be_read_and_written_on_another_thread(threads):
+    mc.set_num_threads(threads)
+    rows = scored_rows("smooth", 200_000)
+    found = panel_of(BINARY, [rows] * 20, "26MB").values()
+    assert found == pytest.approx(in_one_call(BINARY, *rows), rel=1e-12)
 
 
 def test_borders_on_disk_serve_a_wider_type_that_comes_later(monkeypatch):

@@ -131,6 +131,12 @@ ClassSizes pile_by_class(const ScoredRows& rows, T* values_out, double* weights_
   return found;
 }
 
+template <class T>
+void copy_rows(const Column& column, Count begin, Count count, T* out) {
+  const T* const rows = column.read(begin, count, out);
+  if (rows != out) std::copy_n(rows, count, out);
+}
+
 /// Halves the borders again and again, and with them the rows of one span, which stay in cache.
 template <class T>
 class alignas(64) SpanDealer {
@@ -148,11 +154,12 @@ class alignas(64) SpanDealer {
   };
 
   /// Writes `borders.size() + 1` sizes and `borders.size()` ties, where they are not zero.
-  void deal(Rows rows, Count count, std::span<const T> borders, Rows out, Count* sizes,
-            double* ties) {
+  void deal(const Column& values, const std::optional<Column>& weights, Count begin, Count count,
+            std::span<const T> borders, Rows out, Count* sizes, double* ties) {
     const Count room = (2 * std::bit_width(borders.size()) + 1) * kStride;
-    const Rows padded{values_.at_least(room), rows.weights ? weights_.at_least(room) : nullptr};
-    rows.copy(count, padded);
+    const Rows padded{values_.at_least(room), weights ? weights_.at_least(room) : nullptr};
+    copy_rows(values, begin, count, padded.values);
+    if (weights) copy_rows(*weights, begin, count, padded.weights);
     out_ = out;
     split(padded, count, borders, padded + kStride, sizes, ties);
   }
@@ -202,21 +209,21 @@ class alignas(64) SpanDealer {
 };
 
 template <class T>
-DealtRows deal_to_ranges(const PileRows& pile, std::span<const T> borders, const PileRows& out) {
+DealtRows deal_to_ranges(const Column& values, const std::optional<Column>& weights,
+                         std::span<const T> borders, const PileRows& out) {
   using Rows = typename SpanDealer<T>::Rows;
-  const Count spans = ceil_div(pile.size, kSpanRows), ranges = std::ssize(borders) + 1;
-  const Scratch<T> values(pile.size);
-  const Scratch<double> weights(pile.weights ? pile.size : 0);
-  const Rows rows{static_cast<T*>(pile.values), pile.weights};
-  const Rows by_span{values.data(), pile.weights ? weights.data() : nullptr};
+  const Count spans = ceil_div(values.size(), kSpanRows), ranges = std::ssize(borders) + 1;
+  const Scratch<T> span_values(values.size());
+  const Scratch<double> span_weights(weights ? values.size() : 0);
+  const Rows by_span{span_values.data(), weights ? span_weights.data() : nullptr};
   std::vector<Count> sizes(spans * ranges), places(spans * ranges);
   std::vector<double> ties(spans * ranges);
-  const Team team(pile.size);
+  const Team team(values.size());
   std::vector<SpanDealer<T>> dealers(team.size());
-  team.run_spans(pile.size, kSpanRows, [&](Count begin, Count end, int worker) {
+  team.run_spans(values.size(), kSpanRows, [&](Count begin, Count end, int worker) {
     const Count first = begin / kSpanRows * ranges;
-    dealers[worker].deal(rows + begin, end - begin, borders, by_span + begin, &sizes[first],
-                         &ties[first]);
+    dealers[worker].deal(values, weights, begin, end - begin, borders, by_span + begin,
+                         &sizes[first], &ties[first]);
   });
 
   DealtRows dealt;
@@ -248,10 +255,12 @@ ClassSizes pile_by_class(const ScoredRows& rows, const PileRows& out) {
   });
 }
 
-DealtRows deal_to_ranges(const PileRows& rows, const PileRows& borders, const PileRows& out) {
-  return with_pile_type(rows.type, [&]<class T>(T) {
-    return deal_to_ranges(rows, std::span(static_cast<const T*>(borders.values), borders.size),
-                          out);
+DealtRows deal_to_ranges(const Column& values, const std::optional<Column>& weights,
+                         const PileRows& borders, const PileRows& out) {
+  if (weights) require_same_length(values, *weights);
+  return with_pile_type(borders.type, [&]<class T>(T) {
+    return deal_to_ranges(values, weights,
+                          std::span(static_cast<const T*>(borders.values), borders.size), out);
   });
 }
 

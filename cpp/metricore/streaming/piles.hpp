@@ -35,7 +35,8 @@ struct DealtRows {
 
 /// Copies the rows between falling `borders` to `out`, range after range. Rows that equal a border
 /// are only counted, so a tie of any size takes no room.
-DealtRows deal_to_ranges(const PileRows& rows, const PileRows& borders, const PileRows& out);
+DealtRows deal_to_ranges(const Column& values, const std::optional<Column>& weights,
+                         const PileRows& borders, const PileRows& out);
 
 CompensatedSum total_of(std::span<const double> weights);
 

@@ -10,6 +10,8 @@ Piles: TypeAlias = tuple[list[Array], list[Array] | None, int]
 # The positives, the negatives, whether they are weighted, whether AUC, average precision and KS are
 # wanted, and the values of max_fpr.
 Curve: TypeAlias = tuple[float, float, bool, bool, bool, bool, tuple[float, ...]]
+# The values, their weights, the rows between the borders, and the rows or the weight at each.
+Dealt: TypeAlias = tuple[Array, Array | None, list[int], list[float]]
 Swept: TypeAlias = tuple[bytes, list[float]]
 
 MOST_DROPPED_BITS: int
@@ -19,8 +21,9 @@ def pile_by_class(
     rows: CoreRows, dtype: np.dtype[Any], /
 ) -> tuple[Array, Array | None, int, int, bool]: ...
 def deal_to_ranges(
-    values: Array, weights: Array | None, borders: Array, /
-) -> tuple[Array, Array | None, list[int], list[float]]: ...
+    piles: Piles, borders: Array, /
+) -> Dealt: ...
+def passing_array(size: int, dtype: np.dtype[Any], /) -> Array: ...
 def total_of(weights: Array, /) -> float: ...
 
 # A row per output, and the largest of all.

@@ -7,31 +7,25 @@ commits the batch it calls :meth:`Spill.charge`, which cannot fail.
 
 from __future__ import annotations
 
-import contextlib
 import math
 import numbers
 import os
 import re
-import shutil
 import tempfile
 import threading
 import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
 from metricore._errors import refuse_parameter
 from metricore._inputs.roles import to_float
+from metricore._streaming.spill_file import Extent, SpillFile
+
+__all__ = ["Extent", "Holder", "Spill", "parse_memory_limit"]
 
 _SIZE = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
-
-# Only the start of a file stays in the system's cache. More would count against a container's
-# memory and push other data out, and filling fresh pages can be slower than the disk.
-_CACHED_BYTES = 256 << 20
-_WRITTEN_AT_ONCE = 16 << 20
 
 
 def parse_memory_limit(limit: object) -> int | None:
@@ -48,101 +42,6 @@ def parse_memory_limit(limit: object) -> int | None:
     if not 1 <= size < 2**63:
         refuse_parameter("memory_limit", limit, 'a number of bytes, or text such as "500MB"')
     return round(size)
-
-
-def _remove_folder(folder: str, owner: int) -> None:
-    if os.getpid() == owner:  # A forked child leaves its parent's files alone.
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-class SpillFile:
-    """A file that only grows, in a folder of its own that only this user can enter.
-
-    It is removed when its last :class:`Extent` is gone, and at exit.
-    """
-
-    def __init__(self, parent: str | None) -> None:
-        self.owner = os.getpid()
-        self.size = 0
-        self.folder = tempfile.mkdtemp(prefix="metricore-", dir=parent)
-        self.remove = weakref.finalize(self, _remove_folder, self.folder, self.owner)
-        self._descriptor, _ = tempfile.mkstemp(suffix=".spill", dir=self.folder)
-        weakref.finalize(self, os.close, self._descriptor).atexit = False
-
-    def append(self, arrays: Sequence[NDArray[Any]]) -> list[Extent]:
-        """Write all of the arrays, or none."""
-        extents, end = [], self.size
-        try:
-            for array in arrays:
-                extents.append(Extent(self, end, array.dtype, array.shape))
-                rest = _bytes_of(np.ascontiguousarray(array))
-                while rest:
-                    written = os.pwrite(self._descriptor, rest[:_WRITTEN_AT_ONCE], end)
-                    rest, end = rest[written:], end + written
-                    if end % _WRITTEN_AT_ONCE < written:
-                        self.advise("DONTNEED", 0, end)
-        except BaseException:
-            os.ftruncate(self._descriptor, self.size)
-            raise
-        self.size = end
-        return extents
-
-    def read_into(self, out: NDArray[Any], offset: int) -> None:
-        rest, start = _bytes_of(out), offset
-        while rest:
-            count = os.preadv(self._descriptor, [rest], offset)
-            if count == 0:
-                raise OSError(f"The spill file in {self.folder} was cut short by another program.")
-            rest, offset = rest[count:], offset + count
-        self.advise("DONTNEED", start, offset)
-
-    def advise(self, need: Literal["WILLNEED", "DONTNEED"], start: int, end: int) -> None:
-        """Start reading these bytes into the cache, or writing them out of it, and do not wait."""
-        start = max(start, _CACHED_BYTES)
-        if start < end and hasattr(os, "posix_fadvise"):
-            with contextlib.suppress(OSError):
-                advice = getattr(os, f"POSIX_FADV_{need}")
-                os.posix_fadvise(self._descriptor, start, end - start, advice)
-
-
-def _bytes_of(array: NDArray[Any]) -> memoryview:
-    if not array.flags.c_contiguous or array.dtype.hasobject:
-        raise TypeError("Only contiguous arrays of plain values can be spilled.")
-    return array.reshape(-1).view(np.uint8).data
-
-
-@dataclass(frozen=True, slots=True)
-class Extent:
-    """An array on disk. It never changes, so states can share it. It pickles as the array."""
-
-    file: SpillFile
-    offset: int
-    dtype: np.dtype[Any]
-    shape: tuple[int, ...]
-
-    def __len__(self) -> int:
-        return self.shape[0]
-
-    def __getitem__(self, rows: slice) -> Extent:
-        """Consecutive rows, which are not read yet."""
-        start, stop, _ = rows.indices(len(self))
-        offset = self.offset + start * self.dtype.itemsize * math.prod(self.shape[1:])
-        return Extent(self.file, offset, self.dtype, (max(stop - start, 0), *self.shape[1:]))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return np.asarray, (self.read(),)
-
-    @property
-    def nbytes(self) -> int:
-        return self.dtype.itemsize * math.prod(self.shape)
-
-    def prefetch(self) -> None:
-        self.file.advise("WILLNEED", self.offset, self.offset + self.nbytes)
-
-    def read(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        out = np.empty(self.shape, self.dtype) if out is None else out
-        self.file.read_into(out, self.offset)
-        return out
 
 
 class Holder(Protocol):

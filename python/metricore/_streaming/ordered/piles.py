@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from metricore._inputs.arrays import Array
+from metricore._metricore import streaming as _core
+from metricore._metricore import thread_count
 from metricore._streaming.spill import Extent, Spill
 
 DType: TypeAlias = "np.dtype[Any]"
+T = TypeVar("T")
+U = TypeVar("U")
+
+#: From here on, it pays to reuse memory, to use another thread, and to cut into pieces.
+LARGE_BYTES = 4 << 20
 
 # Short runs are joined, this many at a time, so that tiny batches cost no more memory than others.
 _SHORT_RUN_BYTES = 65_536
@@ -76,17 +85,10 @@ class Pile:
 
     def chunks(self, rows: int, dtype: DType, weighted: bool) -> Iterator[Chunk]:
         """``rows`` at a time, but for the last."""
-        for parts, following in itertools.pairwise(itertools.chain(self._cut(rows), [[]])):
-            Pile(following).prefetch()
-            yield _joined(parts, dtype, weighted)
+        return (_joined(part.runs, dtype, weighted) for part in self.parts(rows))
 
-    def prefetch(self) -> None:
-        """Have the disk work while the processor does."""
-        for part in (part for run in self.runs for part in run[:2]):
-            if isinstance(part, Extent):
-                part.prefetch()
-
-    def _cut(self, rows: int) -> Iterator[list[Run]]:
+    def parts(self, rows: int) -> Iterator[Pile]:
+        """The same, not read yet."""
         parts, room = [], rows
         for run in self.runs:
             start = 0
@@ -94,10 +96,10 @@ class Pile:
                 parts.append(run.cut(start, start + room))
                 start, room = start + parts[-1].rows, room - parts[-1].rows
                 if room == 0:
-                    yield parts
+                    yield Pile(parts)
                     parts, room = [], rows
         if parts:
-            yield parts
+            yield Pile(parts)
 
     def load(self, dtype: DType, weighted: bool) -> list[Chunk]:
         """All rows, and no copy of them if they are in memory already."""
@@ -153,7 +155,10 @@ def _joined(runs: list[Run], dtype: DType, weighted: bool) -> Chunk:
 def _end_to_end(parts: list[Array | Extent], dtype: DType) -> Array:
     if len(parts) == 1 and isinstance(parts[0], np.ndarray):
         return np.ascontiguousarray(parts[0], dtype)
-    whole, start = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), dtype), 0
+    shape = (sum(map(len, parts)), *parts[0].shape[1:])
+    size = math.prod(shape)
+    make = _core.passing_array if size * dtype.itemsize >= LARGE_BYTES else np.empty
+    whole, start = make(size, dtype).reshape(shape), 0
     for part in parts:
         place = whole[start : start + len(part)]
         if isinstance(part, Extent) and part.dtype == dtype:
@@ -174,6 +179,27 @@ def _written(runs: list[Run], spill: Spill) -> Run:
 
     weights = None if runs[0].weights is None else write([run.weights for run in runs])
     return Run(write([run.values for run in runs]), weights)
+
+
+def core_piles(positives: Sequence[Chunk], negatives: Sequence[Chunk] = ()) -> _core.Piles:
+    chunks = [*positives, *negatives]
+    weights = [chunk.weights for chunk in chunks if chunk.weights is not None]
+    return [c.values for c in chunks], weights or None, sum(len(c.values) for c in positives)
+
+
+def one_ahead(function: Callable[[T], U], items: Iterable[T], pays: bool) -> Iterator[U]:
+    """As `map`. If it ``pays``, a thread makes the next result while the caller uses one."""
+    if not pays or thread_count() == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(1) as thread:
+        coming: deque[Future[U]] = deque()
+        for item in items:
+            coming.append(thread.submit(function, item))
+            if len(coming) == 2:
+                yield coming.popleft().result()
+        if coming:
+            yield coming.popleft().result()
 
 
 def rows_fitting(size: float, dtype: DType, weighted: bool, width: int = 1) -> int:

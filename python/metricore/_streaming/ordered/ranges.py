@@ -10,7 +10,7 @@ import abc
 import itertools
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -18,7 +18,15 @@ import numpy as np
 
 from metricore._inputs.arrays import Array
 from metricore._metricore import streaming as _core
-from metricore._streaming.ordered.piles import DType, Pile, Run, rows_fitting
+from metricore._streaming.ordered.piles import (
+    LARGE_BYTES,
+    DType,
+    Pile,
+    Run,
+    core_piles,
+    one_ahead,
+    rows_fitting,
+)
 from metricore._streaming.spill import Spill
 
 #: What is worked on at once, however small the limit, and where nothing is gained by more.
@@ -182,9 +190,8 @@ def deal(task: Task, contest: Contest, borders: Array, spill: Spill) -> list[Con
                 dealt[2 * run.filing.place].piles[side].runs.append(run._replace(filing=None))
             else:
                 unfiled.runs.append(run)
-        for chunk in unfiled.chunks(task.work_rows(spill), task.dtype, task.is_weighted):
-            values, weights, sizes, tied = _core.deal_to_ranges(*chunk, typed_borders)
-            del chunk
+        for unread in unfiled.parts(task.work_rows(spill)):
+            values, weights, sizes, tied = deal_pile(unread, typed_borders, task.is_weighted)
             ties.append(tied)
             rows = _kept(Run(values, weights), sum(sizes), spill)
             del values, weights
@@ -197,6 +204,10 @@ def deal(task: Task, contest: Contest, borders: Array, spill: Spill) -> list[Con
                 tie = Run(typed_borders[index : index + 1], np.array([amount]))
                 dealt[2 * index + 1].piles[side].runs.append(tie)
     return dealt
+
+
+def deal_pile(pile: Pile, borders: Array, weighted: bool) -> _core.Dealt:
+    return _core.deal_to_ranges(core_piles(pile.load(borders.dtype, weighted)), borders)
 
 
 def _kept(run: Run, rows: int, spill: Spill) -> Run:
@@ -233,13 +244,25 @@ def score(task: Task, contest: Contest, place: Place, spill: Spill) -> list[Any]
     with Spill(spill.limit, spill.parent) as scratch:
         parts = deal(task, contest, _borders_for(task, contest.both(), spill), scratch)
         masses = [measure(task, part, spill) for part in parts]
+        places = locate(masses, place.above, place.below)
+        loaded = _loaded_ahead(task, parts[::2], spill)
         partials = []
-        for index, at in enumerate(locate(masses, place.above, place.below)):
-            for following in parts[index + 2 : index + 3]:  # The next that is like this one.
-                if following.rows <= 2 * task.work_rows(spill):
-                    following.both().prefetch()
-            partials += score(task, parts[index], at, spill)
+        for index, at in enumerate(places):
+            partials += score(task, parts[index] if index % 2 else next(loaded), at, spill)
         return partials
+
+
+def _loaded_ahead(task: Task, ranges: list[Contest], spill: Spill) -> Iterator[Contest]:
+    """While a range is scored, the next is read."""
+
+    def load(contest: Contest) -> Contest:
+        if contest.rows > task.rows_in(spill.row_bytes / 3):
+            return contest
+        loaded = (pile.load(task.dtype, task.is_weighted) for pile in contest.piles)
+        positives, negatives = (Pile(Run(*chunk) for chunk in chunks) for chunks in loaded)
+        return Contest(positives, negatives)
+
+    return one_ahead(load, ranges, work_bytes(spill) >= LARGE_BYTES)
 
 
 def _borders_for(task: Task, pile: Pile, spill: Spill) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
@@ -9,15 +10,21 @@ from typing import Any
 import numpy as np
 
 from metricore._inputs.arrays import Array
-from metricore._metricore import streaming as _core
 from metricore._streaming.ordered import ranges
-from metricore._streaming.ordered.piles import Filing, Pile, Run, rows_fitting
+from metricore._streaming.ordered.piles import (
+    LARGE_BYTES,
+    Filing,
+    Pile,
+    Run,
+    one_ahead,
+    rows_fitting,
+)
 from metricore._streaming.spill import Spill
 
 # Nobody knows yet how many rows will come. A range that grows too large is dealt again.
 _RANGES_ON_DISK = 64
 # Less would be cut into pieces too small to read quickly.
-_LEAST_FILED_BYTES = 4 << 20
+_LEAST_FILED_BYTES = LARGE_BYTES
 
 
 class Shelf:
@@ -94,9 +101,9 @@ class Shelf:
 def _filed(pile: Pile, borders: Array, spill: Spill) -> list[Run]:
     """Runs of one kind, as runs on disk that each lie in one range, and the rows at the borders."""
     kind, runs = pile.runs[0].kind, []
-    for chunk in pile.chunks(rows_fitting(ranges.work_bytes(spill), *kind), *kind):
-        values, weights, sizes, tied = _core.deal_to_ranges(*chunk, borders)
-        del chunk
+    parts = pile.parts(rows_fitting(ranges.work_bytes(spill), *kind))
+    deal = functools.partial(ranges.deal_pile, borders=borders, weighted=kind[1])
+    for values, weights, sizes, tied in one_ahead(deal, parts, pays=True):
         end, amounts = sum(sizes), np.array([*map(ranges.as_amount, tied)])
         if weights is None:
             values[end:] = np.repeat(borders, amounts.astype(np.intp))

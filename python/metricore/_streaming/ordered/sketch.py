@@ -18,9 +18,9 @@ from metricore._metricore import streaming as _core
 from metricore._streaming.ordered import ranges
 from metricore._streaming.ordered.base import Piles, refuse_negative_weights, split_by_class
 from metricore._streaming.ordered.header import Header
-from metricore._streaming.ordered.piles import Pile
+from metricore._streaming.ordered.piles import Pile, core_piles
 from metricore._streaming.ordered.shelf import Shelf
-from metricore._streaming.ordered.sweeps import SweepTask, Swept, core_piles, with_warnings
+from metricore._streaming.ordered.sweeps import SweepTask, Swept, with_warnings
 from metricore._streaming.ordered.thresholds import ThresholdState, positive_of
 from metricore._streaming.spill import Spill
 from metricore._streaming.state import Batch, Change, State, Stored, StoredArray, require_stored

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from metricore._metricore import streaming as _core
 from metricore._streaming.ordered.header import Header
-from metricore._streaming.ordered.piles import Chunk
+from metricore._streaming.ordered.piles import core_piles
 from metricore._streaming.ordered.ranges import Contest, Mass, Place, Task
 from metricore._thresholds.rows import needing_both_classes, needing_positives
 
@@ -44,12 +44,6 @@ def with_warnings(value: float, metric: SingleMetric) -> float:
     if metric.entry.name == "average_precision":
         return needing_positives(value)
     return needing_both_classes(value, {"gini": "Gini", "ks": "KS"}.get(metric.entry.name, "AUC"))
-
-
-def core_piles(positives: Sequence[Chunk], negatives: Sequence[Chunk]) -> _core.Piles:
-    chunks = [*positives, *negatives]
-    weights = [chunk.weights for chunk in chunks if chunk.weights is not None]
-    return [c.values for c in chunks], weights or None, sum(len(c.values) for c in positives)
 
 
 class SweepTask(Task):
