@@ -45,7 +45,7 @@ struct Protocol {
     Trials trials = 0;
     for (Count range = 0; range < std::ssize(area_ranges); ++range) {
       const auto [low, high] = area_ranges[range];
-      trials |= (low <= area) & (area <= high) ? trials_in(range) : 0;
+      trials |= ((low <= area) & (area <= high)) ? trials_in(range) : 0;
     }
     return trials;
   }

@@ -162,7 +162,7 @@ std::vector<Number> drop_absent(const LabelCodes& codes, std::vector<Cell>& cell
 template <class Total>
 PairTable<Total> table_of(const LabelCodes& first, const LabelCodes& second,
                           const Column* weights) {
-  using Cell = PairTable<Total>::Cell;
+  using Cell = typename PairTable<Total>::Cell;
   PairTable<Total> table;
   table.cells = suits_dense_table(first.classes(), second.classes(), first.size())
                     ? dense_cells<Total>(first, second, weights)

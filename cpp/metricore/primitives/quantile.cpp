@@ -185,7 +185,7 @@ class Search {
       }
       return kEverything;
     };
-    const auto [low, high] = sifted.bracket;
+    const double low = sifted.bracket.low, high = sifted.bracket.high;
     const auto search_part = [&](BracketTally part, const Search& search) -> Bracket {
       if (part == kUpToLow) return {low, low};
       if (part == kUpToHigh) return {high, high};

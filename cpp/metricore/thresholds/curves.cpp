@@ -10,7 +10,7 @@
 namespace metricore {
 namespace {
 
-constexpr Count kWords = kBlockRows / 64;
+constexpr Count kKeepWords = kBlockRows / 64;
 
 template <class Score, class Out>
 void write_scores(const Points& points, Out* out, bool starts_at_origin, bool reversed) {
@@ -27,7 +27,7 @@ void write_scores(const Points& points, Out* out, bool starts_at_origin, bool re
 Curve::Curve(const KeptSweep& sweep, Thinning thinning, bool keeps_highest_score)
     : sweep_(sweep), thinning_(thinning), leading_points_kept_(keeps_highest_score ? 2 : 1) {
   const auto kept = sweep.fold<Count>([&](Count& count, const Points& points) {
-    std::uint64_t keeps[kWords];
+    std::uint64_t keeps[kKeepWords];
     thin(points, keeps);
     for (Count word = 0; word * 64 < points.size; ++word) count += std::popcount(keeps[word]);
   });
@@ -74,7 +74,7 @@ void Curve::write(std::span<const Axis> axes, void* thresholds, bool widened, bo
   const ChoiceKernelsFor<double>& count_choice = kernels<BlockKernels>();
   std::vector<Count> position = first_of_range_;
   sweep_.walk([&](Count range, const Points& points) {
-    std::uint64_t keeps[kWords];
+    std::uint64_t keeps[kKeepWords];
     thin(points, keeps);
     PointBlock block;
     Points kept = block.points(0);

@@ -48,7 +48,9 @@ std::pair<Scratch<Count>, std::vector<Count>> order_by_class(const Column& codes
 
 template <class Key>
 double one_vs_one_auc(const Column& codes, const Matrix& scores, bool by_prevalence) {
-  const auto [slots, starts] = order_by_class(codes, scores.columns());
+  const auto order = order_by_class(codes, scores.columns());
+  const Scratch<Count>& slots = order.first;
+  const std::vector<Count>& starts = order.second;
   const auto rows_of = [&](Count code) { return starts[code + 1] - starts[code]; };
   struct alignas(64) Worker {
     Scratch<Key> keys;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "metricore/runtime/simd_level.hpp"
 #include "metricore/thresholds/score_keys.hpp"
@@ -13,7 +12,12 @@ namespace {
 /// The first index in [0, count) for which `is_before` is false, or `count`.
 template <class IsBefore>
 Count bisect(Count count, const IsBefore& is_before) {
-  return *std::ranges::partition_point(std::views::iota(Count{0}, count), is_before);
+  Count low = 0;
+  for (Count high = count; low < high;) {
+    const Count middle = low + (high - low) / 2;
+    is_before(middle) ? low = middle + 1 : high = middle;
+  }
+  return low;
 }
 
 /// For each of the rising, positive `levels`, the first place on the curve where
