@@ -12,11 +12,21 @@ import numpy as np
 from metricore._inputs.arrays import Array
 from metricore._report import svg, trends
 from metricore._report.history import History, Row
-from metricore._report.markup import MARKS, Cell, Html, aside, cell, joined, shortened, table, tag
+from metricore._report.markup import (
+    MARKS,
+    Cell,
+    Html,
+    cell,
+    joined,
+    left_out,
+    shortened,
+    table,
+    tag,
+)
 from metricore._report.words import UNDEFINED, number, percent
 
 _MOST_PERIODS_ACROSS = 13
-_MOST_VARIABLES_DOWN = 100
+_MOST_ROWS = 100
 _MOST_BINS = 16
 
 
@@ -44,7 +54,7 @@ def overview(history: History) -> Iterator[Html]:
         return [tag("b", name) if variable in history.result.models else name, *cells]
 
     variables = [*history.result.models, *history.by_drift]
-    rows = map(row, variables[:_MOST_VARIABLES_DOWN])
+    rows = map(row, variables[:_MOST_ROWS])
     header = ["", *map(heading, spans)]
     yield table(header, rows, count=len(variables), what="variables", cls="overview")
 
@@ -55,9 +65,40 @@ def card(history: History, variable: str) -> Html:
     when, flag = shortened(history.periods[period], 24), history.flag(variable, period)
     badge = f"{MARKS[flag or 'info']} Highest PSI {psi_text(history, variable, period)}, in {when}"
     heading = tag("h3", shortened(variable), tag("span", badge, cls=flag or "info"))
-    figures = tag("div", _bins(history, variable, period, when), _range(history, variable, period))
+    figures = _bins(history, variable, period, when)
     course = _course(history, variable)
     return tag("article", heading, tag("div", figures, course, cls="beside" if course else ""))
+
+
+def distribution_by_period(history: History, variable: str) -> Html:
+    count = len(history.periods)
+    periods = np.linspace(0, count - 1, min(count, _MOST_PERIODS_ACROSS - 1)).round().astype(int)
+    columns = [history.rows(history.result.distributions, variable, at) for at in periods]
+    bins = [rows for rows in zip(*columns, strict=True) if any(map(_is_used, rows))]
+
+    def line(rows: tuple[Row, ...]) -> list[object]:
+        shares = [rows[0]["baseline_share"], *(row["share"] for row in rows)]
+        return [shortened(rows[0]["bin"], 60), *map(percent, shares)]
+
+    header = ["Bin", "Baseline", *(shortened(history.periods[at], 16) for at in periods)]
+    where = "the result's distributions"
+    return tag(
+        "article",
+        tag("h3", f"Distribution of {shortened(variable)} by period"),
+        table(
+            header,
+            map(line, bins[:_MOST_ROWS]),
+            count=len(bins),
+            what="bins",
+            where=where,
+            cls="overview",
+        ),
+        left_out(len(periods), count, "periods", where),
+    )
+
+
+def _is_used(row: Row) -> bool:
+    return bool(row["share"] or row["baseline_share"])
 
 
 def psi_text(history: History, variable: str, period: int) -> str:
@@ -79,7 +120,7 @@ def _psi_cell(history: History, variable: str, period: int) -> Cell:
 
 def _bins(history: History, variable: str, period: int, when: str) -> Html:
     every = history.rows(history.result.distributions, variable, period)
-    used = [row for row in every if row["share"] or row["baseline_share"]]
+    used = list(filter(_is_used, every))
     largest = np.argsort([-row["psi"] for row in used], kind="stable")[:_MOST_BINS]
     shown = [used[at] for at in sorted(largest)]
     shares = [row[side] for row in shown for side in ("share", "baseline_share")]
@@ -91,31 +132,32 @@ def _bins(history: History, variable: str, period: int, when: str) -> Html:
         cells = [percent(row["baseline_share"]), percent(row["share"]), cell(*bars, cls="bars")]
         return [shortened(row["bin"], 60), *cells, f"{row['psi']:.3f}"]
 
-    return table(
-        ["Bin", "□ Baseline", f"■ {when}", "", "Part of PSI"],
-        map(line, shown),
-        count=len(used),
-        what="bins, those with the largest parts",
-        where="the result's distributions",
-        cls="bins",
+    header = ["Bin", "□ Baseline", f"■ {when}", "", "Part of PSI"]
+    rows = [*map(line, shown), *_range(history, variable, period)]
+    rest = left_out(
+        len(shown), len(used), "bins, those that add most", "the result's distributions"
     )
+    return tag("div", table(header, rows, count=len(rows), cls="bins"), rest)
 
 
-def _range(history: History, variable: str, period: int) -> Html:
-    if not history.has(variable, "mean"):
-        return Html()
-    parts = (
-        f"{word} {number(history.series(variable, metric)[period])} "
-        f"({number(history.reference(variable, metric))})"
-        for word, metric in (("Mean", "mean"), ("minimum", "min"), ("maximum", "max"))
-    )
-    return aside(f"{', '.join(parts)}. The baseline's are in brackets.")
+def _range(history: History, variable: str, period: int) -> Iterator[list[object]]:
+    for word, metric in (("Mean", "mean"), ("Minimum", "min"), ("Maximum", "max")):
+        if history.has(variable, metric):
+            sides = history.reference(variable, metric), history.series(variable, metric)[period]
+            yield [tag("em", word), *map(_plain_number, sides), "", ""]
+
+
+def _plain_number(value: float) -> str:
+    text = number(value)
+    return text if "e" in text or "." not in text else text.rstrip("0").rstrip(".")
 
 
 def _course(history: History, variable: str) -> Html:
     periods, limits = history.periods, history.result.psi_limits
     if len(periods) < 2:
         return Html()
+
+    mean, lowest, highest = (history.reference(variable, key) for key in ("mean", "min", "max"))
 
     def panel(title: str, metric: str) -> Callable[[Any], None]:
         return functools.partial(
@@ -125,6 +167,7 @@ def _course(history: History, variable: str) -> Html:
             series={title.lower(): history.series(variable, metric)},
             baseline=history.reference(variable, metric),
             are_shares=metric == "missing_rate",
+            least_span=np.fmin(abs(mean), highest - lowest) / 10,
         )
 
     panels = [lambda ax: trends.psi(ax, periods, history.series(variable, "psi"), limits)]
@@ -132,5 +175,5 @@ def _course(history: History, variable: str) -> Html:
         panels.append(panel("Mean", "mean"))
     if np.any(history.series(variable, "missing_rate") > 0):
         panels.append(panel("Missing", "missing_rate"))
-    size = (svg.NARROW, 0.6 + 1.05 * len(panels))
+    size = (svg.NARROW, 0.45 + 1.2 * len(panels))
     return svg.chart(f"{shortened(variable)} by period", panels, size, stacked=True)

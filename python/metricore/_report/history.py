@@ -24,7 +24,10 @@ class History:
         positions = {period: at for at, period in enumerate(result.periods)}
         self._series: dict[tuple[str, str], Array] = {}
         self._flags: dict[tuple[str, int], str] = {}
-        columns = (result._columns[name] for name in (result.by, *_FIGURE_COLUMNS))
+        self._row_numbers: dict[Table, dict[str, list[int]]] = {}
+        columns = (
+            result._columns[name] for name in (result.by, "variable", "metric", "value", "flag")
+        )
         for period, variable, metric, value, flag in zip(*columns, strict=True):
             if (variable, metric) not in self._series:
                 self._series[variable, metric] = self._unknown()
@@ -70,17 +73,16 @@ class History:
 
     def rows(self, table: Table, variable: str, period: int | None = None) -> list[Row]:
         """Those of one of the further tables."""
-        if not len(table):
-            return []
-        columns = table._columns
-        found = [at for at, name in enumerate(columns["variable"]) if name == variable]
+        if table not in self._row_numbers:
+            numbers = self._row_numbers[table] = {}
+            for at, name in enumerate(table._columns.get("variable", ())):
+                numbers.setdefault(name, []).append(at)
+        columns, found = table._columns, self._row_numbers[table].get(variable, [])
         if period is not None:
-            periods = columns[self.result.by]
-            found = [at for at in found if periods[at] == self.result.periods[period]]
+            found = [
+                at for at in found if columns[self.result.by][at] == self.result.periods[period]
+            ]
         return [{name: values[at] for name, values in columns.items()} for at in found]
 
     def _unknown(self) -> Array:
         return np.full(len(self.periods), np.nan)
-
-
-_FIGURE_COLUMNS = ("variable", "metric", "value", "flag")

@@ -25,13 +25,7 @@ def monitoring_page(result: MonitorTable, title: str) -> str:
     page.findings([(found.level, found.text) for found in result.findings], _headlines(history))
     page.section("Drift from the baseline", drift.overview(history))
     models, variables = result.models[:_MOST_MODELS], history.by_drift[:_MOST_CARDS]
-    page.section(
-        "Scores",
-        [
-            *(drift.card(history, model) for model in models if history.has(model, "psi")),
-            left_out(len(models), len(result.models), "scores in detail"),
-        ],
-    )
+    page.section("Scores", _scores(history, models))
     page.section("Volumes and rates", volumes_and_rates(history))
     for model in models:
         page.section(f"Performance of {model}", performance(history, model))
@@ -43,6 +37,14 @@ def monitoring_page(result: MonitorTable, title: str) -> str:
         ],
     )
     return page.finish(result.notes, result.methods, _bins(result), charts_are_missing())
+
+
+def _scores(history: History, models: list[str]) -> Iterator[Html]:
+    for model in models:
+        if history.has(model, "psi"):
+            yield drift.card(history, model)
+            yield drift.distribution_by_period(history, model)
+    yield left_out(len(models), len(history.result.models), "scores in detail")
 
 
 def _summary(history: History) -> str:

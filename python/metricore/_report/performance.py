@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 
 MEASURES = {"roc_auc": "AUC", "gini": "Gini", "ks": "KS", "mse": "MSE"}
 
+_LEAST_SPANS = {"AUC": 0.15, "Gini": 0.3, "KS": 0.3}
+_MEANINGS = {
+    "classification": "AUC, Gini and KS say how well the score separates the outcomes. Higher is "
+    "better: guessing gives an AUC of 0.5 and 0 on the others, and a perfect score gives 1.",
+    "regression": "MSE is the mean of the squared errors. Lower is better.",
+}
 _MOST_PERIODS = 36
 _MOST_LIFT_BINS = 20
 _HEIGHT = 2.3
@@ -58,6 +64,7 @@ def performance(history: History, model: str) -> Iterator[Html]:
     ]
     if not measured:
         return
+    yield tag("p", _MEANINGS[history.result.task or ""], cls="lead")
     yield from _charts(history, "Performance by period", [_panel(history, c) for c in measured])
     labelled = history.series(history.result.y_true, "labelled")
     columns: list[_Column] = [("Labelled", labelled, whole), *measured]
@@ -74,6 +81,7 @@ def _panel(history: History, column: _Column) -> functools.partial[None]:
         periods=history.periods,
         series={title: values},
         are_shares=write is percent,
+        least_span=_LEAST_SPANS.get(title, 0),
     )
 
 

@@ -81,7 +81,9 @@ class Cube:
         metrics = range(min(len(self.metrics), MOST_METRICS_IN_DETAIL))
         shown = min(len(self.models), _MOST_DOTS)
         panels = [functools.partial(self._draw_models, metric, shown) for metric in metrics]
-        yield from svg.chart_rows("Each metric by model", panels, 0.7 + 0.26 * shown)
+        yield from svg.chart_rows(
+            "Each metric by model", panels, 0.7 + 0.26 * shown, has_names=True
+        )
         if not svg.charts_are_missing():
             yield left_out(len(metrics), len(self.metrics), "metrics in charts")
             yield left_out(shown, len(self.models), "models in charts")
@@ -97,7 +99,9 @@ class Cube:
             draw = self._draw_sorted
             caption = aside("Each model's slices are sorted from the lowest figure to the highest.")
         description = f"{shortened(self.metrics[metric])} by slice"
-        drawn = svg.chart(description, [functools.partial(draw, metric)], (svg.WIDE, height))
+        drawn = svg.chart(
+            description, [functools.partial(draw, metric)], (svg.WIDE, height), has_names=True
+        )
         return drawn and joined([drawn, caption, left_out(models, len(self.models), "models")])
 
     def _is_ordered(self) -> bool:

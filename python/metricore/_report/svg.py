@@ -79,30 +79,36 @@ def chart(
     size: tuple[float, float],
     *,
     stacked: bool = False,
+    has_names: bool = False,
 ) -> Html:
-    """Panels side by side, or stacked on one x axis. Without matplotlib, nothing."""
+    """Panels side by side, or stacked on one x axis. Without matplotlib, nothing.
+
+    Margins are measured only for axes that have names, since that doubles the time.
+    """
     if not panels or charts_are_missing():
         return Html()
     style = matplotlib(".style").context(["default", _STYLE])
     with _drawing, style, warnings.catch_warnings():
         # The browser supplies the glyphs, so those that matplotlib lacks do not matter.
         warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
-        figure = matplotlib(".figure").Figure(size, layout="tight")
+        figure = matplotlib(".figure").Figure(size)
         shape = (len(panels), 1) if stacked else (1, len(panels))
         grid = figure.subplots(*shape, sharex=stacked, squeeze=False)
-        figure.get_layout_engine().set(pad=0.4, h_pad=1.0, w_pad=2.5)
+        figure.subplots_adjust(**_margins(size, shape))
         for draw, ax in zip(panels, grid.flat, strict=True):
             draw(ax)
+        if has_names:
+            figure.tight_layout(pad=0.4, w_pad=2.5)
         figure.savefig(drawn := io.StringIO(), format="svg")
     return tag("figure", _inline(drawn.getvalue()), role="img", **{"aria-label": description})
 
 
 def chart_rows(
-    description: str, panels: Sequence[Callable[[Axes], object]], height: float
+    description: str, panels: Sequence[Callable[[Axes], object]], height: float, **options: bool
 ) -> Iterator[Html]:
     across = 2 if len(panels) == 4 else 3
     for first in range(0, len(panels), across):
-        yield chart(description, panels[first : first + across], (WIDE, height))
+        yield chart(description, panels[first : first + across], (WIDE, height), **options)
 
 
 def name(value: object, length: int = 30) -> str:
@@ -115,6 +121,20 @@ def legend(ax: Axes) -> None:
     if count > 1:
         spacing: dict[str, Any] = {"borderpad": 0, "borderaxespad": 0.4, "columnspacing": 1.2}
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=min(count, 3), **spacing)
+
+
+def _margins(size: tuple[float, float], shape: tuple[int, int]) -> dict[str, float]:
+    """Matplotlib takes the outer ones as shares of the figure, and the gaps as shares of a panel."""
+    (width, height), (rows, columns) = size, shape
+    left, right, top, bottom = 0.7, 0.15, 0.28, 0.28
+    return {
+        "left": left / width,
+        "right": 1 - right / width,
+        "top": 1 - top / height,
+        "bottom": bottom / height,
+        "wspace": (left + right) / (width / columns - left - right),
+        "hspace": 1.3 * top / (height / rows - 1.3 * top),
+    }
 
 
 def _inline(svg: str) -> Html:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _MOST_MARKERS = 60
 _MOST_POINTS = 400
-_LEVEL_MARKERS = {"warning": "D", "alert": "^"}
+_LIMIT_STYLES = (("warning", "D", ":"), ("alert", "^", "--"))
 
 
 def lines(
@@ -27,20 +27,20 @@ def lines(
     *,
     baseline: float = np.nan,
     are_shares: bool = False,
+    least_span: float = 0,
 ) -> None:
+    """The y axis covers at least ``least_span``, so that noise does not look like change."""
     for (label, values), style in zip(series.items(), SERIES, strict=False):
-        kept = outline(values)
-        known = np.pad(np.isfinite(values[kept]), 1)
-        # A value between two gaps has no line, and would vanish without a marker.
-        is_marked = known[1:-1] & (len(kept) <= _MOST_MARKERS or ~(known[:-2] | known[2:]))
-        width = 1.5 if len(kept) <= _MOST_MARKERS else 0.9
-        ax.plot(kept, values[kept], label=name(label, 18), markevery=is_marked, lw=width, **style)
+        _line(ax, values, label=name(label, 18), **style)
     if np.isfinite(baseline):
         ax.axhline(baseline, color=MUTED, linewidth=0.8, linestyle=(0, (4, 3)), label="baseline")
     _frame(ax, title, periods)
+    low, high = ax.get_ylim()
     if are_shares:
         _from_zero(ax)
         ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    elif (margin := (least_span - (high - low)) / 2) > 0:
+        ax.set_ylim(low - margin, high + margin)
     legend(ax)
 
 
@@ -51,16 +51,15 @@ def band(ax: Axes, index: int, low: Array, high: Array) -> None:
 
 
 def psi(ax: Axes, periods: Sequence[Any], values: Array, limits: tuple[float, float]) -> None:
-    lines(ax, "PSI", periods, {"PSI": values})
-    for level, low, high in zip(_LEVEL_MARKERS, limits, (limits[1], np.inf), strict=True):
-        colour = LEVEL_COLOURS[level]
-        ax.axhline(low, color=colour, linewidth=0.8, linestyle=":" if high < np.inf else "--")
-        flagged = np.flatnonzero((low <= values) & (values < high))[: _MOST_MARKERS + 1]
-        flagged = flagged[: 0 if len(values) > _MOST_MARKERS else None]
-        style: dict[str, Any] = {"color": colour, "markersize": 5.5, "linestyle": ""}
-        ax.plot(flagged, values[flagged], _LEVEL_MARKERS[level], **style)
-        ax.lines[-2].set_label(f"{level} {low:g}")
-    ax.lines[0].set_label("_")
+    _line(ax, values, **SERIES[0])
+    passed = np.digitize(np.nan_to_num(values), limits)
+    for index, (level, marker, dash) in enumerate(_LIMIT_STYLES):
+        colour, limit = LEVEL_COLOURS[level], limits[index]
+        ax.axhline(limit, color=colour, linewidth=0.8, linestyle=dash, label=f"{level} {limit:g}")
+        if len(values) <= _MOST_MARKERS:
+            flagged = np.flatnonzero(passed == index + 1)
+            ax.plot(flagged, values[flagged], marker, color=colour, markersize=5.5)
+    _frame(ax, "PSI", periods)
     _from_zero(ax)
     legend(ax)
 
@@ -77,7 +76,6 @@ def volumes(ax: Axes, periods: Sequence[Any], calls: Array, labelled: Array | No
             ax.fill_between(kept, counts[kept], step="mid", color=colour, lw=0, label=label)
     _frame(ax, "Model calls", periods)
     _from_zero(ax)
-    ax.yaxis.set_major_formatter("{x:,.10g}")
     legend(ax)
 
 
@@ -93,6 +91,16 @@ def outline(values: Array) -> Array:
     return np.union1d(extremes, positions[[0, -1]])
 
 
+def _line(ax: Axes, values: Array, **style: Any) -> None:
+    kept = outline(values)
+    is_short = len(kept) <= _MOST_MARKERS
+    known = np.pad(np.isfinite(values[kept]), 1)
+    # A value between two gaps has no line, and would vanish without a marker.
+    is_marked = known[1:-1] & (is_short or ~(known[:-2] | known[2:]))
+    style |= {"linewidth": 1.5 if is_short else 0.9, "clip_on": False, "in_layout": False}
+    ax.plot(kept, values[kept], markevery=is_marked, **style)
+
+
 def _frame(ax: Axes, title: str, periods: Sequence[Any]) -> None:
     longest = min(20, max(len(str(period)) for period in (periods[0], periods[-1])))
     room = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
@@ -100,7 +108,8 @@ def _frame(ax: Axes, title: str, periods: Sequence[Any]) -> None:
     ticks = range(0, len(periods), -(-len(periods) // most_ticks))
     ax.set_xticks(ticks, [name(periods[at], 20) for at in ticks])
     ax.set_xlim(-0.6, len(periods) - 0.4)
-    ax.yaxis.set_major_locator(matplotlib(".ticker").MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+    ax.yaxis.set_major_locator(matplotlib(".ticker").MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter("{x:,.8g}")
     ax.set_title(name(title, 40))
 
 
