@@ -93,7 +93,7 @@ def test_a_year_of_days_stays_small_and_keeps_one_bad_day():
     page = mc.monitor(data, data, by="t", y_pred="score", y_true="bad", threshold=0.5).to_html()
     assert len(page.encode()) < 2_000_000
     name, *cells = Parsed(page).rows[2]
-    assert (name, ["▲" in cell for cell in cells]) == ("x7", [at == 6 for at in range(13)])
+    assert (name, ["▲" in cell for cell in cells]) == ("x7", [at == 6 for at in range(12)])
     assert "This shows 36 of 365 periods" in page
 
 

@@ -25,14 +25,13 @@ from metricore._report.markup import (
 )
 from metricore._report.words import UNDEFINED, number, percent
 
-_MOST_PERIODS_ACROSS = 13
 _MOST_ROWS = 100
 _MOST_BINS = 16
 
 
 def overview(history: History) -> Iterator[Html]:
     count = len(history.periods)
-    length = math.ceil(count / _MOST_PERIODS_ACROSS)
+    length = math.ceil(count / _periods_across(history))
     spans = [np.arange(first, min(first + length, count)) for first in range(0, count, length)]
     warning, alert = history.result.psi_limits
     yield tag(
@@ -72,7 +71,7 @@ def card(history: History, variable: str) -> Html:
 
 def distribution_by_period(history: History, variable: str) -> Html:
     count = len(history.periods)
-    periods = np.linspace(0, count - 1, min(count, _MOST_PERIODS_ACROSS - 1)).round().astype(int)
+    periods = np.linspace(0, count - 1, min(count, _periods_across(history))).round().astype(int)
     columns = [history.rows(history.result.distributions, variable, at) for at in periods]
     bins = [rows for rows in zip(*columns, strict=True) if any(map(_is_used, rows))]
 
@@ -95,6 +94,11 @@ def distribution_by_period(history: History, variable: str) -> Html:
         ),
         left_out(len(periods), count, "periods", where),
     )
+
+
+def _periods_across(history: History) -> int:
+    """As many as a printed page has room for: a year of months, or fewer of longer names."""
+    return 12 if max(map(len, history.periods)) <= len("2025-01") else 9
 
 
 def _is_used(row: Row) -> bool:

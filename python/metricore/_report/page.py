@@ -63,6 +63,7 @@ class Page:
 
     def finish(self, notes: Sequence[str], methods: Sequence[str] = (), *details: Html) -> str:
         parts = [aside(_CUT_SHORT)] if self._room < 0 else []
+        notes = [note for note in notes if note not in methods]
         if notes:
             parts.append(_listed([tag("li", note) for note in notes], "notes", "the JSON output"))
         if methods:

@@ -124,7 +124,7 @@ def legend(ax: Axes) -> None:
 
 
 def _margins(size: tuple[float, float], shape: tuple[int, int]) -> dict[str, float]:
-    """Matplotlib takes the outer ones as shares of the figure, and the gaps as shares of a panel."""
+    """The outer ones are shares of the figure, and the gaps are shares of a panel."""
     (width, height), (rows, columns) = size, shape
     left, right, top, bottom = 0.7, 0.15, 0.28, 0.28
     return {
