@@ -1,8 +1,10 @@
+import functools
 import itertools
 import os
 import signal
 import time
 
+import cloudpickle
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -10,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dask.callbacks import Callback
+from dask.local import get_async, get_sync, synchronous_executor
 from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 from sklearn.metrics import roc_auc_score
@@ -29,7 +32,9 @@ from named.named_cases import takes_weights
 
 @pytest.fixture(autouse=True)
 def _in_this_thread_by_default():
-    with dask.config.set(scheduler="synchronous"):
+    """With every argument and result pickled, as between workers."""
+    scheduler = functools.partial(get_sync, dumps=cloudpickle.dumps, loads=cloudpickle.loads)
+    with dask.config.set(scheduler=scheduler):
         yield
 
 
@@ -81,6 +86,20 @@ def test_models_slices_and_groups_give_the_table_and_notes_of_one_call(by, slice
 def test_a_shuffle_in_several_stages_keeps_the_order_of_a_groups_rows(monkeypatch):
     monkeypatch.setattr(graph, "_SHUFFLE_WIDTH", 3)
     check(clicks(1100), range(100, 1100, 100), MIXED_METRICS, **CLICKS, group="user")
+
+
+def test_a_task_may_run_again_on_the_same_arguments():
+    def twice(function, *arguments):
+        function(*arguments)
+        return synchronous_executor.submit(function, *arguments)
+
+    with dask.config.set(scheduler=functools.partial(get_async, twice, 1)):
+        check(clicks(600), [100, 400], MIXED_METRICS, **CLICKS, group="user", by="site")
+
+
+def test_dasks_default_threads_share_the_work():
+    with dask.config.set(scheduler=None):
+        check(clicks(6000), range(500, 6000, 500), MIXED_METRICS, **CLICKS, group="user")
 
 
 def test_auc_is_not_an_average_over_partitions():

@@ -20,20 +20,17 @@ from metricore._table import Table
 if TYPE_CHECKING:
     from metricore._files.source import Kind, Source
 
-# Reading ahead, and the copies made of one batch, take about this many times its size.
-_BATCHES_HELD = 10
+# Reading ahead, and the copies made of one batch, take about this many times its size. Slices and
+# groups add 64-bit columns to rows that may have few bytes, and move them all.
+_BATCHES_HELD, _REARRANGED_BATCHES_HELD = 10, 30
 _SMALLEST_BATCH_BYTES, _LARGEST_BATCH_BYTES = 1 << 12, 1 << 24
 
 _LONG_CHUNK_ROWS = 1 << 18
 
 
 def evaluate_files(source: Source, request: Request, limit: int) -> Table:
-    """A quarter of the limit at most goes to reading, and the rest to states."""
     kinds = column_kinds(source, request)
-    batch_bytes = min(
-        max(limit // (4 * _BATCHES_HELD), _SMALLEST_BATCH_BYTES), _LARGEST_BATCH_BYTES
-    )
-    state_bytes = max(limit - _BATCHES_HELD * batch_bytes, limit // 2, 1)
+    batch_bytes, state_bytes = _shares_of(limit, request)
 
     def attempt() -> Table:
         with contextlib.ExitStack() as stack:
@@ -55,6 +52,14 @@ def evaluate_files(source: Source, request: Request, limit: int) -> Table:
 
     with locating(source.locate, request):
         return source.rereading(attempt)
+
+
+def _shares_of(limit: int, request: Request) -> tuple[int, int]:
+    """The size of a batch, and what is then left for states."""
+    is_rearranged = request.roles["by"] or request.roles["group"]
+    held, share = (_REARRANGED_BATCHES_HELD, 2) if is_rearranged else (_BATCHES_HELD, 4)
+    batch_bytes = min(max(limit // (share * held), _SMALLEST_BATCH_BYTES), _LARGEST_BATCH_BYTES)
+    return batch_bytes, max(limit - held * batch_bytes, limit // 2, 1)
 
 
 def _in_long_chunks(table: Any) -> list[Any]:
