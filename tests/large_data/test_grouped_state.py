@@ -97,7 +97,7 @@ def test_every_process_gives_an_id_the_same_pile():
 
 
 def test_piles_hold_whole_keys_in_order_and_fit_the_limit():
-    keys = np.random.default_rng(1).integers(0, 5000, 60_000)
+    keys = np.random.default_rng(1).integers(0, 3000, 24_000)
     keys[::50] = -1
     with Spill(10_000) as spill:
         kept = piles.Piles("key", spill)

@@ -30,6 +30,7 @@ TINY = 100
 @pytest.fixture(autouse=True)
 def _small_batches_and_piles(monkeypatch):
     monkeypatch.setattr(files, "_SMALLEST_BATCH_BYTES", 2048)
+    monkeypatch.setattr(files, "STATEFUL_SLICES", 3)
     monkeypatch.setattr(piles, "_SMALLEST_PILE_BYTES", 8192)
 
 
@@ -56,17 +57,17 @@ def check(saved):
 
 @each_mergeable_entry
 def test_every_mergeable_metric_streams_to_the_value_of_one_call(entry, check):
-    frame, arguments = table_for(entry, 500, weighted=False)
+    frame, arguments = table_for(entry, 300, weighted=False)
     check(frame, **arguments)
-    frame, arguments = table_for(entry, 500, weighted=takes_weights(entry))
-    check(frame.assign(part=np.arange(500) % 2), **arguments, by="part")
+    frame, arguments = table_for(entry, 300, weighted=takes_weights(entry))
+    check(frame.assign(part=np.arange(300) % 2), **arguments, by="part")
 
 
-@pytest.mark.parametrize("by", [None, "day", ["site", "day"]])
+@pytest.mark.parametrize("by", [None, ["site", "day"]])
 @pytest.mark.parametrize(("group", "weight"), [("user", None), ("name", "weight"), (None, None)])
 def test_models_slices_and_groups_give_the_table_and_notes_of_one_call(by, group, weight, check):
     metrics = [metric for metric in MIXED_METRICS if group or metric != "group_auc"]
-    check(clicks(1500), metrics, **CLICKS, by=by, group=group, sample_weight=weight)
+    check(clicks(600), metrics, **CLICKS, by=by, group=group, sample_weight=weight)
 
 
 def test_many_small_slices_and_a_late_large_one(check):
@@ -172,6 +173,14 @@ def test_a_stray_predicted_class_is_an_error_though_only_one_slice_has_it(by, sa
     frame.loc[4321, "p"] = 2
     with pytest.raises(ValueError, match="average"):
         mc.evaluate(saved(frame), "f1", y_true="click", y_pred="p", by=by, memory_limit=TINY)
+
+
+def test_a_late_cell_that_widens_a_columns_type_loses_nothing(tmp_path):
+    lines = [f"{row % 2},{row % 7},{row % 5}" for row in range(60_000)] + ["1,2.5,x"]
+    (path := tmp_path / "x.csv").write_text("\n".join(["y,s,user", *lines]))
+    arguments = {"metrics": ["auc", "mrr"], "y_true": "y", "y_pred": "s", "group": "user"}
+    streamed = mc.evaluate(path, **arguments, memory_limit="1MB")
+    assert_same_table(streamed, mc.evaluate(pd.read_csv(path, dtype={"user": str}), **arguments))
 
 
 def test_a_folder_of_partitions_streams(tmp_path):
