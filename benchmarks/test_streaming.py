@@ -23,7 +23,7 @@ import metricore as mc
 
 VARIANTS = 128
 METRICS = ["roc_auc", "average_precision", "log_loss"]
-DISK_BYTES_PER_ROW = 8  # Twice a score, where ranges have to be dealt again.
+DISK_BYTES_PER_ROW = 5
 
 
 class Pool:

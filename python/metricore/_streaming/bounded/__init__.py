@@ -18,14 +18,14 @@ _OF_CLASSES, _MAYBE_OF_COLUMNS = ("labels", "pos_label"), ("multioutput", "alpha
 
 
 def recipe_for(metric: SingleMetric, exact: bool) -> Recipe:
-    _check_options(metric)
+    check_options(metric)
     if needs_deciding(metric):
         inner = plain_recipe(once_decided(metric))
         return Recipe(DecidedState, (metric.threshold, metric.pos_label, inner))
     return plain_recipe(metric)
 
 
-def _check_options(metric: SingleMetric) -> None:
+def check_options(metric: SingleMetric) -> None:
     """By a call on two rows, so that a bad option does not wait for the last batch.
 
     Options that speak of the classes or the outputs are checked against the first batch.

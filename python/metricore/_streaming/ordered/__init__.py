@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from metricore._streaming.bounded import check_options
 from metricore._streaming.ordered.calibration import QuantileCalibrationState, bins_of
 from metricore._streaming.ordered.errors import MedianErrorState, PinballSkillState
 from metricore._streaming.ordered.sketch import SketchState
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 
 def recipe_for(metric: SingleMetric, exact: bool) -> Recipe:
+    check_options(metric)
     entry = metric.entry
     if entry.name == "median_absolute_error":
         return Recipe(MedianErrorState)

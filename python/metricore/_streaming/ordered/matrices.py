@@ -43,6 +43,10 @@ def listed_classes(metric: SingleMetric) -> list[Any]:
 def read(metrics: Sequence[SingleMetric], batch: Batch, scores: Array) -> tuple[Header, Piles]:
     if scores.shape[1] == 0:
         raise ValueError(f"y_pred is empty: its shape is {scores.shape}. Pass columns of scores.")
+    is_two_classes = scores.shape[1] == 2 and not averages.has_several_columns(batch.y_true)
+    for metric in metrics:
+        if is_two_classes or metric.entry.name in ("gini", "ks") or metric.pos_label is not None:
+            metric(batch.y_true, scores)  # It takes one column, and says so.
     require_finite(scores, "y_score")
     header = Header("classes", scores.shape[1], exact_types(scores), len(scores))
     weights = None

@@ -109,7 +109,7 @@ def _filed(pile: Pile, borders: Array, spill: Spill) -> list[Run]:
             values[end:] = np.repeat(borders, amounts.astype(np.intp))
             size = len(values)
         else:
-            size = end + np.count_nonzero(amounts)
+            size = end + int(np.count_nonzero(amounts))
             values[end:size], weights[end:size] = borders[amounts != 0], amounts[amounts != 0]
         for rows in Pile([Run(values, weights).cut(0, size)]).on_disk(spill).runs:
             spans = itertools.pairwise(itertools.accumulate(sizes, initial=0))

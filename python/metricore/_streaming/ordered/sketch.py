@@ -33,7 +33,7 @@ MOST_BINS = 131_072
 # Joining two histograms takes as long as binning some tens of thousands of rows, so small batches
 # wait for each other. Large ones go in slabs, since each row may start out as a bin of its own.
 _MOST_WAITING_BYTES = 512 << 10
-_SLAB_ROWS = 1 << 20
+_SLAB_ROWS = 1 << 21
 
 # Far more than sums of weights can be off by, both here and in the exact value.
 _ROUNDING = 1e-10
