@@ -339,6 +339,18 @@ def test_a_line_past_the_limit_is_refused(before, save):
         load(save(before + "a" * (2**20 - 1) + ",1\n"), {"x": "number"})
 
 
+def test_a_header_past_the_limit_is_refused(save):
+    with pytest.raises(ValueError, match="no header in its first 1,048,576 bytes"):
+        open_source(save("\n" * 3_000_000 + "n,x\n1,2\n"))
+
+
+def test_evaluate_starts_again_where_a_late_row_changes_the_types(save):
+    path = save("y;p;k\n" + "no;1;7\nyes;2;7\n" * 100_000 + "no;2,5;007\nyes;1,5;007\n")
+    table = mc.evaluate(path, "auc", y_true="y", y_pred="p", by="k", memory_limit="4MB")
+    found = [(row["k"], row["value"], row["rows"]) for row in table.to_dicts()]
+    assert found == [("007", 0, 2), ("7", 1, 200_000)]
+
+
 def test_a_line_at_the_limit_is_read(save):
     assert load(save("n,x\n" + "a" * (2**20 - 2) + ",1\nb,2\n"), {"x": "number"}) == {"x": [1, 2]}
 

@@ -141,6 +141,9 @@ def column_kinds(source: Source, request: Request) -> dict[str, Kind]:
         for name in names:
             source.resolve(name, role)
             kinds.setdefault(name, by_role.get(role, "id"))
+    labels = [name for name, kind in kinds.items() if kind == "label"]
+    if len(labels) > 1 and "string" in map(str, source.schema(labels, kinds=kinds).types):
+        kinds |= dict.fromkeys(labels, "text")  # A model may never predict the one odd class.
     if request.pos_label is not None:
         y_true = request.roles["y_true"][0]
         request.pos_label = source.as_label(request.pos_label, y_true, kinds[y_true])

@@ -90,7 +90,7 @@ def _choose(
     of_labels = ["accuracy", *(name + suffix for name in ("precision", "recall", "f1"))]
     if are_labels and len(predicted.distinct) <= 2 and "threshold" not in options:
         return of_labels, "two classes and predicted labels"
-    metrics = ["roc_auc", "average_precision"]
+    metrics = ["roc_auc", *(["average_precision"] if has_positive else [])]
     if not has_outputs:
         metrics += ["ks", *(["log_loss"] if predicted.are_shares else [])]
     return metrics + (of_labels if "threshold" in options else []), "two classes and scores"

@@ -42,7 +42,8 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
             f"{name} is not Parquet, Arrow or text. If it is UTF-16 without a byte order mark, "
             "set encoding in mc.Files."
         )
-    skipped = sum(map(len, head.splitlines(keepends=True)[: (options.header_line or 1) - 1]))
+    above = head.splitlines(keepends=True)[: options.header_line - 1] if options.header_line else []
+    skipped = sum(map(len, above))
     samples = {
         delimiter: _sample(head[skipped:], delimiter, is_whole)
         for delimiter in options.delimiter or _DELIMITERS

@@ -25,17 +25,20 @@ class Record(NamedTuple):
 
 def split_records(text: bytes, delimiter: str) -> Iterator[Record]:
     """Those that are not blank. For headers and for messages: it is far too slow for the rows."""
-    cell = re.compile(
-        rb'(?:"((?:[^"]++|"")*+)")?([^%b\r\n]*+)(\r\n|.|\Z)' % _escaped(delimiter), re.DOTALL
-    )
-    start, cells = 0, []
-    for match in cell.finditer(text):
-        quoted, bare, ending = match.groups(b"")
-        cells.append((quoted.replace(b'""', b'"') + bare).decode(errors="replace").strip())
-        if ending != delimiter.encode():
-            if any(cells):
-                yield Record(start, match.end(), cells)
-            start, cells = match.end(), []
+    escaped = _escaped(delimiter)
+    cell = re.compile(rb'(?:"((?:[^"]++|"")*+)")?([^%b\r\n]*+)(\r\n|.|\Z)' % escaped, re.DOTALL)
+    blank_lines = re.compile(rb"(?:[ %b]*+[\r\n])*+" % escaped)  # A sheet may end in a million.
+    end = 0
+    while end < len(text):
+        start, cells = next(blank_lines.finditer(text, end)).end(), []
+        for match in cell.finditer(text, start):
+            quoted, bare, ending = match.groups(b"")
+            cells.append((quoted.replace(b'""', b'"') + bare).decode(errors="replace").strip())
+            if ending != delimiter.encode():
+                break
+        end = match.end()
+        if any(cells):
+            yield Record(start, end, cells)
 
 
 def end_of_whole_records(text: bytes, delimiter: str) -> int:

@@ -41,9 +41,10 @@ def open_sheet(file: File, options: Files) -> Sheet | None:
             break
     if not is_binary(head) and _first_line_length(head) > LONGEST_LINE:
         _refuse_long_line(text, 0)
-    if (layout := find_layout(head, is_whole, options, file.name)) is None:
+    layout = find_layout(head, is_whole, options, file.name)
+    if layout is None and is_whole:
         return None
-    if layout.start > LONGEST_LINE:
+    if layout is None or layout.start > LONGEST_LINE:
         raise ValueError(f"{file.name} has no header in its first {LONGEST_LINE:,} bytes.")
     rows = count_lines(head[layout.start :]) + 1
     return Sheet(text, layout, rows if is_whole else rows * file.size // stored_bytes)
