@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricore._inputs.arrays import Array
+from metricore._metricore import RETAINED_BYTES, release_scratch
 from metricore._metricore import streaming as _core
 from metricore._streaming.ordered.piles import (
     LARGE_BYTES,
@@ -134,6 +135,12 @@ def work_bytes(spill: Spill) -> float:
     return max(min(spill.row_bytes / 3, _MOST_WORK_BYTES), LEAST_WORK_BYTES)
 
 
+def trim_scratch(spill: Spill) -> None:
+    """The core keeps working memory between calls, which only a large limit has room for."""
+    if spill.row_bytes < RETAINED_BYTES:
+        release_scratch()
+
+
 def as_amount(weight: float | Fraction) -> float:
     if not -sys.float_info.max <= weight <= sys.float_info.max:
         raise ValueError(
@@ -203,6 +210,7 @@ def deal(task: Task, contest: Contest, borders: Array, spill: Spill) -> list[Con
             if amount := as_amount(sum(Fraction(as_amount(part)) for part in amounts if part)):
                 tie = Run(typed_borders[index : index + 1], np.array([amount]))
                 dealt[2 * index + 1].piles[side].runs.append(tie)
+    trim_scratch(spill)
     return dealt
 
 
@@ -240,7 +248,10 @@ def score(task: Task, contest: Contest, place: Place, spill: Spill) -> list[Any]
         return []
     is_held = all(run.held_bytes for pile in contest.piles for run in pile.runs)
     if contest.is_tie or rows <= task.rows_in(spill.row_bytes / (1 if is_held else 2)):
-        return [task.score(contest, place)]
+        partial = task.score(contest, place)
+        if not contest.is_tie and place.own != place.whole:
+            trim_scratch(spill)
+        return [partial]
     with Spill(spill.limit, spill.parent) as scratch:
         parts = deal(task, contest, _borders_for(task, contest.both(), spill), scratch)
         masses = [measure(task, part, spill) for part in parts]

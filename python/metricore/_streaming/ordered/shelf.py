@@ -119,4 +119,5 @@ def _filed(pile: Pile, borders: Array, spill: Spill) -> list[Run]:
             ]
             runs.append(rows.cut(end, size))
         del values, weights
+    ranges.trim_scratch(spill)
     return runs
