@@ -28,8 +28,9 @@ from metricore._streaming.rows import Rows
 from metricore._streaming.spill import Spill
 from metricore._table import Table
 
-# A shuffle has an output for each partition, or more where that would exceed this many rows.
-_SHUFFLED_ROWS = 1 << 22
+# A shuffle has an output for each partition up to this many, and more only to keep each to so many
+# rows. Every partition is cut into a piece for every output.
+_USUAL_OUTPUTS, _SHUFFLED_ROWS = 32, 1 << 22
 
 
 class _Book(NamedTuple):
@@ -63,7 +64,8 @@ def _score(graph: Graph, tables: list[Node], survey: Survey, scoring: Scoring) -
     large = [graph.task(_large_slices, part) for part in parts]
 
     def outputs(rows: int) -> range:
-        return range(max(-(-len(tables) * rows // survey.census.kept), -(-rows // _SHUFFLED_ROWS)))
+        usual = min(-(-len(tables) * rows // survey.census.kept), _USUAL_OUTPUTS)
+        return range(max(usual, -(-rows // _SHUFFLED_ROWS)))
 
     def finished(panels: list[Node]) -> Node:
         return graph.task(_finish, graph.tree(_merge, panels, plan), plan)
