@@ -6,7 +6,6 @@ a pile of whole groups at a time, with the evaluator of one call.
 
 from __future__ import annotations
 
-import decimal
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -15,9 +14,9 @@ import numpy as np
 
 from metricore import _metricore
 from metricore._errors import warn
-from metricore._inputs import Coded, as_numbers, as_scores
+from metricore._inputs import Coded, as_numbers
 from metricore._inputs.arrays import Array, refuse_any
-from metricore._inputs.roles import kind_of_value, to_float
+from metricore._inputs.roles import kind_of_value
 from metricore._named.decisions import mark_positives
 from metricore._named.entry import Column, Truth
 from metricore._named.families.ranking import QueryEvaluator, measure_of
@@ -29,6 +28,7 @@ from metricore._ranking.queries import Queries
 from metricore._streaming import rows as _rows
 from metricore._streaming.group_ids import GroupIds, group_ids
 from metricore._streaming.group_means import GroupMean, group_means
+from metricore._streaming.ordered.header import comparable_scores
 from metricore._streaming.panel import together
 from metricore._streaming.piles import Pile, Piles
 from metricore._streaming.rows import Rows
@@ -85,7 +85,9 @@ class GroupedState(State):
             return self._noting(_MATRIX, [], has_weight, means)
         if any(column is not None and column.shape[1:] not in ((), (1,)) for column in batch[:3]):
             self._raise_as_one_call(batch)
-        rows: Rows = {"y_pred": self._read_scores(batch)}
+        scores = comparable_scores(batch.y_pred)
+        _metricore.require_finite(scores, "y_score")
+        rows: Rows = {"y_pred": np.array(scores).reshape(-1)}
         if weights is not None:
             rows["sample_weight"] = np.array(weights).reshape(-1)
             if not 0 <= rows["sample_weight"].min() <= rows["sample_weight"].max() < np.inf:
@@ -212,20 +214,6 @@ class GroupedState(State):
         except ValueError as error:  # The numbers of a pile's rows would mislead.
             error.args = (re.sub(r"between rows \d+ and \d+", "between two rows", str(error)),)
             raise
-
-    def _read_scores(self, batch: Batch) -> Array:
-        scores = as_scores(batch.y_pred, "y_score")
-        if not isinstance(scores, Coded):
-            _metricore.require_finite(scores, "y_score")
-            return np.array(scores).reshape(-1)
-        # Decimals that floats spell alike keep their order and their ties as those floats.
-        floats = list(map(to_float, scores.values))
-        pairs = zip(scores.values, floats, strict=True)
-        is_lost = np.array([value not in (f, decimal.Decimal(repr(f))) for value, f in pairs])
-        advice = "Batches keep scores in 64 bits: convert them to float64 or int64."
-        refuse_any("y_score", is_lost[scores.codes], "overly precise", advice)
-        rounded: Array = np.array(floats)[scores.codes.reshape(-1)]
-        return rounded
 
     def _raise_as_one_call(self, batch: Batch) -> None:
         if isinstance(batch.group, GroupIds):
