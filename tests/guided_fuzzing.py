@@ -3,6 +3,8 @@
 Usage: guided_fuzzing.py TARGET CORPUS [libFuzzer's arguments]
 """
 
+import contextlib
+import io
 import random
 import sys
 import warnings
@@ -16,7 +18,9 @@ with atheris.instrument_imports(include=["metricore"]):
     import test_csv_fuzz
     import test_name_fuzzing
 
+    import metricore as mc
     from metricore._files import open_source
+    from streaming import stored_cases, test_stored_form
 
 
 def names(_room):
@@ -42,8 +46,40 @@ def csv(room):
     return [test_csv_fuzz.random_file(random.Random(seed))[0] for seed in range(60)], check
 
 
+class Choices(random.Random):
+    """Takes its numbers from the fuzzer, which so steers changes that keep a valid checksum."""
+
+    def __init__(self, content):
+        super().__init__()
+        self._stream = io.BytesIO(content)
+
+    def getrandbits(self, bits):
+        return int.from_bytes(self._stream.read((bits + 7) // 8)) % (1 << bits)
+
+    def random(self):
+        return self.getrandbits(8) / 256
+
+
+def state(room):
+    path, cases = room / "x.state", list(stored_cases.STORED)
+
+    def check(content):
+        choices = Choices(content)
+        name, memory_limit = choices.choice(cases), choices.choice([None, 200])
+        path.write_bytes(test_stored_form.spoiled(test_stored_form.file_of(name), choices))
+        with (
+            warnings.catch_warnings(action="ignore"),
+            contextlib.suppress(ValueError, ArithmeticError),
+            mc.Accumulator.load(path, memory_limit=memory_limit) as accumulator,
+        ):
+            accumulator.result()
+            accumulator.merge(stored_cases.accumulator_of(name)).result()
+
+    return [random.Random(seed).randbytes(24) for seed in range(60)], check
+
+
 if __name__ == "__main__":
-    target, corpus = {"names": names, "csv": csv}[sys.argv[1]], Path(sys.argv[2])
+    target, corpus = {"names": names, "csv": csv, "state": state}[sys.argv[1]], Path(sys.argv[2])
     corpus.mkdir(parents=True, exist_ok=True)
     seeds, check = target(corpus.parent)
     for number, seed in enumerate(seeds):

@@ -73,7 +73,8 @@ TEST_CASE("AUC, average precision and KS, on every kind of scores") {
         check_areas(even, random.between<float>(rows, -1, 1), weights);
         check_areas(rare, random.between<double>(rows, 0, 1), weights);
         check_areas(even, random.below<std::int8_t>(rows, 3), weights);
-        Values crowded = random.between(rows, 0, 1);  // A large tie, and very uneven gaps.
+        check_areas(even, random.below(rows, rows), weights);  // Dense enough to be tallied.
+        Values crowded = random.between(rows, 0, 1);           // A large tie, and very uneven gaps.
         for (double& score : crowded) score = score < 0.5 ? 0.25 : std::pow(score, 500);
         check_areas(even, crowded, weights);
       },

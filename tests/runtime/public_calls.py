@@ -115,6 +115,19 @@ def bound_to_many(d):
     return Call(lambda: metric.bind(y_true).many(candidates), [y_true, candidates])
 
 
+def accumulate(metrics, *columns, **settings):
+    with mc.Accumulator(metrics, **settings) as accumulator:
+        for _ in range(2):
+            accumulator.update(*columns)
+        return accumulator.result()
+
+
+def monitored(d):
+    table = {**d.table(), "kind": d.codes(4)}
+    baseline = mc.Baseline.fit({name: table[name] for name in ("a", "b", "kind")})
+    return on_table(mc.monitor, table, baseline, y_pred="a", by="id")
+
+
 RULES = [([0], [1]), ([1, 2], [3])]
 SOME = ["roc_auc", "average_precision", "log_loss", "rmse"]
 
@@ -191,6 +204,15 @@ OTHERS = {
     "dense baskets": lambda d: call_of(mc.association.rule_metrics, d.codes(2, 5), RULES),
     "sparse baskets": lambda d: with_sparse(mc.association.rule_metrics, d.sparse(5), RULES),
     "pair_rules": lambda d: with_sparse(mc.association.pair_rules, d.sparse(5), min_support=0.1),
+    "accumulator": lambda d: call_of(
+        accumulate, [*SOME, "ece", "median_absolute_error"], *d.scored(), d.shares()
+    ),
+    "spilled rows": lambda d: call_of(accumulate, SOME[:2], *d.scored(), memory_limit=4 * d.rows),
+    "binned rows": lambda d: call_of(accumulate, "roc_auc", *d.scored(), exact=False),
+    "accumulated labels": lambda d: call_of(accumulate, ["mcc", "ari"], d.codes(5), d.codes(5)),
+    "accumulated groups": lambda d: call_of(accumulate, "ndcg@3", *d.scored(), None, d.codes(99)),
+    "psi": lambda d: call_of(mc.monitoring.psi, d.shares(), d.shares()),
+    "monitor": monitored,
     "bound metric": bound_to_many,
     "evaluate": lambda d: on_table(mc.evaluate, d.table(), SOME, y_pred=["a", "b"], by="id"),
     "compare": lambda d: on_table(

@@ -55,7 +55,7 @@ def held(watched):
     return np.array([*counts, sum(map(sys.getrefcount, watched))])
 
 
-def assert_no_growth(run, watched, calls, tries=4):
+def assert_no_growth(run, watched, calls, tries=8):
     """Caches fill up and then stay as they are, but a leak shows in every try."""
     # Half a block, a quarter of malloc's smallest chunk, and nothing at all.
     allowed = [min(calls / 2, 100), min(8 * calls, 10_000), 0, 0]

@@ -159,6 +159,16 @@ def test_a_manifest_that_is_none_is_damage(load, text):
         load(packed(text, b""))
 
 
+@pytest.mark.parametrize("word", ["group", "group_high"])
+def test_group_ids_of_another_type_are_damage(load, word):
+    manifest, arrays = unpacked(file_of("groups"))
+    for array in manifest["arrays"]:
+        if array["name"].endswith(word):
+            array["type"] = "float64"
+    with pytest.raises(ValueError, match="columns of its groups do not match"):
+        load(packed(manifest, arrays))
+
+
 ODD_VALUES = [
     *(None, True, -1, 0, 1, 2, 3, 7, 2**31, 2**62, 2**64, 0.5, 1e308, "", "x", "roc_auc", "uint8"),
     *([], [0], [1, 0], [0, 1, 2], ["a", 1], [[]], [None], [2**40, 0], {}, {"float": "nan"}),

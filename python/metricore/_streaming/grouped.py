@@ -160,7 +160,8 @@ class GroupedState(State):
             columns = [arrays[f"{number}/{name}"].pieces(_RESTORED_ROWS) for name in names]
             for parts in zip(*columns, strict=True):
                 rows: Rows = dict(zip(names, parts, strict=True))
-                is_sound = len({*map(len, parts)}) == 1 and rows["group"].dtype == np.int64
+                words = GroupIds.in_rows(rows).as_rows().values()
+                is_sound = len({*map(len, parts)}) == 1 and all(w.dtype == np.int64 for w in words)
                 require_stored(is_sound, "the columns of its groups do not match")
                 if self._classes:
                     is_last = rows["y_true"] != 0
