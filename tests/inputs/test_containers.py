@@ -96,6 +96,7 @@ def test_a_torch_tensor_in_bfloat16_that_needs_gradients():
     assert mc.precision_recall_curve(Y, score)[2].tolist() == score.detach().unique().tolist()
 
 
+@pytest.mark.skipif(np.__version__.startswith("2.0."), reason="the stand-in needs DLPack 1.0")
 def test_a_tensor_on_a_device_is_asked_for_a_copy_on_the_host():
     class OnDevice(containers.OnlyDLPack):
         def __dlpack_device__(self):

@@ -20,11 +20,11 @@ void SplitTree<Key>::grow(std::span<const Key> sample, KeyInterval<Key> interval
   }
   // The cut goes on that side of the median's tie which leaves the halves closer in size.
   const Key median = sample[sample.size() / 2];
-  const auto tie = std::ranges::equal_range(sample, median);
-  const bool more_lie_above = sample.end() - tie.end() > tie.begin() - sample.begin();
+  const auto [tie_begin, tie_end] = std::equal_range(sample.begin(), sample.end(), median);
+  const bool more_lie_above = sample.end() - tie_end > tie_begin - sample.begin();
   const bool cuts_above = more_lie_above || median == interval.lowest;
   const Key pivot = cuts_above ? median + 1 : median;
-  const auto border = cuts_above ? tie.end() : tie.begin();
+  const auto border = cuts_above ? tie_end : tie_begin;
 
   const std::size_t cut = nodes_.size();
   nodes_.push_back({pivot, 0, 0});
