@@ -48,7 +48,7 @@ PairCount count_by_range(const ScoredRows& rows, const Team& team) {
   struct alignas(64) Worker {
     ClassSplit<Key> split;
     KeyIndex<Key> index;
-    Tally<Key> tally;
+    TallyTable<Key> tally;
   };
   std::vector<Worker> workers(team.size());
   std::vector<PairCount> counts(ranges.size());

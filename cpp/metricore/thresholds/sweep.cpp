@@ -53,7 +53,7 @@ class alignas(64) RangeSorter {
   }
 
  private:
-  Tally<Key> tally_;
+  TallyTable<Key> tally_;
   KeySorter<Key> sorter_;
   Scratch<Key> keys_;
   Scratch<std::uint8_t> is_positive_;

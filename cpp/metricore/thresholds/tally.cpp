@@ -19,7 +19,7 @@ bool count_keys(std::span<const Key> keys, Key lowest, std::uint8_t* bytes) {
 }  // namespace
 
 template <class Key>
-Count Tally<Key>::fill(const ScoreRanges<Key>& partition, const Range& range) {
+Count TallyTable<Key>::fill(const ScoreRanges<Key>& partition, const Range& range) {
   static_assert(std::endian::native == std::endian::little && kNegative == 0);
   if (!range.is_dense) return 0;
   const Count size = ceil_div(range.interval.width() + 1, kTallyStep) * kTallyStep;
@@ -38,7 +38,7 @@ Count Tally<Key>::fill(const ScoreRanges<Key>& partition, const Range& range) {
 }
 
 template <class Key>
-std::optional<PairCount> Tally<Key>::count_pairs(const ScoreRanges<Key>& partition,
+std::optional<PairCount> TallyTable<Key>::count_pairs(const ScoreRanges<Key>& partition,
                                                  const Range& range) {
   const Count size = fill(partition, range);
   if (size == 0) return std::nullopt;
@@ -52,7 +52,7 @@ std::optional<PairCount> Tally<Key>::count_pairs(const ScoreRanges<Key>& partiti
 }
 
 template <class Key>
-std::optional<SortedRows<Key>> Tally<Key>::list(const ScoreRanges<Key>& partition,
+std::optional<SortedRows<Key>> TallyTable<Key>::list(const ScoreRanges<Key>& partition,
                                                 const Range& range) {
   if constexpr (sizeof(Key) == 4) {
     if (const Count size = fill(partition, range)) {
@@ -66,7 +66,7 @@ std::optional<SortedRows<Key>> Tally<Key>::list(const ScoreRanges<Key>& partitio
   return std::nullopt;
 }
 
-template class Tally<std::int32_t>;
-template class Tally<std::int64_t>;
+template class TallyTable<std::int32_t>;
+template class TallyTable<std::int64_t>;
 
 }  // namespace metricore

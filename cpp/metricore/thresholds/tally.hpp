@@ -13,7 +13,7 @@ namespace metricore {
 
 /// Tallies one dense range after the other. A key with over 255 rows of a class gives no result.
 template <class Key>
-class Tally {
+class TallyTable {
  public:
   using Range = typename ScoreRanges<Key>::Range;
 
