@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
+
+from metricore import _metricore
 
 OURS = "metricore"
+# Our contender again, held back. The peers keep all their threads and instructions.
+OURS_ON_AVX2 = "on AVX2"
+OURS_ON_ONE_THREAD = "on one thread"
+OURS_ON_BOTH_LIMITS = "on AVX2 and one thread"
+HELD_BACK = (OURS_ON_AVX2, OURS_ON_ONE_THREAD, OURS_ON_BOTH_LIMITS)
 FASTEST_PEER = "fastest peer"
 # Contenders that compute something else, as a measure of the machine. They are never peers.
 SORT = "np.sort"
@@ -32,8 +41,9 @@ class Floor:
     """How many times faster than a contender, or than the fastest peer, we must and want to be."""
 
     against: str
-    at_least: float
+    at_least: float | None
     aim: float | None = None
+    ours: str = OURS
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +95,37 @@ def _timed(call: Callable[[], Any]) -> tuple[Any, float]:
     return call(), time.perf_counter() - start
 
 
+@contextlib.contextmanager
+def _limits_of(contender: str) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        if contender in (OURS_ON_AVX2, OURS_ON_BOTH_LIMITS):
+            level = _metricore.SIMD_LEVELS.index("avx2")
+            if _metricore.simd_level() < level:
+                pytest.skip("this CPU has no AVX2")
+            stack.callback(_metricore.limit_simd_level, _metricore.simd_level())
+            _metricore.limit_simd_level(level)
+        if contender in (OURS_ON_ONE_THREAD, OURS_ON_BOTH_LIMITS):
+            stack.enter_context(threadpool_limits(1, "metricore"))
+        yield
+
+
+def record_figure(benchmark: Any, name: str, figure: float, **notes: float | str) -> None:
+    """For what is no speed-up. ``notes`` are ``at_most`` or ``at_least``, and maybe a ``detail``."""
+    benchmark.group = name
+    benchmark.extra_info.update(figure=figure, **notes)
+
+
 def time_and_check(benchmark: Any, case: Case, contender: str) -> None:
+    with _limits_of(contender):
+        _time_and_check(benchmark, case, contender)
+
+
+def _time_and_check(benchmark: Any, case: Case, contender: str) -> None:
     arguments, expected = _prepare(case)
     call = case.contenders[contender](*arguments)
     answer, seconds = _timed(call)
     if contender not in YARDSTICKS:
-        _check(answer, expected, case.rtol if contender == OURS else case.peer_rtol)
+        _check(answer, expected, case.rtol if contender in (OURS, *HELD_BACK) else case.peer_rtol)
     del answer
 
     if seconds < _SLOW_CALL:

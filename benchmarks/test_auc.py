@@ -14,7 +14,9 @@ from sklearn import metrics
 import metricore as mc
 from harness import (
     FASTEST_PEER,
+    HELD_BACK,
     OURS,
+    OURS_ON_AVX2,
     SMOOTH,
     SORT,
     TENTHS,
@@ -105,7 +107,7 @@ def ours_on_tenths(y, score):
 
 
 WEIGHTED_AUC = {
-    OURS: with_weights(mc.roc_auc_score),
+    **dict.fromkeys((OURS, *HELD_BACK), with_weights(mc.roc_auc_score)),
     SKLEARN: with_weights(metrics.roc_auc_score),
     "scors": with_scors(scors.roc_auc),
     "rapidstats": with_rapidstats(rapidstats.metrics.roc_auc),
@@ -113,7 +115,7 @@ WEIGHTED_AUC = {
 }
 AUC = {**WEIGHTED_AUC, "polars-ds": with_polars_ds(polars_ds.query_roc_auc("y", "score"))}
 AP = {
-    OURS: calling(mc.average_precision_score),
+    **dict.fromkeys((OURS, *HELD_BACK), calling(mc.average_precision_score)),
     SKLEARN: calling(metrics.average_precision_score),
     "scors": with_scors(scors.average_precision),
     "rapidstats": with_rapidstats(rapidstats.metrics.average_precision),
@@ -126,7 +128,15 @@ AP = {
 FLOAT32_PEERS = 1e-3
 
 
+def held_back(least_on_avx2=10):
+    return [
+        Floor(FASTEST_PEER, least_on_avx2 if ours == OURS_ON_AVX2 else None, ours=ours)
+        for ours in HELD_BACK
+    ]
+
+
 def auc_case(name, rows, dtype, positive_share, *floors):
+    floors = [*floors, *held_back(min(10, floors[0].at_least))]
     make_input = partial(make_rows, "smooth", rows, dtype, positive_share)
     return Case(name, make_input, exact_auc, AUC, floors, rtol=0, peer_rtol=FLOAT32_PEERS)
 
@@ -158,7 +168,7 @@ CASES = [
         weighted_rows,
         weighted_auc,
         WEIGHTED_AUC,
-        [Floor(FASTEST_PEER, 15, 50)],
+        [Floor(FASTEST_PEER, 15, 50), *held_back()],
         peer_rtol=FLOAT32_PEERS,
     ),
     Case(
@@ -166,7 +176,7 @@ CASES = [
         partial(make_rows, "smooth", ROWS, "f"),
         average_precision,
         AP,
-        [Floor(FASTEST_PEER, 20, 80)],
+        [Floor(FASTEST_PEER, 20, 80), *held_back()],
         peer_rtol=FLOAT32_PEERS,
     ),
     Case(

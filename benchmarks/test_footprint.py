@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+from harness import record_figure
+
 EXTRA_MEMORY = """
 import numpy as np, metricore as mc
 
@@ -54,5 +56,4 @@ def test_footprint(benchmark, name, program, runs, at_most):
         outputs = [subprocess.check_output([sys.executable, "-c", program]) for _ in range(runs)]
         return statistics.median(map(float, outputs))
 
-    benchmark.group = name
-    benchmark.extra_info.update(figure=benchmark.pedantic(measure), at_most=at_most)
+    record_figure(benchmark, name, benchmark.pedantic(measure), at_most=at_most)

@@ -2,6 +2,7 @@
 #include <pybind11/stl.h>
 
 #include "metricore/runtime/interrupt.hpp"
+#include "metricore/runtime/loop_trace.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
 #include "metricore/runtime/thread_count.hpp"
@@ -34,6 +35,13 @@ void register_runtime(py::module_& module) {
   module.def("thread_count", &thread_count);
   module.def("set_thread_count", &set_thread_count);
   module.def("release_scratch", &release_scratch);
+  module.def("trace_loops", [](py::handle compute) {
+    py::list loops;
+    for (const TracedLoop& loop : trace_loops([&] { compute(); })) {
+      loops.append(py::make_tuple(loop.workers, loop.serial_seconds, loop.task_seconds));
+    }
+    return loops;
+  });
 }
 
 }  // namespace metricore::bindings

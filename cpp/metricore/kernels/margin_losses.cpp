@@ -17,9 +17,11 @@ class Sigmoids {
   Sigmoids(const double* margins, Count count, double gamma, NextBlock next = {})
       : margins_(margins), gamma_(gamma) {
     // Reading a block already asks for the next one, so these ask for the one after that.
-    write_rows(count, odds_, [=](auto rows) {
+    write_rows(count, odds_, [=, this](auto rows) {
       read_ahead(next.scores.data, (count + rows.row) * next.scores.stride);
-      return exp_of_negative(-abs(rows(margins)));
+      const Doubles odds = exp_of_negative(-abs(rows(margins)));
+      store(larger_share_ + rows.row, 1.0 / (1.0 + odds));  // The divider is idle in this loop.
+      return odds;
     });
     write_rows(count, softplus_, [&](auto rows) {
       read_ahead(next.labels.data, (count + rows.row) * next.labels.stride);
@@ -40,7 +42,7 @@ class Sigmoids {
 
  private:
   Doubles share(auto rows, auto is_smaller) const {
-    return (is_smaller ? rows(odds_) : 1.0) / (1.0 + rows(odds_));
+    return (is_smaller ? rows(odds_) : 1.0) * rows(larger_share_);
   }
 
   Doubles log_miss(auto rows) const { return -rows(softplus_) - max(rows(margins_), Doubles{}); }
@@ -48,6 +50,7 @@ class Sigmoids {
   const double* margins_;
   double gamma_;
   alignas(kBytes) double odds_[MarginKernels::kMostRows];
+  alignas(kBytes) double larger_share_[MarginKernels::kMostRows];
   alignas(kBytes) double softplus_[MarginKernels::kMostRows];
   alignas(kBytes) double focus_[MarginKernels::kMostRows];
 };

@@ -9,8 +9,10 @@
 #include <exception>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "metricore/runtime/interrupt.hpp"
+#include "metricore/runtime/loop_trace.hpp"
 #include "metricore/runtime/thread_count.hpp"
 
 namespace metricore {
@@ -129,7 +131,42 @@ Pool* pool = [] {
   return new Pool;
 }();
 
+struct Trace {
+  /// The seconds since the last call.
+  double lap() {
+    const auto before = std::exchange(last, std::chrono::steady_clock::now());
+    return std::chrono::duration<double>(last - before).count();
+  }
+
+  std::vector<TracedLoop> loops;
+  std::chrono::steady_clock::time_point last = std::chrono::steady_clock::now();
+  bool is_in_loop = false;
+};
+
+thread_local Trace* trace = nullptr;
+
+void run_traced(int workers, Count tasks, const void* body, Team::ErasedBody call) {
+  TracedLoop loop{workers, trace->lap(), {}};
+  trace->is_in_loop = true;
+  for (Count task = 0; task < tasks; ++task) {
+    call(body, task, 0);
+    loop.task_seconds.push_back(trace->lap());
+  }
+  trace->is_in_loop = false;
+  trace->loops.push_back(std::move(loop));
+}
+
 }  // namespace
+
+std::vector<TracedLoop> trace_loops(const std::function<void()>& compute) {
+  struct Scope : Trace {
+    Trace* const outer = std::exchange(trace, this);
+    ~Scope() { trace = outer; }
+  } scope;
+  compute();
+  scope.loops.push_back({1, scope.lap(), {}});
+  return std::move(scope.loops);
+}
 
 Team::Team(Count rows, Count rows_per_worker) : size_(1) {
   if (rows >= 2 * rows_per_worker) {
@@ -138,9 +175,10 @@ Team::Team(Count rows, Count rows_per_worker) : size_(1) {
 }
 
 void Team::run_erased(Count tasks, const void* body, ErasedBody call) const {
+  if (trace && !trace->is_in_loop) return run_traced(size_, tasks, body, call);
   Loop loop(tasks, body, call);
   const int helpers = static_cast<int>(std::min<Count>(size_, tasks)) - 1;
-  if (helpers <= 0 || !pool->try_run(loop, helpers)) loop.work(0);
+  if (helpers <= 0 || trace || !pool->try_run(loop, helpers)) loop.work(0);
   loop.rethrow_any_error();
 }
 
