@@ -110,9 +110,9 @@ def _limits_of(contender: str) -> Iterator[None]:
 
 
 def record_figure(benchmark: Any, name: str, figure: float, **notes: float | str) -> None:
-    """For what is no speed-up. ``notes`` are ``at_most`` or ``at_least``, and maybe a ``detail``."""
-    benchmark.group = name
-    benchmark.extra_info.update(figure=figure, **notes)
+    """For what is no speed-up. ``notes`` are ``at_most`` or ``at_least``, and a ``detail``."""
+
+    benchmark.extra_info.update(name=name, figure=figure, **notes)
 
 
 def time_and_check(benchmark: Any, case: Case, contender: str) -> None:

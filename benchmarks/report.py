@@ -96,7 +96,7 @@ def figure_table(runs: list[dict[str, Any]]) -> str:
             limit = f"at most {most:g}{MISSED * (figure > most)}"
         if (least := info.get("at_least")) is not None:
             limit = f"at least {least:g}{MISSED * (figure < least)}"
-        rows.append([run["group"], rounded(figure), limit, info.get("detail", "")])
+        rows.append([info["name"], rounded(figure), limit, info.get("detail", "")])
     columns = 4 if any(row[-1] for row in rows) else 3
     header = ["figure", "measured", "limit", "detail"]
     return markdown_table(header[:columns], [row[:columns] for row in rows])
@@ -114,7 +114,9 @@ def section(family: str, runs: list[dict[str, Any]]) -> list[str]:
 def draw_chart(results: list[Result], path: Path) -> None:
     figure = Figure(figsize=(7.5, 1.75 * len(results)), layout="constrained")
     for axes, result in zip(figure.subplots(len(results), sharex=True), results, strict=True):
-        names = sorted(result.seconds.keys() - HELD_BACK, key=result.seconds.__getitem__, reverse=True)
+        names = sorted(
+            result.seconds.keys() - HELD_BACK, key=result.seconds.__getitem__, reverse=True
+        )
         seconds = [result.seconds[name] for name in names]
         colors = ["#d9480f" if name == OURS else "#adb5bd" for name in names]
         axes.bar_label(

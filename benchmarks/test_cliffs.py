@@ -1,4 +1,4 @@
-"""Time per row changes gradually with the rows and the positive rate, also where strategies switch."""
+"""Time per row has no jump over the rows or the positive rate, nor where strategies switch."""
 
 from __future__ import annotations
 
