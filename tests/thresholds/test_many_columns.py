@@ -1,5 +1,7 @@
 """Multiclass and multilabel AUC and average precision, and any metric at every threshold."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn import metrics as sk
@@ -48,6 +50,28 @@ def test_multilabel(average):
         assert_like_sklearn("roc_auc_score", y, score, **options)
         assert_like_sklearn("roc_auc_score", y, score, max_fpr=0.4, **options)
         assert_like_sklearn("average_precision_score", y, score, **options)
+
+
+@pytest.mark.parametrize("metric", [mc.roc_auc_score, mc.average_precision_score])
+@pytest.mark.parametrize("orders", ["CF", "FC", "FF"])
+def test_the_layout_changes_no_bit_of_a_micro_average(metric, orders):
+    y, score, weights = multilabel(600, 7)
+    laid_out = [np.asarray(a, order=order) for a, order in zip((y, score), orders, strict=True)]
+    for sample_weight in (None, weights):
+        options = {"average": "micro", "sample_weight": sample_weight}
+        assert metric(*laid_out, **options) == metric(y, score, **options)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("average", ["micro", "macro"])
+def test_numpy_copies_no_matrix_of_labels_or_scores(average, order):
+    y, score = (np.asarray(a, np.float64, order) for a in multilabel(20_000, 7)[:2])
+    tracemalloc.start()
+    try:
+        mc.roc_auc_score(y, score, average=average)
+        assert tracemalloc.get_traced_memory()[1] < score.nbytes / 4
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("rows", [9000, 270_000])

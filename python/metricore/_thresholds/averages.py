@@ -142,8 +142,7 @@ def _over_labels(
     max_fpr: float | None,
 ) -> Any:
     scores, weights = np.asarray(numbers_of(y_score)), as_weights(sample_weight)
-    cells = indicators.ravel()
-    low, high = first_two_classes(cells)
+    low, high = first_two_classes(indicators.ravel("K"))
     if max_fpr is None and low != high != 1:
         raise ValueError(f"y_true holds {low} and {high}. Mark the labels that apply with 1.")
     positive = high if low != high or high == 1 else None
@@ -160,13 +159,23 @@ def _over_labels(
         return mean_of_columns(score(indicators, scores, weights), average, max_fpr)
     row_weights = None if weights is None else _row_weights(weights, len(scores))
     if average == "micro":
-        repeated = None if row_weights is None else np.repeat(row_weights, scores.shape[1])
-        return mean_of_columns(score(cells, scores.ravel(), repeated), "macro", max_fpr)
+        return mean_of_columns(score(*_cells(indicators, scores, row_weights)), "macro", max_fpr)
     scored = score(indicators.T, scores.T, None)
     scored[:, 1] = 1 if row_weights is None else row_weights
     with np.errstate(over="ignore", invalid="ignore"):
         check_total_weight(scored[:, 1].sum())
     return mean_of_columns(scored, "weighted", max_fpr)
+
+
+def _cells(
+    indicators: Array, scores: Array, row_weights: Array | None
+) -> tuple[Array, Array, Array | None]:
+    """All cells as one column each, which is a view where the layout allows it."""
+    if row_weights is not None:  # Always row by row, or the layout would change a sum's last bits.
+        return indicators.ravel(), scores.ravel(), np.repeat(row_weights, scores.shape[1])
+    if scores.flags.f_contiguous:
+        indicators, scores = indicators.T, scores.T
+    return indicators.ravel(), scores.ravel(), None
 
 
 def check_total_weight(total: float) -> None:
