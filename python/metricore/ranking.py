@@ -15,9 +15,9 @@ from metricore._ranking.binary import (
 )
 from metricore._ranking.graded import dcg, expected_reciprocal_rank, ndcg
 from metricore._ranking.group_auc import group_auc_score
-from metricore._ranking.tables import evaluate_queries
-from metricore._ranking.top_k import evaluate_top_k
-from metricore._ranking.trec import evaluate_trec
+from metricore._ranking_tables.queries import evaluate_queries
+from metricore._ranking_tables.top_k import evaluate_top_k
+from metricore._ranking_tables.trec import evaluate_trec
 
 __all__ = [
     "dcg",

@@ -11,13 +11,13 @@ from metricore._errors import collecting_warnings
 from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
 from metricore._intervals.means import Mean, Scored, is_mean, mean_of
-from metricore._intervals.units import Numbering, Tally, Units
 from metricore._metricore import intervals as core
 from metricore._named.catalogue import look_up
 from metricore._named.entry import Entry, Truth
 from metricore._named.values import is_stand_in
 from metricore._targets import Labels
 from metricore._thresholds.rows import CoreRows, TwoClasses
+from metricore.stats._units import Numbering, Tally, Units
 
 _SWEPT = {
     "roc_auc": core.ROC_AUC,

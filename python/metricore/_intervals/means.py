@@ -10,13 +10,13 @@ import numpy as np
 
 from metricore._inputs import Numbers, as_numbers
 from metricore._inputs.arrays import Array
-from metricore._intervals.units import Tally, Units
 from metricore._metricore import intervals as core
 from metricore._named.decisions import BOTH_CLASSES
 from metricore._named.entry import Entry, Truth
 from metricore._named.families.ranking import GroupEvaluator
 from metricore._named.native import ErrorEvaluator
 from metricore._targets import Labels, as_classes, numbers_of, positions_in
+from metricore.stats._units import Tally, Units
 
 
 class Scored(NamedTuple):

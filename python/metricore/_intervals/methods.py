@@ -10,12 +10,12 @@ import numpy as np
 from metricore._errors import InvalidParameterError, check_choice, check_integer, check_real
 from metricore._intervals.bootstrap import Draws, is_swept, redraw, redraw_mean, swept_rows
 from metricore._intervals.means import Mean, Scored, is_mean, mean_of
-from metricore._intervals.units import Tally, Units
 from metricore._intervals.verdicts import Question, Verdict
 from metricore._metricore import intervals as core
 from metricore._named.entry import Entry
 from metricore._named.metric import Metric, SingleMetric
 from metricore.stats._delong import delong_df
+from metricore.stats._units import Tally, Units
 
 _MOST_RESAMPLES = 10_000_000
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from metricore._inputs.arrays import Array
-from metricore._intervals.units import Tally
 from metricore.stats import _student
+from metricore.stats._units import Tally
 
 # A spread below this share of the values' size is rounding, and no variance.
 _ROUNDING = 1e-14

@@ -6,11 +6,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from metricore._intervals.units import Units
 from metricore._metricore import intervals as core
 from metricore._thresholds.rows import TwoClasses
 from metricore.stats import _student
 from metricore.stats._results import Significance, undefined
+from metricore.stats._units import Units
 
 # A spread of placements below this is their rounding.
 _ROUNDING = 1e-14

@@ -16,7 +16,8 @@ from metricore._inputs.arrays import Array
 from metricore._metricore import ranking as core
 from metricore._output.text import printable
 from metricore._ranking.measure import Outcome
-from metricore._ranking.tables import Metrics, Report, chosen_metrics, measures_of
+from metricore._ranking_tables.chosen import Metrics, chosen_metrics, measures_of
+from metricore._ranking_tables.report import Report
 from metricore._table import Table
 
 Source: TypeAlias = "str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]"

@@ -14,7 +14,8 @@ from metricore._inputs.containers import unwrap
 from metricore._inputs.sparse import as_rows
 from metricore._metricore import ranking as core
 from metricore._ranking.measure import Outcome
-from metricore._ranking.tables import Metrics, Report, chosen_metrics, measures_of
+from metricore._ranking_tables.chosen import Metrics, chosen_metrics, measures_of
+from metricore._ranking_tables.report import Report
 from metricore._table import Table
 from metricore._targets import is_sparse
 

@@ -1,0 +1,1 @@
+"""Several ranking measures, asked for by name, as a table with notes."""
