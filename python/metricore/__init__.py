@@ -41,9 +41,9 @@ if _TYPE_CHECKING:
     from metricore._monitoring.baseline import Baseline as Baseline
     from metricore._monitoring.monitor import monitor as monitor
     from metricore._named.bound import BoundMetric as BoundMetric
+    from metricore._named.catalogue import list_metrics as list_metrics
+    from metricore._named.combine import combine as combine
     from metricore._named.metric import Metric as Metric
-    from metricore._named.metric import combine as combine
-    from metricore._named.metric import list_metrics as list_metrics
     from metricore._named.metric import metric as metric
     from metricore._ranking.group_auc import group_auc_score as group_auc_score
     from metricore._streaming.accumulator import Accumulator as Accumulator
@@ -84,11 +84,11 @@ _LAZY_NAMES = {
     "BoundMetric": "_named.bound",
     "Files": "_files.options",
     "Metric": "_named.metric",
-    "combine": "_named.metric",
+    "combine": "_named.combine",
     "compare": "_evaluation.compare",
     "evaluate": "_evaluation.evaluate",
     "group_auc_score": "_ranking.group_auc",
-    "list_metrics": "_named.metric",
+    "list_metrics": "_named.catalogue",
     "metric": "_named.metric",
     "monitor": "_monitoring.monitor",
 }

@@ -9,6 +9,7 @@ from metricore._errors import refuse_parameter
 from metricore._named.entry import Entry
 from metricore._named.families import FAMILIES
 from metricore._named.spelling import nearest
+from metricore._table import Table
 
 ENTRIES = tuple(entry for family in FAMILIES.values() for entry in family)
 
@@ -16,6 +17,35 @@ _PLAIN = {n: e for e in ENTRIES for n in (e.name, *e.aliases) if not e.needs_cut
 _WITH_CUTOFF = {n: e for e in ENTRIES for n in (e.name, *e.aliases) if e.cutoff}
 
 _MOST_CUTOFF_DIGITS = 18
+
+
+def list_metrics() -> Table:
+    """Every named metric. A name that ends in "@k" takes a number there, and "[@k]" may.
+
+    The manual's page of named metrics explains the symbols of the formulas.
+
+    Examples
+    --------
+    >>> {row["name"]: row["formula"] for row in mc.list_metrics().to_dicts()}["precision"]
+    'tp / (tp + fp)'
+    """
+    rows = [
+        {
+            "name": entry.name + ("@k" if entry.needs_cutoff else "[@k]" if entry.cutoff else ""),
+            "aliases": ", ".join(entry.aliases),
+            "family": family,
+            "better": {True: "higher", False: "lower", None: "neither"}[entry.higher_is_better],
+            "low": float(entry.range[0]),
+            "high": float(entry.range[1]),
+            "target": entry.target,
+            "input": entry.input,
+            "state": entry.state,
+            "formula": entry.formula,
+        }
+        for family, entries in FAMILIES.items()
+        for entry in entries
+    ]
+    return Table({column: [row[column] for row in rows] for column in rows[0]})
 
 
 def look_up(name: str) -> Entry:

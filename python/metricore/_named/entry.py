@@ -94,6 +94,8 @@ class Entry(NamedTuple):
 
     name: str
     function: Callable[..., Any]
+    #: For the manual, whose key has the symbols. The tests evaluate it against the function.
+    formula: str
     #: None for a metric that is best somewhere in the middle of its range.
     higher_is_better: bool | None
     range: tuple[float, float]

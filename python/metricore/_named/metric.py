@@ -1,29 +1,21 @@
-"""`metric` and `combine`, and the objects that they return."""
+"""Metrics as objects: an entry of the catalogue with its options, or a mean of several."""
 
 from __future__ import annotations
 
 import abc
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-import numpy as np
-
-from metricore._errors import InvalidParameterError, check_real, refuse_parameter
+from metricore._errors import InvalidParameterError, refuse_parameter
 from metricore._named.boosters import LightGBMMetric, XGBoostMetric
 from metricore._named.bound import BoundMetric
 from metricore._named.catalogue import look_up
 from metricore._named.decisions import Threshold, checked_threshold
-from metricore._named.entry import Entry, Input, State, Target, Truth
-from metricore._named.families import FAMILIES
+from metricore._named.entry import Input, State, Target, Truth
+from metricore._named.options import check_options
 from metricore._named.panel import Panel, check_truth, own_copy, read_truth
 from metricore._named.scorer import Scorer
-from metricore._named.spelling import nearest
 from metricore._probability.targets import checked_pos_label
-from metricore._table import Table
-
-# These are data, which come with a call.
-_NO_OPTIONS = ("sample_weight", "group", "group_sizes", "document", "y_pred", "contingency")
 
 # Each kind of state can stand in for those before it.
 _STATES: tuple[State, ...] = ("bounded", "ordered", "grouped", "whole-data")
@@ -138,7 +130,13 @@ class SingleMetric(Metric):
                 passed_on.pop("pos_label", None)
         self.entry = entry.with_options(**passed_on)
         self.range, self.state = self.entry.range, self.entry.state
-        self._check_options(entry, passed_on)
+        check_options(name, entry, passed_on)
+        is_binary = self.pos_label is not None or self.threshold not in (None, "argmax")
+        if is_binary and options.get("labels") is not None:
+            raise InvalidParameterError(
+                "pos_label and threshold leave only positive and negative rows, so labels has no "
+                "use. Leave it out."
+            )
 
     @property
     def members(self) -> tuple[SingleMetric, ...]:
@@ -201,42 +199,6 @@ class SingleMetric(Metric):
 
     def describe_options(self) -> str:
         return ", ".join(f"{name}={value!r}" for name, value in self.options.items())
-
-    def _check_options(self, listed: Entry, options: Mapping[str, Any]) -> None:
-        parameters = listed.parameters.values()
-        known = [p.name for p in parameters if p.name not in _NO_OPTIONS]
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
-        for option, value in options.items():
-            if option in _NO_OPTIONS or not (takes_any or option in known):
-                taken = [*dict.fromkeys([*known, *_shared_options(listed)])]
-                advice = nearest(option, taken, f"It takes {', '.join(taken) or 'none'}.")
-                raise InvalidParameterError(f"{self.name} has no option {option!r}. {advice}")
-            if option == listed.cutoff and "@" in self.name:
-                raise InvalidParameterError(f"{self.name} sets {option} already. Leave it out.")
-            if (option, value if isinstance(value, str | None) else "") in _MANY_VALUES:
-                refuse_parameter(option, value, "a value that makes the metric one number")
-        for p in parameters:
-            is_needed = p.default is p.empty and p.kind is p.KEYWORD_ONLY and p.name in known
-            if is_needed and p.name not in self.entry.options:
-                raise InvalidParameterError(
-                    f"{self.name} needs an option. Pass mc.metric({self.name!r}, {p.name}=...)."
-                )
-        is_binary = self.pos_label is not None or self.threshold not in (None, "argmax")
-        if is_binary and options.get("labels") is not None:
-            raise InvalidParameterError(
-                "pos_label and threshold leave only positive and negative rows, so labels has no "
-                "use. Leave it out."
-            )
-
-
-_MANY_VALUES = (("average", None), ("multioutput", "raw_values"), ("reduction", "none"))
-
-
-def _shared_options(entry: Entry) -> tuple[str, ...]:
-    """Those that are settled before the function is called."""
-    if entry.input == "labels":
-        return ("threshold",)
-    return ("pos_label",) if entry.target == "classes" and entry.input != "clusters" else ()
 
 
 class CombinedMetric(Metric):
@@ -310,63 +272,3 @@ def as_metric(given: str | Metric) -> Metric:
     if not isinstance(given, str | Metric):
         refuse_parameter("A metric", given, "a name such as 'roc_auc', or mc.metric(name, ...)")
     return given if isinstance(given, Metric) else SingleMetric(given, {})
-
-
-def combine(weights: Mapping[Any, float]) -> Metric:
-    """A weighted mean of metrics, in which those where lower is better count negatively.
-
-    That is ``sum(weight * sign * value) / sum(weight)``, so higher is better. The members share
-    their work.
-
-    Parameters
-    ----------
-    weights : dict
-        From names or `metric` objects to positive weights.
-
-    Examples
-    --------
-    >>> both = mc.combine({"roc_auc": 3, "brier_score": 1})
-    >>> both([0, 1, 0, 1], [0.25, 0.5, 0.5, 0.75])
-    0.6171875
-    """
-    if not isinstance(weights, Mapping) or not weights:
-        refuse_parameter("weights", weights, "a dict from metrics to weights")
-    parts = [(as_metric(given), weight) for given, weight in weights.items()]
-    parts = [(m, check_real(f"The weight of {m.name}", w, 0, math.inf, "()")) for m, w in parts]
-    largest = max(weight for _, weight in parts)
-    total = math.fsum(weight / largest for _, weight in parts)
-    terms: list[tuple[SingleMetric, float]] = []
-    name = ""
-    for part, weight in parts:
-        share = part.sign() * weight / largest / total
-        inner = part.weights if isinstance(part, CombinedMetric) else (1,)
-        terms += zip(part.members, (share * np.array(inner)).tolist(), strict=True)
-        text = f"({part.name})" if isinstance(part, CombinedMetric) else part.name
-        name += f"{share:+.3g}*{text}"
-    return CombinedMetric(terms, name.removeprefix("+"))
-
-
-def list_metrics() -> Table:
-    """Every named metric. A name that ends in "@k" takes a number there, and "[@k]" may.
-
-    Examples
-    --------
-    >>> mc.list_metrics().to_dicts()[0]["name"]
-    'roc_auc'
-    """
-    rows = [
-        {
-            "name": entry.name + ("@k" if entry.needs_cutoff else "[@k]" if entry.cutoff else ""),
-            "aliases": ", ".join(entry.aliases),
-            "family": family,
-            "better": {True: "higher", False: "lower", None: "neither"}[entry.higher_is_better],
-            "low": float(entry.range[0]),
-            "high": float(entry.range[1]),
-            "target": entry.target,
-            "input": entry.input,
-            "state": entry.state,
-        }
-        for family, entries in FAMILIES.items()
-        for entry in entries
-    ]
-    return Table({column: [row[column] for row in rows] for column in rows[0]})

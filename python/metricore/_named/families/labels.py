@@ -71,35 +71,64 @@ _score = partial(
 _loss = partial(_score, higher_is_better=False)
 
 
-def _with_averages(name: str, function: Callable[..., Any]) -> Iterator[Entry]:
-    yield _score(name, function)
+def _with_averages(name: str, function: Callable[..., Any], formula: str) -> Iterator[Entry]:
+    yield _score(name, function, formula)
     for average in ("macro", "micro", "weighted", "samples"):
-        yield _score(f"{name}_{average}", function, options={"average": average})
+        yield _score(
+            f"{name}_{average}", function, f"{average}({name})", options={"average": average}
+        )
 
 
 ENTRIES = (
-    _score("accuracy", functions.accuracy_score),
+    _score("accuracy", functions.accuracy_score, "mean(y == p)"),
     _score(
-        "balanced_accuracy", functions.balanced_accuracy_score, wider_ranges={"adjusted": (-1, 1)}
+        "balanced_accuracy",
+        functions.balanced_accuracy_score,
+        "macro(tp / (tp + fn))",
+        wider_ranges={"adjusted": (-1, 1)},
     ),
-    _loss("zero_one_loss", functions.zero_one_loss),
-    _loss("hamming_loss", functions.hamming_loss),
-    *_with_averages("precision", functions.precision_score),
-    *_with_averages("recall", functions.recall_score),
-    *_with_averages("f1", functions.f1_score),
-    *_with_averages("jaccard", functions.jaccard_score),
-    _score("fbeta", functions.fbeta_score),
-    _score("specificity", functions.specificity_score),
-    _score("negative_predictive_value", functions.negative_predictive_value, aliases=("npv",)),
-    _loss("false_positive_rate", functions.false_positive_rate, aliases=("fpr",)),
+    _loss("zero_one_loss", functions.zero_one_loss, "1 - accuracy"),
+    _loss("hamming_loss", functions.hamming_loss, "mean(y != p)"),
+    *_with_averages("precision", functions.precision_score, "tp / (tp + fp)"),
+    *_with_averages("recall", functions.recall_score, "tp / (tp + fn)"),
+    *_with_averages("f1", functions.f1_score, "2 * tp / (2 * tp + fp + fn)"),
+    *_with_averages("jaccard", functions.jaccard_score, "tp / (tp + fp + fn)"),
+    _score(
+        "fbeta", functions.fbeta_score, "(1 + beta^2) * tp / ((1 + beta^2) * tp + fp + beta^2 * fn)"
+    ),
+    _score("specificity", functions.specificity_score, "tn / (tn + fp)"),
+    _score(
+        "negative_predictive_value",
+        functions.negative_predictive_value,
+        "tn / (tn + fn)",
+        aliases=("npv",),
+    ),
+    _loss("false_positive_rate", functions.false_positive_rate, "fp / (tn + fp)", aliases=("fpr",)),
     _score(
         "matthews_corrcoef",
         functions.matthews_corrcoef,
+        "(tp * tn - fp * fn) / sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))",
         range=(-1, 1),
         aliases=("mcc",),
         undefined_warning=UserWarning,
     ),
-    _score("cohen_kappa", functions.cohen_kappa_score, range=(-1, 1), aliases=("kappa",)),
-    _score("positive_likelihood_ratio", _likelihood_ratio(0), range=(0, inf)),
-    _loss("negative_likelihood_ratio", _likelihood_ratio(1), range=(0, inf)),
+    _score(
+        "cohen_kappa",
+        functions.cohen_kappa_score,
+        "(accuracy - chance) / (1 - chance)",
+        range=(-1, 1),
+        aliases=("kappa",),
+    ),
+    _score(
+        "positive_likelihood_ratio",
+        _likelihood_ratio(0),
+        "recall / (1 - specificity)",
+        range=(0, inf),
+    ),
+    _loss(
+        "negative_likelihood_ratio",
+        _likelihood_ratio(1),
+        "(1 - recall) / specificity",
+        range=(0, inf),
+    ),
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from math import inf
 
-from metricore import losses as functions
+from metricore._losses import logits, margins, probabilities
 from metricore._named.entry import Entry
 
 _loss = partial(
@@ -19,11 +19,25 @@ _loss = partial(
 
 # "hinge_loss" and "zero_one_loss" are scikit-learn's, and are listed with its other metrics.
 ENTRIES = (
-    _loss("perceptron_loss", functions.perceptron),
-    _loss("ramp_loss", functions.ramp, range=(0, 2), wider_ranges={"cut": (0, inf)}),
-    _loss("exponential_loss", functions.exponential),
-    _loss("logistic_loss", functions.logistic, aliases=("sigmoid_loss",)),
-    _loss("softmax_loss", functions.softmax),
-    _loss("focal_loss", functions.focal),
-    _loss("cross_entropy", functions.cross_entropy, input="probabilities", takes_soft_targets=True),
+    _loss("perceptron_loss", margins.perceptron, "mean(max(0, -margin))"),
+    _loss(
+        "ramp_loss",
+        margins.ramp,
+        "mean(min(1 - cut, max(0, 1 - margin)))",
+        range=(0, 2),
+        wider_ranges={"cut": (0, inf)},
+    ),
+    _loss("exponential_loss", margins.exponential, "mean(exp(-margin))"),
+    _loss(
+        "logistic_loss", logits.logistic, "mean(log(1 + exp(-margin)))", aliases=("sigmoid_loss",)
+    ),
+    _loss("softmax_loss", logits.softmax, "-mean(log(p_true))"),
+    _loss("focal_loss", logits.focal, "-mean((1 - p_true)^gamma * log(p_true))"),
+    _loss(
+        "cross_entropy",
+        probabilities.cross_entropy,
+        "-mean(y * log(p) + (1 - y) * log(1 - p))",
+        input="probabilities",
+        takes_soft_targets=True,
+    ),
 )

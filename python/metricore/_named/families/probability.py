@@ -14,30 +14,39 @@ _loss = partial(_entry, higher_is_better=False, range=(0, inf))
 _score = partial(_entry, higher_is_better=True, range=(-inf, 1))
 
 ENTRIES = (
-    _loss("log_loss", functions.log_loss, aliases=("logloss",), evaluator=BinaryEvaluator),
+    _loss(
+        "log_loss",
+        functions.log_loss,
+        "-mean(log(p_true))",
+        aliases=("logloss",),
+        evaluator=BinaryEvaluator,
+    ),
     _loss(
         "brier_score",
         functions.brier_score_loss,
+        "mean((y - p)^2)",
         range=(0, 2),
         aliases=("brier",),
         evaluator=BinaryEvaluator,
     ),
-    _loss("normalized_entropy", functions.normalized_entropy),
+    _loss("normalized_entropy", functions.normalized_entropy, "log_loss / baseline(log_loss)"),
     _loss(
         "calibration_error",
         functions.calibration_error,
+        "sum(bin_share * abs(bin_p - bin_y))",
         range=(0, 1),
         aliases=("ece",),
         ordered_with=("strategy", "quantile"),
     ),
     # It is best at 1, so it has no direction.
-    _entry("calibration_ratio", functions.calibration_ratio, None, (0, inf)),
-    _score("d2_log_loss_score", functions.d2_log_loss_score),
-    _score("d2_brier_score", functions.d2_brier_score),
-    _loss("hinge_loss", functions.hinge_loss, input="raw_scores"),
+    _entry("calibration_ratio", functions.calibration_ratio, "sum(p) / sum(y)", None, (0, inf)),
+    _score("d2_log_loss_score", functions.d2_log_loss_score, "1 - log_loss / baseline(log_loss)"),
+    _score("d2_brier_score", functions.d2_brier_score, "1 - brier_score / baseline(brier_score)"),
+    _loss("hinge_loss", functions.hinge_loss, "mean(max(0, 1 - margin))", input="raw_scores"),
     _score(
         "top_k_accuracy",
         functions.top_k_accuracy_score,
+        "mean(true_rank <= k)",
         range=(0, 1),
         input="scores",
         cutoff="k",

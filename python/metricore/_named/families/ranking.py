@@ -72,18 +72,19 @@ _grouped = partial(Entry, higher_is_better=True, range=(0, 1), input="scores", s
 _entry = partial(_grouped, target="numbers", cutoff="k", evaluator=QueryEvaluator)
 
 ENTRIES = (
-    _entry("ndcg", graded.ndcg),
-    _entry("dcg", graded.dcg, range=(0, math.inf)),
-    _entry("err", graded.expected_reciprocal_rank),
-    _entry("map", binary.mean_average_precision),
-    _entry("mrr", binary.mean_reciprocal_rank),
-    _entry("precision", binary.precision, needs_cutoff=True),
-    _entry("recall", binary.recall, needs_cutoff=True),
-    _entry("hit_rate", binary.hit_rate),
-    _entry("r_precision", binary.r_precision),
+    _entry("ndcg", graded.ndcg, "dcg / ideal(dcg)"),
+    _entry("dcg", graded.dcg, "sum(grade / log2(1 + rank))", range=(0, math.inf)),
+    _entry("err", graded.expected_reciprocal_rank, "sum(reach * stop / rank)"),
+    _entry("map", binary.mean_average_precision, "sum(hit * cumsum(hit) / rank) / R"),
+    _entry("mrr", binary.mean_reciprocal_rank, "max(hit / rank)"),
+    _entry("precision", binary.precision, "sum(hit) / k", needs_cutoff=True),
+    _entry("recall", binary.recall, "sum(hit) / R", needs_cutoff=True),
+    _entry("hit_rate", binary.hit_rate, "max(hit)"),
+    _entry("r_precision", binary.r_precision, "sum(hit * (rank <= R)) / min(R, k)"),
     _grouped(
         "group_auc",
         group_auc_score,
+        "sum(rows * auc) / sum(rows)",
         target="classes",
         aliases=("gauc",),
         evaluator=GroupAucEvaluator,

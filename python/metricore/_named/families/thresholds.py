@@ -10,20 +10,40 @@ from metricore._named.native import BinaryEvaluator
 
 _entry = partial(Entry, higher_is_better=True, range=(0, 1), target="classes", state="ordered")
 _binary = partial(_entry, input="scores", evaluator=BinaryEvaluator)
-_multiclass = partial(_entry, function=functions.roc_auc_score, input="probabilities")
+
+
+def _multiclass(name: str, formula: str, **options: str) -> Entry:
+    return _entry(name, functions.roc_auc_score, formula, input="probabilities", options=options)
+
 
 ENTRIES = (
-    _binary("roc_auc", functions.roc_auc_score, aliases=("auc",)),
+    _binary(
+        "roc_auc",
+        functions.roc_auc_score,
+        "mean(s_pos > s_neg) + mean(s_pos == s_neg) / 2",
+        aliases=("auc",),
+    ),
     _binary(
         "average_precision",
         functions.average_precision_score,
+        "sum(rise(tpr) * precision)",
         aliases=("ap",),
         undefined_warning=UserWarning,
     ),
-    _binary("gini", functions.gini_score, range=(-1, 1)),
-    _binary("ks", functions.ks_score),
-    _multiclass("roc_auc_ovr", options={"multi_class": "ovr"}),
-    _multiclass("roc_auc_ovo", options={"multi_class": "ovo"}),
-    _multiclass("roc_auc_ovr_weighted", options={"multi_class": "ovr", "average": "weighted"}),
-    _multiclass("roc_auc_ovo_weighted", options={"multi_class": "ovo", "average": "weighted"}),
+    _binary("gini", functions.gini_score, "2 * roc_auc - 1", range=(-1, 1)),
+    _binary("ks", functions.ks_score, "max(abs(tpr - fpr))"),
+    _multiclass("roc_auc_ovr", "mean(class_auc)", multi_class="ovr"),
+    _multiclass("roc_auc_ovo", "mean(pair_auc)", multi_class="ovo"),
+    _multiclass(
+        "roc_auc_ovr_weighted",
+        "sum(rows * class_auc) / sum(rows)",
+        multi_class="ovr",
+        average="weighted",
+    ),
+    _multiclass(
+        "roc_auc_ovo_weighted",
+        "sum(pair_rows * pair_auc) / sum(pair_rows)",
+        multi_class="ovo",
+        average="weighted",
+    ),
 )
