@@ -91,38 +91,56 @@ Slot count_leading(const Key* keys, Slot count, Passes passes) {
   return last_passed + 1;
 }
 
-template <class Key>
-void find_places(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, Count count,
-                 TiedSlots* places) {
-  for (Count row = 0; row < count; ++row) {
-    const Key query = queries[row];
-    const Slot* const borders = sorted.starts + bins[row];
-    const Slot start = borders[0], size = borders[1] - start;
-    const Key* const keys = sorted.keys + start;
-    if (size > kWindow) [[unlikely]] {
-      places[row] = {start + count_leading(keys, size, [=](Key key) { return key < query; }),
-                     start + count_leading(keys, size, [=](Key key) { return key <= query; })};
-      continue;
-    }
-    // The bin's end bounds the tie, since the highest key ties with the padding too.
-    std::uint64_t below = 0, above = 1 << size;
-    constexpr int lanes = kWindowLanes<Key>;
-#pragma GCC unroll 4
-    for (Slot part = 0; part < kWindow; part += lanes) {
-      const auto window = load<Key, lanes>(keys + part), wanted = splat<Key, lanes>(query);
-      below |= greater_bits(wanted, window) << part;
-      above |= greater_bits(window, wanted) << part;
-    }
-    places[row] = {start + __builtin_ctzll(~below), start + __builtin_ctzll(above)};
-  }
-}
-
 /// Of the lower half of each lane. No level has an instruction for it.
 inline Vector<Slot> count_low_bits(Vector<Slot> bits) {
   bits -= bits >> 1 & 0x5555;
   bits = (bits & 0x3333) + (bits >> 2 & 0x3333);
   bits = (bits + (bits >> 4)) & 0x0f0f;
   return (bits + (bits >> 8)) & 0x1f;
+}
+
+template <class Key>
+void find_places(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, Count count,
+                 Slot* begins, Slot* ends) {
+  // In stages: one loop for all of it is a long chain for each query, and few overlap.
+#pragma GCC unroll 8
+  for (Count row = 0; row < count; ++row) begins[row] = as_scalar(sorted.starts[bins[row]]);
+  std::uint16_t below[kQueryBlock + kPadding], above[kQueryBlock + kPadding];
+#pragma GCC unroll 4
+  for (Count row = 0; row < count; ++row) {
+    constexpr int lanes = kWindowLanes<Key>;
+    std::uint16_t below_bits = 0, above_bits = 0;
+#pragma GCC unroll 4
+    for (Slot part = 0; part < kWindow; part += lanes) {
+      const auto window = load<Key, lanes>(sorted.keys + begins[row] + part);
+      const auto wanted = splat<Key, lanes>(queries[row]);
+      below_bits |= greater_bits(wanted, window) << part;
+      above_bits |= greater_bits(window, wanted) << part;
+    }
+    below[row] = below_bits, above[row] = above_bits;
+  }
+  // The lanes past the end must not look unfinished.
+  for (Count row = count; row < count + kLanes<Slot>; ++row) above[row] = 1;
+
+  Slot unfinished[kQueryBlock + kPadding];
+  Slot* end = unfinished;
+  for (Count row = 0; row < count; row += kLanes<Slot>) {
+    const Vector<Slot> starts = load(begins + row), higher = load_widened(above + row);
+    store(begins + row, starts + count_low_bits(load_widened(below + row)));
+    store(ends + row, starts + kWindow - count_low_bits(higher));
+    end = store_chosen(end, lane_numbers<Slot>() + static_cast<Slot>(row), to_bits(higher == 0));
+  }
+
+  // Where no key of the window is higher, the bin may go on, or the window lies in the padding.
+  for (const Slot* row = unfinished; row < end; ++row) {
+    const Key query = queries[*row];
+    const Slot start = sorted.starts[bins[*row]], size = sorted.starts[bins[*row] + 1] - start;
+    const Key* const keys = sorted.keys + start;
+    begins[*row] = ends[*row] = start;
+    if (size == 0) continue;
+    begins[*row] += count_leading(keys, size, [=](Key key) { return key < query; });
+    ends[*row] += count_leading(keys, size, [=](Key key) { return key <= query; });
+  }
 }
 
 template <class Key>

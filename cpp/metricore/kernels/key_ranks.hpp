@@ -38,12 +38,6 @@ struct SievedKeys {
   const std::uint32_t* words;
 };
 
-/// The sorted keys that equal a query. If there are none, both ends are where it would go.
-struct TiedSlots {
-  Slot begin;
-  Slot end;
-};
-
 template <class Key>
 struct RankKernelsFor {
   /// The sum over the queries of (keys below it) + (keys not above it). Queries that a scan cannot
@@ -54,9 +48,10 @@ struct RankKernelsFor {
   /// The same sum, with every query settled.
   Count (*sift)(SievedKeys<Key> sieved, const Key* queries, const Slot* bins, Count count);
 
-  /// For keys that are sorted within their bins too.
+  /// For keys that are sorted within their bins too: the slots of those that equal each query, or
+  /// twice the slot where it would go. Both outputs are padded.
   void (*find_places)(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, Count count,
-                      TiedSlots* places);
+                      Slot* begins, Slot* ends);
 
   /// Copies the keys from `lowest` to `highest` to `inside`, and returns their number. The others
   /// go to `outside`, which may be `keys`. All three arrays are padded.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -13,6 +14,7 @@
 
 #include "metricore/kernels/bracket.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
+#include "metricore/primitives/key_sorter.hpp"
 #include "metricore/primitives/reducer.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
@@ -24,6 +26,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kTolerance = 4 * std::numeric_limits<double>::epsilon();
 constexpr Count kFewEnoughToSort = 256;
 constexpr int kMostRounds = 48;  // Then sort, so that no input takes quadratic time.
+constexpr Count kSampledPerTask = 128;
 constexpr Count kBracketSpanRows = 32 * kBlockRows;
 
 struct Point {
@@ -109,34 +112,48 @@ Sifted sift(const Rows& rows, Bracket bracket) {
     spans[begin / kBracketSpanRows] = std::move(span);
   });
 
-  Count kept = 0;
-  for (const Sifted& span : spans) kept += span.inside.values.size();
-  Sifted all = {bracket, {}, Kept(kept, weighted)};
-  kept = 0;
+  Sifted all = {bracket, {}, {}};
+  std::vector<Count> starts(1, 0);
   for (const Sifted& span : spans) {
     for (int tally = 0; tally < kBracketTallies; ++tally) {
       all.tallies[tally].add(span.tallies[tally]);
     }
-    all.inside.put(kept, span.inside.first(span.inside.values.size()));
-    kept += span.inside.values.size();
+    starts.push_back(starts.back() + span.inside.values.size());
   }
+  all.inside = Kept(starts.back(), weighted);
+  team.run(std::ssize(spans), [&](Count span, int) {
+    const Kept part = std::move(spans[span].inside);
+    all.inside.put(starts[span], part.first(part.values.size()));
+  });
   return all;
+}
+
+/// One row from each of `size` stretches, in order of value.
+std::vector<Point> sorted_sample(const Rows& rows, Count size) {
+  std::vector<Point> sample(size), sorted(size);
+  const Scratch<std::int64_t> keys(size + kPadding);
+  Team(rows.size).run_spans(size, kSampledPerTask, [&](Count index, Count last, int) {
+    for (; index < last; ++index) {
+      // At a place that follows no period of the data.
+      const Count begin = index * rows.size / size, end = (index + 1) * rows.size / size;
+      const std::uint64_t scatter = (index * index + rows.size) * 0x9e3779b97f4a7c15 >> 32;
+      sample[index] = rows.at(begin + scatter % (end - begin));
+      const auto magnitude = std::bit_cast<std::int64_t>(std::abs(sample[index].value));
+      keys[index] = sample[index].value < 0 ? -magnitude : magnitude;
+    }
+  });
+  KeySorter<std::int64_t> sorter;
+  const Slot* const order = sorter.sort(keys.data(), size).rows;
+  for (Count slot = 0; slot < size; ++slot) sorted[slot] = sample[order[slot]];
+  return sorted;
 }
 
 /// The values of a sample that lie three standard errors to either side of its quantile.
 Bracket guess_bracket(const Rows& rows, double share) {
   const auto size = static_cast<Count>(2 * std::sqrt(rows.size));
-  std::vector<Point> sample(size);
+  const std::vector<Point> sample = sorted_sample(rows, size);
   double weight = 0, squares = 0;
-  for (Count index = 0; index < size; ++index) {
-    // One row from each stretch, at a place that follows no period of the data.
-    const Count begin = index * rows.size / size, end = (index + 1) * rows.size / size;
-    const std::uint64_t scatter = (index * index + rows.size) * 0x9e3779b97f4a7c15 >> 32;
-    sample[index] = rows.at(begin + scatter % (end - begin));
-    weight += sample[index].weight;
-    squares += sample[index].weight * sample[index].weight;
-  }
-  std::ranges::sort(sample, {}, &Point::value);
+  for (const Point& point : sample) weight += point.weight, squares += point.weight * point.weight;
   const double error = std::sqrt(squares * share * (1 - share)) + weight / size;
   const double margin = std::min(3 * error, weight / 4);
   Bracket bracket = {-kInfinity, kInfinity};

@@ -18,6 +18,8 @@
 namespace metricore {
 namespace {
 
+thread_local bool works_in_pool = false;
+
 /// One parallel loop: workers claim its tasks in order until none is left.
 class Loop {
  public:
@@ -70,7 +72,9 @@ class Pool {
       open_seats_ = helpers;
     }
     for (int helper = 0; helper < helpers; ++helper) seat_opened_.notify_one();
+    works_in_pool = true;
     loop.work(0);
+    works_in_pool = false;
     {
       // A thread that has not woken by now is not waited for.
       const std::lock_guard lock(mutex_);
@@ -101,6 +105,7 @@ class Pool {
 
   [[noreturn]] void serve() {
     never_poll_on_this_thread();
+    works_in_pool = true;
     // Sets up this thread's exception state now, since glibc aborts if it cannot do so later.
     [[maybe_unused]] volatile const bool handling = std::current_exception() != nullptr;
     const auto seat_is_open = [this] { return open_seats_ > 0; };
@@ -169,7 +174,7 @@ std::vector<TracedLoop> trace_loops(const std::function<void()>& compute) {
 }
 
 Team::Team(Count rows, Count rows_per_worker) : size_(1) {
-  if (rows >= 2 * rows_per_worker) {
+  if (rows >= 2 * rows_per_worker && !works_in_pool) {
     size_ = static_cast<int>(std::min<Count>(rows / rows_per_worker, thread_count()));
   }
 }

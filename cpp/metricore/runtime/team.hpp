@@ -13,6 +13,7 @@ namespace metricore {
 class Team {
  public:
   /// As many workers as `rows` rows keep busy, if each should get `rows_per_worker` or more.
+  /// Within a parallel loop that is one, so that the work is planned for one.
   explicit Team(Count rows, Count rows_per_worker = 32'768);
 
   int size() const { return size_; }

@@ -66,13 +66,12 @@ class alignas(64) RangeScale {
     CompensatedSum total, behind, ahead;
     for (Count begin = 0; begin < size; begin += kQueryBlock) {
       const Count count = std::min(kQueryBlock, size - begin);
-      Slot bins[kQueryBlock + kPadding];
-      TiedSlots places[kQueryBlock];
+      Slot bins[kQueryBlock + kPadding], begins[kQueryBlock + kPadding], ends[kQueryBlock + kPadding];
       bin_kernels<Key>().assign(layout.bins(), &keys_[begin], count, bins);
-      ranks.find_places({sorted_keys_, layout.starts()}, &keys_[begin], bins, count, places);
+      ranks.find_places({sorted_keys_, layout.starts()}, &keys_[begin], bins, count, begins, ends);
       double twice_before[kQueryBlock], twice_after[kQueryBlock];
       for (Count row = 0; row < count; ++row) {
-        twice_before[row] = before[places[row].begin] + before[places[row].end];
+        twice_before[row] = before[begins[row]] + before[ends[row]];
       }
       for (Count row = 0; row < count; ++row)
         twice_after[row] = 2 * sorted_total - twice_before[row];

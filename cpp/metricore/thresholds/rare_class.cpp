@@ -10,6 +10,8 @@
 namespace metricore {
 namespace {
 
+// Fewer rows do not repay the building of a sieve.
+constexpr Count kFewestSievedRows = 8192;
 constexpr Count kStreamedSpan = 32'768;
 constexpr Count kMostKeysPerSieve = 32'768;
 constexpr Count kFewestSampledPerSieve = 32;
@@ -19,11 +21,12 @@ constexpr double kMostCrowding = 2.5;
 /// The most rows of a class that counts as rare. Beyond the cache, an index of a whole class only
 /// saves memory, so the class has to be rarer.
 Count rare_class_limit(Count rows) {
-  const Count in_cache = std::min<Count>(rows / 16, 400'000);
+  const Count in_cache = std::min<Count>((rows - 2 * kFewestSievedRows) / 16, 400'000);
   return std::min(std::max(in_cache, rows / 100), kMostIndexedKeys / 2);
 }
 
 std::optional<Side> guess_rare_class(const ScoredRows& rows) {
+  if (rows.size() < kFewestSievedRows) return std::nullopt;
   Count sampled = 0, positives = 0;
   sample_rows(rows.size(), std::min<Count>(rows.size() / 256, 4096), [&](Count begin, Count count) {
     std::uint64_t is_positive;
