@@ -13,9 +13,6 @@
 
 namespace metricore {
 
-/// Rows per block: a few buffers of this size stay in the first-level cache.
-inline constexpr Count kBlockRows = 1024;
-
 /// Consecutive rows that are evenly spaced in memory.
 struct Chunk {
   const std::byte* data = nullptr;

@@ -2,6 +2,8 @@
 
 #include "metricore/kernels/lane_sums.hpp"
 #include "metricore/kernels/loss_terms.hpp"
+#include "metricore/kernels/simd_masks.hpp"
+#include "metricore/runtime/read_ahead.hpp"
 
 namespace metricore {
 namespace {
@@ -17,7 +19,7 @@ struct LabelCheck {
   Mask stray{};
 
   Mask is_positive(auto rows) {
-    prefetch_next_block(labels.values + rows.row);
+    read_next_block(labels.values + rows.row);
     const auto values = in_wide_lanes(rows(labels.values));
     const auto [first, second] = labels.known;
     stray = (values == first ? splat<ElementOf<decltype(values)>>(second) : values) == second
@@ -44,7 +46,7 @@ struct BinaryRows {
   RangeCheck range_check{};
 
   Doubles prediction(auto rows) {
-    prefetch_next_block(predictions + rows.row);
+    read_next_block(predictions + rows.row);
     return range_check(rows(predictions));
   }
 

@@ -1,6 +1,7 @@
 #include "metricore/kernels/bins.hpp"
 
 #include "metricore/kernels/loss_terms.hpp"
+#include "metricore/runtime/read_ahead.hpp"
 
 namespace metricore {
 namespace {
@@ -13,7 +14,7 @@ using Indices = Vector<std::int64_t>;
 inline Findings write_indices(const double* values, Count count, std::int32_t* out, auto index_of) {
   RangeCheck range_check;
   for_each_row_vector(count, [&](auto rows) {
-    prefetch_next_block(values + rows.row);
+    read_next_block(values + rows.row);
     store(out + rows.row, convert<std::int32_t>(index_of(range_check(rows(values)))));
   });
   return range_check.findings();
@@ -49,7 +50,7 @@ Findings find_bins(const double* values, Count count, const double* borders, Cou
 
 void to_units(const double* weights, Count count, double scale, std::int64_t* units) {
   for_each_row_vector(count, [=](auto rows) {
-    prefetch_next_block(weights + rows.row);
+    read_next_block(weights + rows.row);
     const Doubles scaled = min(max(Doubles{}, rows(weights) * scale * scale), splat(0x1p62));
     store(units + rows.row, convert<std::int64_t>(scaled));
   });

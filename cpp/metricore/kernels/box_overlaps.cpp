@@ -1,6 +1,6 @@
 #include "metricore/kernels/box_overlaps.hpp"
 
-#include "metricore/kernels/simd.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 
 namespace metricore {
 namespace {

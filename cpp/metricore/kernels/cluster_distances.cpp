@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "metricore/kernels/simd_masks.hpp"
 #include "metricore/kernels/strip.hpp"
 
 namespace metricore {

@@ -28,7 +28,7 @@ bool offsets(const Label* __restrict labels, Count count, LabelWindow window,
   Count row = 0;
   for (; row + kRun <= count; row += kRun) {
     for (Count byte = 0; byte < kRun * Count{sizeof(Label)}; byte += 64) {
-      read_ahead(labels + row, 1024 * sizeof(Label) + byte);
+      read_ahead(labels + row, kBlockRows * sizeof(Label) + byte);
     }
     for (Count step = 0; step < kRun; ++step) signs |= convert(row + step);
   }
@@ -67,7 +67,7 @@ void count_few_bins(const Code* codes, Count count, Code bins, std::uint32_t* to
 void weigh_four_bins(const Code* codes, const double* weights, Count count, double* sums) {
   using namespace simd;
   sum_rows<4>(count, sums, [=](auto rows) {
-    read_ahead(weights + rows.row, 1024 * sizeof(double));
+    read_next_block(weights + rows.row);
     const Doubles code = convert<double>(rows(codes)), weight = rows(weights);
     Terms<4> terms;
     for (int bin = 0; bin < 4; ++bin)

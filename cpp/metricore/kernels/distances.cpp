@@ -1,5 +1,6 @@
 #include "metricore/kernels/distances.hpp"
 
+#include "metricore/kernels/simd_masks.hpp"
 #include "metricore/kernels/strip.hpp"
 
 namespace metricore {

@@ -2,6 +2,8 @@
 
 #include "metricore/kernels/log_ratio.hpp"
 #include "metricore/kernels/row_groups.hpp"
+#include "metricore/kernels/simd_masks.hpp"
+#include "metricore/runtime/read_ahead.hpp"
 
 namespace metricore {
 namespace {
@@ -14,7 +16,7 @@ Doubles surprise(Doubles q) { return Likelihood{q, 1.0 - q}.unclipped_log_loss()
 PairFindings for_each_pair(const double* p, const double* q, Count count, auto visit) {
   RangeCheck p_check, q_check;
   for_each_row_vector(count, [&](auto rows) {
-    prefetch_next_block(q + rows.row);
+    read_next_block(q + rows.row);
     visit(rows.row, p_check(rows(p)), q_check(rows(q)));
   });
   return {p_check.findings(), q_check.findings()};

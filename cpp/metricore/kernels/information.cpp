@@ -1,6 +1,7 @@
 #include "metricore/kernels/information.hpp"
 
 #include "metricore/kernels/lane_sums.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 #include "metricore/kernels/simd_math.hpp"
 
 namespace metricore {

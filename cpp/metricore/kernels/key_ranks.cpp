@@ -1,6 +1,6 @@
 #include "metricore/kernels/key_ranks.hpp"
 
-#include "metricore/kernels/simd.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 
 namespace metricore {
 namespace {

@@ -1,6 +1,6 @@
 #include "metricore/kernels/label_bits.hpp"
 
-#include "metricore/kernels/simd.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 #include "metricore/runtime/read_ahead.hpp"
 
 namespace metricore {
@@ -17,7 +17,7 @@ bool match(const Label* labels, Count count, Label positive, Label negative, std
     std::uint64_t word = 0;
 #pragma GCC unroll 32
     for (int bit = 0; bit < 64; bit += lanes) {
-      if (bit * sizeof(Label) % 64 == 0) read_ahead(labels + row + bit, 1024 * sizeof(Label));
+      if (bit * sizeof(Label) % 64 == 0) read_next_block(labels + row + bit);
       const Vector<Label> values = load(labels + row + bit);
       const auto is_positive = values == positive;
       all_known &= is_positive | (values == negative);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "metricore/kernels/simd_masks.hpp"
 #include "metricore/kernels/simd_math.hpp"
 
 namespace metricore::simd {

@@ -4,6 +4,7 @@
 
 #include "metricore/kernels/findings.hpp"
 #include "metricore/kernels/lane_sums.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 #include "metricore/kernels/simd_math.hpp"
 
 namespace metricore::simd {
@@ -43,15 +44,6 @@ inline Doubles weigh(Doubles weight, Doubles value) { return weight == 0.0 ? 0.0
 /// Writes `formula(rows)` for each vector of rows, the last one whole as well.
 inline void write_rows(Count count, double* out, auto formula) {
   for_each_row_vector(count, [&](auto rows) { store(out + rows.row, formula(rows)); });
-}
-
-/// Asks for the memory one block further on, so that it arrives while this block is worked on.
-/// An address past the end of the array does no harm.
-template <class T>
-inline void prefetch_next_block(const T* address) {
-  constexpr std::uintptr_t kAhead = 1024 * sizeof(T);
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + kAhead));
 }
 
 struct LeadingSum {

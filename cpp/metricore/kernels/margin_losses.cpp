@@ -58,7 +58,7 @@ class Sigmoids {
 Findings write_margins(const double* marks, const double* scores, Count count, double* margins) {
   RangeCheck check;
   write_rows(count, margins, [&](auto rows) {
-    prefetch_next_block(scores + rows.row);
+    read_next_block(scores + rows.row);
     const Doubles score = check(rows(scores));
     return rows(marks) == 1.0 ? score : -score;
   });

@@ -1,6 +1,7 @@
 #include "metricore/kernels/measures.hpp"
 
 #include "metricore/kernels/confusion_formulas.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 
 namespace metricore {
 namespace {

@@ -1,6 +1,6 @@
 #include "metricore/kernels/row_blocks.hpp"
 
-#include "metricore/kernels/simd.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 #include "metricore/runtime/read_ahead.hpp"
 
 namespace metricore {

@@ -10,6 +10,7 @@
 #include "metricore/kernels/lane_sums.hpp"
 #include "metricore/kernels/loss_terms.hpp"
 #include "metricore/kernels/multiclass_losses.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 
 namespace metricore::simd {
 namespace {

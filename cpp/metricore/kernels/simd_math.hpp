@@ -6,7 +6,7 @@
 // same bits. Unless stated, they are within 3 ulp over the whole range, subnormals included, and
 // treat zeros, infinities and NaN as the C library does.
 
-#include "metricore/kernels/simd.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 
 namespace metricore::simd {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "metricore/kernels/confusion_formulas.hpp"
 #include "metricore/kernels/lane_sums.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 
 namespace metricore {
 namespace {

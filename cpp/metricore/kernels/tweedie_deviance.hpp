@@ -10,6 +10,7 @@
 
 #include "metricore/kernels/lane_sums.hpp"
 #include "metricore/kernels/log_ratio.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 #include "metricore/kernels/simd_math.hpp"
 
 namespace metricore::simd {

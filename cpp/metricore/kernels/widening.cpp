@@ -1,6 +1,7 @@
 #include "metricore/kernels/widening.hpp"
 
 #include "metricore/kernels/lane_sums.hpp"
+#include "metricore/kernels/simd_masks.hpp"
 
 namespace metricore {
 namespace {

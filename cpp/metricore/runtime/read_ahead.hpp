@@ -16,4 +16,10 @@ static inline void read_ahead(const void* address, Count bytes) {
   __builtin_prefetch(reinterpret_cast<const void*>(wanted), 0, 2);
 }
 
+/// Asks for the same place in the next block of rows.
+template <class T>
+static inline void read_next_block(const T* address) {
+  read_ahead(address, kBlockRows * sizeof(T));
+}
+
 }  // namespace metricore

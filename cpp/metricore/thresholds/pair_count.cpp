@@ -94,7 +94,8 @@ PairCount count_pairs(const ScoredRows& rows) {
   return with_key_type(rows.scores.type(), [&]<class Key>(Key) {
     const Team team(rows.size(), kSingleRangeRows);
     if (const auto count = count_with_rare_class<Key>(rows, team)) return *count;
-    if (team.size() > 1 || rows.size() > kMostRowsForOneThread) return count_by_range<Key>(rows, team);
+    if (team.size() > 1 || rows.size() > kMostRowsForOneThread)
+      return count_by_range<Key>(rows, team);
     if (rows.size() > kMostCachedRows) return OneRange<Key>().count(rows);
     thread_local OneRange<Key> kept;  // So the inner loop of a search allocates nothing.
     return kept.count(rows);

@@ -66,7 +66,8 @@ class alignas(64) RangeScale {
     CompensatedSum total, behind, ahead;
     for (Count begin = 0; begin < size; begin += kQueryBlock) {
       const Count count = std::min(kQueryBlock, size - begin);
-      Slot bins[kQueryBlock + kPadding], begins[kQueryBlock + kPadding], ends[kQueryBlock + kPadding];
+      Slot bins[kQueryBlock + kPadding], begins[kQueryBlock + kPadding],
+          ends[kQueryBlock + kPadding];
       bin_kernels<Key>().assign(layout.bins(), &keys_[begin], count, bins);
       ranks.find_places({sorted_keys_, layout.starts()}, &keys_[begin], bins, count, begins, ends);
       double twice_before[kQueryBlock], twice_after[kQueryBlock];
