@@ -16,7 +16,7 @@ from score_patterns import labels_for, make_rows
 
 HIGHEST_JUMP = 1.5
 # The last number of rows before ranges, threads, the rare class's index or 64-bit scatters set in.
-SWITCHES = (16_384, 32_767, 65_535, 65_536, 135_167, 400_000, 540_671)
+SWITCHES = (8191, 16_384, 32_767, 65_536, 135_167, 400_000, 540_671)
 SIZES = sorted(
     {
         *np.geomspace(10, 10**8, 29).round().astype(int).tolist(),
@@ -51,12 +51,13 @@ def check_against_a_sweep(calls):
             assert call() == pytest.approx(swept, rel=1e-12)
 
 
-def largest_jump(benchmark, name, calls, places, jumps_of):
+def largest_jump(benchmark, name, calls, places, may_fall=1):
     check_against_a_sweep(calls)
     per_row = benchmark.pedantic(least_seconds, (calls,)) / [len(c.args[0]) for c in calls]
-    jumps = jumps_of(per_row[1:] / per_row[:-1])
+    steps = per_row[1:] / per_row[:-1]
+    jumps = np.maximum(steps, 1 / (steps * may_fall))
     worst = int(np.argmax(jumps))
-    where = f"from {places[worst]} to {places[worst + 1]}"
+    where = f"{'up' if steps[worst] > 1 else 'down'} from {places[worst]} to {places[worst + 1]}"
     record_figure(benchmark, name, float(jumps[worst]), at_most=HIGHEST_JUMP, detail=where)
     benchmark.extra_info["nanoseconds_per_row"] = dict(zip(places, 1e9 * per_row, strict=True))
 
@@ -71,11 +72,12 @@ def many_rows(request):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_rows(benchmark, metric, many_rows):
-    """Time per row falls as a call's fixed cost spreads, so only a rise is a cliff."""
     label, y, score = many_rows
     calls = [partial(METRICS[metric], y[:rows], score[:rows]) for rows in SIZES]
-    name = f"{metric}, {label}: largest rise in time per row, 10 to 1e8 rows"
-    largest_jump(benchmark, name, calls, [f"{rows:,}" for rows in SIZES], lambda steps: steps)
+    name = f"{metric}, {label}: largest step in time per row, 10 to 1e8 rows"
+    # Time per row also falls as a call's fixed cost spreads, which is no cliff.
+    may_fall = np.divide(SIZES[1:], SIZES[:-1])
+    largest_jump(benchmark, name, calls, [f"{rows:,}" for rows in SIZES], may_fall)
 
 
 @pytest.mark.parametrize("rows", ["1e5", "1e7"])
@@ -86,4 +88,4 @@ def test_positive_rates(benchmark, dtype, rows):
     calls = [partial(mc.roc_auc_score, labels_for(rng, score, rate), score) for rate in RATES]
     name = f"AUC, {rows} {dtype}: largest step in time, 0.01% to 50% positive"
     places = [f"{rate:.2%}" for rate in RATES]
-    largest_jump(benchmark, name, calls, places, lambda steps: np.maximum(steps, 1 / steps))
+    largest_jump(benchmark, name, calls, places)

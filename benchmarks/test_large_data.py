@@ -20,7 +20,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import metricore as mc
-from harness import OURS, Case, Floor, each_contender, time_and_check
+from harness import OURS, Case, Floor, each_contender, record_figure, time_and_check
 
 ROWS = int(float(os.environ.get("LARGE_DATA_ROWS", "1e8")))
 ROWS_PER_FILE = ROWS // 40
@@ -144,8 +144,10 @@ def on_two_workers(rows):
 @pytest.mark.parametrize(("figure", "unit"), [(0, "seconds"), (1, "extra MB of a worker")])
 def test_dask_grows_no_faster_than_the_rows(benchmark, figure, unit):
     small, large = (on_two_workers(rows)[figure] for rows in (ROWS // 10, ROWS))
-    benchmark.group = (
-        f"Dask with two workers: growth of {unit} from {label(ROWS // 10)} rows ({small:.3g}) "
-        f"to {label(ROWS)} ({large:.3g})"
+    record_figure(
+        benchmark,
+        f"Dask with two workers: growth of {unit}, {label(ROWS // 10)} to {label(ROWS)} rows",
+        benchmark.pedantic(lambda: large / small),
+        at_most=10,
+        detail=f"from {small:.3g} to {large:.3g}",
     )
-    benchmark.extra_info.update(figure=benchmark.pedantic(lambda: large / small), at_most=10)

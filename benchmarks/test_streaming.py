@@ -20,6 +20,7 @@ import numpy as np
 import pytest
 
 import metricore as mc
+from harness import record_figure
 
 VARIANTS = 128
 METRICS = ["roc_auc", "average_precision", "log_loss"]
@@ -155,8 +156,8 @@ FIGURES = [
 )
 def test_streaming(benchmark, name, run, figure, at_most):
     figures = figures_of(run)
-    benchmark.group = name.format(rows=f"{figures['rows']:.2g}".replace("e+0", "e"))
-    benchmark.extra_info.update(figure=benchmark.pedantic(figures.get, (figure,)), at_most=at_most)
+    name = name.format(rows=f"{figures['rows']:.2g}".replace("e+0", "e"))
+    record_figure(benchmark, name, benchmark.pedantic(figures.get, (figure,)), at_most=at_most)
 
 
 if __name__ == "__main__":
