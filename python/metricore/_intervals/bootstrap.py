@@ -17,7 +17,7 @@ from metricore._named.entry import Entry, Truth
 from metricore._named.values import is_stand_in
 from metricore._targets import Labels
 from metricore._thresholds.rows import CoreRows, TwoClasses
-from metricore.stats._units import Numbering, Tally, Units
+from metricore.stats._units import Numbering, Units, UnitTally
 
 _SWEPT = {
     "roc_auc": core.ROC_AUC,
@@ -34,7 +34,7 @@ class Draws(NamedTuple):
     """A value for each resample, nan where there is none, and the units behind them."""
 
     values: Array
-    tally: Tally
+    tally: UnitTally
 
 
 def is_swept(scored: Scored) -> bool:

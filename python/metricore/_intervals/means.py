@@ -16,7 +16,7 @@ from metricore._named.entry import Entry, Truth
 from metricore._named.families.ranking import GroupEvaluator
 from metricore._named.native import ErrorEvaluator
 from metricore._targets import Labels, as_classes, numbers_of, positions_in
-from metricore.stats._units import Tally, Units
+from metricore.stats._units import Units, UnitTally
 
 
 class Scored(NamedTuple):
@@ -43,8 +43,8 @@ class Mean(NamedTuple):
     weights: Numbers | None
 
     @property
-    def tally(self) -> Tally:
-        return Tally.of(self.weights, len(self.terms))
+    def tally(self) -> UnitTally:
+        return UnitTally.of(self.weights, len(self.terms))
 
 
 def is_mean(scored: Scored) -> bool:

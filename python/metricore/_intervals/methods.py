@@ -15,7 +15,7 @@ from metricore._metricore import intervals as core
 from metricore._named.entry import Entry
 from metricore._named.metric import Metric, SingleMetric
 from metricore.stats._delong import delong_df
-from metricore.stats._units import Tally, Units
+from metricore.stats._units import Units, UnitTally
 
 _MOST_RESAMPLES = 10_000_000
 
@@ -57,7 +57,7 @@ class Trial(NamedTuple):
         for model in range(1, len(self.models)):
             yield model, of_model(self.models[model]), first
 
-    def question(self, model: int, tally: Tally) -> Question:
+    def question(self, model: int, tally: UnitTally) -> Question:
         value, baseline = self.values[model], self.values[0] if model else 0
         magnitude = abs(value) + abs(baseline)
         return Question(

@@ -9,7 +9,7 @@ import numpy as np
 
 from metricore._inputs.arrays import Array
 from metricore.stats import _student
-from metricore.stats._units import Tally
+from metricore.stats._units import UnitTally
 
 # A spread below this share of the values' size is rounding, and no variance.
 _ROUNDING = 1e-14
@@ -39,7 +39,7 @@ class Question(NamedTuple):
     #: That of the values before any subtraction.
     magnitude: float
     confidence: float
-    tally: Tally
+    tally: UnitTally
     unit_name: str
     #: Which units there must be enough of.
     of_whom: str = ""

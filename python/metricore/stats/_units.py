@@ -25,14 +25,14 @@ class Numbering(NamedTuple):
         return cls(labels.codes().to_array().astype(np.int32, copy=False), len(labels.classes))
 
 
-class Tally(NamedTuple):
+class UnitTally(NamedTuple):
     """How many units have weight, and the largest one's share of it."""
 
     units: int
     top_share: float
 
     @classmethod
-    def of(cls, weights: Numbers | None, units: int) -> Tally:
+    def of(cls, weights: Numbers | None, units: int) -> UnitTally:
         if weights is None:
             return cls(units, 1 / units)
         values = np.asarray(weights)
@@ -58,12 +58,12 @@ class Units:
         self.numbering = None if ids is None else Numbering.of(Labels(ids, "cluster"))
 
     @functools.cached_property
-    def tally(self) -> Tally:
+    def tally(self) -> UnitTally:
         if self.numbering is None:
-            return Tally.of(self._weights, self.rows)
+            return UnitTally.of(self._weights, self.rows)
         nothing = np.broadcast_to(0.0, self.rows)
         _, weights = core.pool_clusters(nothing, self._weights, self.numbering)
-        return Tally.of(weights, self.numbering.size)
+        return UnitTally.of(weights, self.numbering.size)
 
     def of_groups(self, group: Any, ids: list[Any]) -> Numbering:
         """The unit that each of the groups ``ids`` lies in."""
