@@ -10,10 +10,10 @@ import numpy as np
 
 from metricore._errors import check_choice, check_real
 from metricore._inputs import Numbers, as_numbers, as_weights
-from metricore._inputs.arrays import Array, refuse_any
+from metricore._inputs.arrays import refuse_any
 from metricore._metricore import losses as _core
-from metricore._probability.targets import BinaryTarget, TwoClasses
-from metricore._targets import Labels, as_classes, is_text, positions_in
+from metricore._probability.targets import BinaryTarget, TwoClasses, distinct_labels
+from metricore._targets import Labels, is_text, positions_in
 
 if TYPE_CHECKING:
     from metricore._metricore.labels import LabelCodes
@@ -113,10 +113,3 @@ def class_positions(y_true: Any, labels: Any, classes: int, name: str) -> LabelC
         advice = f"Number the classes of {name} from 0 to {classes - 1}, or list them in labels."
         refuse_any("y_true", is_outside[target.codes().to_array()], "out-of-range", advice)
     return target.codes(numbers)
-
-
-def distinct_labels(labels: Any) -> Array:
-    listed = as_classes(labels)
-    if len(set(listed.tolist())) < len(listed):
-        raise ValueError("labels names a class more than once. List each class one time.")
-    return listed

@@ -11,7 +11,7 @@ from metricore._losses.arguments import Loss, Reduction, as_matrix, class_positi
 from metricore._metricore import losses as _core
 from metricore._metricore.labels import first_two_classes
 from metricore._probability.sums import warn_of_unnormalized
-from metricore._probability.targets import BinaryTarget, is_one_column
+from metricore._probability.targets import BinaryTarget, is_one_column, require_no_labels
 
 
 def cross_entropy(
@@ -50,8 +50,7 @@ def cross_entropy(
     if is_one_column(truth):
         codes = class_positions(truth, labels, predicted.shape[1], "y_proba")
         return _with_warnings(*_core.class_cross_entropy(codes, predicted, wanted))
-    if labels is not None:
-        raise ValueError("y_true has a column per class, so labels has no use. Leave it out.")
+    require_no_labels(labels)
     return _with_warnings(*_core.soft_cross_entropy(as_numbers(truth, "y_true"), predicted, wanted))
 
 

@@ -82,6 +82,18 @@ def checked_pos_label(pos_label: Any) -> Any:
     return None if pos_label is None else as_pos_label(pos_label)
 
 
+def distinct_labels(labels: Any) -> Array:
+    listed = as_classes(labels)
+    if len(set(listed.tolist())) < len(listed):
+        raise ValueError("labels names a class more than once. List each class one time.")
+    return listed
+
+
+def require_no_labels(labels: Any) -> None:
+    if labels is not None:
+        raise ValueError("y_true has a column per class, so labels has no use. Leave it out.")
+
+
 def sorted_labels(labels: Any) -> tuple[Array, bool]:
     """The distinct ``labels`` in increasing order, and whether they were given just so."""
     given = as_classes(labels)
@@ -94,9 +106,7 @@ def probability_labels(labels: Any) -> Array | None:
     """The classes that the columns of ``y_proba`` stand for, which are always in sorted order."""
     if labels is None:
         return None
-    listed, were_sorted = sorted_labels(labels)
-    if len(listed) < len(labels):
-        raise ValueError("labels names a class more than once. List each class one time.")
+    listed, were_sorted = sorted_labels(distinct_labels(labels))
     if not were_sorted:
         warn(
             "labels is not sorted, but the columns of y_proba are read in the sorted order "
@@ -130,8 +140,7 @@ def class_codes(y_true: Any, listed: Array | None, predictions: Numbers, name: s
 
 def indicator(y_true: Numbers | Coded, labels: Any) -> Array:
     """A target that marks the true classes of each row with 1, and the others with 0."""
-    if labels is not None:
-        raise ValueError("y_true has a column per class, so labels has no use. Leave it out.")
+    require_no_labels(labels)
     if isinstance(y_true, Coded) or y_true.ndim != 2 or 0 in y_true.shape:
         raise ValueError(
             f"y_true has shape {y_true.shape}. Pass one class per row, or a matrix of 0 and 1."
