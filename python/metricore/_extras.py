@@ -20,6 +20,6 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         missing = (error.name or module).partition(".")[0]
         raise MissingExtraError(
             f"{purpose} needs {_PACKAGE_OF_MODULE.get(missing, missing)}. "
-            f"Install it with: pip install 'metricore[{extra}]'",
+            f"In your clone of metricore, run: pip install '.[{extra}]'",
             name=missing,
         ) from error

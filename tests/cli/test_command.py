@@ -305,7 +305,7 @@ def test_a_missing_extra_names_the_command_that_installs_it(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     result = run(EVALUATE)
     assert result.status == 2
-    assert "pip install 'metricore[files]'" in result.err
+    assert "pip install '.[files]'" in result.err
 
 
 def test_the_standard_input(frame):

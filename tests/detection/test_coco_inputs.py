@@ -133,4 +133,4 @@ mc.detection.evaluate_coco({str(saved(TRUTH))!a}, [])
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.stdout == "0.0\n"
-    assert "pip install 'metricore[detection]'" in run.stderr
+    assert "pip install '.[detection]'" in run.stderr

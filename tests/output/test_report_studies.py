@@ -112,7 +112,7 @@ def test_without_matplotlib_the_page_says_how_to_get_charts(monkeypatch):
     for kind, table in hostile_tables("name").items():
         page = Parsed(table.to_html())
         assert "svg" not in page.tags
-        assert ("pip install 'metricore[plot]'" in page.text) == (kind != "plain")
+        assert ("pip install '.[plot]'" in page.text) == (kind != "plain")
 
 
 def test_a_page_is_the_same_every_time_and_leaves_matplotlib_as_it_was(tmp_path):
