@@ -228,3 +228,23 @@ def test_what_needs_a_monotone_curve_refuses_negative_weights(method, arguments)
 def test_bad_parameters_are_named(ask, fault):
     with pytest.raises(ValueError, match=fault):
         ask(mc.Sweep([0, 1], [1, 2]))
+
+
+@pytest.mark.parametrize(
+    ("rate", "function"),
+    [
+        ("accuracy", mc.accuracy_score),
+        ("balanced_accuracy", mc.balanced_accuracy_score),
+        ("f1", mc.f1_score),
+        ("false_positive_rate", mc.false_positive_rate),
+        ("mcc", mc.matthews_corrcoef),
+        ("negative_predictive_value", mc.negative_predictive_value),
+        ("precision", mc.precision_score),
+        ("recall", mc.recall_score),
+        ("specificity", mc.specificity_score),
+    ],
+)
+def test_a_rate_of_four_counts_is_that_of_the_function_on_labels(rate, function):
+    for counts in (10 ** np.random.default_rng(0).uniform(0, 7, (50, 4))).astype(int):
+        expected = function([1, 0, 1, 0], [1, 1, 0, 0], sample_weight=counts)
+        assert getattr(mc.Confusion(*counts), rate) == pytest.approx(expected, rel=1e-14, abs=0)
