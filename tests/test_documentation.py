@@ -1,14 +1,20 @@
-"""Every example runs: in docstrings, in the README and in the manual."""
+"""Every example runs, in docstrings, the README and the manual, and every link leads somewhere."""
 
 import doctest
 import importlib
 import pkgutil
+import re
+import runpy
+import shlex
+import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import metricore as mc
+from metricore._cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
 NAMES = {"mc": mc, "np": np}
@@ -20,9 +26,34 @@ DOCSTRINGS = [
     for found in doctest.DocTestFinder().find(importlib.import_module(name), globs=NAMES)
     if found.examples
 ]
-PAGES = [
-    page for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")) if ">>>" in page.read_text()
-]
+README = ROOT / "README.md"
+PAGES = {page: page.read_text("utf-8") for page in (README, *sorted(ROOT.glob("docs/*.md")))}
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+# .ci/run installs and tests by the README's own command, and the benchmarks take too long.
+NOT_RUN_HERE = re.compile(r"python3 -m venv |source \.venv/|pip install |.*\bbenchmarks\b")
+
+
+def each_of(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def shell_examples():
+    """The commands of each block of them. Blocks that two pages share come once."""
+    blocks = [block for text in PAGES.values() for block in BLOCK.findall(text)]
+    scripts = [code.replace("\\\n", "").splitlines() for kind, code in blocks if kind == "sh"]
+    runs = {tuple(line for line in lines if not NOT_RUN_HERE.match(line)) for lines in scripts}
+    return sorted(runs - {()})
+
+
+def links_of(page):
+    prose = re.sub(r"`.*?`", "", BLOCK.sub("", PAGES[page]))
+    return ["".join(found) for found in re.findall(r'\]\((.*?)\)|<img src="(.*?)"', prose)]
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", PAGES[page]), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def assert_passes(examples):
@@ -37,8 +68,50 @@ def test_a_docstring(examples, tmp_path, monkeypatch):
     assert_passes(examples)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_of([page for page, text in PAGES.items() if ">>>" in text])
 def test_a_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = page.read_text().replace("\n```", "\n\n")
+    text = PAGES[page].replace("\n```", "\n\n")
     assert_passes(doctest.DocTestParser().get_doctest(text, dict(NAMES), page.name, str(page), 0))
+
+
+@pytest.mark.parametrize("lines", shell_examples(), ids=lambda lines: lines[0])
+def test_a_shell_example(lines, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for program, *arguments in map(shlex.split, lines):
+        if program == "python":
+            monkeypatch.setattr(sys, "argv", arguments)
+            runpy.run_path(str(ROOT / arguments[0]), run_name="__main__")
+        else:
+            assert (program, main(arguments)) == ("metricore", 0)
+            assert "-o" not in arguments or Path(arguments[arguments.index("-o") + 1]).exists()
+
+
+@each_of(PAGES)
+def test_no_example_is_in_a_form_that_no_test_runs(page):
+    for kind, code in BLOCK.findall(PAGES[page]):
+        assert kind != "python" or code.startswith(">>> "), code
+        assert kind != "console" or page.name == "command-line.md", code  # See tests/cli.
+        assert kind in ("python", "console", "sh", "json", "text"), code
+
+
+@each_of(PAGES)
+def test_extras_that_a_page_installs_exist(page):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = re.findall(r"pip install '[\w.]+\[(.*?)\]'", PAGES[page])
+    assert {*re.findall(r"\w+", " ".join(extras))} <= project["optional-dependencies"].keys()
+
+
+@each_of(PAGES)
+def test_links_lead_to_files_and_headings(page):
+    for link in links_of(page):
+        if "://" not in link:
+            path, _, anchor = link.partition("#")
+            target = (page.parent / path).resolve() if path else page
+            assert target.exists(), link
+            assert not anchor or anchor in anchors_of(target), link
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[README], re.MULTILINE)
+    assert sorted(ROOT / path for path in listed) == list(PAGES)[1:]
