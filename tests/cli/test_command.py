@@ -146,6 +146,18 @@ def test_a_model_may_have_a_column_for_each_class(run):
     assert values["log_loss"] == pytest.approx(4 * np.log(2) / 3)
 
 
+def test_one_score_for_three_named_classes_is_refused(run):
+    Path("x.csv").write_text("y,a\nu,.5\nv,.25\nw,.75\n")
+    result = run(EVALUATE)
+    assert result.status == 2
+    assert "--y-pred is one score" in result.err
+
+
+def test_a_report_names_its_files(run):
+    run(f"{EVALUATE} -m auc -o out.html")
+    assert "The data comes from x.csv." in Path("out.html").read_text("utf-8")
+
+
 def test_every_output_has_the_same_value(run, frame):
     auc = mc.roc_auc_score(frame.y, frame.a)
     printed = run(f"{EVALUATE} -m auc --format csv -o out.json").out
@@ -286,7 +298,9 @@ def test_version(run):
         ("evaluate odd.csv --y-true y --y-pred c", "line 3 of odd.csv"),
         ("evaluate odd.csv --y-true y --y-pred c", "--missing drop"),
         ("monitor odd.csv --baseline x.csv --by c --y-pred a", "to watch in --variables."),
-        ("compare x.csv --y-true y --y-pred a", "two models or more"),
+        ("compare x.csv --y-true y --y-pred a", "is ['a']. Pass two models or more"),
+        (f"{MONITOR} --period day", "or leave out --period."),
+        (f"{MONITOR} --variables y", "'y' is in --y-true and in --variables."),
         ("trec x.csv x.csv", "x.csv"),
         ("coco x.csv x.csv", "x.csv"),
     ],

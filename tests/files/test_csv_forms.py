@@ -50,6 +50,8 @@ FORMS = {
     "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "UTF-32": CLEAN.encode("utf-32"),
+    "UTF-16 without a BOM": CLEAN.encode("utf-16-le"),
+    "UTF-16 big-endian without a BOM": CLEAN.encode("utf-16-be"),
     "Windows-1252": GERMAN.encode("cp1252"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -192,9 +194,28 @@ def test_times_are_kept_as_written(column, any_blocks):
     assert column(cells, "key") == [dt.datetime.combine(dt.date(2025, 3, 4), c) for c in clocks]
 
 
-def test_a_month_is_text_as_a_key_and_its_first_day_as_a_date(column):
+def test_a_month_is_text_as_a_key_and_is_no_day(column):
     assert column(["2025-03"], "key") == ["2025-03"]
-    assert column(["2025-03", "Apr 2025"], "date") == [dt.date(2025, 3, 1), dt.date(2025, 4, 1)]
+    assert column(["2025-03", "Apr 2025"], "month") == [dt.date(2025, 3, 1), dt.date(2025, 4, 1)]
+    with pytest.raises(ValueError, match=r"'2025-03'.* not a date.*leave out period"):
+        column(["2025-03"], "date")
+
+
+def test_a_spreadsheets_numbers_for_days_are_dates_with_a_note(save, any_blocks):
+    source = open_source(save("x\n36526\n45658.75\n45716\n54788\n"))
+    days = source.load(["x"], kinds={"x": "date"})["x"].to_pylist()
+    assert [*map(str, days)] == ["2000-01-01", "2025-01-01", "2025-02-28", "2049-12-31"]
+    assert "45658 is 2025-01-01" in source.notes[0]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["23742"], ["20089"], ["250101"], ["45658", "2025-01-13"]],
+    ids=["SAS", "Unix", "yymmdd", "half converted"],
+)
+def test_other_numbers_are_no_dates(cells, column):
+    with pytest.raises(ValueError, match="not a date"):
+        column(cells, "month")
 
 
 def test_an_ambiguous_date_names_its_option(column, any_blocks):
@@ -287,6 +308,25 @@ def test_a_row_of_totals_is_noted_and_a_customer_of_that_name_is_kept(save):
     assert load(save("k,x\nTotal,1\nb,2\nTotal,3\n"), {"x": "any"}) == {"x": [1, 2, 3]}
 
 
+AMOUNTS = [n % 7 + 0.25 for n in range(40)]
+
+
+@pytest.mark.parametrize("start", ["", "Итого", "40"])
+@pytest.mark.parametrize("spell", [str, lambda text: text.replace(",", ";").replace(".", ",")])
+def test_a_row_of_sums_is_known_by_its_arithmetic(start, spell, save, any_blocks):
+    rows = (f"a,{amount},{n}" for n, amount in enumerate(AMOUNTS))
+    source = open_source(save(spell(lines("k,x,n", *rows, f"{start},{sum(AMOUNTS)},19.5", ",,"))))
+    assert source.load(["n"])["n"].to_pylist() == list(range(40))
+    assert source.notes == ["x.csv ends with a row of totals, which is skipped."]
+
+
+@pytest.mark.parametrize(
+    "values", [[*AMOUNTS, sum(AMOUNTS) + 1], [1, 2, 3], [1, 1, 1, 3], [0] * 40 + [1, 1], [0, 0, 5]]
+)
+def test_a_last_row_that_is_large_or_a_sum_by_chance_is_kept(values, column, any_blocks):
+    assert column(values, "number") == values
+
+
 def test_text_columns_stay_text(column):
     assert column(["1", "2", "other"], "label", text_columns=["X"]) == ["1", "2", "other"]
 
@@ -321,7 +361,7 @@ def test_a_row_is_missing_rather_than_empty_if_another_column_has_a_cell(save):
         ("n,x,x\n1,2,3\n", "2 columns named 'x'"),
         ("n,y\n1,2\n", "x.csv has no such column"),
         (b"n,x\na,1\n\x81,2\n", "Line 3 of x.csv is not valid"),
-        ("n,x\n1,2\n".encode("utf-16-le"), "set encoding"),
+        ("月,x\n1,2\n".encode("utf-16-le"), "set encoding"),
         (gzip.compress(b"n,x\n" + b"1,2\n" * 99)[:-9], "cut or damaged"),
         (b"PK\x03\x04 and so on", "workbook"),
     ],

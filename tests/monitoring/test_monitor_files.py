@@ -1,4 +1,5 @@
 import functools
+import json
 import runpy
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from monitor_cases import assert_same, loans
 
 import metricore as mc
 from metricore._files.source import Source
+from metricore._monitoring import data as tables
 from metricore._streaming.spill import Spill
 
 OPTIONS = {"by": "month", "y_pred": "score", "y_true": "bad", "flags": "approved"}
@@ -93,6 +95,68 @@ def test_the_partitions_of_a_dask_frame_give_the_result_of_memory():
     parts = dask_frames.from_pandas(frame, npartitions=5)
     later = [rows[rows["row"] >= 200] for rows in (parts, frame)]  # The first partition is empty.
     assert_same(mc.monitor(later[0], parts, **OPTIONS), mc.monitor(later[1], frame, **OPTIONS))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_large_baseline_is_loaded_a_column_at_a_time(tmp_path, monkeypatch, suffix):
+    loaded, load = [], Source.load
+    monkeypatch.setattr(tables, "LOADED_BYTES", 1)
+    monkeypatch.setattr(Source, "load", lambda s, n, **k: loaded.append(n) or load(s, n, **k))
+    assert mc.Baseline.fit(write(loans(), tmp_path / f"x.{suffix}")) == mc.Baseline.fit(loans())
+    assert loaded == [[name] for name in loans()]
+
+
+def psi_of(values, baseline):
+    data = {"month": [1] * len(values), "score": [0.5] * len(values), "x": values}
+    return mc.monitor(data, baseline, by="month", y_pred="score").series("x", "psi")[0]
+
+
+@pytest.mark.parametrize(
+    ("then", "now"),
+    [
+        (["New York", "Köln"], ["New\xa0York ", "Ko\u0308ln"]),
+        (["New\u202fYork", " Ko\u0308ln"], ["New  York", "Köln"]),
+        (["yes", "no"], ["Y", "N"]),
+        (["Y", "N"], ["TRUE", "FALSE"]),
+        (["Yes", "No"], [1, 0]),
+    ],
+)
+def test_another_spelling_of_a_category_is_no_drift(then, now, tmp_path):
+    path, rows = tmp_path / "then.json", [now[0], *now]
+    mc.Baseline.fit({"score": [0.5] * 3, "x": [then[0], *then]}).save(path)
+    assert psi_of(rows, path) == 0
+    content = json.loads(path.read_text("utf-8"))
+    content["variables"][1] |= {"categories": then, "counts": [2, 1]}  # As an editor may save it.
+    path.write_text(json.dumps(content))
+    assert psi_of(rows, path) == 0
+
+
+@pytest.mark.parametrize(("then", "now"), [("aB", "AB"), ("NY", "NT"), ("NYS", "0YS")])
+def test_another_category_is_drift(then, now):
+    assert psi_of(list(now), {"score": [0.5] * len(then), "x": list(then)}) > 1
+
+
+def test_a_watched_column_of_dates_does_not_drift_from_itself(tmp_path):
+    path = tmp_path / "x.csv"
+    path.write_text("month,score,x\n1,0.5,13/01/2024\n1,0.5,01/02/2024\n")
+    result = mc.monitor(path, path, by="month", y_pred="score", variables="x")
+    assert result.series("x", "psi") == [0]
+    assert result.methods[:2] == ["The data comes from x.csv.", "The baseline comes from x.csv."]
+
+
+def test_a_variable_whose_drift_cannot_show_is_not_called_steady():
+    then = {"score": [0.5] * 400, "x": [f"{n}.5" for n in range(200)] * 2}
+    now = then | {"month": [1] * 400, "x": ["999.5"] * 400}
+    findings = mc.monitor(now, then, by="month", y_pred="score").findings
+    assert [found.level for found in findings if "'x'" in found.text] == ["warning"]
+
+
+def test_a_change_of_float_type_that_moves_a_tie_is_noted():
+    wide = pd.DataFrame({"month": 1, "score": [0.05, 0.1, 0.1, 0.1, 0.5, 0.5]})
+    narrow = wide.astype({"score": "float32"})
+    for now, then in [(wide, narrow), (narrow, wide), (wide, wide), (narrow, narrow)]:
+        notes = mc.monitor(now, then, by="month", y_pred="score").notes
+        assert any("float32" in note for note in notes) == (now is not then)
 
 
 def test_headers_may_be_spelled_in_another_way(tmp_path):

@@ -55,6 +55,11 @@ def test_dates_are_cut_in_their_own_time_zone(container, zone):
         ["week 9", "week 10"],
         ["January", "February", "December"],
         ["Dec 2024", "Jan 2025", "Feb 2025"],
+        ["Dec-24", "Sept-25", "Oct-25"],
+        ["Q4 2024", "Q1 2025"],
+        ["12-2024", "02-2025", "11-2025"],
+        [12.2024, 1.2025, 11.2025],
+        ["31/12/2024", "15/01/2025", "01/02/2025"],
         [datetime.date(2024, 12, 31), datetime.date(2025, 1, 1)],
     ],
 )
@@ -62,6 +67,16 @@ def test_a_columns_values_are_periods_in_their_natural_order(periods):
     rows = [*periods[::-1], None, periods[0]]
     for column in (rows, pa.array(rows), pl.Series(rows)):
         assert calls(column)[0] == [(period, 1 + (period == periods[0])) for period in periods]
+
+
+def test_text_whose_order_in_time_is_in_doubt_is_refused():
+    with pytest.raises(ValueError, match="whether the day or the month comes first"):
+        calls(["01/02/2025", "02/01/2025"])
+
+
+def test_a_day_or_a_month_may_be_a_number():
+    assert calls([20250304, 202412], period="month")[0] == [("2024-12", 1), ("2025-03", 1)]
+    assert calls([20250304.0, None], period="week")[0] == [("2025-W10", 1)]
 
 
 def test_ordered_categories_keep_their_order_and_unused_ones_are_no_periods():
@@ -84,7 +99,7 @@ def test_there_may_be_five_thousand_periods_and_no_more():
     ("column", "message"),
     [
         (["2025-01-01", "03/04/2025"], "'03/04/2025', which is not a date, at row 1"),
-        ([20250101], "20250101, which is not a date, at row 0"),
+        ([202501], "202501, which is not a date, at row 0"),
         (["2025-01"], "not a date"),
         (np.array(["2025-01"], "M8[M]"), "coarser than a week"),
         (pd.period_range("2025-01", periods=2, freq="M"), "not a date"),

@@ -87,9 +87,8 @@ def in_options(message: str, command: click.Command | None) -> str:
         before, after = message[: match.start()], message[match.end() :]
         is_keyword = "=" in match[0] or "_" in (name or "") or match.start() == 0
         is_keyword |= bool(re.match(r"( or \w+)? in mc\.Files", after))
-        is_keyword |= before.endswith(("Set ", "set ")) or (
-            before.endswith(" in ") and after == "."
-        )
+        is_keyword |= before.lower().endswith(("set ", "leave out "))
+        is_keyword |= before.endswith(" in ") and after.startswith((".", " and in "))
         if name not in options or not is_keyword:
             return match[0]
         return options[name] + ("" if value in (None, "True") else f" {value[1:-1]}")

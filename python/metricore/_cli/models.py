@@ -11,6 +11,7 @@ import metricore as mc
 from metricore._cli import options as shared
 from metricore._cli.options import Command, choice, column
 from metricore._cli.output import Output
+from metricore._named.result import StudyTable
 
 _METHODS = ("auto", "delong", "t-test", "permutation", "bootstrap")
 
@@ -92,8 +93,11 @@ def _run(function: Callable[..., mc.Table], options: dict[str, Any]) -> int:
 
         metrics, note = usual_metrics(source, y_true, models, options)
         notes.append(note)
-    table = function(source, metrics, y_true=y_true, y_pred=models, **options)
+    y_pred = [model if len(model) > 1 else model[0] for model in models]
+    table = function(source, metrics, y_true=y_true, y_pred=y_pred, **options)
     table.notes[:0] = notes
+    if isinstance(table, StudyTable):
+        table.methods.insert(0, f"The data comes from {source.origin}.")
     return output.deliver(table)
 
 

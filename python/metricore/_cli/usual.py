@@ -82,6 +82,11 @@ def _choose(
     are_classes = truth.are_whole and are_labels and classes <= _MOST_NUMBERED_CLASSES
     if truth.are_numbers and not (is_binary or are_classes):
         return ["rmse", "mae", "r2"], "a regression"
+    if not is_binary and not are_labels:
+        raise ValueError(
+            "y_true has more than two classes, and y_pred is one score. Pass predicted classes, "
+            "or a score for each class, as in cat+dog+fox."
+        )
     if not is_binary:
         return ["accuracy", "balanced_accuracy", "f1_macro"], "predicted classes"
 

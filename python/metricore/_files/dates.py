@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metricore._files.readings import Reading
+from metricore._files.readings import Reading, keep_matching
 from metricore._inputs.arrays import Array
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -32,9 +32,12 @@ _CLEAR = (
     f"{_WEEKDAY}{_DAY}{_ORDINAL}[- /]?{_NAME}[- /,]*{_ANY_YEAR}",
     f"{_WEEKDAY}{_NAME}[- ]{_DAY}{_ORDINAL}(?:-|,? ){_ANY_YEAR}",
 )
-# These are dates only in a column that is known to hold dates. A month stands for its first day.
-_TERSE = (
-    rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)?",
+# These count only in a column that is known to hold dates, or months. 250101 is not in 2501.
+_DIGITS = r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)"
+_TERSE = {"date": (rf"{_DIGITS}(?P<day>\d\d)",)}
+_TERSE["month"] = (
+    *_TERSE["date"],
+    _DIGITS,
     f"{_YEAR}[-/]{_MONTH}",
     f"{_MONTH}[-/.]{_YEAR}",
     f"{_NAME}[- ]{_YEAR}",
@@ -48,11 +51,16 @@ _ORDERED = {
 _FIRST_SHORT_YEAR = 1969  # As in POSIX.
 _MICROSECONDS_A_DAY = 86_400_000_000
 
+# A spreadsheet's numbers for 1970-01-01, and for the years 2000 to 2049. SAS, Stata and Unix count
+# days too, but reach this range only in 2060.
+_SERIAL_OF_EPOCH = 25_569
+_SERIALS = (36_526, 54_788)
+
 
 @functools.cache
-def date_readings(order: str | None, *, is_certain: bool) -> list[Reading]:
+def date_readings(order: str | None, kind: str) -> list[Reading]:
     """Days before times, and within each, the spellings that need no order before the others."""
-    clear = (*_CLEAR, *(_TERSE if is_certain else ()))
+    clear = (*_CLEAR, *_TERSE.get(kind, ()))
     if order is not None:
         forms = {None: (*clear, _ORDERED[order].replace("[-/]", "[-/.]"))}
     else:
@@ -63,7 +71,7 @@ def date_readings(order: str | None, *, is_certain: bool) -> list[Reading]:
         ]
         forms = {None: (*clear, *dotted)}
         forms |= {rival: (*clear, _ORDERED[rival]) for rival in ("dmy", "mdy")}  # type: ignore[misc]
-    return [
+    spelled = [
         Reading(
             "a date",
             arrow_type,
@@ -74,6 +82,18 @@ def date_readings(order: str | None, *, is_certain: bool) -> list[Reading]:
         for arrow_type, convert in ((pa.date32(), _days), (pa.timestamp("us"), _times))
         for setting, patterns in forms.items()
     ]
+    remark = "a spreadsheet's numbers for days, in which 45658 is 2025-01-01"
+    serial = Reading("a date", pa.date32(), _serial_days, remark=remark)
+    return [*spelled, serial] if kind in _TERSE else spelled
+
+
+def _serial_days(cells: pa.Array) -> pa.Array:
+    """A fraction is the time of day."""
+    whole = pc.utf8_slice_codeunits(keep_matching(cells, r"\d{5}(?:[.,]\d+)?"), 0, 5)
+    serials = whole.cast(pa.int32())
+    fits = pc.and_(pc.greater_equal(serials, _SERIALS[0]), pc.less_equal(serials, _SERIALS[1]))
+    days = pc.subtract(pc.if_else(fits, serials, None), _SERIAL_OF_EPOCH)
+    return days.cast(pa.int32()).cast(pa.date32())
 
 
 def _days(patterns: tuple[str, ...], cells: pa.Array) -> pa.Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import json
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -35,9 +36,10 @@ class Text:
 
     def chunks(self) -> Iterator[Chunk]:
         decoder, offset = None, 0
-        is_open = self.encoding is None or _extends_ascii(self.encoding)
         for raw, stored_bytes in self._raw_chunks():
-            text = raw
+            if self.encoding is None and offset == 0:
+                self.encoding = _unmarked_wide_encoding(raw)
+            text, is_open = raw, self.encoding is None or _extends_ascii(self.encoding)
             if not (is_open and raw.isascii()):
                 self.encoding = self.encoding or _detect(raw)
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
@@ -99,6 +101,12 @@ def _detect(raw: bytes) -> str:
         raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     return str(min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8"))
+
+
+def _unmarked_wide_encoding(start: bytes) -> str | None:
+    """Without a byte order mark, UTF-16 and UTF-32 show in the NULs of the first character."""
+    found = json.detect_encoding(start)
+    return found if found.endswith(("-le", "-be")) else None
 
 
 def _extends_ascii(encoding: str) -> bool:

@@ -70,6 +70,8 @@ class Guess:
             self._fall_back_on_text(closest, cells, misfits[closest], place)
         elif self._doubt is None and (rival := self._rival()):
             self._look_for_doubt(rival, cells, place)
+        if self.reading.remark:
+            self.note = f"The column {self._name!r} is read as {self.reading.remark}."
 
     def conclude(self) -> None:
         """Call it when there are no more cells that could settle the guess."""
@@ -110,11 +112,13 @@ class Guess:
                 self.note = f"{described}, so that column is read as text."
             return
         options = "missing_values or text_columns" if self._possible else "missing_values"
+        advice = f"Mend the cell, or set {options} in mc.Files."
+        if self._kind in ("date", "month") and not is_minority:
+            advice = "Save the column as dates such as 2025-03-04, or leave out period."
         self._possible = [closest, *self._possible]
         raise ValueError(
             f"{self._describe(cells, misfits[0].as_py(), place)}, which is not {closest.what}"
-            f"{' like the others' if is_minority else ''}. "
-            f"Mend the cell, or set {options} in mc.Files."
+            f"{' like the others' if is_minority else ''}. {advice}"
         )
 
     def _is_stray(self, closest: Reading, misfits: int) -> bool:
@@ -133,7 +137,7 @@ def _readings(kind: str, marks: str, date_order: str | None) -> list[Reading]:
     """In order of preference."""
     decimals = [readings.DECIMALS[mark] for mark in marks]
     shortest = [readings.SHORTEST_DECIMALS[mark] for mark in marks[:1]]
-    dates = date_readings(date_order, is_certain=kind == "date")
+    dates = date_readings(date_order, kind)
     whole = [readings.EXACT_INTEGERS, readings.CODES]
     return {
         "number": [readings.INTEGERS, *decimals, readings.FLAGS],
@@ -141,6 +145,7 @@ def _readings(kind: str, marks: str, date_order: str | None) -> list[Reading]:
         "id": [readings.EXACT_INTEGERS, TEXT],
         "key": [readings.EXACT_INTEGERS, *shortest, readings.TRUTHS, *dates, TEXT],
         "date": list(dates),
+        "month": list(dates),
         "text": [TEXT],
         "any": [*whole, *decimals, readings.ANSWERS, *dates, TEXT],
     }[kind]

@@ -32,15 +32,15 @@ class Layout:
     has_title: bool
     has_rows_like_totals: bool  # Other than the last, as where a customer is called Total.
     start: int  # Of the rows, in bytes.
-    decimal: str | None  # The mark that the first rows clearly use, in any column.
+    decimal: str | None  # The mark that is set, or that the first rows clearly use in any column.
 
 
 def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layout | None:
     """None where the file has only blank lines."""
     if is_binary(head):
         raise ValueError(
-            f"{name} is not Parquet, Arrow or text. If it is UTF-16 without a byte order mark, "
-            "set encoding in mc.Files."
+            f"{name} is not Parquet, Arrow or text. If it is text in an unusual encoding, such as "
+            "UTF-16 without a byte order mark, set encoding in mc.Files."
         )
     above = head.splitlines(keepends=True)[: options.header_line - 1] if options.header_line else []
     skipped = sum(map(len, above))
@@ -73,7 +73,7 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
         has_title=header is not records[0],
         has_rows_like_totals=any(starts_as_totals(row.cells) for row in rows[:-1]),
         start=skipped + header.end,
-        decimal=_decimal_mark(rows),
+        decimal=options.decimal or _decimal_mark(rows),
     )
 
 

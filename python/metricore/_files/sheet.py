@@ -16,9 +16,11 @@ from metricore._files.layout import Layout, find_layout, is_binary, starts_as_to
 from metricore._files.options import Files
 from metricore._files.paths import File
 from metricore._files.records import end_of_whole_records, open_quote, split_records, stray_quote
+from metricore._files.sums import is_row_of_sums
 
 LONGEST_LINE = 1 << 20
 
+_NEARBY_BYTES = 1 << 14
 _BLANKS = b' \t\r\n",;|'
 _FILLED = re.compile(b"[^%b]" % _BLANKS)
 _LINE = re.compile(rb"[^\r\n]*")
@@ -56,7 +58,7 @@ class Sheet:
         self.file = text.file
         self.layout = layout
         self.estimated_rows = estimated_rows
-        self.has_totals = False  # Known once the blocks have been read.
+        self.has_totals: bool | None = None  # Known once the blocks have been read.
 
     def blocks(self) -> Iterator[Block]:
         last = None
@@ -69,14 +71,27 @@ class Sheet:
             yield self._without_totals(last)
 
     def _without_totals(self, block: Block) -> Block:
-        """A last row that starts with "Total" is a spreadsheet's sums, unless others do so too."""
         delimiter = self.layout.delimiter
         start = end_of_whole_records(block.text.rstrip(_BLANKS), delimiter)
-        for record in split_records(block.text[start:], delimiter):
-            if starts_as_totals(record.cells) and not self.layout.has_rows_like_totals:
-                self.has_totals = True
-                return block._replace(text=block.text[:start] + b"\n")
-        return block
+        before = block._replace(text=block.text[:start] + b"\n")
+        if self.has_totals is None:
+            last = next(split_records(block.text[start:], delimiter), None)
+            self.has_totals = last is not None and self._are_totals(last.cells, before)
+        return before if self.has_totals else block
+
+    def _are_totals(self, row: list[str], before: Block) -> bool:
+        """A last row that starts with "Total" is a spreadsheet's sums, unless others do so too."""
+        if starts_as_totals(row):
+            return not self.layout.has_rows_like_totals
+        start = end_of_whole_records(before.text[:-_NEARBY_BYTES], self.layout.delimiter)
+        nearby = Block(before.text[start:], before.offset + start, 0)
+
+        def above(places: list[int]) -> Iterator[pa.Table]:
+            earlier = itertools.takewhile(lambda b: b.offset < before.offset, self._every_block())
+            return (self.cells(block, places) for block in itertools.chain(earlier, [before]))
+
+        row, mark = row[: len(self.layout.names) - self.layout.spare], self.layout.decimal or "."
+        return is_row_of_sums(row, mark, lambda places: [self.cells(nearby, places)], above)
 
     def _every_block(self) -> Iterator[Block]:
         delimiter, offset = self.layout.delimiter, self.layout.start

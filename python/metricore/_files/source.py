@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import os
 import re
 import reprlib
 import unicodedata
@@ -26,9 +27,10 @@ T = TypeVar("T")
 #   id      a group, cluster or category: integers where that loses nothing, else text, as 007
 #   key     a `by` column: as an id, but decimals and dates are read as such
 #   date    dates or times: any other cell is an error
+#   month   as a date, but a month such as 2025-03 will do, and stands for its first day
 #   text    never converted
 #   any     numbers, yes/no, dates or text, whichever the cells are
-Kind = Literal["number", "label", "id", "key", "date", "text", "any"]
+Kind = Literal["number", "label", "id", "key", "date", "month", "text", "any"]
 Kinds = Mapping[str, Kind]
 
 BATCH_BYTES = 16 << 20
@@ -94,6 +96,12 @@ class Source(abc.ABC):
     @property
     def title(self) -> str:
         return self.files[0].name if len(self.files) == 1 else "data"
+
+    @property
+    def origin(self) -> str:
+        """For a report, which goes to people who have no use for the folders."""
+        first, *others = (os.path.basename(file.name) for file in self.files)
+        return f"{len(self.files):,} files, {first} to {others[-1]}" if others else first
 
     def batches(
         self,

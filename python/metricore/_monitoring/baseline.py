@@ -10,7 +10,7 @@ import numpy as np
 
 from metricore._inputs import Coded
 from metricore._monitoring import baseline_file
-from metricore._monitoring.bins import MOST_CATEGORIES, CategoryBins
+from metricore._monitoring.bins import MOST_CATEGORIES
 from metricore._monitoring.columns import Values
 from metricore._monitoring.data import Data, as_names
 from metricore._monitoring.profile import Profile
@@ -68,7 +68,7 @@ class Baseline:
         Parameters
         ----------
         data : table, path, glob or Files
-            The columns are loaded whole, since quantiles are exact.
+            Quantiles are exact, so one column at a time must fit in memory.
         columns : list of str, optional
             By default all but those of dates and of ids, which the notes then name.
         bins : int
@@ -134,32 +134,41 @@ def fit_baseline(
     skipped = [data.resolve(name, "") for name in unwanted if name in data]
     others = [name for name in data.names if name not in skipped] if takes_others else []
     names = [data.resolve(name, "A column of the baseline") for name in (*others, *chosen)]
-    batch = data.load(_kinds(data, names, codes))
-    if names and batch.rows == 0:
-        raise ValueError("The baseline's data has no rows. Pass at least one.")
+    profiles: dict[str, Profile] = {}
+    notes = []
 
-    profiles, notes = {}, list(data.notes)
-    for name in batch.columns:
-        values = batch.values(name)
+    def fit(name: str, values: Values) -> None:
+        if len(values.data) == 0:
+            raise ValueError("The baseline's data has no rows. Pass at least one.")
         if name not in (*chosen, *codes) and (content := _never_repeating(values)):
             notes.append(f"The baseline leaves out {name!r}, which holds {content}.")
-            continue
+            return
         profiles[name] = profile = Profile.fit(values, bins, is_categorical=name in codes)
-        if isinstance(profile.bins, CategoryBins) and profile.bins.is_pooled:
+        if profile.pooled_share:
             notes.append(
                 f"{name!r} has over {MOST_CATEGORIES} categories. The rare ones, with "
                 f"{profile.shares[-2]:.0%} of the baseline's rows, share a bin that hides drift."
             )
+
+    data.for_each_column(_kinds(data, names, codes, chosen), fit)
+    notes[:0] = data.notes
+    if len({profile.rows for profile in profiles.values()}) > 1:
+        raise ValueError("The baseline's data changed while it was read. Fit it on a fixed copy.")
     if not profiles:
         raise ValueError(" ".join([*notes, "The baseline has no column. Name some in columns."]))
     return Baseline(profiles, notes)
 
 
-def _kinds(data: Data, names: list[str], categorical: list[str]) -> dict[str, Kind]:
-    """Yes and no are categories, as they are in memory, so that a third answer is only unseen."""
-    words = []
-    if data.source and names:
-        words = [field.name for field in data.source.schema(names) if field.type == "bool"]
+def _kinds(
+    data: Data, names: list[str], categorical: list[str], chosen: list[str]
+) -> dict[str, Kind]:
+    """Categories are read as text, as `monitor` reads them: yes and no, and dates if wanted."""
+    words = [
+        field.name
+        for field in (data.source.schema(names) if data.source and names else ())
+        if field.type == "bool"
+        or (field.name in chosen and str(field.type).startswith(("date", "timestamp")))
+    ]
     return {name: "text" if name in (*categorical, *words) else "any" for name in names}
 
 

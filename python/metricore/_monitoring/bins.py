@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ MISSING = "(missing)"
 
 # Where there are too many categories, one with fewer rows than this is too rare to be watched.
 _FEWEST_ROWS = 10
+
+# Not T and F, which name other things just as often.
+_ANSWERS = ({"no", "n", "false", "0"}, {"yes", "y", "true", "1"})
 
 
 @dataclass(frozen=True)
@@ -141,38 +145,47 @@ class CategoryBins:
         return ", ".join(self.labels()[:-2])
 
     def bins_of(self, values: Sequence[Any]) -> list[int]:
-        """Text, of which there may be millions of values, takes one look-up."""
-        find, other = self._bins.get, len(self.categories)
-        return [find(v, other) if type(v) is str else self._bin_of(v) for v in values]
+        """Known text, of which there may be millions of values, takes one look-up."""
+        bins = self._bins
+        return [bins[v] if type(v) is str and v in bins else self._bin_of(v) for v in values]
 
     def _bin_of(self, value: Any) -> int:
         other = len(self.categories)
         if is_missing(value):
             return other + 1
-        found = self._bins.get(as_category(value), other)
+        text = as_category(value)
+        found = self._bins.get(text, other)
         if found == other and isinstance(value, bool):
             words = [TRUTH_WORDS.get(category.lower()) for category in self.categories]
             return words.index(value) if value in words else other
-        return found
+        return self._answers.get(text.lower(), other) if found == other else found
 
     @functools.cached_property
     def _bins(self) -> dict[str, int]:
-        """Under each spelling of a category."""
-        return {
-            spelling: place
+        """An editor may have saved the baseline's file with other spaces or accents."""
+        places = {text: place for place, text in enumerate(self.categories)}
+        return {as_category(text): place for text, place in places.items()} | places
+
+    @functools.cached_property
+    def _answers(self) -> dict[str, int]:
+        """Where the two categories are a yes and a no, every spelling of those."""
+        places = {
+            word: place
             for place, text in enumerate(self.categories)
-            for spelling in (text, f"{text}.0", text.title(), text.upper())
-            if spelling == text or as_category(spelling) == text
+            for words in _ANSWERS
+            if text.lower() in words
+            for word in words
         }
+        return places if len(self.categories) == 2 and {"yes", "no"} <= places.keys() else {}
 
 
 def as_category(value: Any) -> str:
-    """Categories are matched as text, so that 7, 7.0 and "7" are one."""
+    """Categories are matched as the text that a reader sees, so 7, 7.0 and "7 " are one."""
     if isinstance(value, bytes):
-        return value.decode("utf-8", "backslashreplace")
+        value = value.decode("utf-8", "backslashreplace")
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    text = str(value)
+    text = " ".join(unicodedata.normalize("NFC", str(value)).split())
     if text in ("True", "TRUE", "False", "FALSE"):
         return text.lower()
     is_whole = text.endswith(".0") and text[:-2].removeprefix("-").isdecimal()

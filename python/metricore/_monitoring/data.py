@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from metricore._errors import InvalidParameterError
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from metricore._files.source import Kinds
 
 T = TypeVar("T")
+
+# Columns are loaded together up to this size, since each loading parses a CSV file again.
+LOADED_BYTES = 128 << 20
 
 
 class Batch:
@@ -42,6 +45,10 @@ class Data:
     def notes(self) -> list[str]:
         return self.source.notes if self.source else []
 
+    @property
+    def origin(self) -> str | None:
+        return self.source.origin if self.source else None
+
     def __contains__(self, name: str) -> bool:
         return name in (self.source or self.names)
 
@@ -54,10 +61,33 @@ class Data:
             raise InvalidParameterError(f"{role} is {name!r}. Give the column a name that is text.")
         return name
 
-    def load(self, kinds: Kinds) -> Batch:
+    def for_each_column(self, kinds: Kinds, use: Callable[[str, Values], None]) -> None:
+        """Each with all of its rows. Only a few are held at a time, or one if it is large."""
+        for names in self._loadings(list(kinds)):
+            batch = Batch(self._load(names, kinds), names)
+            for name in names:
+                use(name, batch.values(name))
+            del batch
+
+    def _loadings(self, names: list[str]) -> Iterator[list[str]]:
+        if not self.source:
+            yield from ([name] for name in names) if self._is_dask else [names]
+            return
+        together: list[str] = []
+        held = 0
+        for name in names:
+            size = self.source.estimated_bytes([name])
+            if together and held + size > LOADED_BYTES:
+                yield together
+                together, held = [], 0
+            together, held = [*together, name], held + size
+        if together:
+            yield together
+
+    def _load(self, names: list[str], kinds: Kinds) -> Any:
         if self.source:
-            return Batch(self.source.load(kinds, kinds=kinds), kinds)
-        return Batch(self._table[list(kinds)].compute() if self._is_dask else self._table, kinds)
+            return self.source.load(names, kinds=kinds)
+        return self._table[names].compute() if self._is_dask else self._table
 
     def fold(self, kinds: Kinds, start: Callable[[], T], add: Callable[[T, Batch], None]) -> T:
         """Adds every batch to a state from ``start``, which a second reading calls again."""

@@ -12,6 +12,7 @@ import numpy as np
 from metricore._inputs.arrays import Array
 from metricore._metricore.monitoring import PeriodRows
 from metricore._monitoring.columns import Distinct, Values, read_values
+from metricore._monitoring.period_order import order_keys
 from metricore._named.frames import is_a
 
 MOST_PERIODS = 5_000
@@ -20,7 +21,6 @@ UNITS = ("day", "week", "month")
 # A column of ids or of instants shows what it is within this many rows.
 _TRIAL_ROWS = 100_000
 _TICKS_PER_DAY = {unit: 86_400 * 1000**power for power, unit in enumerate(("s", "ms", "us", "ns"))}
-_MONTH_FORMS = ("%B", "%b", "%B %Y", "%b %Y", "%b-%Y", "%b-%y", "%m/%Y")
 
 
 class Periods:
@@ -58,8 +58,8 @@ class Periods:
         if self._declared:
             ranks = {value: rank for rank, value in enumerate(self._declared)}
             keys = [ranks[value] for value in keys]
-        elif all(isinstance(value, str) for value in keys):
-            keys = _as_months(keys) or [*map(_with_numbers, keys)]
+        else:
+            keys = order_keys(keys, self.name)
         try:
             return sorted(range(len(self)), key=keys.__getitem__)
         except TypeError:  # Values of several types have no order of their own.
@@ -122,10 +122,12 @@ def _as_day(value: Any, unit: str) -> datetime.date | None:
     if is_a(value, "pandas", "Period"):
         first, last = value.start_time, value.end_time
         return first if _period_of(first, unit) == _period_of(last, unit) else None
-    if isinstance(value, str):
-        is_month = unit == "month" and re.fullmatch(r"\d{4}-\d\d", value)
+    text = str(_as_whole(value)).strip()  # Warehouses keep a day as the number 20250304.
+    if unit == "month" and re.fullmatch(r"\d{4}-\d\d|(19|20)\d{4}", text):
+        text = f"{text[:4]}-{text[-2:]}-01"
+    if isinstance(value, str) or re.fullmatch(r"(19|20)\d\d-?\d\d-?\d\d", text):
         with contextlib.suppress(ValueError):
-            return datetime.datetime.fromisoformat(f"{value}-01" if is_month else value.strip())
+            return datetime.datetime.fromisoformat(text)
     return None
 
 
@@ -135,17 +137,3 @@ def _period_of(day: datetime.date, unit: str) -> str:
         return f"{year:04}-W{week:02}"
     month = f"{day.year:04}-{day.month:02}"
     return month if unit == "month" else f"{month}-{day.day:02}"
-
-
-def _as_months(texts: list[str]) -> list[Any]:
-    """Empty unless all of them name months in one way."""
-    for form in _MONTH_FORMS:
-        with contextlib.suppress(ValueError):
-            return [datetime.datetime.strptime(text, form) for text in texts]
-    return []
-
-
-def _with_numbers(text: str) -> Any:
-    """Puts "week 9" before "week 10"."""
-    parts = re.split(r"([0-9]{1,18})", text)
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)], text

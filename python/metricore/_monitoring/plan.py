@@ -86,7 +86,11 @@ class Columns:
         self.y_true: str | None = y_true
 
         unwatched = [by, *roles["y_true"], *self.flags]
-        self.baseline = _as_baseline(baseline, [*self.models, *named], variables is None, unwatched)
+        self.baseline, origin = _as_baseline(
+            baseline, [*self.models, *named], variables is None, unwatched
+        )
+        #: The files that were read, if any.
+        self.origins = {"data": data.origin, "baseline": origin}
         in_data = {data.resolve(name, ""): name for name in self.baseline.columns if name in data}
         self.notes = list(self.baseline.notes)
         if variables is None:
@@ -124,7 +128,7 @@ class Columns:
             is_flag = name not in self.models and profile.may_be_flag  # Written as true and false.
             kinds[name] = "label" if is_flag else "number" if profile.summary else "text"
         kinds |= dict.fromkeys([*self.flags, *filter(None, [self.y_true])], "label")
-        return kinds | {self.by: "key" if period is None else "date"}
+        return kinds | {self.by: "month" if period == "month" else "date" if period else "key"}
 
     @staticmethod
     def _require_apart(spelled: dict[str, list[str]]) -> None:
@@ -134,16 +138,18 @@ class Columns:
                     raise ValueError(f"{shared.pop()!r} is in {role} and in {other}. Pass it once.")
 
 
-def _as_baseline(given: Any, named: list[str], takes_others: bool, unwanted: list[str]) -> Baseline:
+def _as_baseline(
+    given: Any, named: list[str], takes_others: bool, unwanted: list[str]
+) -> tuple[Baseline, str | None]:
     if isinstance(given, Baseline):
-        return given
+        return given, None
     if isinstance(given, str | os.PathLike) and os.fsdecode(given).lower().endswith(".json"):
-        return Baseline.load(given)
+        return Baseline.load(given), os.path.basename(os.fsdecode(given))
     try:
         data = Data(given)
     except TypeError:
         refuse_parameter("baseline", type(given), "a Baseline, the path of one, or a table")
-    return fit_baseline(data, named, takes_others, unwanted=unwanted)
+    return fit_baseline(data, named, takes_others, unwanted=unwanted), data.origin
 
 
 def _listed(names: list[str]) -> str:

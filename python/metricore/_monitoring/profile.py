@@ -41,6 +41,13 @@ class Profile(NamedTuple):
         return np.asarray(np.divide(self.counts, self.rows))
 
     @property
+    def pooled_share(self) -> float:
+        """Of the rows that have a value, those whose category is too rare for a bin of its own."""
+        if not (isinstance(self.bins, CategoryBins) and self.bins.is_pooled):
+            return 0
+        return self.counts[-2] / sum(self.counts[:-1])
+
+    @property
     def is_within_unit(self) -> bool:
         return self.summary is not None and self.summary.min >= 0 and self.summary.max <= 1
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from metricore._monitoring.bins import NumericBins
 from metricore._monitoring.counting import Counts
 from metricore._monitoring.figures import Figures
 from metricore._monitoring.performance import Target
@@ -16,6 +17,9 @@ from metricore._monitoring.result import Finding
 
 _GRAVITY = ("alert", "warning", "ok", "info")
 _NAMED = 5
+
+# With this share of a variable's rows in the bin for rare categories, a low PSI says little.
+_BLIND_SHARE = 0.5
 
 
 class Point(NamedTuple):
@@ -49,7 +53,16 @@ class Wording:
         for name, peak in sorted(peaks.items(), key=lambda item: -item[1].value):
             if peak.flag:
                 yield Finding(peak.flag, self._shift(name, peak), name)
-        if steady := [name for name, peak in peaks.items() if not peak.flag]:
+        steady = [name for name, peak in peaks.items() if not peak.flag]
+        for name in list(steady):
+            if (pooled := self._columns.profiles[name].pooled_share) >= _BLIND_SHARE:
+                steady.remove(name)
+                text = (
+                    f"Drift in {name!r} may go unseen: {pooled:.0%} of its values in the baseline "
+                    "are rare categories, which share one bin. Group them, or pass them as numbers."
+                )
+                yield Finding("warning", text, name)
+        if steady:
             limit = self._options.psi_limits[0]
             yield Finding("ok", f"The PSI stayed below {limit:g} throughout for {_some(steady)}.")
 
@@ -142,9 +155,24 @@ class Wording:
             extremes = self._series[name, "min"] + self._series[name, "max"]
             if any(math.isinf(point.value) for point in extremes):
                 yield f"{name!r} has infinite values. They count in its outer bins and its mean."
+            yield from self._vanished_ties(name)
         if columns.y_true is not None:
             yield from self._label_notes(columns.y_true, rows)
         yield describe_floor(self._options.floor)
+
+    def _vanished_ties(self, name: str) -> Iterator[str]:
+        """The float32 nearest to 0.1 is not the float64 nearest to it, and falls in another bin."""
+        tally = self._counts.drift[name]
+        if not isinstance(bins := tally.bins, NumericBins):
+            return
+        for earlier, tie in enumerate(bins.ties):
+            is_inexact = tie * 1024 % 1 != 0
+            if is_inexact and not tally.counts[:, bins.edges.index(tie) + earlier + 1].any():
+                yield (
+                    f"No row has {name!r} at exactly {tie!r}, as many of the baseline's do. If one "
+                    "side is float32 and the other is not, that is no drift: give both one type."
+                )
+                return
 
     def _label_notes(self, label: str, rows: int) -> Iterator[str]:
         labelled = int(sum(point.value for point in self._series[label, "labelled"]))
@@ -162,6 +190,9 @@ class Wording:
 
     def methods(self, threshold: float | None) -> Iterator[str]:
         options, (warning, alert) = self._options, self._options.psi_limits
+        for what, origin in self._columns.origins.items():
+            if origin:
+                yield f"The {what} comes from {origin}."
         yield (
             f"The baseline has {self._columns.baseline.rows:,} rows. "
             "Numbers are cut at its quantiles: "
