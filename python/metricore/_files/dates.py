@@ -34,7 +34,7 @@ _CLEAR = (
 )
 # These count only in a column that is known to hold dates, or months. 250101 is not in 2501.
 _DIGITS = r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)"
-_TERSE = {"date": (rf"{_DIGITS}(?P<day>\d\d)",)}
+_TERSE: dict[str, tuple[str, ...]] = {"date": (rf"{_DIGITS}(?P<day>\d\d)",)}
 _TERSE["month"] = (
     *_TERSE["date"],
     _DIGITS,
