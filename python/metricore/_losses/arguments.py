@@ -12,7 +12,7 @@ from metricore._errors import check_choice, check_real
 from metricore._inputs import Numbers, as_numbers, as_weights
 from metricore._inputs.arrays import refuse_any
 from metricore._metricore import losses as _core
-from metricore._probability.targets import BinaryTarget, TwoClasses, distinct_labels
+from metricore._probability.targets import BinaryTarget, BinaryTruth, distinct_labels
 from metricore._targets import Labels, is_text, positions_in
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ LOGISTIC = Formula("focal", 0.0)
 
 def signs(y_true: Any, labels: Any = None) -> BinaryTarget:
     """-1 and 1, 0 and 1, or ``labels``: the negative class and then the positive one."""
-    found = TwoClasses(y_true)
+    found = BinaryTruth(y_true)
     if labels is not None:
         return found.by_order(distinct_labels(labels), "The prediction")
     if found.classes not in ([0, 1], [-1, 1], [1], [0], [-1]):

@@ -11,7 +11,7 @@ from metricore._errors import check_choice, check_integer, warn
 from metricore._inputs import as_numbers, as_weights
 from metricore._inputs.arrays import Array
 from metricore._metricore import probability as _core
-from metricore._probability.targets import BinaryTarget, TwoClasses, checked_pos_label
+from metricore._probability.targets import BinaryTarget, BinaryTruth, checked_pos_label
 from metricore._table import Table
 
 _MOST_BINS = 100_000
@@ -94,13 +94,14 @@ def calibration_error(
     0.25
     """
     check_choice("norm", norm, ("l1", "l2", "max"))
-    filled = _filled_bins(y_true, y_proba, sample_weight, pos_label, bins, strategy)
-    return finish_calibration_error(filled.predicted, filled.observed, filled.weight, norm)
+    _, sums = _bin_sums(y_true, y_proba, sample_weight, pos_label, bins, strategy)
+    return finish_calibration_error(sums, norm)
 
 
-def finish_calibration_error(predicted: Array, observed: Array, weight: Array, norm: str) -> float:
-    """From the means and the weights of the bins that have any."""
-    gaps = np.abs(predicted - observed)
+def finish_calibration_error(sums: Array, norm: str) -> float:
+    """``sums`` has for each bin its rows, their weight, and their predictions and outcomes."""
+    _, weight, predicted, observed = sums[sums[:, 0] != 0].T
+    gaps = np.abs(predicted / weight - observed / weight)
     if norm == "max":
         return float(gaps.max())
     shares = weight / math.fsum(weight)
@@ -147,7 +148,7 @@ def calibration_table(
         0    0.3     4       4      0.225      0.25
       0.3      1     2       2        0.8         1
     """
-    filled = _filled_bins(y_true, y_proba, sample_weight, pos_label, bins, strategy)
+    filled = _filled_bins(*_bin_sums(y_true, y_proba, sample_weight, pos_label, bins, strategy))
     notes = []
     if empty := bins - len(filled.rows):
         reason = "; equal probabilities share a bin" if strategy == "quantile" else ""
@@ -165,18 +166,21 @@ class _Bins(NamedTuple):
 
 
 def _target(y_true: Any, pos_label: Any) -> BinaryTarget:
-    return TwoClasses(y_true).by_known_pos_label(checked_pos_label(pos_label))
+    return BinaryTruth(y_true).by_known_pos_label(checked_pos_label(pos_label))
 
 
-def _filled_bins(
+def _bin_sums(
     y_true: Any, y_proba: Any, sample_weight: Any, pos_label: Any, bins: int, strategy: str
-) -> _Bins:
+) -> tuple[Array, Array]:
     bins = check_integer("bins", bins, 1, _MOST_BINS)
     check_choice("strategy", strategy, ("uniform", "quantile"))
     probabilities, weights = as_numbers(y_proba, "y_proba"), as_weights(sample_weight)
-    inner_borders, sums = _core.calibration_sums(
+    return _core.calibration_sums(
         _target(y_true, pos_label), probabilities, weights, bins, strategy == "quantile"
     )
+
+
+def _filled_bins(inner_borders: Array, sums: Array) -> _Bins:
     borders = np.concatenate(([0.0], inner_borders, [1.0]))
     filled = np.flatnonzero(sums[:, 0])
     rows, weight, predicted, observed = sums[filled].T

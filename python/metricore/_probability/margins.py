@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from metricore._metricore import probability as _core
 from metricore._probability.sums import per_weight
 from metricore._probability.targets import (
     BinaryTarget,
-    TwoClasses,
+    BinaryTruth,
     class_codes,
     is_one_column,
     sorted_labels,
@@ -22,8 +22,6 @@ from metricore._probability.targets import (
 
 if TYPE_CHECKING:
     from metricore._metricore.labels import LabelCodes
-
-_Sums = TypeVar("_Sums")
 
 
 def hinge_loss(
@@ -55,21 +53,25 @@ def hinge_loss(
     >>> mc.hinge_loss(["b"], [[1.0, 1.25, -3.0]], labels=["a", "b", "c"])
     0.75
     """
-    name = "pred_decision"
-    scores, weights = as_numbers(pred_decision, name), as_weights(sample_weight)
+    scores, weights = as_numbers(pred_decision, "pred_decision"), as_weights(sample_weight)
+    return per_weight(*_summing(hinge_sums, y_true, scores, weights, labels))
+
+
+def hinge_sums(
+    y_true: Any, scores: Numbers, weights: Numbers | None, labels: Any
+) -> tuple[float, float]:
+    """The loss and the weight."""
     listed = None if labels is None else sorted_labels(labels)[0]
     if is_one_column(scores):
-        target = hinge_target(y_true, listed)
-        total, weight, _, _ = _summing(_core.binary_hinge, target, scores, weights, name)
-    else:
-        codes = codes_of_three_or_more(y_true, listed, scores, name)
-        total, weight, _ = _summing(_core.multiclass_hinge, codes, scores, weights)
-    return per_weight(total, weight)
+        target = _hinge_target(y_true, listed)
+        return _core.binary_hinge(target, scores, weights, "pred_decision")[:2]
+    codes = codes_of_three_or_more(y_true, listed, scores, "pred_decision")
+    return _core.multiclass_hinge(codes, scores, weights)[:2]
 
 
-def hinge_target(y_true: Any, listed: Array | None) -> BinaryTarget:
+def _hinge_target(y_true: Any, listed: Array | None) -> BinaryTarget:
     """A lone class is negative, unless ``listed`` has another."""
-    found = TwoClasses(y_true)
+    found = BinaryTruth(y_true)
     is_lone = len(found.classes) == 1 and (listed is None or listed.tolist() == found.classes)
     return found.with_positive(None) if is_lone else found.by_order(listed, "pred_decision")
 
@@ -114,17 +116,21 @@ def top_k_accuracy_score(
     """
     k, normalize = check_integer("k", k, 1), check_flag("normalize", normalize)
     scores, weights = as_scores(y_score, "y_score"), as_weights(sample_weight)
-    listed = top_k_labels(labels)
+    hits, weight = _summing(top_k_sums, y_true, scores, weights, labels, k)
+    return finish_top_k(hits, weight, k, 2 if is_one_column(scores) else scores.shape[1], normalize)
+
+
+def top_k_sums(
+    y_true: Any, scores: Numbers | Coded, weights: Numbers | None, labels: Any, k: int
+) -> tuple[float, float]:
+    """The weight of the hits, and that of all rows."""
+    listed = _top_k_labels(labels)
     if is_one_column(scores):
-        classes, target = 2, TwoClasses(y_true).by_order(listed, "y_score")
-        column = as_numbers(scores, "y_score")
-        hits, weight, _, _ = _summing(_core.binary_hits, target, column, weights, "y_score")
-    else:
-        matrix = comparable_as_floats(scores)
-        codes = codes_of_three_or_more(y_true, listed, matrix, "y_score")
-        classes = matrix.shape[1]
-        hits, weight, _ = _summing(_core.top_k_hits, codes, matrix, weights, k)
-    return finish_top_k(hits, weight, k, classes, normalize)
+        target = BinaryTruth(y_true).by_order(listed, "y_score")
+        return _core.binary_hits(target, as_numbers(scores, "y_score"), weights, "y_score")[:2]
+    matrix = _comparable_as_floats(scores)
+    codes = codes_of_three_or_more(y_true, listed, matrix, "y_score")
+    return _core.top_k_hits(codes, matrix, weights, k)[:2]
 
 
 def finish_top_k(hits: float, weight: float, k: int, classes: int, normalize: bool) -> float:
@@ -134,7 +140,7 @@ def finish_top_k(hits: float, weight: float, k: int, classes: int, normalize: bo
     return per_weight(hits, weight) if normalize else hits
 
 
-def top_k_labels(labels: Any) -> Array | None:
+def _top_k_labels(labels: Any) -> Array | None:
     listed, were_sorted = (None, True) if labels is None else sorted_labels(labels)
     if not were_sorted:
         raise ValueError(
@@ -157,7 +163,7 @@ def refuse_two_columns(columns: int, name: str) -> None:
         raise ValueError(f"{name} has two columns. For two classes, pass only the greater one's.")
 
 
-def comparable_as_floats(scores: Numbers | Coded) -> Numbers:
+def _comparable_as_floats(scores: Numbers | Coded) -> Numbers:
     """Ranks stand in for the scores that float64 would merge."""
     if isinstance(scores, Coded):
         return scores.codes
@@ -168,12 +174,10 @@ def comparable_as_floats(scores: Numbers | Coded) -> Numbers:
     return matrix
 
 
-def _summing(
-    sum_rows: Callable[..., _Sums], truth: Any, scores: Numbers, weights: Numbers | None, *more: Any
-) -> _Sums:
+def _summing(sum_rows: Callable[..., tuple[float, float]], *rows: Any) -> tuple[float, float]:
     """For these two metrics, scikit-learn reports all-zero weights as a ZeroDivisionError."""
     try:
-        return sum_rows(truth, scores, weights, *more)
+        return sum_rows(*rows)
     except ValueError as error:
         if str(error).startswith("sample_weight is zero"):
             raise ZeroDivisionError(str(error)) from None

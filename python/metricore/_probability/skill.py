@@ -16,7 +16,7 @@ from metricore._probability.sums import (
     log_loss_sums,
     squared_error_sums,
 )
-from metricore._probability.targets import TwoClasses, checked_pos_label, is_one_column
+from metricore._probability.targets import BinaryTruth, checked_pos_label, is_one_column
 
 
 def d2_log_loss_score(
@@ -119,7 +119,7 @@ def normalized_entropy(
     pos_label = checked_pos_label(pos_label)
     probabilities = as_numbers(y_proba, "y_proba")
     if is_one_column(probabilities):
-        target = TwoClasses(y_true).by_known_pos_label(pos_label)
+        target = BinaryTruth(y_true).by_known_pos_label(pos_label)
         sums = binary_log_loss_sums(target, probabilities, as_weights(sample_weight))
     else:
         sums = log_loss_sums(y_true, probabilities, sample_weight, labels)

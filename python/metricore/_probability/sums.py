@@ -10,7 +10,7 @@ from metricore._errors import warn
 from metricore._inputs import Numbers, as_labels, as_numbers, as_weights
 from metricore._metricore import probability as _core
 from metricore._probability import targets
-from metricore._probability.targets import BinaryTarget, TwoClasses, is_one_column
+from metricore._probability.targets import BinaryTarget, BinaryTruth, is_one_column
 
 _EPSILON = 2.0**-52
 
@@ -41,7 +41,7 @@ def log_loss_sums(y_true: Any, y_proba: Any, sample_weight: Any, labels: Any) ->
     if not is_one_column(probabilities):
         return _multiclass_sums(_core.multiclass_log_loss, truth, probabilities, weights, labels)
     if is_one_column(truth):
-        target = TwoClasses(truth).by_order(targets.probability_labels(labels), "y_proba")
+        target = BinaryTruth(truth).by_order(targets.probability_labels(labels), "y_proba")
     else:
         target = targets.second_of_two(targets.indicator(truth, labels))
     return binary_log_loss_sums(target, probabilities, weights)
@@ -62,7 +62,7 @@ def squared_error_sums(
     if not is_one_column(probabilities):
         sum_rows = _core.multiclass_squared_error
         return _multiclass_sums(sum_rows, y_true, probabilities, weights, labels)
-    target = TwoClasses(y_true).by_pos_label(pos_label)
+    target = BinaryTruth(y_true).by_pos_label(pos_label)
     total, *rest = _core.binary_squared_error(target, probabilities, weights, "y_proba")
     return _binary_sums(2 * total, *rest)
 

@@ -24,8 +24,8 @@ def is_one_column(values: Numbers | Coded) -> bool:
     return values.ndim == 1 or values.shape[1:] == (1,)
 
 
-class TwoClasses:
-    """The first two classes of ``y_true``. The core refuses a third while it computes."""
+class BinaryTruth:
+    """``y_true``, whose first two classes give a `BinaryTarget`. The core refuses a third."""
 
     __slots__ = ("_column", "_found", "classes")
 
@@ -157,4 +157,4 @@ def second_of_two(marks: Array) -> BinaryTarget:
     require_column_per_class("y_proba", 1, marks.shape[1], None)
     advice = "With one column of probabilities, mark exactly one of the two classes in each row."
     refuse_any("y_true", marks[:, 0] == marks[:, 1], "ambiguous", advice)
-    return TwoClasses(marks[:, 1]).with_positive(1)
+    return BinaryTruth(marks[:, 1]).with_positive(1)

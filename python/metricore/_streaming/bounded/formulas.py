@@ -27,10 +27,9 @@ from metricore._probability.sums import (
 )
 from metricore._probability.targets import (
     BinaryTarget,
-    TwoClasses,
+    BinaryTruth,
     is_one_column,
     require_column_per_class,
-    sorted_labels,
 )
 from metricore._streaming.bounded.base import Outline, option
 from metricore._targets import Labels, is_text
@@ -54,7 +53,7 @@ class Formula(abc.ABC):
     def classes_in(self, y_true: Column, outline: Outline) -> Sequence[Any] | Array:
         """Those of a batch that has one class per row, in increasing order."""
         if outline.predicted_columns == 1:
-            return sorted(TwoClasses(y_true).classes)
+            return sorted(BinaryTruth(y_true).classes)
         return Labels(y_true, "y_true").require_classes().classes
 
     def check_classes(self, classes: Array, outline: Outline) -> None:  # noqa: B027
@@ -86,7 +85,7 @@ class _OfPositiveClass(Formula, abc.ABC):
 
     def check_classes(self, classes: Array, outline: Outline) -> None:
         if outline.predicted_columns == 1:
-            TwoClasses(classes).by_pos_label(None)
+            BinaryTruth(classes).by_pos_label(None)
 
     def is_settled(self, classes: Array, outline: Outline) -> bool:
         return outline.predicted_columns > 1 and self.labels is not None
@@ -94,11 +93,11 @@ class _OfPositiveClass(Formula, abc.ABC):
     def column_of_lone(self, classes: Array, outline: Outline) -> int:
         if outline.predicted_columns > 1:
             return super().column_of_lone(classes, outline)
-        return int(TwoClasses(classes).by_pos_label(None)[2] is not None)
+        return int(BinaryTruth(classes).by_pos_label(None)[2] is not None)
 
 
 def _target(y_true: Column, labels: Any) -> BinaryTarget:
-    return TwoClasses(y_true).with_positive(_positive(labels))
+    return BinaryTruth(y_true).with_positive(_positive(labels))
 
 
 def _positive(labels: Any) -> Any:
@@ -161,7 +160,7 @@ class NormalizedEntropy(_OfPositiveClass, D2LogLoss):
 
 class CalibrationRatio(_OfPositiveClass):
     def classes_in(self, y_true: Column, outline: Outline) -> Sequence[Any] | Array:
-        return sorted(TwoClasses(y_true).classes)
+        return sorted(BinaryTruth(y_true).classes)
 
     def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Any:
         column = as_numbers(y_pred, "y_proba")
@@ -182,17 +181,12 @@ class CalibrationError(CalibrationRatio):
 
     def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Any:
         column, bins = as_numbers(y_pred, "y_proba"), int(option(self.metric, "bins"))
-        return _core.calibration_sums(_target(y_true, labels), column, weights, bins, False)[
-            1
-        ].ravel()
+        _, sums = _core.calibration_sums(_target(y_true, labels), column, weights, bins, False)
+        return sums.ravel()
 
     def finish(self, sums: list[float], outline: Outline) -> float:
-        bins = np.reshape(sums, (-1, 4))
-        _, weight, predicted, observed = bins[bins[:, 0] != 0].T
         norm = option(self.metric, "norm")
-        return calibration.finish_calibration_error(
-            predicted / weight, observed / weight, weight, norm
-        )
+        return calibration.finish_calibration_error(np.reshape(sums, (-1, 4)), norm)
 
 
 class Hinge(Formula):
@@ -202,13 +196,7 @@ class Hinge(Formula):
         return 0 if outline.predicted_columns == 1 else super().column_of_lone(classes, outline)
 
     def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Any:
-        scores = as_numbers(y_pred, self.argument)
-        listed = None if labels is None else sorted_labels(labels)[0]
-        if is_one_column(scores):
-            target = margins.hinge_target(y_true, listed)
-            return _core.binary_hinge(target, scores, weights, self.argument)[:2]
-        codes = margins.codes_of_three_or_more(y_true, listed, scores, self.argument)
-        return _core.multiclass_hinge(codes, scores, weights)[:2]
+        return margins.hinge_sums(y_true, as_numbers(y_pred, self.argument), weights, labels)
 
     def finish(self, sums: list[float], outline: Outline) -> float:
         return per_weight(*sums)
@@ -226,21 +214,14 @@ class TopK(Formula):
         return 4
 
     def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Any:
-        scores, listed = as_scores(y_pred, "y_score"), margins.top_k_labels(labels)
+        scores, k = as_scores(y_pred, "y_score"), int(option(self.metric, "k"))
+        hits, weight = margins.top_k_sums(y_true, scores, weights, labels, k)
         if not is_one_column(scores):
-            matrix = margins.comparable_as_floats(scores)
-            codes = margins.codes_of_three_or_more(y_true, listed, matrix, "y_score")
-            return (
-                *_core.top_k_hits(codes, matrix, weights, int(option(self.metric, "k")))[:2],
-                0,
-                0,
-            )
-        target = TwoClasses(y_true).by_order(listed, "y_score")
+            return hits, weight, 0, 0
         column = np.asarray(as_numbers(scores, "y_score"))
-        hits, weight, _, _ = _core.binary_hits(target, column, weights, "y_score")
         if column.min() < 0 or column.max() > 1:
             return hits, weight, hits, 1
-        return hits, weight, _core.binary_hits(target, column > 0, weights, "y_score")[0], 0
+        return hits, weight, margins.top_k_sums(y_true, column > 0, weights, labels, k)[0], 0
 
     def finish(self, sums: list[float], outline: Outline) -> float:
         hits, weight, hits_at_zero, batches_outside = sums

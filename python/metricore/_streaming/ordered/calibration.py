@@ -11,6 +11,7 @@ from metricore._inputs.arrays import Array
 from metricore._metricore import probability as _core
 from metricore._probability.calibration import finish_calibration_error
 from metricore._probability.targets import default_pos_label
+from metricore._streaming.bounded.base import option
 from metricore._streaming.ordered.base import Lineup, Piles, Summary, refuse_negative_weights
 from metricore._streaming.ordered.header import Header
 from metricore._streaming.ordered.piles import Run
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def bins_of(metric: SingleMetric) -> Any:
-    return metric.entry.options.get("bins", metric.entry.parameters["bins"].default)
+    return option(metric, "bins")
 
 
 def _target(positives: int, rows: int) -> tuple[Array, list[float], float]:
@@ -56,7 +57,7 @@ class BinTask(Task):
         totals = np.zeros((self.bins, 4))
         for filled, sums in partials:
             totals[filled] += sums
-        return totals[np.flatnonzero(totals[:, 0])]
+        return totals
 
     def _stand_ins(self, place: Place, rows: int) -> list[Run]:
         """The weight of the other ranges, at 0 and at 1. With it, the borders are those of all."""
@@ -87,9 +88,8 @@ class QuantileCalibrationState(ThresholdState):
 
     def finish(self, summary: Summary, index: int) -> float:
         metric = self.metrics[index]
-        _, weight, predicted, observed = summary.results[_positive_of(metric, summary.header)].T
-        norm = metric.entry.options.get("norm", "l1")
-        return finish_calibration_error(predicted / weight, observed / weight, weight, norm)
+        sums = summary.results[_positive_of(metric, summary.header)]
+        return finish_calibration_error(sums, option(metric, "norm"))
 
 
 def _positive_of(metric: SingleMetric, header: Header) -> int | None:
