@@ -1,9 +1,9 @@
-"""Metrics as objects: an entry of the catalogue with its options, or a mean of several."""
+"""Metrics as objects: what each can do, and an entry of the catalogue with its options."""
 
 from __future__ import annotations
 
 import abc
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from metricore._errors import InvalidParameterError, refuse_parameter
@@ -16,9 +16,6 @@ from metricore._named.options import check_options
 from metricore._named.panel import Panel, check_truth, own_copy, read_truth
 from metricore._named.scorer import Scorer
 from metricore._probability.targets import checked_pos_label
-
-# Each kind of state can stand in for those before it.
-_STATES: tuple[State, ...] = ("bounded", "ordered", "grouped", "whole-data")
 
 
 class Metric(abc.ABC):
@@ -199,49 +196,6 @@ class SingleMetric(Metric):
 
     def describe_options(self) -> str:
         return ", ".join(f"{name}={value!r}" for name, value in self.options.items())
-
-
-class CombinedMetric(Metric):
-    """A weighted mean of metrics, each turned so that higher is better."""
-
-    def __init__(self, terms: Iterable[tuple[SingleMetric, float]], name: str) -> None:
-        """The weights in ``terms`` have their signs, and are scaled."""
-        self._members, self.weights = zip(*terms, strict=True)
-        self.name, self.higher_is_better = name, True
-        ends = [
-            sorted(weight * end for end in member.range)
-            for member, weight in zip(self._members, self.weights, strict=True)
-        ]
-        self.range = sum(low for low, _ in ends), sum(high for _, high in ends)
-        self.target = self._members[0].target
-        self.input = _common_input(self._members)
-        self.state = max((member.state for member in self._members), key=_STATES.index)
-
-    @property
-    def members(self) -> tuple[SingleMetric, ...]:
-        return self._members
-
-    def merge(self, values: Any) -> Any:
-        total = 0.0
-        for weight, value in zip(self.weights, values, strict=True):
-            total = total + weight * value
-        return total
-
-    def __repr__(self) -> str:
-        return f"<combined metric {self.name}>"
-
-
-def _common_input(members: tuple[SingleMetric, ...]) -> Input:
-    """Whatever a model gives can serve as scores, since only their order matters."""
-    needed = {member.input for member in members}
-    particular = needed - {"scores"}
-    if len(particular) > 1 or (len(needed) > 1 and particular & {"labels", "clusters"}):
-        needs = ", ".join(f"{member.name} takes {member.input}" for member in members)
-        raise ValueError(
-            f"No prediction suits all members: {needs}. A metric of labels takes scores once it "
-            "has a threshold, as in mc.metric('f1', threshold=0.5)."
-        )
-    return particular.pop() if particular else "scores"
 
 
 def metric(name: str, **options: Any) -> Metric:

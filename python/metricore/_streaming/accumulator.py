@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO, Self
 
 from metricore._errors import adding_to_errors, check_flag, refuse_parameter
-from metricore._named.metric import CombinedMetric, Metric
+from metricore._named.combine import CombinedMetric
+from metricore._named.metric import Metric
 from metricore._named.request import named_metrics
 from metricore._output.atomic import FilePath, replacing
 from metricore._streaming import container

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from metricore._named.metric import CombinedMetric, Metric, SingleMetric
+from metricore._named.combine import CombinedMetric
+from metricore._named.metric import Metric, SingleMetric
 from metricore._streaming.state import require_stored
 from metricore._streaming.values import from_json, to_json
 
