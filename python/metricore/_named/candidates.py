@@ -22,17 +22,18 @@ def naming_candidate(column: int) -> AbstractContextManager[None]:
     return adding_to_errors(f"This is candidate {column}.")
 
 
-def for_each_candidate(candidates: Array, visit: Callable[[int, Array], None]) -> None:
-    """Calls ``visit(j, candidates[..., j])``, maybe from several threads."""
+def score_each(candidates: Array, score: Callable[[Array], list[float]], metrics: int) -> Array:
+    """Row ``j`` is ``score(candidates[..., j])``. Several threads may be calling that."""
+    values = np.empty((candidates.shape[-1], metrics))
 
-    def visit_panel(first: int) -> None:
+    def score_panel(first: int) -> None:
         panel = np.moveaxis(candidates[..., first : first + _PANEL_COLUMNS], -1, 0)
         if panel.ndim == 2 and len(candidates) < _THREADED_ROWS.stop:
             panel = _with_contiguous_rows(panel)
         column = first
         try:
             for column, y_pred in enumerate(panel, first):
-                visit(column, y_pred)
+                values[column] = score(y_pred)
         except Exception:
             with naming_candidate(column):
                 raise
@@ -41,13 +42,14 @@ def for_each_candidate(candidates: Array, visit: Callable[[int, Array], None]) -
     threads = min(_metricore.thread_count(), len(panels))
     if threads < 2 or len(candidates) not in _THREADED_ROWS:
         for first in panels:
-            visit_panel(first)
-        return
+            score_panel(first)
+        return values
 
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(visit_panel, panels))
+        list(pool.map(score_panel, panels))
+    return values
 
 
 def _with_contiguous_rows(panel: Array) -> Array:

@@ -7,12 +7,10 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-import numpy as np
-
 from metricore._errors import UndefinedMetricWarning
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
-from metricore._named.candidates import for_each_candidate
+from metricore._named.candidates import score_each
 from metricore._table import Tally
 
 #: What ``y_true`` holds. Only classes have a positive one; points are the rows of a clustering.
@@ -64,14 +62,12 @@ class Evaluator:
 
     def score_columns(self, candidates: Array) -> Array:
         """A row per column of a matrix, and a column per metric."""
-        values = np.empty((candidates.shape[1], len(self.entries)))
 
-        def score(column: int, y_pred: Array) -> None:
+        def score(y_pred: Array) -> list[float]:
             state = self.read(y_pred)
-            values[column] = [self.finish(state, index) for index in range(len(self.entries))]
+            return [self.finish(state, index) for index in range(len(self.entries))]
 
-        for_each_candidate(candidates, score)
-        return values
+        return score_each(candidates, score, len(self.entries))
 
     @classmethod
     def score_slices(

@@ -12,7 +12,7 @@ from metricore import _metricore
 from metricore._errors import refuse_parameter
 from metricore._inputs import Coded, as_labels, as_weights
 from metricore._inputs.arrays import Array
-from metricore._named.candidates import for_each_candidate
+from metricore._named.candidates import score_each
 from metricore._named.decisions import BOTH_CLASSES, Decisions, mark_positives
 from metricore._named.entry import Entry, Evaluator, Truth
 from metricore._targets import Labels, as_classes, is_sparse
@@ -130,16 +130,12 @@ class Panel:
 
     def score_columns(self, candidates: Array) -> Array:
         """A row per candidate and a column per metric."""
+        has_threshold = any(task.decisions.threshold is not None for task, _ in self.parts)
+        if has_threshold or candidates.ndim != 2:
+            return score_each(candidates, self.score, self._size)
         values = np.empty((candidates.shape[-1], self._size))
-        if candidates.ndim == 2 and all(task.decisions.threshold is None for task, _ in self.parts):
-            for task, evaluator in self.parts:
-                values[:, task.positions] = evaluator.score_columns(candidates)
-        else:
-
-            def score(column: int, y_pred: Array) -> None:
-                values[column] = self.score(y_pred)
-
-            for_each_candidate(candidates, score)
+        for task, evaluator in self.parts:
+            values[:, task.positions] = evaluator.score_columns(candidates)
         return values
 
 
