@@ -13,7 +13,7 @@ import numpy as np
 from metricore import _metricore
 from metricore._errors import InvalidParameterError
 from metricore._inputs import Coded, Numbers, as_labels
-from metricore._inputs.arrays import Array
+from metricore._inputs.arrays import Array, as_array
 from metricore._inputs.containers import unwrap
 from metricore._inputs.sparse import as_rows
 from metricore._metricore import association as _core
@@ -132,7 +132,7 @@ def _stacked(table: Mapping[Any, Any]) -> Numbers | Coded:
     columns = [unwrap(column, f"baskets[{name!r}]") for name, column in table.items()]
     if len({column.shape for column in columns}) != 1 or columns[0].ndim != 1:
         raise ValueError("baskets is a dict, but not of equally long columns.")
-    arrays = [c.decode() if isinstance(c, Coded) else np.asarray(c) for c in columns]
+    arrays = [as_array(c) for c in columns]
     return as_labels(np.stack(arrays).T, "baskets")
 
 

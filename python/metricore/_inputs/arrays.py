@@ -44,6 +44,11 @@ class Coded:
         return decoded
 
 
+def as_array(column: Numbers | Coded) -> Array:
+    """The values themselves, in a form that NumPy can work on."""
+    return column.decode() if isinstance(column, Coded) else np.asarray(column)
+
+
 def dtype_holding(*arrays: Array) -> np.dtype[Any]:
     """Their common dtype, but objects where NumPy's own choice would round large integers."""
     dtype = np.result_type(*arrays)

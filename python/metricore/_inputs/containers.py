@@ -13,7 +13,7 @@ import numpy as np
 
 from metricore import _metricore
 from metricore._errors import InvalidParameterError
-from metricore._inputs.arrays import Array, Coded, Numbers, dtype_holding, refuse_missing
+from metricore._inputs.arrays import Array, Coded, Numbers, as_array, dtype_holding, refuse_missing
 
 # DLPack's device types for ordinary memory, and for memory that CUDA or ROCm has pinned.
 _CPU = 1
@@ -113,7 +113,7 @@ def _side_by_side(columns: list[Numbers | Coded], name: str) -> Numbers | Coded:
         return np.empty((0, 0))
     if len(columns) == 1:
         return columns[0]
-    arrays = [c.decode() if isinstance(c, Coded) else np.asarray(c) for c in columns]
+    arrays = [as_array(c) for c in columns]
     if len({array.dtype.kind if array.dtype.kind in "Mm" else "" for array in arrays}) > 1:
         column = next(i for i, array in enumerate(arrays) if array.dtype.kind in "Mm")
         raise ValueError(f"{name} has times in column {column}. Convert them to numbers.")

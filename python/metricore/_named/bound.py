@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricore._inputs import Coded, as_labels
-from metricore._inputs.arrays import Array
+from metricore._inputs import as_labels
+from metricore._inputs.arrays import Array, as_array
 from metricore._named.decisions import Decisions
 from metricore._named.entry import Truth
 from metricore._named.panel import Panel
@@ -38,8 +38,7 @@ class BoundMetric:
 
         Where a prediction is itself a matrix, the candidates lie along a third axis.
         """
-        matrix = as_labels(candidates, "candidates")
-        matrix = matrix.decode() if isinstance(matrix, Coded) else np.asarray(matrix)
+        matrix = as_array(as_labels(candidates, "candidates"))
         if matrix.ndim == 1 and len(getattr(candidates, "columns", ())) == 1:
             matrix = matrix[:, np.newaxis]  # Arrow hands over a table of one column as that column.
         rows = self._truth.y_true.shape[0]

@@ -106,8 +106,9 @@ def probability_labels(labels: Any) -> Array | None:
     """The classes that the columns of ``y_proba`` stand for, which are always in sorted order."""
     if labels is None:
         return None
-    listed, were_sorted = sorted_labels(distinct_labels(labels))
+    listed, were_sorted = sorted_labels(labels)
     if not were_sorted:
+        distinct_labels(labels)  # Increasing labels need no such check.
         warn(
             "labels is not sorted, but the columns of y_proba are read in the sorted order "
             f"{describe(listed)}. Arrange both that way.",

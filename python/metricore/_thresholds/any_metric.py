@@ -10,7 +10,7 @@ import numpy as np
 from metricore import _classification as labels
 from metricore._errors import refuse_parameter
 from metricore._inputs import Coded, Numbers, as_labels, as_scores, as_weights
-from metricore._inputs.arrays import Array
+from metricore._inputs.arrays import Array, as_array
 from metricore._metricore.thresholds import Measure
 from metricore._targets import Labels
 from metricore._thresholds.confusion import f_measure
@@ -124,10 +124,7 @@ def _from_rows(
 ) -> tuple[Array, Array]:
     one_class = TwoClasses(np.broadcast_to(np.int8(0), len(y_true)))
     _, thresholds = OrderedScores(one_class.rows(scores, weights), scores).trace([])
-    truth, values = (
-        (column.decode() if isinstance(column, Coded) else np.asarray(column)).reshape(-1)
-        for column in (y_true, scores)
-    )
+    truth, values = (as_array(column).reshape(-1) for column in (y_true, scores))
     if weights is not None:
         row_weights = np.asarray(weights, np.float64).reshape(-1)
         kept = row_weights != 0
