@@ -1,29 +1,20 @@
-"""Runs against qrels, from the files of TREC or from dicts."""
+"""Runs against qrels, by the rules of trec_eval."""
 
 from __future__ import annotations
 
-import gzip
 import os
 import sys
-import zlib
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
-
-import numpy as np
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
 
 from metricore._errors import check_choice, check_integer, refuse_parameter
-from metricore._inputs.arrays import Array
 from metricore._metricore import ranking as core
 from metricore._output.text import printable
-from metricore._ranking.measure import Outcome
+from metricore._ranking.measure import Measure, Outcome
 from metricore._ranking_tables.chosen import Metrics, chosen_metrics, measures_of
+from metricore._ranking_tables.listings import Source, read_listing
 from metricore._ranking_tables.report import Report
 from metricore._table import Table
-
-Source: TypeAlias = "str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]"
-
-_GZIP_MARK = b"\x1f\x8b"
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def evaluate_trec(
@@ -79,21 +70,15 @@ def evaluate_trec(
     )
     chosen = chosen_metrics(metrics, {"convention": "trec_eval", **options})
     measures = measures_of(chosen)
-    if any(measure.ties == "input" for measure in measures):
-        raise ValueError("The order of a run's lines never counts. Pass such as ties='document'.")
-    if max_documents is not None and any(measure.ties != "document" for measure in measures):
-        raise ValueError(
-            "max_documents cuts through a tie by document id, whatever ties says. Leave one of "
-            "them out, or use a cut-off, as in 'map@100'."
-        )
+    _check_ties(measures, max_documents)
     least_grades = [1 if measure.is_graded else level for measure in measures]
     runs: list[Any] = list(run) if isinstance(run, list | tuple) else [run]
     if not runs:
         refuse_parameter("run", run, "at least one path or dict")
 
-    judged = _listing(qrels, "qrels")
+    judged = read_listing(qrels, "qrels")
     for model, source in zip(_model_names(runs), runs, strict=True):
-        ranked = _listing(source, "run")
+        ranked = read_listing(source, "run")
         outcomes: dict[int, Outcome] = {}
         for least in set(least_grades):
             positions = [at for at, grade in enumerate(least_grades) if grade == least]
@@ -108,15 +93,8 @@ def evaluate_trec(
                 f"No query of {printable(model)} is in the qrels. Check that they belong together, "
                 "and that both spell the ids alike."
             )
-        if not matches:
-            report.note("None of its documents is judged. Check how the ids are spelled.", model)
-        if lacking:
-            fate = "count as zero" if absent == "zero" else "were left out"
-            report.note(f"{lacking:,} of the judged queries are not in the run, and {fate}.", model)
-        if unjudged:
-            report.note(
-                f"{unjudged:,} of its queries have no judgements, and were left out.", model
-            )
+        for note in _mismatches(matches, lacking, unjudged, absent):
+            report.note(note, model)
         if isinstance(ranked, core.TrecFile) and ranked.long_lines():
             count = ranked.long_lines() // len(set(least_grades))
             report.note(f"{count:,} of its lines go on after the tag. That was ignored.", model)
@@ -124,6 +102,27 @@ def evaluate_trec(
         for at, name in enumerate(chosen):
             report.add(name, outcomes[at], ids, rows, model=model)
     return report.table()
+
+
+def _check_ties(measures: list[Measure], max_documents: int | None) -> None:
+    if any(measure.ties == "input" for measure in measures):
+        raise ValueError("The order of a run's lines never counts. Pass such as ties='document'.")
+    if max_documents is not None and any(measure.ties != "document" for measure in measures):
+        raise ValueError(
+            "max_documents cuts through a tie by document id, whatever ties says. Leave one of "
+            "them out, or use a cut-off, as in 'map@100'."
+        )
+
+
+def _mismatches(matches: int, lacking: int, unjudged: int, absent: str) -> Iterator[str]:
+    """Notes on what a run and the qrels do not share."""
+    if not matches:
+        yield "None of its documents is judged. Check how the ids are spelled."
+    if lacking:
+        fate = "count as zero" if absent == "zero" else "were left out"
+        yield f"{lacking:,} of the judged queries are not in the run, and {fate}."
+    if unjudged:
+        yield f"{unjudged:,} of its queries have no judgements, and were left out."
 
 
 def _model_names(runs: Sequence[Source]) -> list[str]:
@@ -135,36 +134,3 @@ def _model_names(runs: Sequence[Source]) -> list[str]:
     ]
     names = [os.path.basename(path) for path in paths]
     return names if len(set(names)) == len(names) else paths
-
-
-def _listing(source: Source, role: str) -> core.Listing:
-    listing: core.Listing
-    if isinstance(source, Mapping):
-        name, listing = role, core.DictListing(dict(source), role)
-    elif isinstance(source, str | os.PathLike):
-        name = printable(os.fspath(source))
-        listing = core.TrecFile(_read(source, name), name, role == "run")
-    else:
-        refuse_parameter(role, type(source), "a path, or a dict of dicts")
-    if len(listing) == 0:
-        raise ValueError(f"{name} is empty. It needs at least one document of one query.")
-    return listing
-
-
-def _read(path: str | os.PathLike[str], name: str) -> Array:
-    with open(path, "rb") as file:
-        mark = file.peek(2)[:2]
-        if mark in _UTF16_MARKS:
-            raise ValueError(f"{name} is in UTF-16. Save it as UTF-8.")
-        if mark == _GZIP_MARK:
-            try:
-                return np.frombuffer(gzip.GzipFile(fileobj=file).read(), np.uint8)
-            except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-                raise ValueError(
-                    f"{name} is a damaged gzip file. Fetch or write it again."
-                ) from error
-        # NumPy asks for huge pages, which are far quicker to fill than those of a bytes object.
-        text = np.empty(os.fstat(file.fileno()).st_size, np.uint8)
-        text = text[: file.readinto(text.data)]
-        rest = file.read()  # A pipe has no size.
-        return np.append(text, np.frombuffer(rest, np.uint8)) if rest else text
