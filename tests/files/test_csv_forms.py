@@ -362,7 +362,7 @@ def test_a_row_is_missing_rather_than_empty_if_another_column_has_a_cell(save):
         ("n,y\n1,2\n", "x.csv has no such column"),
         (b"n,x\na,1\n\x81,2\n", "Line 3 of x.csv is not valid"),
         ("月,x\n1,2\n".encode("utf-16-le"), "set encoding"),
-        (gzip.compress(b"n,x\n" + b"1,2\n" * 99)[:-9], "cut or damaged"),
+        (gzip.compress(b"n,x\n" + b"1,2\n" * 99, mtime=0)[:-9], "cut or damaged"),
         (b"PK\x03\x04 and so on", "workbook"),
     ],
     ids=lambda value: repr(value)[:30],
