@@ -153,6 +153,12 @@ def test_one_score_for_three_named_classes_is_refused(run):
     assert "--y-pred is one score" in result.err
 
 
+def test_a_doubtful_last_row_names_its_option(run):
+    Path("x.csv").write_text("customer,y,a\nShell,0,.25\nTotal,1,.75\n")
+    assert "set --totals to 'skip' or 'keep'" in run(f"{EVALUATE} -m auc").err
+    assert run(f"{EVALUATE} -m auc --totals keep --format csv").out.split()[1] == "a,auc,1.0,2"
+
+
 def test_a_report_names_its_files(run):
     run(f"{EVALUATE} -m auc -o out.html")
     assert "The data comes from x.csv." in Path("out.html").read_text("utf-8")

@@ -311,11 +311,17 @@ def test_a_row_of_totals_is_noted_and_a_customer_of_that_name_is_kept(save):
 AMOUNTS = [n % 7 + 0.25 for n in range(40)]
 
 
-@pytest.mark.parametrize("start", ["", "Итого", "40"])
+@pytest.mark.parametrize(
+    "last", ["Total,0.5,7", *(f"{start},{sum(AMOUNTS)},7" for start in ("", "Итого", "40"))]
+)
 @pytest.mark.parametrize("spell", [str, lambda text: text.replace(",", ";").replace(".", ",")])
-def test_a_row_of_sums_is_known_by_its_arithmetic(start, spell, save, any_blocks):
+def test_a_last_row_with_one_sign_of_totals_is_left_to_the_user(last, spell, save, any_blocks):
     rows = (f"a,{amount},{n}" for n, amount in enumerate(AMOUNTS))
-    source = open_source(save(spell(lines("k,x,n", *rows, f"{start},{sum(AMOUNTS)},19.5", ",,"))))
+    path = save(spell(lines("k,x,n", *rows, last, ",,")))
+    with pytest.raises(ValueError, match=r"Line 42 of x\.csv, the last, .* set totals"):
+        load(path, {"n": "any"})
+    assert load(mc.Files(path, totals="keep"), {"n": "any"}) == {"n": [*range(40), 7]}
+    source = open_source(mc.Files(path, totals="skip"))
     assert source.load(["n"])["n"].to_pylist() == list(range(40))
     assert source.notes == ["x.csv ends with a row of totals, which is skipped."]
 
@@ -324,7 +330,13 @@ def test_a_row_of_sums_is_known_by_its_arithmetic(start, spell, save, any_blocks
     "values", [[*AMOUNTS, sum(AMOUNTS) + 1], [1, 2, 3], [1, 1, 1, 3], [0] * 40 + [1, 1], [0, 0, 5]]
 )
 def test_a_last_row_that_is_large_or_a_sum_by_chance_is_kept(values, column, any_blocks):
-    assert column(values, "number") == values
+    assert column(values, "number") == column(values, "number", totals="skip") == values
+
+
+@pytest.mark.parametrize("month", ["03.2025", "12.2024", "2025.03"])
+def test_a_month_with_a_dot_does_not_settle_the_decimal_mark(month, save):
+    with pytest.raises(ValueError, match="Set decimal"):
+        load(save(f"month;x\n{month};850\n{month};1.200\n"), {"x": "number"})
 
 
 def test_text_columns_stay_text(column):

@@ -142,4 +142,5 @@ reading = together(
         help="CSV: the spellings of a missing value, in place of the usual ones.",
     ),
     column("--text-columns", "CSV: columns that stay text.", multiple=True),
+    choice("--totals", ("skip", "keep"), "CSV: settles a last row that may be totals."),
 )

@@ -20,7 +20,10 @@ _NO_TABLE = (0, 0)
 
 _VALUE = re.compile(r"\W{0,3}\d[\d\W]*(e[-+]?\d+)?|true|false|yes|no", re.IGNORECASE)
 _TOTALS = re.compile(r"((grand )?totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
-_CLEAR_DECIMAL = re.compile(r"[-+]?(?:0([.,])\d+|\d+([.,])(?:\d\d?|\d{4,})) ?%?")
+_CLEAR_DECIMAL = re.compile(
+    r"(?!(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d$|(?:19|20)\d\d\.\d\d?$)"  # 03.2025 is a month.
+    r"[-+]?(?:0([.,])\d+|\d+([.,])(?:\d\d?|\d{4,})) ?%?"
+)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -38,6 +38,8 @@ class Files:
         The spellings of a missing value, in place of the usual ones. An empty cell always is one.
     text_columns : list of str, optional
         Columns that stay text, whatever they look like.
+    totals : {"skip", "keep"}, optional
+        Settles a last row that may be a spreadsheet's totals. Any other last row is always read.
 
     Examples
     --------
@@ -54,6 +56,7 @@ class Files:
     header_line: int | None = None
     missing_values: Sequence[str] | None = None
     text_columns: Sequence[str] = ()
+    totals: Literal["skip", "keep"] | None = None
 
     def __post_init__(self) -> None:
         if not self.paths or not all(isinstance(p, str | os.PathLike) for p in self.paths):
@@ -62,6 +65,7 @@ class Files:
             refuse_parameter("delimiter", self.delimiter, "one ASCII character, such as ';'")
         check_choice("decimal", self.decimal, (".", ",", None))
         check_choice("date_order", self.date_order, ("dmy", "mdy", "ymd", None))
+        check_choice("totals", self.totals, ("skip", "keep", None))
         if self.encoding is not None and not _is_encoding(self.encoding):
             refuse_parameter("encoding", self.encoding, "an encoding's name, such as 'cp1250'")
         if self.header_line is not None:

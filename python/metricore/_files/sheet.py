@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+import reprlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, NoReturn
 
@@ -15,8 +16,14 @@ from metricore._files.decoding import Text, count_lines
 from metricore._files.layout import Layout, find_layout, is_binary, starts_as_totals
 from metricore._files.options import Files
 from metricore._files.paths import File
-from metricore._files.records import end_of_whole_records, open_quote, split_records, stray_quote
-from metricore._files.sums import is_row_of_sums
+from metricore._files.records import (
+    Record,
+    end_of_whole_records,
+    open_quote,
+    split_records,
+    stray_quote,
+)
+from metricore._files.sums import adds_up
 
 LONGEST_LINE = 1 << 20
 
@@ -49,16 +56,19 @@ def open_sheet(file: File, options: Files) -> Sheet | None:
     if layout is None or layout.start > LONGEST_LINE:
         raise ValueError(f"{file.name} has no header in its first {LONGEST_LINE:,} bytes.")
     rows = count_lines(head[layout.start :]) + 1
-    return Sheet(text, layout, rows if is_whole else rows * file.size // stored_bytes)
+    rows = rows if is_whole else rows * file.size // stored_bytes
+    return Sheet(text, layout, rows, options.totals)
 
 
 class Sheet:
-    def __init__(self, text: Text, layout: Layout, estimated_rows: int) -> None:
+    def __init__(self, text: Text, layout: Layout, estimated_rows: int, totals: str | None) -> None:
         self.text = text
         self.file = text.file
         self.layout = layout
         self.estimated_rows = estimated_rows
-        self.has_totals: bool | None = None  # Known once the blocks have been read.
+        #: Known once the blocks have been read.
+        self.has_totals: bool | None = False if totals == "keep" else None
+        self._skips_in_doubt = totals == "skip"
 
     def blocks(self) -> Iterator[Block]:
         last = None
@@ -76,13 +86,23 @@ class Sheet:
         before = block._replace(text=block.text[:start] + b"\n")
         if self.has_totals is None:
             last = next(split_records(block.text[start:], delimiter), None)
-            self.has_totals = last is not None and self._are_totals(last.cells, before)
+            self.has_totals = last is not None and self._are_totals(last, start, before)
         return before if self.has_totals else block
 
-    def _are_totals(self, row: list[str], before: Block) -> bool:
-        """A last row that starts with "Total" is a spreadsheet's sums, unless others do so too."""
-        if starts_as_totals(row):
-            return not self.layout.has_rows_like_totals
+    def _are_totals(self, last: Record, start: int, before: Block) -> bool:
+        """It takes both a word and the arithmetic: a real row may have either by chance."""
+        is_named = starts_as_totals(last.cells) and not self.layout.has_rows_like_totals
+        if is_named == self._adds_up(last.cells, is_named, before):
+            return is_named
+        if self._skips_in_doubt:
+            return True
+        sign = "starts like a row of totals" if is_named else "holds the sum of a column above it"
+        raise ValueError(
+            f"{self.text.place(before.offset + start + last.start)}, the last, {sign}: "
+            f"{reprlib.repr(last.cells)}. Remove it, or set totals in mc.Files to 'skip' or 'keep'."
+        )
+
+    def _adds_up(self, row: list[str], is_named: bool, before: Block) -> bool:
         start = end_of_whole_records(before.text[:-_NEARBY_BYTES], self.layout.delimiter)
         nearby = Block(before.text[start:], before.offset + start, 0)
 
@@ -91,7 +111,7 @@ class Sheet:
             return (self.cells(block, places) for block in itertools.chain(earlier, [before]))
 
         row, mark = row[: len(self.layout.names) - self.layout.spare], self.layout.decimal or "."
-        return is_row_of_sums(row, mark, lambda places: [self.cells(nearby, places)], above)
+        return adds_up(row, is_named, mark, lambda places: [self.cells(nearby, places)], above)
 
     def _every_block(self) -> Iterator[Block]:
         delimiter, offset = self.layout.delimiter, self.layout.start
