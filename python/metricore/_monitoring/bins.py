@@ -62,6 +62,16 @@ class NumericBins:
             start = f"({text}"
         return [*labels, f"{start}, inf)", MISSING]
 
+    def in_words(self, place: int) -> str:
+        """The values of a bin, for readers who do not know (a, b]."""
+        label = self.labels()[place]
+        low, comma, high = label[1:-1].partition(", ")
+        if not comma:
+            return f"of exactly {label}"
+        upper = f"up to {high}" if label.endswith("]") else f"below {high}"
+        bounds = [f"above {low}"] * (low != "-inf") + [upper] * (high != "inf")
+        return " and ".join(bounds) or "of any size"
+
     def describe(self) -> str:
         return ", ".join(f"{edge!r}{' (own bin)' * (edge in self.ties)}" for edge in self.edges)
 

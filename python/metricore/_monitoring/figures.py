@@ -56,6 +56,8 @@ class Figures:
         self.confusion = Rows(by, "variable", "threshold", *_CONFUSION)
         self.lift = Rows(by, "variable", "bin", *_LIFT)
         self.periods: list[Any] = []
+        #: The rows of the class that has fewer, for each score and period.
+        self.rarer_class: dict[tuple[str, Any], int] = {}
         for number in counts.periods.order():
             self.periods.append(counts.periods.values[number])
             self._add_period(number, self.periods[-1])
@@ -103,6 +105,8 @@ class Figures:
             cells = (getattr(found.confusion, cell) for cell in _CONFUSION)
             self.confusion.add(period, name, self._threshold, *cells)
         if found.lift is not None:
+            positives = round(found.lift["positives"].sum())
+            self.rarer_class[name, period] = min(positives, found.rows - positives)
             columns = (found.lift[column].tolist() for column in _LIFT)
             self.lift.extend((period, name), range(1, len(found.lift) + 1), *columns)
 

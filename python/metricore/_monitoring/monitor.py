@@ -9,6 +9,7 @@ from metricore._errors import check_choice, check_flag, check_integer
 from metricore._monitoring.counting import Counts
 from metricore._monitoring.data import Data
 from metricore._monitoring.figures import Figures, bins_table, reference_table
+from metricore._monitoring.findings import Findings
 from metricore._monitoring.performance import Target
 from metricore._monitoring.periods import UNITS
 from metricore._monitoring.plan import Columns, Options, Task, check_limits, check_threshold
@@ -159,7 +160,7 @@ def _result(counts: Counts, columns: Columns, options: Options, notes: list[str]
         threshold=threshold,
         higher_is_safer=options.higher_is_safer,
         psi_limits=options.psi_limits,
-        findings=wording.findings(),
+        findings=Findings(figures, counts, columns, options).gravest_first(),
         distributions=figures.distributions.table(),
         reference=reference_table(columns.profiles),
         confusion=figures.confusion.table(),

@@ -65,6 +65,15 @@ class Periods:
         except TypeError:  # Values of several types have no order of their own.
             return sorted(range(len(self)), key=lambda number: str(keys[number]))
 
+    def gaps(self) -> list[str]:
+        """The weeks or months without rows, between the first and the last. Days off are usual."""
+        if self._unit not in ("week", "month"):
+            return []
+        form, day = ("%G-W%V-%u", "-1") if self._unit == "week" else ("%Y-%m-%d", "-01")
+        first, last = (datetime.datetime.strptime(f(self.values) + day, form) for f in (min, max))
+        days = (first + datetime.timedelta(n) for n in range(0, (last - first).days, 7))
+        return sorted({_period_of(day, self._unit) for day in days} - self._numbers.keys())
+
     def _distinct(self, values: Values) -> Distinct:
         if self._unit is None:
             distinct = values.distinct()

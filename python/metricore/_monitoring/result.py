@@ -7,6 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import InitVar, dataclass
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
+from metricore._inputs.arrays import Array
 from metricore._table import Table
 
 
@@ -111,3 +114,10 @@ class MonitorTable(Table):
         if not found:
             raise KeyError(f"The table has no {metric!r} of {variable!r}.")
         return [found.get(period, math.nan) for period in self.periods]
+
+
+def are_early(labelled_shares: Array) -> Array:
+    """The periods whose labels have only begun to arrive. The first to come are seldom typical."""
+    return np.asarray(
+        (labelled_shares > 0) & (labelled_shares < labelled_shares.max(initial=0) / 2)
+    )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from metricore._inputs.arrays import Array
-from metricore._monitoring.result import MonitorTable
+from metricore._monitoring.result import MonitorTable, are_early
 from metricore._report.study import key_text
 from metricore._table import Table
 
@@ -69,7 +69,7 @@ class History:
         """The periods with labels, less those whose labels have only begun to arrive."""
         labelled = np.nan_to_num(self.series(self.result.y_true, "labelled"))
         shares = labelled / np.maximum(self.series(None, "calls"), 1)
-        return np.flatnonzero((labelled > 0) & (shares >= np.nanmax(shares) / 2))
+        return np.flatnonzero((labelled > 0) & ~are_early(shares))
 
     def rows(self, table: Table, variable: str, period: int | None = None) -> list[Row]:
         """Those of one of the further tables."""
