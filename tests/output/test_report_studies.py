@@ -37,15 +37,15 @@ def test_findings_come_first_and_methods_last():
         "Results",
         "Notes and methods",
     ]
-    assert re.search(r"best auc is 0.7917 for b \(90% interval .* 0.5417 for a", page.text)
+    assert re.search(r"best auc is 0.7917 for 'b' \(90% interval .* 0.5417 for 'a'", page.text)
 
 
 def test_the_best_model_follows_the_metric_and_not_its_name():
     assert re.search(
-        r"best auc is \S+ for exact", report(mc.evaluate, {"auc": "mse"}, ["old", "exact"]).text
+        r"best auc is \S+ for 'exact'", report(mc.evaluate, {"auc": "mse"}, ["old", "exact"]).text
     )
     text = report(mc.evaluate, "mse", ["old", "new"], by="region").text
-    assert "The best model is new in 2 of 3 slices, old in 1." in text
+    assert "The best model is 'new' in 2 of 3 slices, 'old' in 1." in text
 
 
 def test_each_value_stands_in_its_slice_and_model():
@@ -64,7 +64,7 @@ def test_significance_follows_the_confidence_level(confidence, verdict):
 def test_a_comparison_says_where_a_model_is_worse():
     page = report(mc.compare, "mse", ["old", "new"], by="region")
     assert [row[-2] for row in page.rows[1:]] == ["▲ worse", "✓ better", "✓ better"]
-    assert re.search(r"worse than old in 1 of 3 slices \(\+\S+ for region east\)", page.text)
+    assert re.search(r"worse than 'old' in 1 of 3 slices \(\+\S+ for region east\)", page.text)
 
 
 @pytest.mark.parametrize("by", [None, "y"])
@@ -129,5 +129,5 @@ def test_the_methods_state_the_conventions_and_the_rows_dropped():
     data = SMALL | {"w": [1, 2, 1, 2, 1, 2, np.nan]}
     options = {"sample_weight": "w", "threshold": 4.5, "pos_label": 0, "missing": "drop"}
     methods = report(mc.evaluate, "recall", "a", data, **options).text.split("Notes and methods")[1]
-    for fact in ("Dropped 1 of 7", "weighted by w", "class is 0", "score is 4.5 or more"):
+    for fact in ("Dropped 1 of 7", "weighted by 'w'", "class is 0", "score is 4.5 or more"):
         assert fact in methods

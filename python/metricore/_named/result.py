@@ -32,14 +32,14 @@ class StudyTable(Table):
 def _methods(request: Request) -> Iterator[str]:
     """The arguments that shaped the figures, for a reader who has not seen the call."""
     sentences = {
-        "y_true": "The outcome is {}.",
+        "y_true": "The outcome is taken from {}.",
         "sample_weight": "Rows are weighted by {}.",
         "group": "Grouped metrics are computed within each {}, and then averaged.",
         "cluster": "Rows with the same {} are not taken as independent.",
     }
     for role, sentence in sentences.items():
         if columns := request.roles[role]:
-            yield sentence.format(", ".join(map(str, columns)))
+            yield sentence.format(", ".join(map(repr, columns)))
     if request.pos_label is not None:
         yield f"The positive class is {request.pos_label}."
     if request.threshold is not None:

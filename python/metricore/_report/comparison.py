@@ -8,7 +8,7 @@ import numpy as np
 
 from metricore._inputs.arrays import Array
 from metricore._named.result import StudyTable
-from metricore._report.markup import MARKS, Html, aside, shortened, table, tag
+from metricore._report.markup import MARKS, Html, aside, quoted, shortened, table, tag
 from metricore._report.page import Page
 from metricore._report.study import MOST_METRICS_IN_DETAIL, Cube, key_text
 from metricore._report.svg import charts_are_missing
@@ -30,7 +30,7 @@ _LEVELS = {
 
 def comparison_page(result: StudyTable, title: str) -> str:
     cube = Cube(result, "difference")
-    baseline = shortened(cube["baseline"].flat[0])
+    baseline = quoted(cube["baseline"].flat[0])
     level = float(f"{1 - (result.confidence or 0):.12g}")
     verdicts = _verdicts(cube, level)
     page = Page(title, f"Against the baseline {baseline}: {cube.summary()}.")
@@ -83,7 +83,7 @@ def _findings(cube: Cube, verdicts: Array, baseline: str) -> Iterator[tuple[str,
         level = list(_LEVELS.values())[gravest((metric, model))]
         yield (
             level,
-            f"On {shortened(cube.metrics[metric])}, {shortened(cube.models[model])} {text}.",
+            f"On {shortened(cube.metrics[metric])}, {quoted(cube.models[model])} {text}.",
         )
     if further := len(pairs[_MOST_FINDINGS:]):
         yield "info", f"The tables have {counted(further, 'more comparison')}."

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from metricore._named.result import StudyTable
-from metricore._report.markup import Html, aside, joined, left_out, shortened, table, tag
+from metricore._report.markup import Html, aside, joined, left_out, quoted, shortened, table, tag
 from metricore._report.page import Page
 from metricore._report.study import MOST_METRICS_IN_DETAIL, Cube, key_text
 from metricore._report.svg import charts_are_missing
@@ -47,7 +47,7 @@ def _overall(cube: Cube, metric: int) -> str:
     def stated(model: int) -> str:
         bounds = cube.interval(metric, 0, model) if cube.has_intervals else UNDEFINED
         interval = "" if bounds == UNDEFINED else f" ({cube.interval_heading()} {bounds})"
-        return f"{number(values[model])} for {shortened(cube.models[model])}{interval}"
+        return f"{number(values[model])} for {quoted(cube.models[model])}{interval}"
 
     if len(order) <= 1:
         return f"{name} is {stated(order[0])}. {cube.direction(metric)}" if len(order) else ""
@@ -65,7 +65,7 @@ def _across_slices(cube: Cube, metric: int) -> str:
 
     def stated(flat_index: np.intp) -> str:
         at, model = divmod(int(flat_index), len(cube.models))
-        whose = f"{shortened(cube.models[model])}, " if len(cube.models) > 1 else ""
+        whose = f"{quoted(cube.models[model])}, " if len(cube.models) > 1 else ""
         return f"{number(values[at, model])} ({whose}{cube.slice_name(at)})"
 
     text = f"{name} runs from {stated(np.nanargmin(values))} to {stated(np.nanargmax(values))}."
@@ -78,7 +78,7 @@ def _across_slices(cube: Cube, metric: int) -> str:
     leaders = [model for model in np.argsort(-wins, kind="stable")[:3] if wins[model]]
     if not leaders:
         return f"{text} In no slice is one model ahead of all others."
-    first, *others = ((shortened(cube.models[model]), wins[model]) for model in leaders)
+    first, *others = ((quoted(cube.models[model]), wins[model]) for model in leaders)
     rest = "".join(f", {model} in {count:,}" for model, count in others)
     return f"{text} The best model is {first[0]} in {first[1]:,} of {len(values):,} slices{rest}."
 
@@ -106,9 +106,7 @@ def _sliced_section(cube: Cube, metric: int) -> Iterator[Html]:
         values = cube["value"][metric, :, 0]
         order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
         shown = np.union1d(order[: _MOST_SLICES // 2], order[-_MOST_SLICES // 2 :])
-        yield aside(
-            f"The slices with the lowest and highest values for {shortened(cube.models[0])}:"
-        )
+        yield aside(f"The slices with the lowest and highest values for {quoted(cube.models[0])}:")
 
     def figure(at: int, model: int) -> Html:
         value = number(cube["value"][metric, at, model])

@@ -43,6 +43,11 @@ def shortened(value: object, length: int = _LONGEST_CELL) -> str:
     return f"{text[: length // 2]}…{text[length // 2 + 1 - length :]}"
 
 
+def quoted(name: object) -> str:
+    """In a sentence, a model called "new" or "score" would pass for a plain word."""
+    return f"'{shortened(name)}'"
+
+
 def aside(text: str) -> Html:
     return tag("p", text, cls="aside")
 
