@@ -59,3 +59,11 @@ def test_each_layer_uses_only_those_before_it(heading, uses):
         for other in used
         if order.index(other) > order.index(layer) and (layer, other) not in EXCEPTIONS
     ] == []
+
+
+def test_the_files_that_the_page_names_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    folders = ROOT, PACKAGE, CPP, CPP / "metricore"
+    paths = re.findall(r"`([\w.]+(?:/[\w.]+)+|\w+\.py)`", page)
+    inside = [path for path in paths if not path.startswith("..")]
+    assert [path for path in inside if not any((f / path).exists() for f in folders)] == []
