@@ -79,3 +79,13 @@ def test_rows_without_a_flag_are_counted():
     data = {"month": [1] * 3, "score": [0.5] * 3, "approved": [1, None, None]}
     notes = mc.monitor(data, BASELINE, by="month", y_pred="score", flags="approved").notes
     assert "Rows with no 'approved', left out of its rate: 2 of 3." in notes
+
+
+def test_a_column_that_the_baseline_lacks_is_named_unless_the_variables_are():
+    data = {"month": [1], "score": [0.5], "bad": [1], "city": ["a"]}
+    for variables in (None, []):
+        options = {"by": "month", "y_pred": "score", "y_true": "bad", "variables": variables}
+        notes = mc.monitor(data, BASELINE, **options).notes
+        assert ("Not watched, since the baseline lacks them: 'city'." in notes) == (
+            variables is None
+        )

@@ -103,6 +103,8 @@ class Columns:
                     f"The baseline has {_listed(absent)}, which data lacks. "
                     "Name the columns to watch in variables."
                 )
+            if new := [n for n in data.names if n and n not in in_data and n not in taken]:
+                self.notes.append(f"Not watched, since the baseline lacks them: {_listed(new)}.")
         scores = spelled["y_pred"]
         self.variables = [name for name in named if data.resolve(name, "") not in scores]
 
