@@ -39,7 +39,7 @@ Count TallyTable<Key>::fill(const ScoreRanges<Key>& partition, const Range& rang
 
 template <class Key>
 std::optional<PairCount> TallyTable<Key>::count_pairs(const ScoreRanges<Key>& partition,
-                                                 const Range& range) {
+                                                      const Range& range) {
   const Count size = fill(partition, range);
   if (size == 0) return std::nullopt;
   const auto twice_pairs = kernels<TallyKernels>().twice_pairs;
@@ -53,7 +53,7 @@ std::optional<PairCount> TallyTable<Key>::count_pairs(const ScoreRanges<Key>& pa
 
 template <class Key>
 std::optional<SortedRows<Key>> TallyTable<Key>::list(const ScoreRanges<Key>& partition,
-                                                const Range& range) {
+                                                     const Range& range) {
   if constexpr (sizeof(Key) == 4) {
     if (const Count size = fill(partition, range)) {
       const Count room = std::min(size, range.size()) + kPadding;
