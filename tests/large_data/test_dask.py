@@ -133,6 +133,86 @@ def test_a_dict_of_arrays_may_be_chunked_in_any_way():
         mc.evaluate(lazy | {"w": data["w"][1:]}, metrics, **arguments)
 
 
+def test_columns_in_memory_keep_their_types_beside_dask_arrays():
+    data = {
+        "y": da.from_array(np.array([0, 1, 0, 0, 1, 1]), 2),
+        "s": [2**53, 2**53 + 1, 1, 2, 3, 0],
+        "site": pd.Categorical(list("aaabbb"), ["b", "a"]),
+        "day": ["mon"] * 5 + [np.nan],
+    }
+    arguments = {"y_true": "y", "y_pred": "s", "by": ["site", "day"]}
+    for more in ({}, {"confidence": 0.9}):
+        table = mc.evaluate(data, "auc", **arguments, **more, missing="drop")
+        assert [(r["site"], r["value"], r["rows"]) for r in table.to_dicts()] == [
+            ("b", 1, 2),
+            ("a", 1, 3),
+        ]
+    with pytest.raises(ValueError, match="'day' has at least 1 missing"):
+        mc.evaluate(data, "auc", **arguments)
+
+
+def in_a_new_order(part):
+    return part.sample(frac=1, ignore_index=True)
+
+
+@pytest.mark.parametrize("confidence", [None, 0.9])
+def test_the_columns_of_a_dict_stay_in_step_where_the_order_of_rows_varies(confidence):
+    frame = clicks(600)[["click", "a", "user"]]
+    lazy, users = (
+        partitioned(frame, [200, 400]),
+        partitioned(frame[["user"]].drop_duplicates(), [9]),
+    )
+    frames = [
+        lazy.shuffle("user"),
+        lazy.merge(users, on="user", broadcast=False),
+        lazy.map_partitions(in_a_new_order),
+    ]
+    matrix = da.from_array(frame.to_numpy(), (200, 3)).map_blocks(np.random.permutation, dtype="f8")
+    columns = [(each["click"], each["a"]) for each in frames] + [(matrix[:, 0], matrix[:, 1])]
+    columns += [(each["click"], each.map_partitions(lambda part: part["a"])) for each in frames]
+    for y, s in columns:
+        table = mc.evaluate({"y": y, "s": s}, "auc", y_true="y", y_pred="s", confidence=confidence)
+        assert table["value"][0] == pytest.approx(roc_auc_score(frame["click"], frame["a"]))
+
+
+@pytest.mark.parametrize("method", ["disk", "p2p"])
+def test_arrays_that_are_shuffled_apart_are_refused_until_persisted(method, client):
+    frame = clicks(600)[["click", "a", "user"]]
+    lazy, users = (
+        partitioned(frame, [200, 400]),
+        partitioned(frame[["user"]].drop_duplicates(), [9]),
+    )
+
+    def auc(each):
+        arrays = {name: each[name].to_dask_array() for name in ("click", "a")}
+        return mc.evaluate(arrays, "auc", y_true="click", y_pred="a")["value"][0]
+
+    with dask.config.set({"dataframe.shuffle.method": method, "scheduler": client}):
+        for each in (lazy.shuffle("user"), lazy.merge(users, on="user", broadcast=False)):
+            with pytest.raises(ValueError, match="'click' and 'a' do not come out of the same"):
+                auc(each)
+        assert auc(client.persist(each)) == mc.roc_auc_score(frame["click"], frame["a"])
+
+
+@pytest.mark.parametrize(("by", "subject"), [(None, "data"), ("site", "A slice")])
+def test_rows_that_change_between_the_two_passes_are_refused(by, subject, tmp_path):
+    def shrinking(part):
+        mark = tmp_path / str(part.index[0])
+        is_again = mark.exists()
+        mark.touch()
+        return part.iloc[1:] if is_again else part
+
+    frame = clicks(300)
+    lazy = partitioned(frame, [100]).map_partitions(shrinking, meta=frame.iloc[:0])
+    with pytest.raises(ValueError, match=rf"{subject} had \d+ rows at first, and then .* persist"):
+        mc.evaluate(lazy, "auc", **CLICKS, by=by)
+
+
+def test_a_note_says_that_workers_have_no_memory_limit_of_ours():
+    table = mc.evaluate(partitioned(clicks(90), [9]), "auc", **CLICKS, memory_limit="1GB")
+    assert any(note.startswith("memory_limit was not applied") for note in table.notes)
+
+
 def test_a_matrix_has_a_query_in_each_row():
     rng = np.random.default_rng(3)
     data = {"y": rng.integers(0, 3, (90, 5)), "s": rng.random((90, 5))}

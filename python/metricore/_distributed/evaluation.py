@@ -7,6 +7,8 @@ range. Where there are many slices, the small ones are shuffled by slice and sco
 from __future__ import annotations
 
 import itertools
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,13 +34,23 @@ from metricore._table import Table
 # rows. Every partition is cut into a piece for every output.
 _USUAL_OUTPUTS, _SHUFFLED_ROWS = 32, 1 << 22
 
+_COMPUTED_TWICE = "data is computed twice, so call persist() on it if it changes."
+
 
 class _Book(NamedTuple):
     number_of_slice: dict[tuple[object, ...], int]
     has_state: Array
 
 
-def evaluate_on_dask(data: Any, request: Request) -> Table:
+class _Read(NamedTuple):
+    """A partition's rows of each slice that has states, those of all others, and their counts."""
+
+    large: list[SliceRows]
+    small: Rows
+    sizes: Counter[int]
+
+
+def evaluate_on_dask(data: Any, request: Request, notes: Iterable[str] = ()) -> Table:
     partitions = Partitions(data, request)
     with locating(locate, request, is_in_order=False):
         graph, tables = partitions.start()
@@ -51,12 +63,12 @@ def evaluate_on_dask(data: Any, request: Request) -> Table:
 
         graph, tables = partitions.start()
         with scoring.explaining(survey, is_complete=True):
-            found = graph.compute(graph.task(_gather, _score(graph, tables, survey, scoring)))
-        return table_of(survey, found)
+            found = graph.compute(_score(graph, tables, survey, scoring))
+        return table_of(survey, found, notes)
 
 
-def _score(graph: Graph, tables: list[Node], survey: Survey, scoring: Scoring) -> list[Node]:
-    """Nodes that each give a list of `Found`."""
+def _score(graph: Graph, tables: list[Node], survey: Survey, scoring: Scoring) -> Node:
+    """The node gives a list of `Found`."""
     has_state = survey.sizes > _SHUFFLED_ROWS
     has_state[np.argsort(-survey.sizes, kind="stable")[:STATEFUL_SLICES]] = True
     plan, book = graph.shared(scoring), graph.shared(_Book(survey.number_of_slice, has_state))
@@ -90,7 +102,8 @@ def _score(graph: Graph, tables: list[Node], survey: Survey, scoring: Scoring) -
         small = [graph.task(_small_slices, part) for part in parts]
         shuffled = piles(small, "slice", survey.census.kept - stateful_rows)
         results += [graph.task(_score_pile, node, plan) for node in shuffled]
-    return results
+    sizes = graph.tree(_add_sizes, [graph.task(_sizes, part) for part in parts])
+    return graph.task(_gather, results, sizes, surveyed=survey.sizes)
 
 
 def _survey(table: Any, request: Request, partition: int) -> Survey:
@@ -106,29 +119,38 @@ def _join_surveys(surveys: list[Survey]) -> Survey:
     return joined
 
 
-def _read(table: Any, plan: Scoring, book: _Book, partition: int) -> tuple[list[SliceRows], Rows]:
-    """The rows of each slice that has states, and those of all other slices."""
+def _read(table: Any, plan: Scoring, book: _Book, partition: int) -> _Read:
     part = read_part(plan.request, table, partition * PARTITION_SPAN)
     if not part.slices.keys:
-        return [SliceRows(0, part.rows, part.numbers)] if part.rows else [], {}
+        large = [SliceRows(0, part.rows, part.numbers)] if part.rows else []
+        return _Read(large, {}, Counter({0: part.census.kept}))
     try:
         numbers = np.array([book.number_of_slice[key] for key in part.slice_keys()])
     except KeyError as error:
         raise ValueError(
             f"Partition {partition} has the slice {error}, and had not when it was first "
-            "computed. data is computed twice, so call persist() on it if it changes."
+            f"computed. {_COMPUTED_TWICE}"
         ) from None
     sliced, has_state = SlicedPart(part, numbers), book.has_state[numbers]
     large = [SliceRows(number, rows, rows["row"]) for number, rows in sliced.each(has_state)]
-    return large, {} if has_state.all() else sliced.together(~has_state)
+    sizes = Counter(dict(zip(numbers.tolist(), part.slices.sizes().tolist(), strict=True)))
+    return _Read(large, {} if has_state.all() else sliced.together(~has_state), sizes)
 
 
-def _large_slices(part: tuple[list[SliceRows], Rows]) -> list[SliceRows]:
-    return part[0]
+def _large_slices(part: _Read) -> list[SliceRows]:
+    return part.large
 
 
-def _small_slices(part: tuple[list[SliceRows], Rows]) -> Rows:
-    return part[1]
+def _small_slices(part: _Read) -> Rows:
+    return part.small
+
+
+def _sizes(part: _Read) -> Counter[int]:
+    return part.sizes
+
+
+def _add_sizes(sizes: list[Counter[int]]) -> Counter[int]:
+    return sum(sizes, Counter())
 
 
 def _merge(parts: list[Panels], plan: Scoring) -> Panels:
@@ -177,5 +199,12 @@ def _score_pile(rows: Rows, plan: Scoring) -> list[Found]:
     return plan.score_pile(rows) if rows else []
 
 
-def _gather(results: list[list[Found]]) -> list[Found]:
+def _gather(results: list[list[Found]], sizes: Counter[int], surveyed: Array) -> list[Found]:
+    for number, first in enumerate(surveyed.tolist()):
+        if sizes[number] != first:
+            subject = "data" if len(surveyed) == 1 else "A slice"
+            raise ValueError(
+                f"{subject} had {first:,} rows at first, and then {sizes[number]:,}. "
+                f"{_COMPUTED_TWICE}"
+            )
     return list(itertools.chain.from_iterable(results))

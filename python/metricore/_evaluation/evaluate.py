@@ -16,6 +16,8 @@ from metricore._named.values import score_study, value_table
 from metricore._streaming.panel import recipe_for
 from metricore._table import Table
 
+_NO_LIMIT = "memory_limit was not applied: Dask's workers keep to their own limits."
+
 
 def evaluate(
     data: Any,
@@ -74,7 +76,7 @@ def evaluate(
         In bytes, or such as "1GB"; by default half of the machine's memory. Files that need more
         are streamed, and what must be kept of their rows goes to temporary files. Intervals and
         metrics such as silhouette need all rows, and raise MemoryError if those do not fit. It has
-        no effect on a table that is in memory already, nor on Dask's workers.
+        no effect on a table that is in memory already, nor on Dask's workers, as a note then says.
 
     Returns
     -------
@@ -115,7 +117,7 @@ def evaluate(
         obstacle = "confidence=" if confidence is not None else _unmergeable(request)
         if obstacle is None:
             if source is None:
-                return evaluate_on_dask(data, request)
+                return evaluate_on_dask(data, request, [] if memory_limit is None else [_NO_LIMIT])
             if not fits(source.estimated_bytes(column_kinds(source, request)), limit):
                 return evaluate_files(source, request, limit)
     with whole_study(data, source, request, memory_limit, obstacle or "evaluate") as study:
