@@ -96,6 +96,9 @@ def test_an_empty_accumulator_keeps_its_metrics_and_settings(tmp_path):
         *(decimal.Decimal("1.10"), fractions.Fraction(1, 3), datetime.timedelta(3, 2, 1)),
         *(datetime.date(2024, 2, 29), datetime.time(1, 2)),
         datetime.datetime(2024, 1, 1, tzinfo=datetime.UTC),
+        *(pd.Period("2024Q1", "Q-MAR"), pd.Interval(-np.inf, 2, "left")),
+        pd.Interval(pd.Timedelta(1, "h"), pd.Timedelta(2, "h")),
+        pd.Interval(*pd.to_datetime(["2024-01-01", "2024-07-01"]).tz_localize("Europe/Paris")),
     ],
     ids=ascii,
 )
@@ -104,15 +107,24 @@ def test_a_label_comes_back_with_its_type(value):
     assert (back, type(back)) == (value, type(value))
 
 
-def test_a_label_that_cannot_be_stored_is_refused_and_writes_nothing(tmp_path):
-    accumulator, months = (
-        mc.Accumulator("accuracy"),
-        pd.period_range("2024-01", "2024-02", freq="M"),
-    )
-    accumulator.update(months, months)
-    with pytest.raises(TypeError, match="Period, which cannot be stored"):
+@pytest.mark.parametrize(
+    "labels", [pd.period_range("2024-01", "2024-03", freq="M"), pd.cut([1, 5, 9], 3)]
+)
+def test_periods_intervals_and_tuples_as_names_come_back(labels):
+    accumulator = mc.Accumulator({("test", (1, 2)): "recall_macro"})
+    accumulator.update(labels[[0, 1]], labels[[0, 0]])
+    copy = pickle.loads(pickle.dumps(accumulator))
+    copy.update(labels[[1, 2]], labels[[1, 2]])
+    assert copy.result() == {("test", (1, 2)): pytest.approx((1 + 0.5 + 1) / 3)}
+
+
+def test_a_value_that_cannot_be_stored_is_refused_and_loses_nothing(tmp_path):
+    accumulator = mc.Accumulator({1j: "mae"})
+    accumulator.update([1], [3])
+    with pytest.raises(TypeError, match="complex, which cannot be stored"):
         accumulator.save(tmp_path / "state")
     assert not list(tmp_path.iterdir())
+    assert accumulator.result() == {1j: 2}
 
 
 def test_a_file_that_is_cut_anywhere_says_so(load):

@@ -21,7 +21,7 @@ from metricore._streaming.panel import Plan, Reading, StatePanel, read_batch, to
 from metricore._streaming.positive import OnePositiveClass
 from metricore._streaming.spill import Spill
 from metricore._streaming.state import Batch, Change, DamagedStateError, Stored, require_stored
-from metricore._streaming.values import from_json, to_json
+from metricore._streaming.values import as_key, from_json, to_json
 
 
 class Accumulator:
@@ -252,7 +252,7 @@ class Accumulator:
     @classmethod
     def _restored(cls, fields: dict[str, Any], arrays: Any, wanted: Spill) -> Self:
         with contextlib.ExitStack() as on_failure, _blaming_the_file():
-            metrics = {from_json(m["key"]): restored_metric(m) for m in fields["metrics"]}
+            metrics = {as_key(from_json(m["key"])): restored_metric(m) for m in fields["metrics"]}
             require_stored(len(metrics) == len(fields["metrics"]), "two metrics have one name")
             limit = wanted.limit or fields["memory_limit"]
             new = cls(metrics, memory_limit=limit, spill_dir=wanted.parent, exact=fields["exact"])

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from metricore._inputs.roles import as_python
+from metricore._named.frames import is_a
 from metricore._streaming.state import DamagedStateError
 
 # Beyond this, many readers of JSON round.
@@ -27,6 +28,10 @@ _MOST_DECIMAL_DIGITS = 10_000
 
 def to_json(value: Any) -> Any:
     value = as_python(value)
+    if is_a(value, "pandas", "Period"):
+        return {"period": to_json([value.ordinal, value.freqstr])}
+    if is_a(value, "pandas", "Interval"):
+        return {"interval": to_json([value.left, value.right, value.closed])}
     match value:
         case None | bool() | str():
             return value
@@ -72,6 +77,27 @@ def from_json(stored: Any) -> Any:
         raise DamagedStateError(f"{reprlib.repr(stored)} is no value") from error
 
 
+def as_key(value: Any) -> Any:
+    """A tuple comes back as a list, which cannot name a result."""
+    return tuple(map(as_key, value)) if isinstance(value, list) else value
+
+
+def _period(ordinal: int, frequency: str) -> Any:
+    import pandas
+
+    return pandas.Period(ordinal=ordinal, freq=frequency)
+
+
+def _interval(left: Any, right: Any, closed: Any) -> Any:
+    import pandas
+
+    kinds = {datetime.datetime: pandas.Timestamp, datetime.timedelta: pandas.Timedelta}
+    left, right = (kinds[type(end)](end) if type(end) in kinds else end for end in (left, right))
+    if getattr(left, "tzinfo", None):  # Only offsets are stored, and summer time changes those.
+        right = right.tz_convert(left.tzinfo)
+    return pandas.Interval(left, right, closed)
+
+
 def _decimal(text: str) -> decimal.Decimal:
     number = decimal.Decimal(str(text))
     if abs(number.adjusted()) > _MOST_DECIMAL_DIGITS:
@@ -89,5 +115,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "date": datetime.date.fromisoformat,
     "time": datetime.time.fromisoformat,
     "duration": lambda parts: datetime.timedelta(*parts),
+    "period": lambda parts: _period(*from_json(parts)),
+    "interval": lambda parts: _interval(*from_json(parts)),
     "mapping": lambda items: dict(from_json(items)),
 }
