@@ -72,9 +72,7 @@ def check(frame, cuts, metrics, **arguments):
 
 
 @each_mergeable_entry
-def test_every_mergeable_metric_has_the_value_of_one_call(entry):
-    frame, arguments = table_for(entry, 300, weighted=False)
-    check(frame, [1], **arguments)
+def test_every_mergeable_metric_has_the_value_of_one_call_on_each_slice(entry):
     frame, arguments = table_for(entry, 300, weighted=takes_weights(entry))
     check(frame.assign(part=np.arange(300) // 200), [90], **arguments, by="part")
 
@@ -151,37 +149,38 @@ def test_columns_in_memory_keep_their_types_beside_dask_arrays():
         mc.evaluate(data, "auc", **arguments)
 
 
+def clicks_and_users():
+    frame = clicks(8000)[["click", "a", "user", "b"]]
+    return frame, dd.from_pandas(frame, 8), dd.from_pandas(frame[["user"]].drop_duplicates(), 2)
+
+
 def in_a_new_order(part):
-    return part.sample(frac=1, ignore_index=True)
+    order = np.random.default_rng().permutation(len(part))
+    return part[order] if isinstance(part, np.ndarray) else part.iloc[order]
 
 
 @pytest.mark.parametrize("confidence", [None, 0.9])
-def test_the_columns_of_a_dict_stay_in_step_where_the_order_of_rows_varies(confidence):
-    frame = clicks(600)[["click", "a", "user"]]
-    lazy, users = (
-        partitioned(frame, [200, 400]),
-        partitioned(frame[["user"]].drop_duplicates(), [9]),
-    )
+def test_the_columns_stay_in_step_where_the_order_of_rows_varies(confidence):
+    frame, lazy, users = clicks_and_users()
     frames = [
         lazy.shuffle("user"),
         lazy.merge(users, on="user", broadcast=False),
         lazy.map_partitions(in_a_new_order),
     ]
-    matrix = da.from_array(frame.to_numpy(), (200, 3)).map_blocks(np.random.permutation, dtype="f8")
+    matrix = da.from_array(frame.to_numpy(), (2000, -1)).map_blocks(in_a_new_order, dtype="f8")
     columns = [(each["click"], each["a"]) for each in frames] + [(matrix[:, 0], matrix[:, 1])]
     columns += [(each["click"], each.map_partitions(lambda part: part["a"])) for each in frames]
-    for y, s in columns:
-        table = mc.evaluate({"y": y, "s": s}, "auc", y_true="y", y_pred="s", confidence=confidence)
+    tables = [{"click": y, "s": s} for y, s in columns]
+    tables += [each.assign(s=each.map_partitions(lambda part: part["a"])) for each in frames]
+    for data in tables:
+        with dask.config.set(scheduler="threads", num_workers=4):  # They race to fill a shuffle.
+            table = mc.evaluate(data, "auc", y_true="click", y_pred="s", confidence=confidence)
         assert table["value"][0] == pytest.approx(roc_auc_score(frame["click"], frame["a"]))
 
 
 @pytest.mark.parametrize("method", ["disk", "p2p"])
 def test_arrays_that_are_shuffled_apart_are_refused_until_persisted(method, client):
-    frame = clicks(600)[["click", "a", "user"]]
-    lazy, users = (
-        partitioned(frame, [200, 400]),
-        partitioned(frame[["user"]].drop_duplicates(), [9]),
-    )
+    frame, lazy, users = clicks_and_users()
 
     def auc(each):
         arrays = {name: each[name].to_dask_array() for name in ("click", "a")}

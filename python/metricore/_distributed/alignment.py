@@ -1,7 +1,7 @@
-"""The columns of a dict, cut so that the blocks of each partition hold the same rows.
+"""Columns on Dask, cut so that the blocks of each partition hold the same rows.
 
 A step that columns share must run once for all of them, since a second run may give its rows in
-another order. Dask's optimizer copies such a step for each column, so it is not used here.
+another order. Dask's optimizer may copy such a step for each column, and is then not used.
 """
 
 from __future__ import annotations
@@ -28,6 +28,15 @@ def is_lazy(column: Any) -> bool:
 
 def _is_series(column: Any) -> bool:
     return is_a(column, "dask.dataframe", "Series")
+
+
+def blocks_of_frame(frame: Any) -> list[Any]:
+    """Optimized, so that only the needed columns are read, unless that copies a shuffle."""
+    blocks = list(frame.to_delayed())
+    if (count := len(_shuffles(blocks[0]))) < 2:
+        return blocks
+    plain = list(frame.to_delayed(optimize_graph=False))
+    return plain if count > len(_shuffles(plain[0])) else blocks
 
 
 def aligned_blocks(columns: dict[Any, Any]) -> Blocks:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from metricore._distributed.alignment import aligned_blocks, is_lazy
+from metricore._distributed.alignment import aligned_blocks, blocks_of_frame, is_lazy
 from metricore._distributed.graph import Graph, Node
 from metricore._named.frames import is_a
 from metricore._named.request import Request
@@ -34,7 +34,7 @@ class Partitions:
             self._blocks = aligned_blocks(self._columns)
         else:
             self._columns = data[list(request.columns_of(dict.fromkeys(data.columns, ())))]
-            self._blocks = {(): self._columns.to_delayed()}
+            self._blocks = {(): blocks_of_frame(self._columns)}
 
     def start(self) -> tuple[Graph, list[Node]]:
         """A new graph, and in it a table for each partition."""
@@ -45,10 +45,10 @@ class Partitions:
         return graph, [graph.task(_table, own, names=list(self._blocks)) for own in keys]
 
     def load(self) -> Any:
-        if not isinstance(self._columns, Mapping):
-            return self._columns.compute()
         graph, tables = self.start()
         parts = graph.compute(graph.task(list, tables))
+        if not isinstance(self._columns, Mapping):
+            return _joined(parts)
         return {
             name: _joined([part[name] for part in parts]) if is_lazy(column) else column
             for name, column in self._columns.items()
@@ -74,8 +74,8 @@ def _size(table: Any) -> int:
 
 
 def _joined(blocks: list[Any]) -> Any:
-    if is_a(blocks[0], "pandas", "Series"):
+    if is_a(blocks[0], "pandas", "Series", "DataFrame"):
         from dask.dataframe.dispatch import concat
 
-        return concat(blocks)
+        return concat(blocks, uniform=True)
     return (np.ma if any(map(np.ma.isMaskedArray, blocks)) else np).concatenate(blocks)
