@@ -17,7 +17,7 @@ def assert_same_table(found, expected):
     assert found.columns == expected.columns
     for name in expected.columns:
         if name == "value":
-            np.testing.assert_allclose(found[name], expected[name], rtol=1e-11, atol=1e-14)
+            np.testing.assert_allclose(found[name], expected[name], rtol=1e-12, atol=1e-14)
         else:
             assert found[name].tolist() == expected[name].tolist()
     assert found.notes == expected.notes, set(found.notes) ^ set(expected.notes)

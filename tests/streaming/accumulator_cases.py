@@ -26,6 +26,7 @@ class Case(NamedTuple):
         entry = self.metric.members[0].entry
         is_counted = entry.input == "labels" and entry.options.get("average") != "samples"
         is_exact = is_counted or entry.name in ("roc_auc", "gini", "rand_score", "max_error")
+        is_exact &= "max_fpr" not in entry.options
         return is_exact and len(self.metric.members) == 1 and "sample_weight" not in self.columns
 
     def in_one_call(self):
@@ -58,6 +59,8 @@ def _data():
     marks[:, :, 0] = 1
     words, values = np.array(["ant", "bee", "cat", "dog", "eel"]), rng.uniform(1, 3, (2, ROWS, 3))
     return {
+        "queries": (four * (shares[:, 0] < 0.2), score.round(1)),
+        "users": (words[two], score.round(1)),
         "binary": (two, score),
         "signs": (2 * two - 1, 4 * score - 2),
         "shifted": (3 + 4 * two, score),
@@ -132,12 +135,20 @@ _VARIANTS = [
     ("far values", "d2_tweedie_score", {"power": 1.5}),
     ("counts", "d2_tweedie_score", {"power": 1.99}),
     ("signed values", "d2_tweedie_score", {"power": -1.1}),
+    ("queries", "ndcg@3 dcg", {"gain": "exponential", "ties": "worst"}),
+    ("queries", "ndcg map mrr recall@2 r_precision", {"empty": "skip"}),
+    ("queries", "ndcg@3", {"convention": "lightgbm", "ties": "average"}),
+    ("queries", "map@3", {"divide_by": "min", "empty": "one"}),
+    ("queries", "err@3", {"max_grade": 3, "ties": "best"}),
+    ("users", "group_auc", {"weighting": "uniform"}),
+    ("users", "group_auc", {"weighting": "pairs", "pos_label": "ant"}),
 ]
 
 
 def _option_cases():
     data, weights = _data(), np.random.default_rng(9).uniform(0.5, 2, ROWS)
     weights[::7] = 0
+    group = np.random.default_rng(10).integers(0, ROWS // 5, ROWS)
     listed = [
         (kind, mc.metric(name, **options))
         for kind, names, options in _VARIANTS
@@ -148,9 +159,12 @@ def _option_cases():
     for kind, metric in listed:
         name = f"{getattr(metric, 'label', 'combined')}-{kind}".replace(" ", "")
         columns = dict(zip(("y_true", "y_pred"), data[kind], strict=True))
+        own = weights
+        if metric.members[0].state == "grouped":
+            columns["group"], own = np.char.add("id ", group.astype(str)), weights[group]
         yield Case(name, metric, columns)
         if all(takes_weights(member.entry) for member in metric.members):
-            yield Case(f"{name}-weighted", metric, {**columns, "sample_weight": weights})
+            yield Case(f"{name}-weighted", metric, {**columns, "sample_weight": own})
 
 
 CATALOGUE_CASES = list(_catalogue_cases())

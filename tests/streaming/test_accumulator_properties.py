@@ -1,13 +1,20 @@
-"""One call = batched = merged = spilled = saved and loaded = pickled, for each mergeable metric."""
+"""One call = batched = merged = spilled = saved and loaded = Dask, for each mergeable metric."""
 
 import pickle
 import zlib
 
+import dask
+import dask.array as da
 import numpy as np
 import pytest
 
 import metricore as mc
+from metricore._named.catalogue import ENTRIES
+from metricore._streaming import piles
+from metricore._streaming.ordered import ranges
+from named.named_cases import takes_weights
 from streaming.accumulator_cases import (
+    CASES,
     ROWS,
     batches_by_class,
     each_case,
@@ -22,12 +29,31 @@ def rng(case):
     return np.random.default_rng(zlib.crc32(case.id.encode()))
 
 
+@pytest.fixture
+def _small_ranges_and_piles(monkeypatch):
+    """Otherwise so few rows would be read back from disk in one piece."""
+    monkeypatch.setattr(ranges, "LEAST_WORK_BYTES", 512)
+    monkeypatch.setattr(piles, "_SMALLEST_PILE_BYTES", 2048)
+
+
 def merged_in_any_order(parts, rng):
     while len(parts) > 1:
         taker, given = (parts.pop(rng.integers(len(parts))) for _ in range(2))
         parts.append(taker.merge(given))
         given.close()
     return parts[0]
+
+
+def test_every_metric_that_an_accumulator_takes_has_cases_with_its_weights_and_groups():
+    covered = {(case.metric.members[0].entry.function, *sorted(case.columns)) for case in CASES}
+    for entry in ENTRIES:
+        if entry.state == "whole-data":
+            with pytest.raises(ValueError, match=f"{entry.name} cannot be computed from batches"):
+                mc.Accumulator(entry.name)
+            continue
+        group = ["group"] if entry.state == "grouped" else []
+        for weight in ([], ["sample_weight"]) if takes_weights(entry) else ([],):
+            assert (entry.function, *group, *weight, "y_pred", "y_true") in covered
 
 
 @each_case
@@ -41,6 +67,7 @@ def test_any_batches_and_merges_give_the_value_of_one_call(case, rng):
 
 
 @each_case
+@pytest.mark.usefixtures("_small_ranges_and_piles")
 def test_a_state_carries_on_after_spilling_saving_and_pickling(case, rng, tmp_path):
     first, second, *rest = batches_by_class(case, descending=rng.random() < 0.5)
     with filled(case, [first], memory_limit=1000, spill_dir=tmp_path) as early:
@@ -52,7 +79,21 @@ def test_a_state_carries_on_after_spilling_saving_and_pickling(case, rng, tmp_pa
     with mc.Accumulator.load(tmp_path / "state", spill_dir=tmp_path) as loaded:
         loaded.update(**case.batch(rest[0]))
         case.assert_agrees(loaded.result()["value"])
+        keeps_rows = any(member.state != "bounded" for member in case.metric.members)
+        assert any(tmp_path.glob("*/*.spill")) == keeps_rows
         case.assert_agrees(pickle.loads(pickle.dumps(loaded)).result()["value"])
+
+
+@each_case
+def test_partitions_on_dask_give_the_value_of_one_call(case, rng):
+    """The first is empty, and the second has one class."""
+    first, *rest = batches_by_class(case, descending=rng.random() < 0.5)
+    rows, sizes = np.concatenate([first, *rest]), (0, len(first), ROWS - len(first))
+    data = case.batch(rows)
+    data["y_pred"] = da.from_array(data["y_pred"], {0: sizes})
+    with dask.config.set(scheduler="sync"):
+        table = mc.evaluate(data, case.metric, **{role: role for role in data})
+    case.assert_agrees(table["value"][0])
 
 
 @each_case

@@ -151,7 +151,8 @@ class GroupedState(State):
         self._form, self._has_weight = str(fields["form"]), bool(fields["has_weight"])
         self._classes = list(from_json(fields["classes"]))
         require_stored(len({*self._classes}) <= 2, "it has more than two classes")
-        likes = group_means(self.metrics, Truth(np.zeros(1), None, np.zeros(1)), np.zeros(1))
+        y_true = Coded(np.zeros(1, np.uint8), self._classes) if self._classes else np.zeros(1)
+        likes = group_means(self.metrics, Truth(y_true, None, np.zeros(1)), np.zeros(1))
         pairs = zip(fields["settled"], likes, strict=True)
         self._settled = [GroupMean.restored(*pair) for pair in pairs]
         for number in range(fields["blocks"]):
