@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 _BATCHES_HELD, _REARRANGED_BATCHES_HELD = 10, 30
 _SMALLEST_BATCH_BYTES, _LARGEST_BATCH_BYTES = 1 << 12, 1 << 24
 
+# However small the batches, Arrow's decoders and the allocator of its threads take about this.
+_READER_BYTES = 64 << 20
+
 _LONG_CHUNK_ROWS = 1 << 18
 
 
@@ -59,7 +62,7 @@ def _shares_of(limit: int, request: Request) -> tuple[int, int]:
     is_rearranged = request.roles["by"] or request.roles["group"]
     held, share = (_REARRANGED_BATCHES_HELD, 2) if is_rearranged else (_BATCHES_HELD, 4)
     batch_bytes = min(max(limit // (share * held), _SMALLEST_BATCH_BYTES), _LARGEST_BATCH_BYTES)
-    return batch_bytes, max(limit - held * batch_bytes, limit // 2, 1)
+    return batch_bytes, max(limit - max(held * batch_bytes, _READER_BYTES), limit // 3, 1)
 
 
 def _in_long_chunks(table: Any) -> list[Any]:

@@ -34,7 +34,9 @@ from metricore._streaming.spill import Spill
 LEAST_WORK_BYTES = 65_536
 _MOST_WORK_BYTES = 64 << 20
 
-_MOST_RANGES = 512
+# Each part of the rows is cut into a piece for every range, and each piece is noted in memory. So
+# under a small limit, rows are dealt to few ranges, and then dealt again.
+_FEW_RANGES, _MOST_RANGES, _PIECE_BYTES = 16, 512, 32_768
 _SAMPLED_PER_RANGE = 32
 
 
@@ -281,7 +283,8 @@ def _borders_for(task: Task, pile: Pile, spill: Spill) -> Array:
     borders = next((run.filing.borders for run in pile.runs if run.filing), None)
     if borders is not None:
         return borders
-    ranges = min(math.ceil(pile.rows / task.work_rows(spill)), _MOST_RANGES)
+    most = min(max(int(work_bytes(spill) / _PIECE_BYTES), _FEW_RANGES), _MOST_RANGES)
+    ranges = min(math.ceil(pile.rows / task.work_rows(spill)), most)
     return choose_borders([draw_sample(pile, task.dtype, ranges * _SAMPLED_PER_RANGE)], ranges)
 
 
