@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import multiprocessing
 import os
 import shutil
 import tempfile
@@ -113,14 +114,30 @@ def kibibytes(field):
         return next(int(line.split()[1]) for line in status if line.startswith(field))
 
 
+def reset_peak():
+    Path("/proc/self/clear_refs").write_text("5")
+    return kibibytes("VmRSS")
+
+
+def megabytes_to_stream(paths, limit):
+    """Beyond the libraries, which a first small call loads. Linux only."""
+    mc.evaluate(next(pq.ParquetFile(paths[0]).iter_batches(99)), METRICS, **COLUMNS)
+    idle = reset_peak()
+    mc.evaluate(paths, METRICS, **COLUMNS, memory_limit=limit)
+    return (kibibytes("VmHWM") - idle) * 1024 / 1e6
+
+
+def test_streaming_keeps_near_a_small_limit(benchmark):
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:
+        grown = fresh.apply(megabytes_to_stream, (click_files(), "100MB"))
+    name = f'{label(ROWS)} rows of Parquet, memory_limit="100MB": extra MB of the process'
+    record_figure(benchmark, name, benchmark.pedantic(lambda: grown), at_most=240)
+
+
 @functools.cache
 def on_two_workers(rows):
     """Seconds, and the megabytes that the larger worker took beyond its idle size. Linux only."""
     paths = click_files()[: rows // ROWS_PER_FILE]
-
-    def reset_peak():
-        Path("/proc/self/clear_refs").write_text("5")
-        return kibibytes("VmRSS")
 
     local = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
