@@ -10,7 +10,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from metricore._streaming.bounded import check_options
-from metricore._streaming.ordered.calibration import QuantileCalibrationState, bins_of
+from metricore._streaming.bounded.base import option
+from metricore._streaming.ordered.calibration import QuantileCalibrationState
 from metricore._streaming.ordered.errors import MedianErrorState, PinballSkillState
 from metricore._streaming.ordered.sketch import SketchState
 from metricore._streaming.ordered.thresholds import ThresholdState
@@ -26,7 +27,7 @@ def recipe_for(metric: SingleMetric, exact: bool) -> Recipe:
     if entry.name == "median_absolute_error":
         return Recipe(MedianErrorState)
     if entry.name == "calibration_error":
-        return Recipe(QuantileCalibrationState, bins_of(metric))
+        return Recipe(QuantileCalibrationState, option(metric, "bins"))
     if entry.target == "numbers":
         return Recipe(PinballSkillState, PinballSkillState.alpha_of(metric))
     is_for_classes = entry.options.get("multi_class", "raise") != "raise"

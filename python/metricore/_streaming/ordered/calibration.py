@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,10 +22,6 @@ from metricore._streaming.state import Batch
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
-
-
-def bins_of(metric: SingleMetric) -> Any:
-    return option(metric, "bins")
 
 
 def _target(positives: int, rows: int) -> tuple[Array, list[float], float]:
@@ -83,7 +79,7 @@ class QuantileCalibrationState(ThresholdState):
     def line_up(self, header: Header, scratch: Spill) -> Lineup:
         self.check_complete(header)
         positives = {_positive_of(metric, header) for metric in self.metrics}
-        task = BinTask(header, int(bins_of(self.metrics[0])))
+        task = BinTask(header, int(option(self.metrics[0], "bins")))
         return Lineup(task, {positive: self.contest(header, positive) for positive in positives})
 
     def finish(self, summary: Summary, index: int) -> float:

@@ -20,6 +20,7 @@ from metricore._metricore import regression as _regression
 from metricore._metricore import streaming as _core
 from metricore._regression.outputs import combine_errors
 from metricore._regression.scores import finish_d2_pinball
+from metricore._streaming.bounded.base import option
 from metricore._streaming.ordered.base import (
     Lineup,
     OrderedState,
@@ -115,7 +116,7 @@ class QuantileState(OrderedState):
         return [summary.results[output] for output in range(summary.header.columns)]
 
     def multioutput(self, index: int) -> Any:
-        return self.metrics[index].entry.options.get("multioutput", "uniform_average")
+        return option(self.metrics[index], "multioutput")
 
     def _rehearse(self, header: Header, weight: float) -> None:
         """The functions themselves judge their options, and weights that are all zero."""
@@ -165,7 +166,7 @@ class PinballSkillState(QuantileState):
 
     @staticmethod
     def alpha_of(metric: SingleMetric) -> float:
-        return check_real("alpha", metric.entry.options.get("alpha", 0.5), 0, 1)
+        return check_real("alpha", option(metric, "alpha", 0.5), 0, 1)
 
     def read(self, batch: Batch) -> tuple[Header, Piles]:
         (truth, prediction), weights = _targets(batch), batch.sample_weight
