@@ -12,9 +12,9 @@ from metricore._batched.places import locating, names_a_row
 from metricore._batched.scoring import Found, Scoring, table_of
 from metricore._batched.states import STATEFUL_SLICES, SliceRows, SliceStates
 from metricore._batched.survey import Survey
-from metricore._named.request import Request
 from metricore._streaming.piles import Piles
 from metricore._streaming.spill import Spill
+from metricore._study.request import Request
 from metricore._table import Table
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from metricore._named.request import Request
+from metricore._study.request import Request
 
 #: From the number of a row in the whole table to such as "line 12 of loans.csv".
 Locate: TypeAlias = Callable[[int], str]

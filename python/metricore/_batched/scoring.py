@@ -20,9 +20,14 @@ from metricore._named.decisions import Decisions
 from metricore._named.entry import Evaluator, State, Truth
 from metricore._named.metric import SingleMetric
 from metricore._named.panel import Task
-from metricore._named.slices import Slices
-from metricore._named.study import Study, naming
-from metricore._named.values import (
+from metricore._streaming import rows as _rows
+from metricore._streaming.group_ids import GroupIds
+from metricore._streaming.panel import Plan, Reading, recipe_for
+from metricore._streaming.rows import Rows
+from metricore._streaming.state import Batch, Recipe
+from metricore._study.slices import Slices
+from metricore._study.study import Study, naming
+from metricore._study.values import (
     Refusal,
     Remark,
     Scores,
@@ -32,11 +37,6 @@ from metricore._named.values import (
     score_whole,
     value_table,
 )
-from metricore._streaming import rows as _rows
-from metricore._streaming.group_ids import GroupIds
-from metricore._streaming.panel import Plan, Reading, recipe_for
-from metricore._streaming.rows import Rows
-from metricore._streaming.state import Batch, Recipe
 from metricore._table import Table, Tally
 
 

@@ -14,11 +14,11 @@ from metricore._batched.parts import Part, model_column
 from metricore._batched.places import in_part
 from metricore._inputs.arrays import Array
 from metricore._named.entry import Column
-from metricore._named.request import Census, Request
-from metricore._named.slices import Slices, by_rank, check_slice_count
-from metricore._named.study import offering_to_drop
 from metricore._streaming import rows as _rows
 from metricore._streaming.rows import Rows
+from metricore._study.request import Census, Request
+from metricore._study.slices import Slices, by_rank, check_slice_count
+from metricore._study.study import offering_to_drop
 from metricore._targets import Labels, are_discrete, numbers_of
 
 _SAMPLED_ROWS = 2048

@@ -11,7 +11,7 @@ from metricore._classification.counts import ClassCounts, PairCounts
 from metricore._classification.multilabel import Multilabel
 from metricore._errors import InvalidParameterError
 from metricore._inputs import Coded, Numbers, as_labels, as_weights
-from metricore._inputs.arrays import Array
+from metricore._inputs.arrays import Array, is_one_column
 from metricore._metricore import classification as core
 from metricore._metricore import labels as label_core
 from metricore._targets import (
@@ -113,7 +113,7 @@ def read_targets(y_true: Any, y_pred: Any, sample_weight: Any) -> SingleLabel | 
     if isinstance(y_true, _TARGETS):
         return y_true
     truth, predicted = _read(y_true, "y_true"), _read(y_pred, "y_pred")
-    if _is_column(truth) and _is_column(predicted):
+    if is_one_column(truth) and is_one_column(predicted):
         return SingleLabel(truth, predicted, as_weights(sample_weight), _NAMES)
     return Multilabel(truth, predicted, as_weights(sample_weight))
 
@@ -126,7 +126,7 @@ def read_single_label(
         return y_true
     truth, predicted = _read(y_true, names[0]), _read(y_pred, names[1])
     for values, name in zip((truth, predicted), names, strict=True):
-        if not _is_column(values):
+        if not is_one_column(values):
             raise InvalidParameterError(
                 f"{name} has shape {values.shape}, and this metric has no multilabel form. Pass "
                 "one class per row: the argmax of one-hot rows, or one column at a time."
@@ -137,15 +137,11 @@ def read_single_label(
 def _read(values: Any, name: str) -> Any:
     if type(values) is np.ndarray or not is_sparse(values):
         return as_labels(values, name)
-    if _is_column(values):
+    if is_one_column(values):
         raise InvalidParameterError(
             f"{name} is a sparse column, and only multilabel targets may be sparse. Call toarray()."
         )
     return values
-
-
-def _is_column(values: Any) -> bool:
-    return bool(values.ndim == 1 or values.shape[1:] == (1,))
 
 
 def _are_plain_classes(truth: Array, predicted: Array) -> bool:

@@ -11,7 +11,7 @@ import metricore as mc
 from metricore._cli import options as shared
 from metricore._cli.options import Command, choice, column
 from metricore._cli.output import Output
-from metricore._named.result import StudyTable
+from metricore._study.result import StudyTable
 
 _METHODS = ("auto", "delong", "t-test", "permutation", "bootstrap")
 

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from metricore._named.frames import is_a, take_rows
+from metricore._study.frames import is_a, take_rows
 
 #: A delayed block for each partition, by the names of its columns. Several make a tuple.
 Blocks: TypeAlias = dict[tuple[Any, ...], list[Any]]

@@ -22,12 +22,12 @@ from metricore._distributed.graph import Graph, Node
 from metricore._distributed.partitions import PARTITION_SPAN, Partitions, locate
 from metricore._distributed.ranges import score_by_range
 from metricore._inputs.arrays import Array
-from metricore._named.request import Request
-from metricore._named.slices import Slices
 from metricore._streaming import rows as _rows
 from metricore._streaming.grouped import GroupedState
 from metricore._streaming.rows import Rows
 from metricore._streaming.spill import Spill
+from metricore._study.request import Request
+from metricore._study.slices import Slices
 from metricore._table import Table
 
 # A shuffle has an output for each partition up to this many, and more only to keep each to so many

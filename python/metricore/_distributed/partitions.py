@@ -9,8 +9,8 @@ import numpy as np
 
 from metricore._distributed.alignment import aligned_blocks, blocks_of_frame, is_lazy
 from metricore._distributed.graph import Graph, Node
-from metricore._named.frames import is_a
-from metricore._named.request import Request
+from metricore._study.frames import is_a
+from metricore._study.request import Request
 
 # A row's number is that of its partition times this, plus its place in the partition.
 PARTITION_SPAN = 1 << 40

@@ -12,7 +12,7 @@ from metricore._files import open_source
 from metricore._intervals.inference import Inference
 from metricore._intervals.methods import Settings
 from metricore._intervals.verdicts import holm
-from metricore._named.request import Request
+from metricore._study.request import Request
 from metricore._table import Table
 
 

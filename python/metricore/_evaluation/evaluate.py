@@ -11,9 +11,9 @@ from metricore._errors import InvalidParameterError
 from metricore._evaluation.loading import whole_study
 from metricore._evaluation.memory import fits, limit_in_bytes
 from metricore._files import open_source
-from metricore._named.request import Request
-from metricore._named.values import score_study, value_table
 from metricore._streaming.panel import recipe_for
+from metricore._study.request import Request
+from metricore._study.values import score_study, value_table
 from metricore._table import Table
 
 _NO_LIMIT = "memory_limit was not applied: Dask's workers keep to their own limits."

@@ -10,9 +10,9 @@ from metricore._batched.files import column_kinds
 from metricore._batched.places import locating
 from metricore._distributed.partitions import Partitions, is_on_dask
 from metricore._evaluation.memory import limit_in_bytes, require_fit
-from metricore._named.request import Request
-from metricore._named.study import Study, read_study
 from metricore._streaming.spill import parse_memory_limit
+from metricore._study.request import Request
+from metricore._study.study import Study, read_study
 
 if TYPE_CHECKING:
     from metricore._files.source import Source

@@ -44,6 +44,10 @@ class Coded:
         return decoded
 
 
+def is_one_column(values: Numbers | Coded) -> bool:
+    return values.ndim == 1 or values.shape[1:] == (1,)
+
+
 def as_array(column: Numbers | Coded) -> Array:
     """The values themselves, in a form that NumPy can work on."""
     return column.decode() if isinstance(column, Coded) else np.asarray(column)

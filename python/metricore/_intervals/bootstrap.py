@@ -14,7 +14,7 @@ from metricore._intervals.means import Mean, Scored, is_mean, mean_of
 from metricore._metricore import intervals as core
 from metricore._named.catalogue import look_up
 from metricore._named.entry import Entry, Truth
-from metricore._named.values import is_stand_in
+from metricore._study.values import is_stand_in
 from metricore._targets import Labels
 from metricore._thresholds.rows import CoreRows, TwoClasses
 from metricore.stats._units import Numbering, Units, UnitTally

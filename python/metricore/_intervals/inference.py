@@ -15,8 +15,8 @@ from metricore._inputs.arrays import Array
 from metricore._intervals.means import Scored
 from metricore._intervals.methods import METHODS, Settings, Trial, choose_method
 from metricore._intervals.verdicts import Verdict
-from metricore._named.study import Study, naming
-from metricore._named.values import score_study
+from metricore._study.study import Study, naming
+from metricore._study.values import score_study
 from metricore.stats._units import Units, refuse_negative
 
 # With fewer, cluster-robust intervals are known to run narrow.

@@ -8,6 +8,7 @@ import numpy as np
 
 from metricore._errors import refuse_parameter
 from metricore._inputs import Numbers, as_numbers
+from metricore._inputs.arrays import is_one_column
 from metricore._losses.arguments import (
     LOGISTIC,
     Formula,
@@ -20,7 +21,6 @@ from metricore._losses.arguments import (
     signs,
 )
 from metricore._metricore import losses as _core
-from metricore._probability.targets import is_one_column
 
 
 def logistic(

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from metricore._inputs import Coded, Numbers, as_labels, as_numbers
+from metricore._inputs.arrays import is_one_column
 from metricore._losses.arguments import Loss, Reduction, as_matrix, class_positions, request, signs
 from metricore._metricore import losses as _core
 from metricore._metricore.labels import first_two_classes
 from metricore._probability.sums import warn_of_unnormalized
-from metricore._probability.targets import BinaryTarget, is_one_column, require_no_labels
+from metricore._probability.targets import BinaryTarget, require_no_labels
 
 
 def cross_entropy(

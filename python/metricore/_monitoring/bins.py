@@ -16,7 +16,7 @@ import numpy as np
 
 from metricore._inputs.arrays import Array
 from metricore._monitoring.columns import TRUTH_WORDS, Distinct, NumberValues
-from metricore._named.frames import is_missing
+from metricore._study.frames import is_missing
 
 MOST_BINS = 1_000
 MOST_CATEGORIES = 100

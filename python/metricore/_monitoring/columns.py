@@ -21,8 +21,8 @@ from metricore._inputs.arrays import Array
 from metricore._inputs.containers import unwrap
 from metricore._inputs.roles import as_python, kind_of_value, to_float
 from metricore._metricore.labels import find_labels
-from metricore._named.frames import is_a, is_missing
-from metricore._named.slices import encode
+from metricore._study.frames import is_a, is_missing
+from metricore._study.slices import encode
 from metricore._table import as_plain
 
 TRUTH_WORDS = {"true": 1, "false": 0, "t": 1, "f": 0, "yes": 1, "no": 0, "y": 1, "n": 0}

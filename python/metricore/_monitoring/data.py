@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from metricore._errors import InvalidParameterError
 from metricore._files import open_source
 from metricore._monitoring.columns import BadRow, Values, read_values
-from metricore._named.frames import Frame, is_a
+from metricore._study.frames import Frame, is_a
 
 if TYPE_CHECKING:
     from metricore._files.source import Kinds

@@ -13,7 +13,7 @@ from metricore._inputs.arrays import Array
 from metricore._metricore.monitoring import PeriodRows
 from metricore._monitoring.columns import Distinct, Values, read_values
 from metricore._monitoring.period_order import order_keys
-from metricore._named.frames import is_a
+from metricore._study.frames import is_a
 
 MOST_PERIODS = 5_000
 UNITS = ("day", "week", "month")

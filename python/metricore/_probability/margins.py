@@ -9,16 +9,10 @@ import numpy as np
 
 from metricore._errors import check_flag, check_integer, warn
 from metricore._inputs import Coded, Numbers, as_numbers, as_scores, as_weights
-from metricore._inputs.arrays import Array
+from metricore._inputs.arrays import Array, is_one_column
 from metricore._metricore import probability as _core
 from metricore._probability.sums import per_weight
-from metricore._probability.targets import (
-    BinaryTarget,
-    BinaryTruth,
-    class_codes,
-    is_one_column,
-    sorted_labels,
-)
+from metricore._probability.targets import BinaryTarget, BinaryTruth, class_codes, sorted_labels
 
 if TYPE_CHECKING:
     from metricore._metricore.labels import LabelCodes

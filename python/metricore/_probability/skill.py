@@ -7,6 +7,7 @@ from typing import Any
 
 from metricore._errors import warn
 from metricore._inputs import Numbers, as_labels, as_numbers, as_weights
+from metricore._inputs.arrays import is_one_column
 from metricore._probability.losses import either_name
 from metricore._probability.sums import (
     LossSums,
@@ -16,7 +17,7 @@ from metricore._probability.sums import (
     log_loss_sums,
     squared_error_sums,
 )
-from metricore._probability.targets import BinaryTruth, checked_pos_label, is_one_column
+from metricore._probability.targets import BinaryTruth, checked_pos_label
 
 
 def d2_log_loss_score(

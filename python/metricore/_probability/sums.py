@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from metricore._errors import warn
 from metricore._inputs import Numbers, as_labels, as_numbers, as_weights
+from metricore._inputs.arrays import is_one_column
 from metricore._metricore import probability as _core
 from metricore._probability import targets
-from metricore._probability.targets import BinaryTarget, BinaryTruth, is_one_column
+from metricore._probability.targets import BinaryTarget, BinaryTruth
 
 _EPSILON = 2.0**-52
 

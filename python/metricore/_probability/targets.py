@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 BinaryTarget: TypeAlias = "tuple[Numbers, list[float], float | None]"
 
 
-def is_one_column(values: Numbers | Coded) -> bool:
-    return values.ndim == 1 or values.shape[1:] == (1,)
-
-
 class BinaryTruth:
     """``y_true``, whose first two classes give a `BinaryTarget`. The core refuses a third."""
 

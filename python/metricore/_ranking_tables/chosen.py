@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 from metricore._errors import InvalidParameterError
 from metricore._named.families.ranking import GroupEvaluator, QueryEvaluator, measure_of
 from metricore._named.metric import Metric, SingleMetric
-from metricore._named.request import named_metrics
 from metricore._named.spelling import nearest
 from metricore._ranking.measure import Measure
+from metricore._study.request import named_metrics
 
 Metrics: TypeAlias = "str | Metric | Sequence[str | Metric] | Mapping[str, str | Metric]"
 

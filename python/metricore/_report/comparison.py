@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from metricore._inputs.arrays import Array
-from metricore._named.result import StudyTable
 from metricore._report.markup import MARKS, Html, aside, quoted, shortened, table, tag
 from metricore._report.page import Page
 from metricore._report.study import MOST_METRICS_IN_DETAIL, Cube, key_text
 from metricore._report.svg import charts_are_missing
 from metricore._report.words import counted, decimals, number
+from metricore._study.result import StudyTable
 
 _MOST_ROWS = 60
 _MOST_FINDINGS = 24

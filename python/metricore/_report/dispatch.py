@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from metricore._monitoring.result import MonitorTable
-from metricore._named.result import StudyTable
 from metricore._report.comparison import comparison_page
 from metricore._report.evaluation import evaluation_page
 from metricore._report.markup import is_number, left_out, table
 from metricore._report.monitoring import monitoring_page
 from metricore._report.page import Page
 from metricore._report.words import counted
+from metricore._study.result import StudyTable
 from metricore._table import Table
 
 _MOST_ROWS = 5000

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from metricore._named.result import StudyTable
 from metricore._report.markup import Html, aside, joined, left_out, quoted, shortened, table, tag
 from metricore._report.page import Page
 from metricore._report.study import MOST_METRICS_IN_DETAIL, Cube, key_text
 from metricore._report.svg import charts_are_missing
 from metricore._report.words import UNDEFINED, counted, number, whole
+from metricore._study.result import StudyTable
 
 _MOST_SLICES = 60
 _MOST_MODELS_ACROSS = 6

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metricore._inputs.arrays import Array
-from metricore._named.result import StudyTable
 from metricore._output.text import as_text
 from metricore._plot.canvas import matplotlib
 from metricore._report import svg, trends
 from metricore._report.markup import Html, aside, joined, left_out, shortened
 from metricore._report.words import UNDEFINED, counted, number
+from metricore._study.result import StudyTable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

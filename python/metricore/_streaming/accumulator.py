@@ -12,7 +12,6 @@ from typing import Any, BinaryIO, Self
 from metricore._errors import adding_to_errors, check_flag, refuse_parameter
 from metricore._named.combine import CombinedMetric
 from metricore._named.metric import Metric
-from metricore._named.request import named_metrics
 from metricore._output.atomic import FilePath, replacing
 from metricore._streaming import container
 from metricore._streaming.classes import restored_classes, stored_classes
@@ -22,6 +21,7 @@ from metricore._streaming.positive import OnePositiveClass
 from metricore._streaming.spill import Spill
 from metricore._streaming.state import Batch, Change, DamagedStateError, Stored, require_stored
 from metricore._streaming.values import as_key, from_json, to_json
+from metricore._study.request import named_metrics
 
 
 class Accumulator:

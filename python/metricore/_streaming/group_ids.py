@@ -23,8 +23,8 @@ from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
 from metricore._inputs.roles import as_python
 from metricore._named.entry import Column
-from metricore._named.frames import is_a
 from metricore._streaming.rows import Rows, used_values
+from metricore._study.frames import is_a
 from metricore._targets import Labels
 
 _UNSIGNED, _FLOAT = 1, 2

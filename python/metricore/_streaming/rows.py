@@ -11,7 +11,7 @@ import numpy as np
 from metricore._inputs import Coded
 from metricore._inputs.arrays import Array, dtype_holding
 from metricore._metricore.named import choose_piles
-from metricore._named.slices import Slices
+from metricore._study.slices import Slices
 from metricore._targets import numbers_of
 
 #: Arrays with one or more values per row, or `Coded` columns. They are never changed in place.

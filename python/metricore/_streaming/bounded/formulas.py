@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metricore._inputs import Numbers, as_numbers, as_scores
-from metricore._inputs.arrays import Array
+from metricore._inputs.arrays import Array, is_one_column
 from metricore._losses.arguments import signs
 from metricore._losses.probabilities import soft_target
 from metricore._metricore import probability as _core
@@ -25,12 +25,7 @@ from metricore._probability.sums import (
     split_by_class,
     squared_error_sums,
 )
-from metricore._probability.targets import (
-    BinaryTarget,
-    BinaryTruth,
-    is_one_column,
-    require_column_per_class,
-)
+from metricore._probability.targets import BinaryTarget, BinaryTruth, require_column_per_class
 from metricore._streaming.bounded.base import Outline, option
 from metricore._targets import Labels, is_text
 

@@ -14,9 +14,9 @@ from metricore._inputs.arrays import Array
 from metricore._named.entry import Column, Truth
 from metricore._named.metric import SingleMetric
 from metricore._named.panel import Planner
-from metricore._named.request import Request, Selection
-from metricore._named.result import StudyTable
-from metricore._named.slices import Slices, read_key
+from metricore._study.request import Request, Selection
+from metricore._study.result import StudyTable
+from metricore._study.slices import Slices, read_key
 from metricore._table import Table
 from metricore._targets import are_discrete, describe
 

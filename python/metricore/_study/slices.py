@@ -14,7 +14,7 @@ from metricore._inputs.arrays import Array, refuse_missing
 from metricore._inputs.containers import unwrap
 from metricore._metricore.named import SlicedRows
 from metricore._named.entry import Truth
-from metricore._named.frames import is_a, is_missing, take_rows
+from metricore._study.frames import is_a, is_missing, take_rows
 from metricore._targets import Labels
 
 #: Each has rows of its own in the result, which are Python objects.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from metricore._named.request import Request
+from metricore._study.request import Request
 from metricore._table import Table
 
 

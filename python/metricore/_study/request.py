@@ -11,9 +11,9 @@ import numpy as np
 from metricore._errors import check_choice, refuse_parameter
 from metricore._inputs.arrays import Array
 from metricore._named.decisions import checked_threshold
-from metricore._named.frames import Frame, is_a, missing_rows, take_rows
 from metricore._named.metric import Metric, SingleMetric, as_metric
 from metricore._probability.targets import checked_pos_label
+from metricore._study.frames import Frame, is_a, missing_rows, take_rows
 
 
 class Census(NamedTuple):

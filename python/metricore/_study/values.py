@@ -13,7 +13,7 @@ from metricore._inputs.arrays import Array
 from metricore._named.entry import Entry, Evaluator, Truth
 from metricore._named.metric import SingleMetric
 from metricore._named.panel import Task
-from metricore._named.study import Study, naming
+from metricore._study.study import Study, naming
 from metricore._table import Table, Tally
 
 #: What was said about each of a task's metrics: its index, whether it is undefined, and the text.
