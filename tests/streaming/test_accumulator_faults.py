@@ -34,6 +34,14 @@ def test_a_metric_that_cannot_merge_is_refused_by_name(name):
         mc.Accumulator(["mae", name])
 
 
+@pytest.mark.parametrize("like", ["ks", "d2_pinball_score"])
+def test_a_new_ordered_metric_is_not_taken_for_an_old_one(like):
+    metric = mc.metric(like)
+    metric.entry = metric.entry._replace(name="new")
+    with pytest.raises(ValueError, match="no state knows its formula"):
+        mc.Accumulator(metric)
+
+
 @pytest.mark.parametrize(
     ("name", "option", "value"),
     [

@@ -145,20 +145,24 @@ def read_truth(y_true: Any, sample_weight: Any, group: Any) -> Truth:
     return Truth(truth, as_weights(sample_weight), groups)
 
 
+def require_value_per_row(name: str, column: Any, y_true: Any) -> None:
+    if column.ndim == 0:
+        raise ValueError(f"{name} is a single value. Pass one value per row.")
+    if column.shape[0] != y_true.shape[0]:
+        raise ValueError(
+            f"y_true and {name} differ in length: {y_true.shape[0]} and {column.shape[0]} rows. "
+            "Pass one value per row in each."
+        )
+
+
 def check_truth(truth: Truth) -> None:
     """What no metric accepts, so that it need not wait for the first prediction."""
     for name, column in zip(Truth._fields, truth, strict=True):
         if column is None:
             continue
-        if column.ndim == 0:
-            raise ValueError(f"{name} is a single value. Pass one value per row.")
-        if (rows := truth.y_true.shape[0]) == 0:
+        require_value_per_row(name, column, truth.y_true)
+        if column.shape[0] == 0:
             raise ValueError("y_true is empty. A metric needs at least one row.")
-        if column.shape[0] != rows:
-            raise ValueError(
-                f"y_true and {name} differ in length: {rows} and {column.shape[0]} rows. "
-                "Pass one value per row in each."
-            )
         if isinstance(column, np.ndarray) and column.ndim <= 2:
             _metricore.require_finite(column, name)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from metricore._inputs import as_labels
 from metricore._named.metric import SingleMetric
-from metricore._named.panel import read_truth
+from metricore._named.panel import read_truth, require_value_per_row
 from metricore._streaming.state import (
     Batch,
     Change,
@@ -177,13 +177,6 @@ def read_batch(y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any =
     predicted = y_pred if is_sparse(y_pred) else as_labels(y_pred, "y_pred")
     batch = Batch(truth.y_true, predicted, truth.sample_weight, truth.group)
     for name, column in zip(Batch._fields, batch, strict=True):
-        if column is None:
-            continue
-        if column.ndim == 0:
-            raise ValueError(f"{name} is a single value. Pass one value per row.")
-        if column.shape[0] != batch.y_true.shape[0]:
-            raise ValueError(
-                f"y_true and {name} differ in length: {batch.y_true.shape[0]} and "
-                f"{column.shape[0]} rows. Pass one value per row in each."
-            )
+        if column is not None:
+            require_value_per_row(name, column, batch.y_true)
     return batch

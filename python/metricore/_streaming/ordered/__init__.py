@@ -15,7 +15,7 @@ from metricore._streaming.ordered.calibration import QuantileCalibrationState
 from metricore._streaming.ordered.errors import MedianErrorState, PinballSkillState
 from metricore._streaming.ordered.sketch import SketchState
 from metricore._streaming.ordered.thresholds import ThresholdState
-from metricore._streaming.state import Recipe
+from metricore._streaming.state import Recipe, cannot_merge
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
@@ -28,7 +28,9 @@ def recipe_for(metric: SingleMetric, exact: bool) -> Recipe:
         return Recipe(MedianErrorState)
     if entry.name == "calibration_error":
         return Recipe(QuantileCalibrationState, option(metric, "bins"))
-    if entry.target == "numbers":
+    if entry.name in ("d2_absolute_error_score", "d2_pinball_score"):
         return Recipe(PinballSkillState, PinballSkillState.alpha_of(metric))
+    if not (entry.name.startswith("roc_auc") or entry.name in ("gini", "average_precision", "ks")):
+        raise cannot_merge(metric, "no state knows its formula")
     is_for_classes = entry.options.get("multi_class", "raise") != "raise"
     return Recipe(ThresholdState if exact or is_for_classes else SketchState, is_for_classes)
