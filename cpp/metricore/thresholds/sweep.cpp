@@ -11,8 +11,8 @@
 namespace metricore {
 namespace {
 
-// Sorting costs enough per row for small inputs to gain from threads.
-constexpr Count kRowsPerWorker = kSingleRangeRows;
+// Sorting costs enough per row for a second thread to pay as soon as there is a second range.
+constexpr Count kRowsPerWorker = kSingleRangeRows / 2;
 
 /// Sorts ranges, one after the other, in memory of its own.
 template <class Key>
