@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
+import shutil
 import tempfile
 
 import numpy as np
@@ -18,13 +20,13 @@ KINDS = {"click": "label", "score": "number"}
 
 
 def saved(write, rows):
-    """The file lasts as long as its folder's object does."""
     rng = np.random.default_rng(0)
     clicks, users = (rng.random(rows) < 0.1).astype(np.int8), rng.integers(10**6, size=rows)
     table = pa.table({"user": users, "click": clicks, "score": rng.random(rows, np.float32)})
-    folder = tempfile.TemporaryDirectory()
-    write(table, path := f"{folder.name}/clicks")
-    return path, int(clicks.sum()), folder
+    folder = tempfile.mkdtemp(prefix="metricore-benchmark-")
+    atexit.register(shutil.rmtree, folder)
+    write(table, path := f"{folder}/clicks")
+    return path, int(clicks.sum())
 
 
 def count_clicks(tables):
@@ -52,7 +54,7 @@ def case(name, write, rows, read, floors=()):
     return Case(
         name,
         functools.partial(saved, write, rows),
-        lambda path, clicks, folder: clicks,
+        lambda path, clicks: clicks,
         {OURS: reading(stream), PYARROW: reading(read)},
         floors,
     )
