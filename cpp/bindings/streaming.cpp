@@ -14,14 +14,21 @@ using PileWeights = py::array_t<double, py::array::c_style | py::array::forcecas
 using ClassAmounts = std::pair<double, double>;
 
 /// Uninitialised, in working memory: the pages of one such array serve the next.
-py::array passing_array(Count size, const py::dtype& dtype) {
-  auto bytes = std::make_unique<ScratchBytes>(size, dtype.itemsize());
+py::array scratch_array(Count size, const py::dtype& dtype, ScratchBytes::Fit fit) {
+  auto bytes = std::make_unique<ScratchBytes>(size, dtype.itemsize(), fit);
   const py::capsule owner(bytes.get(), [](void* held) { delete static_cast<ScratchBytes*>(held); });
   return {dtype, py::array::ShapeContainer{size}, bytes.release()->data(), owner};
 }
 
+py::array passing_array(Count size, const py::dtype& dtype) {
+  return scratch_array(size, dtype, ScratchBytes::Fit::loose);
+}
+
+/// It counts against a memory limit, so it takes no more than its size.
 py::array lasting_array(Count size, const py::dtype& dtype) {
-  return {dtype, py::array::ShapeContainer{size}};
+  constexpr Count kFewestMappedBytes = 1 << 20;  // A process may have only so many mappings.
+  if (size * dtype.itemsize() < kFewestMappedBytes) return {dtype, py::array::ShapeContainer{size}};
+  return scratch_array(size, dtype, ScratchBytes::Fit::tight);
 }
 
 /// New arrays for rows, as Python and as the core see them.

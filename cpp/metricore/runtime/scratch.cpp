@@ -35,13 +35,13 @@ struct Mapping {
 /// The kept mappings, oldest first.
 class Shelf {
  public:
-  /// The smallest mapping that holds `size` without being twice as large, or an empty one.
-  Mapping take(std::size_t size) {
+  /// The smallest mapping that holds `size` and is below `limit`, or an empty one.
+  Mapping take(std::size_t size, std::size_t limit) {
     const std::lock_guard lock(mutex);
     int best = -1;
     for (int slot = 0; slot < count_; ++slot) {
       const std::size_t offered = mappings_[slot].size;
-      if (offered < size || offered >= 2 * size) continue;
+      if (offered < size || offered >= limit) continue;
       if (best < 0 || offered <= mappings_[best].size) best = slot;
     }
     return best < 0 ? Mapping{} : remove(best);
@@ -114,7 +114,7 @@ std::size_t round_up_mapping(std::size_t size) {
 
 std::size_t release_scratch() { return shelf.clear(); }
 
-ScratchBytes::ScratchBytes(Count count, std::size_t element_size) {
+ScratchBytes::ScratchBytes(Count count, std::size_t element_size, Fit fit) {
   std::size_t size;
   if (__builtin_mul_overflow(count, element_size, &size) || size > SIZE_MAX / 4) {
     throw std::bad_alloc();
@@ -125,8 +125,9 @@ ScratchBytes::ScratchBytes(Count count, std::size_t element_size) {
     data_ = static_cast<char*>(block_) + -reinterpret_cast<std::uintptr_t>(block_) % kCacheLine;
     ASAN_POISON_MEMORY_REGION(block_, size + kCacheLine);
   } else {
-    const std::size_t rounded = round_up_mapping(size);
-    Mapping mapping = shelf.take(rounded);
+    const bool is_tight = fit == Fit::tight;
+    const std::size_t rounded = is_tight ? size : round_up_mapping(size);
+    Mapping mapping = shelf.take(rounded, rounded + rounded / (is_tight ? 16 : 1));
     if (!mapping.address) mapping = map_fresh(rounded);
     data_ = block_ = mapping.address;
     block_size_ = mapping.size;

@@ -19,8 +19,11 @@ std::size_t release_scratch();
 /// Uninitialised bytes, aligned to a cache line. Throws std::bad_alloc.
 class ScratchBytes {
  public:
+  /// A loose block may be some times larger than asked for, and so is more often one that was kept.
+  enum class Fit { loose, tight };
+
   ScratchBytes() = default;
-  ScratchBytes(Count count, std::size_t element_size);
+  ScratchBytes(Count count, std::size_t element_size, Fit fit = Fit::loose);
   ScratchBytes(ScratchBytes&& other) noexcept { swap(other); }
   ScratchBytes& operator=(ScratchBytes other) noexcept {
     swap(other);

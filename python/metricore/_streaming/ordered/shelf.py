@@ -67,6 +67,7 @@ class Shelf:
     def spill(self) -> None:
         self.piles = self._on_disk(self.piles)
         self.held_bytes = 0
+        ranges.trim_scratch(self.budget)
 
     def clear(self) -> None:
         with self.budget.lock:
