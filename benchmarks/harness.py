@@ -62,6 +62,7 @@ class Case:
     floors: Sequence[Floor] = ()
     rtol: float = 1e-12
     peer_rtol: float = 1e-6
+    fewest_rounds: int = 3
 
 
 def calling(function: Callable[..., Any], **keywords: Any) -> Callable[..., Callable[[], Any]]:
@@ -128,11 +129,12 @@ def _time_and_check(benchmark: Any, case: Case, contender: str) -> None:
         _check(answer, expected, case.rtol if contender in (OURS, *HELD_BACK) else case.peer_rtol)
     del answer
 
-    if seconds < _SLOW_CALL:
+    if seconds < 2 * _SLOW_CALL:
         _, seconds = _timed(call)  # The first call may have paid for imports and fresh memory.
     iterations = max(1, int(_SHORTEST_ROUND / seconds))
     rounds = max(
-        1 if seconds > _SLOW_CALL else 3, int(_SECONDS_PER_CONTENDER / (seconds * iterations))
+        1 if seconds > _SLOW_CALL else case.fewest_rounds,
+        int(_SECONDS_PER_CONTENDER / (seconds * iterations)),
     )
     benchmark.group = case.name
     benchmark.extra_info.update(contender=contender, floors=[asdict(f) for f in case.floors])

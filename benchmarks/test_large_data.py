@@ -28,6 +28,8 @@ ROWS_PER_FILE = ROWS // 40
 METRICS = ["roc_auc", "average_precision", "log_loss"]
 COLUMNS = {"y_true": "click", "y_pred": "score"}
 IN_MEMORY = "reading the columns, then ours in memory"
+# On a virtual machine, a call that gets pages which the host has taken back takes twice as long.
+ROUNDS = 15
 
 # Equal scores are collapsed first, which is quicker than ranking every row.
 RANK_SUM = """
@@ -90,6 +92,7 @@ CASES = [
             IN_MEMORY: lambda paths: lambda: in_memory(paths),
         },
         [Floor(IN_MEMORY, 1 / 1.5)],
+        fewest_rounds=ROUNDS,
     ),
     Case(
         "the same, beside AUC alone in SQL",
@@ -100,6 +103,7 @@ CASES = [
             "DuckDB": lambda paths: lambda: rank_sum(paths),
         },
         [Floor("DuckDB", 10)],
+        fewest_rounds=ROUNDS,
     ),
 ]
 
