@@ -294,7 +294,9 @@ def test_a_worker_that_dies_midway_changes_nothing(client, tmp_path):
 
     lazy = partitioned(frame, range(1000, 8000, 1000))
     lazy = lazy.map_partitions(die_in_the_second_pass, meta=frame.iloc[:0])
-    with dask.config.set(scheduler=client):
+    # By name: the next worker gets a pickle of the settings, which a client cannot be part of.
+    with client.as_current(), dask.config.set(scheduler="distributed"):
         found = mc.evaluate(lazy, MIXED_METRICS, **CLICKS, group="user")
+        client.wait_for_workers(2, timeout=120)
     assert int(mark.read_text()) in workers - {*client.run(os.getpid).values()}
     assert_same_table(found, mc.evaluate(frame, MIXED_METRICS, **CLICKS, group="user"))
