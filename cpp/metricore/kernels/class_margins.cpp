@@ -35,7 +35,7 @@ struct Rivals {
     });
     ColumnSum sum;
     logits.for_each_column([&](Count column, Doubles values) {
-      sum.add(column, truth.is(column) ? 0.0 : exp_of_negative(values - best));
+      sum.add(column, truth.is(column) ? 0.0 : odds_of(values - best).ratio());
     });
     total = sum.value();
   }

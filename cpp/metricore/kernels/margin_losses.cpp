@@ -9,51 +9,52 @@ namespace {
 
 using namespace simd;
 
-/// The sigmoid p of each margin, and what the focal loss needs of it. All come from exp(-|m|),
-/// which cannot overflow, and none is found by subtracting from 1.
-class Sigmoids {
- public:
-  // Each logarithm or exponential has its own loop, in which the CPU can overlap many rows.
-  Sigmoids(const double* margins, Count count, double gamma, NextBlock next = {})
-      : margins_(margins), gamma_(gamma) {
-    // Reading a block already asks for the next one, so these ask for the one after that.
-    write_rows(count, odds_, [=, this](auto rows) {
-      read_ahead(next.scores.data, (count + rows.row) * next.scores.stride);
-      const Doubles odds = exp_of_negative(-abs(rows(margins)));
-      store(larger_share_ + rows.row, 1.0 / (1.0 + odds));  // The divider is idle in this loop.
-      return odds;
-    });
-    write_rows(count, softplus_, [&](auto rows) {
-      read_ahead(next.labels.data, (count + rows.row) * next.labels.stride);
-      return log1p_of_fraction(rows(odds_));
-    });
-    if (gamma == 0 || gamma == 2) return;
-    write_rows(count, focus_, [&](auto rows) { return exp_of_negative(gamma * log_miss(rows)); });
-  }
+/// The sigmoid p of a margin m, and what the focal loss needs of it. All come from exp(-|m|), which
+/// cannot overflow, and none is found by subtracting from 1.
+struct Sigmoid {
+  Doubles margin;
+  Odds odds;
+  Doubles softplus = odds.log1p();
 
-  /// p, 1 - p, -log(p) and (1 - p)^gamma.
-  Doubles hit(auto rows) const { return share(rows, rows(margins_) < 0.0); }
-  Doubles miss(auto rows) const { return share(rows, rows(margins_) >= 0.0); }
-  Doubles log_loss(auto rows) const { return rows(softplus_) - min(rows(margins_), Doubles{}); }
-  Doubles focus(auto rows) const {
-    if (gamma_ == 0) return splat(1.0);
-    return gamma_ == 2 ? miss(rows) * miss(rows) : rows(focus_);
-  }
-
- private:
-  Doubles share(auto rows, auto is_smaller) const {
-    return (is_smaller ? rows(odds_) : 1.0) * rows(larger_share_);
-  }
-
-  Doubles log_miss(auto rows) const { return -rows(softplus_) - max(rows(margins_), Doubles{}); }
-
-  const double* margins_;
-  double gamma_;
-  alignas(kBytes) double odds_[MarginKernels::kMostRows];
-  alignas(kBytes) double larger_share_[MarginKernels::kMostRows];
-  alignas(kBytes) double softplus_[MarginKernels::kMostRows];
-  alignas(kBytes) double focus_[MarginKernels::kMostRows];
+  /// p, 1 - p, and minus their logarithms.
+  Doubles hit() const { return odds.share(margin < 0.0); }
+  Doubles miss() const { return odds.share(margin >= 0.0); }
+  Doubles log_loss() const { return softplus - min(margin, Doubles{}); }
+  Doubles miss_loss() const { return softplus + max(margin, Doubles{}); }
 };
+
+/// Calls `visit(rows, sigmoid, (1 - p)^gamma)`.
+void for_each_sigmoid(const double* margins, Count count, double gamma, NextBlock next,
+                      auto visit) {
+  // Each logarithm or exponential has its own loop, in which the CPU can overlap many rows.
+  alignas(kBytes) double smaller[MarginKernels::kMostRows], larger[MarginKernels::kMostRows];
+  // Reading a block already asks for the next one, so the loops ask for the one after that.
+  for_each_row_vector(count, [&](auto rows) {
+    read_ahead(next.scores.data, (count + rows.row) * next.scores.stride);
+    const Odds odds = odds_of(-abs(rows(margins)));
+    store(smaller + rows.row, odds.smaller);
+    store(larger + rows.row, odds.larger);
+  });
+  const auto sigmoid = [&](auto rows) {
+    read_ahead(next.labels.data, (count + rows.row) * next.labels.stride);
+    return Sigmoid{rows(margins), {rows(smaller), rows(larger)}};
+  };
+  const auto visit_with = [&](auto focus_of) {
+    for_each_row_vector(count, [&](auto rows) {
+      const Sigmoid p = sigmoid(rows);
+      visit(rows, p, focus_of(p));
+    });
+  };
+  if (gamma == 0) return visit_with([](const Sigmoid&) { return splat(1.0); });
+  if (gamma == 2) return visit_with([](const Sigmoid& p) { return p.miss() * p.miss(); });
+
+  alignas(kBytes) double softplus[MarginKernels::kMostRows];
+  write_rows(count, softplus, [&](auto rows) { return sigmoid(rows).softplus; });
+  for_each_row_vector(count, [&](auto rows) {
+    const Sigmoid p{rows(margins), {rows(smaller), rows(larger)}, rows(softplus)};
+    visit(rows, p, odds_of(-gamma * p.miss_loss()).ratio());
+  });
+}
 
 Findings write_margins(const double* marks, const double* scores, Count count, double* margins) {
   RangeCheck check;
@@ -80,8 +81,10 @@ Findings write_margins(const double* marks, const double* scores, Count count, d
     case MarginLoss::exponential:
       return write([](Doubles m) { return simd::exp(-m); });
     case MarginLoss::focal:
-      const Sigmoids p(margins, count, loss.parameter, next);
-      return write_rows(count, losses, [&](auto rows) { return p.focus(rows) * p.log_loss(rows); });
+      return for_each_sigmoid(margins, count, loss.parameter, next,
+                              [=](auto rows, const Sigmoid& p, Doubles focus) {
+                                store(losses + rows.row, focus * p.log_loss());
+                              });
   }
 }
 
@@ -91,9 +94,9 @@ struct Descent {
   Doubles curvature{};
 };
 
-Descent focal_descent(const Sigmoids& sigmoids, auto rows, double gamma, bool for_newton) {
-  const Doubles p = sigmoids.hit(rows), q = sigmoids.miss(rows), focus = sigmoids.focus(rows);
-  const Doubles entropy = gamma * (p * sigmoids.log_loss(rows));
+Descent focal_descent(const Sigmoid& sigmoid, Doubles focus, double gamma, bool for_newton) {
+  const Doubles p = sigmoid.hit(), q = sigmoid.miss();
+  const Doubles entropy = gamma * (p * sigmoid.log_loss());
   const Doubles slope = focus * (entropy + q);
   const Doubles curvature = focus * (entropy * (gamma * p - q) + (2 * gamma + 1) * p * q);
   return {slope, for_newton ? max(curvature, slope * p) : curvature};
@@ -102,12 +105,12 @@ Descent focal_descent(const Sigmoids& sigmoids, auto rows, double gamma, bool fo
 [[gnu::flatten]] void write_derivatives(MarginLoss loss, bool for_newton, const double* marks,
                                         const double* margins, Count count, double* first,
                                         double* second) {
+  const auto put = [=](auto rows, Descent descent) {
+    store(first + rows.row, rows(marks) == 1.0 ? 0.0 - descent.slope : descent.slope);
+    store(second + rows.row, descent.curvature);
+  };
   const auto write = [=](auto descent_of) {
-    for_each_row_vector(count, [=](auto rows) {
-      const Descent descent = descent_of(rows);
-      store(first + rows.row, rows(marks) == 1.0 ? 0.0 - descent.slope : descent.slope);
-      store(second + rows.row, descent.curvature);
-    });
+    for_each_row_vector(count, [=](auto rows) { put(rows, descent_of(rows)); });
   };
   const auto write_slope_between = [=](double low, double high) {
     write([=](auto rows) {
@@ -125,9 +128,10 @@ Descent focal_descent(const Sigmoids& sigmoids, auto rows, double gamma, bool fo
       write_losses(loss, margins, count, {}, second);
       return write([=](auto rows) { return Descent{rows(second), rows(second)}; });
     case MarginLoss::focal:
-      const Sigmoids sigmoids(margins, count, loss.parameter);
-      return write(
-          [&](auto rows) { return focal_descent(sigmoids, rows, loss.parameter, for_newton); });
+      return for_each_sigmoid(margins, count, loss.parameter, {},
+                              [=](auto rows, const Sigmoid& p, Doubles focus) {
+                                put(rows, focal_descent(p, focus, loss.parameter, for_newton));
+                              });
   }
 }
 
