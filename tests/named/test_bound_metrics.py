@@ -62,6 +62,17 @@ def test_many_reads_any_dtype_and_stride(name, dtype):
         assert bound.many(view).tolist() == [FUNCTIONS[name](y_true, column) for column in view.T]
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("rows", [1024, 1031, 4097, 4099, 4103, 4111])
+def test_many_reads_rows_and_columns_that_do_not_fill_a_vector(simd_level, dtype, rows):
+    y_true, matrix = search(rows, 37)
+    expected = [mc.roc_auc_score(y_true, column.astype(dtype)) for column in matrix.T]
+    bound = mc.metric("roc_auc").bind(y_true)
+    mc.set_num_threads(1)  # So that no thread takes part of a panel's width.
+    for columns in range(2, 38):
+        assert bound.many(matrix[:, :columns].astype(dtype)).tolist() == expected[:columns]
+
+
 @containers.each(containers.COLUMNS)
 def test_any_container_serves_on_both_sides(convert):
     y_true, matrix = search(200, 1)

@@ -1,8 +1,7 @@
 #include "metricore/kernels/cluster_distances.hpp"
 
-#include <utility>
-
 #include "metricore/kernels/simd_masks.hpp"
+#include "metricore/kernels/simd_transpose.hpp"
 #include "metricore/kernels/strip.hpp"
 
 namespace metricore {
@@ -36,38 +35,6 @@ void add_columns(const double* distances, Count stride, PointSpan columns, const
         [&](int v, int i) { store(strip->running + i, load(strip->running + i) + sums[v]); });
     if (column == starts[cluster + 1]) end_cluster(cluster, column - starts[cluster], strip);
   }
-}
-
-/// The even blocks of both vectors in turn, or with `offset == block` the odd ones.
-template <int block, int offset, int... lane>
-Doubles interleave(Doubles first, Doubles second, std::integer_sequence<int, lane...>) {
-  return __builtin_shufflevector(first, second,
-                                 (offset + (lane & block ? lane - block + kSide : lane))...);
-}
-
-/// Swaps the off-diagonal blocks of size `block`, then those of twice the size, and so on.
-template <int block = 1>
-[[gnu::always_inline]] inline void transpose(Doubles (&square)[kSide]) {
-  constexpr std::make_integer_sequence<int, kSide> lanes;
-#pragma GCC unroll 8
-  for (int i = 0; i < kSide; ++i) {
-    if (i & block) continue;
-    const Doubles first = square[i], second = square[i + block];
-    square[i] = interleave<block, 0>(first, second, lanes);
-    square[i + block] = interleave<block, block>(first, second, lanes);
-  }
-  if constexpr (2 * block < kSide) transpose<2 * block>(square);
-}
-
-/// Reads vectors from `source(0)`, `source(1)`, ... and writes their columns to `target(0)`, ...
-template <class Source, class Target>
-[[gnu::always_inline]] inline void copy_transposed(Source source, Target target) {
-  Doubles square[kSide];
-#pragma GCC unroll 8
-  for (int i = 0; i < kSide; ++i) square[i] = source(i);
-  transpose(square);
-#pragma GCC unroll 8
-  for (int i = 0; i < kSide; ++i) store(target(i), square[i]);
 }
 
 void transpose_tile(const double* tile, double* transposed) {

@@ -1,10 +1,10 @@
 #include "metricore/primitives/each_column.hpp"
 
-#include <cstring>
 #include <vector>
 
-#include "metricore/runtime/read_ahead.hpp"
+#include "metricore/kernels/panels.hpp"
 #include "metricore/runtime/scratch.hpp"
+#include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {
 namespace {
@@ -12,9 +12,7 @@ namespace {
 constexpr Count kCacheLine = 64;
 constexpr Count kPanelBytes = 2 * kCacheLine;  // Of each row.
 constexpr Count kLargestPanel = Count{128} << 20;
-constexpr Count kTileRows = 16;
 constexpr Count kRowsPerTask = 4096;
-constexpr Count kRowsAhead = 2 * kTileRows;
 
 /// Some columns of a matrix, each one contiguous. Read in place, the columns of a row-major matrix
 /// would each pull every cache line through memory.
@@ -26,10 +24,12 @@ class alignas(64) Panel {
     // An odd number of lines, so that the columns do not compete for one set of the cache.
     pitch_ = (ceil_div(matrix.rows() * size, kCacheLine) | 1) * kCacheLine;
     cells_.at_least(count * pitch_);
+    const Chunk left = matrix.column(first).chunk_of(0);
+    const Count across = matrix.column(1).chunk_of(0).data - matrix.column(0).chunk_of(0).data;
     team.run_spans(matrix.rows(), kRowsPerTask, [&](Count begin, Count end, int) {
-      if (size == 8) return copy<8>(matrix, count, begin, end);
-      if (size == 4) return copy<4>(matrix, count, begin, end);
-      size == 2 ? copy<2>(matrix, count, begin, end) : copy<1>(matrix, count, begin, end);
+      kernels<PanelKernels>().copy_columns(
+          {left.data + begin * left.stride, size, end - begin, count, left.stride, across},
+          &cells_[begin * size], pitch_);
     });
   }
 
@@ -39,29 +39,6 @@ class alignas(64) Panel {
   }
 
  private:
-  template <Count kSize>
-  void copy(const Matrix& matrix, Count count, Count begin, Count end) const {
-    const Chunk left = matrix.column(first_).chunk_of(0);
-    const Count down = left.stride;
-    const Count across = matrix.column(1).chunk_of(0).data - matrix.column(0).chunk_of(0).data;
-    const Count width = (count - 1) * across;
-    for (; begin < end; begin += kTileRows) {
-      const Count rows = std::min(kTileRows, end - begin);
-      const std::byte* const tile = left.data + begin * down;
-      for (Count row = kRowsAhead; row < kRowsAhead + kTileRows; ++row) {
-        for (const Count offset : {Count{0}, width / 2, width})
-          read_ahead(tile, row * down + offset);
-      }
-      for (Count index = 0; index < count; ++index) {
-        const std::byte* const from = tile + index * across;
-        std::byte* const to = &cells_[index * pitch_ + begin * kSize];
-#pragma GCC unroll 8
-        for (Count row = 0; row < rows; ++row)
-          std::memcpy(to + row * kSize, from + row * down, kSize);
-      }
-    }
-  }
-
   Count first_ = 0;
   Count pitch_ = 0;
   Scratch<std::byte> cells_;
