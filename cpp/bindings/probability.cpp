@@ -9,14 +9,26 @@
 namespace metricore::bindings {
 namespace {
 
-template <BinaryFormula formula>
-py::tuple binary_sums(const py::tuple& target, py::handle values, py::handle sample_weight,
-                      std::string_view name) {
+py::tuple sums_of_formula(BinaryFormula formula, const py::tuple& target, py::handle values,
+                          py::handle sample_weight, std::string_view name, double epsilon) {
   const BinaryTarget truth = binary_target_from(target);
   const Column predictions = column_from(values, name);
   const auto weights = optional_column_from(sample_weight, "sample_weight");
-  const auto sums = without_gil([&] { return sum_binary(formula, truth, predictions, weights); });
+  const auto sums =
+      without_gil([&] { return sum_binary(formula, truth, predictions, weights, epsilon); });
   return py::make_tuple(sums.total, sums.weight, sums.negative_weight, sums.positive_weight);
+}
+
+template <BinaryFormula formula>
+py::tuple binary_sums(const py::tuple& target, py::handle values, py::handle sample_weight,
+                      std::string_view name) {
+  return sums_of_formula(formula, target, values, sample_weight, name, kFullEpsilon);
+}
+
+py::tuple binary_log_loss(const py::tuple& target, py::handle y_proba, py::handle sample_weight,
+                          double epsilon) {
+  return sums_of_formula(BinaryFormula::log_loss, target, y_proba, sample_weight, "y_proba",
+                         epsilon);
 }
 
 /// `sum(predictions, weights)` runs without the GIL.
@@ -35,10 +47,11 @@ auto with_codes_or_indicator(py::handle truth, const auto& use) {
 }
 
 template <ProbabilityLoss loss>
-py::tuple probability_loss_sums(py::handle y_true, py::handle y_proba, py::handle sample_weight) {
+py::tuple probability_loss_sums(py::handle y_true, py::handle y_proba, py::handle sample_weight,
+                                std::optional<double> epsilon) {
   return with_codes_or_indicator(y_true, [&](const auto& truth) {
     return multiclass_sums(y_proba, "y_proba", sample_weight, [&](auto& values, auto& weights) {
-      return sum_probability_loss(loss, truth, values, weights);
+      return sum_probability_loss(loss, truth, values, weights, epsilon);
     });
   });
 }
@@ -97,7 +110,7 @@ py::array_t<double> elementary_functions(const py::array_t<double, py::array::c_
 }  // namespace
 
 void register_probability(py::module_ module) {
-  module.def("binary_log_loss", &binary_sums<BinaryFormula::log_loss>);
+  module.def("binary_log_loss", &binary_log_loss);
   module.def("binary_squared_error", &binary_sums<BinaryFormula::squared_error>);
   module.def("binary_prediction", &binary_sums<BinaryFormula::prediction>);
   module.def("binary_hinge", &binary_sums<BinaryFormula::hinge>);
@@ -106,6 +119,7 @@ void register_probability(py::module_ module) {
   module.def("multiclass_squared_error", &probability_loss_sums<ProbabilityLoss::squared_error>);
   module.def("multiclass_hinge", &hinge_sums);
   module.def("top_k_hits", &top_k_sums);
+  module.def("rounding_tolerance", &rounding_tolerance);
   module.def("class_weights", &weights_of_classes);
   module.def("calibration_sums", &calibration_sums);
   module.def("sums_between", &calibration_sums_between);

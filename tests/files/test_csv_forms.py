@@ -131,9 +131,10 @@ def test_the_standard_input_is_copied_and_the_copy_removed(monkeypatch):
     source = open_source("-")
     assert source.load(KINDS, kinds=KINDS).to_pydict() == EXPECTED
     assert source.locate(1) == "line 3 of the standard input"
-    path = source.files[0].path
+    copy = os.readlink(path := source.files[0].path)
     del source
-    assert not os.path.exists(path)
+    assert not os.path.exists(copy)
+    assert not os.path.exists(path) or os.readlink(path) != copy
 
 
 @pytest.mark.parametrize(
@@ -188,10 +189,10 @@ def test_spellings_of_dates(spelling, column, any_blocks):
     assert column([day.strftime(spelling) for day in days], "date") == days
 
 
-def test_times_are_kept_as_written(column, any_blocks):
+def test_times_for_periods_are_kept_as_written(column, any_blocks):
     cells = ["2025-03-04", "2025-03-04 2:05 PM", "2025-03-04T23:59:58.25-05:00"]
     clocks = [dt.time(), dt.time(14, 5), dt.time(23, 59, 58, 250_000)]
-    assert column(cells, "key") == [dt.datetime.combine(dt.date(2025, 3, 4), c) for c in clocks]
+    assert column(cells, "date") == [dt.datetime.combine(dt.date(2025, 3, 4), c) for c in clocks]
 
 
 def test_a_month_is_text_as_a_key_and_is_no_day(column):
@@ -312,7 +313,7 @@ AMOUNTS = [n % 7 + 0.25 for n in range(40)]
 
 
 @pytest.mark.parametrize(
-    "last", ["Total,0.5,7", *(f"{start},{sum(AMOUNTS)},7" for start in ("", "Итого", "40"))]
+    "last", ["Total,0.5,7", *(f"{start},{sum(AMOUNTS)},7" for start in ("", "Yhteensä", "40"))]
 )
 @pytest.mark.parametrize("spell", [str, lambda text: text.replace(",", ";").replace(".", ",")])
 def test_a_last_row_with_one_sign_of_totals_is_left_to_the_user(last, spell, save, any_blocks):
@@ -372,8 +373,8 @@ def test_a_row_is_missing_rather_than_empty_if_another_column_has_a_cell(save):
         ("n,x\n1,2\n(1 row affected)\n", "Line 3 of x.csv has 1 cell"),
         ("n,x,x\n1,2,3\n", "2 columns named 'x'"),
         ("n,y\n1,2\n", "x.csv has no such column"),
-        (b"n,x\na,1\n\x81,2\n", "Line 3 of x.csv is not valid"),
-        ("月,x\n1,2\n".encode("utf-16-le"), "set encoding"),
+        ("n,x\na,1\n".encode("utf-16") + b"\0\xdc,\0002\0", "Line 3 of x.csv is not valid"),
+        (b"\0\1\2\3" * 9, "set encoding"),
         (gzip.compress(b"n,x\n" + b"1,2\n" * 99, mtime=0)[:-9], "cut or damaged"),
         (b"PK\x03\x04 and so on", "workbook"),
     ],

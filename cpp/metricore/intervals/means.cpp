@@ -36,10 +36,10 @@ void write_losses(const regression::Targets& targets, RegressionLoss loss, doubl
 void write_losses(const Column& marks, const Column& predictions, BinaryFormula formula,
                   double* out) {
   require_same_length(marks, predictions);
-  const double epsilon = precision_of(predictions.type()).epsilon;
   for_each_block(marks.size(), [&](Count begin, Count count) {
     alignas(64) double mark_buffer[kBlockRows], buffer[kBlockRows], losses[kBlockRows];
-    kernels<RowTermKernels>().binary_losses(formula, epsilon, marks.read(begin, count, mark_buffer),
+    kernels<RowTermKernels>().binary_losses(formula, kFullEpsilon,
+                                            marks.read(begin, count, mark_buffer),
                                             predictions.read(begin, count, buffer), count, losses);
     std::copy_n(losses, count, out + begin);
   });

@@ -13,7 +13,7 @@ namespace {
 class Distributions {
  public:
   Distributions(const Matrix& matrix, const Reducer& reducer)
-      : precision(precision_of(matrix.type())), reader(matrix, reducer), matrix_(matrix) {}
+      : precision(precision_of(matrix)), reader(matrix, reducer), matrix_(matrix) {}
 
   void act_on(Findings findings, const Block& block, ClassRows rows) {
     require_probabilities(findings, matrix_);

@@ -2,12 +2,10 @@
 
 #include <atomic>
 
-#include "metricore/probability/predictions.hpp"
-
 namespace metricore {
 
 BinarySums sum_binary(BinaryFormula formula, const BinaryTarget& target, const Column& predictions,
-                      const std::optional<Column>& weights) {
+                      const std::optional<Column>& weights, double epsilon) {
   require_same_length(target.column(), predictions);
   const Matrix matrix(predictions);
   const Reducer reducer(matrix, weights);
@@ -24,9 +22,7 @@ BinarySums sum_binary(BinaryFormula formula, const BinaryTarget& target, const C
   const auto always = [] { return true; };
 
   if (formula == BinaryFormula::hinge) return sum_with(0, require_scores, always);
-  if (formula != BinaryFormula::hit) {
-    return sum_with(precision_of(predictions.type()).epsilon, require_probabilities, always);
-  }
+  if (formula != BinaryFormula::hit) return sum_with(epsilon, require_probabilities, always);
   std::atomic<bool> are_probabilities = true;
   const auto watch_range = [&](Findings findings, const Matrix&) {
     if (findings.not_finite || findings.not_probability) are_probabilities = false;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "metricore/probability/binary_target.hpp"
+#include "metricore/probability/predictions.hpp"
 
 namespace metricore {
 
@@ -17,8 +18,9 @@ struct BinarySums {
 };
 
 /// The hinge and `hit` take any finite scores; the other formulas refuse what is no probability.
-/// A hit is judged at 0.5 if all scores are from 0 to 1, and else at 0.
+/// A hit is judged at 0.5 if all scores are from 0 to 1, and else at 0. Log loss clips at
+/// `epsilon`.
 BinarySums sum_binary(BinaryFormula formula, const BinaryTarget& target, const Column& predictions,
-                      const std::optional<Column>& weights);
+                      const std::optional<Column>& weights, double epsilon = kFullEpsilon);
 
 }  // namespace metricore

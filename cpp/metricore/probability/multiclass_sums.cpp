@@ -13,10 +13,10 @@ namespace {
 /// `read_truth(block, codes)` may use `codes` as its buffer.
 template <class Truth, class ReadTruth>
 MulticlassSums sum_with(const ProbabilityKernelsFor<Truth>& table, ProbabilityLoss loss,
-                        const Matrix& probabilities, const Reducer& reducer,
-                        const ReadTruth& read_truth) {
+                        const Matrix& probabilities, std::optional<double> epsilon,
+                        const Reducer& reducer, const ReadTruth& read_truth) {
   const auto kernel = loss == ProbabilityLoss::log_loss ? table.log_loss : table.squared_error;
-  const Precision precision = precision_of(probabilities.type());
+  const Precision precision = precision_of(probabilities, epsilon);
   const RowReader reader(probabilities, reducer);
   FirstUnnormalized unnormalized;
   const Totals totals = reducer.sum(1, [&](const Block& block, double* sum) {
@@ -47,9 +47,10 @@ MulticlassSums sum_scores(const LabelCodes& truth, const Matrix& scores,
 
 MulticlassSums sum_probability_loss(ProbabilityLoss loss, const LabelCodes& truth,
                                     const Matrix& probabilities,
-                                    const std::optional<Column>& weights) {
+                                    const std::optional<Column>& weights,
+                                    std::optional<double> epsilon) {
   require_column_per_class(truth, probabilities);
-  return sum_with(kernels<MulticlassKernels>().by_class, loss, probabilities,
+  return sum_with(kernels<MulticlassKernels>().by_class, loss, probabilities, epsilon,
                   reducer_for(probabilities, weights), [&](const Block& block, Code* codes) {
                     return truth.read(block.begin, block.count, codes);
                   });
@@ -57,11 +58,12 @@ MulticlassSums sum_probability_loss(ProbabilityLoss loss, const LabelCodes& trut
 
 MulticlassSums sum_probability_loss(ProbabilityLoss loss, const Matrix& truth,
                                     const Matrix& probabilities,
-                                    const std::optional<Column>& weights) {
+                                    const std::optional<Column>& weights,
+                                    std::optional<double> epsilon) {
   require_same_shape(truth, probabilities);
   const Reducer reducer = reducer_for(probabilities, weights);
   const RowReader marks(truth, reducer);
-  return sum_with(kernels<MulticlassKernels>().by_indicator, loss, probabilities, reducer,
+  return sum_with(kernels<MulticlassKernels>().by_indicator, loss, probabilities, epsilon, reducer,
                   [&](const Block& block, Code*) { return marks.read(block).values; });
 }
 

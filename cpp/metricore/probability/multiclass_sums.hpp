@@ -19,10 +19,12 @@ struct MulticlassSums {
 
 enum class ProbabilityLoss { log_loss, squared_error };
 
-/// The truth is a class per row, numbered as the columns of the predictions are.
+/// The truth is a class per row, numbered as the columns of the predictions are. For `epsilon`, see
+/// precision_of.
 MulticlassSums sum_probability_loss(ProbabilityLoss loss, const LabelCodes& truth,
                                     const Matrix& probabilities,
-                                    const std::optional<Column>& weights);
+                                    const std::optional<Column>& weights,
+                                    std::optional<double> epsilon = {});
 MulticlassSums sum_hinge_loss(const LabelCodes& truth, const Matrix& scores,
                               const std::optional<Column>& weights);
 MulticlassSums sum_top_k_hits(const LabelCodes& truth, const Matrix& scores, Count k,
@@ -31,7 +33,8 @@ MulticlassSums sum_top_k_hits(const LabelCodes& truth, const Matrix& scores, Cou
 /// The truth is a matrix of 0 and 1, with any number of ones in a row.
 MulticlassSums sum_probability_loss(ProbabilityLoss loss, const Matrix& truth,
                                     const Matrix& probabilities,
-                                    const std::optional<Column>& weights);
+                                    const std::optional<Column>& weights,
+                                    std::optional<double> epsilon = {});
 
 /// The weight of the rows of each class.
 std::vector<double> weigh_classes(const LabelCodes& truth, const std::optional<Column>& weights);

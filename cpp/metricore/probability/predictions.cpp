@@ -7,12 +7,14 @@
 
 namespace metricore {
 
-Precision precision_of(ElementType type) {
-  double epsilon = 0x1p-52;
-  if (type == ElementType::float16) epsilon = 0x1p-10;
+Precision precision_of(const Matrix& probabilities, std::optional<double> epsilon) {
+  if (!epsilon) return {kFullEpsilon, rounding_tolerance(probabilities.columns())};
+  const ElementType type = probabilities.type();
+  double own = kFullEpsilon;
+  if (type == ElementType::float16) own = 0x1p-10;
   // NumPy has no bfloat16, so its users know it as float32.
-  if (type == ElementType::float32 || type == ElementType::bfloat16) epsilon = 0x1p-23;
-  return {epsilon, std::sqrt(epsilon) + 1e-8};
+  if (type == ElementType::float32 || type == ElementType::bfloat16) own = 0x1p-23;
+  return {*epsilon, std::sqrt(own) + 1e-8};
 }
 
 const double* read_predictions(const Matrix& predictions, Count begin, Count count, float* narrow,

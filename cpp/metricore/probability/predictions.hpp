@@ -2,14 +2,22 @@
 
 // What predictions have to be, and the errors for those that are not.
 
+#include <optional>
+
 #include "metricore/columns/matrix.hpp"
 #include "metricore/kernels/findings.hpp"
 #include "metricore/kernels/multiclass_losses.hpp"
 
 namespace metricore {
 
-/// Probabilities are held to the precision of the type that they came in; integers to float64's.
-Precision precision_of(ElementType type);
+inline constexpr double kFullEpsilon = 0x1p-52;
+
+/// How far from 1 a row may add up: three decimals for each column, or two for a few.
+inline double rounding_tolerance(Count columns) { return 0.015 + 0.0005 * double(columns); }
+
+/// With an `epsilon`, as scikit-learn has it: rows must add up to within the precision of their
+/// type. Without one, they may have been rounded for a file.
+Precision precision_of(const Matrix& probabilities, std::optional<double> epsilon = {});
 
 /// As Matrix::read_rows, but float32, in which most models predict, is widened by a kernel.
 /// `buffer` has room for a whole number of vectors, and `narrow` for as many values.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from metricore._batched.parts import Part, SlicedPart, read_part
-from metricore._batched.places import locating, names_a_row
+from metricore._batched.places import Explain, locating, names_a_row
 from metricore._batched.scoring import Found, Scoring, table_of
 from metricore._batched.states import STATEFUL_SLICES, SliceRows, SliceStates
 from metricore._batched.survey import Survey
@@ -18,7 +18,7 @@ from metricore._study.request import Request
 from metricore._table import Table
 
 if TYPE_CHECKING:
-    from metricore._files.source import Kind, Source
+    from metricore._files.source import Kind, Kinds, Source
 
 # Reading ahead, and the copies made of one batch, take about this many times its size. Slices and
 # groups add 64-bit columns to rows that may have few bytes, and move them all.
@@ -53,8 +53,12 @@ def evaluate_files(source: Source, request: Request, limit: int) -> Table:
             survey = Survey(request)
             return table_of(survey, _score(scoring, parts, survey, spill), source.notes)
 
-    with locating(source.locate, request):
+    with locating(source.locate, request, explain=explaining_missing(source, request, kinds)):
         return source.rereading(attempt)
+
+
+def explaining_missing(source: Source, request: Request, kinds: Kinds) -> Explain | None:
+    return None if request.drops_missing else lambda row: source.explain_missing(row, kinds)
 
 
 def _shares_of(limit: int, request: Request) -> tuple[int, int]:
@@ -126,10 +130,10 @@ def _score_piles(scoring: Scoring, piles: Piles, spill: Spill) -> Iterator[Found
 def column_kinds(source: Source, request: Request) -> dict[str, Kind]:
     """The columns that are needed, and what the text of each is read as.
 
-    The request's ``pos_label`` is read in the same way, so that "yes" still names its class.
+    The classes that the request names are read in the same way, so that "yes" is still a class.
     """
     members = request.members
-    has_classes = any(member.target == "classes" for member in members)
+    has_classes = all(member.target == "classes" for member in members)
     has_labels = request.threshold is None and all(
         member.input in ("labels", "clusters") for member in members
     )
@@ -139,15 +143,17 @@ def column_kinds(source: Source, request: Request) -> dict[str, Kind]:
         "by": "key",
         "sample_weight": "number",
     }
+    scores = {name for names in request.models.values() if len(names) > 1 for name in names}
     kinds: dict[str, Kind] = {}
     for role, names in request.roles.items():
         for name in names:
             source.resolve(name, role)
-            kinds.setdefault(name, by_role.get(role, "id"))
-    labels = [name for name, kind in kinds.items() if kind == "label"]
-    if len(labels) > 1 and "string" in map(str, source.schema(labels, kinds=kinds).types):
-        kinds |= dict.fromkeys(labels, "text")  # A model may never predict the one odd class.
-    if request.pos_label is not None:
-        y_true = request.roles["y_true"][0]
-        request.pos_label = source.as_label(request.pos_label, y_true, kinds[y_true])
+            kinds.setdefault(name, "number" if name in scores else by_role.get(role, "id"))
+    if len(labels := [name for name, kind in kinds.items() if kind == "label"]) > 1:
+        types = dict(zip(labels, map(str, source.schema(labels, kinds=kinds).types), strict=True))
+        if "string" in types.values():  # A model may never predict the one odd class.
+            kinds |= {name: "text" for name in labels if types[name] != "double"}
+    y_true = request.roles["y_true"][0]
+    if len(request.roles["y_true"]) == 1 or request.pos_label is not None:
+        request.convert_classes(lambda label: source.as_label(label, y_true, kinds[y_true]))
     return kinds

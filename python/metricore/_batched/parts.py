@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +10,14 @@ import numpy as np
 from metricore._batched.places import in_part
 from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
+from metricore._inputs.cells import Order
 from metricore._named.entry import Truth
 from metricore._streaming import rows as _rows
 from metricore._streaming.group_ids import GroupIds, group_ids
 from metricore._streaming.rows import Rows
 from metricore._study.frames import is_a
 from metricore._study.request import Census, Request
-from metricore._study.slices import Slices, read_key
+from metricore._study.slices import Slices, read_by, read_key
 from metricore._study.study import Study, offering_to_drop, read_models, read_outcomes
 
 
@@ -37,8 +38,7 @@ class Part(NamedTuple):
     numbers: RowNumbers
     slices: Slices
     census: Census
-    #: For each ``by`` column that has an order of its own, its values in that order.
-    orders: dict[Any, list[Any]] = {}  # noqa: RUF012
+    orders: Mapping[Any, Order] = {}
 
     def slice_keys(self) -> list[tuple[Any, ...]]:
         if not self.slices.keys:
@@ -53,12 +53,11 @@ class Part(NamedTuple):
 
 
 def read_part(request: Request, data: Any, first_row: int) -> Part:
-    columns, census, kept = request.select(data)
+    columns, census, kept, orders = selection = request.select(data)
     numbers = RowNumbers(first_row, kept)
     if census.kept == 0:
         return Part({}, numbers, Slices({}, 0), census)
     columns = {name: _in_one_piece(column) for name, column in columns.items()}
-    by = {name: columns[name] for name in request.roles["by"]}
     with in_part(numbers, is_first=True), offering_to_drop():
         truth, models = read_outcomes(request, columns), read_models(request, columns)
         rows: Rows = {"y_true": truth.y_true, "sample_weight": truth.sample_weight}
@@ -71,12 +70,7 @@ def read_part(request: Request, data: Any, first_row: int) -> Part:
                 rows |= group_ids(by_value).as_rows()
         for name in request.roles["cluster"]:
             read_key(columns[name], f"The column {name!r}")  # It refuses missing values.
-        slices = Slices(by, census.kept)
-    orders = {
-        name: column.dtype.categories.tolist()
-        for name, column in by.items()
-        if is_a(getattr(column, "dtype", None), "pandas", "CategoricalDtype")
-    }
+        slices = read_by(selection._replace(columns=columns), request)
     return Part(rows, numbers, slices, census, orders)
 
 
@@ -94,11 +88,17 @@ def model_column(number: int) -> str:
     return f"model {number}"
 
 
-def study_of(request: Request, rows: Rows, slices: Slices, notes: Iterable[str] = ()) -> Study:
+def study_of(
+    request: Request,
+    rows: Rows,
+    slices: Slices,
+    notes: Iterable[str] = (),
+    orders: Mapping[Any, Order] = {},
+) -> Study:
     group = GroupIds.in_rows(rows).numbered() if "group" in rows else None
     models = {model: rows[model_column(number)] for number, model in enumerate(request.models)}
     truth = Truth(rows["y_true"], rows.get("sample_weight"), group)
-    return Study(request, truth, models, slices, notes=notes)
+    return Study(request, truth, models, slices, notes=notes, orders=orders)
 
 
 class SlicedPart:

@@ -12,6 +12,9 @@ from metricore._study.request import Request
 #: From the number of a row in the whole table to such as "line 12 of loans.csv".
 Locate: TypeAlias = Callable[[int], str]
 
+#: From such a number to a sentence about that row, or to nothing.
+Explain: TypeAlias = Callable[[int], str]
+
 _ROWS = re.compile(r"\b(at|in) row (\d+)(?:, column (\d+))?|\bbetween rows (\d+) and (\d+)")
 _COUNT = re.compile(r" has (\d+) (.+?) values?, (?:the first )?(?=at row \d)")
 
@@ -74,14 +77,18 @@ def located(text: str, locate: Locate, request: Request) -> str:
 
 
 @contextlib.contextmanager
-def locating(locate: Locate, request: Request, *, is_in_order: bool = True) -> Iterator[None]:
+def locating(
+    locate: Locate, request: Request, *, is_in_order: bool = True, explain: Explain | None = None
+) -> Iterator[None]:
     """Unless the parts are read in order, an error may not be about the table's first bad row."""
     try:
         yield
     except ValueError as error:
         if names_a_row(error):
             text = str(error) if is_in_order else str(error).replace("the first at", "one at", 1)
-            error.args = (located(text, locate, request),)
+            row = next(_ROWS.finditer(text))[2]
+            more = explain(int(row)) if explain and row else ""
+            error.args = (f"{located(text, locate, request)} {more}".rstrip(),)
         raise
 
 

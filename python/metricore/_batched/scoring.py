@@ -19,7 +19,7 @@ from metricore._inputs.arrays import Array
 from metricore._named.decisions import Decisions
 from metricore._named.entry import Evaluator, State, Truth
 from metricore._named.metric import SingleMetric
-from metricore._named.panel import Task
+from metricore._named.planner import Task
 from metricore._streaming import rows as _rows
 from metricore._streaming.group_ids import GroupIds
 from metricore._streaming.panel import Plan, Reading, recipe_for
@@ -52,7 +52,9 @@ class Lane(NamedTuple):
     def batch(self, rows: Rows) -> Batch:
         group: Any = GroupIds.in_rows(rows) if self.state == "grouped" and "group" in rows else None
         y_pred = self.decisions.of(rows[model_column(self.model)])
-        return Batch(rows["y_true"], y_pred, rows.get("sample_weight"), group)
+        reading = self.decisions.reading
+        y_true = rows["y_true"] if reading is None else reading.truth(rows["y_true"])
+        return Batch(y_true, y_pred, rows.get("sample_weight"), group)
 
 
 class Found(NamedTuple):
@@ -77,7 +79,6 @@ class Scoring:
                 with naming(model):
                     self.members.append(members := study.members(model))
                     self.lanes += _lanes(number, members, study.planner.plan(members))
-            self._classes = vars(study.planner).get("classes")
 
     def places_of(self, state: State) -> list[int]:
         return [place for place, lane in enumerate(self.lanes) if lane.state == state]
@@ -89,7 +90,6 @@ class Scoring:
         """For what no one slice shows, such as a third class or that no row has weight."""
         check = _check_rows if only_rows else score_whole
         with self._on_specimen(survey) as study:
-            self._lend_classes(study)
             for (model, y_pred), members in zip(study.models.items(), self.members, strict=True):
                 with naming(model):
                     for task in study.planner.plan(members):
@@ -112,7 +112,6 @@ class Scoring:
     def score_pile(self, rows: Rows) -> list[Found]:
         """``rows`` are all of some slices, with the columns "slice" and "row"."""
         study = study_of(self.request, rows, Slices({"slice": rows["slice"]}, _rows.count(rows)))
-        self._lend_classes(study)
         slices, found = study.slices.keys["slice"], []
         for number, (model, members) in enumerate(zip(study.models, self.members, strict=True)):
             with in_part(rows["row"]), naming(model):
@@ -136,10 +135,6 @@ class Scoring:
         remarks = [Remark(number, lane.members[at], is_nan, text) for at, is_nan, text in said]
         return Found(lane.model, np.array([number]), lane.members, values, remarks)
 
-    def _lend_classes(self, study: Study) -> None:
-        if self._classes is not None:
-            study.planner.classes = self._classes
-
     @contextlib.contextmanager
     def _on_specimen(self, survey: Survey) -> Iterator[Study]:
         """Each row is a group of its own, since an id may be in several slices."""
@@ -147,7 +142,7 @@ class Scoring:
         if "group" in rows:
             rows = rows | {"group": rows["row"]}
         with in_part(rows["row"]):
-            yield study_of(self.request, rows, Slices({}, _rows.count(rows)))
+            yield study_of(self.request, rows, Slices({}, _rows.count(rows)), orders=survey.orders)
 
 
 class _Readings(Evaluator):
@@ -162,15 +157,21 @@ class _Readings(Evaluator):
 
 
 def _lanes(model: int, members: list[SingleMetric], tasks: list[Task]) -> Iterator[Lane]:
-    """A slice may lack a class, so the highest column is turned into one before a state sees it."""
+    """A slice may lack a class, so a matrix is read by the whole table's before a state sees it."""
     lanes: dict[tuple[Recipe, Decisions], dict[int, SingleMetric]] = {}
     for task in tasks:
-        decisions = task.decisions if task.decisions.threshold == "argmax" else Decisions()
+        decisions = task.decisions if task.decisions.reading else Decisions()
+        if decisions.threshold != "argmax":
+            decisions = decisions._replace(threshold=None, is_binary=False)
         for position in task.positions:
-            metric = members[position]
-            if decisions.threshold is not None:
-                options = {name: v for name, v in metric.options.items() if name != "threshold"}
-                metric = SingleMetric(metric.name, options)
+            options = dict(members[position].options)
+            if decisions.threshold == "argmax":
+                options = {
+                    name: options[name]
+                    for name in members[position].entry.options
+                    if name in options
+                }
+            metric = SingleMetric(members[position].name, options)
             lanes.setdefault((recipe_for(metric), decisions), {})[position] = metric
     for (_, decisions), by_position in lanes.items():
         metrics = [*by_position.values()]
@@ -192,7 +193,8 @@ def table_of(survey: Survey, found: Sequence[Found], notes: Iterable[str] = ()) 
         survey, only_rows=not any(isinstance(r.text, Refusal) for f in found for r in f.remarks)
     )
     slices, numbers = survey.listing()
-    study = study_of(survey.request, survey.specimen, slices, [*notes, *survey.census.notes()])
+    notes = [*notes, *survey.census.notes()]
+    study = study_of(survey.request, survey.specimen, slices, notes, survey.orders)
     position_of = np.argsort(numbers)
 
     def scores(number: int, model: Any) -> Scores:

@@ -7,17 +7,21 @@ therefore settles classes and thresholds as one of the whole table would.
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from metricore._batched.parts import Part, model_column
 from metricore._batched.places import in_part
+from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
+from metricore._inputs.cells import Order
 from metricore._named.entry import Column
 from metricore._streaming import rows as _rows
 from metricore._streaming.rows import Rows
 from metricore._study.request import Census, Request
-from metricore._study.slices import Slices, by_rank, check_slice_count
+from metricore._study.slices import Slices, check_slice_count, encode, read_key
 from metricore._study.study import offering_to_drop
 from metricore._targets import Labels, are_discrete, numbers_of
 
@@ -37,10 +41,10 @@ class Survey:
         self.classes = 0
         self.number_of_slice: dict[tuple[object, ...], int] = {}
         self.sizes: Array = np.zeros(0, np.int64)
-        self._orders: dict[object, dict[object, None]] = {}
-        # A stray predicted class is an error of the table, though only one slice may have it.
+        self.orders: dict[object, Order] = {}
         has_labels = any(member.input == "labels" for member in request.members)
-        self._has_sliced_labels = has_labels and request.roles["by"] and request.threshold is None
+        self._has_labels = has_labels and request.threshold is None
+        self._is_ordinal = any(member.is_ordinal for member in request.members)
 
     def add(self, part: Part) -> Array:
         """Gives the number of each of the part's slices."""
@@ -50,8 +54,7 @@ class Survey:
         with in_part(part.numbers, is_first=True), offering_to_drop():
             telling, _ = self._telling_rows(part.rows)
         self._add_to_specimen(part.numbered(telling))
-        for name, values in part.orders.items():
-            self._orders.setdefault(name, {}).update(dict.fromkeys(values))
+        self._add_orders(part.orders)
         return self._enter(part.slice_keys(), part.slices.sizes())
 
     def add_survey(self, later: Survey) -> None:
@@ -59,8 +62,7 @@ class Survey:
         if later.specimen:
             self._add_to_specimen(later.specimen)
             self._enter(list(later.number_of_slice), later.sizes)
-        for name, values in later._orders.items():
-            self._orders.setdefault(name, {}).update(values)
+        self._add_orders(later.orders)
 
     @property
     def has_classes(self) -> bool:
@@ -69,10 +71,12 @@ class Survey:
         return any(member.target == "classes" and member.input != "clusters" for member in members)
 
     @property
-    def classes_expected(self) -> int:
+    def classes_expected(self) -> float:
         """With fewer than these, a later class could change what is settled."""
         if not self.has_classes or self.specimen["y_true"].ndim != 1:
             return 0
+        if self._is_ordinal:
+            return math.inf
         return max(2, *(math.prod(y_pred.shape[1:]) for y_pred in self._predictions()))
 
     @property
@@ -88,15 +92,14 @@ class Survey:
         count = len(self.number_of_slice)
         by = {}
         for place, name in enumerate(self.request.roles["by"]):
-            values = (key[place] for key in self.number_of_slice)
-            if name in self._orders:
-                rank_of = {value: rank for rank, value in enumerate(self._orders[name])}
-                ranks = np.fromiter(map(rank_of.__getitem__, values), np.int64, count)
-                by[name] = by_rank(ranks, list(rank_of))
-            else:
-                by[name] = np.fromiter(values, object, count)  # type: ignore[assignment]
+            values = np.fromiter((key[place] for key in self.number_of_slice), object, count)
+            by[name] = read_key(encode(values, "by"), "by", self.orders.get(name))
         slices = Slices(by, count)
         return slices, slices.arrange(np.arange(count))[slices.order]
+
+    def _add_orders(self, orders: Mapping[Any, Order]) -> None:
+        for name, order in orders.items():
+            self.orders[name] = self.orders.get(name, order).joined(order)
 
     def _predictions(self) -> list[Column]:
         return [self.specimen[model_column(number)] for number in range(len(self.request.models))]
@@ -125,7 +128,11 @@ class Survey:
             chosen.append(_first_rows_of_classes(rows["y_true"], "y_true"))
             classes = len(chosen[-1])
         for name in map(model_column, range(len(self.request.models))):
-            if self._has_sliced_labels and rows[name].ndim == 1:
+            # A stray predicted class is an error of the table, though only one slice may have it.
+            is_checked = (
+                self.request.roles["by"] or self._is_ordinal or isinstance(rows[name], Coded)
+            )
+            if self._has_labels and is_checked and rows[name].ndim == 1:
                 chosen.append(_first_rows_of_classes(rows[name], "y_pred"))
         telling = np.sort(np.concatenate(chosen))
         return telling[np.diff(telling, prepend=-1) > 0], classes

@@ -30,6 +30,9 @@ _study = shared.together(
     column("--sample-weight", "The weight of each row."),
     click.option("--pos-label", metavar="LABEL", help="The positive one of two classes."),
     click.option("--threshold", type=float, help="A score from here on is a positive label."),
+    click.option(
+        "--labels", multiple=True, metavar="LABEL...", help="The class of each column of a model."
+    ),
     choice("--missing", ("raise", "drop"), "Whether a missing value is an error, as by default."),
     click.option("--confidence", type=float, help="The level of the intervals, such as 0.95."),
     column("--cluster", "Rows that share its value, such as a user's, are not independent."),

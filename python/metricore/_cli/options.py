@@ -133,7 +133,7 @@ reading = together(
     click.option("--delimiter", metavar="CHAR", help="CSV: by default comma, ;, tab or |."),
     choice("--decimal", (".", ","), "CSV: settles a number such as 1,234."),
     choice("--date-order", ("dmy", "mdy", "ymd"), "CSV: settles a date such as 03/04/2025."),
-    click.option("--encoding", metavar="NAME", help="CSV: by default UTF-8, UTF-16 or cp1252."),
+    click.option("--encoding", metavar="NAME", help="CSV: by default it is guessed."),
     click.option("--header-line", type=int, help="CSV: the line with the columns' names."),
     click.option(
         "--missing-values",
@@ -142,5 +142,5 @@ reading = together(
         help="CSV: the spellings of a missing value, in place of the usual ones.",
     ),
     column("--text-columns", "CSV: columns that stay text.", multiple=True),
-    choice("--totals", ("skip", "keep"), "CSV: settles a last row that may be totals."),
+    choice("--totals", ("skip", "keep"), "CSV: settles rows that may be totals."),
 )

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metricore._files.source import Kind, Source
+from metricore._study.arrow_types import plain
 
 _SAMPLED_ROWS = 1_000_000
 
@@ -60,7 +61,7 @@ def _sample(source: Source, y_true: list[str], y_pred: list[str]) -> tuple[_Valu
         for batch in batches:
             for values, names in ((truth, y_true), (predicted, y_pred)):
                 for name in names:
-                    values.add(batch[name])
+                    values.add(plain(batch[name]))
             rows += batch.num_rows
             if rows >= _SAMPLED_ROWS and (len(truth.distinct) > 1 or not truth.are_whole):
                 break

@@ -27,6 +27,7 @@ def compare(
     by: Any = None,
     pos_label: Any = None,
     threshold: float | None = None,
+    labels: Any = None,
     missing: Literal["raise", "drop"] = "raise",
     confidence: float | None = 0.95,
     cluster: Any = None,
@@ -42,7 +43,7 @@ def compare(
 
     Parameters
     ----------
-    data, metrics, y_true, group, by, pos_label, threshold, missing, memory_limit
+    data, metrics, y_true, group, by, pos_label, threshold, labels, missing, memory_limit
         As in `evaluate`.
     y_pred : list or dict of two or more models
         As in `evaluate`. The first is the baseline.
@@ -87,6 +88,7 @@ def compare(
         cluster=cluster,
         pos_label=pos_label,
         threshold=threshold,
+        labels=labels,
         missing=missing,
     )
     baseline, *others = request.models

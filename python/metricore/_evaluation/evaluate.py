@@ -30,6 +30,7 @@ def evaluate(
     by: Any = None,
     pos_label: Any = None,
     threshold: float | None = None,
+    labels: Any = None,
     missing: Literal["raise", "drop"] = "raise",
     confidence: float | None = None,
     cluster: Any = None,
@@ -55,8 +56,9 @@ def evaluate(
     y_true : column name
         Or a list of them, for several outputs or labels.
     y_pred : column name, or a list with one per model
-        A model with a column per class is a list within that list, in the sorted order of the
-        classes. A dict gives each model a name of your own.
+        A model with a column per class is a list within that list. Columns such as "p_cat" are
+        matched to the classes by name, and others in sorted order. A dict gives each model a name
+        of your own.
     sample_weight : column name, optional
     group : column name, optional
         The query or user within which a grouped metric, such as "ndcg@10", is computed.
@@ -66,6 +68,9 @@ def evaluate(
         The positive one of two classes.
     threshold : float, optional
         For label metrics on scores: a row is predicted positive where ``score >= threshold``.
+    labels : list, optional
+        The class of each column of a model. It also gives the order of the classes for weighted
+        kappa, and settles whether "Cat" and "cat" are one class or two.
     missing : {"raise", "drop"}
         "drop" leaves out, for all models, each row with a null or NaN in a column that is used.
     confidence : float, optional
@@ -109,6 +114,7 @@ def evaluate(
         cluster=cluster,
         pos_label=pos_label,
         threshold=threshold,
+        labels=labels,
         missing=missing,
     )
     source, obstacle = open_source(data), None

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from metricore._batched.files import column_kinds
+from metricore._batched.files import column_kinds, explaining_missing
 from metricore._batched.places import locating
 from metricore._distributed.partitions import Partitions, is_on_dask
 from metricore._evaluation.memory import limit_in_bytes, require_fit
@@ -36,7 +36,12 @@ def whole_study(
         return
     kinds = column_kinds(source, request)
     require_fit(source.estimated_bytes(kinds), limit_in_bytes(memory_limit), subject)
+    explain = explaining_missing(source, request, kinds)
     selection = request.select(source.load(kinds, kinds=kinds))
-    kept = selection.kept
-    with locating(lambda row: source.locate(row if kept is None else int(kept[row])), request):
+
+    def in_file(row: int) -> int:
+        return row if selection.kept is None else int(selection.kept[row])
+
+    explain_kept = explain and (lambda row: explain(in_file(row)))
+    with locating(lambda row: source.locate(in_file(row)), request, explain=explain_kept):
         yield read_study(request, selection, source.notes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from metricore._files.readings import Reading, keep_matching
 from metricore._inputs.arrays import Array
+from metricore._study.arrow_types import OFFSET_TIMES
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
@@ -24,7 +26,8 @@ _YEAR, _ANY_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
 _WEEKDAY, _ORDINAL = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?", r"(?:st|nd|rd|th|\.)?"
 _TIME = (
     r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
-    r"[ \x{202f}]?(?P<half>[ap]m)? ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?"
+    r"[ \x{202f}]?(?P<half>[ap]m)? ?"
+    r"(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[-+])(?P<hours>\d\d)(?::?(?P<minutes>\d\d))?)?)?"
 )
 
 _CLEAR = (
@@ -71,15 +74,22 @@ def date_readings(order: str | None, kind: str) -> list[Reading]:
         ]
         forms = {None: (*clear, *dotted)}
         forms |= {rival: (*clear, _ORDERED[rival]) for rival in ("dmy", "mdy")}  # type: ignore[misc]
+    # A period is cut in a row's own zone. Keys are the same only if they are the same instant.
+    takes_zones = kind != "key"
+    readers: list[tuple[pa.DataType, Callable[..., pa.Array]]] = [
+        (pa.date32(), functools.partial(_days, takes_zones)),
+        (pa.timestamp("us"), functools.partial(_clock_times, takes_zones)),
+        *([] if takes_zones else [(OFFSET_TIMES, _instants)]),
+    ]
     spelled = [
         Reading(
             "a date",
             arrow_type,
             functools.partial(convert, patterns),
-            operator.methodcaller("cast", arrow_type),
+            None if convert is _instants else operator.methodcaller("cast", arrow_type),
             setting,
         )
-        for arrow_type, convert in ((pa.date32(), _days), (pa.timestamp("us"), _times))
+        for arrow_type, convert in readers
         for setting, patterns in forms.items()
     ]
     remark = "a spreadsheet's numbers for days, in which 45658 is 2025-01-01"
@@ -96,26 +106,42 @@ def _serial_days(cells: pa.Array) -> pa.Array:
     return days.cast(pa.int32()).cast(pa.date32())
 
 
-def _days(patterns: tuple[str, ...], cells: pa.Array) -> pa.Array:
-    times = _times(patterns, cells)
+def _days(takes_zones: bool, patterns: tuple[str, ...], cells: pa.Array) -> pa.Array:
+    times = _clock_times(takes_zones, patterns, cells)
     return pc.if_else(pc.equal(pc.floor_temporal(times, unit="day"), times), times, None).cast(
         pa.date32()
     )
 
 
-def _times(patterns: tuple[str, ...], cells: pa.Array) -> pa.Array:
-    """The clock time as written: a zone is not applied, so that a row keeps its own day."""
-    lowered, times = pc.ascii_lower(cells), pa.nulls(len(cells), pa.timestamp("us"))
+def _clock_times(takes_zones: bool, patterns: tuple[str, ...], cells: pa.Array) -> pa.Array:
+    """As written. A zone is left aside, or else the time does not fit."""
+    times, offsets = _times(patterns, cells)
+    return times if takes_zones else pc.if_else(offsets.is_null(), times, None)
+
+
+def _instants(patterns: tuple[str, ...], cells: pa.Array) -> pa.Array:
+    times, offsets = _times(patterns, cells)
+    ticks = pc.subtract(times.cast(pa.int64()), pc.multiply(offsets, 60_000_000))
+    fields = [
+        part.cast(field.type) for part, field in zip((ticks, offsets), OFFSET_TIMES, strict=True)
+    ]
+    return pa.StructArray.from_arrays(fields, fields=list(OFFSET_TIMES), mask=ticks.is_null())
+
+
+def _times(patterns: tuple[str, ...], cells: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The clock times, and the minutes by which their zones are ahead of UTC."""
+    lowered = pc.ascii_lower(cells)
+    times, offsets = pa.nulls(len(cells), pa.timestamp("us")), pa.nulls(len(cells), pa.int64())
     for pattern in patterns:
         if times.null_count == cells.null_count:
             break
         parts = pc.extract_regex(lowered, f"^{pattern}{_TIME}$")
         if parts.null_count < len(parts):
-            times = pc.coalesce(times, _assemble(parts))
-    return times
+            times, offsets = map(pc.coalesce, (times, offsets), _assemble(parts))
+    return times, offsets
 
 
-def _assemble(parts: pa.StructArray) -> pa.Array:
+def _assemble(parts: pa.StructArray) -> tuple[pa.Array, pa.Array]:
     names = [field.name for field in parts.type]
     texts = {n: text.fill_null("") for n, text in zip(names, parts.flatten(), strict=True)}
 
@@ -139,4 +165,8 @@ def _assemble(parts: pa.StructArray) -> pa.Array:
     texts["part"] = pc.utf8_slice_codeunits(pc.utf8_rpad(texts["part"], 6, "0"), 0, 6)
     clock = ((hour * 60 + minute) * 60 + second) * 1_000_000 + number("part")
     times = days.astype(np.int64) * _MICROSECONDS_A_DAY + clock
-    return pa.array(times, pa.timestamp("us"), mask=~is_valid)
+    offsets = number("hours") * 60 + number("minutes")
+    is_valid &= offsets < 24 * 60
+    offsets *= np.where(pc.equal(texts["sign"], "-"), -1, 1)
+    has_zone = is_valid & np.asarray(pc.not_equal(texts["zone"], ""))
+    return pa.array(times, pa.timestamp("us"), mask=~is_valid), pa.array(offsets, mask=~has_zone)

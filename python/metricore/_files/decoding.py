@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import codecs
-import json
-import math
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,8 +17,13 @@ CHUNK_BYTES = 1 << 20
 
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 
-# The strictest first: almost any bytes are valid Windows-1252.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+# With more to choose from, such as cp1250 and cp1254, Western files are often misread.
+_UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5hkscs")
+
+_WORD = re.compile(rb"[\x40-\xff]+")
+_WIDE_START = re.compile(rb"\xff\xfe|\xfe\xff|[^\r\n]{0,64}\0")
+_ASCII_WORDS_SAMPLED = 6
 
 
 class Chunk(NamedTuple):
@@ -37,15 +41,14 @@ class Text:
     def chunks(self) -> Iterator[Chunk]:
         decoder, offset = None, 0
         for raw, stored_bytes in self._raw_chunks():
-            if self.encoding is None and offset == 0:
-                self.encoding = _unmarked_wide_encoding(raw)
-            text, is_open = raw, self.encoding is None or _extends_ascii(self.encoding)
-            if not (is_open and raw.isascii()):
-                self.encoding = self.encoding or _detect(raw)
+            is_wide = offset == 0 and _WIDE_START.match(raw)
+            if self.encoding is None and (is_wide or not raw.isascii()):
+                self.encoding = _detect(raw if is_wide else _words(raw))
+            text = raw
+            if self.encoding is not None:
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                is_open = _extends_ascii(self.encoding)
                 try:
-                    text = decoder.decode(raw, final=is_open or not raw).encode()
+                    text = decoder.decode(raw, final=not raw).encode()
                 except UnicodeError as error:
                     before = raw[: getattr(error, "start", 0)].decode(self.encoding, "ignore")
                     raise ValueError(
@@ -55,6 +58,10 @@ class Text:
             text = text if offset else text.removeprefix(codecs.BOM_UTF8)
             offset += len(text)
             yield Chunk(text, stored_bytes)
+
+    @property
+    def is_unicode(self) -> bool:
+        return self.encoding is None or self.encoding in _UNICODE
 
     def place(self, offset: int, then: bytes = b"") -> str:
         """As in "Line 12 of loans.csv": where ``offset`` bytes of UTF-8 and ``then`` end."""
@@ -95,20 +102,14 @@ def count_lines(text: bytes) -> int:
     return int(np.count_nonzero(ends))
 
 
-def _detect(raw: bytes) -> str:
-    """UTF-8 where nothing fits, so that decoding names the line at fault."""
-    matches = import_extra("charset_normalizer", "files", "Reading text").from_bytes(
-        raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    return str(min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8"))
+def _detect(sample: bytes) -> str:
+    chardet = import_extra("chardet", "files", "Reading text")
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    return str(found["encoding"] or "utf-8")  # None is for binary data, which is refused later.
 
 
-def _unmarked_wide_encoding(start: bytes) -> str | None:
-    """Without a byte order mark, UTF-16 and UTF-32 show in the NULs of the first character."""
-    found = json.detect_encoding(start)
-    return found if found.endswith(("-le", "-be")) else None
-
-
-def _extends_ascii(encoding: str) -> bool:
-    """Whether ASCII needs no decoding. Other encodings may have a state or wider characters."""
-    return codecs.lookup(encoding).name in ("utf-8", "cp1252")
+def _words(raw: bytes) -> bytes:
+    """The detector's models are of prose. Numbers, ids and repeats would drown a few names."""
+    words = dict.fromkeys(_WORD.findall(raw))
+    plain = [word for word in words if word.isascii()][:_ASCII_WORDS_SAMPLED]
+    return b" ".join(plain + [word for word in words if not word.isascii()])

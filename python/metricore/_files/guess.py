@@ -17,6 +17,7 @@ from metricore._files.dates import date_readings
 from metricore._files.options import Files
 from metricore._files.readings import TEXT, Reading
 from metricore._files.source import Kind, matching
+from metricore._study.arrow_types import OFFSET_TIMES
 
 Place = Callable[[int], str]  # From a row of the cells at hand to "Line 12 of loans.csv".
 
@@ -32,7 +33,7 @@ class Guess:
     ) -> None:
         self._name = name
         self._kind = "text" if matching(name, list(options.text_columns)) else kind
-        self._missing = options.missing_values
+        self.missing = options.missing_values
         self._has_usual_mark = usual_mark is not None
         # Semicolons are the custom where 1.234 is a whole number. Elsewhere it raises no doubt.
         self._doubtful_marks = "[.,]" if delimiter == ";" else ","
@@ -58,11 +59,11 @@ class Guess:
     def observe(self, cells: pa.Array, place: Place) -> None:
         if self.reading is TEXT:
             return
-        filled = len(cells) - readings.tidy(cells, self._missing).null_count
+        filled = len(cells) - readings.tidy(cells, self.missing).null_count
         if not filled:
             return
         self._cells_seen += filled
-        misfits = {reading: reading.read(cells, self._missing)[1] for reading in self._possible}
+        misfits = {reading: reading.read(cells, self.missing)[1] for reading in self._possible}
         self._possible = [reading for reading, rows in misfits.items() if len(rows) == 0]
         if self._possible in ([], [TEXT]):
             misfits.pop(TEXT, None)
@@ -88,7 +89,9 @@ class Guess:
 
     def _look_for_doubt(self, rival: Reading, cells: pa.Array, place: Place) -> None:
         pair = (self.reading, rival)
-        values = [reading.read(cells, self._missing)[0] for reading in pair]
+        values = [reading.read(cells, self.missing)[0] for reading in pair]
+        if rival.type == OFFSET_TIMES:
+            values = [pc.struct_field(times, 0) for times in values]
         differ, option = pc.not_equal(*values), "date_order"
         if rival.type == pa.float64():
             has_mark = pc.match_substring_regex(cells, self._doubtful_marks)
@@ -139,11 +142,12 @@ def _readings(kind: str, marks: str, date_order: str | None) -> list[Reading]:
     shortest = [readings.SHORTEST_DECIMALS[mark] for mark in marks[:1]]
     dates = date_readings(date_order, kind)
     whole = [readings.EXACT_INTEGERS, readings.CODES]
+    ids = [] if marks[0] == "," else [readings.IDS]  # There, 7.000 is seven thousand.
     return {
         "number": [readings.INTEGERS, *decimals, readings.FLAGS],
-        "label": [*whole, *decimals, readings.FLAGS, TEXT],
-        "id": [readings.EXACT_INTEGERS, TEXT],
-        "key": [readings.EXACT_INTEGERS, *shortest, readings.TRUTHS, *dates, TEXT],
+        "label": [*whole, *ids, *decimals, readings.FLAGS, TEXT],
+        "id": [readings.EXACT_INTEGERS, *ids, TEXT],
+        "key": [readings.EXACT_INTEGERS, *shortest, *ids, readings.TRUTHS, *dates, TEXT],
         "date": list(dates),
         "month": list(dates),
         "text": [TEXT],

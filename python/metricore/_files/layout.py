@@ -19,7 +19,6 @@ _DELIMITERS = "\t;|,"
 _NO_TABLE = (0, 0)
 
 _VALUE = re.compile(r"\W{0,3}\d[\d\W]*(e[-+]?\d+)?|true|false|yes|no", re.IGNORECASE)
-_TOTALS = re.compile(r"((grand )?totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
 _CLEAR_DECIMAL = re.compile(
     r"(?!(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d$|(?:19|20)\d\d\.\d\d?$)"  # 03.2025 is a month.
     r"[-+]?(?:0([.,])\d+|\d+([.,])(?:\d\d?|\d{4,})) ?%?"
@@ -33,7 +32,6 @@ class Layout:
     spare: int  # How many cells, at the end of each row, come from a trailing delimiter.
     widths: list[float]  # Bytes that a cell of each column takes in memory.
     has_title: bool
-    has_rows_like_totals: bool  # Other than the last, as where a customer is called Total.
     start: int  # Of the rows, in bytes.
     decimal: str | None  # The mark that is set, or that the first rows clearly use in any column.
 
@@ -74,7 +72,6 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
         spare,
         widths,
         has_title=header is not records[0],
-        has_rows_like_totals=any(starts_as_totals(row.cells) for row in rows[:-1]),
         start=skipped + header.end,
         decimal=options.decimal or _decimal_mark(rows),
     )
@@ -83,10 +80,6 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
 def is_binary(head: bytes) -> bool:
     """Later on, NUL may be padding from a table of fixed widths."""
     return re.match(rb"[^\r\n\0]*+[\r\n]?\0", head[:4096]) is not None
-
-
-def starts_as_totals(cells: list[str]) -> bool:
-    return _TOTALS.fullmatch(next(filter(None, cells))) is not None
 
 
 def _sample(head: bytes, delimiter: str, is_whole: bool) -> list[Record]:
@@ -110,7 +103,7 @@ def _agreement(records: list[Record]) -> tuple[int, int]:
     if len(header) == 1 or _is_row(header):
         return 0, 1
     even = list(itertools.takewhile(lambda cells: len(cells) == width, rows))
-    return 1 + len(even), sum(map(_is_value, even[0] if even else []))
+    return 1 + len(even), sum(map(is_value, even[0] if even else []))
 
 
 def _find_header(records: list[Record]) -> int:
@@ -128,7 +121,7 @@ def _find_header(records: list[Record]) -> int:
         ):
             return -1, False
         padded = [*cells, ""]
-        names = sum(not _is_missing(padded[at]) and not _is_value(padded[at]) for at in of_values)
+        names = sum(not _is_missing(padded[at]) and not is_value(padded[at]) for at in of_values)
         return names, len(cells) >= width and all(padded[at] for at in used[1:])
 
     merits = [merit(record.cells) for record in records]
@@ -144,21 +137,21 @@ def _find_header(records: list[Record]) -> int:
 
 def _holds_values(cells: tuple[str, ...]) -> bool:
     filled = [cell for cell in cells if not _is_missing(cell)]
-    return 2 * sum(map(_is_value, filled)) >= max(1, len(filled))
+    return 2 * sum(map(is_value, filled)) >= max(1, len(filled))
 
 
 def _is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return len(cell) < 100 and _VALUE.fullmatch(cell) is not None
 
 
 def _is_row(cells: list[str]) -> bool:
     """pandas names columns 0, 1, 2 and so on where they have no names."""
     filled = [cell for cell in cells if cell]
-    return all(map(_is_value, filled)) and filled != [str(n) for n in range(len(filled))]
+    return all(map(is_value, filled)) and filled != [str(n) for n in range(len(filled))]
 
 
 def _fit_names(names: list[str], rows: list[Record]) -> tuple[list[str], int]:
@@ -178,7 +171,7 @@ def _fit_names(names: list[str], rows: list[Record]) -> tuple[list[str], int]:
 
 def _bytes_per_cell(rows: list[Record], at: int) -> float:
     cells = [row.cells[at] for row in rows if at < len(row.cells)]
-    return sum(8 if _is_value(cell) else 4 + len(cell) for cell in cells) / max(1, len(cells))
+    return sum(8 if is_value(cell) else 4 + len(cell) for cell in cells) / max(1, len(cells))
 
 
 def _decimal_mark(rows: list[Record]) -> str | None:

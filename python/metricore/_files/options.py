@@ -29,7 +29,7 @@ class Files:
     decimal : {".", ","}, optional
         The decimal mark, which settles a number such as 1,234.
     encoding : str, optional
-        By default UTF-8, UTF-16 or Windows-1252.
+        By default it is guessed: a form of Unicode, or a common Western, Cyrillic or Asian one.
     date_order : {"dmy", "mdy", "ymd"}, optional
         Settles a date such as 03/04/2025.
     header_line : int, optional
@@ -39,7 +39,7 @@ class Files:
     text_columns : list of str, optional
         Columns that stay text, whatever they look like.
     totals : {"skip", "keep"}, optional
-        Settles a last row that may be a spreadsheet's totals. Any other last row is always read.
+        Settles rows that may be a spreadsheet's totals or averages. "keep" reads every row.
 
     Examples
     --------

@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import functools
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 
 import pyarrow as pa
@@ -67,15 +66,6 @@ def keep_matching(cells: pa.Array, pattern: str) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(cells, f"(?i)^(?:{pattern})$"), cells, None)
 
 
-def _composed(cells: pa.Array) -> pa.Array:
-    """macOS may store an accent apart from its letter. Older pyarrow's NFC does not put it back."""
-    is_decomposed = pc.match_substring_regex(cells, r"\p{Mn}").fill_null(False)
-    if not is_decomposed.true_count:
-        return cells
-    texts = [unicodedata.normalize("NFC", text) for text in cells.filter(is_decomposed).to_pylist()]
-    return pc.replace_with_mask(cells, is_decomposed, pa.array(texts))
-
-
 def _integers(pattern: str, cells: pa.Array) -> pa.Array:
     wide = pc.utf8_ltrim(keep_matching(cells, pattern), "+").cast(pa.decimal128(38))
     low, high = (pa.scalar(limit).cast(wide.type) for limit in (-(2**63), 2**63 - 1))
@@ -119,7 +109,8 @@ def _decimals(mark: str, cells: pa.Array) -> pa.Array:
 
 def _shortest_decimals(mark: str, cells: pa.Array) -> pa.Array:
     """As keys, 1.10 and 1.1 are two versions rather than one number."""
-    pattern = rf"-?(?:0|[1-9]\d{{0,14}})(?:[{mark}](?:0|\d{{0,16}}[1-9]))?"
+    plain = rf"(?:0|[1-9]\d{{0,14}})(?:[{mark}](?:0|0{{0,5}}\d{{0,16}}[1-9]))?"
+    pattern = rf"-?(?:{plain}|[1-9](?:[{mark}]\d{{0,15}}[1-9])?e[-+]\d\d?\d?)"
     return _decimals(mark, keep_matching(cells, pattern))
 
 
@@ -136,12 +127,14 @@ def _reading_of_integers(pattern: str) -> Reading:
     return Reading("a number", pa.int64(), functools.partial(_integers, pattern), _plain_integers)
 
 
-TEXT = Reading("text", pa.string(), _composed)
+TEXT = Reading("text", pa.string(), lambda cells: cells)
 
 INTEGERS = _reading_of_integers(r"[-+]?\d{1,30}")
 
 # Only where the integer gives the text back. Other strings of digits, such as 007, are codes.
 EXACT_INTEGERS = _reading_of_integers(r"0|-?[1-9]\d{0,18}")
+# pandas writes the id 7 as 7.0 once another is missing, and a database may write 7.00.
+IDS = _reading_of_integers(r"(?:0|-?[1-9]\d{0,18})(?:\.0{1,18})?")
 CODES = Reading("a number", pa.string(), lambda cells: keep_matching(cells, r"\d+"))
 
 DECIMALS = {

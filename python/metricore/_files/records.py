@@ -6,8 +6,9 @@ may hold delimiters and line ends.
 
 from __future__ import annotations
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -15,6 +16,15 @@ import pyarrow.compute as pc
 
 _ODD_QUOTES = re.compile(rb'"(?<!"")(?:"")*+(?!")')
 _TAIL_BYTES = 4096
+
+
+class Block(NamedTuple):
+    """Whole records."""
+
+    text: bytes
+    offset: int  # In the file's text.
+    stored_bytes: int
+    skipped: Sequence[int] = ()  # The rows that are not data, in order.
 
 
 class Record(NamedTuple):
@@ -83,6 +93,22 @@ def stray_quote(text: bytes, delimiter: str) -> int | None:
     if pc.match_substring_regex(pa.scalar(text), f"^{cells.decode()}$").as_py():
         return None
     return next(re.finditer(cells + b"+", text)).end()
+
+
+def may_hold(text: bytes, words: Iterable[str]) -> list[str]:
+    """The lower-case words whose letters are all in the text, in either case.
+
+    Looking for one byte is many times quicker than a search, and rules out most blocks of numbers.
+    """
+
+    @functools.cache
+    def has(letter: str) -> bool:
+        if not letter.isascii():
+            return not is_ascii
+        return letter.encode() in text or letter.upper().encode() in text
+
+    is_ascii = text.isascii()
+    return [word for word in words if all(map(has, word))]
 
 
 def _escaped(delimiter: str) -> bytes:

@@ -4,26 +4,27 @@ from __future__ import annotations
 
 import itertools
 import re
-import reprlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from metricore._files.decoding import Text, count_lines
-from metricore._files.layout import Layout, find_layout, is_binary, starts_as_totals
+from metricore._files.headers import RepeatedHeaders
+from metricore._files.layout import Layout, find_layout, is_binary
 from metricore._files.options import Files
 from metricore._files.paths import File
 from metricore._files.records import (
-    Record,
+    Block,
     end_of_whole_records,
     open_quote,
     split_records,
     stray_quote,
 )
-from metricore._files.sums import adds_up
+from metricore._files.summaries import Summaries
 
 LONGEST_LINE = 1 << 20
 
@@ -32,12 +33,6 @@ _BLANKS = b' \t\r\n",;|'
 _FILLED = re.compile(b"[^%b]" % _BLANKS)
 _LINE = re.compile(rb"[^\r\n]*")
 _UNCLOSED = "opens a quote that is not closed. Close it, or write a quote within a cell twice."
-
-
-class Block(NamedTuple):
-    text: bytes
-    offset: int  # In the file's text.
-    stored_bytes: int
 
 
 def open_sheet(file: File, options: Files) -> Sheet | None:
@@ -66,52 +61,21 @@ class Sheet:
         self.file = text.file
         self.layout = layout
         self.estimated_rows = estimated_rows
-        #: Known once the blocks have been read.
-        self.has_totals: bool | None = False if totals == "keep" else None
-        self._skips_in_doubt = totals == "skip"
+        self.headers, self.summaries = RepeatedHeaders(layout), Summaries(totals)
 
     def blocks(self) -> Iterator[Block]:
-        last = None
-        for block in self._every_block():
-            if _FILLED.search(block.text):
-                if last is not None:
-                    yield last
-                last = block
-        if last is not None:
-            yield self._without_totals(last)
+        """Each knows which of its rows are summaries."""
+        for block, following in itertools.pairwise(itertools.chain(self.all_blocks(), [None])):
+            assert block is not None
+            yield block._replace(skipped=self.summaries.rows_in(self, block, following is None))
 
-    def _without_totals(self, block: Block) -> Block:
-        delimiter = self.layout.delimiter
-        start = end_of_whole_records(block.text.rstrip(_BLANKS), delimiter)
-        before = block._replace(text=block.text[:start] + b"\n")
-        if self.has_totals is None:
-            last = next(split_records(block.text[start:], delimiter), None)
-            self.has_totals = last is not None and self._are_totals(last, start, before)
-        return before if self.has_totals else block
+    def all_blocks(self) -> Iterator[Block]:
+        blocks = (self.headers.without(block, self.text.place) for block in self._every_block())
+        return (block for block in blocks if _FILLED.search(block.text))
 
-    def _are_totals(self, last: Record, start: int, before: Block) -> bool:
-        """It takes both a word and the arithmetic: a real row may have either by chance."""
-        is_named = starts_as_totals(last.cells) and not self.layout.has_rows_like_totals
-        if is_named == self._adds_up(last.cells, is_named, before):
-            return is_named
-        if self._skips_in_doubt:
-            return True
-        sign = "starts like a row of totals" if is_named else "holds the sum of a column above it"
-        raise ValueError(
-            f"{self.text.place(before.offset + start + last.start)}, the last, {sign}: "
-            f"{reprlib.repr(last.cells)}. Remove it, or set totals in mc.Files to 'skip' or 'keep'."
-        )
-
-    def _adds_up(self, row: list[str], is_named: bool, before: Block) -> bool:
-        start = end_of_whole_records(before.text[:-_NEARBY_BYTES], self.layout.delimiter)
-        nearby = Block(before.text[start:], before.offset + start, 0)
-
-        def above(places: list[int]) -> Iterator[pa.Table]:
-            earlier = itertools.takewhile(lambda b: b.offset < before.offset, self._every_block())
-            return (self.cells(block, places) for block in itertools.chain(earlier, [before]))
-
-        row, mark = row[: len(self.layout.names) - self.layout.spare], self.layout.decimal or "."
-        return adds_up(row, is_named, mark, lambda places: [self.cells(nearby, places)], above)
+    def all_cells(self, block: Block) -> pa.Table:
+        named = range(len(self.layout.names) - self.layout.spare)
+        return self.cells(block, named).select(named)
 
     def _every_block(self) -> Iterator[Block]:
         delimiter, offset = self.layout.delimiter, self.layout.start
@@ -146,10 +110,14 @@ class Sheet:
             for column in self._parse(block, range(width), ()).columns:
                 filled = pc.or_(filled, pc.invert(_is_blank(column)))
             table = table.filter(filled)
+        if block.skipped:
+            table = table.take(np.delete(np.arange(table.num_rows), block.skipped))
         return table
 
     def place(self, block: Block, row: int) -> str:
         """As in "Line 12 of loans.csv", for a row of `cells`."""
+        for skipped in block.skipped:
+            row += skipped <= row
         records = itertools.islice(split_records(block.text, self.layout.delimiter), row, None)
         return self.text.place(block.offset + next((record.start for record in records), 0))
 

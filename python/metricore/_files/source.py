@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import dataclasses
 import os
 import re
 import reprlib
@@ -15,8 +16,12 @@ import pyarrow as pa
 
 from metricore._errors import InvalidParameterError
 from metricore._files.ahead import progress_bar, run_ahead
+from metricore._files.layout import is_value
+from metricore._files.options import Files
 from metricore._files.paths import File
-from metricore._files.readings import read_label
+from metricore._files.readings import MISSING, read_label
+from metricore._files.types import width
+from metricore._inputs.versions import unchanged
 from metricore._named.spelling import nearest
 
 T = TypeVar("T")
@@ -62,8 +67,8 @@ class Source(abc.ABC):
         What was assumed or skipped. Complete once the batches have been read.
     """
 
-    def __init__(self, files: list[File], names: Iterable[Iterable[str]]) -> None:
-        self.files = files
+    def __init__(self, files: list[File], names: Iterable[Iterable[str]], options: Files) -> None:
+        self.files, self._options = files, options
         self.notes: list[str] = []
         self.names: list[str] = []
         for file, own in zip(files, names, strict=True):
@@ -116,7 +121,8 @@ class Source(abc.ABC):
         About six times ``batch_bytes`` is held at a time. Call it within `rereading`.
         """
         wanted = self._wanted(columns, kinds)
-        return _gather(self._tables(wanted, batch_bytes, progress), batch_bytes)
+        with self._unchanged():
+            yield from _gather(self._tables(wanted, batch_bytes, progress), batch_bytes)
 
     def rereading(self, work: Callable[[], T]) -> T:
         """The result of ``work``, which reads `batches` into states that it makes itself.
@@ -137,7 +143,8 @@ class Source(abc.ABC):
 
     def schema(self, columns: Iterable[str], *, kinds: Kinds | None = None) -> pa.Schema:
         """That of `batches`."""
-        return self._schema(self._wanted(columns, kinds))
+        with self._unchanged():
+            return self._schema(self._wanted(columns, kinds))
 
     def as_label(self, value: Any, column: str, kind: Kind = "label") -> Any:
         """A label as the column holds it: "yes" is True where its cells are read as yes and no."""
@@ -156,15 +163,43 @@ class Source(abc.ABC):
     def locate(self, row: int) -> str:
         """Where a row of the batches, counted from 0, stands: "line 12 of loans.csv"."""
 
+    def explain_missing(self, row: int, kinds: Kinds) -> str:
+        """A sentence on a cell of that row that is missing by its spelling, if there is one."""
+        for name, text in self._spelled_missing(row, kinds):
+            return (
+                f"The cell {text!r} in the column {name!r} is read as missing. To keep it, set "
+                "missing_values in mc.Files to a list without it, such as ['']."
+            )
+        return ""
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+    @abc.abstractmethod
+    def _spelled_missing(self, row: int, kinds: Kinds) -> Iterator[tuple[str, str]]: ...
 
     @abc.abstractmethod
     def _schema(self, wanted: Kinds) -> pa.Schema: ...
 
     @abc.abstractmethod
     def _tables(self, wanted: Kinds, batch_bytes: int, progress: bool) -> Iterator[pa.Table]: ...
+
+    def _options_for(self, name: str) -> Files:
+        """Writers have a folder name of their own for null, so among other text, NA is a value."""
+        keys = {key for file in self.files for key in file.partition if matching(name, [key])}
+        texts = {file.partition.get(key) or "" for file in self.files for key in keys}
+        others = [text for text in texts if text.lower() not in MISSING]
+        is_text = keys and not (others and all(map(is_value, others)))
+        is_unset = self._options.missing_values is None
+        return (
+            dataclasses.replace(self._options, missing_values=[])
+            if is_text and is_unset
+            else self._options
+        )
+
+    def _unchanged(self) -> contextlib.AbstractContextManager[None]:
+        return unchanged([file.version for file in self.files])
 
     def _wanted(self, columns: Iterable[str], kinds: Kinds | None) -> Kinds:
         names = list(columns)
@@ -209,12 +244,10 @@ def matching(name: str, names: list[str]) -> list[int]:
     return exact or [place for place, other in enumerate(names) if plain_name(other) == plain]
 
 
-def find_column(name: str, names: list[str], file: File) -> int | str:
-    """Its place among the file's own columns, or else its key in the file's partition."""
-    if len(found := matching(name, names)) > 1:
-        raise ValueError(f"{file.name} has {len(found)} columns named {name!r}. Rename them.")
-    if found:
-        return found[0]
+def find_columns(name: str, names: list[str], file: File) -> list[int] | str:
+    """Its places among the file's own columns, or else its key in the file's partition."""
+    if found := matching(name, names):
+        return found
     keys = list(file.partition)
     if found := matching(name, keys):
         return keys[found[0]]
@@ -223,36 +256,11 @@ def find_column(name: str, names: list[str], file: File) -> int | str:
     )
 
 
-def common_type(name: str, types: Mapping[pa.DataType, File]) -> pa.DataType:
-    """That of a column whose type differs from file to file."""
-    if len(types) == 1:
-        return next(iter(types))
-    decoded = [each.value_type if pa.types.is_dictionary(each) else each for each in types]
-    try:
-        schemas = [pa.schema({name: each}) for each in decoded]
-        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
-    except pa.ArrowException:
-        where = " and ".join(f"{each} in {file.name}" for each, file in types.items())
-        raise ValueError(f"The column {name!r} is {where}. Give it one type.") from None
-
-
-def cast_column(column: Any, field: pa.Field, file: File) -> Any:
-    if column.type == field.type:
-        return column
-    try:
-        if pa.types.is_decimal(column.type):
-            column = column.cast(pa.string())  # Arrow's direct cast is not correctly rounded.
-        return column.cast(field.type)
-    except pa.ArrowException as error:
+def one_of(columns: Iterable[T], name: str, file: File) -> T:
+    """A join may leave the same column twice."""
+    first, *others = columns
+    if any(other != first for other in others):
         raise ValueError(
-            f"The column {field.name!r} of {file.name} cannot be read as {field.type} "
-            f"without loss: {error}"
-        ) from None
-
-
-def width(arrow_type: pa.DataType) -> float:
-    """Bytes per value. Text is taken to be short, as ids and labels are."""
-    try:
-        return float(arrow_type.bit_width / 8)
-    except ValueError:
-        return 24
+            f"{file.name} has {len(others) + 1} columns named {name!r}, which differ. Rename them."
+        )
+    return first

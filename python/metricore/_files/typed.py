@@ -10,26 +10,20 @@ from typing import Protocol
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from metricore._extras import import_extra
 from metricore._files.ahead import PIECES_AHEAD
 from metricore._files.guess import Guess
 from metricore._files.options import Files
 from metricore._files.paths import File
-from metricore._files.source import (
-    Kind,
-    Kinds,
-    Piece,
-    Source,
-    Task,
-    cast_column,
-    common_type,
-    find_column,
-    width,
-)
+from metricore._files.source import Kind, Kinds, Piece, Source, Task, find_columns, one_of
+from metricore._files.types import cast_column, common_type, width
 from metricore._runtime import get_num_threads
+from metricore._study.arrow_types import plain_type
 
 Read = Callable[[], pa.Table]
 
 _BUFFER_BYTES = 1 << 20
+_PROBED_ROWS = 1 << 12
 
 
 class TypedFile(Protocol):
@@ -60,7 +54,8 @@ class ParquetFile:
         self.file = file
         with _naming(file), pa.OSFile(file.path) as stream:
             self._metadata = pq.read_metadata(stream)
-            self.schema = self._metadata.schema.to_arrow_schema()
+        with _naming(file), self._open(0) as reader:
+            self.schema = reader.schema_arrow
         self.rows: int = self._metadata.num_rows
 
     def reads(self, names: list[str], most_rows: int) -> Iterator[Read]:
@@ -85,6 +80,7 @@ class ParquetFile:
                 metadata=self._metadata,
                 buffer_size=buffer_size,
                 pre_buffer=buffer_size == 0,
+                coerce_int96_timestamp_unit="us",  # Nanoseconds wrap around beyond the year 2262.
                 page_checksum_verification=True,
             )
 
@@ -101,7 +97,8 @@ class ArrowFile:
             return sum(batch.num_rows for batch in batches)
 
     def reads(self, names: list[str], most_rows: int) -> Iterator[Read]:
-        with self._open([self.schema.names.index(name) for name in names] or [0]) as (_, batches):
+        fields = [place for place, name in enumerate(self.schema.names) if name in names]
+        with self._open(fields or [0]) as (_, batches):
             for batch in batches:
                 batch.validate(full=True)  # The format is memory as it stands: offsets may lie.
                 for start in range(0, batch.num_rows, most_rows):
@@ -122,9 +119,9 @@ class ArrowFile:
 
 class TypedSource(Source):
     def __init__(self, parts: list[TypedFile], options: Files) -> None:
-        super().__init__([part.file for part in parts], (part.schema.names for part in parts))
+        names = (part.schema.names for part in parts)
+        super().__init__([part.file for part in parts], names, options)
         self._parts = parts
-        self._options = options
 
     def estimated_rows(self) -> int:
         return sum(part.rows for part in self._parts)
@@ -136,31 +133,45 @@ class TypedSource(Source):
             row -= part.rows
         return f"the end of {self.title}"
 
+    def _spelled_missing(self, row: int, kinds: Kinds) -> Iterator[tuple[str, str]]:
+        for part in self._parts:
+            for name, kind in kinds.items() if 0 <= row < part.rows else ():
+                key = find_columns(name, part.schema.names, part.file)
+                text = part.file.partition[key] if isinstance(key, str) else None
+                if text and not self._partition_values(name, kind)[part.file].is_valid:
+                    yield name, text
+            row -= part.rows
+
     def _schema(self, wanted: Kinds) -> pa.Schema:
-        return pa.schema({name: self._type(name, kind) for name, kind in wanted.items()})
+        """It says whether pandas wrote the files, whose categories then keep their order."""
+        is_from_pandas = all(b"pandas" in (part.schema.metadata or ()) for part in self._parts)
+        types = {name: self._type(name, kind) for name, kind in wanted.items()}
+        return pa.schema(types, {"pandas": "{}"} if is_from_pandas else None)
 
     def _type(self, name: str, kind: Kind) -> pa.DataType:
         constants = self._partition_values(name, kind)
-        types: dict[pa.DataType, File] = {}
-        for part in self._parts:
-            place = find_column(name, part.schema.names, part.file)
-            own = (
-                part.schema.field(place).type
-                if isinstance(place, int)
-                else constants[part.file].type
-            )
-            types.setdefault(_usable(own), part.file)
-        return common_type(name, types)
+        types = {
+            part: constants[part.file].type
+            if part.file in constants
+            else _own_type(part, name, kind)
+            for part in self._parts
+        }
+        if any(own != types[self._parts[0]] for own in types.values()):
+            # A writer can only guess the type of a column that has no values.
+            types = {
+                p: t for p, t in types.items() if p.file in constants or _has_values(p, name)
+            } or types
+        return common_type(name, [(own, part.file) for part, own in types.items()])
 
     def _partition_values(self, name: str, kind: Kind) -> dict[File, pa.Scalar]:
         """Folder names are text, and are read as a column of a CSV file is."""
-        places = {p.file: find_column(name, p.schema.names, p.file) for p in self._parts}
+        places = {p.file: find_columns(name, p.schema.names, p.file) for p in self._parts}
         keys = {file: key for file, key in places.items() if isinstance(key, str)}
         cells = pa.array([file.partition[key] for file, key in keys.items()], pa.string())
-        guess = Guess(name, kind, self._options, ",", ".")
+        guess = Guess(name, kind, self._options_for(name), ",", ".")
         guess.observe(cells, lambda row: f"The path {list(keys)[row].name}")
         guess.conclude()
-        values, _ = guess.reading.read(cells, self._options.missing_values)
+        values, _ = guess.reading.read(cells, guess.missing)
         return dict(zip(keys, values, strict=True))
 
     def _tables(self, wanted: Kinds, batch_bytes: int, progress: bool) -> Iterator[pa.Table]:
@@ -177,30 +188,50 @@ def _tasks(
     constants: Mapping[str, Mapping[File, pa.Scalar]],
     most_rows: int,
 ) -> Iterator[Task]:
-    file, names = part.file, part.schema.names
-    places = [find_column(name, names, file) for name in schema.names]
+    file, stored = part.file, {name: _stored_names(part, name) for name in schema.names}
     row_bytes = file.size / max(1, part.rows)
 
     def task(read: Read) -> Piece:
         with _naming(file):
             table = read()
         columns = [
-            table[names[place]]
-            if isinstance(place, int)
+            one_of(
+                (table[at] for at, each in enumerate(table.schema.names) if each in own), name, file
+            )
+            if own
             else pa.repeat(constants[name][file], table.num_rows)
-            for name, place in zip(schema.names, places, strict=True)
+            for name, own in stored.items()
         ]
         columns = [cast_column(*pair, file) for pair in zip(columns, schema, strict=True)]
         return Piece(pa.table(columns, schema=schema), table.num_rows * row_bytes)
 
-    own = dict.fromkeys(names[place] for place in places if isinstance(place, int))
     with _naming(file):
-        for read in part.reads(list(own), most_rows):
+        for read in part.reads(
+            [*dict.fromkeys(n for own in stored.values() for n in own)], most_rows
+        ):
             yield functools.partial(task, read)
 
 
-def _usable(arrow_type: pa.DataType) -> pa.DataType:
-    """Databases export plain numbers as decimals."""
-    if pa.types.is_decimal(arrow_type):
-        return pa.int64() if arrow_type.scale == 0 else pa.float64()
-    return arrow_type
+def _stored_names(part: TypedFile, name: str) -> list[str]:
+    """The file's own spellings of a name. There are none for a key of its partition."""
+    names = part.schema.names
+    places = find_columns(name, names, part.file)
+    return [] if isinstance(places, str) else [*dict.fromkeys(names[place] for place in places)]
+
+
+def _own_type(part: TypedFile, name: str, kind: Kind) -> pa.DataType:
+    field = part.schema.field(part.schema.names.index(_stored_names(part, name)[0]))
+    if (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas."):
+        # Arrow sees bare numbers in periods and intervals until pandas has first converted one.
+        pandas = import_extra("pandas", "pandas", f"Reading the column {name!r}")
+        pa.array(pandas.array([], "period[D]"))
+        field = pa.ipc.read_schema(pa.schema([field]).serialize()).field(0)
+    own = plain_type(field.type)
+    is_local = pa.types.is_timestamp(own) and kind in ("date", "month")
+    return pa.timestamp(own.unit) if is_local else own  # Periods are cut in each file's own zone.
+
+
+def _has_values(part: TypedFile, name: str) -> bool:
+    with _naming(part.file):
+        tables = (read() for read in part.reads(_stored_names(part, name), _PROBED_ROWS))
+        return any(table[0].null_count < table.num_rows for table in tables)

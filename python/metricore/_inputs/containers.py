@@ -20,6 +20,11 @@ _CPU = 1
 _HOST_DEVICES = (_CPU, 3, 11)
 
 
+def is_a(value: Any, library: str, *types: str) -> bool:
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, tuple(getattr(module, name) for name in types))
+
+
 def unwrap(values: Any, name: str) -> Numbers | Coded:
     """The container's data, in place where possible. An array may still have any dtype."""
     if isinstance(values, np.ndarray):

@@ -11,7 +11,8 @@ from metricore._inputs import as_labels
 from metricore._inputs.arrays import Array, as_array
 from metricore._named.decisions import Decisions
 from metricore._named.entry import Truth
-from metricore._named.panel import Panel
+from metricore._named.matrices import is_matrix
+from metricore._named.panel import Declared, Panel
 
 if TYPE_CHECKING:
     from metricore._named.metric import Metric
@@ -23,15 +24,18 @@ class BoundMetric:
     It has its own copy of the truth, pickles, and may be called from several threads at once.
     """
 
-    __slots__ = ("_panel", "_score", "_truth", "metric")
+    __slots__ = ("_declared", "_panel", "_score", "_truth", "metric")
 
-    def __init__(self, metric: Metric, truth: Truth) -> None:
-        self.metric, self._truth = metric, truth
-        self._panel = Panel(metric.members, truth)
+    def __init__(self, metric: Metric, truth: Truth, declared: Declared = Declared()) -> None:  # noqa: B008
+        self.metric, self._truth, self._declared = metric, truth, declared
+        self._panel = Panel(metric.members, truth, declared=declared)
         self._score = _quickest_call(metric, self._panel)
 
     def __call__(self, y_pred: Any) -> float:
-        return self._score(y_pred)
+        if getattr(y_pred, "ndim", 0) == 1 or not is_matrix(y_pred):
+            return self._score(y_pred)
+        value: float = self.metric.merge(self._panel.score(y_pred))
+        return value
 
     def many(self, candidates: Any) -> Array:
         """The value of each column of a matrix, in either memory order.
@@ -51,16 +55,16 @@ class BoundMetric:
         return values
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return BoundMetric, (self.metric, self._truth)
+        return BoundMetric, (self.metric, self._truth, self._declared)
 
     def __repr__(self) -> str:
         return f"<{self.metric!r} bound to {self._truth.y_true.shape[0]:,} rows>"
 
 
 def _quickest_call(metric: Metric, panel: Panel) -> Callable[[Any], float]:
+    (task, evaluator), *_ = panel.parts
     if metric.members != (metric,):
         return lambda y_pred: metric.merge(panel.score(y_pred))
-    ((task, evaluator),) = panel.parts
     if task.decisions == Decisions():
         return evaluator.score
     return lambda y_pred: evaluator.score(task.decisions.of(y_pred))

@@ -14,10 +14,12 @@ import numpy as np
 
 from metricore import _metricore
 from metricore._errors import refuse_parameter
-from metricore._inputs import Coded, Numbers, as_scores
-from metricore._inputs.arrays import Array
+from metricore._inputs import Coded, Numbers, as_numbers, as_scores
+from metricore._inputs.arrays import Array, refuse_any
+from metricore._named.class_columns import ClassColumns
 from metricore._named.entry import Column
-from metricore._targets import numbers_of
+from metricore._targets import is_sparse, numbers_of
+from metricore._thresholds.averages import require_probabilities
 from metricore._thresholds.rows import TwoClasses
 
 #: "argmax" is for a column per class: it predicts the class with the highest score.
@@ -27,27 +29,68 @@ Threshold: TypeAlias = float | Literal["argmax"]
 BOTH_CLASSES = np.array([False, True])
 
 
+class MatrixReading(NamedTuple):
+    """How a metric takes a matrix with a column for each class."""
+
+    columns: ClassColumns
+    #: Whether ``y_true`` marks one column in each row, and stands for that column's number.
+    is_one_hot: bool = False
+    #: For a metric of one score: which of two columns is the positive class's.
+    positive: int | None = None
+    #: Whether that score is the difference of the two, as for logits.
+    is_margin: bool = False
+
+    def truth(self, y_true: Any) -> Any:
+        return marked_columns(y_true) if self.is_one_hot else y_true
+
+    def scores(self, matrix: Column, keeps_order: bool) -> Column:
+        if self.positive is None:
+            return matrix if keeps_order else self.columns.in_sorted_order(matrix)
+        if self.is_margin:
+            both = np.asarray(as_numbers(matrix, "y_pred"))
+            _require_finite(both)
+            ours, theirs = both[:, self.positive], both[:, 1 - self.positive]
+            margins: Array = np.subtract(ours, theirs, dtype=np.float64)
+            return margins
+        require_probabilities(matrix)
+        column = np.asarray(numbers_of(matrix))[:, self.positive]
+        return Coded(column, matrix.values) if isinstance(matrix, Coded) else column
+
+
 class Decisions(NamedTuple):
     """What turns a model's output into the input of a family."""
 
     threshold: Threshold | None = None
     #: Whether the truth was reduced to positive or not, which only one column can speak of.
     is_binary: bool = False
-    #: Those of the columns, for "argmax".
-    classes: tuple[Any, ...] = ()
+    reading: MatrixReading | None = None
+    #: Whether the metric takes its columns in any order.
+    keeps_order: bool = False
 
     def of(self, y_pred: Any) -> Any:
-        if not self.is_binary and self.threshold is None:
+        if not self.is_binary and self.threshold is None and self.reading is None:
             return y_pred
         scores = as_scores(y_pred, "y_pred")
+        if self.reading is not None:
+            scores = self.reading.scores(scores, self.keeps_order)
         if self.threshold == "argmax":
-            return _most_likely(scores, self.classes)
+            return _most_likely(scores, self.reading)
         if self.is_binary and scores.shape[1:] not in ((), (1,)):
             raise ValueError(
                 f"y_pred has shape {scores.shape}, and pos_label and threshold are for one column "
                 "of scores. Pass that of the positive class."
             )
         return scores if self.threshold is None else _flagged(scores, self.threshold)
+
+
+def marked_columns(y_true: Any) -> Array:
+    marks = np.asarray(as_numbers(y_true.toarray() if is_sparse(y_true) else y_true, "y_true"))
+    is_marked = marks == 1
+    is_one_hot = (is_marked.sum(axis=1) == 1) & (is_marked | (marks == 0)).all(axis=1)
+    advice = "This metric needs one class in each row. For several labels a row, set threshold."
+    refuse_any("y_true", ~is_one_hot, "not one-hot", advice)
+    columns: Array = is_marked.argmax(axis=1)
+    return columns
 
 
 def checked_threshold(threshold: Any) -> Threshold:
@@ -85,20 +128,22 @@ def _flagged(scores: Column, threshold: float) -> Array:
     return flags
 
 
-def _most_likely(scores: Column, classes: tuple[Any, ...]) -> Column:
-    """Of tied classes, the first."""
-    if scores.shape[1:] != (len(classes),):
-        raise ValueError(
-            f"y_pred has shape {scores.shape}, and y_true has {len(classes)} classes. "
-            "Pass one column for each class, in sorted order."
-        )
+def _most_likely(scores: Column, reading: MatrixReading | None) -> Column:
+    """Of tied classes, the first in sorted order."""
+    if reading is None:
+        raise ValueError(f"y_pred has shape {scores.shape}. Pass one column for each class.")
+    classes, best = reading.columns.sorted_classes, highest_columns(scores)
+    predicted: Column = (
+        Coded(best, classes.tolist()) if classes.dtype.kind == "O" else classes[best]
+    )
+    return predicted
+
+
+def highest_columns(scores: Column) -> Array:
     matrix = np.asarray(numbers_of(scores))
     _require_finite(matrix)
-    best = matrix.argmax(axis=1)
-    if isinstance(classes[0], str):
-        return Coded(best, list(classes))
-    predicted: Array = np.array(classes)[best]
-    return predicted
+    best: Array = matrix.argmax(axis=1)
+    return best
 
 
 def _require_finite(scores: Array) -> None:

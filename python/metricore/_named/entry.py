@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from metricore._errors import UndefinedMetricWarning
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
+from metricore._inputs.precision import InFullPrecision
 from metricore._named.candidates import score_each
 from metricore._table import Tally
 
@@ -106,6 +107,16 @@ class Entry(NamedTuple):
     needs_cutoff: bool = False
     #: Whether ``y_true`` may hold probabilities in place of classes.
     takes_soft_targets: bool = False
+    #: Whether ``y_true`` may be a matrix that marks any number of classes in a row.
+    takes_indicators: bool = False
+    #: Whether the scores of two classes may be two columns, and not only one.
+    takes_two_columns: bool = False
+    #: Whether ``labels`` gives the columns' own order, where scikit-learn's are always sorted.
+    takes_unsorted_columns: bool = False
+    #: Whether the function follows scikit-learn in how it clips and checks probabilities.
+    has_sklearns_precision: bool = False
+    #: The option with which the order of the classes matters.
+    ordinal_with: str | None = None
     #: The range that holds once one of these options is given.
     wider_ranges: Mapping[str, tuple[float, float]] = {}
     #: An option and its value, with which a bounded metric needs the order of the rows.
@@ -134,6 +145,8 @@ class Entry(NamedTuple):
             options = {**options, "sample_weight": truth.sample_weight}
         if self.state == "grouped":
             options = {**options, "group": truth.group}
+        if self.has_sklearns_precision:
+            y_pred = InFullPrecision(y_pred)
         return float(self.function(truth.y_true, y_pred, **options))
 
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from metricore._errors import InvalidParameterError, refuse_parameter
 from metricore._named.boosters import LightGBMMetric, XGBoostMetric
 from metricore._named.bound import BoundMetric
 from metricore._named.catalogue import look_up
-from metricore._named.decisions import Threshold, checked_threshold
+from metricore._named.decisions import MatrixReading, Threshold, checked_threshold
 from metricore._named.entry import Input, State, Target, Truth
+from metricore._named.matrices import is_matrix
 from metricore._named.options import check_options
-from metricore._named.panel import Panel, check_truth, own_copy, read_truth
+from metricore._named.panel import Declared, Panel, check_truth, own_copy, read_truth
 from metricore._named.scorer import Scorer
 from metricore._probability.targets import checked_pos_label
 
@@ -55,7 +56,8 @@ class Metric(abc.ABC):
     def __call__(
         self, y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any = None
     ) -> float:
-        panel = Panel(self.members, read_truth(y_true, sample_weight, group))
+        declared = Declared.of(self.members, y_true, y_pred)
+        panel = Panel(self.members, read_truth(y_true, sample_weight, group), declared=declared)
         value: float = self.merge(panel.score(y_pred))
         return value
 
@@ -72,7 +74,7 @@ class Metric(abc.ABC):
         """
         truth = Truth(*map(own_copy, read_truth(y_true, sample_weight, group)))
         check_truth(truth)
-        return BoundMetric(self, truth)
+        return BoundMetric(self, truth, Declared.of(self.members, y_true))
 
     def scorer(self) -> Scorer:
         """For ``scoring=`` in scikit-learn. As there, the value is negated if lower is better.
@@ -109,9 +111,11 @@ class Metric(abc.ABC):
 class SingleMetric(Metric):
     """An entry of the catalogue, with the user's options."""
 
-    def __init__(self, name: str, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, name: str, options: Mapping[str, Any], reading: MatrixReading | None = None
+    ) -> None:
         entry = look_up(name)
-        self.name, self.options = name, dict(options)
+        self.name, self.options, self.reading = name, dict(options), reading
         self.higher_is_better = entry.higher_is_better
         self.target, self.input = entry.target, entry.input
 
@@ -125,10 +129,15 @@ class SingleMetric(Metric):
             if self.threshold != "argmax":
                 self.pos_label = pos_label
                 passed_on.pop("pos_label", None)
+        if self.threshold == "argmax" and "labels" not in entry.parameters:
+            passed_on.pop("labels", None)  # They only say which classes the columns are for.
         self.entry = entry.with_options(**passed_on)
         self.range, self.state = self.entry.range, self.entry.state
         check_options(name, entry, passed_on)
         is_binary = self.pos_label is not None or self.threshold not in (None, "argmax")
+        #: Whether it matters in which order the classes stand.
+        self.is_ordinal = not is_binary and passed_on.get(entry.ordinal_with or "") is not None
+        self._is_plain = self.threshold is None and self.pos_label is None and not self.is_ordinal
         if is_binary and options.get("labels") is not None:
             raise InvalidParameterError(
                 "pos_label and threshold leave only positive and negative rows, so labels has no "
@@ -145,7 +154,7 @@ class SingleMetric(Metric):
     def __call__(
         self, y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any = None
     ) -> float:
-        if self.threshold is not None or self.pos_label is not None:
+        if not self._is_plain or (getattr(y_pred, "ndim", 0) != 1 and is_matrix(y_pred)):
             return super().__call__(y_true, y_pred, sample_weight, group)
         self.check_roles(sample_weight, group)
         return self.entry.compute(Truth(y_true, sample_weight, group), y_pred)
@@ -170,7 +179,10 @@ class SingleMetric(Metric):
 
     def with_defaults(self, **options: Any) -> SingleMetric:
         """The same metric with further options. Those that it has already stay."""
-        return SingleMetric(self.name, {**options, **self.options})
+        return SingleMetric(self.name, {**options, **self.options}, self.reading)
+
+    def with_reading(self, reading: MatrixReading, options: Mapping[str, Any]) -> SingleMetric:
+        return SingleMetric(self.name, options, reading)
 
     def with_positive(self, positive: Any) -> SingleMetric:
         """Soft targets speak of the class 1 already, and cannot be reduced to positive or not."""
@@ -184,7 +196,7 @@ class SingleMetric(Metric):
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SingleMetric, (self.name, self.options)
+        return SingleMetric, (self.name, self.options, *([self.reading] if self.reading else []))
 
     def __repr__(self) -> str:
         return f"metric({self.name!r}{', ' if self.options else ''}{self.describe_options()})"
@@ -210,6 +222,7 @@ def metric(name: str, **options: Any) -> Metric:
         Keywords of the metric's function. Every metric of class scores also takes ``pos_label``.
         Every metric of labels also takes ``threshold``, and then scores: a number predicts the
         positive class where ``score >= threshold``, and "argmax" the class of the highest column.
+        With "argmax", ``labels`` may list the classes of the columns, in sorted order.
 
     Examples
     --------
@@ -226,3 +239,13 @@ def as_metric(given: str | Metric) -> Metric:
     if not isinstance(given, str | Metric):
         refuse_parameter("A metric", given, "a name such as 'roc_auc', or mc.metric(name, ...)")
     return given if isinstance(given, Metric) else SingleMetric(given, {})
+
+
+def require_one_kind_of_prediction(members: Sequence[SingleMetric]) -> None:
+    """Probabilities would pass for small logits, and give a plausible number."""
+    names = {member.input: member.name for member in members}
+    if "raw_scores" in names and "probabilities" in names:
+        raise ValueError(
+            f"{names['raw_scores']} takes logits or margins, and {names['probabilities']} takes "
+            "probabilities, so no y_pred suits both. Compute them apart, each on its own y_pred."
+        )

@@ -1,4 +1,4 @@
-"""Several metrics against one truth, sorted into the sets that can share their work."""
+"""Scoring predictions against one truth, with several metrics at once."""
 
 from __future__ import annotations
 
@@ -9,120 +9,62 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from metricore import _metricore
-from metricore._errors import refuse_parameter
 from metricore._inputs import Coded, as_labels, as_weights
 from metricore._inputs.arrays import Array
+from metricore._inputs.cells import declared_order
 from metricore._named.candidates import score_each
-from metricore._named.decisions import BOTH_CLASSES, Decisions, mark_positives
-from metricore._named.entry import Entry, Evaluator, Truth
-from metricore._targets import Labels, as_classes, is_sparse
-from metricore._thresholds.rows import TwoClasses
+from metricore._named.class_columns import columns_at, rows_at, rows_without_padding
+from metricore._named.column_names import names_of, places_by_name
+from metricore._named.entry import Evaluator, Truth
+from metricore._named.matrices import are_probabilities, is_matrix, reads_class_columns
+from metricore._named.planner import Planner, Task
+from metricore._named.scales import declared_scale
+from metricore._targets import is_sparse
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
 
-
-class Task(NamedTuple):
-    """Metrics that go to one evaluator, and their ``positions`` among all that were asked for."""
-
-    positions: list[int]
-    entries: list[Entry]
-    truth: Truth
-    decisions: Decisions
-
-    @property
-    def evaluator(self) -> type[Evaluator]:
-        return self.entries[0].evaluator
+Parts = list[tuple[Task, Evaluator]]
 
 
-class Planner:
-    """Reduces the truth to positive or not at most once, however many metrics want that."""
+class Declared(NamedTuple):
+    """What the containers say beside their values."""
 
-    def __init__(self, truth: Truth, column_classes: Any = None) -> None:
-        """``column_classes`` are what a model's columns stand for, where the model says so."""
-        self.truth, self._column_classes = truth, column_classes
-        self._binary_truths: dict[Any, Truth] = {}
+    #: Those of the columns of ``y_true``.
+    names: tuple[Any, ...] = ()
+    #: The ordered categories.
+    scale: list[Any] | None = None
 
-    @functools.cached_property
-    def classes(self) -> Array:
-        return Labels(self.truth.y_true, "y_true").require_classes().classes
-
-    @functools.cached_property
-    def first_two(self) -> TwoClasses:
-        """Unlike ``classes``, this takes no pass over the rows."""
-        return TwoClasses(self.truth.y_true)
-
-    def require_one_positive_class(self, metrics: Sequence[SingleMetric]) -> None:
-        """Left to themselves, some functions take 1 as positive, and others the higher class."""
-        unset = {m.default_positive: m.name for m in metrics if m.default_positive is not None}
-        if len(unset) < 2 or self.truth.y_true.ndim != 1:
-            return
-        low, high = self.first_two.classes
-        if low == 1 != high and len(self.classes) == 2:
-            raise ValueError(
-                f"y_true has the classes {[low, high]}. By default {unset['one']} takes {low} as "
-                f"positive, and {unset['higher']} takes {high}. Set pos_label."
-            )
-
-    def plan(self, metrics: Sequence[SingleMetric]) -> list[Task]:
-        self.require_one_positive_class(metrics)
-        tasks: dict[object, Task] = {}
-        for position, metric in enumerate(metrics):
-            metric.check_roles(self.truth.sample_weight, self.truth.group)
-            entry, truth, decisions = self._settle(metric)
-            key = entry.evaluator, id(truth), decisions
-            task = tasks.setdefault(key, Task([], [], truth, decisions))
-            task.positions.append(position)
-            task.entries.append(entry)
-        return list(tasks.values())
-
-    def _settle(self, metric: SingleMetric) -> tuple[Entry, Truth, Decisions]:
-        entry, threshold = metric.entry, metric.threshold
-        if threshold == "argmax":
-            return entry, self.truth, Decisions(threshold, classes=self._classes_of_columns(entry))
-        is_multilabel = self.truth.y_true.shape[1:] not in ((), (1,))
-        if metric.pos_label is None and (threshold is None or is_multilabel):
-            return entry, self.truth, Decisions(threshold)
-        positive = metric.pos_label
-        if positive is None:
-            self.first_two.require_evident_positive()
-            positive = 1
-        elif isinstance(positive, str) != isinstance(self.first_two.classes[0], str):
-            refuse_parameter("pos_label", positive, f"a class like {self.first_two.classes[0]!r}")
-        if positive not in self._binary_truths:
-            marks = mark_positives(self.first_two, positive)
-            self._binary_truths[positive] = self.truth._replace(y_true=marks)
-        if "labels" in entry.parameters and "average" not in entry.parameters:
-            entry = entry.with_options(labels=BOTH_CLASSES)
-        return entry, self._binary_truths[positive], Decisions(threshold, is_binary=True)
-
-    def _classes_of_columns(self, entry: Entry) -> tuple[Any, ...]:
-        """``labels`` may add classes that the rows lack, or choose some to average over."""
-        if self._column_classes is not None:
-            return tuple(np.asarray(self._column_classes).tolist())
-        labels = entry.options.get("labels")
-        listed = [] if labels is None else as_classes(labels).tolist()
-        present = self.classes.tolist()
-        if listed and isinstance(listed[0], str) != isinstance(present[0], str):
-            refuse_parameter("labels", labels, f"classes like {present[0]!r}")
-        return tuple(sorted({*present, *listed}))
+    @classmethod
+    def of(cls, metrics: Sequence[SingleMetric], y_true: Any, y_pred: Any = None) -> Declared:
+        if not any(metric.is_ordinal and "labels" not in metric.options for metric in metrics):
+            return cls(names_of(y_true))
+        return cls(names_of(y_true), declared_scale(*map(declared_order, (y_true, y_pred))))
 
 
 class Panel:
-    """The evaluators of a plan, as one."""
+    """The evaluators of a plan, as one. A matrix of predictions gets a plan of its own."""
 
     def __init__(
-        self, metrics: Sequence[SingleMetric], truth: Truth, column_classes: Any = None
+        self,
+        metrics: Sequence[SingleMetric],
+        truth: Truth,
+        column_classes: Any = None,
+        declared: Declared = Declared(),  # noqa: B008
     ) -> None:
-        self._size = len(metrics)
-        self.parts = [
-            (task, task.evaluator(task.entries, task.truth))
-            for task in Planner(truth, column_classes).plan(metrics)
-        ]
+        """``column_classes`` are what a model's columns stand for, where the model says so."""
+        self._metrics, self._planner = metrics, Planner(truth)
+        self._column_classes, self._declared = column_classes, declared
+        self._for_matrices: dict[object, tuple[Array | None, Parts]] = {}
+
+    @functools.cached_property
+    def parts(self) -> Parts:
+        return self._parts(self._planner, self._metrics)
 
     def score(self, y_pred: Any) -> list[float]:
-        values = [0.0] * self._size
-        for task, evaluator in self.parts:
+        y_pred, parts = self._for_matrix(y_pred) if is_matrix(y_pred) else (y_pred, self.parts)
+        values = [0.0] * len(self._metrics)
+        for task, evaluator in parts:
             state = evaluator.read(task.decisions.of(y_pred))
             for index, position in enumerate(task.positions):
                 values[position] = evaluator.finish(state, index)
@@ -132,11 +74,39 @@ class Panel:
         """A row per candidate and a column per metric."""
         has_threshold = any(task.decisions.threshold is not None for task, _ in self.parts)
         if has_threshold or candidates.ndim != 2:
-            return score_each(candidates, self.score, self._size)
-        values = np.empty((candidates.shape[-1], self._size))
+            return score_each(candidates, self.score, len(self._metrics))
+        values = np.empty((candidates.shape[-1], len(self._metrics)))
         for task, evaluator in self.parts:
             values[:, task.positions] = evaluator.score_columns(candidates)
         return values
+
+    def _parts(self, planner: Planner, metrics: Sequence[SingleMetric]) -> Parts:
+        if (scale := self._declared.scale) is not None:
+            metrics = [m.with_defaults(labels=scale) if m.is_ordinal else m for m in metrics]
+        return [(task, task.evaluator(task.entries, task.truth)) for task in planner.plan(metrics)]
+
+    def _for_matrix(self, y_pred: Any) -> tuple[Any, Parts]:
+        names, planner = names_of(y_pred), self._planner
+        if names and self._declared.names:
+            y_pred = columns_at(
+                as_labels(y_pred, "y_pred"), places_by_name(names, self._declared.names)
+            )
+        if not any(reads_class_columns(metric, planner.has_indicators) for metric in self._metrics):
+            return y_pred, self.parts
+        matrix = as_labels(y_pred, "y_pred")
+        if not is_matrix(matrix) or len(matrix) != planner.truth.y_true.shape[0]:
+            return matrix, self.parts  # The metric says what is wrong.
+        count = matrix.shape[1]
+        key = count, names, count == 2 and are_probabilities(matrix)
+        if key not in self._for_matrices:
+            listed = (self._column_classes, *(m.options.get("labels") for m in self._metrics))
+            kept = rows_without_padding(planner.truth, count, listed)
+            if kept is not None:
+                planner = Planner(Truth(*(rows_at(column, kept) for column in planner.truth)))
+            metrics = planner.for_matrix(self._metrics, matrix, names, self._column_classes)
+            self._for_matrices[key] = kept, self._parts(planner, metrics)
+        kept, parts = self._for_matrices[key]
+        return rows_at(matrix, kept), parts
 
 
 def read_truth(y_true: Any, sample_weight: Any, group: Any) -> Truth:

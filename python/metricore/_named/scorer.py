@@ -8,7 +8,8 @@ import numpy as np
 
 from metricore._errors import refuse_parameter
 from metricore._named.outputs import needed_output, score_output
-from metricore._named.panel import Planner, read_truth
+from metricore._named.panel import read_truth
+from metricore._named.planner import Planner
 from metricore._targets import describe
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metricore._errors import check_flag, refuse_parameter, warn
+from metricore._inputs.precision import with_epsilon
 from metricore._probability.sums import LossSums, log_loss_sums, per_weight, squared_error_sums
 
 
@@ -21,7 +22,9 @@ def log_loss(
 ) -> float:
     """Cross-entropy: the mean of ``-log(p)``, where ``p`` is the true class's probability.
 
-    ``p`` is first clipped to ``[eps, 1 - eps]``, with the machine epsilon of ``y_proba``'s dtype.
+    ``p`` is first clipped to ``[eps, 1 - eps]``. As in scikit-learn, ``eps`` is the machine epsilon
+    of ``y_proba``'s NumPy dtype, and float64's for any other container. The named metric
+    "log_loss" always takes float64's.
 
     Parameters
     ----------
@@ -50,7 +53,8 @@ def log_loss(
     0.693147
     """
     normalize = check_flag("normalize", normalize)
-    sums = log_loss_sums(y_true, either_name(y_proba, y_pred), sample_weight, labels)
+    y_proba, epsilon = with_epsilon(either_name(y_proba, y_pred))
+    sums = log_loss_sums(y_true, y_proba, sample_weight, labels, epsilon)
     return per_weight(sums.total, sums.weight) if normalize else sums.total
 
 
@@ -95,7 +99,8 @@ def brier_score_loss(
     is_auto = isinstance(scale_by_half, str) and scale_by_half == "auto"
     if not (is_auto or isinstance(scale_by_half, bool | np.bool_)):
         refuse_parameter("scale_by_half", scale_by_half, "True, False or 'auto'")
-    sums = squared_error_sums(y_true, y_proba, sample_weight, pos_label, labels)
+    y_proba, epsilon = with_epsilon(y_proba)
+    sums = squared_error_sums(y_true, y_proba, sample_weight, pos_label, labels, epsilon)
     return finish_brier(sums, scale_by_half)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from metricore._errors import warn
 from metricore._inputs import Numbers, as_labels, as_numbers, as_weights
 from metricore._inputs.arrays import is_one_column
+from metricore._inputs.precision import with_epsilon
 from metricore._probability.losses import either_name
 from metricore._probability.sums import (
     LossSums,
@@ -46,10 +47,11 @@ def d2_log_loss_score(
     >>> round(mc.d2_log_loss_score([0, 1], [0.25, 0.75]), 6)  # 1 - log(3/4) / log(1/2)
     0.584963
     """
-    probabilities = as_numbers(either_name(y_proba, y_pred), "y_proba")
+    y_proba, epsilon = with_epsilon(either_name(y_proba, y_pred))
+    probabilities = as_numbers(y_proba, "y_proba")
     if _has_too_few_rows(y_true, probabilities, sample_weight):
         return math.nan
-    return finish_d2_log_loss(log_loss_sums(y_true, probabilities, sample_weight, labels))
+    return finish_d2_log_loss(log_loss_sums(y_true, probabilities, sample_weight, labels, epsilon))
 
 
 def d2_brier_score(
@@ -80,10 +82,11 @@ def d2_brier_score(
     0.75
     """
     pos_label = checked_pos_label(pos_label)
+    y_proba, epsilon = with_epsilon(y_proba)
     probabilities = as_numbers(y_proba, "y_proba")
     if _has_too_few_rows(y_true, probabilities, sample_weight):
         return math.nan
-    sums = squared_error_sums(y_true, probabilities, sample_weight, pos_label, labels)
+    sums = squared_error_sums(y_true, probabilities, sample_weight, pos_label, labels, epsilon)
     return finish_d2_brier(sums)
 
 

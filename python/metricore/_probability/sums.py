@@ -9,11 +9,10 @@ from typing import Any, NamedTuple, TypeAlias
 from metricore._errors import warn
 from metricore._inputs import Numbers, as_labels, as_numbers, as_weights
 from metricore._inputs.arrays import is_one_column
+from metricore._inputs.precision import FULL_EPSILON
 from metricore._metricore import probability as _core
 from metricore._probability import targets
 from metricore._probability.targets import BinaryTarget, BinaryTruth
-
-_EPSILON = 2.0**-52
 
 #: For each class, the weight of its rows and that of all the others.
 SplitWeight: TypeAlias = list[tuple[float, float]]
@@ -36,33 +35,47 @@ def per_weight(total: float, weight: float) -> float:
     return total / weight
 
 
-def log_loss_sums(y_true: Any, y_proba: Any, sample_weight: Any, labels: Any) -> LossSums:
+def log_loss_sums(
+    y_true: Any, y_proba: Any, sample_weight: Any, labels: Any, epsilon: float | None = None
+) -> LossSums:
+    """``epsilon`` is as from `with_epsilon`."""
     probabilities, weights = as_numbers(y_proba, "y_proba"), as_weights(sample_weight)
     truth = as_labels(y_true, "y_true")
     if not is_one_column(probabilities):
-        return _multiclass_sums(_core.multiclass_log_loss, truth, probabilities, weights, labels)
+        return _multiclass_sums(
+            _core.multiclass_log_loss, truth, probabilities, weights, labels, epsilon
+        )
     if is_one_column(truth):
         target = BinaryTruth(truth).by_order(targets.probability_labels(labels), "y_proba")
     else:
         target = targets.second_of_two(targets.indicator(truth, labels))
-    return binary_log_loss_sums(target, probabilities, weights)
+    return binary_log_loss_sums(target, probabilities, weights, epsilon)
 
 
 def binary_log_loss_sums(
-    target: BinaryTarget, probabilities: Numbers, weights: Numbers | None
+    target: BinaryTarget,
+    probabilities: Numbers,
+    weights: Numbers | None,
+    epsilon: float | None = None,
 ) -> LossSums:
-    return _binary_sums(*_core.binary_log_loss(target, probabilities, weights, "y_proba"))
+    sums = _core.binary_log_loss(target, probabilities, weights, epsilon or FULL_EPSILON)
+    return _binary_sums(*sums)
 
 
 def squared_error_sums(
-    y_true: Any, y_proba: Any, sample_weight: Any, pos_label: Any, labels: Any
+    y_true: Any,
+    y_proba: Any,
+    sample_weight: Any,
+    pos_label: Any,
+    labels: Any,
+    epsilon: float | None = None,
 ) -> LossSums:
     """The squares are summed over classes, both of them for a single column."""
     pos_label = targets.checked_pos_label(pos_label)
     probabilities, weights = as_numbers(y_proba, "y_proba"), as_weights(sample_weight)
     if not is_one_column(probabilities):
         sum_rows = _core.multiclass_squared_error
-        return _multiclass_sums(sum_rows, y_true, probabilities, weights, labels)
+        return _multiclass_sums(sum_rows, y_true, probabilities, weights, labels, epsilon)
     target = BinaryTruth(y_true).by_pos_label(pos_label)
     total, *rest = _core.binary_squared_error(target, probabilities, weights, "y_proba")
     return _binary_sums(2 * total, *rest)
@@ -74,8 +87,8 @@ def base_rate_log_loss(split: SplitWeight, weight: float) -> float:
     def loss(inside: float, outside: float) -> float:
         share = per_weight(inside, weight)
         if share > 0.5:
-            return -math.log1p(-max(outside / weight, _EPSILON))
-        return -math.log(max(share, _EPSILON))
+            return -math.log1p(-max(outside / weight, FULL_EPSILON))
+        return -math.log(max(share, FULL_EPSILON))
 
     return math.fsum(inside * loss(inside, outside) for inside, outside in split)
 
@@ -89,11 +102,14 @@ def _binary_sums(total: float, weight: float, negative: float, positive: float) 
 
 
 def _multiclass_sums(
-    sum_rows: Callable[[Any, Numbers, Numbers | None], tuple[float, float, int | None]],
+    sum_rows: Callable[
+        [Any, Numbers, Numbers | None, float | None], tuple[float, float, int | None]
+    ],
     y_true: Any,
     probabilities: Numbers,
     weights: Numbers | None,
     labels: Any,
+    epsilon: float | None,
 ) -> LossSums:
     column = as_labels(y_true, "y_true")
     one_class_per_row = is_one_column(column)
@@ -102,7 +118,7 @@ def _multiclass_sums(
         if one_class_per_row
         else targets.indicator(column, labels)
     )
-    total, weight, unnormalized_row = sum_rows(truth, probabilities, weights)
+    total, weight, unnormalized_row = sum_rows(truth, probabilities, weights, epsilon)
     warn_of_unnormalized("y_proba", unnormalized_row)
 
     def split_weight() -> SplitWeight:

@@ -12,7 +12,7 @@ import numpy as np
 from metricore._named.entry import Truth
 from metricore._named.families.ranking import GroupEvaluator, QueryEvaluator
 from metricore._named.metric import SingleMetric
-from metricore._named.panel import Planner
+from metricore._named.planner import Planner
 from metricore._streaming.state import require_stored
 from metricore._table import Tally
 

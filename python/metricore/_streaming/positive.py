@@ -8,7 +8,7 @@ from metricore._inputs import as_labels
 from metricore._inputs.arrays import Array
 from metricore._named.entry import Truth
 from metricore._named.metric import SingleMetric
-from metricore._named.panel import Planner
+from metricore._named.planner import Planner
 from metricore._streaming.classes import NO_CLASSES, joined_classes
 from metricore._streaming.state import Batch, Change
 from metricore._targets import as_classes

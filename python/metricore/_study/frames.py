@@ -14,12 +14,9 @@ import numpy as np
 
 from metricore._errors import InvalidParameterError
 from metricore._inputs.arrays import Array
+from metricore._inputs.cells import Order, declared_order
+from metricore._inputs.containers import is_a as is_a
 from metricore._named.spelling import nearest
-
-
-def is_a(value: Any, library: str, *types: str) -> bool:
-    module = sys.modules.get(library)
-    return module is not None and isinstance(value, tuple(getattr(module, name) for name in types))
 
 
 class Frame:
@@ -46,19 +43,43 @@ class Frame:
             raise InvalidParameterError(
                 f"{role} is of type {type(name).__name__}. Pass the name of a column of data."
             )
-        if (count := self.names.count(name)) == 0:
+        if name not in self.names:
             advice = nearest(name, self.names, f"It has {reprlib.repr(self.names)}.")
             raise ValueError(
                 f"{role} is {reprlib.repr(name)}, and data has no such column. {advice}"
             )
-        if count > 1:
-            raise ValueError(f"{role} is {name!r}, and data has {count} such columns. Rename them.")
-        column = self._data[name]
+        column = self._data[name] if self.names.count(name) == 1 else self._one_of_twins(name, role)
         if not hasattr(column, "__len__") or isinstance(column, str | bytes):
             raise InvalidParameterError(
                 f"The column {name!r} is of type {type(column).__name__}. Pass one value per row."
             )
+        if is_a(getattr(column, "array", None), "pandas.arrays", "ArrowExtensionArray"):
+            column = column.array.__arrow_array__()
+        if is_a(column, "pyarrow", "Array", "ChunkedArray"):
+            from metricore._study.arrow_types import readable
+
+            return readable(column, name, is_key=role in ("by", "group", "cluster"))
         return column
+
+    def order_of(self, column: Any) -> Order | None:
+        """pandas keeps the order of any categories. Other libraries' are mostly that of arrival."""
+        if is_a(getattr(column, "type", None), "pyarrow", "DictionaryType"):
+            metadata = getattr(getattr(self._data, "schema", None), "metadata", None)
+            if not (column.type.ordered or b"pandas" in (metadata or ())):
+                return None
+        return declared_order(column)
+
+    def _one_of_twins(self, name: Any, role: str) -> Any:
+        """A join may leave the same column twice."""
+        places = [place for place, other in enumerate(self.names) if other == name]
+        is_pandas = is_a(self._data, "pandas", "DataFrame")
+        first, *others = (self._data.iloc[:, at] if is_pandas else self._data[at] for at in places)
+        if not all(first.equals(other) for other in others):
+            raise ValueError(
+                f"{role} is {name!r}, and data has {len(places)} such columns, which differ. "
+                "Rename them."
+            )
+        return first
 
 
 def _describe(data: Any) -> str:

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metricore._errors import check_choice, refuse_parameter
+from metricore._inputs import as_labels, as_weights
 from metricore._inputs.arrays import Array
+from metricore._inputs.cells import Order, plain_value
+from metricore._named.class_columns import rows_without_padding
+from metricore._named.column_names import places_by_name
 from metricore._named.decisions import checked_threshold
-from metricore._named.metric import Metric, SingleMetric, as_metric
-from metricore._probability.targets import checked_pos_label
+from metricore._named.entry import Truth
+from metricore._named.matrices import is_matrix
+from metricore._named.metric import Metric, SingleMetric, as_metric, require_one_kind_of_prediction
+from metricore._probability.targets import checked_pos_label, distinct_labels
 from metricore._study.frames import Frame, is_a, missing_rows, take_rows
 
 
@@ -22,21 +29,31 @@ class Census(NamedTuple):
     rows: int = 0
     kept: int = 0
     missing: Mapping[Any, int] = {}
+    #: The rows that are left out as padding, such as those of the label -100.
+    padding: int = 0
 
     def plus(self, other: Census) -> Census:
         names = {**self.missing, **other.missing}
         missing = {name: self.missing.get(name, 0) + other.missing.get(name, 0) for name in names}
-        return Census(self.rows + other.rows, self.kept + other.kept, missing)
+        return Census(
+            self.rows + other.rows, self.kept + other.kept, missing, self.padding + other.padding
+        )
 
     def notes(self) -> list[str]:
         """It refuses a table that has no row left."""
         if self.rows == 0:
             raise ValueError("data is empty. A metric needs at least one row.")
         where = ", ".join(f"{count:,} in {name!r}" for name, count in self.missing.items() if count)
+        if self.kept == 0 and self.padding:
+            raise ValueError("sample_weight is zero in every row. Give at least one row a weight.")
         if self.kept == 0:
             raise ValueError(f"Every row has a missing value ({where}). Leave out a column.")
-        dropped = f"Dropped {self.rows - self.kept:,} of {self.rows:,} rows for missing values"
-        return [f"{dropped}: {where}."] if where else []
+        dropped = f"Dropped {self.rows - self.kept - self.padding:,} of {self.rows:,} rows"
+        notes = [f"{dropped} for missing values: {where}."] if where else []
+        padding = (
+            f"Left out {self.padding:,} of {self.rows:,} rows as padding, which has no weight."
+        )
+        return notes + [padding] * bool(self.padding)
 
 
 class Selection(NamedTuple):
@@ -46,6 +63,13 @@ class Selection(NamedTuple):
     census: Census
     #: The numbers of the rows that are left, if any were dropped.
     kept: Array | None = None
+    #: The categories of the classes and slices, where a column declares them.
+    orders: Mapping[Any, Order] = {}
+
+    def only(self, rows: Array, **counts: Any) -> Selection:
+        columns = {name: take_rows(column, rows) for name, column in self.columns.items()}
+        kept = rows if self.kept is None else self.kept[rows]
+        return Selection(columns, self.census._replace(kept=len(rows), **counts), kept, self.orders)
 
 
 class Request:
@@ -77,17 +101,24 @@ class Request:
         cluster: Any = None,
         pos_label: Any = None,
         threshold: Any = None,
+        labels: Any = None,
         missing: str = "raise",
     ) -> None:
         check_choice("missing", missing, ("raise", "drop"))
         self.drops_missing = missing == "drop"
-        self.pos_label = checked_pos_label(pos_label)
+        self.pos_label = plain_value(checked_pos_label(pos_label))
+        self.labels = None if labels is None else distinct_labels(labels).tolist()
         self.threshold = None if threshold is None else checked_threshold(threshold)
         self.metrics = named_metrics(metrics)
         self.members = [member for metric in self.metrics.values() for member in metric.members]
-        self.models = _model_columns(y_pred)
+        require_one_kind_of_prediction(self.members)
+        self.models, truths = _model_columns(y_pred), _as_list(y_true, "y_true")
+        for model, names in self.models.items():
+            listed = self.labels or []
+            places = places_by_name(listed if len(listed) == len(names) else names, truths)
+            self.models[model] = [names[place] for place in places]
         self.roles = {
-            "y_true": _as_list(y_true, "y_true"),
+            "y_true": truths,
             "y_pred": [name for names in self.models.values() for name in names],
             "by": [] if by is None or (isinstance(by, list) and not by) else _as_list(by, "by"),
             "sample_weight": [] if sample_weight is None else [sample_weight],
@@ -98,6 +129,20 @@ class Request:
     @property
     def names(self) -> list[Any]:
         return [*dict.fromkeys(name for names in self.roles.values() for name in names)]
+
+    def convert_classes(self, convert: Callable[[Any], Any]) -> None:
+        """Those in ``pos_label`` and ``labels``, the metrics' own included."""
+
+        def converted(options: Mapping[str, Any]) -> dict[str, Any]:
+            pos_label, labels = options.get("pos_label"), options.get("labels")
+            found = {} if pos_label is None else {"pos_label": convert(pos_label)}
+            return found | ({} if labels is None else {"labels": [*map(convert, labels)]})
+
+        own = converted({"pos_label": self.pos_label, "labels": self.labels})
+        self.pos_label, self.labels = own.get("pos_label"), own.get("labels")
+        self.members = [
+            SingleMetric(m.name, m.options | converted(m.options)) for m in self.members
+        ]
 
     def columns_of(self, data: Any) -> dict[Any, Any]:
         frame, roles = Frame(data), self.roles.items()
@@ -110,16 +155,48 @@ class Request:
         lengths = {name: len(column) for name, column in columns.items()}
         if len(set(lengths.values())) > 1:
             raise ValueError(f"The columns differ in length: {lengths}. Pass one value per row.")
-        rows = max(lengths.values())
-        if not (self.drops_missing and rows):
-            return Selection(columns, Census(rows, rows))
-        masks = {name: missing_rows(column) for name, column in columns.items()}
-        counts = {name: int(np.count_nonzero(mask)) for name, mask in masks.items()}
-        if not any(counts.values()):
-            return Selection(columns, Census(rows, rows, counts))
-        kept = np.flatnonzero(~np.logical_or.reduce([masks[n] for n in counts if counts[n]]))
-        columns = {name: take_rows(column, kept) for name, column in columns.items()}
-        return Selection(columns, Census(rows, len(kept), counts), kept)
+        rows, order_of = max(lengths.values()), Frame(data).order_of
+        ordered = (name for role in ("y_true", "y_pred", "by") for name in self.roles[role])
+        orders = {name: order for name in ordered if (order := order_of(columns[name]))}
+        selection = Selection(columns, Census(rows, rows), None, orders)
+        if self.drops_missing and rows:
+            selection = _without_missing(selection)
+        return self._without_padding(selection)
+
+    def _without_padding(self, selection: Selection) -> Selection:
+        """Where a model has a column for each class, a label such as -100 must not claim one."""
+        roles, columns = self.roles, selection.columns
+        count = max(
+            math.prod([len(own), *_row_shape(columns[own[0]])]) for own in self.models.values()
+        )
+        has_classes = any(m.target == "classes" and m.input != "clusters" for m in self.members)
+        if not (has_classes and count > 1 and roles["sample_weight"] and len(roles["y_true"]) == 1):
+            return selection
+        try:
+            y_true, weights = (columns[roles[role][0]] for role in ("y_true", "sample_weight"))
+            truth = Truth(as_labels(y_true, "y_true"), as_weights(weights))
+        except ValueError:
+            return selection  # Reading the columns says what is wrong, and where.
+        listed = [self.labels, *(member.options.get("labels") for member in self.members)]
+        kept = rows_without_padding(truth, count, listed)
+        return selection if kept is None else selection.only(kept, padding=len(y_true) - len(kept))
+
+
+def _row_shape(column: Any) -> tuple[int, ...]:
+    return (
+        (len(column[0]),)
+        if isinstance(column, list) and is_matrix(column)
+        else tuple(getattr(column, "shape", ())[1:])
+    )
+
+
+def _without_missing(selection: Selection) -> Selection:
+    masks = {name: missing_rows(column) for name, column in selection.columns.items()}
+    counts = {name: int(np.count_nonzero(mask)) for name, mask in masks.items()}
+    if not any(counts.values()):
+        return selection._replace(census=selection.census._replace(missing=counts))
+    is_missing = np.logical_or.reduce([masks[name] for name in counts if counts[name]])
+    return selection.only(np.flatnonzero(~is_missing), missing=counts)
 
 
 def _as_list(given: Any, role: str) -> list[Any]:

@@ -11,10 +11,12 @@ import numpy as np
 from metricore import _metricore
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array, refuse_missing
+from metricore._inputs.cells import Order, plain_value, with_values
 from metricore._inputs.containers import unwrap
 from metricore._metricore.named import SlicedRows
 from metricore._named.entry import Truth
 from metricore._study.frames import is_a, is_missing, take_rows
+from metricore._study.request import Request, Selection
 from metricore._targets import Labels
 
 #: Each has rows of its own in the result, which are Python objects.
@@ -45,7 +47,7 @@ class Slices:
         self._arranged: dict[int, tuple[Any, Any]] = {}
         if not by:
             return
-        names = [f"The by column {name!r}" for name in by]
+        names = list(map(_subject, by))
         keys = list(map(read_key, by.values(), names))
         ids, split = _merge([key.ids for key in keys], names)
         self._core = SlicedRows(ids, names[0])
@@ -80,7 +82,7 @@ class Slices:
         if column.ndim != 1:
             flat = column.reshape(len(column), -1)
             return np.stack([self.arrange(part) for part in flat.T]).T.reshape(column.shape)
-        if column.dtype == np.float16:  # Its precision sets where log loss clips.
+        if column.dtype == np.float16:  # The core would widen it.
             return self._core.arrange(column.view(np.uint16)).view(np.float16)
         return self._core.arrange(column)
 
@@ -135,32 +137,45 @@ def _merge(
     return merged, split
 
 
-def read_key(column: Any, name: str) -> Key:
+def read_key(column: Any, name: str, order: Order | None = None) -> Key:
+    """By default, values are in their own order."""
     if isinstance(column, Key):
         return column
     if is_a(column, "pandas", "Series", "Index", "Categorical"):
         array = getattr(column, "array", column)
         if is_a(array, "pandas", "Categorical"):
             refuse_missing(name, array.isna())
-            return by_rank(array.codes, array.categories.tolist())
+            return _by_value(Coded(array.codes, array.categories.tolist()), name, order)
         if hasattr(array, "asi8"):  # Times and periods, which NumPy would see as objects.
             refuse_missing(name, array.isna())
             return _by_example(array.asi8, column, name)
-    if is_a(column, "polars", "Series") and is_a(column.dtype, "polars", "Enum"):
-        return by_rank(read_key(column.to_physical(), name).ids, list(column.dtype.categories))
 
     data = unwrap(column, name)
     if data.ndim != 1:
         raise ValueError(f"{name} has shape {data.shape}. Pass one value per row.")
+    if order is not None and not isinstance(data, Coded):
+        data = np.array(column.to_pylist(), object)  # An Arrow dictionary of numbers or times.
     if isinstance(data, np.ndarray) and data.dtype.kind in "mM":
         refuse_missing(name, np.isnat(data))
         return _by_example(data.astype(np.int64), column, name)
     if isinstance(data, np.ndarray) and (data.dtype.kind not in "biuf" or data.itemsize > 8):
         data = encode(data, name)
     if isinstance(data, Coded):
-        return _by_value(data, name)
+        return _by_value(data, name, order)
     plain = {"b": bool, "f": float}.get(data.dtype.kind, int)
     return Key(data, lambda ids: list(map(plain, ids)))
+
+
+def read_by(selection: Selection, request: Request) -> Slices:
+    keys = {
+        name: read_key(selection.columns[name], _subject(name), selection.orders.get(name))
+        for name in request.roles["by"]
+    }
+    return Slices(keys, selection.census.kept)
+
+
+def _subject(name: Any) -> str:
+    return f"The by column {name!r}"
 
 
 def encode(array: Array, name: str) -> Coded:
@@ -173,22 +188,25 @@ def encode(array: Array, name: str) -> Coded:
         raise ValueError(f"{name} holds containers ({error}). Pass one value per row.") from error
 
 
-def by_rank(ranks: Numbers, values: list[Any]) -> Key:
+def _by_rank(ranks: Numbers, values: list[Any]) -> Key:
     return Key(ranks, lambda ids: [values[int(rank)] for rank in ids], values)
 
 
-def _by_value(coded: Coded, name: str) -> Key:
+def _by_value(coded: Coded, name: str, declared: Order | None) -> Key:
+    coded = with_values(coded, plain_value)
     values = coded.values
-    if any(missing := list(map(is_missing, values))):
+    if any(missing := [type(value) is not str and is_missing(value) for value in values]):
         refuse_missing(name, np.array(missing)[coded.codes])
     present = list(itertools.compress(range(len(values)), np.logical_not(missing)))
+    rank_of = {value: rank for rank, value in enumerate(declared.values)} if declared else None
+    keys: list[Any] = values if rank_of is None else list(map(rank_of.get, values))
     try:
-        order = sorted(present, key=values.__getitem__)
+        order = sorted(present, key=keys.__getitem__)
     except TypeError:  # Values of several types have no order of their own.
         order = sorted(present, key=lambda code: (type(values[code]).__name__, str(values[code])))
     ranks = np.zeros(len(values), np.min_scalar_type(len(values)))
     ranks[order] = np.arange(len(order))
-    return by_rank(ranks.take(coded.codes), [values[code] for code in order])
+    return _by_rank(ranks.take(coded.codes), [values[code] for code in order])
 
 
 def _by_example(ticks: Array, column: Any, name: str) -> Key:
@@ -198,4 +216,4 @@ def _by_example(ticks: Array, column: Any, name: str) -> Key:
     rows = np.empty(len(labels.classes), np.intp)
     rows[codes] = np.arange(len(codes))
     examples = take_rows(column, rows)
-    return by_rank(codes, examples.to_pylist() if hasattr(examples, "to_pylist") else [*examples])
+    return _by_rank(codes, examples.to_pylist() if hasattr(examples, "to_pylist") else [*examples])

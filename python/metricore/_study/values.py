@@ -12,7 +12,7 @@ from metricore._errors import collecting_warnings
 from metricore._inputs.arrays import Array
 from metricore._named.entry import Entry, Evaluator, Truth
 from metricore._named.metric import SingleMetric
-from metricore._named.panel import Task
+from metricore._named.planner import Task
 from metricore._study.study import Study, naming
 from metricore._table import Table, Tally
 

@@ -11,6 +11,7 @@ from metricore._inputs import Coded, Numbers, as_numbers, as_weights
 from metricore._inputs.arrays import Array, refuse_any
 from metricore._metricore import thresholds as _core
 from metricore._metricore.labels import first_two_classes
+from metricore._metricore.probability import rounding_tolerance
 from metricore._targets import Labels, as_classes, describe, numbers_of, target_type
 from metricore._thresholds.rows import needing_both_classes, needing_positives
 
@@ -26,6 +27,7 @@ def roc_auc(
     max_fpr: float,
     multi_class: str,
     labels: Any,
+    may_be_rounded: bool,
 ) -> Any:
     if has_several_columns(y_true):
         return _over_labels(
@@ -36,7 +38,7 @@ def roc_auc(
         raise ValueError("max_fpr is for two classes or for labels. Leave it out here.")
     if multi_class == "raise":
         raise ValueError("y_true has several classes. Set multi_class to 'ovr' or 'ovo'.")
-    require_probabilities(y_score)
+    require_probabilities(y_score, may_be_rounded)
     micro = ("micro",) if multi_class == "ovr" else ()
     check_choice("average", average, ("macro", "weighted", *micro, None))
     if multi_class == "ovo" and average is None:
@@ -67,10 +69,12 @@ def average_precision(
     return _over_classes(codes, y_score, sample_weight, average, None)
 
 
-def require_probabilities(y_score: Numbers | Coded) -> None:
+def require_probabilities(y_score: Numbers | Coded, may_be_rounded: bool = True) -> None:
     probabilities = as_numbers(y_score, "y_score")
     dtype = probabilities.dtype
     rounding = float(np.finfo(dtype).eps) if dtype.kind == "f" else 0
+    if may_be_rounded:
+        rounding = rounding_tolerance(probabilities.shape[1])
     _core.require_unit_row_sums(probabilities, max(_SUM_TOLERANCE, rounding))
 
 

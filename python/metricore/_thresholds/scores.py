@@ -6,6 +6,7 @@ from typing import Any
 
 from metricore._errors import check_choice, check_real, refuse_parameter
 from metricore._inputs import Coded, as_labels, as_numbers, as_scores
+from metricore._inputs.precision import InFullPrecision
 from metricore._metricore import thresholds as _core
 from metricore._thresholds import averages
 from metricore._thresholds.rows import TwoClasses, needing_both_classes, needing_positives
@@ -56,9 +57,13 @@ def roc_auc_score(
         check_choice("average", average, _AVERAGES)
         check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     limit = 1.0 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
+    if may_be_rounded := type(y_score) is InFullPrecision:
+        y_score = y_score.values
     y_true, y_score = as_labels(y_true, "y_true"), as_scores(y_score, "y_score")
     if y_score.ndim == 2 and y_score.shape[1] != 1:
-        return averages.roc_auc(y_true, y_score, average, sample_weight, limit, multi_class, labels)
+        return averages.roc_auc(
+            y_true, y_score, average, sample_weight, limit, multi_class, labels, may_be_rounded
+        )
     is_coded = isinstance(y_true, Coded) or isinstance(y_score, Coded)
     if is_coded or sample_weight is not None or max_fpr is not None:
         area = _core.roc_auc(TwoClasses(y_true).rows(y_score, sample_weight), limit)

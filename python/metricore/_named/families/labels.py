@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, wraps
 from math import inf
 from typing import Any
 
 from metricore import _classification as functions
 from metricore._classification.inputs import SingleLabel, read_targets
 from metricore._errors import refuse_parameter
+from metricore._inputs import Coded, as_labels
 from metricore._named.entry import Entry, Evaluator, Truth
+from metricore._named.scales import natural_scale
 from metricore._thresholds.rows import TwoClasses
 
 # On fewer rows, counting again is quicker than going through the cells.
@@ -57,6 +59,15 @@ def _likelihood_ratio(side: int) -> Callable[..., float]:
         return ratios[side]
 
     return likelihood_ratio
+
+
+@wraps(functions.cohen_kappa_score)
+def _kappa(y_true: Any, y_pred: Any, **options: Any) -> float:
+    if options.get("weights") is not None and options.get("labels") is None:
+        y_true, y_pred = as_labels(y_true, "y1"), as_labels(y_pred, "y2")
+        if isinstance(y_true, Coded):
+            natural_scale(y_true, y_pred)
+    return functions.cohen_kappa_score(y_true, y_pred, **options)
 
 
 _score = partial(
@@ -114,10 +125,11 @@ ENTRIES = (
     ),
     _score(
         "cohen_kappa",
-        functions.cohen_kappa_score,
+        _kappa,
         "(accuracy - chance) / (1 - chance)",
         range=(-1, 1),
         aliases=("kappa",),
+        ordinal_with="weights",
     ),
     _score(
         "positive_likelihood_ratio",

@@ -16,6 +16,7 @@ _loss = partial(
     input="raw_scores",
     state="bounded",
 )
+_of_columns = partial(_loss, takes_two_columns=True, takes_unsorted_columns=True)
 
 # "hinge_loss" and "zero_one_loss" are scikit-learn's, and are listed with its other metrics.
 ENTRIES = (
@@ -31,13 +32,14 @@ ENTRIES = (
     _loss(
         "logistic_loss", logits.logistic, "mean(log(1 + exp(-margin)))", aliases=("sigmoid_loss",)
     ),
-    _loss("softmax_loss", logits.softmax, "-mean(log(p_true))"),
-    _loss("focal_loss", logits.focal, "-mean((1 - p_true)^gamma * log(p_true))"),
-    _loss(
+    _of_columns("softmax_loss", logits.softmax, "-mean(log(p_true))"),
+    _of_columns("focal_loss", logits.focal, "-mean((1 - p_true)^gamma * log(p_true))"),
+    _of_columns(
         "cross_entropy",
         probabilities.cross_entropy,
         "-mean(y * log(p) + (1 - y) * log(1 - p))",
         input="probabilities",
         takes_soft_targets=True,
+        takes_indicators=True,
     ),
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from math import inf
+from typing import Any
 
 from metricore import _probability as functions
 from metricore._named.entry import Entry
@@ -12,6 +13,8 @@ from metricore._named.native import BinaryEvaluator
 _entry = partial(Entry, target="classes", input="probabilities", state="bounded")
 _loss = partial(_entry, higher_is_better=False, range=(0, inf))
 _score = partial(_entry, higher_is_better=True, range=(-inf, 1))
+_ANY_COLUMNS: dict[str, Any] = {"takes_indicators": True, "takes_two_columns": True}
+_OF_SKLEARN = _ANY_COLUMNS | {"has_sklearns_precision": True}
 
 ENTRIES = (
     _loss(
@@ -20,6 +23,7 @@ ENTRIES = (
         "-mean(log(p_true))",
         aliases=("logloss",),
         evaluator=BinaryEvaluator,
+        **_OF_SKLEARN,
     ),
     _loss(
         "brier_score",
@@ -28,8 +32,14 @@ ENTRIES = (
         range=(0, 2),
         aliases=("brier",),
         evaluator=BinaryEvaluator,
+        **_OF_SKLEARN,
     ),
-    _loss("normalized_entropy", functions.normalized_entropy, "log_loss / baseline(log_loss)"),
+    _loss(
+        "normalized_entropy",
+        functions.normalized_entropy,
+        "log_loss / baseline(log_loss)",
+        **_ANY_COLUMNS,
+    ),
     _loss(
         "calibration_error",
         functions.calibration_error,
@@ -40,8 +50,18 @@ ENTRIES = (
     ),
     # It is best at 1, so it has no direction.
     _entry("calibration_ratio", functions.calibration_ratio, "sum(p) / sum(y)", None, (0, inf)),
-    _score("d2_log_loss_score", functions.d2_log_loss_score, "1 - log_loss / baseline(log_loss)"),
-    _score("d2_brier_score", functions.d2_brier_score, "1 - brier_score / baseline(brier_score)"),
+    _score(
+        "d2_log_loss_score",
+        functions.d2_log_loss_score,
+        "1 - log_loss / baseline(log_loss)",
+        **_OF_SKLEARN,
+    ),
+    _score(
+        "d2_brier_score",
+        functions.d2_brier_score,
+        "1 - brier_score / baseline(brier_score)",
+        **_OF_SKLEARN,
+    ),
     _loss("hinge_loss", functions.hinge_loss, "mean(max(0, 1 - margin))", input="raw_scores"),
     _score(
         "top_k_accuracy",

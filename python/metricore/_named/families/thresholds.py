@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 from metricore import _thresholds as functions
 from metricore._named.entry import Entry
@@ -10,10 +11,18 @@ from metricore._named.native import BinaryEvaluator
 
 _entry = partial(Entry, higher_is_better=True, range=(0, 1), target="classes", state="ordered")
 _binary = partial(_entry, input="scores", evaluator=BinaryEvaluator)
+_OF_ROC_AUC: dict[str, Any] = {"takes_indicators": True, "has_sklearns_precision": True}
 
 
 def _multiclass(name: str, formula: str, **options: str) -> Entry:
-    return _entry(name, functions.roc_auc_score, formula, input="probabilities", options=options)
+    return _entry(
+        name,
+        functions.roc_auc_score,
+        formula,
+        input="probabilities",
+        options=options,
+        **_OF_ROC_AUC,
+    )
 
 
 ENTRIES = (
@@ -22,12 +31,14 @@ ENTRIES = (
         functions.roc_auc_score,
         "mean(s_pos > s_neg) + mean(s_pos == s_neg) / 2",
         aliases=("auc",),
+        **_OF_ROC_AUC,
     ),
     _binary(
         "average_precision",
         functions.average_precision_score,
         "sum(rise(tpr) * precision)",
         aliases=("ap",),
+        takes_indicators=True,
         undefined_warning=UserWarning,
     ),
     _binary("gini", functions.gini_score, "2 * roc_auc - 1", range=(-1, 1)),

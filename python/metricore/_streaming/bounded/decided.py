@@ -10,7 +10,7 @@ from metricore._inputs.arrays import Array
 from metricore._named.decisions import BOTH_CLASSES
 from metricore._named.entry import Truth
 from metricore._named.metric import SingleMetric
-from metricore._named.panel import Planner
+from metricore._named.planner import Planner
 from metricore._streaming.bounded.recipes import plain_recipe
 from metricore._streaming.classes import (
     NO_CLASSES,

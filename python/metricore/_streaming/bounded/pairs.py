@@ -14,10 +14,10 @@ from metricore._classification.inputs import count_pairs, read_single_label, rea
 from metricore._classification.multilabel import Multilabel
 from metricore._clustering.contingency import as_labeling, warn_of_fractions
 from metricore._errors import refuse_parameter
-from metricore._inputs import Numbers
+from metricore._inputs import Numbers, as_scores
 from metricore._inputs.arrays import Array
 from metricore._metricore.clustering import Contingency
-from metricore._named.decisions import Decisions
+from metricore._named.decisions import highest_columns
 from metricore._named.entry import Truth
 from metricore._probability.sums import per_weight
 from metricore._streaming.bounded.base import BoundedState, Outline, option
@@ -95,7 +95,7 @@ class HighestColumnState(_CellState):
                 f"y_pred has shape {batch.y_pred.shape}. Pass one column for each class, in sorted "
                 "order."
             )
-        highest = Decisions("argmax", classes=tuple(range(batch.y_pred.shape[1]))).of(batch.y_pred)
+        highest = highest_columns(as_scores(batch.y_pred, "y_pred"))
         return count_pairs(batch.y_true, highest, weights, ("y_true", "y_pred"))
 
     def check(self, earlier: Layers | None, now: Layers, outline: Outline) -> None:

@@ -1,0 +1,46 @@
+"""Noticing that a file is changed while it is read, which gives rows of no one version of it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterable, Iterator
+
+
+class FileVersion:
+    """A file as it is now. ``name`` is for messages."""
+
+    def __init__(self, path: str | os.PathLike[str], name: str) -> None:
+        self._path, self._name = path, name
+        status = os.stat(path)
+        self.size, self._signature = status.st_size, _signature(status)
+
+    def require_unchanged(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            if _signature(os.stat(self._path)) == self._signature:
+                return
+        raise ValueError(
+            f"{self._name} was changed or removed while it was read. Wait for its writer to "
+            "finish, or pass a copy."
+        ) from None
+
+
+@contextlib.contextmanager
+def unchanged(versions: Iterable[FileVersion]) -> Iterator[None]:
+    """A change also takes the place of any error in the block, which it may well have caused."""
+    try:
+        yield
+    except Exception:
+        for version in versions:
+            version.require_unchanged()
+        raise
+    for version in versions:
+        version.require_unchanged()
+
+
+def _signature(status: os.stat_result) -> tuple[int, ...]:
+    """A writer can put back the time of modification, but not that of the last change."""
+    if not stat.S_ISREG(status.st_mode):
+        return ()  # A pipe changes by being read.
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,116 @@
+"""What the names of a model's columns, such as "p_cat" and "p_dog", say about their classes."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import reprlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from metricore._inputs.cells import plain_text
+
+_ANSWERS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
+_NUMBER = re.compile(r"-?\d{1,20}(?=(?:\.0)?$)")
+_SCORE = "(?:p|pr|probs?|proba|probability|score|logit|pred|predicted|is)"
+
+
+def names_of(matrix: Any) -> tuple[Any, ...]:
+    """Those of a table's columns. An array has none."""
+    return tuple(getattr(matrix, "column_names", None) or getattr(matrix, "columns", ()))
+
+
+def classes_in_names(names: Sequence[Any], present: Sequence[Any]) -> tuple[Any, ...]:
+    """The class of each column, or nothing if the names are not those of classes.
+
+    A column may be named after a class that is not ``present``. Names that fit only some of the
+    classes are refused, unless they merely count the columns, as "p1", "p2" and "p3" may.
+    """
+    if not names or not present:
+        return ()
+    texts, most = [plain_text(str(name)) for name in names], 0
+    for stems in itertools.chain(_stems(texts), [_words_among(texts, present)]):
+        found = _classes_named(stems, present)
+        matches = len({*found} & {*present})
+        if matches == len(present) and None not in found and len({*found}) == len(texts):
+            return tuple(found)
+        most = max(most, matches)
+    numbers = _numbers_in(texts)
+    if numbers != sorted(numbers) or (most and not numbers):
+        raise ValueError(
+            f"The columns {reprlib.repr(list(names))} seem to be named after classes, and those of "
+            f"y_true are {reprlib.repr(list(present))}. List the class of each column in labels."
+        )
+    return ()
+
+
+def class_in_name(name: Any, classes: Sequence[Any]) -> Any:
+    """That of a single column such as "p_bad", if any. "p1" is as likely the name of a model."""
+    words = re.sub(f"^{_SCORE} (?:of )?| {_SCORE}$", "", _loose(str(name)), count=1)
+    is_word = len(words) > 1 and not _NUMBER.match(words)
+    (found,) = _classes_named([words], classes)
+    return found if is_word and found in classes else None
+
+
+def places_by_name(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
+    """Where each of "y_cat" and "y_dog" is among "p_dog" and "p_cat". By default, at its place."""
+    texts, others = ([_loose(str(name)) for name in own] for own in (names, wanted))
+    if len(texts) == len(others) > 1:
+        for stems, wanted_stems in itertools.product(_stems(texts), _stems(others)):
+            place_of = {stem: at for at, stem in enumerate(stems)}
+            if len(place_of) == len(texts) and place_of.keys() == {*wanted_stems}:
+                return [place_of[stem] for stem in wanted_stems]
+    return [*range(len(names))]
+
+
+def _stems(texts: list[str]) -> Iterator[list[str]]:
+    """The names, and then without more and more of the start and the end that all share."""
+    start = _shared_start(texts)
+    end = _shared_start([text[len(start) :][::-1] for text in texts])[::-1]
+    heads = [cut for cut in _breaks(start) if cut < len(start)] + [len(start)]
+    tails = [len(end) - cut for cut in reversed(_breaks(end)) if cut] + [len(end)]
+    for head, tail in itertools.product(heads, tails):
+        yield [text[head : len(text) - tail] for text in texts]
+
+
+def _shared_start(texts: list[str]) -> str:
+    pairs = zip(min(texts), max(texts), strict=False)
+    return "".join(a for a, _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def _breaks(affix: str) -> list[int]:
+    """Its ends, and those of its words and numbers. "probCat" has two words."""
+    pieces = re.finditer(r"[^\W\d_][^\W\d_A-Z]*|\d+|.", affix)
+    return [0, *(piece.end() for piece in pieces)][-20:] if affix else [0]
+
+
+def _words_among(texts: list[str], present: Sequence[Any]) -> list[str]:
+    """For names that share no affix, as "cat_score" and "p_dog": the one class that each has."""
+    words = {_loose(label) for label in present if isinstance(label, str) and len(label) > 1}
+    found = (words.intersection(_loose(text).split()) for text in texts)
+    return [own.pop() if len(own) == 1 else "" for own in found]
+
+
+def _classes_named(stems: list[str], present: Sequence[Any]) -> list[Any]:
+    """None where a stem cannot be a class of that kind."""
+    if isinstance(present[0], int | float):
+        numbers = (_NUMBER.match(stem.lower()) for stem in stems)
+        pairs = zip(stems, numbers, strict=True)
+        return [int(number[0]) if number else _ANSWERS.get(stem.lower()) for stem, number in pairs]
+    exact = {str(label): label for label in present}
+    loose = {_loose(text): label for text, label in exact.items() if text not in stems}
+    is_text = isinstance(present[0], str)
+    return [exact.get(s, loose.get(_loose(s), s if s and is_text else None)) for s in stems]
+
+
+def _numbers_in(texts: list[str]) -> list[int]:
+    """Those of names that differ in nothing else."""
+    for stems in _stems(texts):
+        if all(stem.isdecimal() and len(stem) < 20 for stem in stems):
+            return [*map(int, stems)]
+    return []
+
+
+def _loose(text: str) -> str:
+    """Tools put an underscore or a dot for a space, and change the letter case."""
+    return " ".join(re.findall(r"[^\W_]+|[-+<>=](?!\w)|(?<!\w)[-+<>=]", text.casefold()))

@@ -1,0 +1,106 @@
+"""Fitting a metric to a prediction that has a column for each class."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from metricore._errors import refuse_parameter
+from metricore._named.class_columns import ClassColumns
+from metricore._named.column_names import classes_in_names
+from metricore._named.decisions import MatrixReading
+from metricore._named.entry import Column
+from metricore._targets import as_classes, describe, is_sparse
+from metricore._thresholds.averages import require_probabilities
+
+if TYPE_CHECKING:
+    from metricore._named.metric import SingleMetric
+
+
+def is_matrix(values: Any) -> bool:
+    """Whether it is dense and has several columns, without converting it."""
+    if isinstance(values, list | tuple):
+        row: Any = values[0] if values else None
+        return hasattr(row, "__len__") and not isinstance(row, str | bytes) and len(row) > 1
+    shape: Any = getattr(values, "shape", ())
+    return len(shape) == 2 and shape[1] > 1 and not is_sparse(values)
+
+
+def reads_class_columns(metric: SingleMetric, has_indicators: bool) -> bool:
+    """Beside a matrix of indicators, only a metric that needs one class in each row does."""
+    if metric.target != "classes" or metric.input in ("labels", "clusters"):
+        return False
+    if not has_indicators or metric.threshold == "argmax":
+        return True
+    is_pairwise = metric.entry.options.get("multi_class") == "ovo"
+    return metric.threshold is None and (is_pairwise or not metric.entry.takes_indicators)
+
+
+def are_probabilities(matrix: Column) -> bool:
+    try:
+        require_probabilities(matrix)
+    except ValueError:
+        return False
+    return True
+
+
+def columns_for(
+    metric: SingleMetric, present: Sequence[Any], count: int, names: Sequence[Any], labels: Any
+) -> ClassColumns:
+    """``labels`` are those of a table or a model. The metric's own come first."""
+    own = metric.options.get("labels")
+    if own is None or (labels is not None and metric.threshold == "argmax"):
+        return ClassColumns.of(present, count, names, labels)
+    listed = as_classes(own).tolist()
+    if listed and isinstance(listed[0], str) != isinstance(present[0], str):
+        refuse_parameter("labels", own, f"classes like {present[0]!r}")
+    is_only_order = len(listed) == count and not metric.is_ordinal
+    if metric.entry.takes_unsorted_columns:
+        return ClassColumns.of(present, count, labels=own)
+    if metric.threshold == "argmax":  # They may also choose the classes to average over.
+        columns = ClassColumns.of(sorted({*present, *listed}), count, names)
+    else:
+        columns = ClassColumns.of(present, count, labels=sorted(listed))
+        if labels is not None:
+            return ClassColumns.of(sorted(listed), count, labels=labels)
+        if named := classes_in_names(names, sorted(listed)):
+            return ClassColumns(named, "names")
+    if is_only_order and columns.basis != "names" and listed != sorted(listed):
+        raise ValueError(
+            f"labels is {describe(as_classes(own))}, which is not sorted, so the columns of y_pred "
+            "may be in either order. Sort both, or name the columns after their classes."
+        )
+    return columns
+
+
+def takes_one_score(metric: SingleMetric) -> bool:
+    """Whether two columns are reduced to the positive class's."""
+    if metric.threshold == "argmax":
+        return False
+    return metric.pos_label is not None or not metric.entry.takes_two_columns
+
+
+def with_columns(
+    metric: SingleMetric, columns: ClassColumns, is_one_hot: bool, has_probabilities: bool
+) -> SingleMetric:
+    """``has_probabilities`` matters only for two columns."""
+    reading, classes = MatrixReading(columns, is_one_hot), columns.classes
+    if len(classes) == 2 and takes_one_score(metric):
+        positive = _positive_class(metric, classes)
+        takes_any_score = metric.input == "scores" and metric.threshold is None
+        is_margin = metric.input == "raw_scores" or (takes_any_score and not has_probabilities)
+        reading = reading._replace(positive=classes.index(positive), is_margin=is_margin)
+        options = {name: value for name, value in metric.options.items() if name != "labels"}
+        return metric.with_reading(reading, options | {"pos_label": positive})
+    if metric.threshold is not None or "labels" not in metric.entry.parameters:
+        return metric.with_reading(reading, metric.options)
+    listed = as_classes(classes) if metric.entry.takes_unsorted_columns else columns.sorted_classes
+    return metric.with_reading(reading, metric.options | {"labels": listed})
+
+
+def _positive_class(metric: SingleMetric, classes: tuple[Any, ...]) -> Any:
+    if metric.pos_label is None:
+        return 1 if metric.default_positive == "one" and 1 in classes else max(classes)
+    if metric.pos_label not in classes:
+        refuse_parameter("pos_label", metric.pos_label, f"one of {sorted(classes)}")
+    return metric.pos_label

@@ -1,0 +1,39 @@
+"""The order of the classes, for a metric that counts how far apart two of them are."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from metricore._inputs.arrays import Array
+from metricore._inputs.cells import Order
+from metricore._targets import Labels, describe, is_text, union, value_kind
+
+
+def declared_scale(*orders: Order | None) -> list[Any] | None:
+    """That of the ordered categories among some columns."""
+    scales = [order for order in orders if order is not None and order.is_ordinal]
+    if not scales:
+        return None
+    scale = scales[0]
+    for other in scales[1:]:
+        scale = scale.joined(other)
+        if [value for value in scale.values if value in other.values] != other.values:
+            raise ValueError(
+                f"The columns order their categories differently: {scales[0].values[:7]} and "
+                f"{other.values[:7]}. Give them one order, or list it in labels."
+            )
+    return scale.values
+
+
+def natural_scale(y_true: Any, y_pred: Any) -> Array | None:
+    """The classes of both. None leaves columns of different kinds for the metric to refuse."""
+    true, predicted = Labels(y_true, "y_true").classes, Labels(y_pred, "y_pred").classes
+    if value_kind(true) != value_kind(predicted):
+        return None
+    classes = union(true, predicted)
+    if is_text(classes) and len(classes) > 2:
+        raise ValueError(
+            f"The metric counts how far apart two classes are, and {describe(classes)} have no "
+            "order but the alphabet's. List them from the lowest to the highest in labels."
+        )
+    return classes

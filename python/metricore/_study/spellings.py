@@ -1,0 +1,63 @@
+"""Text labels that may be one class in two spellings, or that are not of one vocabulary."""
+
+from __future__ import annotations
+
+import contextlib
+import decimal
+import reprlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from metricore._inputs import Coded
+from metricore._inputs.cells import plain_text, plain_value, with_values
+
+
+def spelled_as_listed(column: Coded, labels: Sequence[Any]) -> Coded:
+    """With plain values. Where one class in ``labels`` is spelled alike, that is the class."""
+    alike: dict[Any, Any] = {}
+    for label in labels:
+        alike[_spelling(label)] = None if _spelling(label) in alike else label
+    listed = set(labels)
+
+    def spelled(value: Any) -> Any:
+        if value in listed:
+            return value
+        plain = plain_value(value)
+        return (isinstance(plain, str) and alike.get(_spelling(plain))) or plain
+
+    plain = with_values(column, spelled if listed else plain_value)
+    # Beside a decimal that stays, one that has become a float may fall on its wrong side.
+    return column if decimal.Decimal in map(type, plain.values) else plain
+
+
+def require_one_vocabulary(true: Sequence[Any], predicted: Sequence[Any]) -> None:
+    """Otherwise rows count as wrong, or as classes of their own, for how they were typed."""
+    first: dict[Any, str] = {}
+    for label in filter(lambda label: isinstance(label, str), [*true, *predicted]):
+        if (other := first.setdefault(_spelling(label), label)) != label:
+            raise ValueError(
+                f"The labels {reprlib.repr(other)} and {reprlib.repr(label)} may be one class or "
+                "two. List all classes in labels: with one of these spellings, or with both."
+            )
+    are_texts = bool(predicted) and isinstance(true[0], str) and isinstance(predicted[0], str)
+    if not (are_texts and {*true}.isdisjoint(predicted)):
+        return
+    if min(len(true), len(predicted)) > 1 or _are_numbers(true) != _are_numbers(predicted):
+        raise ValueError(
+            f"y_true has {reprlib.repr(true)} and y_pred {reprlib.repr(predicted)}, so no row can "
+            "be right. Use the same labels in both or, if that is so, list them all in labels."
+        )
+
+
+def _spelling(label: Any) -> Any:
+    """The same for "Cat" and "cat", and for "01", "1" and "1.0"."""
+    if not isinstance(label, str):
+        return label
+    text = " ".join(plain_text(label).casefold().split())
+    with contextlib.suppress(ValueError):
+        return int(text.removesuffix(".0")) if "_" not in text else text
+    return text
+
+
+def _are_numbers(labels: Iterable[str]) -> bool:
+    return all(isinstance(_spelling(label), int) for label in labels)
