@@ -237,6 +237,19 @@ def test_a_saved_baseline_gives_what_its_data_gives(run, frame):
     assert psi[2] == pytest.approx(mc.monitoring.psi(frame.income[:200], frame.income[400:]))
 
 
+def test_a_saved_baseline_keeps_special_codes_and_performance(run, frame):
+    frame.assign(income=frame.income.mask(frame.user < 3, -999)).to_csv("x.csv", index=False)
+    special = "--special income=-999,-1"
+    assert run(f"baseline x.csv --y-true y --y-pred a {special} -o x.json").status == 0
+    saved = mc.Baseline.load("x.json")
+    assert saved == mc.Baseline.fit("x.csv", y_true="y", y_pred="a", special={"income": [-1, -999]})
+    assert saved.counts("income")["-999 (special)"] == (frame.user < 3).sum()
+    lines = (MONITOR.replace("january.csv", given) for given in ("x.json", f"x.csv {special}"))
+    stored, direct = (run(f"{line} --no-probabilities --format json").rows for line in lines)
+    assert stored == direct
+    assert "not COLUMN=CODES" in run(f"{MONITOR} --special income").err
+
+
 def test_monitor_prints_a_row_for_each_period_and_the_findings(run):
     lines = run(MONITOR).out.splitlines()
     assert [line.split()[:2] for line in lines[2:5]] == [[month, "200"] for month in "123"]

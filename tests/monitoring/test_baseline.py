@@ -41,6 +41,18 @@ def test_the_stored_form_changes_only_with_the_version(tmp_path):
     assert mc.Baseline.load(tmp_path / "new.json") == baseline != mc.Baseline.fit(FITTED, bins=3)
 
 
+def test_codes_groups_and_performance_of_version_2_keep_their_meaning():
+    rows = np.arange(1010)
+    data = {"score": rows % 7 / 7, "bad": rows % 7 + rows % 3 > 5, "age": rows % 9 - 1}
+    data["shop"] = [f"shop {row % 101}" for row in rows]
+    stored = mc.Baseline.load(FIXTURES / "baseline-v2-full.json")
+    result = mc.monitor(data | {"t": rows * 0}, stored, by="t", y_pred="score", y_true="bad")
+    assert result["value"][result["metric"] == "psi"].tolist() == [0] * 3
+    assert stored.counts("age")["-1 (special)"] == np.sum(data["age"] == -1)
+    (kept,) = result.reference["value"][result.reference["metric"] == "roc_auc"]
+    assert kept == mc.roc_auc_score(data["bad"], data["score"])
+
+
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     def fail(descriptor):
         raise OSError(28, "No space left on device")
@@ -84,9 +96,10 @@ def test_damage_is_named(tmp_path, variable, change, message):
 
 
 @pytest.mark.parametrize("junk", [None, True, {}, [[]]])
-def test_any_field_of_the_wrong_type_is_damage(tmp_path, junk):
-    content = json.loads((FIXTURES / "baseline-v1.json").read_bytes())
-    for entry in (content, *content["variables"]):
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_any_field_of_the_wrong_type_is_damage(tmp_path, junk, version):
+    content = json.loads((FIXTURES / f"baseline-v{version}.json").read_bytes())
+    for entry in (content, *content["variables"], *content.get("performance", ())):
         for key, value in entry.items():
             entry[key] = junk
             (tmp_path / "bad.json").write_text(json.dumps(content))
@@ -124,10 +137,31 @@ def test_rare_categories_share_a_bin_where_there_are_very_many(tmp_path):
 
     mc.Baseline.fit({"shop": shops(0)}).save(tmp_path / "shops.json")
     counts = mc.Baseline.load(tmp_path / "shops.json").counts("shop")
-    assert counts == {"big": 500, "(other)": 500, "(missing)": 0}
-    assert "50% of the baseline's rows" in mc.Baseline.load(tmp_path / "shops.json").notes[0]
-    assert mc.monitoring.psi(shops(0), shops(500)) == 0
-    assert len(mc.monitoring.psi(np.arange(9000).astype("U3"), ["1"]).bins) == 102
+    assert counts.pop("big") == sum(counts.values()) == 500
+    assert list(counts) == [*(f"(other {n} of 13)" for n in range(1, 14)), "(missing)"]
+    assert "50% of the baseline's values" in mc.Baseline.load(tmp_path / "shops.json").notes[0]
+    assert mc.monitoring.psi(shops(0), shops(0)) == 0
+    assert mc.monitoring.psi(shops(0), shops(500)) < 0.05  # Shops seen once are always new ones.
+    common = np.arange(200).repeat(50).astype("U3")
+    assert len(mc.monitoring.psi(common, ["1"]).bins) == 100 + 100 // 5 + 2
+
+
+@pytest.mark.parametrize(("categories", "rows_each"), [(300, 5), (300, 9), (300, 60), (4000, 5)])
+def test_drift_among_rare_categories_shows(categories, rows_each, tmp_path):
+    rng, rows = np.random.default_rng(0), categories * rows_each
+    names = np.array([f"shop {number}" for number in range(categories)])
+    before = names.repeat(rows_each)
+    mc.Baseline.fit({"p": np.zeros(rows), "shop": before}).save(tmp_path / "shops.json")
+
+    def psi(among):
+        data = {"t": np.zeros(rows), "p": np.zeros(rows), "shop": rng.choice(among, rows)}
+        result = mc.monitor(data, tmp_path / "shops.json", by="t", y_pred="p")
+        assert result.series("shop", "psi") == [mc.monitoring.psi(before, data["shop"])]
+        return result.series("shop", "psi")[0]
+
+    assert psi(names) < 0.05
+    for left in (names[: categories // 10], names[::10], np.char.add("new ", names)):
+        assert psi(left) > 1
 
 
 def test_numbers_may_be_categories():
@@ -144,6 +178,8 @@ def test_numbers_may_be_categories():
         ({"x": [1], "y": [1]}, {"columns": "x", "categorical": "y"}, "which columns lacks"),
         ({0: [1]}, {}, "a name that is text"),
         ({"x": [1]}, {"bins": 0}, "bins is 0"),
+        ({"x": [1]}, {"y_true": "x"}, "other columns in y_pred"),
+        ({"x": [1], "y": ["a"]}, {"y_true": "x", "y_pred": "y"}, "which has no numbers"),
     ],
 )
 def test_bad_input_is_refused(data, options, message):

@@ -191,6 +191,8 @@ def test_psi_is_flagged_from_each_limit():
 
     found, result = flags()
     assert found == ["", "warning", "alert"]
-    assert flags(psi_limits=result.series("x", "psi")[:2])[0] == ["warning", "alert", "alert"]
+    by_chance, lower, higher = result.series("x", "psi")
+    assert flags(psi_limits=(lower, higher))[0] == ["", "warning", "alert"]
+    assert flags(psi_limits=(by_chance, lower))[0] == ["", "alert", "alert"]
     parts = result.distributions["psi"].reshape(3, -1)
     assert parts.sum(axis=1).tolist() == pytest.approx(result.series("x", "psi"))

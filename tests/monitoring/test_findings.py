@@ -63,15 +63,15 @@ def test_a_week_or_month_without_rows_is_a_warning(period, days, gaps):
     [(1, "up to 2 "), (3, "above 2 and below 4 "), (4, "of exactly 4 "), (9, "above 4 add")],
 )
 def test_a_bin_is_named_in_words(value, words):
-    scores = [1, 1.5, 2, 3, 4, 4, 4, 5, 6]
+    scores = [1, 1.5, 2, 3, 4, 4, 4, 5, 6] * 20
     baseline = mc.Baseline.fit({"score": scores}, bins=4)
-    told = texts({"month": [1] * 19, "score": scores + [value] * 10}, "alert", baseline)
+    told = texts({"month": [1] * 380, "score": scores + [value] * 200}, "alert", baseline)
     assert f"Values {words}" in told
 
 
 def test_the_score_comes_before_variables_that_drifted_more():
-    baseline = {"score": [0, 1, 0, 1], "x": list("aabb")}
-    data = {"month": [1] * 4, "score": [0] * 4, "x": ["c"] * 4}
+    baseline = {"score": [0, 1] * 50, "x": list("ab") * 50}
+    data = {"month": [1] * 100, "score": [0] * 100, "x": ["c"] * 100}
     assert texts(data, "alert", baseline).startswith("The score")
 
 

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -144,19 +145,24 @@ def test_a_watched_column_of_dates_does_not_drift_from_itself(tmp_path):
     assert result.methods[:2] == ["The data comes from x.csv.", "The baseline comes from x.csv."]
 
 
-def test_a_variable_whose_drift_cannot_show_is_not_called_steady():
+def test_a_variable_whose_drift_cannot_show_is_not_called_steady(tmp_path):
     then = {"score": [0.5] * 400, "x": [f"{n}.5" for n in range(200)] * 2}
     now = then | {"month": [1] * 400, "x": ["999.5"] * 400}
-    findings = mc.monitor(now, then, by="month", y_pred="score").findings
-    assert [found.level for found in findings if "'x'" in found.text] == ["warning"]
+    mc.Baseline.fit(then).save(path := tmp_path / "then.json")
+    content = json.loads(path.read_text()) | {"version": 1}
+    content["variables"][1]["other"] = 400  # The one bin that version 1 had for rare categories.
+    path.write_text(json.dumps(content))
+    for baseline, level in ((path, "warning"), (then, "alert")):
+        findings = mc.monitor(now, baseline, by="month", y_pred="score").findings
+        assert [found.level for found in findings if "'x'" in found.text] == [level]
 
 
-def test_a_change_of_float_type_that_moves_a_tie_is_noted():
-    wide = pd.DataFrame({"month": 1, "score": [0.05, 0.1, 0.1, 0.1, 0.5, 0.5]})
-    narrow = wide.astype({"score": "float32"})
-    for now, then in [(wide, narrow), (narrow, wide), (wide, wide), (narrow, narrow)]:
-        notes = mc.monitor(now, then, by="month", y_pred="score").notes
-        assert any("float32" in note for note in notes) == (now is not then)
+@pytest.mark.parametrize("pile", [0.1, 0.7])  # In float32, one is rounded up and the other down.
+@pytest.mark.parametrize("copies", [1, 3])
+def test_a_change_of_float_type_moves_no_row_across_an_edge(pile, copies):
+    wide = np.array([0.01, 0.05, *[pile] * copies, 0.8, 0.9])
+    forms = wide, wide.astype("f4"), wide.astype("f4").astype("f8")
+    assert {mc.monitoring.psi(then, now, bins=4) for then in forms for now in forms} == {0}
 
 
 def test_headers_may_be_spelled_in_another_way(tmp_path):

@@ -32,10 +32,19 @@ def test_the_overview_marks_drift_with_shapes():
     # The PSIs are 0, ln(7/3) / 5 and 0.4 ln 9.
     kinds = [kind for count in (50, 70, 90) for kind in "a" * count + "b" * (100 - count)]
     data = {"t": np.repeat([1, 2, 3], 100), "score": BASELINE["score"] * 3, "kind": kinds}
-    page = report(data, BASELINE)
+    assert row_of(report(data, BASELINE), "kind") == ["0.00", "0.17", "▲ 0.88"]  # Within chance.
+    page = report(*({k: np.tile(v, 5) for k, v in table.items()} for table in (data, BASELINE)))
     assert row_of(page, "kind") == ["0.00", "◆ 0.17", "▲ 0.88"]
     assert row_of(page, "b") == ["50.0%", "10.0%", "", f"{0.4 * math.log(5):.3f}"]
     assert "1 of 1variables flagged in 3" in page.text
+
+
+def test_a_failing_model_is_marked_and_nothing_is_good():
+    data = loans(3)
+    assert "Good" in report(data, y_true="bad").text
+    page = report(data | {"bad": np.r_[data["bad"][:800], data["bad"][:400]]}, data, y_true="bad")
+    assert "Good" not in page.text
+    assert [row[0] for row in page.rows if len(row) == 7 and "▲" in row[2]] == ["2"]
 
 
 def test_rounding_never_carries_a_psi_across_a_limit():

@@ -1,5 +1,6 @@
 """Monitoring figures, one row at a time in exact arithmetic. None is a missing value."""
 
+import hashlib
 import math
 from collections import Counter
 from fractions import Fraction
@@ -15,9 +16,19 @@ def bin_counts(values, bins):
     if bins.kind == "numeric":
         found = Counter(numeric_bin(value, bins.edges, bins.ties) for value in values)
         return [found[place] for place in range(len(bins.edges) + len(bins.ties) + 2)]
-    found = Counter(values)
-    known = [found[category] for category in bins.categories]
-    return [*known, len(values) - sum(known) - found[None], found[None]]
+    found = Counter(category_bin(value, bins) for value in values)
+    return [found[place] for place in [*range(len(bins) - 1), None]]
+
+
+def category_bin(value, bins):
+    if value is None:
+        return None
+    if value in bins.categories:
+        return bins.categories.index(value)
+    key = int(hashlib.blake2b(value.encode(), digest_size=4).hexdigest(), 16)
+    if bins.is_pooled and (key in bins.known or not bins.known):
+        return len(bins.categories) + key % bins.groups
+    return len(bins) - 2
 
 
 def psi(expected_counts, actual_counts, floor=1e-4):

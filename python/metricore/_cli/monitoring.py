@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,6 +19,26 @@ if TYPE_CHECKING:
     from metricore._monitoring.result import MonitorTable
 
 _IN_OVERVIEW = ("calls", "labelled", "response_rate", "rate", "roc_auc", "gini", "ks", "mse")
+
+
+def _read_codes(_: click.Context, __: click.Parameter, given: Sequence[str]) -> Any:
+    codes: dict[str, list[str]] = {}
+    for text in given:
+        name, _equals, listed = text.rpartition("=")
+        if not (name and listed):
+            raise click.BadParameter(f"{text!r} is not COLUMN=CODES, as in income=-999,-1.")
+        codes.setdefault(name, []).extend(listed.split(","))
+    return codes or None
+
+
+_special = click.option(
+    "--special",
+    multiple=True,
+    metavar="COLUMN=CODES...",
+    callback=_read_codes,
+    help="Codes with a bin each, as in income=-999,-1.",
+)
+_task = choice("--task", ("classification", "regression"), "By default the label decides.")
 
 
 @click.command(
@@ -43,10 +64,16 @@ Examples:
 @column("--y-true", "The label. Rows without one count for drift only.")
 @column("--variables", "To watch for drift. By default all of the baseline's.", multiple=True)
 @column("--flags", "Yes/no columns, such as approval, whose rate is wanted.", multiple=True)
+@_special
 @click.option("--threshold", type=float, help="For the confusion matrix.")
 @click.option("--pos-label", metavar="LABEL", help="That of a response. By default 1, true or yes.")
 @click.option("--higher-is-safer", is_flag=True, help="Low scores point to a response.")
-@choice("--task", ("classification", "regression"), "By default the label decides.")
+@click.option(
+    "--probabilities/--no-probabilities",
+    default=None,
+    help="Whether scores from 0 to 1 predict the response rate. By default they do.",
+)
+@_task
 @click.option("--lift-bins", type=int, help="The rows of each lift table. By default 10.")
 @click.option(
     "--psi-limits", type=float, nargs=2, metavar="WARNING ALERT", help="By default 0.1 0.25."
@@ -130,12 +157,16 @@ Examples:
 @click.option("-o", "--output", required=True, metavar="FILE", help="The .json file to write.")
 @column("--columns", "By default all but dates and ids.", multiple=True)
 @column("--categorical", "Columns of numbers that are codes.", multiple=True)
+@_special
+@column("--y-true", "The label, to keep the performance. By default any with two values.")
+@column("--y-pred", "The scores that go with --y-true.", multiple=True)
+@_task
 @click.option("--bins", type=int, help="The number of quantile bins. By default 10.")
 @shared.reading
 def baseline(data: tuple[str, ...], output: str, **options: Any) -> int:
     """Save the bins of reference data, for 'monitor --baseline'.
 
-    The file holds each column's bins and counts, and none of the rows.
+    The file holds each column's bins and counts, the scores' performance, and none of the rows.
     """
     if not output.lower().endswith(".json"):
         raise ValueError(f"--output is {output!r}. End it with .json.")

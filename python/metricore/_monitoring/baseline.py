@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from metricore._inputs import Coded
-from metricore._monitoring import baseline_file
+from metricore._errors import refuse_parameter
+from metricore._monitoring import baseline_file, own_performance
 from metricore._monitoring.bins import MOST_CATEGORIES
 from metricore._monitoring.columns import Values
 from metricore._monitoring.data import Data, as_names
-from metricore._monitoring.profile import Profile
+from metricore._monitoring.identifiers import dates_or_ids
+from metricore._monitoring.options import Task, check_task
+from metricore._monitoring.profile import Profile, check_codes
 from metricore._monitoring.psi import check_bins
+from metricore._monitoring.records import Kept
 from metricore._output.atomic import FilePath
 
 if TYPE_CHECKING:
     from metricore._files.source import Kind
 
-# Fewer rows than this may all differ, or rise, by chance.
-_FEWEST_IDS = 50
-_ISO_DATE = re.compile(r"\d{4}-(0[1-9]|1[0-2])(-\d\d([T ]\d.*)?)?")
-
 
 class Baseline:
-    """Each variable's bins, and how a reference population fills them. It holds no rows.
+    """Each variable's bins, how a reference population fills them, and how well it was scored.
 
-    Make one with `fit` or `load`.
+    It holds no rows. Make one with `fit` or `load`.
 
     Attributes
     ----------
@@ -46,6 +43,9 @@ class Baseline:
     {'north': 2, 'south': 1, '(unseen)': 0, '(missing)': 1}
     """
 
+    #: By the names of the label and the score.
+    performance: Mapping[tuple[str, str], Kept] = MappingProxyType({})
+
     def __init__(self, profiles: Mapping[str, Profile], notes: Iterable[str] = ()) -> None:
         self.profiles = dict(profiles)
         self.notes = list(notes)
@@ -58,12 +58,16 @@ class Baseline:
         *,
         bins: int = 10,
         categorical: str | Sequence[str] = (),
+        special: Mapping[str, Any] | None = None,
+        y_true: str | None = None,
+        y_pred: str | Sequence[str] = (),
+        task: Task | None = None,
     ) -> Baseline:
         """Freeze quantile bins for the numeric columns, and categories for the others.
 
         A value that spans two or more of the quantiles, such as the 0 of a flag, is a bin of its
-        own. Beyond 100 categories, the rarer ones share the bin for unseen values. Missing values
-        always have a bin.
+        own. Beyond 100 categories, the rarer ones share bins in groups. Missing values always have
+        a bin.
 
         Parameters
         ----------
@@ -75,21 +79,63 @@ class Baseline:
             The number of quantile bins, up to 1,000.
         categorical : list of str
             Columns of numbers that are codes, such as a branch number.
+        special : dict, optional
+            For a column, its codes that are no amounts, as in ``{"income": [-999]}``. Each has a
+            bin, and the quantiles, the mean and the extremes leave them out.
+        y_true, y_pred : str, and str or list of str, optional
+            The label and the scores whose performance `monitor` holds each period against. By
+            default each column with two values is measured with each that looks like a score.
+        task : {"classification", "regression"}, optional
+            As in `monitor`, for ``y_true``.
         """
+        check_task(task)
         table = Data(data)
         named = [] if columns is None else as_names(columns, "columns")
-        return fit_baseline(
-            table, named, columns is None, bins, as_names(categorical, "categorical")
+        scores = [table.resolve(name, "y_pred") for name in as_names(y_pred, "y_pred")]
+        labels = [] if y_true is None else [table.resolve(y_true, "y_true")]
+        if bool(labels) != bool(scores) or {*labels} & {*scores} or (task and not labels):
+            raise ValueError("Performance needs a label in y_true, and other columns in y_pred.")
+
+        def notice(name: str, profile: Profile, values: Values) -> None:
+            if y_true is not None:
+                return
+            if own_performance.may_be_label(profile, values):
+                labels.append(name)
+            elif own_performance.may_be_score(name, profile):
+                scores.append(name)
+
+        baseline = fit_baseline(
+            table,
+            [*named, *scores],
+            columns is None,
+            bins,
+            as_names(categorical, "categorical"),
+            check_special(special),
+            [*labels],
+            notice,
         )
+        if y_true is not None or 0 < len(labels) * len(scores) <= own_performance.MOST_PAIRS:
+            profiles = {name: baseline.profiles[name] for name in scores}
+            baseline.performance = own_performance.measure(table, labels, profiles, task)
+        if y_true is not None:
+            baseline.notes += [
+                f"The baseline keeps no performance of {name!r}: too few rows have a label."
+                for name in scores
+                if (labels[0], name) not in baseline.performance
+            ]
+        return baseline
 
     @classmethod
     def load(cls, path: FilePath) -> Baseline:
         """Open what `save` wrote, in this release or in any earlier one."""
-        return cls(*baseline_file.read(path))
+        profiles, notes, performance = baseline_file.read(path)
+        baseline = cls(profiles, notes)
+        baseline.performance = performance
+        return baseline
 
     def save(self, path: FilePath) -> None:
         """Write readable JSON. The file is replaced whole, or not at all."""
-        baseline_file.write(path, self.profiles, self.notes)
+        baseline_file.write(path, self.profiles, self.notes, self.performance)
 
     @property
     def columns(self) -> list[str]:
@@ -109,12 +155,19 @@ class Baseline:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Baseline):
             return NotImplemented
-        return baseline_file.as_json(self.profiles) == baseline_file.as_json(other.profiles)
+        own, others = (baseline_file.as_json(b.profiles, b.performance) for b in (self, other))
+        return own == others
 
     __hash__ = None  # type: ignore[assignment]
 
     def __repr__(self) -> str:
         return f"<Baseline of {self.rows:,} rows: {', '.join(map(repr, self.profiles))}>"
+
+
+def check_special(special: Any) -> dict[str, list[Any]]:
+    if special is not None and not isinstance(special, Mapping):
+        refuse_parameter("special", special, 'the codes of each column, as in {"income": [-999]}')
+    return {name: check_codes(codes) for name, codes in (special or {}).items()}
 
 
 def fit_baseline(
@@ -123,7 +176,9 @@ def fit_baseline(
     takes_others: bool,
     bins: int = 10,
     categorical: Sequence[str] = (),
+    special: Mapping[str, list[Any]] | None = None,
     unwanted: Collection[str] = (),
+    notice: Callable[[str, Profile, Values], None] | None = None,
 ) -> Baseline:
     """The ``named`` columns, and perhaps all others that are not ``unwanted``, dates or ids."""
     bins = check_bins(bins)
@@ -131,23 +186,29 @@ def fit_baseline(
     chosen = [data.resolve(name, "A column of the baseline") for name in named]
     if not takes_others and (stray := [name for name in codes if name not in chosen]):
         raise ValueError(f"categorical has {stray[0]!r}, which columns lacks. Add it there.")
+    marked = {data.resolve(n, "A name in special"): found for n, found in (special or {}).items()}
     skipped = [data.resolve(name, "") for name in unwanted if name in data]
     others = [name for name in data.names if name not in skipped] if takes_others else []
     names = [data.resolve(name, "A column of the baseline") for name in (*others, *chosen)]
+    if stray := [name for name in marked if name not in names]:
+        raise ValueError(f"special has {stray[0]!r}, which is not a watched column. Leave it out.")
     profiles: dict[str, Profile] = {}
     notes = []
 
     def fit(name: str, values: Values) -> None:
         if len(values.data) == 0:
             raise ValueError("The baseline's data has no rows. Pass at least one.")
-        if name not in (*chosen, *codes) and (content := _never_repeating(values)):
+        if name not in (*chosen, *codes, *marked) and (content := dates_or_ids(name, values)):
             notes.append(f"The baseline leaves out {name!r}, which holds {content}.")
             return
-        profiles[name] = profile = Profile.fit(values, bins, is_categorical=name in codes)
+        profile = Profile.fit(values, bins, marked.get(name, ()), is_categorical=name in codes)
+        profiles[name] = profile
+        if notice:
+            notice(name, profile, values)
         if profile.pooled_share:
             notes.append(
                 f"{name!r} has over {MOST_CATEGORIES} categories. The rare ones, with "
-                f"{profile.shares[-2]:.0%} of the baseline's rows, share a bin that hides drift."
+                f"{profile.pooled_share:.0%} of the baseline's values, share bins in groups."
             )
 
     data.for_each_column(_kinds(data, names, codes, chosen), fit)
@@ -170,21 +231,3 @@ def _kinds(
         or (field.name in chosen and str(field.type).startswith(("date", "timestamp")))
     ]
     return {name: "text" if name in (*categorical, *words) else "any" for name in names}
-
-
-def _never_repeating(values: Values) -> str | None:
-    """Dates and ids differ from a baseline by their nature, so their drift tells nothing."""
-    data = values.data
-    if values.are_times:
-        return "dates"
-    if isinstance(data, Coded):
-        texts = [value for value in data.values if isinstance(value, str)]
-        if texts and all(map(_ISO_DATE.fullmatch, texts)):
-            return "dates"
-        return "ids" if _FEWEST_IDS <= len(data) == len(texts) else None
-    if data.dtype.kind in "iu" and len(data) >= _FEWEST_IDS and values.filled() is None:
-        numbers = np.asarray(data)
-        is_range = int(numbers.max()) - int(numbers.min()) + 1 == len(numbers)
-        numbers = np.sort(numbers) if is_range else numbers
-        return "ids" if (numbers[1:] > numbers[:-1]).all() else None
-    return None

@@ -17,11 +17,12 @@ from typing import Any
 from metricore._errors import refuse_parameter
 from metricore._monitoring.bins import MOST_BINS, CategoryBins, NumericBins, is_edge
 from metricore._monitoring.profile import Profile
+from metricore._monitoring.records import Errors, Kept, Performances, Separation
 from metricore._monitoring.tallies import Summary
 from metricore._output.atomic import FilePath, write_text
 
 FORMAT = "metricore-baseline"
-VERSION = 1
+VERSION = 2
 
 _NOT_FINITE = ("inf", "-inf", "nan")
 
@@ -30,30 +31,49 @@ class _Damage(Exception):
     pass
 
 
-def write(path: FilePath, profiles: Mapping[str, Profile], notes: list[str]) -> None:
-    content = {"format": FORMAT, "version": VERSION, "notes": notes, **as_json(profiles)}
+def write(
+    path: FilePath,
+    profiles: Mapping[str, Profile],
+    notes: list[str],
+    performance: Mapping[tuple[str, str], Kept],
+) -> None:
+    content = {"format": FORMAT, "version": VERSION, "notes": notes}
+    content |= as_json(profiles, performance)
     text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
     write_text(_checked(path), text + "\n")
 
 
-def as_json(profiles: Mapping[str, Profile]) -> dict[str, Any]:
-    rows = next(iter(profiles.values())).rows
-    return {"rows": rows, "variables": [_as_entry(*item) for item in profiles.items()]}
+def as_json(
+    profiles: Mapping[str, Profile], performance: Mapping[tuple[str, str], Kept]
+) -> dict[str, Any]:
+    return {
+        "rows": next(iter(profiles.values())).rows,
+        "variables": [_as_entry(*item) for item in profiles.items()],
+        "performance": [
+            {"y_true": label, "y_pred": score, "classes": kept.classes, **kept.record._asdict()}
+            for (label, score), kept in performance.items()
+        ],
+    }
 
 
 def _as_entry(name: str, profile: Profile) -> dict[str, Any]:
     bins, (*counts, missing) = profile.bins, profile.counts
     entry: dict[str, Any] = {"name": name, "kind": bins.kind}
     if isinstance(bins, CategoryBins):
-        entry |= {"categories": bins.categories, "counts": counts[:-1], "other": counts[-1]}
+        own = len(bins.categories)
+        entry |= {"categories": bins.categories, "counts": counts[:own]}
+        entry |= {
+            "groups": counts[own:][: bins.groups * bins.is_pooled],
+            "known": sorted(bins.known),
+        }
     else:
-        entry |= {"edges": bins.edges, "ties": bins.ties, "counts": counts}
+        entry |= {"edges": bins.edges, "ties": bins.ties, "special": bins.special, "counts": counts}
         for key, value in (profile.summary or Summary())._asdict().items():
             entry[key] = value if math.isfinite(value) else str(value)
     return entry | {"missing": missing}
 
 
-def read(path: FilePath) -> tuple[dict[str, Profile], list[str]]:
+def read(path: FilePath) -> tuple[dict[str, Profile], list[str], Performances]:
     name = _checked(path)
     try:
         content = json.loads(Path(name).expanduser().read_bytes())
@@ -71,12 +91,22 @@ def read(path: FilePath) -> tuple[dict[str, Profile], list[str]]:
                 f"version {VERSION}. Upgrade metricore."
             )
         _require(version > 0, "its version is 0")
-        return _read_version_1(content)
+        if version == 1:
+            _upgrade_version_1(content)
+        return _profiles(content), _list(content, "notes", str), _performance(content)
     except _Damage as damage:
         raise ValueError(f"{name} is damaged: {damage}. Restore it, or fit it again.") from None
 
 
-def _read_version_1(content: dict[str, Any]) -> tuple[dict[str, Profile], list[str]]:
+def _upgrade_version_1(content: dict[str, Any]) -> None:
+    """It had no performance, no special codes, and one bin for all rare categories."""
+    content["performance"] = []
+    for entry in _list(content, "variables", dict):
+        other = _count(entry, "other") if entry.get("kind") == "categorical" else 0
+        entry |= {"special": [], "groups": [other] if other else [], "known": []}
+
+
+def _profiles(content: dict[str, Any]) -> dict[str, Profile]:
     rows, profiles = _count(content, "rows"), {}
     for entry in _list(content, "variables", dict):
         name = entry.get("name")
@@ -92,7 +122,28 @@ def _read_version_1(content: dict[str, Any]) -> tuple[dict[str, Profile], list[s
             raise _Damage(f"for {name!r}, {damage}") from None
         profiles[name] = profile
     _require(rows > 0 and bool(profiles), "it has no rows or no variables")
-    return profiles, _list(content, "notes", str)
+    return profiles
+
+
+def _performance(content: dict[str, Any]) -> Performances:
+    found: Performances = {}
+    for entry in _list(content, "performance", dict):
+        label, score = entry.get("y_true"), entry.get("y_pred")
+        _require(isinstance(label, str) and isinstance(score, str), "a performance has no names")
+        classes, rows = _list(entry, "classes", str), _count(entry, "rows")
+        record: Separation | Errors
+        if classes:
+            figures = (_number(entry, key) for key in Separation._fields[2:])
+            record = Separation(rows, _count(entry, "positives"), *figures)
+            is_valid = len(set(classes)) == len(classes) == 2 and 0 < record.positives < rows
+            is_valid &= 0 <= record.roc_auc <= 1 and record.variance >= 0
+        else:
+            record = Errors(rows, *(_number(entry, key) for key in Errors._fields[1:]))
+            is_valid = rows > 0 and min(record.mse, record.mae) >= 0
+        is_valid &= all(map(math.isfinite, record))
+        _require(is_valid, f"the performance of {score!r} is impossible")
+        found[str(label), str(score)] = Kept(record, tuple(classes))
+    return found
 
 
 def _numeric(entry: dict[str, Any]) -> Profile:
@@ -101,17 +152,24 @@ def _numeric(entry: dict[str, Any]) -> Profile:
     _require(all(map(is_edge, edges)), "an edge is not finite")
     _require(all(a < b for a, b in itertools.pairwise(edges)), "the edges do not increase")
     _require(ties == [edge for edge in edges if edge in ties], "the ties are not among the edges")
+    special = _list(entry, "special", int, float)
+    are_codes = all(map(is_edge, special)) and len(set(special)) == len(special) <= MOST_BINS
+    _require(are_codes, "a special code is not finite, or comes twice")
     counts = (*_list(entry, "counts", int), _count(entry, "missing"))
     summary = Summary(*(_number(entry, key) for key in Summary._fields))
-    return Profile(NumericBins(tuple(edges), tuple(ties)), counts, summary)
+    return Profile(NumericBins(tuple(edges), tuple(ties), tuple(special)), counts, summary)
 
 
 def _categorical(entry: dict[str, Any]) -> Profile:
-    categories, other = _list(entry, "categories", str), _count(entry, "other")
+    categories, groups = _list(entry, "categories", str), _list(entry, "groups", int)
     _require(len(categories) <= MOST_BINS, f"there are over {MOST_BINS:,} categories")
+    _require(len(groups) <= MOST_BINS, f"there are over {MOST_BINS:,} groups")
     _require(len(set(categories)) == len(categories), "a category comes twice")
-    counts = (*_list(entry, "counts", int), other, _count(entry, "missing"))
-    return Profile(CategoryBins(tuple(categories), is_pooled=other > 0), counts, None)
+    known = frozenset(_list(entry, "known", int))
+    _require(any(groups) or not (groups or known), "the groups of rare categories are empty")
+    bins = CategoryBins(tuple(categories), bool(groups), max(1, len(groups)), known)
+    counts = (*_list(entry, "counts", int), *groups, *[0] * bins.has_unseen)
+    return Profile(bins, (*counts, _count(entry, "missing")), None)
 
 
 def _count(entry: dict[str, Any], key: str) -> int:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import math
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar
@@ -22,8 +23,15 @@ MOST_BINS = 1_000
 MOST_CATEGORIES = 100
 MISSING = "(missing)"
 
-# Where there are too many categories, one with fewer rows than this is too rare to be watched.
-_FEWEST_ROWS = 10
+MOST_GROUPS = MOST_BINS - MOST_CATEGORIES
+
+#: Unseen values have a bin beside the rare ones where they should be at most this share of rows.
+MOST_UNSEEN = 0.005
+
+# Where there are too many categories, a bin needs about this many rows, or its PSI is mostly noise.
+_FEWEST_ROWS = 40
+_CATEGORIES_PER_GROUP = 5
+_MOST_KNOWN = 10_000
 
 # Not T and F, which name other things just as often.
 _ANSWERS = ({"no", "n", "false", "0"}, {"yes", "y", "true", "1"})
@@ -31,7 +39,7 @@ _ANSWERS = ({"no", "n", "false", "0"}, {"yes", "y", "true", "1"})
 
 @dataclass(frozen=True)
 class NumericBins:
-    """Closed on the right, and open at both ends. Then comes the bin for missing values."""
+    """Closed on the right, and open at both ends. Then come special codes and missing values."""
 
     kind: ClassVar[str] = "numeric"
 
@@ -39,28 +47,45 @@ class NumericBins:
     edges: tuple[float, ...]
     #: The edges that are a bin of their own.
     ties: tuple[float, ...] = ()
+    #: Codes such as -999, which are no amounts.
+    special: tuple[float, ...] = ()
 
     @classmethod
-    def fit(cls, values: NumberValues, bins: int) -> NumericBins:
+    def fit(cls, values: NumberValues, bins: int, special: tuple[float, ...] = ()) -> NumericBins:
+        values, _ = cls((), (), special).split(values)
         filled, numbers = values.filled(), np.asarray(values.data)
         ordered = numbers.copy() if filled is None else numbers[filled]
         ordered.sort()
         if len(ordered) == 0:
-            return cls(())
+            return cls((), (), special)
         quantiles = [_quantile(ordered, Fraction(step, bins)) for step in range(bins + 1)]
         ties = {value for value, count in Counter(quantiles).items() if count > 1}
         edges = filter(math.isfinite, {*quantiles[1:-1]})
-        return cls(tuple(sorted(edges)), tuple(sorted(filter(math.isfinite, ties))))
+        return cls(tuple(sorted(edges)), tuple(sorted(filter(math.isfinite, ties))), special)
 
     def __len__(self) -> int:
-        return len(self.edges) + len(self.ties) + 2
+        return len(self.edges) + len(self.ties) + len(self.special) + 2
+
+    def split(self, values: NumberValues) -> tuple[NumberValues, Array | None]:
+        """The values without the special codes, and each row's place among those, or -1."""
+        if not self.special:
+            return values, None
+        numbers, places = np.asarray(values.data), np.full(len(values.data), -1, np.int16)
+        for place, code in enumerate(self.special):
+            for twin in set(_twins(code)):
+                # NumPy rounds the code to the column's float type, as its rows were rounded.
+                with np.errstate(over="ignore"):
+                    places[numbers == twin] = place
+        is_plain = places < 0 if values.present is None else (places < 0) & values.present
+        return values._replace(present=is_plain), places
 
     def labels(self) -> list[str]:
         labels, start = [], "(-inf"
         for edge, text in zip(self.edges, _short_texts(self.edges), strict=True):
             labels += [f"{start}, {text})", text] if edge in self.ties else [f"{start}, {text}]"]
             start = f"({text}"
-        return [*labels, f"{start}, inf)", MISSING]
+        codes = (f"{code!r} (special)" for code in self.special)
+        return [*labels, f"{start}, inf)", *codes, MISSING]
 
     def in_words(self, place: int) -> str:
         """The values of a bin, for readers who do not know (a, b]."""
@@ -73,19 +98,35 @@ class NumericBins:
         return " and ".join(bounds) or "of any size"
 
     def describe(self) -> str:
-        return ", ".join(f"{edge!r}{' (own bin)' * (edge in self.ties)}" for edge in self.edges)
+        edges = (f"{edge!r}{' (own bin)' * (edge in self.ties)}" for edge in self.edges)
+        return ", ".join([*edges, *self.labels()[-1 - len(self.special) : -1]])
 
     def limits(self, dtype: np.dtype[Any]) -> list[Any]:
-        """The highest value of this type that each bin but the last takes. Nothing is rounded."""
+        """The highest value of this type that each bin but the last takes."""
         limits = []
         for edge in self.edges:
             if dtype.kind == "f":
-                at = float(edge) if float(edge) <= edge else math.nextafter(edge, -math.inf)
-                below = at if at < edge else math.nextafter(at, -math.inf)
+                low, high = _twins(edge)
+                at = float(high) if float(high) <= high else math.nextafter(high, -math.inf)
+                below = float(low) if float(low) < low else math.nextafter(low, -math.inf)
             else:
                 at, below = math.floor(edge), math.ceil(edge) - 1
             limits += [below, at] if edge in self.ties else [at]
-        return limits
+        return sorted(limits)
+
+
+@functools.lru_cache(MOST_BINS, typed=True)
+def _twins(edge: float) -> tuple[float, float]:
+    """A decimal such as 0.1 in float32 and in float64, the lower first. Otherwise the edge twice.
+
+    Both are on the edge, so that a change of type moves no pile of rows into the next bin.
+    """
+    if isinstance(edge, float) and abs(edge) < 2**24:
+        narrow = np.float32(edge)
+        low, high = sorted((float(narrow), float(np.format_float_positional(narrow))))
+        if edge in (low, high):
+            return low, high
+    return edge, edge
 
 
 def is_edge(value: Any) -> bool:
@@ -122,37 +163,63 @@ def _short_text(edge: float, digits: int) -> str:
 
 @dataclass(frozen=True)
 class CategoryBins:
-    """A bin per category, one for all other values, and one for missing values."""
+    """A bin per category, then any for the rare ones, for unseen values, and for missing values.
+
+    A hash of its text gives a rare category its group. So a group's share moves when its members
+    do, and no group is picked for how the baseline happened to fill it.
+    """
 
     kind: ClassVar[str] = "categorical"
 
     categories: tuple[str, ...]
-    #: Whether the bin for other values takes the baseline's rare categories as well.
+    #: Whether some of the baseline's categories are too rare for a bin of their own.
     is_pooled: bool = False
+    #: The number of bins that those share.
+    groups: int = 1
+    #: Their hashes. Without them, unseen values go into the groups too.
+    known: frozenset[int] = frozenset()
 
     @classmethod
-    def fit(cls, distinct: Distinct) -> CategoryBins:
+    def fit(cls, distinct: Distinct, special: Sequence[Any] = ()) -> CategoryBins:
         codes = distinct.codes if distinct.present is None else distinct.codes[distinct.present]
         counts: Counter[str] = Counter()
         for value, count in zip(distinct.values, np.bincount(codes).tolist(), strict=True):
             counts[as_category(value)] += count
+        own = {*map(as_category, special)}
         if len(counts) <= MOST_CATEGORIES:
-            return cls(tuple(sorted(counts)))
+            return cls(tuple(sorted({*counts, *own})))
         common = sorted((-count, text) for text, count in counts.items() if count >= _FEWEST_ROWS)
-        return cls(tuple(sorted(text for _, text in common[:MOST_CATEGORIES])), is_pooled=True)
+        own |= {text for _, text in common[:MOST_CATEGORIES]}
+        rare = {text: count for text, count in counts.items() if text not in own}
+        if not rare:
+            return cls(tuple(sorted(own)))
+        groups = min(sum(rare.values()) / _FEWEST_ROWS, len(rare) / _CATEGORIES_PER_GROUP)
+        # Good and Turing: later rows are unseen about as often as the baseline's are the only one.
+        is_complete = Counter(rare.values())[1] + 2 <= MOST_UNSEEN * len(codes)
+        known = frozenset(map(_hash, rare if is_complete and len(rare) <= _MOST_KNOWN else ()))
+        return cls(tuple(sorted(own)), True, min(math.ceil(groups), MOST_GROUPS), known)
+
+    @property
+    def has_unseen(self) -> bool:
+        """Whether the bin before that of missing values is for values that the baseline lacks."""
+        return not self.is_pooled or bool(self.known)
 
     def __len__(self) -> int:
-        return len(self.categories) + 2
+        return len(self.categories) + self.is_pooled * self.groups + self.has_unseen + 1
 
     def labels(self) -> list[str]:
-        ours = ["(other)" if self.is_pooled else "(unseen)", MISSING]
+        ours = [*self._group_labels(), *["(unseen)"] * self.has_unseen, MISSING]
         quoted = [
             repr(text) if text in ours or not text.strip() else text for text in self.categories
         ]
         return quoted + ours
 
+    def _group_labels(self) -> Iterator[str]:
+        for number in range(1, self.is_pooled * self.groups + 1):
+            yield "(other)" if self.groups == 1 else f"(other {number} of {self.groups})"
+
     def describe(self) -> str:
-        return ", ".join(self.labels()[:-2])
+        return ", ".join(self.labels()[: len(self.categories)])
 
     def bins_of(self, values: Sequence[Any]) -> list[int]:
         """Known text, of which there may be millions of values, takes one look-up."""
@@ -160,15 +227,18 @@ class CategoryBins:
         return [bins[v] if type(v) is str and v in bins else self._bin_of(v) for v in values]
 
     def _bin_of(self, value: Any) -> int:
-        other = len(self.categories)
         if is_missing(value):
-            return other + 1
+            return len(self) - 1
         text = as_category(value)
-        found = self._bins.get(text, other)
-        if found == other and isinstance(value, bool):
+        if text in self._bins:
+            return self._bins[text]
+        if isinstance(value, bool):
             words = [TRUTH_WORDS.get(category.lower()) for category in self.categories]
-            return words.index(value) if value in words else other
-        return self._answers.get(text.lower(), other) if found == other else found
+            if value in words:
+                return words.index(value)
+        if self.is_pooled and ((key := _hash(text)) in self.known or not self.known):
+            return len(self.categories) + key % self.groups
+        return self._answers.get(text.lower(), len(self) - 2)
 
     @functools.cached_property
     def _bins(self) -> dict[str, int]:
@@ -187,6 +257,12 @@ class CategoryBins:
             for word in words
         }
         return places if len(self.categories) == 2 and {"yes", "no"} <= places.keys() else {}
+
+
+def _hash(category: str) -> int:
+    """Part of the stored form: it must never change."""
+    text = category.encode("utf-8", "surrogatepass")
+    return int.from_bytes(hashlib.blake2b(text, digest_size=4).digest())
 
 
 def as_category(value: Any) -> str:

@@ -36,7 +36,9 @@ class Counts:
         for name, tally in self._flags.items():
             _add_flag(tally, rows, batch.values(name))
         if columns.y_true is not None:
-            scores = [batch.values(name).as_numbers("") for name in columns.models]
+            scores = [
+                columns.profiles[name].numbers_of(batch.values(name)) for name in columns.models
+            ]
             self.labelled.add(rows, batch.values(columns.y_true), scores)
 
     def flagged(self, flag: str) -> tuple[Array, Array]:

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from metricore._monitoring.chance import FALSE_ALARMS, Level
 from metricore._monitoring.counting import Counts
+from metricore._monitoring.drift import psi_flags
+from metricore._monitoring.options import Options
 from metricore._monitoring.performance import Performance, Target
-from metricore._monitoring.plan import Columns, Options
+from metricore._monitoring.plan import Columns
 from metricore._monitoring.profile import Profile
 from metricore._monitoring.psi import psi_parts
+from metricore._monitoring.records import Record
+from metricore._monitoring.result import are_early
 from metricore._monitoring.tallies import Summary
 from metricore._table import Table
 
@@ -30,6 +38,12 @@ class Rows:
 
     def extend(self, start: Sequence[Any], *columns: Iterable[Any]) -> None:
         self._rows += [(*start, *row) for row in zip(*columns, strict=True)]
+
+    def set_flags(self, variable: str, flags: Mapping[tuple[str, Any], Level]) -> None:
+        """By metric and period, in rows that start as those of the main table and end in a flag."""
+        for at, (period, name, metric, *rest) in enumerate(self._rows):
+            if name == variable and (flag := flags.get((metric, period))):
+                self._rows[at] = (period, name, metric, *rest[:-1], flag)
 
     def columns(self) -> dict[str, list[Any]]:
         return {name: [row[at] for row in self._rows] for at, name in enumerate(self._names)}
@@ -56,11 +70,21 @@ class Figures:
         self.confusion = Rows(by, "variable", "threshold", *_CONFUSION)
         self.lift = Rows(by, "variable", "bin", *_LIFT)
         self.periods: list[Any] = []
-        #: The rows of the class that has fewer, for each score and period.
-        self.rarer_class: dict[tuple[str, Any], int] = {}
-        for number in counts.periods.order():
+        #: For each score, in the periods that have labels.
+        self.performance: dict[str, dict[Any, Performance]] = {name: {} for name in columns.models}
+        self._labelled_shares: list[float] = []
+        order, budget = counts.periods.order(), FALSE_ALARMS / len(columns.profiles)
+        #: For each variable, one for each period.
+        self.psi_flags = {
+            name: psi_flags(profile, counts.drift[name].counts[order], options, budget)
+            for name, profile in columns.profiles.items()
+        }
+        for number in order:
             self.periods.append(counts.periods.values[number])
             self._add_period(number, self.periods[-1])
+
+    def early_periods(self) -> list[Any]:
+        return list(itertools.compress(self.periods, are_early(np.array(self._labelled_shares))))
 
     def _add_period(self, number: int, period: Any) -> None:
         calls = int(self._counts.periods.sizes[number])
@@ -68,6 +92,7 @@ class Figures:
         if self._target:
             labels = self._counts.labelled.labels(number)
             self.main.add(period, self._columns.y_true, "labelled", len(labels), calls, "")
+            self._labelled_shares.append(len(labels) / calls)
             if len(labels):
                 self.main.add(
                     period, self._columns.y_true, *self._target.level(labels), len(labels), ""
@@ -80,33 +105,38 @@ class Figures:
             if self._target and name in self._columns.models:
                 scored = self._counts.labelled.scored(number, place)
                 if len(scored.labels):
-                    self._add_performance(
-                        period, name, self._target.measure(scored, self._threshold)
-                    )
+                    middle, bins = self._middle(number, name), self._options.lift_bins
+                    found = self._target.measure(scored, self._threshold, bins, middle)
+                    self._add_performance(period, name, found)
+
+    def _middle(self, number: int, name: str) -> float | None:
+        """The baseline's mean score, if its scores and the period's all lie from 0 to 1."""
+        before, now = self._columns.profiles[name].summary, self._counts.drift[name].summary(number)
+        return (
+            before.mean if before and now and before.is_within_unit and now.is_within_unit else None
+        )
 
     def _add_drift(self, number: int, period: Any, name: str) -> None:
         tally = self._counts.drift[name]
         now = Profile(tally.bins, tuple(tally.counts[number].tolist()), tally.summary(number))
         shares, expected = now.shares, self._columns.profiles[name].shares
         parts = psi_parts(expected, shares, self._options.floor)
-        index = float(parts.sum())
-        warning, alert = self._options.psi_limits
-        flag = "alert" if index >= alert else "warning" if index >= warning else ""
-        self.main.add(period, name, "psi", index, now.rows, flag)
+        flag = self.psi_flags[name][len(self.periods) - 1]
+        self.main.add(period, name, "psi", float(parts.sum()), now.rows, flag)
         for figure in _plain_figures(now):
             self.main.add(period, name, *figure, "")
         numbers = (column.tolist() for column in (shares, expected, parts))
         self.distributions.extend((period, name), self._labels[name], now.counts, *numbers)
 
     def _add_performance(self, period: Any, name: str, found: Performance) -> None:
-        for metric, value in found.values.items():
-            self.main.add(period, name, metric, value, found.rows, "")
+        self.performance[name][period] = found
+        values = found.values | {"mean_prediction": found.record.mean_prediction}
+        for metric, value in values.items():
+            self.main.add(period, name, metric, value, found.record.rows, "")
         if found.confusion is not None:
             cells = (getattr(found.confusion, cell) for cell in _CONFUSION)
             self.confusion.add(period, name, self._threshold, *cells)
         if found.lift is not None:
-            positives = round(found.lift["positives"].sum())
-            self.rarer_class[name, period] = min(positives, found.rows - positives)
             columns = (found.lift[column].tolist() for column in _LIFT)
             self.lift.extend((period, name), range(1, len(found.lift) + 1), *columns)
 
@@ -116,15 +146,18 @@ def _plain_figures(profile: Profile) -> list[tuple[str, float, int]]:
     figures = [("missing_rate", missing / profile.rows, profile.rows)]
     if profile.summary:
         named = zip(Summary._fields, profile.summary, strict=True)
-        figures += [(metric, value, profile.rows - missing) for metric, value in named]
+        figures += [(metric, value, profile.summarised_rows) for metric, value in named]
     return figures
 
 
-def reference_table(profiles: dict[str, Profile]) -> Table:
+def reference_table(profiles: dict[str, Profile], records: Mapping[str, Record]) -> Table:
     rows = Rows("variable", "metric", "value", "rows")
     for name, profile in profiles.items():
         for figure in _plain_figures(profile):
             rows.add(name, *figure)
+        if record := records.get(name):
+            for metric, value in record.figures().items():
+                rows.add(name, metric, value, record.rows)
     return rows.table()
 
 

@@ -2,70 +2,98 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from metricore._monitoring.bins import NumericBins
+from metricore._monitoring.bins import MOST_GROUPS, CategoryBins, NumericBins
+from metricore._monitoring.chance import LEVELS
 from metricore._monitoring.counting import Counts
 from metricore._monitoring.figures import Figures
-from metricore._monitoring.plan import Columns, Options
+from metricore._monitoring.options import Options
+from metricore._monitoring.plan import Columns
 from metricore._monitoring.psi import psi_parts
-from metricore._monitoring.result import Finding, are_early
-from metricore._monitoring.series import Point, series_of, some
+from metricore._monitoring.result import Finding
+from metricore._monitoring.series import Point, series_of, some, when
 
 _GRAVITY = ("alert", "warning", "ok", "info")
 
-# With this share of a variable's rows in the bin for rare categories, a low PSI says little.
+# With this share of a variable's rows in too few bins for rare categories, a low PSI says little.
 _BLIND_SHARE = 0.5
 
-# Of the first period's Gini.
-GRAVE_FALL = 0.2
+# With fewer rows than this on either side, even a marked shift may pass for chance.
+_FEWEST_ROWS = 100
 
 
 class Findings:
     def __init__(
-        self, figures: Figures, counts: Counts, columns: Columns, options: Options
+        self,
+        figures: Figures,
+        counts: Counts,
+        columns: Columns,
+        options: Options,
+        verdicts: Sequence[Finding],
     ) -> None:
-        self._periods, self._rarer_class = figures.periods, figures.rarer_class
+        self._periods, self._early = figures.periods, figures.early_periods()
         self._counts, self._columns, self._options = counts, columns, options
-        self._series = series_of(figures)
-        labelled = self._series[columns.y_true or "", "labelled"]
-        is_early = are_early(np.array([point.value / point.rows for point in labelled]))
-        self._early = [point.period for point in itertools.compress(labelled, is_early)]
+        self._series, self._verdicts = series_of(figures), verdicts
 
     def gravest_first(self) -> list[Finding]:
-        kinds = (self._drift, self._performance, self._rates, self._gaps, self._chance)
-        found = [finding for kind in kinds for finding in kind()]
+        kinds = (self._drift, self._performance, self._rates, self._gaps)
+        found = [*self._verdicts, *(finding for kind in kinds for finding in kind())]
         return sorted(found, key=lambda finding: _GRAVITY.index(finding.level))
 
     def _drift(self) -> Iterator[Finding]:
-        peaks = {name: _highest(self._series[name, "psi"]) for name in self._columns.profiles}
+        peaks = {name: _gravest(self._series[name, "psi"]) for name in self._columns.profiles}
         for name in sorted(peaks, key=lambda n: (n not in self._columns.models, -peaks[n].value)):
             if (peak := peaks[name]).flag:
                 yield Finding(peak.flag, self._shift(name, peak), name)
-        steady = [name for name, peak in peaks.items() if not peak.flag]
-        for name in list(steady):
-            if (pooled := self._columns.profiles[name].pooled_share) >= _BLIND_SHARE:
-                steady.remove(name)
-                text = (
-                    f"Drift in {name!r} may go unseen: {pooled:.0%} of its values in the baseline "
-                    "are rare categories, which share one bin. Group them, or pass them as numbers."
-                )
-                yield Finding("warning", text, name)
+        limit, steady, noisy = self._options.psi_limits[0], [], []
+        for name in (name for name, peak in peaks.items() if not peak.flag):
+            if finding := self._blindness(name):
+                yield finding
+            elif peaks[name].value < limit:
+                steady.append(name)
+            else:
+                noisy.append(name)
+        if min(self._columns.baseline.rows, self._counts.periods.sizes.sum()) < _FEWEST_ROWS:
+            if steady or noisy:
+                names = some(steady + noisy)
+                text = f"There are too few rows to tell drift from chance in {names}."
+                yield Finding("info", text)
+            return
         if steady:
-            limit = self._options.psi_limits[0]
-            yield Finding("ok", f"The PSI stayed below {limit:g} throughout for {some(steady)}.")
+            # Steady inputs are no good news beside a model that fails.
+            is_failing = any(found.level in ("alert", "warning") for found in self._verdicts)
+            text = f"The PSI stayed below {limit:g} throughout for {some(steady)}."
+            yield Finding("info" if is_failing else "ok", text)
+        if noisy:
+            text = (
+                f"The PSI reaches {limit:g} or more for {some(noisy)}, but chance explains that "
+                "with so few rows for each bin. Longer periods or a larger baseline show more."
+            )
+            yield Finding("info", text)
+
+    def _blindness(self, name: str) -> Finding | None:
+        bins, pooled = self._columns.profiles[name].bins, self._columns.profiles[name].pooled_share
+        if not isinstance(bins, CategoryBins) or pooled < _BLIND_SHARE:
+            return None
+        text = (
+            f"Drift in {name!r} may go unseen: {pooled:.0%} of its values in the baseline are rare "
+            "categories, "
+        )
+        if bins.groups == 1:
+            return Finding("warning", f"{text}which share one bin. Fit the baseline again.", name)
+        if bins.groups == MOST_GROUPS:
+            return Finding("info", f"{text}too many for its bins. Group them.", name)
+        return None
 
     def _shift(self, name: str, peak: Point) -> str:
         is_alert = peak.flag == "alert"
         flagged = [point.period for point in self._series[name, "psi"] if point.flag == peak.flag]
+        limit = self._options.psi_limits[is_alert]
         text = (
             f"{self._subject(name)} has shifted {'markedly' if is_alert else 'somewhat'}: "
-            f"its PSI is {self._options.psi_limits[is_alert]:g} or more {self._when(flagged)}, "
+            f"its PSI is {limit:g} or more {when(flagged, self._periods)}, "
             f"and reaches {peak.value:.2f} in {peak.period}."
         )
         baseline, tally = self._columns.profiles[name], self._counts.drift[name]
@@ -79,6 +107,8 @@ class Findings:
             content += f", such as {tally.unseen[0]!r}," if tally.unseen else ""
         elif isinstance(baseline.bins, NumericBins):
             content = f"Values {baseline.bins.in_words(top)}"
+        elif top >= len(baseline.bins.categories):
+            content = f"Rare categories in the bin {label}"
         else:
             content = f"Rows in the bin {label}"
         return (
@@ -89,41 +119,12 @@ class Findings:
     def _subject(self, name: str) -> str:
         return f"The {'score' if name in self._columns.models else 'variable'} {name!r}"
 
-    def _when(self, periods: list[Any]) -> str:
-        if len(periods) == len(self._periods):
-            return "in every period"
-        if len(periods) > 1 and periods == self._periods[-len(periods) :]:
-            return f"from {periods[0]} on"
-        return f"in {some(periods, str)}"
-
     def _performance(self) -> Iterator[Finding]:
         for name in self._columns.models:
             if areas := self._settled(name, "roc_auc"):
-                yield from self._weakening(name, areas[0], areas[-1])
                 yield Finding("info", f"The AUC of {name!r} {_course(areas, '.3f', -1)}.", name)
-                if sum((point.value - 0.5) * point.rows for point in areas) < 0:
-                    way = "lower" if self._options.higher_is_safer else "higher"
-                    text = (
-                        f"The score {name!r} ranks the wrong way: its AUC averages below 0.5. "
-                        f"If a {way} score means safer, change higher_is_safer."
-                    )
-                    yield Finding("warning", text, name)
             if errors := self._settled(name, "mse"):
                 yield Finding("info", f"The MSE of {name!r} {_course(errors, '.4g', 1)}.", name)
-
-    def _weakening(self, name: str, first: Point, last: Point) -> Iterator[Finding]:
-        """No AUC varies by more than AUC * (1 - AUC) over the rows of its rarer class."""
-        variance = sum(
-            point.value * (1 - point.value) / self._rarer_class[name, point.period]
-            for point in (first, last)
-        )
-        fall, before, after = first.value - last.value, 2 * first.value - 1, 2 * last.value - 1
-        if before > 0 and after <= (1 - GRAVE_FALL) * before and fall > 2 * math.sqrt(variance):
-            text = (
-                f"The score {name!r} separates the outcomes less well than it did: its Gini fell "
-                f"from {before:.3f} in {first.period} to {after:.3f} in {last.period}."
-            )
-            yield Finding("warning", text, name)
 
     def _rates(self) -> Iterator[Finding]:
         if (label := self._columns.y_true) is not None:
@@ -147,25 +148,15 @@ class Findings:
         if gaps := self._counts.periods.gaps():
             yield Finding("warning", f"There are no rows for {some(gaps, str)}.")
 
-    def _chance(self) -> Iterator[Finding]:
-        """Without drift, a PSI averages about (bins - 1) * (1/n + 1/m), as a chi-square does."""
-        profiles = self._columns.profiles.values()
-        freedom = max(sum(map(bool, profile.counts)) for profile in profiles) - 1
-        small = [
-            point.period
-            for point in self._series["", "calls"]
-            if freedom * (1 / point.rows + 1 / self._columns.baseline.rows)
-            >= self._options.psi_limits[0] / 2
-        ]
-        if small:
-            text = f"There are so few rows {self._when(small)} that chance alone can flag a PSI."
-            yield Finding("info", text)
-
     def _defined(self, name: str, metric: str) -> list[Point]:
         return [point for point in self._series[name, metric] if not math.isnan(point.value)]
 
     def _settled(self, name: str, metric: str) -> list[Point]:
         return [point for point in self._defined(name, metric) if point.period not in self._early]
+
+
+def _gravest(points: list[Point]) -> Point:
+    return max(points, key=lambda point: (LEVELS.index(point.flag), point.value))
 
 
 def _highest(points: list[Point], sign: int = 1) -> Point:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from metricore._errors import check_choice, check_flag, check_integer
@@ -10,9 +10,11 @@ from metricore._monitoring.counting import Counts
 from metricore._monitoring.data import Data
 from metricore._monitoring.figures import Figures, bins_table, reference_table
 from metricore._monitoring.findings import Findings
+from metricore._monitoring.judging import judge
+from metricore._monitoring.options import Options, Task, check_limits, check_task, check_threshold
 from metricore._monitoring.performance import Target
 from metricore._monitoring.periods import UNITS
-from metricore._monitoring.plan import Columns, Options, Task, check_limits, check_threshold
+from metricore._monitoring.plan import Columns
 from metricore._monitoring.psi import check_floor
 from metricore._monitoring.result import MonitorTable
 from metricore._monitoring.wording import Wording
@@ -31,9 +33,11 @@ def monitor(
     period: str | None = None,
     variables: str | Sequence[str] | None = None,
     flags: str | Sequence[str] = (),
+    special: Mapping[str, Any] | None = None,
     threshold: float | None = None,
     pos_label: Any = None,
     higher_is_safer: bool = False,
+    probabilities: bool = True,
     task: Task | None = None,
     lift_bins: int = 10,
     psi_limits: tuple[float, float] = (0.1, 0.25),
@@ -47,7 +51,8 @@ def monitor(
     data : table, path, glob, Files or Dask DataFrame
         One row per model call, in any order. Files are streamed.
     baseline : Baseline, path or table
-        A `Baseline`, the path of a saved one (``.json``), or data to fit one on.
+        A `Baseline`, the path of a saved one (``.json``), or data to fit one on. If it has
+        the label, each period is held against its performance.
     by : str
         The column that gives a row's period. Rows without one are left out, and counted in the
         notes. There may be at most 5,000 periods.
@@ -63,20 +68,25 @@ def monitor(
         other than ``by``, ``y_true`` and ``flags``.
     flags : list of str
         Columns of 0/1, true/false or yes/no, such as approval, whose rate is wanted.
+    special : dict, optional
+        As in `Baseline.fit`, where ``baseline`` is data.
     threshold : float, optional
         For the confusion matrix: a row is called positive where ``score >= threshold``.
-        By default 0.5 if the baseline's scores lie between 0 and 1.
+        By default 0.5 if all scores, the baseline's too, lie between 0 and 1.
     pos_label : number, str or bool, optional
         The label of a response, such as a bad loan. By default 1, true or yes.
     higher_is_safer : bool
         Low scores point to the positive class, as on a scorecard. A row is then called positive
         where ``score <= threshold``.
+    probabilities : bool
+        False if scores from 0 to 1 are no probabilities, so that they predict no rate.
     task : {"classification", "regression"}, optional
         By default a regression if the label has fractions, or more than ten values.
     lift_bins : int
         The rows of each lift and gain table.
     psi_limits : (float, float)
-        A PSI is flagged "warning" from the first, and "alert" from the second.
+        A PSI is flagged "warning" from the first, and "alert" from the second, unless chance
+        explains it.
     floor : float
         The share that stands in for an empty bin's in a PSI.
     memory_limit : int or str, optional
@@ -103,7 +113,7 @@ def monitor(
     [0.75, nan]
     """
     check_choice("period", period, (None, *UNITS))
-    check_choice("task", task, (None, "classification", "regression"))
+    check_task(task)
     higher_is_safer = check_flag("higher_is_safer", higher_is_safer)
     if threshold is not None or pos_label is not None or higher_is_safer:
         if task == "regression":
@@ -118,34 +128,54 @@ def monitor(
         threshold=check_threshold(threshold),
         pos_label=pos_label,
         higher_is_safer=higher_is_safer,
+        probabilities=check_flag("probabilities", probabilities),
         lift_bins=check_integer("lift_bins", lift_bins, 1, _MOST_LIFT_BINS),
         psi_limits=check_limits(psi_limits),
         floor=check_floor(floor),
     )
     with Spill(memory_limit) as spill:
         table = Data(data)
-        columns = Columns(table, baseline, by, y_pred, y_true, variables, flags)
+        columns = Columns(table, baseline, by, y_pred, y_true, variables, flags, special)
         counts = table.fold(
             columns.kinds(period), lambda: Counts(columns, period, spill), Counts.add
         )
         if not counts.periods:
             raise ValueError(f"data has no row with a value of {by!r}. Pass at least one.")
-        return _result(counts, columns, options, [*table.notes, *columns.notes])
+        return _result(counts, columns, options, [*table.notes, *columns.notes], memory_limit)
 
 
-def _result(counts: Counts, columns: Columns, options: Options, notes: list[str]) -> MonitorTable:
+def _result(
+    counts: Counts,
+    columns: Columns,
+    options: Options,
+    notes: list[str],
+    memory_limit: int | str | None,
+) -> MonitorTable:
     target = threshold = None
     if columns.y_true is not None:
-        target = Target(columns.y_true, counts.labelled, len(counts.periods), options)
+        target = Target(
+            columns.y_true,
+            counts.labelled,
+            len(counts.periods),
+            options.task,
+            options.pos_label,
+            options.higher_is_safer,
+        )
     if target and target.is_classes:
         threshold = options.threshold
         if threshold is None and all(
-            columns.profiles[name].is_within_unit for name in columns.models
+            _is_within_unit(name, counts, columns) for name in columns.models
         ):
             threshold = 0.5
         if threshold is None:
             notes.append("There is no confusion matrix: these scores need a threshold.")
     figures = Figures(counts, columns, options, target, threshold)
+    is_measured = target is not None and any(figures.performance.values())
+    references = columns.references(target, memory_limit) if target and is_measured else {}
+    verdicts = []
+    for verdict in judge(figures, references, options):
+        figures.main.set_flags(verdict.name, verdict.flags)
+        verdicts += verdict.findings
     wording = Wording(figures, counts, columns, options, target)
     return MonitorTable(
         figures=figures.main.columns(),
@@ -160,11 +190,18 @@ def _result(counts: Counts, columns: Columns, options: Options, notes: list[str]
         threshold=threshold,
         higher_is_safer=options.higher_is_safer,
         psi_limits=options.psi_limits,
-        findings=Findings(figures, counts, columns, options).gravest_first(),
+        findings=Findings(figures, counts, columns, options, verdicts).gravest_first(),
         distributions=figures.distributions.table(),
-        reference=reference_table(columns.profiles),
+        reference=reference_table(columns.profiles, references),
         confusion=figures.confusion.table(),
         lift=figures.lift.table(),
         bins=bins_table(columns.profiles),
         methods=list(wording.methods(threshold)),
     )
+
+
+def _is_within_unit(name: str, counts: Counts, columns: Columns) -> bool:
+    """In the baseline, and in every period that has scores."""
+    found = map(counts.drift[name].summary, range(len(counts.periods)))
+    is_outside = any(summary and (summary.min < 0 or summary.max > 1) for summary in found)
+    return columns.profiles[name].is_within_unit and not is_outside

@@ -1,24 +1,21 @@
-"""The arguments of `monitor`, checked, and matched with the data and the baseline."""
+"""The columns that `monitor` is given, matched with the data and the baseline."""
 
 from __future__ import annotations
 
-import math
-import numbers
 import os
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from metricore._errors import check_real, refuse_parameter
-from metricore._inputs.roles import as_python
-from metricore._monitoring.baseline import Baseline, fit_baseline
+from metricore._errors import refuse_parameter
+from metricore._monitoring import own_performance
+from metricore._monitoring.baseline import Baseline, check_special, fit_baseline
 from metricore._monitoring.bins import NumericBins
 from metricore._monitoring.data import Data, as_names
+from metricore._monitoring.performance import Target
 from metricore._monitoring.profile import Profile
+from metricore._monitoring.records import Record
 
 if TYPE_CHECKING:
     from metricore._files.source import Kind
-
-Task = Literal["classification", "regression"]
 
 # The columns that stand beside the period in the result's tables.
 _RESULT_COLUMNS = (
@@ -26,34 +23,6 @@ _RESULT_COLUMNS = (
     *("threshold", "tp", "fp", "fn", "tn", "precision", "recall", "accuracy"),
     *("positives", "rate", "lift", "gain", "ks"),
 )
-
-
-@dataclass(frozen=True)
-class Options:
-    period: str | None
-    task: Task | None
-    threshold: float | None
-    pos_label: Any
-    higher_is_safer: bool
-    lift_bins: int
-    psi_limits: tuple[float, float]
-    floor: float
-
-
-def check_limits(limits: Any) -> tuple[float, float]:
-    try:
-        warning, alert = limits
-    except (TypeError, ValueError):
-        refuse_parameter("psi_limits", limits, "two numbers, such as (0.1, 0.25)")
-    warning = check_real("The first of psi_limits", warning, 0, math.inf, "(]")
-    return warning, check_real("The second of psi_limits", alert, warning, math.inf)
-
-
-def check_threshold(threshold: Any) -> float | None:
-    if threshold is None:
-        return None
-    number = check_real("threshold", threshold, -math.inf, math.inf, "()")
-    return int(as_python(threshold)) if isinstance(threshold, numbers.Integral) else number
 
 
 class Columns:
@@ -68,6 +37,7 @@ class Columns:
         y_true: Any,
         variables: Any,
         flags: Any,
+        special: Any,
     ) -> None:
         self.models = as_names(y_pred, "y_pred")
         self.flags = as_names(flags, "flags")
@@ -84,10 +54,11 @@ class Columns:
             raise ValueError(f"by is {by!r}, which is a column of the result too. Rename it.")
         self.by: str = by
         self.y_true: str | None = y_true
+        self._data = data
 
         unwatched = [by, *roles["y_true"], *self.flags]
-        self.baseline, origin = _as_baseline(
-            baseline, [*self.models, *named], variables is None, unwatched
+        self.baseline, self._reference_data, origin = _as_baseline(
+            baseline, [*self.models, *named], variables is None, unwatched, special
         )
         #: The files that were read, if any.
         self.origins = {"data": data.origin, "baseline": origin}
@@ -132,6 +103,30 @@ class Columns:
         kinds |= dict.fromkeys([*self.flags, *filter(None, [self.y_true])], "label")
         return kinds | {self.by: "month" if period == "month" else "date" if period else "key"}
 
+    def references(self, target: Target, memory_limit: int | str | None) -> dict[str, Record]:
+        """The baseline's own performance, for each score that has one with these labels."""
+        assert self.y_true is not None
+        kept, data = self.baseline.performance, self._data
+        if self._reference_data is not None and self.y_true in self._reference_data:
+            scores = {name: self.profiles[name] for name in self.models}
+            try:
+                kept = own_performance.measure(
+                    self._reference_data, [self.y_true], scores, target.task, memory_limit
+                )
+            except ValueError as error:
+                raise ValueError(f"In the baseline: {error}") from None
+        spelled = {
+            tuple(data.resolve(name, "") for name in pair): found
+            for pair, found in kept.items()
+            if all(name in data for name in pair)
+        }
+        label, records = data.resolve(self.y_true, ""), {}
+        for name in self.models:
+            found = spelled.get((label, data.resolve(name, "")))
+            if found is not None and (record := target.comparable(found)) is not None:
+                records[name] = record
+        return records
+
     @staticmethod
     def _require_apart(spelled: dict[str, list[str]]) -> None:
         for role in ("by", "y_true"):
@@ -141,17 +136,27 @@ class Columns:
 
 
 def _as_baseline(
-    given: Any, named: list[str], takes_others: bool, unwanted: list[str]
-) -> tuple[Baseline, str | None]:
-    if isinstance(given, Baseline):
-        return given, None
+    given: Any, named: list[str], takes_others: bool, unwanted: list[str], special: Any
+) -> tuple[Baseline, Data | None, str | None]:
+    """With the data that it was fitted on here, if any, and the name of its file."""
+    origin = None
     if isinstance(given, str | os.PathLike) and os.fsdecode(given).lower().endswith(".json"):
-        return Baseline.load(given), os.path.basename(os.fsdecode(given))
+        given, origin = Baseline.load(given), os.path.basename(os.fsdecode(given))
+    if isinstance(given, Baseline):
+        if special is not None:
+            raise ValueError(
+                "special has no effect on a fitted baseline, whose bins are fixed. "
+                "Pass it when the baseline is fitted."
+            )
+        return given, None, origin
     try:
         data = Data(given)
     except TypeError:
         refuse_parameter("baseline", type(given), "a Baseline, the path of one, or a table")
-    return fit_baseline(data, named, takes_others, unwanted=unwanted), data.origin
+    fitted = fit_baseline(
+        data, named, takes_others, special=check_special(special), unwanted=unwanted
+    )
+    return fitted, data, data.origin
 
 
 def _listed(names: list[str]) -> str:

@@ -14,7 +14,7 @@ from metricore._inputs.arrays import Array
 from metricore._inputs.roles import as_python
 from metricore._monitoring.bins import MOST_BINS, NumericBins, is_edge
 from metricore._monitoring.columns import Values, read_values
-from metricore._monitoring.profile import Profile
+from metricore._monitoring.profile import Profile, check_codes, numeric_codes
 from metricore._table import Table
 
 
@@ -33,7 +33,12 @@ class Psi(float):
 
 
 def psi(
-    expected: Any, actual: Any, *, bins: int | Sequence[float] = 10, floor: float = 1e-4
+    expected: Any,
+    actual: Any,
+    *,
+    bins: int | Sequence[float] = 10,
+    special: Any = (),
+    floor: float = 1e-4,
 ) -> Psi:
     """The population stability index: ``sum((a - e) * ln(a / e))`` over the shares of the bins.
 
@@ -46,6 +51,8 @@ def psi(
         Numbers or categories, one per row. Their lengths may differ.
     bins : int or list of float
         The number of quantile bins, or the inner edges. A bin includes its upper edge.
+    special : list
+        Codes such as -999 for "not known". Each has a bin, and the quantiles leave them out.
     floor : float
         A share below it is raised to it, so that an empty bin gives a finite value.
 
@@ -62,12 +69,12 @@ def psi(
     >>> index.bins["rows"]
     array([3, 1, 0])
     """
-    floor = check_floor(floor)
+    floor, codes = check_floor(floor), check_codes(special)
     before, after = _read_sample(expected, "expected"), _read_sample(actual, "actual")
     if isinstance(bins, numbers.Integral):
-        baseline = Profile.fit(before, check_bins(bins))
+        baseline = Profile.fit(before, check_bins(bins), codes)
     else:
-        edges = NumericBins(_checked_edges(bins))
+        edges = NumericBins(_checked_edges(bins), (), numeric_codes(codes, "expected"))
         baseline = Profile.within(edges, Values(*before.as_numbers("Edges need numbers.")))
     now = Profile.within(baseline.bins, after)
     parts = psi_parts(baseline.shares, now.shares, floor)

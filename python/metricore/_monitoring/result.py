@@ -28,8 +28,9 @@ class MonitorTable(Table):
     """The figures of `monitor`, one per row, with further tables as attributes.
 
     The columns are the ``by`` column (the period), ``variable``, ``metric``, ``value``, ``rows``
-    (how many rows the value rests on) and ``flag``. The flag is "warning" or "alert" for a PSI at
-    or above the first or second of `psi_limits`, and otherwise "". An undefined value is nan.
+    (how many rows the value rests on) and ``flag``. The flag is "warning" or "alert" where a
+    ``psi``, ``roc_auc``, ``mse`` or ``mean_prediction`` is off by enough to matter, and by more
+    than chance explains. Otherwise it is "". An undefined value is nan.
 
     ======================  ==============================================================
     ``variable``            ``metric``
@@ -38,7 +39,7 @@ class MonitorTable(Table):
     the label               ``labelled`` (a count), then ``response_rate`` or ``mean``
     each of `flags`         ``rate``, among the rows that have the flag
     each score or variable  ``psi``, ``missing_rate``; if numeric ``mean``, ``min``, ``max``
-    each score, labelled    ``roc_auc``, ``gini`` and ``ks``; for a regression ``mse``
+    each score, labelled    ``roc_auc``, ``gini`` and ``ks``, or ``mse``; ``mean_prediction``
     ======================  ==============================================================
 
     A period with no labelled row has no performance figures, and no rows in `confusion` or `lift`.
@@ -62,12 +63,13 @@ class MonitorTable(Table):
         The gravest first.
     distributions : Table
         A row per period, score or variable, and bin. After the period: ``variable``; ``bin``, a
-        label such as "(1.5, 2]", a category, "(unseen)" or "(missing)"; ``rows``; their ``share``
-        of the period; ``baseline_share``; and ``psi``, the bin's part, so that the parts add up
-        to the PSI. A variable has the same bins in the same order in every period.
+        label such as "(1.5, 2]", a category, "(other 2 of 8)", "(unseen)" or "(missing)"; ``rows``;
+        their ``share`` of the period; ``baseline_share``; and ``psi``, the bin's part, so that the
+        parts add up to the PSI. A variable has the same bins, in one order, in every period.
     reference : Table
         The baseline's own figures, without a period: ``variable``, ``metric`` (``missing_rate``,
-        ``mean``, ``min``, ``max``), ``value`` and ``rows``.
+        ``mean``, ``min``, ``max``; with labels ``roc_auc`` and ``gini``, or ``mse``), ``value``
+        and ``rows``.
     confusion : Table
         After the period: ``variable`` (the score), ``threshold``, ``tp``, ``fp``, ``fn``, ``tn``,
         ``precision``, ``recall`` and ``accuracy``.
@@ -117,7 +119,9 @@ class MonitorTable(Table):
 
 
 def are_early(labelled_shares: Array) -> Array:
-    """The periods whose labels have only begun to arrive. The first to come are seldom typical."""
-    return np.asarray(
-        (labelled_shares > 0) & (labelled_shares < labelled_shares.max(initial=0) / 2)
-    )
+    """The last periods, if their labels have only begun to arrive. The first are seldom typical."""
+    has_labels = labelled_shares > 0
+    if not has_labels.any():
+        return np.asarray(has_labels)
+    is_low = labelled_shares < np.median(labelled_shares[has_labels]) / 2
+    return np.asarray(has_labels & np.logical_and.accumulate(is_low[::-1])[::-1])

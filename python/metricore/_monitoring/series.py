@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -24,6 +25,20 @@ def series_of(figures: Figures) -> defaultdict[tuple[str, str], list[Point]]:
     for period, name, metric, *rest in zip(*figures.main.columns().values(), strict=True):
         series[name, metric].append(Point(period, *rest))
     return series
+
+
+def when(periods: Sequence[Any], every: Sequence[Any]) -> str:
+    """``periods`` are some of ``every``, in order."""
+    if len(periods) == len(every) > 1:
+        return "in every period"
+    if len(periods) > 1 and periods == every[-len(periods) :]:
+        return f"from {periods[0]} on"
+    texts: list[str] = []
+    for is_named, group in itertools.groupby(every, set(periods).__contains__):
+        if is_named:
+            run = list(group)
+            texts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run)
+    return f"in {some(texts, str)}"
 
 
 def some(items: Sequence[Any], spell: Any = repr) -> str:

@@ -14,16 +14,21 @@ from metricore._inputs.arrays import Array
 from metricore._metricore.monitoring import NumberTally, PeriodRows
 from metricore._monitoring.bins import Bins, CategoryBins, NumericBins, as_category
 from metricore._monitoring.columns import Distinct, NumberValues, Values
+from metricore._monitoring.identifiers import looks_like_id
 
 _NAMED_UNSEEN = 3
 
 
 class Summary(NamedTuple):
-    """Of the numbers that are not missing."""
+    """Of the numbers that are neither missing nor a special code."""
 
     mean: float = math.nan
     min: float = math.nan
     max: float = math.nan
+
+    @property
+    def is_within_unit(self) -> bool:
+        return self.min >= 0 and self.max <= 1
 
 
 class Tally:
@@ -31,9 +36,13 @@ class Tally:
         self.bins = bins
         #: A row per period, and a column per bin.
         self.counts: Array = np.zeros((0, len(bins)), np.int64)
-        #: The first few categories that the baseline lacks, in alphabetical order.
-        self.unseen: list[str] = []
+        self._first_unseen: list[str] = []
         self._numbers = NumberTally()
+
+    @property
+    def unseen(self) -> list[str]:
+        """The first few categories that the baseline lacks, in alphabetical order, but no ids."""
+        return [text for text in self._first_unseen if not looks_like_id(text)]
 
     def add(self, rows: PeriodRows, values: Values) -> None:
         if isinstance(self.bins, NumericBins):
@@ -50,6 +59,8 @@ class Tally:
         return Summary(*self._numbers.summary(period) or ())
 
     def _count_numbers(self, bins: NumericBins, rows: PeriodRows, values: NumberValues) -> Array:
+        present = values.present
+        values, places = bins.split(values)
         dtype = values.data.dtype
         is_wide = dtype.kind in "iu" and dtype.itemsize == 8
         dtype = dtype.newbyteorder("=") if is_wide else np.dtype(np.float64)
@@ -62,21 +73,25 @@ class Tally:
         )
         # Every number is above a limit that is too low for its type to hold.
         above = np.hstack([above[:, :1].repeat(len(limits) - len(held), axis=1), above])
-        missing = np.array(rows.sizes(), np.int64) - above[:, 0]
-        return np.column_stack([-np.diff(above, append=0), missing])
+        counts = -np.diff(above, append=0)
+        if places is not None:
+            codes = range(len(bins.special))
+            coded = rows.count_categories(places, present, codes, len(codes), values.name)
+            counts = np.hstack([counts, coded[:, :-1]])
+        return np.column_stack([counts, np.array(rows.sizes(), np.int64) - counts.sum(axis=1)])
 
     def _count_categories(self, bins: CategoryBins, rows: PeriodRows, values: Values) -> Array:
         other, missing = len(bins) - 2, len(bins) - 1
         if isinstance(values.data, Coded):
             coded = Distinct(values.name, values.data.codes, values.data.values, values.present)
-        elif bins.categories:
+        elif other:
             coded = values.distinct()
         else:  # No value is known, so it only matters which rows have one.
             codes = np.zeros(len(values.data), np.int8)
             return rows.count_categories(codes, values.filled(), [other], missing, values.name)
         table = bins.bins_of(coded.values)
         counts = rows.count_categories(coded.codes, coded.present, table, missing, values.name)
-        if counts[:, other].any() and bins.categories and not bins.is_pooled:
+        if counts[:, other].any() and other and bins.has_unseen:
             self._name_unseen(coded, np.equal(table, other))
         return counts
 
@@ -85,11 +100,18 @@ class Tally:
         is_used[coded.codes if coded.present is None else coded.codes[coded.present]] = True
         unseen = itertools.compress(coded.values, (is_unseen & is_used).tolist())
         first = heapq.nsmallest(_NAMED_UNSEEN, map(as_category, unseen))
-        self.unseen = sorted({*self.unseen, *first})[:_NAMED_UNSEEN]
+        self._first_unseen = sorted({*self._first_unseen, *first})[:_NAMED_UNSEEN]
+
+
+def one_period(rows: int) -> PeriodRows:
+    return PeriodRows(np.broadcast_to(0, rows), None, [0], 1)
 
 
 def tally_of(bins: Bins, values: Values) -> Tally:
-    """All rows as one period."""
     tally = Tally(bins)
-    tally.add(PeriodRows(np.broadcast_to(0, len(values.data)), None, [0], 1), values)
+    tally.add(one_period(len(values.data)), values)
     return tally
+
+
+def summary_of(numbers: Array) -> Summary:
+    return tally_of(NumericBins(()), Values("A column", numbers)).summary(0) or Summary()

@@ -5,14 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from metricore._monitoring.bins import NumericBins
+from metricore._monitoring.bins import CategoryBins
+from metricore._monitoring.chance import FALSE_ALARMS
+from metricore._monitoring.class_verdict import LEAST_FALL
 from metricore._monitoring.counting import Counts
 from metricore._monitoring.figures import Figures
-from metricore._monitoring.findings import GRAVE_FALL
+from metricore._monitoring.options import Options
 from metricore._monitoring.performance import Target
-from metricore._monitoring.plan import Columns, Options
+from metricore._monitoring.plan import Columns
 from metricore._monitoring.psi import describe_floor
 from metricore._monitoring.series import series_of, some
+from metricore._monitoring.verdicts import LIMITS
 
 
 class Wording:
@@ -33,35 +36,22 @@ class Wording:
         if without := self._counts.periods.rows_without:
             yield f"Rows with no {columns.by!r}, left out: {without:,} of {rows + without:,}."
         for name, tally in self._counts.drift.items():
-            if tally.unseen:
+            has_bin = isinstance(tally.bins, CategoryBins) and tally.bins.has_unseen
+            if has_bin and len(tally.bins) > 2 and (unseen := tally.counts[:, -2].sum()):
+                examples = f", such as {some(tally.unseen)}" if tally.unseen else ""
                 yield (
-                    f"Rows where {name!r} has a category that the baseline lacks, such as "
-                    f"{some(tally.unseen)}: {tally.counts[:, -2].sum():,}."
+                    f"Rows where {name!r} has a category that the baseline lacks{examples}: "
+                    f"{unseen:,}."
                 )
             extremes = self._series[name, "min"] + self._series[name, "max"]
             if any(math.isinf(point.value) for point in extremes):
                 yield f"{name!r} has infinite values. They count in its outer bins and its mean."
-            yield from self._vanished_ties(name)
         for flag in columns.flags:
             if unknown := rows - sum(point.rows for point in self._series[flag, "rate"]):
                 yield f"Rows with no {flag!r}, left out of its rate: {unknown:,} of {rows:,}."
         if columns.y_true is not None:
             yield from self._label_notes(columns.y_true, rows)
         yield describe_floor(self._options.floor)
-
-    def _vanished_ties(self, name: str) -> Iterator[str]:
-        """The float32 nearest to 0.1 is not the float64 nearest to it, and falls in another bin."""
-        tally = self._counts.drift[name]
-        if not isinstance(bins := tally.bins, NumericBins):
-            return
-        for earlier, tie in enumerate(bins.ties):
-            is_inexact = tie * 1024 % 1 != 0
-            if is_inexact and not tally.counts[:, bins.edges.index(tie) + earlier + 1].any():
-                yield (
-                    f"No row has {name!r} at exactly {tie!r}, as many of the baseline's do. If one "
-                    "side is float32 and the other is not, that is no drift: give both one type."
-                )
-                return
 
     def _label_notes(self, label: str, rows: int) -> Iterator[str]:
         labelled = int(sum(point.value for point in self._series[label, "labelled"]))
@@ -90,10 +80,16 @@ class Wording:
         )
         yield (
             "PSI sums, over the bins, (share - baseline share) * ln(share / baseline share). "
-            f"It is flagged as a warning from {warning:g}, and as an alert from {alert:g}."
+            f"It is flagged as a warning from {warning:g}, and as an alert from {alert:g}, "
+            "where a G-test of the bins' counts also rules out chance."
+        )
+        yield (
+            "Each period is tested, and so are stretches of periods. Where nothing has changed and "
+            f"rows are independent, the chance of any flag is about {FALSE_ALARMS:.0%} at most for "
+            "all PSIs together, and the same for performance."
         )
         yield describe_floor(options.floor)
-        yield "The mean, minimum and maximum leave out missing values."
+        yield "The mean, minimum and maximum leave out missing values and special codes."
         if options.period:
             span = "ISO week, from Monday" if options.period == "week" else options.period
             yield f"A period is a calendar {span}, in the time zone of {self._columns.by!r}."
@@ -102,6 +98,11 @@ class Wording:
         label = self._columns.y_true
         if not self._target.is_classes:
             yield f"{label!r} is an amount, so performance is the mean squared error (MSE)."
+            yield (
+                f"An MSE of {LIMITS[0]:g} times that of the baseline, the first periods or the "
+                f"others is a warning, and of {LIMITS[1]:g} times an alert. So is a mean error of "
+                f"{LIMITS[0] - 1:.0%} of the MSE's root, or of amounts that are never negative."
+            )
             return
         riskier, sign = ("lower", "<=") if options.higher_is_safer else ("higher", ">=")
         yield (
@@ -111,9 +112,16 @@ class Wording:
         )
         yield "AUC counts a tie as half. Gini is 2 * AUC - 1, and KS the largest |TPR - FPR|."
         yield (
-            f"A fall in Gini from the first period to the last is a warning from {GRAVE_FALL:.0%} "
-            "of its value, if it is also more than twice the largest possible standard error."
+            f"A Gini {1 - 1 / LIMITS[0]:.0%} below that of the baseline, the first periods or the "
+            f"other periods is a warning, and {1 - 1 / LIMITS[1]:.0%} below an alert, if the AUC "
+            f"falls by {LEAST_FALL:g} or more. So is twice the share of pairs in the wrong order."
         )
+        if options.probabilities:
+            yield (
+                "Scores from 0 to 1 are held against the response rate, and flagged where the odds "
+                f"differ by a factor of {LIMITS[0]:g}. If they are no probabilities, say so with "
+                "probabilities=False."
+            )
         yield "Lift bins hold equal numbers of rows, the riskiest first. A tie is split pro rata."
         if threshold is not None:
             yield f"The confusion matrix calls a row positive where score {sign} {threshold}."

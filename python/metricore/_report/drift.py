@@ -38,8 +38,8 @@ def overview(history: History) -> Iterator[Html]:
         "p",
         "The population stability index (PSI) measures how far a distribution has moved from the "
         f"baseline. {MARKS['warning']} marks a warning, from {warning:g}, and {MARKS['alert']} an "
-        f"alert, from {alert:g}.",
-        f" Each column has the highest PSI of up to {length:,} periods." if length > 1 else "",
+        f"alert, from {alert:g}. A PSI that chance explains has no mark, however high.",
+        f" Each column has the gravest PSI of up to {length:,} periods." if length > 1 else "",
         cls="lead",
     )
 
@@ -59,10 +59,10 @@ def overview(history: History) -> Iterator[Html]:
 
 
 def card(history: History, variable: str) -> Html:
-    """The distribution in the period of the highest PSI, beside the variable's course."""
+    """The distribution in the period of the gravest PSI, beside the variable's course."""
     period = history.peak(variable)
     when, flag = shortened(history.periods[period], 24), history.flag(variable, period)
-    badge = f"{MARKS[flag or 'info']} Highest PSI {psi_text(history, variable, period)}, in {when}"
+    badge = f"{MARKS[flag or 'info']} Peak PSI {psi_text(history, variable, period)}, in {when}"
     heading = tag("h3", shortened(variable), tag("span", badge, cls=flag or "info"))
     figures = _bins(history, variable, period, when)
     course = _course(history, variable)
@@ -116,10 +116,11 @@ def psi_text(history: History, variable: str, period: int) -> str:
 
 
 def _psi_cell(history: History, variable: str, period: int) -> Cell:
-    text = psi_text(history, variable, period)
-    if flag := history.flag(variable, period):
-        return cell(f"{MARKS[flag]} {text}", cls=flag, title=flag)
-    return cell(text)
+    return marked(psi_text(history, variable, period), history.flag(variable, period))
+
+
+def marked(text: str, flag: str) -> Cell:
+    return cell(f"{MARKS[flag]} {text}", cls=flag, title=flag) if flag else cell(text)
 
 
 def _bins(history: History, variable: str, period: int, when: str) -> Html:
@@ -174,7 +175,8 @@ def _course(history: History, variable: str) -> Html:
             least_span=np.fmin(abs(mean), highest - lowest) / 10,
         )
 
-    panels = [lambda ax: trends.psi(ax, periods, history.series(variable, "psi"), limits)]
+    values, flags = history.series(variable, "psi"), history.flags(variable, "psi")
+    panels = [lambda ax: trends.psi(ax, periods, values, flags, limits)]
     if history.has(variable, "mean"):
         panels.append(panel("Mean", "mean"))
     if np.any(history.series(variable, "missing_rate") > 0):

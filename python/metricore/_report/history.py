@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from metricore._inputs.arrays import Array
+from metricore._monitoring.chance import LEVELS
 from metricore._monitoring.result import MonitorTable, are_early
 from metricore._report.study import key_text
 from metricore._table import Table
@@ -23,7 +24,7 @@ class History:
         self.periods = [key_text(period) for period in result.periods]
         positions = {period: at for at, period in enumerate(result.periods)}
         self._series: dict[tuple[str, str], Array] = {}
-        self._flags: dict[tuple[str, int], str] = {}
+        self._flags: dict[tuple[str, str, int], str] = {}
         self._row_numbers: dict[Table, dict[str, list[int]]] = {}
         columns = (
             result._columns[name] for name in (result.by, "variable", "metric", "value", "flag")
@@ -32,8 +33,8 @@ class History:
             if (variable, metric) not in self._series:
                 self._series[variable, metric] = self._unknown()
             self._series[variable, metric][positions[period]] = value
-            if flag and metric == "psi":
-                self._flags[variable, positions[period]] = flag
+            if flag:
+                self._flags[variable, metric, positions[period]] = flag
         self._reference = {
             (row["variable"], row["metric"]): row["value"] for row in result.reference.to_dicts()
         }
@@ -48,22 +49,25 @@ class History:
     def reference(self, variable: str, metric: str) -> float:
         return float(self._reference.get((variable, metric), np.nan))
 
-    def flag(self, variable: str, period: int) -> str:
-        return self._flags.get((variable, period), "")
+    def flag(self, variable: str, period: int, metric: str = "psi") -> str:
+        return self._flags.get((variable, metric, period), "")
+
+    def flags(self, variable: str, metric: str) -> list[str]:
+        return [self.flag(variable, at, metric) for at in range(len(self.periods))]
 
     def peak(self, variable: str, periods: Array | None = None) -> int:
-        """The period with the highest PSI."""
-        periods = np.arange(len(self.periods)) if periods is None else periods
-        return int(periods[np.nan_to_num(self.series(variable, "psi")[periods], nan=-1).argmax()])
+        """The period with the gravest flag, and among those the highest PSI."""
+        among = range(len(self.periods)) if periods is None else periods.tolist()
+        return int(max(among, key=lambda period: self._gravity(variable, period)))
 
     @functools.cached_property
     def by_drift(self) -> list[str]:
-        """The variables, from the highest PSI down."""
+        """The variables, from the gravest peak down."""
+        peaks = {name: self._gravity(name, self.peak(name)) for name in self.result.variables}
+        return sorted(peaks, key=peaks.__getitem__, reverse=True)
 
-        def highest(variable: str) -> float:
-            return float(np.nan_to_num(self.series(variable, "psi")[self.peak(variable)]))
-
-        return sorted(self.result.variables, key=highest, reverse=True)
+    def _gravity(self, variable: str, period: int) -> tuple[int, float]:
+        return LEVELS.index(self.flag(variable, period)), self._series[variable, "psi"][period]
 
     def well_labelled(self) -> Array:
         """The periods with labels, less those whose labels have only begun to arrive."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from metricore._inputs.arrays import Array
 from metricore._output.text import as_text
 from metricore._report import svg, trends
+from metricore._report.drift import marked
 from metricore._report.history import History, Row
 from metricore._report.markup import Html, shortened, table, tag
 from metricore._report.study import key_text
@@ -31,23 +32,25 @@ _MOST_PERIODS = 36
 _MOST_LIFT_BINS = 20
 _HEIGHT = 2.3
 
-# A heading, a figure for each period, and how to write one.
-_Column = tuple[str, Array, Callable[[float], str]]
+
+class _Column(NamedTuple):
+    heading: str
+    #: One for each period.
+    values: Array
+    write: Callable[[float], str]
+    flags: Sequence[str] = ()
+    baseline: float = np.nan
 
 
 def volumes_and_rates(history: History) -> Iterator[Html]:
     result, periods = history.result, history.periods
     calls = history.series(None, "calls")
     labelled = None if result.y_true is None else history.series(result.y_true, "labelled")
-    columns: list[_Column] = [("Model calls", calls, whole)]
+    columns = [_Column("Model calls", calls, whole)]
     if labelled is not None:
-        columns.append(("Labelled", labelled, whole))
-    if result.task == "classification":
-        columns.append(("Response rate", history.series(result.y_true, "response_rate"), percent))
-    elif result.task == "regression":
-        columns.append(("Mean outcome", history.series(result.y_true, "mean"), number))
+        columns += [_Column("Labelled", labelled, whole), _observed(history)]
     columns += [
-        (f"Rate of {shortened(flag, 30)}", history.series(flag, "rate"), percent)
+        _Column(f"Rate of {shortened(flag, 30)}", history.series(flag, "rate"), percent)
         for flag in result.flags
     ]
     panels = [functools.partial(trends.volumes, periods=periods, calls=calls, labelled=labelled)]
@@ -56,9 +59,20 @@ def volumes_and_rates(history: History) -> Iterator[Html]:
     yield _by_period(history, columns, np.arange(len(periods)))
 
 
+def _observed(history: History) -> _Column:
+    label = history.result.y_true
+    if history.result.task == "regression":
+        return _Column("Mean outcome", history.series(label, "mean"), number)
+    return _Column("Response rate", history.series(label, "response_rate"), percent)
+
+
 def performance(history: History, model: str) -> Iterator[Html]:
-    measured: list[_Column] = [
-        (name, history.series(model, metric), number if metric == "mse" else decimals)
+    def column(heading: str, metric: str, write: Callable[[float], str]) -> _Column:
+        values, flags = history.series(model, metric), history.flags(model, metric)
+        return _Column(heading, values, write, flags, history.reference(model, metric))
+
+    measured = [
+        column(name, metric, number if metric == "mse" else decimals)
         for metric, name in MEASURES.items()
         if history.has(model, metric)
     ]
@@ -67,21 +81,22 @@ def performance(history: History, model: str) -> Iterator[Html]:
     yield tag("p", _MEANINGS[history.result.task or ""], cls="lead")
     yield from _charts(history, "Performance by period", [_panel(history, c) for c in measured])
     labelled = history.series(history.result.y_true, "labelled")
-    columns: list[_Column] = [("Labelled", labelled, whole), *measured]
+    columns = [_Column("Labelled", labelled, whole), *measured, _observed(history)]
+    columns.append(column("Mean score", "mean_prediction", number))
     yield _by_period(history, columns, np.flatnonzero(labelled > 0))
     yield _lift(history, model)
     yield from _confusion(history, model)
 
 
 def _panel(history: History, column: _Column) -> functools.partial[None]:
-    title, values, write = column
     return functools.partial(
         trends.lines,
-        title=title,
+        title=column.heading,
         periods=history.periods,
-        series={title: values},
-        are_shares=write is percent,
-        least_span=_LEAST_SPANS.get(title, 0),
+        series={column.heading: column.values},
+        baseline=column.baseline,
+        are_shares=column.write is percent,
+        least_span=_LEAST_SPANS.get(column.heading, 0),
     )
 
 
@@ -92,11 +107,12 @@ def _charts(
 
 
 def _by_period(history: History, columns: Sequence[_Column], periods: Array) -> Html:
-    rows = (
-        [history.periods[at], *(write(values[at]) for _, values, write in columns)]
-        for at in periods[-_MOST_PERIODS:]
-    )
-    header = [history.result.by, *(heading for heading, _, _ in columns)]
+    def line(at: int) -> list[object]:
+        cells = (marked(c.write(c.values[at]), c.flags[at] if c.flags else "") for c in columns)
+        return [history.periods[at], *cells]
+
+    rows = map(line, periods[-_MOST_PERIODS:])
+    header = [history.result.by, *(column.heading for column in columns)]
     return table(header, rows, count=len(periods), what="periods, the last ones")
 
 

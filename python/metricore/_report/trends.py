@@ -50,14 +50,19 @@ def band(ax: Axes, index: int, low: Array, high: Array) -> None:
     ax.fill_between(kept, low[kept], high[kept], color=SERIES[index]["color"], alpha=0.15, lw=0)
 
 
-def psi(ax: Axes, periods: Sequence[Any], values: Array, limits: tuple[float, float]) -> None:
+def psi(
+    ax: Axes,
+    periods: Sequence[Any],
+    values: Array,
+    flags: Sequence[str],
+    limits: tuple[float, float],
+) -> None:
     _line(ax, values, **SERIES[0])
-    passed = np.digitize(np.nan_to_num(values), limits)
     for index, (level, marker, dash) in enumerate(_LIMIT_STYLES):
         colour, limit = LEVEL_COLOURS[level], limits[index]
         ax.axhline(limit, color=colour, linewidth=0.8, linestyle=dash, label=f"{level} {limit:g}")
         if len(values) <= _MOST_MARKERS:
-            flagged = np.flatnonzero(passed == index + 1)
+            flagged = np.flatnonzero(np.array(flags) == level)
             ax.plot(flagged, values[flagged], marker, color=colour, markersize=5.5)
     _frame(ax, "PSI", periods)
     _from_zero(ax)
