@@ -4,6 +4,8 @@ import pickle
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from sklearn import metrics as sk
 
@@ -163,13 +165,32 @@ def test_thresholds_beside_infinity_are_floats_even_for_decimals(curve):
         ([2**60, 2**60 + 2, 2**60 + 1], [1, 1, 1], "x changes direction at row 2"),
         ([0, 2, 2, 1], [1, 1, 1, 1], "x changes direction at row 3"),
         ([0], [1], "two points or more"),
-        ([0, 1], [1, np.nan], "y has 1 NaN value, at row 1"),
+        ([0, 1], [1, np.inf], "y has 1 infinite value, at row 1"),
+        ([np.nan], [1], "two points or more"),
+        ([0, 1], [1, np.nan, 3], "differ in length"),
         ([0, 1], [1, 2, 3], "differ in length"),
     ],
 )
 def test_points_that_bound_no_area_are_refused(x, y, fault):
     with pytest.raises(ValueError, match=fault):
         mc.auc(x, y)
+
+
+@pytest.mark.parametrize("only_class", [0, 1])
+def test_the_area_of_an_undefined_curve_is_nan(only_class):
+    rows = [only_class] * 3, [0.1, 0.4, 0.3]
+    with pytest.warns(mc.UndefinedMetricWarning):
+        curves = mc.roc_curve(*rows), mc.Sweep(*rows).roc_curve()
+    for fpr, tpr, _ in curves:
+        assert np.isnan(mc.auc(fpr, tpr))
+
+
+@pytest.mark.parametrize("container", [list, np.float32, pd.Series, pl.Series, np.vstack])
+def test_one_undefined_point_makes_the_area_nan(container):
+    whole, holed = [0.0, 0.5, 1.0], [0.0, np.nan, 1.0]
+    for x, y in ((whole, holed), (holed, whole)):
+        assert np.isnan(sk.auc(x, y))
+        assert np.isnan(mc.auc(container(x), container(y)))
 
 
 def test_keywords_by_position_still_work_with_a_warning():

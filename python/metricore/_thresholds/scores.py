@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
+
+import numpy as np
 
 from metricore._errors import check_choice, check_real, refuse_parameter
 from metricore._inputs import Coded, as_labels, as_numbers, as_scores
+from metricore._inputs.arrays import is_one_column
 from metricore._inputs.precision import InFullPrecision
 from metricore._metricore import thresholds as _core
 from metricore._thresholds import averages
@@ -148,9 +152,18 @@ def ks_score(
 def auc(x: Any, y: Any) -> float:
     """The area under straight lines through two or more points. ``x`` may rise or fall.
 
+    It is nan if a point is, as on the ROC curve of a single class.
+
     Examples
     --------
     >>> mc.auc([0, 0.5, 1], [0, 1, 1])
     0.75
     """
-    return _core.trapezoid_area(as_numbers(x, "x"), as_numbers(y, "y"))
+    x, y = as_numbers(x, "x"), as_numbers(y, "y")
+    try:
+        return _core.trapezoid_area(x, y)
+    except ValueError:  # The core refuses NaN. Looking for it first would slow every call.
+        is_curve = is_one_column(x) and is_one_column(y) and len(x) == len(y) > 1
+        if is_curve and (np.isnan(x).any() or np.isnan(y).any()):
+            return math.nan
+        raise
