@@ -185,7 +185,7 @@ def test_lightgbm_passes_its_query_groups():
     for model in (ranker.booster_, booster):
         assert model.best_iteration > 1
         expected = ndcg_at_5(model.predict(X[VALID]))
-        assert model.best_score["valid_0"]["ndcg@5"] == pytest.approx(expected)
+        assert model.best_score["valid_0"]["metricore_ndcg@5"] == pytest.approx(expected)
     with pytest.raises(ValueError, match="needs query groups"):
         train_lightgbm(adapter, "regression", GRADES)
 
@@ -220,6 +220,13 @@ def test_what_a_booster_cannot_give_is_refused(library):
     for metric in (mc.metric("roc_auc", pos_label=0), mc.metric("ari")):
         with pytest.raises(ValueError, match="booster"):
             getattr(metric, library)()
+
+
+@pytest.mark.parametrize("run", [train_lightgbm, fit_lightgbm])
+@pytest.mark.parametrize("name", ["accuracy", "f1", "mcc"])
+def test_lightgbm_may_train_on_the_classes_minus_one_and_one(run, name):
+    adapter = mc.metric(name).lightgbm()
+    assert run(adapter, "binary", 2 * BINARY - 1)[0] == run(adapter, "binary", BINARY)[0]
 
 
 def test_soft_targets_reach_cross_entropy():

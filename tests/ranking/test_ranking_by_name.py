@@ -130,9 +130,6 @@ def test_xgboosts_ranker_stops_at_the_best_round():
     model.fit(
         FEATURES, GRADES, qid=QUERY, eval_set=[(FEATURES, GRADES)], eval_qid=[QUERY], verbose=False
     )
-    # XGBRanker weighs the queries by their sizes, and gives 1 to those of one row.
-    scores = model.predict(FEATURES)
-    values = ranking.evaluate_queries(GRADES, scores, metric, group=QUERY, per_query=True)["value"]
-    expected = np.average(np.where(SIZES == 1, 1, -values), weights=SIZES)
+    expected = -metric(GRADES, model.predict(FEATURES), group=QUERY)
     assert model.best_score == pytest.approx(expected, abs=1e-6)
     assert model.best_iteration > 0

@@ -1,4 +1,4 @@
-"""A named metric in the forms that LightGBM and XGBoost call. Neither library is imported.
+"""A named metric in the forms that LightGBM and XGBoost call.
 
 Each adapter serves both the native and the scikit-learn interface, and tells them apart by its
 second argument. Both libraries number the classes from 0, and predict the probability of class 1.
@@ -10,13 +10,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricore._errors import check_flag, collecting_warnings
+from metricore._errors import check_flag
 from metricore._inputs.arrays import Array
 from metricore._named.outputs import needed_output, score_output
 from metricore._named.panel import read_truth
+from metricore._named.xgboost_hooks import Unrounded, install_hooks
 
 if TYPE_CHECKING:
     from metricore._named.metric import Metric, SingleMetric
+
+#: The names under which LightGBM records its own metrics, up to any "@".
+_LIGHTGBM_NAMES = frozenset(
+    """auc auc_mu average_precision binary_error binary_logloss cross_entropy cross_entropy_lambda
+    fair gamma gamma_deviance huber kullback_leibler l1 l2 map mape multi_error multi_logloss ndcg
+    poisson quantile r2 rmse tweedie""".split()  # noqa: SIM905
+)
 
 
 class _BoosterMetric:
@@ -42,7 +50,10 @@ class _BoosterMetric:
         has_class_columns = output.ndim > y_true.ndim
         classes = np.arange(output.shape[1]) if has_class_columns else None
         positive = None if has_class_columns else 1
-        needed = self._as_needed(output, has_class_columns)
+        if self._needed == "labels":
+            needed = self._labels(y_true, output, has_class_columns)
+        else:
+            needed = self._as_needed(output, has_class_columns)
         return score_output(
             self.metric, read_truth(y_true, weights, group), needed, classes, positive
         )
@@ -51,8 +62,6 @@ class _BoosterMetric:
         needed, is_raw = self._needed, self._raw_scores
         if needed in ("scores", "values"):
             return output
-        if needed == "labels":
-            return self._labels(output, has_class_columns)
         if needed == "probabilities" and is_raw:
             from scipy import special
 
@@ -70,17 +79,18 @@ class _BoosterMetric:
             return logits
         return output
 
-    def _labels(self, output: Array, has_class_columns: bool) -> Array:
+    def _labels(self, y_true: Array, output: Array, has_class_columns: bool) -> Array:
         """As the model's own ``predict`` decides."""
         if has_class_columns:
             labels: Array = output.argmax(axis=1)
             return labels
-        if self._raw_scores:
-            return output > 0
-        if (output == np.trunc(output)).all():  # Some objectives give the labels themselves.
-            return output
-        _require_probabilities(output)
-        return output > 0.5
+        if not self._raw_scores:
+            if (output == np.trunc(output)).all():  # Some objectives give the labels themselves.
+                return output
+            _require_probabilities(output)
+        is_positive = output > (0 if self._raw_scores else 0.5)
+        # LightGBM and custom objectives also train on the classes -1 and 1.
+        return np.where(is_positive, 1, -1) if y_true.min() == -1 else is_positive
 
 
 def _weighs_queries(member: SingleMetric) -> bool:
@@ -105,7 +115,18 @@ class LightGBMMetric(_BoosterMetric):
             value = self._score(second.get_label(), first, second.get_weight(), second.get_group())
         else:
             value = self._score(np.asarray(first), np.asarray(second), weight, group)
-        return self.metric.name, value, self._sign > 0
+        return self._name(), value, self._sign > 0
+
+    def _name(self) -> str:
+        """LightGBM mixes the values of metrics that share a name, so this one must be unique."""
+        metric = self.metric
+        has_options = any(member.options for member in metric.members)
+        if metric.members != (metric,):
+            labels = [member.label for member in metric.members]
+            return f"{metric.name} of {', '.join(labels)}" if has_options else metric.name
+        label = metric.members[0].label
+        is_taken = not has_options and label.partition("@")[0] in _LIGHTGBM_NAMES
+        return f"metricore_{label}" if is_taken else label
 
     def __repr__(self) -> str:
         return f"{self.metric!r}.lightgbm()"
@@ -120,17 +141,22 @@ class XGBoostMetric(_BoosterMetric):
         # a line of text. So a loss goes by its full name, and a sum of metrics by a plain one.
         name = metric.name if metric.members == (metric,) else "combined"
         self.__name__ = f"neg_{name}" if self._sign > 0 else metric.members[0].entry.name
+        install_hooks(XGBoostMetric)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        install_hooks(XGBoostMetric)  # A worker process gets its adapter from a pickle.
 
     def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
         if hasattr(second, "get_label"):
-            return self.__name__, -self._sign * self._score_matrix(first, second)
-        y_true, output = np.asarray(first), np.asarray(second)
-        if self.metric.state != "grouped":
-            return -self._sign * self._score(y_true, output, sample_weight, None)
-        # XGBRanker passes one query at a time. A single nan would make their mean nan.
-        with collecting_warnings():
-            value = self._score(y_true, output, sample_weight, [len(y_true)])
-        return -self._sign * value if value == value else 0.0
+            return self.__name__, Unrounded(-self._sign * self._score_matrix(first, second))
+        if self.metric.state == "grouped":
+            raise ValueError(
+                f"{self.metric.name} needs query groups, and got only labels and scores. Pass the "
+                "adapter itself as eval_metric of XGBRanker, or as custom_metric of xgboost.train."
+            )
+        value = self._score(np.asarray(first), np.asarray(second), sample_weight, None)
+        return Unrounded(-self._sign * value)
 
     def __repr__(self) -> str:
         return f"{self.metric!r}.xgboost()"

@@ -87,6 +87,8 @@ class Metric(abc.ABC):
         """For ``feval=`` in ``lightgbm.train``, and ``eval_metric=`` in its models' ``fit``.
 
         Set ``raw_scores`` where the model gives margins, as it does with a custom objective.
+        LightGBM records it under its name with any options, as in "f1(threshold=0.3)". A name that
+        LightGBM uses too gets a prefix, as in "metricore_ndcg@5".
         """
         return LightGBMMetric(self, raw_scores)
 
@@ -95,6 +97,9 @@ class Metric(abc.ABC):
 
         XGBoost minimises a custom metric, so the value is negated if higher is better, and its name
         then starts with "neg_". Leave ``maximize`` unset. ``raw_scores`` is as for `lightgbm`.
+
+        Making or unpickling the adapter wraps ``Booster.eval_set`` and ``XGBRanker.score``, so that
+        XGBoost neither rounds the value nor averages it by query. Other metrics are not affected.
         """
         return XGBoostMetric(self, raw_scores)
 
