@@ -3,10 +3,12 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from sklearn import metrics
 from sklearn.cluster import KMeans
+from sklearn.ensemble import IsolationForest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.naive_bayes import GaussianNB
@@ -90,6 +92,29 @@ def test_scores_are_those_of_the_positive_class(model, pos_label):
     )
     ours = mc.metric("average_precision", pos_label=pos_label).scorer()
     assert ours(model.fit(X, y), X, y) == pytest.approx(theirs(model, X, y))
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), GaussianNB()], ids=repr)
+@pytest.mark.parametrize("pos_label", ["bad", "good"])
+def test_the_truth_may_be_a_table_of_one_column(model, pos_label):
+    y = np.where(BINARY, "bad", "good")
+    expected = metrics.get_scorer("roc_auc")(model.fit(X, y), X, y)
+    scorer = mc.metric("roc_auc", pos_label=pos_label).scorer()
+    for column in (y[:, None], pd.DataFrame({"y": y})):
+        assert scorer(model, X, column) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("pos_label", [-1, 1])
+def test_a_model_without_classes_scores_the_positive_class_high(pos_label):
+    y = np.where(np.abs(X).max(axis=1) > 2, -1, 1)
+    forest, ridge = IsolationForest(n_estimators=10, random_state=0).fit(X), Ridge().fit(X**2, y)
+    scorer = mc.metric("average_precision", pos_label=pos_label).scorer()
+    for model, x, scores in (
+        (forest, X, forest.decision_function(X)),
+        (ridge, X**2, ridge.predict(X**2)),
+    ):
+        expected = metrics.average_precision_score(y == pos_label, pos_label * scores)
+        assert scorer(model, x, y) == pytest.approx(expected)
 
 
 def test_a_threshold_applies_to_probabilities():
