@@ -100,6 +100,54 @@ def test_the_patch_comes_and_goes():
     assert sk.roc_auc_score is original
 
 
+def test_the_patch_swaps_every_function_that_both_have():
+    with mc.patch_sklearn():
+        for module in (sk, sk.cluster):
+            for name in {*module.__all__} & {*mc.__all__}:
+                assert getattr(module, name) is getattr(mc, name)
+
+
+def test_the_patch_leaves_a_function_that_only_shares_a_name(monkeypatch):
+    def gini_score(y_true, y_pred):
+        return 0.0
+
+    monkeypatch.setattr(sk, "gini_score", gini_score, raising=False)
+    monkeypatch.setattr(sk, "__all__", [*sk.__all__, "gini_score"])
+    with mc.patch_sklearn():
+        assert sk.gini_score is gini_score
+
+
+@pytest.mark.parametrize("version", ["1.5.2", "1.8.0", "1.10.dev0", "1.90.0", "2.1.9"])
+def test_the_patch_refuses_a_version_that_is_not_tested(version, monkeypatch):
+    original = sk.roc_auc_score
+    monkeypatch.setattr(sklearn, "__version__", version)
+    with pytest.raises(RuntimeError, match=f"tested with scikit-learn 1.9, and this is {version}"):
+        mc.patch_sklearn()
+    assert sk.roc_auc_score is sk.get_scorer("roc_auc")._score_func is original
+
+
+@pytest.mark.parametrize("name", ["roc_auc_score", "mean_squared_error", "rand_score"])
+def test_a_metric_is_no_scorer_when_patched(name):
+    x, y, model = np.arange(40.0)[:, None], np.arange(40) % 2, linear_model.LogisticRegression()
+    uses = [
+        lambda f: model_selection.cross_val_score(model, x, y, scoring=f),
+        lambda f: model_selection.cross_validate(model, x, y, scoring={"a": "f1", "b": f}),
+        lambda f: model_selection.GridSearchCV(model, {}, scoring={"a": f}, refit="a").fit(x, y),
+        lambda f: model_selection.validation_curve(
+            model, x, y, param_name="C", param_range=[1], scoring=f
+        ),
+        lambda f: sk.check_scoring(model, f),
+    ]
+    guard = sk.check_scoring
+    with mc.patch_sklearn():
+        for use in uses:
+            with pytest.raises(ValueError, match="metric function rather than a scorer"):
+                use(getattr(sk, name))
+        for scorer in (mc.metric("roc_auc").scorer(), sk.make_scorer(getattr(sk, name))):
+            assert sk.check_scoring(model, scorer) is scorer
+    assert sk.check_scoring is guard
+
+
 def test_every_scorer_name_gives_the_same_score_when_patched():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(200, 3))
