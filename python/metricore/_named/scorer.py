@@ -49,7 +49,7 @@ class Scorer:
         metric = self.metric
         truth = self._read_truth(X if metric.target == "points" else y_true, sample_weight, group)
         classes = getattr(estimator, "classes_", None)
-        if classes is not None and len(classes) == 1:
+        if classes is not None and len(classes) == 1 and np.ndim(classes) == 1:
             self._refuse_lone_class(estimator, y_true)
         if classes is not None and metric.input == "values":
             self._refuse_labels_as_scores(estimator)
