@@ -64,6 +64,10 @@ if(METRICORE_PYTHON)
   file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_metricore NO_EXTRAS ${binding_sources})
   target_link_libraries(_metricore PRIVATE metricore_core)
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    # cpp/bindings/daemon_threads.cpp has the reason.
+    target_link_options(_metricore PRIVATE LINKER:--wrap=__gxx_personality_v0)
+  endif()
   # Parsing pybind11 is most of a binding file's compile time.
   set_target_properties(_metricore PROPERTIES UNITY_BUILD ${METRICORE_UNITY} UNITY_BUILD_BATCH_SIZE 12)
   set_source_files_properties(cpp/bindings/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON

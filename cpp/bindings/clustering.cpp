@@ -105,7 +105,7 @@ py::array_t<double> silhouettes_by_callback(const py::function& distances, py::h
   return silhouette_array(labels, points, [&](const Partition& partition, double* out) {
     const clustering::ClusterOrder order(partition);
     const auto fill = [&](PointSpan rows, PointSpan columns, double* tile, int) {
-      const py::gil_scoped_acquire held;
+      const GilHeld held;
       const auto numbers = [&](PointSpan span) {
         return py::array_t<Count>(span.count, &order.point_at[span.begin]);
       };

@@ -11,6 +11,7 @@
 #include <optional>
 #include <vector>
 
+#include "bindings/gil.hpp"
 #include "metricore/columns/column.hpp"
 #include "metricore/columns/matrix.hpp"
 
@@ -37,12 +38,5 @@ std::optional<Column> optional_column_from(py::handle values, std::string_view n
 
 /// Views a 2-D array, or as a single column whatever `column_from` takes.
 Matrix matrix_from(py::handle values, std::string_view name);
-
-/// Runs `compute()`, which touches no Python object, while other Python threads go on.
-template <class Compute>
-auto without_gil(const Compute& compute) {
-  const py::gil_scoped_release released;
-  return compute();
-}
 
 }  // namespace metricore::bindings

@@ -1,6 +1,8 @@
+#include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "bindings/gil.hpp"
 #include "metricore/runtime/interrupt.hpp"
 #include "metricore/runtime/loop_trace.hpp"
 #include "metricore/runtime/scratch.hpp"
@@ -19,9 +21,11 @@ namespace py = pybind11;
 
 void register_runtime(py::module_& module) {
   set_interrupt_check([] {
-    const py::gil_scoped_acquire gil;
+    const GilHeld held;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   });
+  // pybind11 looks up NumPy's functions on first use, under a lock that a fork could leave held.
+  py::dtype::of<double>();
 
   module.attr("COMPILER") = __VERSION__;
   module.attr("MAX_THREADS") = kMaxThreads;

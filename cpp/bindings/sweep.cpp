@@ -79,7 +79,7 @@ void register_sweep(py::module_& module) {
       });
 
   using Self = const KeptSweep&;
-  const py::call_guard<py::gil_scoped_release> released;
+  const py::call_guard<GilReleased> released;
   py::class_<KeptSweep>(module, "Sweep")
       .def(py::init([](const py::tuple& tuple) {
         const ScoredRows rows = scored_rows_from(tuple);

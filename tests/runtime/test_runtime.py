@@ -1,9 +1,5 @@
 """Threads, CPU levels, interrupts and memory, as a user's process meets them."""
 
-import os
-import subprocess
-import sys
-import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +10,7 @@ import threadpoolctl
 
 import metricore as mc
 from metricore import _metricore
+from processes import on_linux, output_of
 from reference.thresholds import bisection_auc
 from score_patterns import make_rows
 
@@ -26,22 +23,6 @@ y, score = rng.integers(2, size=2_000_000, dtype=np.int8), rng.random(2_000_000)
 mc.set_num_threads(3)
 first = mc.roc_auc_score(y, score)
 """
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-
-
-def output_of(*programs, **variables):
-    """Runs the programs, one after the other, in a new interpreter."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("METRICORE_", "OMP_"))}
-    source = "\n".join(["import numpy as np, metricore as mc", *map(textwrap.dedent, programs)])
-    done = subprocess.run(
-        [sys.executable, "-c", source],
-        env=inherited | variables,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert done.returncode == 0, done.stderr
-    return (done.stderr + done.stdout).strip()
 
 
 def test_importing_loads_no_heavy_library():

@@ -19,7 +19,8 @@ double value_of(ThresholdMetric metric, const ThresholdSummary& summary) {
 }
 
 double value_of(BinaryFormula formula, const Truth& truth, const Column& predictions) {
-  static const std::vector<Number> classes = {kNo, kYes};
+  // Never destroyed, since a daemon thread may be here while the process exits.
+  static const auto& classes = *new std::vector<Number>{kNo, kYes};
   const BinarySums sums =
       sum_binary(formula, {truth.values, classes, kYes}, predictions, truth.weights);
   return sums.total / sums.weight;

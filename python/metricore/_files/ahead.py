@@ -6,9 +6,10 @@ import collections
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import TypeVar
 
+from metricore._executor import Executor
 from metricore._runtime import get_num_threads
 
 T = TypeVar("T")
@@ -23,8 +24,8 @@ def most_pieces_ahead(affordable: int) -> int:
 
 def run_ahead(tasks: Iterator[Callable[[], T]], ahead: int) -> Iterator[T]:
     """The results in order. Making a task may be slow too, so one more thread does that."""
-    workers = ThreadPoolExecutor(min(ahead, get_num_threads()), "metricore-reader")
-    feeder = ThreadPoolExecutor(1, "metricore-feeder")
+    workers = Executor(min(ahead, get_num_threads()), "metricore-reader")
+    feeder = Executor(1, "metricore-feeder")
 
     def start_next() -> Future[T] | None:
         task = next(tasks, None)

@@ -45,9 +45,9 @@ def score_each(candidates: Array, score: Callable[[Array], list[float]], metrics
             score_panel(first)
         return values
 
-    from concurrent.futures import ThreadPoolExecutor
+    from metricore._executor import Executor
 
-    with ThreadPoolExecutor(threads) as pool:
+    with Executor(threads) as pool:
         list(pool.map(score_panel, panels))
     return values
 

@@ -6,11 +6,12 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from metricore._executor import Executor
 from metricore._inputs.arrays import Array
 from metricore._metricore import streaming as _core
 from metricore._metricore import thread_count
@@ -192,7 +193,7 @@ def one_ahead(function: Callable[[T], U], items: Iterable[T], pays: bool) -> Ite
     if not pays or thread_count() == 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(1) as thread:
+    with Executor(1) as thread:
         coming: deque[Future[U]] = deque()
         for item in items:
             coming.append(thread.submit(function, item))

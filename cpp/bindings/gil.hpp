@@ -1,0 +1,44 @@
+#pragma once
+
+// Letting go of the GIL and taking it back. pybind11's own guards look up the thread's state each
+// time, which crashes a daemon thread that is still at work after Python has shut down.
+
+#include <pybind11/pybind11.h>
+
+#include <utility>
+
+namespace metricore::bindings {
+
+/// This thread's state while it does not hold the GIL, and otherwise null.
+inline thread_local PyThreadState* released_state = nullptr;
+
+class GilReleased {
+ public:
+  GilReleased() { released_state = PyEval_SaveThread(); }
+  GilReleased(const GilReleased&) = delete;
+  ~GilReleased() { PyEval_RestoreThread(std::exchange(released_state, nullptr)); }
+};
+
+/// For the thread that called the binding, whether or not that has released the GIL.
+class GilHeld {
+ public:
+  GilHeld() {
+    if (state_) PyEval_RestoreThread(state_);
+  }
+  GilHeld(const GilHeld&) = delete;
+  ~GilHeld() {
+    if (state_) released_state = PyEval_SaveThread();
+  }
+
+ private:
+  PyThreadState* const state_ = std::exchange(released_state, nullptr);
+};
+
+/// Runs `compute()`, which touches no Python object, while other Python threads go on.
+template <class Compute>
+auto without_gil(const Compute& compute) {
+  const GilReleased released;
+  return compute();
+}
+
+}  // namespace metricore::bindings
