@@ -38,6 +38,7 @@ void register_runtime(py::module_& module) {
              [](int level) { limit_simd_level(static_cast<SimdLevel>(level)); });
   module.def("thread_count", &thread_count);
   module.def("set_thread_count", &set_thread_count);
+  module.def("set_cpu_quota", &set_cpu_quota);
   module.def("release_scratch", &release_scratch);
   module.def("trace_loops", [](py::handle compute) {
     py::list loops;

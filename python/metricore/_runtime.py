@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import threadpoolctl
 
-from metricore import _metricore
+from metricore import _cgroups, _metricore
 from metricore._errors import check_integer, warn
 
 
@@ -91,5 +91,6 @@ def _apply_thread_setting() -> None:
 
 
 _apply_simd_setting(os.environ.get("METRICORE_SIMD", "").strip().lower())
+_metricore.set_cpu_quota(min(_cgroups.cpu_limit() or sys.maxsize, _metricore.MAX_THREADS))
 _apply_thread_setting()
 threadpoolctl.register(_ThreadController)

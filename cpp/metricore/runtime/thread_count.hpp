@@ -10,7 +10,7 @@ int thread_count();
 /// Clamps `count` to 1..kMaxThreads.
 void set_thread_count(int count);
 
-/// The CPUs that this process may use: the smaller of its affinity and its cgroup quota.
-int available_cpus();
+/// Unless a count is set, it is the smaller of this and the process's affinity at its first use.
+void set_cpu_quota(int cpus);
 
 }  // namespace metricore

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-from pathlib import Path
 
+from metricore import _cgroups
 from metricore._streaming.spill import parse_memory_limit
 
 # Columns are sliced, ordered and resampled in copies, which take up to this many times their size.
 _WORKING_FACTOR = 4
 
-_GROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
 
 def limit_in_bytes(memory_limit: object) -> int:
-    """By default, half of what the machine has, or the container if that is less."""
+    """By default, half of what the machine has, or the container or job if that is less."""
     if (limit := parse_memory_limit(memory_limit)) is not None:
         return limit
-    sizes = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    for path in _GROUP_LIMITS:
-        with contextlib.suppress(OSError, ValueError):  # There is none, or it says "max".
-            sizes.append(int(Path(path).read_text()))
-    return min(sizes) // 2
+    machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min(machine, _cgroups.memory_limit() or machine) // 2
 
 
 def fits(column_bytes: int, limit: int) -> bool:
