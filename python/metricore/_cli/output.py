@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import errno
+import filecmp
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -28,10 +29,22 @@ def check_destination(path: str, inputs: Iterable[str]) -> None:
     path = os.path.expanduser(path)
     if not os.path.isdir(folder := os.path.dirname(path) or "."):
         raise FileNotFoundError(errno.ENOENT, "--output is in a folder that does not exist", folder)
-    if os.path.isfile(path) and any(
-        os.path.isfile(p) and os.path.samefile(path, p) for p in inputs
-    ):
+    if os.path.isfile(path) and _is_input(path, inputs):
         raise ValueError(f"--output is {path!r}, which is also an input. Choose another name.")
+
+
+def _is_input(path: str, inputs: Iterable[str]) -> bool:
+    """Under any name, or behind the standard input."""
+    status = os.stat(path)
+    with contextlib.suppress(AttributeError, OSError, ValueError):  # It may be closed, or no file.
+        if os.path.samestat(status, os.fstat(sys.stdin.fileno())):
+            return True
+    for given in filter(os.path.isfile, map(os.path.expanduser, inputs)):
+        # What came through a pipe is in a file without a name, and only its bytes tell its source.
+        is_piped = os.stat(given).st_nlink == 0
+        if os.path.samefile(path, given) or (is_piped and filecmp.cmp(path, given, shallow=False)):
+            return True
+    return False
 
 
 @dataclasses.dataclass(frozen=True)
