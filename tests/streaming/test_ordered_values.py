@@ -289,3 +289,17 @@ def test_calibration_in_bins_of_equal_weight(way, weights, pattern):
     options = [{}, {"norm": "max", "pos_label": 0}, {"bins": 300, "norm": "l2"}]
     metrics = [mc.metric("ece", strategy="quantile", **each) for each in options]
     assert_as_one_call(way, metrics, y, np.clip(score / 6 + 0.4, 0, 1), weights)
+
+
+@every_way
+@pytest.mark.parametrize("ties", [1, 500])
+@pytest.mark.parametrize("unit", [0.1, 1 / 3, 1e-7])
+def test_weights_that_just_reach_a_border_do_so_in_any_unit(way, ties, unit):
+    """Every 500 rows weigh the same, in parts of their own, so each border is met exactly."""
+    rng = np.random.default_rng(3)
+    whole = 1 + rng.multinomial(1500, np.full(500, 1 / 500), 40).ravel()
+    p = np.sort(rng.random(len(whole) // ties)).repeat(ties)
+    y, ece = rng.random(len(p)) < p, mc.metric("ece", strategy="quantile", bins=20)
+    expected = np.abs((whole * (y - p)).reshape(20, -1).sum(axis=1)).sum() / whole.sum()
+    found = [ece(y, p, whole * unit), *way([ece], batches_of(y, p, whole * unit))]
+    assert found == pytest.approx([expected] * 2, rel=1e-11)

@@ -177,11 +177,16 @@ std::vector<Units> weigh_cells(const GridRows& rows) {
   return std::move(shares[0]);
 }
 
-std::vector<Border> evenly_ranked(Units total, Count parts) {
+/// Weights such as 0.1 have been rounded, and may fall just short of a border that they should
+/// reach. Whole weights leave the low bits of their units free, and need no such slack.
+std::vector<Border> evenly_ranked(const std::vector<Units>& cell_weights, Count parts) {
+  const Units total = std::reduce(cell_weights.begin(), cell_weights.end());
+  const bool is_rounded = std::ranges::any_of(cell_weights, [](Units sum) { return sum % 65'536; });
+  const Units slack = is_rounded ? total >> 40 : 0;
   std::vector<Border> borders;
   for (Count part = 1; part < parts; ++part) {
     const WideCount rank = (static_cast<WideCount>(total) * part + parts - 1) / parts;
-    borders.push_back({static_cast<Units>(rank)});
+    borders.push_back({static_cast<Units>(rank) - slack});
   }
   return borders;
 }
@@ -223,8 +228,7 @@ std::vector<double> quantile_borders(const Column& probabilities,
   const Count cells = std::min(std::clamp<Count>(64 * parts, 4096, 1 << 18), probabilities.size());
   const GridRows rows(probabilities, weights, total_weight, cells);
   const std::vector<Units> cell_weights = weigh_cells(rows);
-  std::vector<Border> borders =
-      evenly_ranked(std::reduce(cell_weights.begin(), cell_weights.end()), parts);
+  std::vector<Border> borders = evenly_ranked(cell_weights, parts);
   select_in_groups(rows, Groups(cell_weights, borders));
 
   std::vector<double> values;

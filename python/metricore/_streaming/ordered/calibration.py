@@ -38,7 +38,7 @@ class BinTask(Task):
     def score(self, contest: Contest, place: Place) -> tuple[Array, Array]:
         """The bins that have rows of this range, and the core's four sums for each."""
         rows, pile = contest.rows, contest.both()
-        pile.runs += self._stand_ins(place, rows)
+        pile.runs += self._stand_ins(place)
         values, weights = pile.whole(self.dtype)
         borders, sums = _core.calibration_sums(
             _target(contest.positives.rows, len(values)), values, weights, self.bins, True
@@ -55,15 +55,12 @@ class BinTask(Task):
             totals[filled] += sums
         return totals
 
-    def _stand_ins(self, place: Place, rows: int) -> list[Run]:
+    def _stand_ins(self, place: Place) -> list[Run]:
         """The weight of the other ranges, at 0 and at 1. With it, the borders are those of all."""
         below, above = as_amount(place.below.weight), as_amount(place.above.weight)
         if not (below or above):
             return []
-        # Equal weights must reach a border exactly, though their sums have been rounded.
-        slack = as_amount(place.whole.weight) * (2**-50 + rows * 2**-59) * self.is_weighted
-        weights = np.array([below + slack, max(above - slack, 0)])
-        return [Run(np.array([0, 1], self.dtype), weights)]
+        return [Run(np.array([0, 1], self.dtype), np.array([below, above]))]
 
 
 class QuantileCalibrationState(ThresholdState):
