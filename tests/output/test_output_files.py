@@ -6,8 +6,10 @@ import pytest
 from metricore._output.atomic import replacing, write_text
 
 
-@pytest.fixture
-def old(tmp_path):
+@pytest.fixture(params=["unnamed draft", "named draft"])
+def old(request, tmp_path, monkeypatch):
+    if request.param == "named draft":  # As on macOS and NFS.
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
     (tmp_path / "out").write_text("old")
     return tmp_path / "out"
 

@@ -11,6 +11,8 @@ from typing import BinaryIO, TypeAlias
 
 FilePath: TypeAlias = "str | os.PathLike[str]"
 
+_OPEN_FILES = "/proc/self/fd"
+
 
 def write_text(path: FilePath, text: str) -> None:
     """As UTF-8, with its line ends as they are."""
@@ -23,7 +25,8 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A new file that takes the place of ``path`` if the block ends without an error.
 
     It keeps the permissions of the file that it replaces, and a link keeps pointing to it. A pipe
-    or a device cannot be replaced, and is written directly.
+    or a device cannot be replaced, and is written directly. Where the system allows it, the file
+    has no name until it is complete, so a process that is killed leaves no part of it.
     """
     path = os.path.expanduser(path)
     mode = _mode_of(path)
@@ -37,19 +40,32 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".metricore-{os.urandom(8).hex()}.tmp")
     try:
-        with open(draft, "xb") as file:
+        unnamed = _open_unnamed(os.path.dirname(target))
+        with unnamed or open(draft, "xb") as file:
             if mode is not None:
-                os.chmod(draft, stat.S_IMODE(mode))
+                os.chmod(file.fileno(), stat.S_IMODE(mode))
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            os.fsync(descriptor := file.fileno())
+            if unnamed:  # Only with a dir_fd, here unused, does os.link follow the link in /proc.
+                os.link(f"{_OPEN_FILES}/{descriptor}", draft, src_dir_fd=descriptor)
         os.replace(draft, target)
     except BaseException as error:
         with contextlib.suppress(OSError):
             os.unlink(draft)
-        if isinstance(error, OSError) and error.errno and error.filename in (None, draft):
+        if not isinstance(error, OSError) or not error.errno:
+            raise
+        if error.filename in (None, draft) or error.filename2 == draft:
             raise OSError(error.errno, error.strerror, path) from None  # The user's own name.
         raise
+
+
+def _open_unnamed(folder: str) -> BinaryIO | None:
+    """Unlike a TemporaryFile, it can get a name. That takes Linux, and a local file system."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir(_OPEN_FILES):
+        with contextlib.suppress(OSError):
+            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
 
 
 def _mode_of(path: str) -> int | None:
