@@ -3,6 +3,7 @@
 namespace metricore::bindings {
 
 void register_runtime(pybind11::module_&);
+void register_transactions(pybind11::module_&);
 void register_columns(pybind11::module_&);
 void register_imports(pybind11::module_&);
 void register_thresholds(pybind11::module_);
@@ -28,6 +29,7 @@ PYBIND11_MODULE(_metricore, module) {
   using namespace metricore::bindings;
   module.attr("__version__") = METRICORE_VERSION;
   register_runtime(module);
+  register_transactions(module);
   register_columns(module);
   register_imports(module);
   register_thresholds(module.def_submodule("thresholds"));

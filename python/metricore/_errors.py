@@ -56,7 +56,9 @@ def collecting_warnings() -> Iterator[list[Warning]]:
     try:
         yield collected
     finally:
-        _collected.reset(token)
+        # After Ctrl-C, the garbage collector may finish this generator in another context.
+        if _collected.get() is collected:
+            _collected.reset(token)
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ import pytest
 
 import metricore as mc
 from metricore._streaming import container
+from processes import open_files_in
 from streaming.accumulator_cases import CATALOGUE_CASES, filled
 
 GOOD = {"y_true": [0, 1, 1, 0], "y_pred": [0.1, 0.4, 0.8, 0.5], "group": [1, 1, 2, 2]}
@@ -186,7 +187,7 @@ def test_a_closed_accumulator_says_so_and_leaves_no_files(tmp_path):
         with accumulator:
             for _ in range(5):
                 accumulator.update(**GOOD)
-            assert list(tmp_path.iterdir())
+            assert open_files_in(tmp_path)
             raise KeyError
 
     accumulator = mc.Accumulator(EVERY_KIND, memory_limit=64, spill_dir=tmp_path)
@@ -196,7 +197,7 @@ def test_a_closed_accumulator_says_so_and_leaves_no_files(tmp_path):
     for action in (accumulator.result, lambda: accumulator.save(tmp_path / "state"), fail_midway):
         with pytest.raises(ValueError, match="is closed"):
             action()
-    assert not list(tmp_path.iterdir())
+    assert not open_files_in(tmp_path)
 
 
 def disk_is_full(*arguments):

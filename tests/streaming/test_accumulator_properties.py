@@ -13,6 +13,7 @@ from metricore._named.catalogue import ENTRIES
 from metricore._streaming import piles
 from metricore._streaming.ordered import ranges
 from named.named_cases import takes_weights
+from processes import open_files_in
 from streaming.accumulator_cases import (
     CASES,
     ROWS,
@@ -80,7 +81,7 @@ def test_a_state_carries_on_after_spilling_saving_and_pickling(case, rng, tmp_pa
         loaded.update(**case.batch(rest[0]))
         case.assert_agrees(loaded.result()["value"])
         keeps_rows = any(member.state != "bounded" for member in case.metric.members)
-        assert any(tmp_path.glob("*/*.spill")) == keeps_rows
+        assert bool(open_files_in(tmp_path)) == keeps_rows
         case.assert_agrees(pickle.loads(pickle.dumps(loaded)).result()["value"])
 
 

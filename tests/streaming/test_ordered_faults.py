@@ -19,6 +19,7 @@ from metricore._named.metric import as_metric
 from metricore._streaming.panel import Plan, StatePanel, read_batch
 from metricore._streaming.spill import Spill, parse_memory_limit
 from metricore._streaming.state import Pieces
+from processes import open_files_in
 
 BINARY_ROWS = [0, 1, 0], [0.1, 0.2, 0.3]
 CLASS_ROWS = [0, 1, 2], np.eye(3)
@@ -221,15 +222,12 @@ def spilling(folder):
 def test_spill_files_are_private_and_go_with_their_accumulator(tmp_path):
     accumulator = spilling(tmp_path)
     accumulator.result()
-    assert sorted(stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")) == [
-        0o600,
-        0o700,
-    ]
+    assert [(stat.S_IMODE(s.st_mode), s.st_nlink) for s in open_files_in(tmp_path)] == [(0o600, 0)]
     accumulator.close()
-    assert not any(tmp_path.iterdir())
+    assert not open_files_in(tmp_path)
     spilling(tmp_path)
     gc.collect()
-    assert not any(tmp_path.iterdir())
+    assert not open_files_in(tmp_path)
 
 
 FORK_AND_FAIL = """
@@ -252,14 +250,14 @@ raise RuntimeError
 def test_a_forked_child_has_its_own_files_and_an_error_leaves_none(tmp_path):
     command = [sys.executable, "-c", FORK_AND_FAIL, tmp_path]
     run = subprocess.run(command, capture_output=True, text=True, timeout=600)
-    assert (run.stdout.split(), run.returncode) == (["0.5", "1.0", "1"], 1)
+    assert (run.stdout.split(), run.returncode) == (["0.5", "1.0", "0"], 1)
     assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("writes_left", range(4))
 def test_a_full_disk_leaves_the_state_as_it_was(monkeypatch, tmp_path, writes_left):
     accumulator, write, left = spilling(tmp_path), os.pwrite, iter(range(writes_left))
-    before, files = accumulator.result(), [*tmp_path.rglob("*")]
+    before, files = accumulator.result(), [s.st_ino for s in open_files_in(tmp_path)]
     more = *scored_rows("smooth", seed=1), some_weights(60_000)
 
     def until_full(*arguments):
@@ -273,7 +271,7 @@ def test_a_full_disk_leaves_the_state_as_it_was(monkeypatch, tmp_path, writes_le
             with pytest.raises(OSError, match="another spill_dir") as raised:
                 step()
             assert raised.value.errno == errno.ENOSPC
-    assert [*tmp_path.rglob("*")] == files
+    assert [s.st_ino for s in open_files_in(tmp_path)] == files
     assert accumulator.result() == before
 
 
@@ -285,7 +283,7 @@ def test_a_thousand_states_share_one_limit_and_one_file(tmp_path):
         for panel in panels:
             panel.update(read_batch(y, score))
         assert sum(panel.states[0].shelf.held_bytes for panel in panels) <= 200_000
-        assert len([*tmp_path.rglob("*.spill")]) == 1
+        assert len(open_files_in(tmp_path)) == 1
         assert {panel.values()[0] for panel in panels} == {mc.roc_auc_score(y, score)}
 
 

@@ -18,6 +18,7 @@ import metricore as mc
 from metricore._streaming.container import VERSION
 from metricore._streaming.panel import recipe_for
 from metricore._streaming.values import from_json, to_json
+from processes import open_files_in
 from streaming.accumulator_cases import CASES
 from streaming.stored_cases import (
     FOLDER,
@@ -242,4 +243,4 @@ def test_bad_content_under_a_valid_checksum_raises_at_worst(name, load, tmp_path
                     accumulator.merge(accumulator_of(name)).result()
     assert len(refused) > FUZZ_ROUNDS / 4
     assert all("state' is damaged: " in message for message in refused)
-    assert not list(spill_dir.iterdir())
+    assert not open_files_in(spill_dir)

@@ -10,6 +10,7 @@ from typing import Protocol
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from metricore._cached import cached_property
 from metricore._extras import import_extra
 from metricore._files.ahead import PIECES_AHEAD
 from metricore._files.guess import Guess
@@ -91,7 +92,7 @@ class ArrowFile:
         with _naming(file), self._open([]) as (self.schema, _):
             pass
 
-    @functools.cached_property
+    @cached_property
     def rows(self) -> int:
         with _naming(self.file), self._open([0]) as (_, batches):
             return sum(batch.num_rows for batch in batches)

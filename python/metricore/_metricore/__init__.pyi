@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from metricore._inputs.arrays import Array, Numbers
 from metricore._metricore import association as association
@@ -36,6 +36,16 @@ def set_thread_count(count: int, /) -> None: ...
 def set_cpu_quota(cpus: int, /) -> None: ...
 def release_scratch() -> int: ...
 def trace_loops(compute: Callable[[], object], /) -> list[tuple[int, float, list[float]]]: ...
+
+# Transactions
+
+_T = TypeVar("_T")
+
+class Lock:
+    def call(self, function: Callable[..., _T], /, *arguments: Any) -> _T: ...
+    def is_nested(self) -> bool: ...
+
+def assign_all(steps: list[tuple[object, str, Any, bool]], /) -> None: ...
 
 # Input
 

@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from metricore._cached import cached_property
 from metricore._inputs.arrays import Array
 from metricore._monitoring.columns import TRUTH_WORDS, Distinct, NumberValues
 from metricore._study.frames import is_missing
@@ -240,13 +241,13 @@ class CategoryBins:
             return len(self.categories) + key % self.groups
         return self._answers.get(text.lower(), len(self) - 2)
 
-    @functools.cached_property
+    @cached_property
     def _bins(self) -> dict[str, int]:
         """An editor may have saved the baseline's file with other spaces or accents."""
         places = {text: place for place, text in enumerate(self.categories)}
         return {as_category(text): place for text, place in places.items()} | places
 
-    @functools.cached_property
+    @cached_property
     def _answers(self) -> dict[str, int]:
         """Where the two categories are a yes and a no, every spelling of those."""
         places = {

@@ -68,8 +68,7 @@ class LabelledRows:
         ]
         runs = map(slice, sliced.borders().tolist(), sliced.borders()[1:].tolist())
         self._parts.append(_Part(dict(zip(map(int, sliced.ids()), runs, strict=True)), [*arranged]))
-        self.held_bytes += (added := sum(column.nbytes for column in arranged))
-        self._spill.charge(self, added)
+        self._spill.charge(self, sum(column.nbytes for column in arranged)).commit()
         self._spill.make_room()
 
     def spill(self) -> None:

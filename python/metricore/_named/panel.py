@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from metricore import _metricore
+from metricore._cached import cached_property
 from metricore._inputs import Coded, as_labels, as_weights
 from metricore._inputs.arrays import Array
 from metricore._inputs.cells import declared_order
@@ -57,7 +57,7 @@ class Panel:
         self._column_classes, self._declared = column_classes, declared
         self._for_matrices: dict[object, tuple[Array | None, Parts]] = {}
 
-    @functools.cached_property
+    @cached_property
     def parts(self) -> Parts:
         return self._parts(self._planner, self._metrics)
 

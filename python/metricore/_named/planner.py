@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from metricore._cached import cached_property
 from metricore._errors import refuse_parameter
 from metricore._inputs.arrays import Array
 from metricore._named.class_columns import ClassColumns
@@ -45,16 +45,16 @@ class Planner:
         self.has_indicators = truth.y_true.shape[1:] not in ((), (1,))
         self._binary_truths: dict[Any, Truth] = {}
 
-    @functools.cached_property
+    @cached_property
     def classes(self) -> Array:
         return Labels(self.truth.y_true, "y_true").require_classes().classes
 
-    @functools.cached_property
+    @cached_property
     def first_two(self) -> TwoClasses:
         """Unlike ``classes``, this takes no pass over the rows."""
         return TwoClasses(self.truth.y_true)
 
-    @functools.cached_property
+    @cached_property
     def _one_hot(self) -> Planner:
         return Planner(self.truth._replace(y_true=marked_columns(self.truth.y_true)))
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
 
+from metricore._cached import cached_property
 from metricore._inputs.arrays import Array
 from metricore._monitoring.chance import LEVELS
 from metricore._monitoring.result import MonitorTable, are_early
@@ -60,7 +60,7 @@ class History:
         among = range(len(self.periods)) if periods is None else periods.tolist()
         return int(max(among, key=lambda period: self._gravity(variable, period)))
 
-    @functools.cached_property
+    @cached_property
     def by_drift(self) -> list[str]:
         """The variables, from the gravest peak down."""
         peaks = {name: self._gravity(name, self.peak(name)) for name in self.result.variables}

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import logging  # noqa: F401
+import os
 import re
 import threading
 import warnings
@@ -62,6 +64,11 @@ _STYLE = {
 }
 # Matplotlib's settings are global.
 _drawing = threading.Lock()
+# A fork waits for the chart, or the child would inherit this lock and matplotlib's, both held.
+# Matplotlib logs, so logging is imported above: its hook, which takes a lock, then runs after ours.
+os.register_at_fork(
+    before=_drawing.acquire, after_in_parent=_drawing.release, after_in_child=_drawing.release
+)
 
 
 def charts_are_missing() -> Html:

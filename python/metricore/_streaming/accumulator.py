@@ -3,32 +3,36 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import io
 import os
-import threading
-from collections.abc import Iterator
-from typing import Any, BinaryIO, Self
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, Self, TypeVar
 
 from metricore._errors import adding_to_errors, check_flag, refuse_parameter
+from metricore._metricore import Lock
 from metricore._named.combine import CombinedMetric
 from metricore._named.metric import Metric
 from metricore._output.atomic import FilePath, replacing
 from metricore._streaming import container
 from metricore._streaming.classes import restored_classes, stored_classes
 from metricore._streaming.definitions import are_same, restored_metric, stored_metric
-from metricore._streaming.panel import Plan, Reading, StatePanel, read_batch, together
+from metricore._streaming.panel import Plan, Reading, StatePanel, read_batch
 from metricore._streaming.positive import OnePositiveClass
 from metricore._streaming.spill import Spill
 from metricore._streaming.state import Batch, Change, DamagedStateError, Stored, require_stored
 from metricore._streaming.values import as_key, from_json, to_json
 from metricore._study.request import named_metrics
 
+T = TypeVar("T")
+
 
 class Accumulator:
     """Metrics of rows that come in batches, from one process or from many.
 
     Any batching and any order of merging give the result of one call on all rows. A batch that is
-    refused, or that meets a full disk, leaves the accumulator as it was.
+    refused, or that meets a full disk, leaves the accumulator as it was. After Ctrl-C, all metrics
+    have the batch or none has, and `rows` tells which.
 
     Parameters
     ----------
@@ -39,8 +43,8 @@ class Accumulator:
         Bytes, or text such as "1GB". Metrics of order and of groups keep rows, and those beyond
         the limit go to disk. The result stays exact.
     spill_dir : path, optional
-        Where they go; by default the folder for temporary files. Only this user can read them,
-        and they are removed by `close` and at exit.
+        Where they go; by default the folder for temporary files. The file has no name, and its
+        space is freed by `close` or when the process ends, even if that is killed.
     exact : bool
         With False, threshold metrics keep a few MB of bins in place of the rows, and `bounds` says
         how far off they can be.
@@ -67,7 +71,7 @@ class Accumulator:
         plan = Plan(members, check_flag("exact", exact))
         self._spill = Spill(memory_limit, spill_dir)
         self._panel, self._positive = StatePanel(plan, self._spill), OnePositiveClass(members)
-        self._lock, self._is_closed = threading.RLock(), False
+        self._lock, self._is_closed = Lock(), False
 
     @property
     def rows(self) -> int:
@@ -82,10 +86,7 @@ class Accumulator:
         Where only some batches have ``sample_weight``, the other rows have the weight 1. A group
         may span batches.
         """
-        batch = read_batch(y_true, y_pred, sample_weight, group)
-        with self._lock:
-            self._require_open()
-            together(self._changes(batch)).commit()
+        self._locked(self._update, read_batch(y_true, y_pred, sample_weight, group))
 
     def merge(self, other: Accumulator) -> Self:
         """Add the rows of another accumulator of the same metrics, and return this one.
@@ -102,20 +103,13 @@ class Accumulator:
         """
         self._require_mergeable(other)
         # In one order, so that two threads that merge in opposite directions cannot deadlock.
-        first, second = sorted((self._lock, other._lock), key=id)
-        with first, second:
-            self._require_open()
-            other._require_open("The other accumulator")
-            together(self._changes_of_merge(other)).commit()
+        first, second = (self, other) if id(self) < id(other) else (other, self)
+        first._locked(second._locked, self._merge, other)
         return self
 
     def result(self) -> dict[str, float]:
         """The value of each metric on all rows so far. More batches may follow."""
-        with self._lock:
-            return {
-                name: float(metric.merge([_value(name, reading) for reading in readings]))
-                for name, metric, readings in self._readings()
-            }
+        return self._locked(self._result)
 
     def bounds(self) -> dict[str, tuple[float, float]]:
         """For each metric of the scores' order, an interval that is sure to hold the exact value.
@@ -130,12 +124,7 @@ class Accumulator:
         >>> low <= 0.75 <= high
         True
         """
-        with self._lock:
-            return {
-                name: _interval(name, metric, readings)
-                for name, metric, readings in self._readings()
-                if any(member.state == "ordered" for member in metric.members)
-            }
+        return self._locked(self._bounds)
 
     def save(self, path: FilePath) -> None:
         """Write everything to one file, which is either complete or as it was before.
@@ -143,10 +132,7 @@ class Accumulator:
         Every later release can `load` it.
         """
         _check_path(path)
-        with self._lock:
-            stored = self._stored()
-            with replacing(path) as file:
-                container.write(file, stored)
+        self._locked(self._save, path)
 
     @classmethod
     def load(
@@ -166,11 +152,8 @@ class Accumulator:
             return cls._read(file, repr(os.fsdecode(path)), Spill(memory_limit, spill_dir))
 
     def close(self) -> None:
-        """Give back the memory and remove the spill files. It cannot be used afterwards."""
-        with self._lock:
-            self._is_closed = True
-            self._panel.close()
-            self._spill.close()
+        """Give back the memory and the disk space. It cannot be used afterwards."""
+        self._locked(self._close)
 
     def __enter__(self) -> Self:
         self._require_open()
@@ -181,8 +164,7 @@ class Accumulator:
 
     def __reduce__(self) -> tuple[Any, ...]:
         file = io.BytesIO()
-        with self._lock:
-            container.write(file, self._stored())
+        self._locked(lambda: container.write(file, self._stored()))
         return type(self)._from_bytes, (file.getvalue(), self._spill)
 
     def __repr__(self) -> str:
@@ -191,23 +173,66 @@ class Accumulator:
         state = "closed" if self._is_closed else f"{self.rows:,} row{'s' * (self.rows != 1)}"
         return f"<Accumulator({list(self._metrics)}{settings}): {state}>"
 
-    def _changes(self, batch: Batch) -> Iterator[Change]:
-        yield self._panel.prepare(batch)
-        yield self._positive.prepare(batch)
+    def _locked(self, function: Callable[..., T], *arguments: Any) -> T:
+        """In a context of its own, so that Ctrl-C cannot leave the caller's warnings muted."""
+        run: Callable[..., T] = contextvars.copy_context().run
+        return self._lock.call(run, function, *arguments)
 
-    def _changes_of_merge(self, other: Accumulator) -> Iterator[Change]:
-        yield self._positive.prepare_classes(other._positive.classes)
-        yield self._panel.prepare_merge(other._panel)
+    def _update(self, batch: Batch) -> None:
+        self._require_changeable()
+        Change(self._panel.prepare(batch), self._positive.prepare(batch)).commit()
+
+    def _merge(self, other: Accumulator) -> None:
+        self._require_changeable()
+        other._require_open("The other accumulator")
+        classes = self._positive.prepare_classes(other._positive.classes)
+        Change(classes, self._panel.prepare_merge(other._panel)).commit()
+
+    def _result(self) -> dict[str, float]:
+        return {
+            name: float(metric.merge([_value(name, reading) for reading in readings]))
+            for name, metric, readings in self._readings()
+        }
+
+    def _bounds(self) -> dict[str, tuple[float, float]]:
+        return {
+            name: _interval(name, metric, readings)
+            for name, metric, readings in self._readings()
+            if any(member.state == "ordered" for member in metric.members)
+        }
+
+    def _save(self, path: FilePath) -> None:
+        stored = self._stored()
+        with replacing(path) as file:
+            container.write(file, stored)
+
+    def _close(self) -> None:
+        self._is_closed = True
+        self._panel.close()
+        self._spill.close()
 
     def _readings(self) -> Iterator[tuple[str, Metric, list[Reading]]]:
         self._require_open()
-        readings = iter(self._panel.readings())
+        panel = self._panel
+        # A result may spill rows. In a signal handler, the interrupted call is still using them.
+        if self._lock.is_nested():
+            panel = StatePanel(panel.plan, Spill(self._spill.limit, self._spill.parent))
+            panel.merge(self._panel)
+        readings = iter(panel.readings())
         for name, metric in self._metrics.items():
             yield name, metric, [next(readings) for _ in metric.members]
 
     def _require_open(self, subject: str = "The accumulator") -> None:
         if self._is_closed:
             raise ValueError(f"{subject} is closed. Take its result or save it before closing it.")
+
+    def _require_changeable(self) -> None:
+        self._require_open()
+        if self._lock.is_nested():
+            raise RuntimeError(
+                "Rows are added from within another call of this accumulator, as by a signal "
+                "handler. Add them after that call has returned."
+            )
 
     def _require_mergeable(self, other: Accumulator) -> None:
         if not isinstance(other, Accumulator):

@@ -29,7 +29,6 @@ from metricore._streaming import rows as _rows
 from metricore._streaming.group_ids import GroupIds, group_ids
 from metricore._streaming.group_means import GroupMean, group_means
 from metricore._streaming.ordered.header import comparable_scores
-from metricore._streaming.panel import together
 from metricore._streaming.piles import Pile, Piles
 from metricore._streaming.rows import Rows
 from metricore._streaming.spill import Spill
@@ -95,14 +94,14 @@ class GroupedState(State):
         rows["y_true"], classes = self._read_truth(batch, rows["y_pred"])
         form, ids = _read_group(batch)
         noting = self._noting(form, classes, has_weight)
-        return together([self._piles.prepare(rows | ids.as_rows()), noting])
+        return Change(self._piles.prepare(rows | ids.as_rows()), noting)
 
     def prepare_merge(self, other: GroupedState) -> Change:
         classes = [*dict.fromkeys(self._classes + other._classes)]
         if len(classes) > 2:
             raise ValueError(f"The two states have the classes {classes}. Group AUC needs two.")
         noting = self._noting(other._form, classes, other._has_weight, other._settled)
-        return together([self._piles.prepare_merge(other._piles), noting])
+        return Change(self._piles.prepare_merge(other._piles), noting)
 
     def settle(self) -> None:
         """Let go of the rows, where no later batch or merge will add to any of their groups."""
@@ -189,12 +188,10 @@ class GroupedState(State):
                 "Use one form in all batches."
             )
         settled = list(map(GroupMean.plus, self._settled, means)) or self._settled
-
-        def commit() -> None:
-            self._form, self._classes, self._settled = form, classes, settled
-            self._has_weight |= has_weight
-
-        return Change(commit)
+        has_weight |= self._has_weight
+        return Change().set(
+            self, _form=form, _classes=classes, _settled=settled, _has_weight=has_weight
+        )
 
     def _means(self) -> list[GroupMean]:
         means = self._settled

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import collections
 import importlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from metricore._inputs import as_labels
@@ -89,14 +88,15 @@ class StatePanel:
             metric.check_roles(batch.sample_weight, batch.group)
         if (rows := batch.y_true.shape[0]) == 0:
             return Change()
-        return self._adding(rows, (state.prepare(batch) for state in self.states))
+        return Change(*[state.prepare(batch) for state in self.states]).add(self, rows=rows)
 
     def prepare_merge(self, other: StatePanel) -> Change:
         """``other`` has a plan of the same metrics."""
         if other.rows == 0:
             return Change()
         pairs = zip(self.states, other.states, strict=True)
-        return self._adding(other.rows, (ours.prepare_merge(theirs) for ours, theirs in pairs))
+        changes = [ours.prepare_merge(theirs) for ours, theirs in pairs]
+        return Change(*changes).add(self, rows=other.rows)
 
     def readings(self) -> list[Reading]:
         """One for each of the plan's metrics."""
@@ -135,37 +135,6 @@ class StatePanel:
     def close(self) -> None:
         for state in self.states:
             state.close()
-
-    def _adding(self, rows: int, changes: Iterator[Change]) -> Change:
-        def count() -> None:
-            self.rows += rows
-
-        return together([together(changes), Change(count)])
-
-
-def together(changes: Iterable[Change]) -> Change:
-    """One change of many. Where making one of them fails, those before it are discarded."""
-    made: collections.deque[Change] = collections.deque()
-
-    def discard() -> None:
-        while made:
-            made.pop().discard()
-
-    def commit() -> None:
-        try:
-            while made:
-                made.popleft().commit()
-        finally:  # After Ctrl-C, some states must not be ahead of the others.
-            while made:
-                made.popleft().commit()
-
-    try:
-        for change in changes:
-            made.append(change)
-    except BaseException:
-        discard()
-        raise
-    return Change(commit, discard)
 
 
 def arrays_under(prefix: str, arrays: Mapping[str, StoredArray]) -> dict[str, StoredArray]:

@@ -60,11 +60,12 @@ class Piles:
         return self._preparing([], [rows])
 
     def prepare_merge(self, other: Piles) -> Change:
-        return self._preparing([*other._runs], [*other._held])
+        runs = [r._replace(rows=_rows.mapped(self._spill.borrow, r.rows)) for r in other._runs]
+        return self._preparing(runs, [*other._held])
 
     def spill(self) -> None:
-        self._runs += self._written(self._held)
-        self._held, self.held_bytes = [], 0
+        written = self._written(self._held)
+        Change().add(self, _runs=written).set(self, _held=[], held_bytes=0).commit()
 
     def close(self) -> None:
         self._runs, self._held, self.held_bytes = [], [], 0
@@ -98,20 +99,13 @@ class Piles:
             runs, held, size = runs + self._written(held), [], 0
         if runs:
             self.spill()  # Runs come before what is held, and must not overtake it.
-
-        def commit() -> None:
-            self._runs += runs
-            self._held += held
-            self.held_bytes += size
-            self._spill.charge(self, size)
-
-        return Change(commit)
+        return self._spill.charge(self, size).add(self, _runs=runs, _held=held)
 
     def _written(self, parts: list[Rows]) -> list[Dealt]:
         runs = []
         for stretch in _rows.in_stretches(parts, self.pile_bytes):
             dealt = _rows.deal(stretch, self._key, self._level)
-            extents = _rows.mapped(lambda column: self._spill.write([column])[0], dealt.rows)
+            extents = _rows.mapped(lambda c: self._spill.write([c], self._level)[0], dealt.rows)
             runs.append(dealt._replace(rows=extents))
         return runs
 
@@ -124,7 +118,6 @@ class Piles:
         return True
 
     def _dealt_again(self, pile: Pile) -> Iterator[Pile]:
-        self._spill.start_new_file()
         with contextlib.closing(Piles(self._key, self._spill, self._level + 1)) as finer:
             for part in pile.parts():
                 finer.prepare(part).commit()

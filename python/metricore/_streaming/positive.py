@@ -32,4 +32,4 @@ class OnePositiveClass:
         classes = joined_classes(self.classes, found)
         if len(classes) == 2:
             Planner(Truth(as_labels(classes, "y_true"))).require_one_positive_class(self._metrics)
-        return Change(lambda: setattr(self, "classes", classes))
+        return Change().set(self, classes=classes)

@@ -1,29 +1,35 @@
 """A memory budget that many states share, and the files that take what does not fit.
 
 A state that keeps rows is a :class:`Holder`. While it reads a batch it calls
-:meth:`Spill.make_room`, which may fail on a full disk but changes no state's meaning. When it
-commits the batch it calls :meth:`Spill.charge`, which cannot fail.
+:meth:`Spill.make_room`, which may fail on a full disk but changes no state's meaning. The change
+that adds the batch includes that of :meth:`Spill.charge`.
 """
 
 from __future__ import annotations
 
+import errno
 import math
 import numbers
 import os
 import re
 import tempfile
-import threading
 import weakref
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
 from metricore._errors import refuse_parameter
 from metricore._inputs.roles import to_float
 from metricore._streaming.spill_file import Extent, SpillFile
+from metricore._streaming.state import Change
 
 __all__ = ["Extent", "Holder", "Spill", "parse_memory_limit"]
+
+T = TypeVar("T")
+
+# A file without a name must stay open, and a process may often have only 256 or 1,024 open files.
+_MOST_BORROWED_FILES = 32
 
 _SIZE = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 
@@ -47,16 +53,15 @@ def parse_memory_limit(limit: object) -> int | None:
 class Holder(Protocol):
     """A state that keeps rows. It must be hashable, and is referred to weakly."""
 
-    @property
-    def held_bytes(self) -> int:
-        """What it has in memory and could spill."""
+    #: What it has in memory and could spill.
+    held_bytes: int
 
     def spill(self) -> None:
         """Move that to disk with :meth:`Spill.write`, and let go of it only afterwards."""
 
 
 class Spill:
-    """One memory limit and one open file, for any number of states.
+    """One memory limit and one file, for any number of states. One thread uses them at a time.
 
     Rows may fill half of the limit; the rest is room to work on them. Without a limit nothing is
     ever written. A pickled copy has the same settings, and no files.
@@ -65,12 +70,12 @@ class Spill:
     def __init__(self, memory_limit: object = None, spill_dir: object = None) -> None:
         self.limit = parse_memory_limit(memory_limit)
         self.parent = _check_folder(spill_dir)
-        #: Any thread may spill a holder, so a holder changes its rows only under this.
-        self.lock = threading.RLock()
         self._holders: weakref.WeakKeyDictionary[Holder, None] = weakref.WeakKeyDictionary()
         self._charged = 0  # At least what is held: holders may have gone since.
-        self._files: weakref.WeakSet[SpillFile] = weakref.WeakSet()
-        self._current: weakref.ref[SpillFile] | None = None
+        #: By process and level. A forked child reads its parent's files, and writes to its own.
+        self._files: weakref.WeakValueDictionary[tuple[int, int], SpillFile]
+        self._files = weakref.WeakValueDictionary()
+        self._borrowed: weakref.WeakSet[SpillFile] = weakref.WeakSet()
 
     def __reduce__(self) -> tuple[Any, ...]:
         is_there = self.parent is not None and os.path.isdir(self.parent)
@@ -87,58 +92,67 @@ class Spill:
         """What the holders may keep in memory between them, and what one may load to work on."""
         return math.inf if self.limit is None else self.limit / 2
 
-    def charge(self, holder: Holder, added_bytes: int) -> None:
-        """Note that a holder has grown."""
-        if self.limit is not None:
-            with self.lock:
-                self._holders[holder] = None
-                self._charged += added_bytes
+    def charge(self, holder: Holder, added_bytes: int) -> Change:
+        """The change that counts more bytes as held."""
+        change = Change().add(holder, held_bytes=added_bytes)
+        if self.limit is None:
+            return change
+        self._holders[holder] = None
+        return change.add(self, _charged=added_bytes)
 
     def make_room(self, wanted_bytes: float = 0) -> None:
         """Spill the largest holders if that many more bytes would not fit."""
         room = self.row_bytes - wanted_bytes
-        with self.lock:
-            if self._charged <= room:
-                return
-            holders = sorted(self._holders, key=lambda holder: holder.held_bytes)
-            self._charged = sum(holder.held_bytes for holder in holders)
-            # Freeing more than is needed keeps the visits to thousands of holders rare.
-            while holders and self._charged > max(min(room, self.row_bytes * 0.75), 0):
-                held = holders[-1].held_bytes
-                holders.pop().spill()
-                self._charged -= held
+        if self._charged <= room:
+            return
+        holders = sorted(self._holders, key=lambda holder: holder.held_bytes)
+        self._charged = sum(holder.held_bytes for holder in holders)
+        # Freeing more than is needed keeps the visits to thousands of holders rare.
+        while holders and self._charged > max(min(room, self.row_bytes * 0.75), 0):
+            held = holders[-1].held_bytes
+            holders.pop().spill()
+            self._charged -= held
 
-    def write(self, arrays: Sequence[NDArray[Any]]) -> list[Extent]:
-        """Put all of the arrays on disk, or raise OSError and keep none."""
-        with self.lock:
-            try:
-                file = self._current() if self._current else None
-                if file is None or file.owner != os.getpid():
-                    file = SpillFile(self.parent)
-                    self._files.add(file)
-                    self._current = weakref.ref(file)
-                return file.append(arrays)
-            except OSError as error:
-                file = None  # The traceback must not keep an empty file alive.
-                where = self.parent or tempfile.gettempdir()
-                raise OSError(
-                    error.errno,
-                    f"Rows beyond memory_limit could not be written to {where}: "
-                    f"{error.strerror or error}. Free some space, or pass another spill_dir.",
-                ) from error.with_traceback(None)
+    def write(self, arrays: Sequence[NDArray[Any]], level: int = 0) -> list[Extent]:
+        """Put all of the arrays on disk, or raise OSError and keep none.
 
-    def start_new_file(self) -> None:
-        """Keep what is written next apart, so that its space is freed when it is dropped."""
-        with self.lock:
-            self._current = None
+        Each level has a file of its own, whose space is freed when its rows are dropped.
+        """
+        key = os.getpid(), level
+        try:
+            file = self._files.get(key) or self._files.setdefault(key, SpillFile(self.parent))
+            return file.append(arrays)
+        except OSError as error:
+            file = None  # The traceback must not keep an empty file alive.
+            where = self.parent or tempfile.gettempdir()
+            advice = "Free some space, or pass another spill_dir."
+            if error.errno == errno.EMFILE:
+                advice = "Close the accumulators that are done, or raise ulimit -n."
+            raise OSError(
+                error.errno,
+                f"Rows beyond memory_limit could not be written to {where}: "
+                f"{error.strerror or error}. {advice}",
+            ) from error.with_traceback(None)
+
+    def borrow(self, rows: T) -> T | Extent:
+        """Rows of another state, for a merge. They stay where they are, up to some open files."""
+        if not isinstance(rows, Extent):
+            return rows
+        if rows.file not in self._borrowed and len(self._borrowed) >= _MOST_BORROWED_FILES:
+            return self.write([rows.read()])[0]
+        rows.file.is_shared = True
+        self._borrowed.add(rows.file)
+        return rows
 
     def close(self) -> None:
-        """Remove the files. A state that took extents over in a merge can still read them."""
-        with self.lock:
-            for file in list(self._files):
-                file.remove()
-            self._holders.clear()
-            self._charged, self._current = 0, None
+        """Free the disk space, but for files that a merge has shared with another state."""
+        files = [*self._files.values()]
+        self._files.clear()
+        self._holders.clear()
+        self._charged = 0
+        for file in files:
+            if not file.is_shared:
+                file.close()
 
 
 def _check_folder(spill_dir: object) -> str | None:

@@ -1,4 +1,4 @@
-"""Arrays in a private temporary file."""
+"""Arrays in a temporary file that has no name, so that not even SIGKILL leaves it behind."""
 
 from __future__ import annotations
 
@@ -6,10 +6,9 @@ import contextlib
 import errno
 import math
 import os
-import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,27 +26,20 @@ _MOST_DIRECT_BYTES = 8 << 20
 _PAGE = 4096
 
 
-def _remove_folder(folder: str, owner: int) -> None:
-    if os.getpid() == owner:  # A forked child leaves its parent's files alone.
-        shutil.rmtree(folder, ignore_errors=True)
-
-
 class SpillFile:
-    """A file that only grows, in a folder of its own that only this user can enter.
-
-    It is removed when its last :class:`Extent` is gone, and at exit.
-    """
+    """A file that only grows. It is closed at the latest when its last :class:`Extent` is gone."""
 
     def __init__(self, parent: str | None) -> None:
-        self.owner = os.getpid()
-        self.size = 0
-        self.folder = tempfile.mkdtemp(prefix="metricore-", dir=parent)
-        self.remove = weakref.finalize(self, _remove_folder, self.folder, self.owner)
-        self._descriptor, path = tempfile.mkstemp(suffix=".spill", dir=self.folder)
-        self._direct = _open_direct(path)
-        for descriptor in (self._descriptor, self._direct):
-            if descriptor is not None:
-                weakref.finalize(self, os.close, descriptor).atexit = False
+        self.size, self.is_shared = 0, False
+        with tempfile.TemporaryFile(buffering=0, prefix="metricore-", dir=parent) as file:
+            self._descriptor = os.dup(file.fileno())  # A file object warns if it is open at exit.
+        self._direct: int | None = None
+        self._closers = [self._closer(self._descriptor)]
+
+    def close(self) -> None:
+        self._descriptor, self._direct = -1, None  # Their numbers will be those of other files.
+        for closer in self._closers:
+            closer()
 
     def append(self, arrays: Sequence[NDArray[Any]]) -> list[Extent]:
         """Write all of the arrays end to end, or none."""
@@ -65,6 +57,8 @@ class SpillFile:
             os.ftruncate(self._descriptor, self.size)
             raise
         self.size = end
+        if self._direct is None and end >= _CACHED_BYTES:
+            self._open_direct()
         return extents
 
     def read_into(self, out: NDArray[Any], offset: int) -> None:
@@ -72,8 +66,18 @@ class SpillFile:
         while len(rest):
             count = self._read_some(rest, offset)
             if count == 0:
-                raise OSError(f"The spill file in {self.folder} was cut short by another program.")
+                raise OSError("A spill file was cut short by another program.")
             rest, offset = rest[count:], offset + count
+
+    def _open_direct(self) -> None:
+        with contextlib.suppress(AttributeError, OSError):  # It takes Linux, and a disk.
+            self._direct = os.open(f"/proc/self/fd/{self._descriptor}", os.O_RDWR | os.O_DIRECT)
+            self._closers.append(self._closer(self._direct))
+
+    def _closer(self, descriptor: int) -> Callable[[], None]:
+        closer = weakref.finalize(self, os.close, descriptor)
+        closer.atexit = False  # Other exit handlers and threads may still read the file.
+        return closer
 
     def _write_some(self, data: NDArray[np.uint8], offset: int) -> int:
         if self._direct is not None and _pays_to_bypass(len(data), offset):
@@ -107,13 +111,6 @@ def _falling_back() -> Iterator[None]:
     except OSError as error:
         if error.errno != errno.EINVAL:
             raise
-
-
-def _open_direct(path: str) -> int | None:
-    try:
-        return os.open(path, os.O_RDWR | os.O_DIRECT)
-    except (AttributeError, OSError):
-        return None
 
 
 def _pays_to_bypass(size: int, offset: int) -> bool:

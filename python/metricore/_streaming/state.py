@@ -1,8 +1,9 @@
 """What every mergeable state offers.
 
 A state changes in two steps. ``prepare`` does all that can fail, such as checking rows and writing
-to disk, and leaves the state's values as they were. ``commit`` then only moves references. So when
-one state of several refuses a batch, the others can still drop it.
+to disk. It leaves the state's values as they were, and returns the assignments to make as a
+`Change`. The changes of all states are then committed at once. So a refused batch, Ctrl-C or a fork
+finds every state with the batch or every state without it.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import numpy as np
 from metricore._errors import InvalidParameterError
 from metricore._inputs import Numbers
 from metricore._inputs.arrays import Array
+from metricore._metricore import assign_all
 from metricore._named.entry import Column, Truth
 from metricore._table import Tally
 
@@ -41,15 +43,30 @@ class Batch(NamedTuple):
         return Truth(self.y_true, self.sample_weight, self.group)
 
 
-def _nothing() -> None:
-    pass
+class Change:
+    """Assignments to attributes, which are all made or not at all. To drop it is to undo it."""
 
+    __slots__ = ("_steps",)
 
-class Change(NamedTuple):
-    """Exactly one of the two is called, before the state is used again. Neither may fail."""
+    def __init__(self, *parts: Change) -> None:
+        self._steps: list[tuple[object, str, Any, bool]] = []
+        for part in parts:
+            self._steps += part._steps
 
-    commit: Callable[[], None] = _nothing
-    discard: Callable[[], None] = _nothing
+    def set(self, owner: object, **values: Any) -> Change:
+        """``owner.name = value``, for plain attributes: a property would let Ctrl-C in."""
+        for name, value in values.items():
+            self._steps.append((owner, name, value, False))
+        return self
+
+    def add(self, owner: object, **amounts: int | list[Any]) -> Change:
+        """``owner.name += amount``, which stays right if rows are spilled before the commit."""
+        for name, amount in amounts.items():
+            self._steps.append((owner, name, amount, True))
+        return self
+
+    def commit(self) -> None:
+        assign_all(self._steps)
 
 
 class Pieces(NamedTuple):
@@ -102,7 +119,7 @@ class State(abc.ABC):
 
     @abc.abstractmethod
     def prepare(self, batch: Batch) -> Change:
-        """Read a batch. If this raises, it has cleaned up after itself."""
+        """Read a batch."""
 
     @abc.abstractmethod
     def prepare_merge(self, other: Any) -> Change:

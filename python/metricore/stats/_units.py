@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from metricore._cached import cached_property
 from metricore._inputs import Numbers
 from metricore._inputs.arrays import Array, refuse_any
 from metricore._metricore import intervals as core
@@ -57,7 +57,7 @@ class Units:
         self._weights = weights
         self.numbering = None if ids is None else Numbering.of(Labels(ids, "cluster"))
 
-    @functools.cached_property
+    @cached_property
     def tally(self) -> UnitTally:
         if self.numbering is None:
             return UnitTally.of(self._weights, self.rows)

@@ -145,11 +145,7 @@ class BoundedState(State, Generic[Summary]):
         if earlier is not None:
             summary = self.joined(earlier, summary, outline)
         self.check(earlier, summary, outline)
-
-        def commit() -> None:
-            self._held = outline, summary
-
-        return Change(commit)
+        return Change().set(self, _held=(outline, summary))
 
 
 def option(metric: SingleMetric, name: str, if_it_has_none: Any = None) -> Any:

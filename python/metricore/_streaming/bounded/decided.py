@@ -87,8 +87,4 @@ class DecidedState(State):
         return classes
 
     def _with_classes(self, classes: Array, change: Change) -> Change:
-        def commit() -> None:
-            self._classes = classes
-            change.commit()
-
-        return Change(commit, change.discard)
+        return change.set(self, _classes=classes)

@@ -90,12 +90,14 @@ class OrderedState(State):
 
     def prepare(self, batch: Batch) -> Change:
         header, piles = self.read(batch)
-        return self.adding(self.joined(header), piles)
+        header = self.joined(header)
+        return self.shelf.prepare(piles).set(self, header=header)
 
     def prepare_merge(self, other: OrderedState) -> Change:
         if other.header is None:
             return Change()
-        return self.adding(self.joined(other.header), other.shelf.piles)
+        header = self.joined(other.header)
+        return self.shelf.prepare_merge(other.shelf).set(self, header=header)
 
     def joined(self, more: Header) -> Header:
         before = self.header
@@ -103,15 +105,6 @@ class OrderedState(State):
         if before is None or header._replace(rows=before.rows, sums=before.sums) != before:
             self.check(header)
         return header
-
-    def adding(self, header: Header, piles: Piles) -> Change:
-        add_piles = self.shelf.prepare(piles)
-
-        def commit() -> None:
-            add_piles()
-            self.header = header
-
-        return Change(commit)
 
     def summarize(self) -> Any:
         assert self.header is not None
@@ -179,7 +172,7 @@ class OrderedState(State):
                 is_signed = bool((row_weights < 0).any())
                 require_stored(header.has_negative_weights >= is_signed, "a weight is negative")
             run = Run(piece.reshape(-1, *shape.shape), row_weights)
-            self.shelf.prepare({key: Pile([run])})()
+            self.shelf.prepare({key: Pile([run])}).commit()
 
 
 def scratch_for(spill: Spill) -> Spill:

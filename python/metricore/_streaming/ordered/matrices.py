@@ -146,7 +146,7 @@ def _against_the_rest(
         for column, (labels, values) in enumerate(columns):
             split = split_by_class((labels, 1, 0, False, values, weights), header.dtype)
             piles |= {(column, True): split.positives, (column, False): split.negatives}
-        regrouped.prepare(piles)()
+        regrouped.prepare(piles).commit()
     return {
         (how, column): Contest(regrouped[column, True], regrouped[column, False])
         for column in range(1 if how.over == "micro" else header.columns)
@@ -161,7 +161,8 @@ def _one_against_one(
     for own, (label, shape) in zip(how.columns, pile_shapes(header).items(), strict=True):
         for scores, _ in shelf[label].chunks(shape.rows_in(size), header.dtype, False):
             by_column = np.ascontiguousarray(scores.T)
-            regrouped.prepare({(own, at): Pile([Run(by_column[at])]) for at in how.columns})()
+            piles: Piles = {(own, at): Pile([Run(by_column[at])]) for at in how.columns}
+            regrouped.prepare(piles).commit()
     return {
         (how, own, other): Contest(regrouped[own, own], regrouped[other, own])
         for own, other in itertools.permutations(how.columns, 2)

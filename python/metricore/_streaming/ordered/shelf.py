@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from metricore._streaming.ordered.piles import (
     rows_fitting,
 )
 from metricore._streaming.spill import Spill
+from metricore._streaming.state import Change
 
 # Nobody knows yet how many rows will come. A range that grows too large is dealt again.
 _RANGES_ON_DISK = 64
@@ -35,7 +36,7 @@ class Shelf:
         self.piles: dict[Hashable, Pile] = {}
         self._borders: Array | None = None
         if piles:
-            self.prepare(piles)()
+            self.prepare(piles).commit()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Shelf, (self.budget, self.piles)
@@ -43,35 +44,35 @@ class Shelf:
     def __getitem__(self, key: Hashable) -> Pile:
         return self.piles.get(key) or Pile()
 
-    def prepare(self, additions: Mapping[Hashable, Pile]) -> Callable[[], None]:
-        """Do all that can fail. What this returns adds the rows."""
+    def prepare(self, additions: Mapping[Hashable, Pile]) -> Change:
         added_bytes = sum(pile.held_bytes for pile in additions.values())
         if added_bytes > self.budget.row_bytes:
-            additions = self._on_disk(additions)
-            added_bytes = 0
-        added_runs = {key: list(pile.runs) for key, pile in additions.items()}
+            additions, added_bytes = self._on_disk(additions), 0
+        change = self.budget.charge(self, added_bytes)
+        for key, added in additions.items():
+            pile = self.piles.get(key) or self.piles.setdefault(key, Pile())
+            pile.join_short_runs()
+            change.add(pile, runs=[*added.runs])
         self.budget.make_room(added_bytes)
-        with self.budget.lock:
-            for key in additions:
-                self[key].join_short_runs()
+        return change
 
-        def commit() -> None:
-            with self.budget.lock:
-                for key, runs in added_runs.items():
-                    self.piles.setdefault(key, Pile()).runs.extend(runs)
-                self.held_bytes += added_bytes
-                self.budget.charge(self, added_bytes)
-
-        return commit
+    def prepare_merge(self, other: Shelf) -> Change:
+        borrow = self.budget.borrow
+        piles = {
+            key: Pile(Run(borrow(run.values), borrow(run.weights), run.filing) for run in pile.runs)
+            for key, pile in other.piles.items()
+        }
+        return self.prepare(piles)
 
     def spill(self) -> None:
-        self.piles = self._on_disk(self.piles)
-        self.held_bytes = 0
+        change = Change().set(self, held_bytes=0)
+        for key, written in self._on_disk(self.piles).items():
+            change.set(self.piles[key], runs=written.runs)  # A pending change adds to this pile.
+        change.commit()
         ranges.trim_scratch(self.budget)
 
     def clear(self) -> None:
-        with self.budget.lock:
-            self.piles, self.held_bytes = {}, 0
+        self.piles, self.held_bytes = {}, 0
 
     def _on_disk(self, piles: Mapping[Hashable, Pile]) -> dict[Hashable, Pile]:
         """Large piles are dealt to ranges on the way, which saves writing them a second time."""

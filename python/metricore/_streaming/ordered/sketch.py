@@ -160,13 +160,8 @@ class SketchState(State):
         if shelf.held_bytes + sum(p.held_bytes for p in piles.values()) > _MOST_WAITING_BYTES:
             both = [Pile(shelf[c].runs + piles.get(c, Pile()).runs) for c in header.classes]
             histogram, shelf, piles = histogram.plus_rows(both, header), Shelf(shelf.budget), {}
-        add_piles = shelf.prepare(piles)
-
-        def commit() -> None:
-            add_piles()
-            self._waiting.header, self._waiting.shelf, self._histogram = header, shelf, histogram
-
-        return Change(commit)
+        change = shelf.prepare(piles).set(self._waiting, header=header, shelf=shelf)
+        return change.set(self, _histogram=histogram)
 
     def _complete(self) -> tuple[Header, Histogram]:
         header, shelf = self._waiting.header, self._waiting.shelf

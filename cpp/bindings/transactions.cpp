@@ -1,0 +1,79 @@
+// Steps that an interruption must not split. Python raises KeyboardInterrupt, runs signal handlers
+// and switches threads only while it runs bytecode, so these steps are taken here.
+
+#include <unistd.h>
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <tuple>
+
+#include "bindings/gil.hpp"
+#include "metricore/runtime/interrupt.hpp"
+
+namespace metricore::bindings {
+
+namespace py = pybind11;
+
+namespace {
+
+/// A reentrant lock that no exception leaves held.
+class CallLock {
+ public:
+  py::object call(const py::function& function, const py::args& arguments) {
+    // After a fork, and once Python is shutting down, another thread that holds it never returns.
+    if (state_->process != getpid() || !Py_IsInitialized()) {
+      std::ignore = state_.release();  // A mutex that is held must not be destroyed.
+      state_ = std::make_unique<State>();
+    }
+    const Turn turn(*state_);
+    return function(*arguments);
+  }
+
+  bool is_nested() const { return state_->depth > 1; }
+
+ private:
+  struct State {
+    const pid_t process = getpid();
+    std::recursive_timed_mutex mutex;
+    int depth = 0;
+  };
+
+  struct Turn {
+    explicit Turn(State& wanted) : state(wanted), lock(wanted.mutex, std::try_to_lock) {
+      if (!lock) {
+        const GilReleased released;
+        while (!lock.try_lock_for(std::chrono::milliseconds(100))) poll_interrupt();
+      }
+      ++state.depth;
+    }
+    ~Turn() { --state.depth; }
+
+    State& state;
+    std::unique_lock<std::recursive_timed_mutex> lock;
+  };
+
+  std::unique_ptr<State> state_ = std::make_unique<State>();
+};
+
+/// Each step is (owner, name, value, is_added), for `owner.name += value` or `owner.name = value`.
+void assign_all(const py::list& steps) {
+  for (const py::handle item : steps) {
+    const auto step = item.cast<py::tuple>();
+    py::object value = step[2];
+    if (step[3].cast<bool>()) value = (py::getattr(step[0], step[1]) += value);
+    py::setattr(step[0], step[1], value);
+  }
+}
+
+}  // namespace
+
+void register_transactions(py::module_& module) {
+  py::class_<CallLock>(module, "Lock")
+      .def(py::init())
+      .def("call", &CallLock::call)
+      .def("is_nested", &CallLock::is_nested);
+  module.def("assign_all", &assign_all);
+}
+
+}  // namespace metricore::bindings
