@@ -10,6 +10,7 @@ import struct
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import metricore as mc
 from metricore._streaming.container import VERSION
@@ -50,7 +51,7 @@ STORED = {
     "binned": (["roc_auc", "ks"], (_two, _score.astype(np.float32)), False),
     "labels": (
         ["accuracy", "f1_macro", _m("kappa", weights="linear"), "ari", "nmi"],
-        (_words[_cycle(2, 3)], _words[_cycle(6, 3)]),
+        [pd.Categorical(_words[_cycle(n, 3)], ordered=True) for n in (2, 6)],
         True,
     ),
     "columns": (

@@ -63,6 +63,14 @@ def test_a_file_of_any_version_loads_and_takes_more_rows(path):
         assert list(accumulator.result().values()) == pytest.approx(expected, rel=1e-12)
 
 
+def test_version_1_keeps_the_alphabets_order_for_weighted_kappa():
+    y_true, y_pred = map(list, STORED["labels"][1])
+    with mc.Accumulator.load(FOLDER / "version-1" / "labels.state") as accumulator:
+        accumulator.update(y_true[STORED_ROWS:], y_pred[STORED_ROWS:])
+        kappa = pickle.loads(pickle.dumps(accumulator)).result()["kappa"]
+    assert kappa == pytest.approx(mc.cohen_kappa_score(y_true, y_pred, weights="linear"))
+
+
 def test_every_version_and_every_kind_of_state_has_a_file():
     assert {path.name for path in FOLDER.iterdir()} == {f"version-{v + 1}" for v in range(VERSION)}
     stored = {

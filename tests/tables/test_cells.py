@@ -262,13 +262,14 @@ def test_times_with_zones_are_instants():
         ("2025-01-31 23:30:00+09:00", 1),
         ("2025-01-31 23:30:00-05:00", 2),
     ]
-    with pytest.raises(ValueError, match="Line 5 of a.csv has '2025-01-31 23:30'"):
+    with pytest.raises(ValueError, match=r"Line 5 of a.csv has '2025-01-31 23:30'"):
         evaluate(csv("k,y,p\n" + ",0,0\n".join([*cells, "2025-01-31 23:30", ""])), "mae", by="k")
 
 
 def test_the_hour_that_comes_twice_is_two_periods():
     hours = pd.date_range("2025-10-26 02:00+02:00", periods=2, freq="h").tz_convert("Europe/Berlin")
-    for data, _ in routes(pd.DataFrame({"k": hours, "p": 0.5})):
+    for data, more in routes(pd.DataFrame({"k": hours, "y": 0, "p": 0.5})):
+        assert evaluate(data, "mae", by="k", **more)["rows"].tolist() == [1, 1]
         assert [*map(str, mc.monitor(data, {"p": [0.5]}, by="k", y_pred="p").periods)] == [
             "2025-10-26 02:00:00+02:00",
             "2025-10-26 02:00:00+01:00",
@@ -385,7 +386,7 @@ def test_a_column_may_come_twice_unless_it_differs():
 
     assert [value(data, "auc") for data in forms([1, 2])] == [1] * 5
     for data in forms([2, 1]):
-        with pytest.raises(ValueError, match="columns.*, which differ"):
+        with pytest.raises(ValueError, match=r"columns.*, which differ"):
             evaluate(data, "auc")
 
 

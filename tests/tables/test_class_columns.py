@@ -89,6 +89,16 @@ def test_columns_are_matched_to_the_classes_by_name(classes, names):
     )
 
 
+def test_training_losses_match_columns_by_name():
+    y, names = np.array(["fox", "cat", "dog"])[CODES], ["p_fox", "p_cat", "p_dog"]
+    right = pytest.approx(peer.log_loss(CODES, P))
+    assert mc.losses.cross_entropy(y, pd.DataFrame(P, columns=names)) == right
+    assert mc.losses.softmax(y, pd.DataFrame(LOGITS, columns=names)) == right
+    assert_by_name(
+        [mc.metric("softmax_loss")], y, pd.DataFrame(LOGITS, columns=names), [right.expected]
+    )
+
+
 def test_names_without_a_shared_affix_are_matched_too():
     frame = pd.DataFrame(
         {"y": np.where(MARKS, "bad", "good"), "good_score": Q[:, 0], "p_bad": Q[:, 1]}
@@ -170,9 +180,13 @@ def test_two_columns_suit_the_metrics_of_one_score(classes):
     metrics = [*map(mc.metric, names), mc.metric("f1", threshold=0.3)]
     right = [metric(MARKS, Q[:, 1]) for metric in metrics]
     y = np.array(classes)[MARKS.astype(int)]
-    assert_by_name(metrics, y, Q, right)
+    assert [metric(y, Q) for metric in metrics] == pytest.approx(right)
+    if classes[1] == 1:
+        assert_by_name(metrics, y, Q, right)
     frame = pd.DataFrame(Q, columns=[f"p_{c}" for c in classes]).assign(y=y)
     assert_everywhere(frame, metrics, right, y_pred=[[*frame][1::-1]])
+    named = [mc.metric(name, pos_label=classes[0]) for name in names[:6]]
+    assert_by_name(named, y, frame.iloc[:, 1::-1], [m(~MARKS, Q[:, 0]) for m in metrics[:6]])
     swapped = [metric(~MARKS, Q[:, 0]) for metric in metrics]
     assert_everywhere(frame, metrics, swapped, y_pred=[[*frame][:2]], pos_label=classes[0])
 
@@ -212,6 +226,8 @@ def test_outputs_are_paired_by_name():
     data = {"height": [1, 2], "weight": [50, 60], "pred_weight": [50, 60], "pred_height": [1, 2]}
     roles = {"y_true": ["height", "weight"], "y_pred": [["pred_weight", "pred_height"]]}
     assert value(data, "mae", **roles) == 0
+    frame = pd.DataFrame(data)
+    assert_by_name([mc.metric("mae")], frame.iloc[:, :2], frame.iloc[:, 2:], [0])
 
 
 def test_probabilities_may_be_rounded_to_three_decimals():

@@ -182,7 +182,7 @@ def test_categories_that_sound_like_summaries_are_data(rows, names):
 
 def test_an_error_counts_the_lines_of_skipped_rows(any_blocks):
     path = csv(f"region,y,p\n{NORTH}North Total,60,60\nregion,y,p\nSouth,,7\n")
-    with pytest.raises(ValueError, match="at line 7 of a.csv"):
+    with pytest.raises(ValueError, match=r"at line 7 of a.csv"):
         evaluate(path, "mae")
 
 
@@ -195,7 +195,7 @@ def test_a_repeated_header_is_no_row(header, rows, any_blocks):
 
 
 def test_a_repeated_header_in_another_order_is_refused():
-    with pytest.raises(ValueError, match="Line 4 of a.csv repeats the header.* another order"):
+    with pytest.raises(ValueError, match=r"Line 4 of a.csv repeats the header.* another order"):
         evaluate(csv(f"{TEXT}p,y\n0.1,0\n"), "mae")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import decimal
 import functools
 import re
@@ -27,9 +28,15 @@ def plain_text(text: str) -> str:
 
 
 def plain_value(value: Any) -> Any:
-    """A decimal becomes the number that a CSV file would give, unless that loses a digit."""
+    """One that equals another just where a reader would say so."""
     if isinstance(value, str):
         return plain_text(value)
+    if isinstance(value, datetime.datetime) and value.tzinfo is not None:
+        # Within a zone Python compares the clocks, which show one hour twice in autumn.
+        clock = datetime.datetime.combine(value.date(), value.timetz())
+        if clock.replace(fold=0).utcoffset() != clock.replace(fold=1).utcoffset():
+            return value.astimezone(datetime.timezone(value.utcoffset() or datetime.timedelta()))
+    # A decimal becomes the number that a CSV file would give, unless that loses a digit.
     if isinstance(value, decimal.Decimal) and value.is_finite():
         if value == value.to_integral_value() and abs(value) < 2**63:
             return int(value)

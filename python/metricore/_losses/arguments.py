@@ -11,6 +11,7 @@ import numpy as np
 from metricore._errors import check_choice, check_real
 from metricore._inputs import Numbers, as_numbers, as_weights
 from metricore._inputs.arrays import refuse_any
+from metricore._inputs.column_names import classes_in_names, names_of
 from metricore._metricore import losses as _core
 from metricore._probability.targets import BinaryTarget, BinaryTruth, distinct_labels
 from metricore._targets import Labels, is_text, positions_in
@@ -87,12 +88,17 @@ def as_matrix(values: Any, name: str, least_columns: int, layout: str) -> Number
     return matrix
 
 
-def class_positions(y_true: Any, labels: Any, classes: int, name: str) -> LabelCodes:
+def class_positions(
+    y_true: Any, labels: Any, classes: int, name: str, given: Any = None
+) -> LabelCodes:
     """For each row, which of the ``classes`` columns or rows of ``name`` belongs to its class.
 
     Numbers are never matched by their order: a batch that lacks a class would shift the others.
+    ``given`` is the user's matrix, whose columns may be named after the classes.
     """
     target = Labels(y_true, "y_true").require_classes()
+    if labels is None and (names := names_of(given)):
+        labels = classes_in_names(names, target.classes.tolist()) or None
     if labels is not None:
         listed = distinct_labels(labels)
         if len(listed) != classes:

@@ -63,7 +63,7 @@ def softmax(
     0.4315
     """
     logits = as_matrix(y_score, "y_score", 2, "a column for each class, or use logistic")
-    codes = class_positions(y_true, labels, logits.shape[1], "y_score")
+    codes = class_positions(y_true, labels, logits.shape[1], "y_score", y_score)
     return _core.multiclass_focal(codes, logits, 0.0, [], request(sample_weight, reduction))[0]
 
 
@@ -108,7 +108,7 @@ def focal(
         formula = Formula.focal(gamma, alpha)
         return formula.loss(signs(y_true, labels), logits, sample_weight, reduction)
     logits = as_matrix(logits, "y_score", 2, "a column for each class, or a single column")
-    codes = class_positions(y_true, labels, logits.shape[1], "y_score")
+    codes = class_positions(y_true, labels, logits.shape[1], "y_score", y_score)
     wanted = request(sample_weight, reduction)
     return _core.multiclass_focal(
         codes, logits, check_gamma(gamma), class_alphas(alpha, logits), wanted

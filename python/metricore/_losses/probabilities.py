@@ -49,7 +49,7 @@ def cross_entropy(
         return _core.binary_cross_entropy(soft_target(truth, labels), predicted, wanted)[0]
     predicted = as_matrix(predicted, "y_proba", 2, "a column for each class, or a single column")
     if is_one_column(truth):
-        codes = class_positions(truth, labels, predicted.shape[1], "y_proba")
+        codes = class_positions(truth, labels, predicted.shape[1], "y_proba", y_proba)
         return _with_warnings(*_core.class_cross_entropy(codes, predicted, wanted))
     require_no_labels(labels)
     return _with_warnings(*_core.soft_cross_entropy(as_numbers(truth, "y_true"), predicted, wanted))

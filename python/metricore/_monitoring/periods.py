@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
+from metricore._inputs.cells import Order, declared_order, plain_value
 from metricore._metricore.monitoring import PeriodRows
 from metricore._monitoring.columns import Distinct, Values, read_values
 from metricore._monitoring.period_order import order_keys
@@ -33,14 +35,17 @@ class Periods:
         self.rows_without = 0
         self._unit = unit
         self._numbers: dict[Any, int] = {}
-        self._declared: list[Any] = []
+        self._declared: Order | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     def read(self, column: Any) -> PeriodRows:
+        if self._unit is None:
+            if (order := declared_order(column)) and order.is_ordinal:
+                self._declared = (self._declared or order).joined(order)
+            column = _as_instants(column)
         values = read_values(column, self.name)
-        self._declared = _declared_order(column) if self._unit is None else []
         if len(values.data) > 10 * _TRIAL_ROWS:
             self._number(self._distinct(values.head(_TRIAL_ROWS)))
         distinct = self._distinct(values)
@@ -56,7 +61,7 @@ class Periods:
         """The periods' numbers, from the earliest period to the latest."""
         keys = self.values
         if self._declared:
-            ranks = {value: rank for rank, value in enumerate(self._declared)}
+            ranks = {value: rank for rank, value in enumerate(self._declared.values)}
             keys = [ranks[value] for value in keys]
         else:
             keys = order_keys(keys, self.name)
@@ -77,7 +82,7 @@ class Periods:
     def _distinct(self, values: Values) -> Distinct:
         if self._unit is None:
             distinct = values.distinct()
-            return distinct._replace(values=[*map(_as_whole, distinct.values)])
+            return distinct._replace(values=[_as_whole(plain_value(v)) for v in distinct.values])
         if isinstance(values.data, np.ndarray) and values.are_times:
             self._require_whole_periods(np.datetime_data(values.data.dtype)[0])
             values = Values(values.name, _in_days(values.data), values.filled())
@@ -104,11 +109,21 @@ class Periods:
         return [self._numbers[value] for value in distinct.values]
 
 
-def _declared_order(column: Any) -> list[Any]:
-    dtype = getattr(column, "dtype", None)
-    if is_a(dtype, "polars", "Enum") or getattr(dtype, "ordered", False):
-        return list(dtype.categories)  # type: ignore[union-attr]
-    return []
+def _as_instants(column: Any) -> Any:
+    """On the local clock, the hour that comes twice in autumn would be one period."""
+    if is_a(column, "polars", "Series") and getattr(column.dtype, "time_zone", None):
+        codes = column.rank("dense").fill_null(0).to_numpy()
+        return Coded(codes, [None, *column.drop_nulls().unique().sort()])
+    if is_a(column, "pyarrow", "Array", "ChunkedArray") and getattr(column.type, "tz", None):
+        import pyarrow.compute
+
+        times = column.unique()
+        codes = pyarrow.compute.index_in(column, times)
+        return Coded(np.asarray(codes), times.to_pylist())
+    if is_a(getattr(column, "dtype", None), "pandas", "DatetimeTZDtype"):
+        codes, times = column.factorize(use_na_sentinel=False)
+        return Coded(codes, list(times))
+    return column
 
 
 def _as_whole(value: Any) -> Any:

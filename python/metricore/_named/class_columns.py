@@ -9,7 +9,7 @@ import numpy as np
 
 from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
-from metricore._named.column_names import classes_in_names
+from metricore._inputs.column_names import classes_in_names
 from metricore._named.entry import Column, Truth
 from metricore._targets import as_classes, describe
 

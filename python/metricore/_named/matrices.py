@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from metricore._errors import refuse_parameter
+from metricore._inputs.column_names import classes_in_names
 from metricore._named.class_columns import ClassColumns
-from metricore._named.column_names import classes_in_names
 from metricore._named.decisions import MatrixReading
 from metricore._named.entry import Column
 from metricore._targets import as_classes, describe, is_sparse

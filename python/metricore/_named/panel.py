@@ -12,9 +12,9 @@ from metricore._cached import cached_property
 from metricore._inputs import Coded, as_labels, as_weights
 from metricore._inputs.arrays import Array
 from metricore._inputs.cells import declared_order
+from metricore._inputs.column_names import names_of, places_by_name
 from metricore._named.candidates import score_each
 from metricore._named.class_columns import columns_at, rows_at, rows_without_padding
-from metricore._named.column_names import names_of, places_by_name
 from metricore._named.entry import Evaluator, Truth
 from metricore._named.matrices import are_probabilities, is_matrix, reads_class_columns
 from metricore._named.planner import Planner, Task

@@ -12,15 +12,28 @@ from typing import Any, BinaryIO, Self, TypeVar
 from metricore._errors import adding_to_errors, check_flag, refuse_parameter
 from metricore._metricore import Lock
 from metricore._named.combine import CombinedMetric
-from metricore._named.metric import Metric
+from metricore._named.metric import Metric, require_one_kind_of_prediction
 from metricore._output.atomic import FilePath, replacing
 from metricore._streaming import container
 from metricore._streaming.classes import restored_classes, stored_classes
+from metricore._streaming.declared import (
+    BatchReader,
+    GivenBatch,
+    joined,
+    restored_declarations,
+    stored_declarations,
+)
 from metricore._streaming.definitions import are_same, restored_metric, stored_metric
-from metricore._streaming.panel import Plan, Reading, StatePanel, read_batch
+from metricore._streaming.panel import Plan, Reading, StatePanel
 from metricore._streaming.positive import OnePositiveClass
 from metricore._streaming.spill import Spill
-from metricore._streaming.state import Batch, Change, DamagedStateError, Stored, require_stored
+from metricore._streaming.state import (
+    Change,
+    DamagedStateError,
+    Declarations,
+    Stored,
+    require_stored,
+)
 from metricore._streaming.values import as_key, from_json, to_json
 from metricore._study.request import named_metrics
 
@@ -66,7 +79,11 @@ class Accumulator:
         spill_dir: FilePath | None = None,
         exact: bool = True,
     ) -> None:
-        self._metrics = named_metrics(metrics)
+        self._start(metrics, memory_limit, spill_dir, exact)
+        require_one_kind_of_prediction(self._panel.plan.metrics)
+
+    def _start(self, metrics: Any, memory_limit: Any, spill_dir: Any, exact: bool) -> None:
+        self._metrics, self._declarations = named_metrics(metrics), Declarations()
         members = [member for metric in self._metrics.values() for member in metric.members]
         plan = Plan(members, check_flag("exact", exact))
         self._spill = Spill(memory_limit, spill_dir)
@@ -86,7 +103,8 @@ class Accumulator:
         Where only some batches have ``sample_weight``, the other rows have the weight 1. A group
         may span batches.
         """
-        self._locked(self._update, read_batch(y_true, y_pred, sample_weight, group))
+        given = GivenBatch.read(self._panel.plan.metrics, y_true, y_pred, sample_weight, group)
+        self._locked(self._update, given)
 
     def merge(self, other: Accumulator) -> Self:
         """Add the rows of another accumulator of the same metrics, and return this one.
@@ -178,15 +196,22 @@ class Accumulator:
         run: Callable[..., T] = contextvars.copy_context().run
         return self._lock.call(run, function, *arguments)
 
-    def _update(self, batch: Batch) -> None:
+    def _update(self, given: GivenBatch) -> None:
         self._require_changeable()
-        Change(self._panel.prepare(batch), self._positive.prepare(batch)).commit()
+        batch = given.batch
+        if batch.y_pred.ndim == 1 and given.declarations.scale is None:
+            Change(self._panel.prepare(batch), self._positive.prepare(batch)).commit()
+        elif batch.y_true.shape[0]:
+            read = BatchReader(self._panel.plan.metrics, given, self._declarations)
+            change = Change(self._panel.prepare(batch, read), self._positive.prepare(batch))
+            change.set(self, _declarations=read.declarations).commit()
 
     def _merge(self, other: Accumulator) -> None:
         self._require_changeable()
         other._require_open("The other accumulator")
         classes = self._positive.prepare_classes(other._positive.classes)
-        Change(classes, self._panel.prepare_merge(other._panel)).commit()
+        change = Change(classes, self._panel.prepare_merge(other._panel))
+        change.set(self, _declarations=joined(self._declarations, other._declarations)).commit()
 
     def _result(self) -> dict[str, float]:
         return {
@@ -218,7 +243,7 @@ class Accumulator:
         if self._lock.is_nested():
             panel = StatePanel(panel.plan, Spill(self._spill.limit, self._spill.parent))
             panel.merge(self._panel)
-        readings = iter(panel.readings())
+        readings = iter(panel.readings(self._declarations))
         for name, metric in self._metrics.items():
             yield name, metric, [next(readings) for _ in metric.members]
 
@@ -259,7 +284,7 @@ class Accumulator:
             "memory_limit": self._spill.limit,
             "first_classes": stored_classes(self._positive.classes),
         }
-        return Stored({**settings, **fields}, arrays)
+        return Stored({**settings, **stored_declarations(self._declarations), **fields}, arrays)
 
     @classmethod
     def _from_bytes(cls, content: bytes, spill: Spill) -> Self:
@@ -280,7 +305,9 @@ class Accumulator:
             metrics = {as_key(from_json(m["key"])): restored_metric(m) for m in fields["metrics"]}
             require_stored(len(metrics) == len(fields["metrics"]), "two metrics have one name")
             limit = wanted.limit or fields["memory_limit"]
-            new = cls(metrics, memory_limit=limit, spill_dir=wanted.parent, exact=fields["exact"])
+            new = cls.__new__(cls)  # Whatever metrics were stored together open together.
+            new._start(metrics, limit, wanted.parent, fields["exact"])
+            new._declarations = restored_declarations(fields)
             on_failure.callback(new.close)
             new._positive.prepare_classes(restored_classes(fields["first_classes"])).commit()
             new._panel.restore(fields, arrays)

@@ -18,7 +18,7 @@ import numpy as np
 from metricore._inputs.arrays import Array
 from metricore._streaming.state import DamagedStateError, Pieces, Stored, require_stored
 
-VERSION = 1
+VERSION = 2
 
 # As in PNG, the first byte and the line end show whether the file was ever handled as text.
 _MAGIC = b"\x89MCACC\r\n"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from metricore._inputs import as_labels
@@ -12,6 +12,7 @@ from metricore._named.panel import read_truth, require_value_per_row
 from metricore._streaming.state import (
     Batch,
     Change,
+    Declarations,
     Recipe,
     RecipeFinder,
     State,
@@ -82,13 +83,16 @@ class StatePanel:
     def merge(self, other: StatePanel) -> None:
         self.prepare_merge(other).commit()
 
-    def prepare(self, batch: Batch) -> Change:
-        """``batch`` comes from `read_batch`, and may be empty."""
+    def prepare(
+        self, batch: Batch, read: Callable[[Sequence[SingleMetric]], Batch] | None = None
+    ) -> Change:
+        """``batch`` may be empty. ``read`` gives it in the form that some of the metrics take."""
         for metric in self.plan.metrics:
             metric.check_roles(batch.sample_weight, batch.group)
         if (rows := batch.y_true.shape[0]) == 0:
             return Change()
-        return Change(*[state.prepare(batch) for state in self.states]).add(self, rows=rows)
+        changes = [state.prepare(read(state.metrics) if read else batch) for state in self.states]
+        return Change(*changes).add(self, rows=rows)
 
     def prepare_merge(self, other: StatePanel) -> Change:
         """``other`` has a plan of the same metrics."""
@@ -98,12 +102,13 @@ class StatePanel:
         changes = [ours.prepare_merge(theirs) for ours, theirs in pairs]
         return Change(*changes).add(self, rows=other.rows)
 
-    def readings(self) -> list[Reading]:
+    def readings(self, declarations: Declarations = Declarations()) -> list[Reading]:  # noqa: B008
         """One for each of the plan's metrics."""
         if self.rows == 0:
             raise ValueError("No batch has had a row, and a metric needs at least one.")
         found: dict[int, Reading] = {}
         for state, positions in zip(self.states, self.plan.positions.values(), strict=True):
+            state.declarations = declarations
             summary = state.summarize()
             found |= {at: Reading(state, summary, place) for place, at in enumerate(positions)}
         return [found[position] for position in range(len(found))]

@@ -18,8 +18,10 @@ from metricore._errors import InvalidParameterError
 from metricore._inputs import Numbers
 from metricore._inputs.arrays import Array
 from metricore._metricore import assign_all
+from metricore._named.class_columns import ClassColumns
 from metricore._named.entry import Column, Truth
 from metricore._table import Tally
+from metricore._targets import as_classes
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
@@ -41,6 +43,25 @@ class Batch(NamedTuple):
     @property
     def truth(self) -> Truth:
         return Truth(self.y_true, self.sample_weight, self.group)
+
+
+class Declarations(NamedTuple):
+    """What the containers of the batches have said beside their values."""
+
+    #: Those of a model's columns, in the order in which the states have these.
+    names: tuple[str, ...] = ()
+    #: The ordered categories. An empty list stands for sorted order, even of text.
+    scale: list[Any] | None = None
+
+    def column_classes(self, present: Sequence[Any], count: int) -> Array:
+        """``present`` are the sorted classes of all rows."""
+        columns = ClassColumns.of(present, count, self.names)
+        if (known := [label for label in columns.classes if label in present]) != sorted(known):
+            raise ValueError(
+                f"The first batch did not show how the columns {list(self.names[:7])} are sorted. "
+                "Pass them in the sorted order of their classes, as an array."
+            )
+        return as_classes(columns.classes)
 
 
 class Change:
@@ -112,6 +133,8 @@ class State(abc.ABC):
 
     There may be a state for each of many thousands of slices, so an empty one is cheap.
     """
+
+    declarations = Declarations()
 
     def __init__(self, metrics: Sequence[SingleMetric], spill: Spill) -> None:
         """``spill`` is shared with other states, and outlives them."""

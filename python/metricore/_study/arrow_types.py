@@ -96,7 +96,8 @@ def plain(column: Any, *, is_key: bool = False) -> Any:
 def readable(column: Any, name: Any, *, is_key: bool) -> Any:
     """A `plain` column, or else one of a library that knows its values."""
     if is_of_pandas(column.type):
-        return column.to_pandas()
+        with np.errstate(invalid="ignore"):  # pandas casts the NaN of a missing interval.
+            return column.to_pandas()
     try:
         if types.is_union(column.type):
             raise pa.ArrowNotImplementedError("its values are of several types")

@@ -15,8 +15,8 @@ from metricore._errors import refuse_parameter
 from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
 from metricore._inputs.cells import Order
+from metricore._inputs.column_names import class_in_name
 from metricore._named.class_columns import require_listed
-from metricore._named.column_names import class_in_name
 from metricore._named.entry import Column
 from metricore._named.matrices import is_matrix, takes_one_score
 from metricore._named.metric import SingleMetric

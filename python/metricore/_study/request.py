@@ -13,8 +13,8 @@ from metricore._errors import check_choice, refuse_parameter
 from metricore._inputs import as_labels, as_weights
 from metricore._inputs.arrays import Array
 from metricore._inputs.cells import Order, plain_value
+from metricore._inputs.column_names import places_by_name
 from metricore._named.class_columns import rows_without_padding
-from metricore._named.column_names import places_by_name
 from metricore._named.decisions import checked_threshold
 from metricore._named.entry import Truth
 from metricore._named.matrices import is_matrix

@@ -216,4 +216,5 @@ def _by_example(ticks: Array, column: Any, name: str) -> Key:
     rows = np.empty(len(labels.classes), np.intp)
     rows[codes] = np.arange(len(codes))
     examples = take_rows(column, rows)
-    return _by_rank(codes, examples.to_pylist() if hasattr(examples, "to_pylist") else [*examples])
+    values = examples.to_pylist() if hasattr(examples, "to_pylist") else examples
+    return _by_rank(codes, list(map(plain_value, values)))

@@ -59,7 +59,7 @@ class Formula(abc.ABC):
         return self.labels is not None
 
     def column_of_lone(self, classes: Array, outline: Outline) -> int:
-        """In the end, there are fewer classes than columns. For most metrics that is an error."""
+        """In the end, one column has only one class. For most metrics that is an error."""
         require_column_per_class(self.argument, outline.predicted_columns, len(classes), None)
         raise AssertionError
 
@@ -86,8 +86,6 @@ class _OfPositiveClass(Formula, abc.ABC):
         return outline.predicted_columns > 1 and self.labels is not None
 
     def column_of_lone(self, classes: Array, outline: Outline) -> int:
-        if outline.predicted_columns > 1:
-            return super().column_of_lone(classes, outline)
         return int(BinaryTruth(classes).by_pos_label(None)[2] is not None)
 
 
@@ -188,7 +186,7 @@ class Hinge(Formula):
     argument = "pred_decision"
 
     def column_of_lone(self, classes: Array, outline: Outline) -> int:
-        return 0 if outline.predicted_columns == 1 else super().column_of_lone(classes, outline)
+        return 0
 
     def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Any:
         return margins.hinge_sums(y_true, as_numbers(y_pred, self.argument), weights, labels)

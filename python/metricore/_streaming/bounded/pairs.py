@@ -17,6 +17,7 @@ from metricore._errors import refuse_parameter
 from metricore._inputs import Numbers, as_scores
 from metricore._inputs.arrays import Array
 from metricore._metricore.clustering import Contingency
+from metricore._named.class_columns import require_listed
 from metricore._named.decisions import highest_columns
 from metricore._named.entry import Truth
 from metricore._probability.sums import per_weight
@@ -25,7 +26,7 @@ from metricore._streaming.bounded.cells import Cells, Layers, flattened, stacked
 from metricore._streaming.bounded.sums import weighed
 from metricore._streaming.classes import NO_CLASSES, joined_classes, refuse_extra_classes
 from metricore._streaming.state import Batch, Stored, StoredArray, require_stored
-from metricore._targets import Labels, are_discrete, as_classes, describe, value_kind
+from metricore._targets import Labels, are_discrete, as_classes, value_kind
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
@@ -53,10 +54,15 @@ class _CellState(BoundedState[Layers]):
     ) -> Layers:
         return (Cells.restored(fields, arrays),)
 
-
-def _of_cells(metric: SingleMetric, pairs: PairCounts) -> float:
-    truth = Truth(pairs.true_classes[pairs.rows], pairs.totals)
-    return metric.entry.compute(truth, pairs.predicted_classes[pairs.columns])
+    def _of_cells(self, metric: SingleMetric, pairs: PairCounts) -> float:
+        scale = self.declarations.scale
+        if metric.is_ordinal and scale is not None and "labels" not in metric.options:
+            scale = scale or joined_classes(*pairs[:2]).tolist()
+            for name, classes in zip(("y_true", "y_pred"), pairs[:2], strict=True):
+                require_listed(classes.tolist(), scale, name)
+            metric = metric.with_defaults(labels=scale)
+        truth = Truth(pairs.true_classes[pairs.rows], pairs.totals)
+        return metric.entry.compute(truth, pairs.predicted_classes[pairs.columns])
 
 
 def _rehearse(metric: SingleMetric, classes: Array) -> None:
@@ -77,7 +83,7 @@ class ConfusionState(_CellState):
                 _rehearse(metric, classes)
 
     def value(self, summary: Layers, outline: Outline, metric: SingleMetric) -> float:
-        return _of_cells(metric, flattened(summary).pairs())
+        return self._of_cells(metric, flattened(summary).pairs())
 
 
 def _all_classes(layers: Layers | None) -> Array:
@@ -103,18 +109,14 @@ class HighestColumnState(_CellState):
             classes = self._classes(now, metric)
             if earlier is None or len(classes) > len(self._classes(earlier, metric)):
                 refuse_extra_classes(classes, outline.predicted_columns)
-                if len(classes) == outline.predicted_columns:
+                if len(classes) == outline.predicted_columns and not metric.is_ordinal:
                     _rehearse(metric, classes)
 
     def value(self, summary: Layers, outline: Outline, metric: SingleMetric) -> float:
-        classes, pairs = self._classes(summary, metric), flattened(summary).pairs()
-        if len(classes) != outline.predicted_columns:
-            raise ValueError(
-                f"y_pred has {outline.predicted_columns} columns, and y_true has the "
-                f"{len(classes)} classes {describe(classes)}. Pass one column for each class, in "
-                "sorted order."
-            )
-        return _of_cells(metric, pairs._replace(predicted_classes=classes[pairs.predicted_classes]))
+        present, pairs = self._classes(summary, metric).tolist(), flattened(summary).pairs()
+        classes = self.declarations.column_classes(present, outline.predicted_columns)
+        predicted = classes[pairs.predicted_classes]
+        return self._of_cells(metric, pairs._replace(predicted_classes=predicted))
 
     def restored(
         self, fields: Mapping[str, Any], arrays: Mapping[str, StoredArray], outline: Outline
@@ -126,7 +128,7 @@ class HighestColumnState(_CellState):
     def _classes(self, layers: Layers, metric: SingleMetric) -> Array:
         """``labels`` may add classes that the rows lack."""
         classes = functools.reduce(joined_classes, (c.true_classes for c in layers))
-        labels = option(metric, "labels")
+        labels = metric.options.get("labels")
         if labels is None or len(given := as_classes(labels)) == 0:
             return classes
         if value_kind(given) != value_kind(classes):

@@ -7,6 +7,7 @@ theirs. After that there is one set of sums, and one pass over each batch.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -91,9 +92,16 @@ class ScoreState(BoundedState[ClassSums]):
 
     def value(self, summary: ClassSums, outline: Outline, metric: SingleMetric) -> float:
         classes, sums = summary
-        if self._lacks_classes(classes, outline):
-            column = self._formula.column_of_lone(classes, outline)
-            sums = sums.at((0, column))
+        count = outline.predicted_columns
+        if count > 1 and outline.true_columns == 1 and self._formula.labels is None:
+            of_columns = self.declarations.column_classes(classes.tolist(), count)
+            places = positions_in(of_columns, classes)
+            if self._lacks_classes(classes, outline) and count <= _MOST_TRIED_COLUMNS:
+                sums = _in_columns(sums, places)
+            elif len(classes) < count:
+                _column_numbers(of_columns, count)  # The sums have taken them for that.
+        elif self._lacks_classes(classes, outline):
+            sums = sums.at((0, self._formula.column_of_lone(classes, outline)))
         return self._formula.finish(sums.value().tolist(), outline)
 
     def stored(self, summary: ClassSums) -> Stored:
@@ -159,10 +167,12 @@ class ScoreState(BoundedState[ClassSums]):
         places = positions_in(classes, part.classes)
         if len(classes) < columns:
             return part.sums.placed(places, len(classes))
-        total = part.sums.at((0, places[0]))
-        for rank in range(1, len(places)):
-            total = total.plus(part.sums.at((rank, places[rank])))
-        return total
+        return _in_columns(part.sums, places)
+
+
+def _in_columns(tried: Sums, places: Array) -> Sums:
+    """The total, once the column of each class is known."""
+    return functools.reduce(Sums.plus, map(tried.at, enumerate(places.tolist())))
 
 
 def _take(column: Any, rows: Any) -> Any:

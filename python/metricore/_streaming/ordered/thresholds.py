@@ -85,13 +85,24 @@ class ThresholdState(OrderedState):
         if not header.has_weight:
             _rehearse(self.metrics, header)
         if header.layout == "classes" and len(header.classes) < header.columns:
-            _rehearse([m for m in self.metrics if not matrices.listed_classes(m)], header)
+            _rehearse([m for m in self._informed(header) if not matrices.listed_classes(m)], header)
+
+    def _informed(self, header: Header) -> Sequence[SingleMetric]:
+        """The metrics, with the class of each column where they take that."""
+        if header.layout != "classes" or all(map(matrices.listed_classes, self.metrics)):
+            return self.metrics
+        classes = self.declarations.column_classes(sorted(header.classes), header.columns)
+        return [
+            metric.with_defaults(labels=classes) if "labels" in metric.entry.parameters else metric
+            for metric in self.metrics
+        ]
 
     def line_up(self, header: Header, scratch: Spill) -> Lineup:
         self.check_complete(header)
         task = SweepTask(header, self.metrics)
         if header.layout != "column":
-            return Lineup(task, *matrices.line_up(self.metrics, header, self.shelf, scratch))
+            metrics = self._informed(header)
+            return Lineup(task, *matrices.line_up(metrics, header, self.shelf, scratch))
         positives = {positive_of(metric, header) for metric in self.metrics}
         return Lineup(task, {positive: self.contest(header, positive) for positive in positives})
 
@@ -104,7 +115,7 @@ class ThresholdState(OrderedState):
     def finish(self, summary: Summary, index: int) -> float:
         metric = self.metrics[index]
         if summary.header.layout != "column":
-            return matrices.finish(self.metrics, index, summary)
+            return matrices.finish(self._informed(summary.header), index, summary)
         swept = summary.results[positive_of(metric, summary.header)]
         return with_warnings(swept.value(metric), metric)
 

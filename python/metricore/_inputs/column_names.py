@@ -29,7 +29,9 @@ def classes_in_names(names: Sequence[Any], present: Sequence[Any]) -> tuple[Any,
     if not names or not present:
         return ()
     texts, most = [plain_text(str(name)) for name in names], 0
-    for stems in itertools.chain(_stems(texts), [_words_among(texts, present)]):
+    spelled, candidates = {*map(str, present)}, [*_stems(texts)]
+    candidates.sort(key=lambda stems: -len(spelled.intersection(stems)))
+    for stems in (*candidates, _words_among(texts, present)):
         found = _classes_named(stems, present)
         matches = len({*found} & {*present})
         if matches == len(present) and None not in found and len({*found}) == len(texts):
@@ -99,8 +101,11 @@ def _classes_named(stems: list[str], present: Sequence[Any]) -> list[Any]:
         return [int(number[0]) if number else _ANSWERS.get(stem.lower()) for stem, number in pairs]
     exact = {str(label): label for label in present}
     loose = {_loose(text): label for text, label in exact.items() if text not in stems}
-    is_text = isinstance(present[0], str)
-    return [exact.get(s, loose.get(_loose(s), s if s and is_text else None)) for s in stems]
+    found = [exact.get(stem, loose.get(_loose(stem))) for stem in stems]
+    if not isinstance(present[0], str):
+        return found
+    absent = map(_loose, stems) if loose else stems  # Spelled as the others are.
+    return [label or stem or None for label, stem in zip(found, absent, strict=True)]
 
 
 def _numbers_in(texts: list[str]) -> list[int]:
