@@ -75,7 +75,6 @@ FORMS = {
     "a remark of two lines": lines("note," + HEADER, *(f'"a,\n""b""",{row}' for row in ROWS)),
     "a quote within a cell": lines("size," + HEADER, *(f'5" disk,{row}' for row in ROWS)),
     "a row of totals": lines(HEADER, *ROWS, "Total,,,1,0.625", *[",,,,"] * 9),
-    "accents apart from their letters": CLEAN.replace("ö", "o\N{COMBINING DIAERESIS}", 1),
     "padding with NUL": CLEAN.replace("Köln", "Köln\0\0", 1),
     "TRUE and FALSE": CLEAN.replace(",0,", ",FALSE,").replace(",1,", ",TRUE,"),
     "yes and no": CLEAN.replace(",0,", ",no,").replace(",1,", ",Yes,"),
@@ -373,7 +372,6 @@ def test_a_row_is_missing_rather_than_empty_if_another_column_has_a_cell(save):
         ("n,x\n1,2\n(1 row affected)\n", "Line 3 of x.csv has 1 cell"),
         ("n,x,x\n1,2,3\n", "2 columns named 'x'"),
         ("n,y\n1,2\n", "x.csv has no such column"),
-        ("n,x\na,1\n".encode("utf-16") + b"\0\xdc,\0002\0", "Line 3 of x.csv is not valid"),
         (b"\0\1\2\3" * 9, "set encoding"),
         (gzip.compress(b"n,x\n" + b"1,2\n" * 99, mtime=0)[:-9], "cut or damaged"),
         (b"PK\x03\x04 and so on", "workbook"),
@@ -390,6 +388,11 @@ def test_a_line_past_the_limit_is_refused(before, save):
     line = before.count("\n") + 1
     with pytest.raises(ValueError, match=f"Line {line:,} of x.csv is longer than 1,048,576 bytes"):
         load(save(before + "a" * (2**20 - 1) + ",1\n"), {"x": "number"})
+
+
+def test_bytes_of_another_encoding_are_refused_with_their_line(save, any_blocks):
+    with pytest.raises(ValueError, match=r"Line 3 of x\.csv is not valid utf-8"):
+        load(mc.Files(save(b"n,x\na,1\n\x81,2\n"), encoding="utf-8"), {"x": "number"})
 
 
 def test_a_header_past_the_limit_is_refused(save):

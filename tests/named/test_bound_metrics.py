@@ -59,7 +59,8 @@ def test_many_reads_any_dtype_and_stride(name, dtype):
     matrix[5] = 0
     bound = mc.metric(name).bind(y_true)
     for view in (matrix, matrix[:, ::-3], containers.reversed_in_memory(matrix)):
-        assert bound.many(view).tolist() == [FUNCTIONS[name](y_true, column) for column in view.T]
+        wide = view.T.astype(np.float64)  # The function log_loss clips at its input's epsilon.
+        assert bound.many(view).tolist() == [FUNCTIONS[name](y_true, column) for column in wide]
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
@@ -164,8 +165,10 @@ def test_pos_label_serves_every_metric_of_scores(name):
     assert metric(labels, matrix[:, 0]) == metric.bind(labels).many(matrix)[0] == expected
     with pytest.raises(ValueError, match="pos_label is 'bda'"):
         mc.metric(name, pos_label="bda")(labels, matrix[:, 0])
-    with pytest.raises(ValueError, match="one column"):
-        metric(labels, np.hstack([matrix, 1 - matrix]))
+    lower = 0 * matrix if metric.input == "raw_scores" else 1 - matrix
+    assert metric(labels, np.hstack([matrix, lower])) == expected
+    with pytest.raises(ValueError, match="3 columns"):
+        metric(labels, np.hstack([matrix] * 3))
 
 
 @pytest.mark.parametrize(

@@ -40,12 +40,14 @@ STORED = {
     "binary": (
         [
             *("roc_auc", "ap", "log_loss", "d2_brier_score", "ece", "calibration_ratio"),
-            *("hinge_loss", "focal_loss", _m("top_k_accuracy", k=1), _m("f1", threshold=0.5)),
+            *(_m("top_k_accuracy", k=1), _m("f1", threshold=0.5)),
             mc.combine({"ks": 2, "brier": 1}),
         ],
         (_two, _score, _weights),
         True,
     ),
+    "logits": (["hinge_loss", "focal_loss"], (_two, _score, _weights), True),
+    "named": (["log_loss"], (_words[_late], pd.DataFrame(_shares, columns=_words[::-1])), True),
     "quantiles": ([_m("ece", strategy="quantile", bins=3)], (_two, _score), True),
     "one-class": (["roc_auc", "log_loss"], (_words[1 + (_ROWS >= STORED_ROWS)], _score), True),
     "binned": (["roc_auc", "ks"], (_two, _score.astype(np.float32)), False),
@@ -73,6 +75,13 @@ STORED = {
     ),
     "groups": (["ndcg@3", "map", "group_auc"], (_two, _score, None, _words[_cycle(9, 3)]), True),
 }
+
+
+def metrics_in(path):
+    """Version 1 could take one column for both logits and probabilities."""
+    metrics = STORED[path.stem][0]
+    has_both = path.parts[-2:] == ("version-1", "binary.state")
+    return [*metrics[:6], *STORED["logits"][0], *metrics[6:]] if has_both else metrics
 
 
 def rows_of(name, rows):

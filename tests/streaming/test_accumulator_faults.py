@@ -146,7 +146,7 @@ def test_rows_that_clash_with_earlier_ones_are_refused_at_once(metric, first, se
         ("brier", (["a"], [0.5]), "Name it in pos_label"),
         ("max_error", ([1], [1], [1]), "no weighted form"),
         ("mean_gamma_deviance", (np.ones((2, 2)),) * 2, "single output"),
-        ("hinge_loss", ([0], [[1, 2]]), "two columns"),
+        ("auc", ([0], [[1, 2]]), "does not add up to 1"),
         (mc.metric("mae", multioutput=[1, 2, 3]), (np.eye(2), np.eye(2)), "multioutput has shape"),
         (mc.metric("log_loss", labels=[0, 1]), ([0, 5], [0.5, 0.5]), "unlisted value, at row 1"),
         (mc.metric("f1", threshold="argmax"), ([0, 1, 2], np.eye(3)), "for two classes"),

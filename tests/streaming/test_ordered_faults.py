@@ -100,17 +100,17 @@ def test_a_bad_option_does_not_wait_for_a_batch(name, options):
         mc.Accumulator(mc.metric(name, **options))
 
 
-@pytest.mark.parametrize(("name", "columns"), [("auc", 2), ("ks", 3)])
+@pytest.mark.parametrize(("name", "columns"), [("gini", 4), ("ks", 3)])
 def test_a_matrix_where_one_column_is_needed_is_refused_with_its_shape(name, columns):
     with pytest.raises(ValueError, match=rf"shape \(5, {columns}\)"):
         accumulated([name], [([0, 1, 0, 1, 1], np.full((5, columns), 1 / columns))])
 
 
 def test_a_class_that_never_came_is_an_error_only_in_the_result():
-    accumulator = accumulated(["roc_auc_ovr"], [([0, 1, 2], np.eye(4)[:3])])
-    with pytest.raises(ValueError, match="4 columns, and y_true has 3 classes"):
+    accumulator = accumulated(["roc_auc_ovr"], [(["a", "b", "c"], np.eye(4)[:3])])
+    with pytest.raises(ValueError, match="4 columns, and y_true has the 3 classes"):
         accumulator.result()
-    accumulator.update([3], np.eye(4)[3:])
+    accumulator.update(["d"], np.eye(4)[3:])
     assert accumulator.result() == {"roc_auc_ovr": 1}
 
 

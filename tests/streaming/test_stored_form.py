@@ -25,6 +25,7 @@ from streaming.stored_cases import (
     STORED,
     STORED_ROWS,
     accumulator_of,
+    metrics_in,
     packed,
     rows_of,
     unpacked,
@@ -55,7 +56,7 @@ def members_of(metrics):
     "path", sorted(FOLDER.glob("*/*")), ids=lambda p: f"{p.parent.name}/{p.stem}"
 )
 def test_a_file_of_any_version_loads_and_takes_more_rows(path):
-    metrics, columns, _ = STORED[path.stem]
+    metrics, columns = metrics_in(path), STORED[path.stem][1]
     with mc.Accumulator.load(path) as accumulator:
         assert accumulator.rows == STORED_ROWS
         accumulator.update(*rows_of(path.stem, slice(STORED_ROWS, None)))
@@ -148,7 +149,7 @@ def test_a_changed_bit_anywhere_is_noticed(load):
     for place in range(len(content)):
         changed = bytearray(content)
         changed[place] ^= 1 << place % 8
-        with pytest.raises(ValueError, match="damaged" if place not in range(9, 16) else "newer"):
+        with pytest.raises(ValueError, match="damaged" if place not in range(8, 16) else "newer"):
             load(changed)
 
 

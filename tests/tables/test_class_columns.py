@@ -200,6 +200,11 @@ def test_two_logits_are_ranked_by_their_difference():
     assert_by_name(metrics, MARKS, LOGITS[:, :2], right)
 
 
+def test_two_scores_that_are_no_distribution_are_refused():
+    frame = pd.DataFrame(P[:, :2], columns=["a", "b"]).assign(y=MARKS)
+    assert_refused_everywhere(frame, "auc", "add up", y_pred=[["a", "b"]])
+
+
 def test_one_column_speaks_of_the_class_in_its_name():
     frame = pd.DataFrame({"y": np.where(MARKS, "bad", "good"), "p_bad": Q[:, 1], "p": Q[:, 1]})
     right = [peer.roc_auc_score(MARKS, Q[:, 1]), peer.log_loss(MARKS, Q[:, 1])]

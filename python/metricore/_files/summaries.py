@@ -167,6 +167,4 @@ def _refuse(sheet: Cells, found: LabelledRows, place: Place) -> NoReturn:
     for row in found.rows:
         if row.place == place:
             sign = f"is labelled {reprlib.repr(row.label)}, but does not clearly sum up other rows"
-    raise ValueError(
-        f"{where} {sign}. Remove it, or set totals in mc.Files to 'skip' such rows or 'keep' them."
-    )
+    raise ValueError(f"{where} {sign}. Remove it, or set totals in mc.Files to 'skip' or 'keep'.")

@@ -14,6 +14,7 @@ import numpy as np
 
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
+from metricore._inputs.cells import plain_value
 from metricore._metricore.monitoring import PeriodRows
 from metricore._metricore.named import SlicedRows
 from metricore._monitoring.columns import BadRow, Distinct, NumberValues, Values, as_number
@@ -96,10 +97,10 @@ class LabelledRows:
         if not isinstance(data, Coded) or not any(isinstance(word, str) for word in data.values):
             return target.as_numbers("Pass labels that are numbers or text.")
         distinct = target.distinct()
-        words = distinct.values
+        words = list(map(plain_value, distinct.values))
         if len({*self.words, *words}) > 2:
             _refuse_third_class(distinct, self.words)
-        self.words += [word for word in words if word not in self.words]
+        self.words += [word for word in dict.fromkeys(words) if word not in self.words]
         places = np.array([self.words.index(word) for word in words] or [0], np.int8)
         return NumberValues(target.name, places[distinct.codes], distinct.present)
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from metricore._errors import check_choice, check_flag, check_integer
+from metricore._evaluation.memory import limit_in_bytes
 from metricore._monitoring.counting import Counts
 from metricore._monitoring.data import Data
 from metricore._monitoring.figures import Figures, bins_table, reference_table
@@ -133,6 +134,7 @@ def monitor(
         psi_limits=check_limits(psi_limits),
         floor=check_floor(floor),
     )
+    memory_limit = limit_in_bytes(memory_limit)
     with Spill(memory_limit) as spill:
         table = Data(data)
         columns = Columns(table, baseline, by, y_pred, y_true, variables, flags, special)

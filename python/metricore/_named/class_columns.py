@@ -30,7 +30,7 @@ class ClassColumns(NamedTuple):
     ) -> ClassColumns:
         """``present`` are the sorted classes of all rows, and ``count`` is that of the columns."""
         if labels is not None:
-            return cls(_listed(present, count, labels), "labels")
+            return cls(_listed(count, labels), "labels")
         if named := classes_in_names(names, present):
             return cls(named, "names")
         are_numbers = all(isinstance(c, int | float) for c in present)
@@ -70,13 +70,12 @@ def columns_at(scores: Column, places: list[int]) -> Column:
     return np.asarray(scores)[:, places]
 
 
-def _listed(present: Sequence[Any], count: int, labels: Any) -> tuple[Any, ...]:
+def _listed(count: int, labels: Any) -> tuple[Any, ...]:
     listed = tuple(as_classes(labels).tolist())
     if len(listed) != count:
         raise ValueError(
             f"y_pred has {count} columns, but labels lists {len(listed)}. Pass one for each label."
         )
-    require_listed(present, listed, "y_true")
     return listed
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from metricore._errors import refuse_parameter
+from metricore._inputs import as_numbers
 from metricore._inputs.column_names import classes_in_names
-from metricore._named.class_columns import ClassColumns
+from metricore._named.class_columns import ClassColumns, require_listed
 from metricore._named.decisions import MatrixReading
 from metricore._named.entry import Column
 from metricore._targets import as_classes, describe, is_sparse
-from metricore._thresholds.averages import require_probabilities
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric
@@ -36,12 +38,12 @@ def reads_class_columns(metric: SingleMetric, has_indicators: bool) -> bool:
     return metric.threshold is None and (is_pairwise or not metric.entry.takes_indicators)
 
 
-def are_probabilities(matrix: Column) -> bool:
-    try:
-        require_probabilities(matrix)
-    except ValueError:
+def are_logits(matrix: Column) -> bool:
+    """Of two columns. Those from 0 to 1 must add up to 1, or may well be two models'."""
+    if matrix.shape[1] != 2:
         return False
-    return True
+    values = np.asarray(as_numbers(matrix, "y_pred"))
+    return bool(values.min() < 0 or values.max() > 1)
 
 
 def columns_for(
@@ -61,6 +63,8 @@ def columns_for(
         columns = ClassColumns.of(sorted({*present, *listed}), count, names)
     else:
         columns = ClassColumns.of(present, count, labels=sorted(listed))
+        if count == 2:  # They may become one, and the function then never sees labels.
+            require_listed(present, listed, "y_true")
         if labels is not None:
             return ClassColumns.of(sorted(listed), count, labels=labels)
         if named := classes_in_names(names, sorted(listed)):
@@ -81,14 +85,14 @@ def takes_one_score(metric: SingleMetric) -> bool:
 
 
 def with_columns(
-    metric: SingleMetric, columns: ClassColumns, is_one_hot: bool, has_probabilities: bool
+    metric: SingleMetric, columns: ClassColumns, is_one_hot: bool, has_logits: bool
 ) -> SingleMetric:
-    """``has_probabilities`` matters only for two columns."""
+    """``has_logits`` matters only for two columns."""
     reading, classes = MatrixReading(columns, is_one_hot), columns.classes
     if len(classes) == 2 and takes_one_score(metric):
         positive = _positive_class(metric, classes)
         takes_any_score = metric.input == "scores" and metric.threshold is None
-        is_margin = metric.input == "raw_scores" or (takes_any_score and not has_probabilities)
+        is_margin = metric.input == "raw_scores" or (takes_any_score and has_logits)
         reading = reading._replace(positive=classes.index(positive), is_margin=is_margin)
         options = {name: value for name, value in metric.options.items() if name != "labels"}
         return metric.with_reading(reading, options | {"pos_label": positive})

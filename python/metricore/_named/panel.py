@@ -16,7 +16,7 @@ from metricore._inputs.column_names import names_of, places_by_name
 from metricore._named.candidates import score_each
 from metricore._named.class_columns import columns_at, rows_at, rows_without_padding
 from metricore._named.entry import Evaluator, Truth
-from metricore._named.matrices import are_probabilities, is_matrix, reads_class_columns
+from metricore._named.matrices import are_logits, is_matrix, reads_class_columns
 from metricore._named.planner import Planner, Task
 from metricore._named.scales import declared_scale
 from metricore._targets import is_sparse
@@ -97,7 +97,7 @@ class Panel:
         if not is_matrix(matrix) or len(matrix) != planner.truth.y_true.shape[0]:
             return matrix, self.parts  # The metric says what is wrong.
         count = matrix.shape[1]
-        key = count, names, count == 2 and are_probabilities(matrix)
+        key = count, names, are_logits(matrix)
         if key not in self._for_matrices:
             listed = (self._column_classes, *(m.options.get("labels") for m in self._metrics))
             kept = rows_without_padding(planner.truth, count, listed)

@@ -12,7 +12,7 @@ from metricore._named.class_columns import ClassColumns
 from metricore._named.decisions import BOTH_CLASSES, Decisions, mark_positives, marked_columns
 from metricore._named.entry import Column, Entry, Evaluator, Truth
 from metricore._named.matrices import (
-    are_probabilities,
+    are_logits,
     columns_for,
     reads_class_columns,
     with_columns,
@@ -63,7 +63,7 @@ class Planner:
     ) -> list[SingleMetric]:
         """The metrics, each with its reading of a column for each class."""
         count = matrix.shape[1]
-        has_probabilities = count == 2 and are_probabilities(matrix)
+        has_logits = are_logits(matrix) or any(metric.input == "raw_scores" for metric in metrics)
         if count == 2:
             self.require_one_positive_class(metrics)
 
@@ -79,7 +79,7 @@ class Planner:
                     f"y_true has shape {self.truth.y_true.shape} and y_pred {matrix.shape}. Pass "
                     "one column for each class in both."
                 )
-            return with_columns(metric, columns, self.has_indicators, has_probabilities)
+            return with_columns(metric, columns, self.has_indicators, has_logits)
 
         return list(map(fitted, metrics))
 

@@ -115,9 +115,9 @@ def _missing_entries(array: Array) -> Array:
 
 
 def is_missing(value: Any) -> bool:
-    return (
-        value is None or value is getattr(sys.modules.get("pandas"), "NA", None) or value != value
-    )
+    if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
+        return True
+    return not isinstance(value, np.ndarray) and bool(value != value)
 
 
 def take_rows(column: Any, rows: Array) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from metricore import _metricore
 from metricore._inputs import Coded, Numbers
-from metricore._inputs.arrays import Array, refuse_missing
+from metricore._inputs.arrays import Array, refuse_any, refuse_missing
 from metricore._inputs.cells import Order, plain_value, with_values
 from metricore._inputs.containers import unwrap
 from metricore._metricore.named import SlicedRows
@@ -216,5 +216,9 @@ def _by_example(ticks: Array, column: Any, name: str) -> Key:
     rows = np.empty(len(labels.classes), np.intp)
     rows[codes] = np.arange(len(codes))
     examples = take_rows(column, rows)
+    if is_a(examples, "polars", "Series") and (times := examples.to_numpy()).dtype.kind == "M":
+        years = times.astype("M8[Y]").astype(np.int64) + 1970
+        if (is_far := (years < 1) | (years > 9999)).any():  # polars would panic.
+            refuse_any(name, is_far[codes], "unreadable time", "Convert it to numbers.")
     values = examples.to_pylist() if hasattr(examples, "to_pylist") else examples
     return _by_rank(codes, list(map(plain_value, values)))
