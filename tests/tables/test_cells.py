@@ -313,12 +313,14 @@ def test_labels_keep_outer_spaces_that_are_meant():
     assert value(tokens, "accuracy", labels=[" the", "the"]) == 0.5
 
 
-@pytest.mark.parametrize("late", ["Cat", "CAT"])
+@pytest.mark.parametrize("late", ["Cat", "cat.", "\uff43at"])
 @pytest.mark.parametrize("column", ["y", "p"])
 def test_labels_in_another_case_are_left_to_the_user(column, late):
     frame = pd.DataFrame({"y": ["cat", "dog"] * 9, "p": ["cat", "dog"] * 9})
     frame.loc[16, column] = late
     assert_refused_everywhere(frame, "accuracy", "may be one class or two. List .* in labels")
+    if column == "y":
+        assert_refused_everywhere(frame, "ari", "may be one class or two")
     assert_everywhere(frame, "accuracy", [1], labels=["cat", "dog"])
     assert_everywhere(frame, "accuracy", [17 / 18], labels=["cat", "dog", late])
 
@@ -340,6 +342,16 @@ def test_predictions_that_can_match_no_label_are_refused(rows):
 
 def test_a_model_need_not_predict_the_one_class_that_is_text():
     assert value(csv("y,p\nother,1\nother,2\n1,1\n2,2\n"), "accuracy") == 0.5
+
+
+def test_letters_are_flags_only_in_their_own_pairs():
+    assert value(csv("y,p\nN,F\nF,N\nT,T\nY,T\n"), "accuracy") == 0.25
+    assert value(csv("y,p\nN,F\nY,T\n"), "f1") == 1
+
+
+def test_any_kind_of_space_serves_in_dates_and_numbers():
+    path = csv("k,y,p\n4\xa0Mar\xa02025,0,10\xa0%\n2025-03-04,1,90\u2009%\n")
+    assert rows_of(evaluate(path, "mae", by="k")) == [(dt.date(2025, 3, 4), "p", "mae", 0.1, 2)]
 
 
 def test_a_metrics_own_positive_class_is_read_as_the_file_is():

@@ -84,6 +84,7 @@ def test_columns_are_matched_to_the_classes_by_name(classes, names):
     y, matrix = np.array(classes)[CODES], pd.DataFrame(P, columns=names)
     assert_everywhere(matrix.assign(y=y), METRICS, expected(CODES, P), y_pred=[names])
     assert_by_name(METRICS, y, matrix, expected(CODES, P))
+    assert value({"y": y, "p": matrix}, "accuracy") == expected(CODES, P)[0]
     assert (
         ACCURACY(y, pl.from_pandas(matrix)) == ACCURACY(y, pa.table(matrix)) == ACCURACY(y, matrix)
     )
@@ -210,6 +211,7 @@ def test_one_column_speaks_of_the_class_in_its_name():
     right = [peer.roc_auc_score(MARKS, Q[:, 1]), peer.log_loss(MARKS, Q[:, 1])]
     assert_everywhere(frame, ["auc", "log_loss"], right, y_pred="p_bad")
     assert_everywhere(frame, ["auc", "log_loss"], right, labels=["bad"])
+    assert_refused_everywhere(frame, "auc", "Set pos_label", labels=["good", "bad"])
 
 
 def test_one_hot_truth_suits_the_metrics_of_one_class_a_row():
@@ -232,6 +234,7 @@ def test_outputs_are_paired_by_name():
     roles = {"y_true": ["height", "weight"], "y_pred": [["pred_weight", "pred_height"]]}
     assert value(data, "mae", **roles) == 0
     frame = pd.DataFrame(data)
+    assert value({"y": frame.iloc[:, :2], "p": frame.iloc[:, 2:]}, "mae") == 0
     assert_by_name([mc.metric("mae")], frame.iloc[:, :2], frame.iloc[:, 2:], [0])
 
 

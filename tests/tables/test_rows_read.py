@@ -180,6 +180,10 @@ def test_categories_that_sound_like_summaries_are_data(rows, names):
         assert evaluate(path, "mae")["rows"][0] == rows
 
 
+def test_a_last_row_of_totals_may_be_short(any_blocks):
+    assert value(csv("k,y,p,note\na,1,2,x\nb,2,5,x\nTotal,3,7\r\n\r\n"), "mae") == 2
+
+
 def test_an_error_counts_the_lines_of_skipped_rows(any_blocks):
     path = csv(f"region,y,p\n{NORTH}North Total,60,60\nregion,y,p\nSouth,,7\n")
     with pytest.raises(ValueError, match=r"at line 7 of a.csv"):

@@ -124,9 +124,10 @@ class Survey:
         chosen = [np.arange(0, count, -(-count // _SAMPLED_ROWS))]
         if "sample_weight" in rows:
             chosen.append(np.ravel(np.argmax(rows["sample_weight"] != 0)))
-        if self.has_classes and rows["y_true"].ndim == 1:
+        # The spellings of text are checked for clusterings too.
+        if (self.has_classes or isinstance(rows["y_true"], Coded)) and rows["y_true"].ndim == 1:
             chosen.append(_first_rows_of_classes(rows["y_true"], "y_true"))
-            classes = len(chosen[-1])
+            classes = len(chosen[-1]) if self.has_classes else 0
         for name in map(model_column, range(len(self.request.models))):
             # A stray predicted class is an error of the table, though only one slice may have it.
             is_checked = (

@@ -144,8 +144,8 @@ def _readings(kind: str, marks: str, date_order: str | None) -> list[Reading]:
     whole = [readings.EXACT_INTEGERS, readings.CODES]
     ids = [] if marks[0] == "," else [readings.IDS]  # There, 7.000 is seven thousand.
     return {
-        "number": [readings.INTEGERS, *decimals, readings.FLAGS],
-        "label": [*whole, *ids, *decimals, readings.FLAGS, TEXT],
+        "number": [readings.INTEGERS, *decimals, *readings.FLAGS],
+        "label": [*whole, *ids, *decimals, *readings.FLAGS, TEXT],
         "id": [readings.EXACT_INTEGERS, *ids, TEXT],
         "key": [readings.EXACT_INTEGERS, *shortest, *ids, readings.TRUTHS, *dates, TEXT],
         "date": list(dates),

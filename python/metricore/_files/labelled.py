@@ -137,7 +137,7 @@ class LabelledRows:
         found = [pc.match_substring_regex(column, pattern) for column in cells.columns]
         is_label = np.stack([flags.fill_null(False) for flags in found], axis=1)
         is_blank = np.stack([column.is_null() for column in cells.columns], axis=1)
-        is_plain: Array = ~is_label.any(axis=1)
+        is_plain = np.asarray(~is_label.any(axis=1))
         sums = self.total + moments(np.where(is_plain[:, None], numbers, np.nan)).cumsum(axis=0)
         first = self.last_place.in_file + 1
         for row in np.flatnonzero(~is_plain)[:most].tolist():

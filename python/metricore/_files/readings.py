@@ -49,7 +49,9 @@ class Reading:
 
 
 def tidy(cells: pa.Array, missing: Sequence[str] | None, *, is_text: bool = False) -> pa.Array:
-    """Without outer spaces, and with null for the spellings of a missing value."""
+    """With plain spaces but no outer ones, and with null for the spellings of a missing value."""
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        cells = pc.replace_substring_regex(cells, r"\p{Zs}", " ")
     if pc.any(pc.starts_with(cells, " ")).as_py():  # After a space, a parser keeps the quotes.
         cells = pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
     trimmed = compared = pc.utf8_trim_whitespace(pc.ascii_rtrim(cells, "\0"))
@@ -91,10 +93,10 @@ def _plain_decimals(mark: str, cells: pa.Array) -> pa.Array:
 
 def _decimals(mark: str, cells: pa.Array) -> pa.Array:
     """With thousands separators, a percent or currency sign, and an accountant's brackets."""
-    point, thousands = re.escape(mark), f"[{',' if mark == '.' else '.'}'\u2019 \xa0\u202f]"
+    point, thousands = re.escape(mark), f"[{',' if mark == '.' else '.'}'\u2019 ]"
     grouped = rf"[1-9]\d?\d?(?:{thousands}\d\d\d)+|[1-9]\d?(?:{thousands}\d\d)+{thousands}\d\d\d"
     digits = rf"(?:(?:\d+|{grouped})(?:{point}\d*)?|{point}\d+)"
-    sign, gap, money = "[-+\N{MINUS SIGN}]?", "[ \xa0\u202f]?", "[$€£¥]"
+    sign, gap, money = "[-+\N{MINUS SIGN}]?", " ?", "[$€£¥]"
     amount = f"(?:{money}{gap}{digits}|{digits}(?:{gap}(?:%|{money}))?)"
     forms = [rf"{digits}e[-+]?\d+", amount, "inf(?:inity)?"]
     pattern = rf"{sign}(?:{'|'.join(forms)})|\({amount}\)|{money}{gap}-{digits}"
@@ -156,7 +158,8 @@ SHORTEST_DECIMALS = {
 _TRUE, _FALSE = "true wahr vrai verdadero vero waar", "false falsch faux falso onwaar"
 TRUTHS = _reading_of_flags(_TRUE, _FALSE)
 ANSWERS = _reading_of_flags(f"{_TRUE} yes", f"{_FALSE} no")
-FLAGS = _reading_of_flags(f"{_TRUE} yes y t 1", f"{_FALSE} no n f 0")
+# Letters are flags only in their own pairs: N and F, or N and T, are classes.
+FLAGS = [_reading_of_flags(f"{_TRUE} yes 1 {y}", f"{_FALSE} no 0 {n}") for y, n in ("yn", "tf")]
 
 
 def read_label(text: str, arrow_type: pa.DataType) -> object:
@@ -165,7 +168,7 @@ def read_label(text: str, arrow_type: pa.DataType) -> object:
         arrow_type = arrow_type.value_type
     is_number = pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type)
     numbers = [INTEGERS, *DECIMALS.values()] if is_number else []
-    for reading in [FLAGS] if pa.types.is_boolean(arrow_type) else numbers:
+    for reading in FLAGS if pa.types.is_boolean(arrow_type) else numbers:
         if (value := reading.convert(pa.array([text]))[0]).is_valid:
             return value.as_py()
     return text

@@ -14,6 +14,7 @@ import pyarrow.csv
 
 from metricore._files.decoding import Text, count_lines
 from metricore._files.headers import RepeatedHeaders
+from metricore._files.labelled import Words
 from metricore._files.layout import Layout, find_layout, is_binary
 from metricore._files.options import Files
 from metricore._files.paths import File
@@ -65,13 +66,34 @@ class Sheet:
 
     def blocks(self) -> Iterator[Block]:
         """Each knows which of its rows are summaries."""
-        for block, following in itertools.pairwise(itertools.chain(self.all_blocks(), [None])):
-            assert block is not None
-            yield block._replace(skipped=self.summaries.rows_in(self, block, following is None))
+        for block, is_last in self._filled_blocks():
+            yield block._replace(skipped=self.summaries.rows_in(self, block, is_last))
 
     def all_blocks(self) -> Iterator[Block]:
-        blocks = (self.headers.without(block, self.text.place) for block in self._every_block())
-        return (block for block in blocks if _FILLED.search(block.text))
+        return (block for block, _ in self._filled_blocks())
+
+    def _filled_blocks(self) -> Iterator[tuple[Block, bool]]:
+        """With each, whether it is the last."""
+        last = None
+        for block in self._every_block():
+            block = self.headers.without(block, self.text.place)
+            if _FILLED.search(block.text):
+                if last is not None:
+                    yield last, False
+                last = block
+        if last is not None:
+            yield self._with_whole_totals(last), True
+
+    def _with_whole_totals(self, block: Block) -> Block:
+        """A last row of totals that was typed in may stop at its last number."""
+        delimiter = self.layout.delimiter
+        start = end_of_whole_records(block.text.rstrip(_BLANKS), delimiter)
+        last = next(split_records(block.text[start:], delimiter), None)
+        lacking = len(self.layout.names) - len(last.cells) if last else 0
+        if not (last and lacking > 0 and Words().are_in(f"{last.cells[0]}\n".encode(), delimiter)):
+            return block
+        text = block.text[: start + last.end].rstrip(b"\r\n") + (delimiter * lacking).encode()
+        return block._replace(text=text + b"\n")
 
     def all_cells(self, block: Block) -> pa.Table:
         named = range(len(self.layout.names) - self.layout.spare)

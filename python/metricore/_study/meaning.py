@@ -6,7 +6,7 @@ its own from that.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,29 +40,31 @@ _BASES = {
 
 
 class Meaning:
-    """For one model. ``note`` takes whatever is assumed."""
+    """For one model, whose columns have these ``names``. ``note`` takes whatever is assumed."""
 
     def __init__(
         self,
         request: Request,
         planner: Planner,
         orders: Mapping[Any, Order],
-        model: Any,
+        names: Sequence[Any],
         y_pred: Column,
         note: Callable[[str], None],
     ) -> None:
         self._request, self._planner, self._orders, self._note = request, planner, orders, note
-        self._names, self._y_pred = request.models[model], y_pred
+        self._names, self._y_pred = names, y_pred
         self._y_true = planner.truth.y_true
 
     def members(self) -> list[SingleMetric]:
         """Those of all metrics in turn, each with the options that this settles."""
         members = self._request.members
-        if not any(m.target == "classes" and m.input != "clusters" for m in members):
+        inputs = {member.input for member in members if member.target == "classes"}
+        if inputs and self._y_true.ndim == 1:
+            self._check_classes(members)
+        if inputs <= {"clusters"}:
             return members
         if self._y_true.ndim != 1:
             return self._for_indicators(members)
-        self._check_classes(members)
         if is_matrix(self._y_pred):
             members = self._for_matrix([self._deciding(member) for member in members])
         else:
@@ -154,6 +156,11 @@ class Meaning:
         if named not in (None, 1):
             self._note_positive(named, f"as in the name {self._names[0]!r}")
             return named
+        if named is None and labels is not None and len(labels) == 2 and labels != sorted(labels):
+            raise ValueError(
+                "labels has two classes, and y_pred one column. Set pos_label to the class that "
+                "its scores speak of."
+            )
         return None
 
     def _with_positive(self, member: SingleMetric, positive: Any) -> SingleMetric:

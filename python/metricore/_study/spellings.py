@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import decimal
 import reprlib
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -50,10 +51,11 @@ def require_one_vocabulary(true: Sequence[Any], predicted: Sequence[Any]) -> Non
 
 
 def _spelling(label: Any) -> Any:
-    """The same for "Cat" and "cat", and for "01", "1" and "1.0"."""
+    """The same for "Cat", "cat" and "cat.", and for "01", "1" and "1.0"."""
     if not isinstance(label, str):
         return label
-    text = " ".join(plain_text(label).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", plain_text(label)).casefold().split())
+    text = text.rstrip(".,;") or text
     with contextlib.suppress(ValueError):
         return int(text.removesuffix(".0")) if "_" not in text else text
     return text

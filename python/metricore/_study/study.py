@@ -12,6 +12,8 @@ from metricore._errors import adding_to_errors
 from metricore._inputs import Coded, as_labels, as_numbers, as_weights
 from metricore._inputs.arrays import Array
 from metricore._inputs.cells import Order
+from metricore._inputs.column_names import names_of, places_by_name
+from metricore._named.class_columns import columns_at
 from metricore._named.entry import Column, Truth
 from metricore._named.metric import SingleMetric
 from metricore._named.planner import Planner
@@ -49,18 +51,20 @@ class Study:
         cluster: Column | None = None,
         notes: Iterable[str] = (),
         orders: Mapping[Any, Order] = {},
+        names: Mapping[Any, Sequence[Any]] = {},
     ) -> None:
+        """``names`` are those of a model's columns, where it is a data frame of its own."""
         self.request, self.metrics, self.notes = request, request.metrics, list(notes)
         self.truth, self.models, self.slices, self.cluster = truth, models, slices, cluster
         self.confidence: float | None = None
         if request.roles["group"] and all(m.state != "grouped" for m in self.metrics.values()):
             self.note("group has no effect, since none of the metrics is computed within groups.")
-        self.planner, self._orders = Planner(truth), orders
+        self.planner, self._orders, self._names = Planner(truth), orders, names
 
     def members(self, model: Any) -> list[SingleMetric]:
         """Those of all metrics in turn, with what the whole table says about the classes."""
-        y_pred = self.models[model]
-        return Meaning(self.request, self.planner, self._orders, model, y_pred, self.note).members()
+        names, y_pred = self._names.get(model) or self.request.models[model], self.models[model]
+        return Meaning(self.request, self.planner, self._orders, names, y_pred, self.note).members()
 
     def merge(self, member_values: Array) -> Array:
         """From the values of `members` along the last axis to those of `metrics`."""
@@ -103,7 +107,8 @@ def read_study(request: Request, selection: Selection, notes: Iterable[str] = ()
         truth = read_outcomes(request, columns)._replace(group=ids("group"))
         cluster, models = ids("cluster"), read_models(request, columns)
         slices = read_by(selection, request)
-    return Study(request, truth, models, slices, cluster, notes, selection.orders)
+    names = {model: names_of(columns[own[0]]) for model, own in request.models.items()}
+    return Study(request, truth, models, slices, cluster, notes, selection.orders, names)
 
 
 def read_outcomes(request: Request, columns: Mapping[Any, Any]) -> Truth:
@@ -113,7 +118,11 @@ def read_outcomes(request: Request, columns: Mapping[Any, Any]) -> Truth:
 
 
 def read_models(request: Request, columns: Mapping[Any, Any]) -> dict[Any, Column]:
-    return {model: _read(columns, names, request.labels) for model, names in request.models.items()}
+    models, wanted = {}, names_of(columns[request.roles["y_true"][0]])
+    for model, names in request.models.items():
+        y_pred, own = _read(columns, names, request.labels), names_of(columns[names[0]])
+        models[model] = columns_at(y_pred, places_by_name(own, wanted)) if own[1:] else y_pred
+    return models
 
 
 def _read(found: Mapping[Any, Any], names: list[Any], labels: Sequence[Any] | None = None) -> Any:
