@@ -47,6 +47,31 @@ def test_a_perfect_order_is_no_rarer_than_one_permutation():
     assert one_tail.pvalue == pytest.approx(1 / 24)
 
 
+@pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ([1, 2, 3, 4, 5], [1, 2, 3, 5, 4]),
+        ([0, 0, 0, 1, 1, 1], [0, 0, 0, 1, 1, 1]),
+        ([3, 1, 1, 2, 9, 2], [0, 5, 4, 4, 1, 7]),
+    ],
+)
+def test_few_ranks_get_the_exact_test(x, y, alternative):
+    ranks = scipy.stats.rankdata([x, y], axis=1)
+    exact = scipy.stats.permutation_test(
+        ranks[:1],
+        lambda order: order @ ranks[1],
+        permutation_type="pairings",
+        alternative=alternative,
+    )
+    assert mc.stats.spearman(x, y, alternative=alternative).pvalue == pytest.approx(exact.pvalue)
+
+
+def test_one_shared_outlier_among_ties_may_be_chance():
+    flag = np.arange(20) == 7
+    assert mc.stats.spearman(flag, flag, alternative="greater").pvalue == pytest.approx(1 / 20)
+
+
 def test_spearmans_interval_covers_the_true_value():
     rng, truth = np.random.default_rng(0), 6 / math.pi * math.asin(0.3)
     draws = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], (1000, 60))

@@ -109,6 +109,42 @@ def test_95_percent_intervals_cover_the_true_lift(from_counts):
     assert_allclose(np.mean(covered, axis=0), 0.95, atol=0.022)
 
 
+@pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        [[1, 19], [2, 1998]],
+        [[0, 20], [4, 16]],
+        [[900, 9], [30, 3]],
+        [[3, 3], [5, 1]],
+        [[25, 5], [0, 400]],
+    ],
+)
+def test_rare_events_get_fishers_exact_test(table, alternative):
+    trials = np.sum(table, axis=1)
+    keywords = {"alternative": alternative, "expected_share": trials[1] / trials.sum()}
+    result = mc.stats.ab_test(np.array(table)[:, 0], trials, **keywords)
+    assert result.method == "Fisher's exact test"
+    expected = scipy.stats.fisher_exact(table[::-1], alternative).pvalue
+    assert result.pvalue == pytest.approx(expected, rel=1e-9, abs=0)
+    assert result.lift_interval.low < result.lift < result.lift_interval.high
+
+
+def test_rare_events_in_a_trillion_trials_split_like_coins():
+    result = mc.stats.ab_test([1, 7], [10**12, 10**12])
+    assert result.pvalue == pytest.approx(scipy.stats.binomtest(1, 8).pvalue)
+
+
+@pytest.mark.parametrize(
+    ("units", "buyers", "spread"), [(20, 0.005, 0), (50, 0.02, 1), (200, 1, 1)]
+)
+def test_a_small_variant_raises_no_more_false_alarms(units, buyers, spread):
+    rng, variant = np.random.default_rng(3), np.arange(2000) < units
+    amounts = (rng.random((500, 2000)) < buyers) * rng.lognormal(0, spread, (500, 2000))
+    tests = [mc.stats.ab_test(row, variant=variant, expected_share=units / 2000) for row in amounts]
+    assert np.mean([test.pvalue < 0.05 for test in tests]) <= 0.06
+
+
 def test_an_unplanned_split_warns():
     with pytest.warns(UserWarning, match="Sample ratio mismatch"):
         assert mc.stats.ab_test([900, 100], [9000, 1000]).sample_ratio_pvalue < 1e-9

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from metricore._errors import InvalidParameterError, check_real, warn
-from metricore.stats import _student
+from metricore.stats import _binomial, _student
 from metricore.stats._arms import Arm, arms_from_counts, arms_from_rows
 from metricore.stats._results import Significance, undefined
 from metricore.stats._student import Interval
 
 # Every experiment is checked, so the level is strict enough for an alarm to be believed.
 _SAMPLE_RATIO_LEVEL = 0.001
+# Below this many expected successes or failures in a variant, the z-test raises false alarms.
 _FEWEST_EXPECTED = 5
+# Below this many, or amounts that vary as much, a variant's own variance is not to be trusted.
+_FEWEST_FOR_WELCH = 200
 _NO_INTERVAL = Interval(math.nan, math.nan)
 
 
@@ -51,8 +55,9 @@ class ABTestResult(Significance):
 
 class _Inference(NamedTuple):
     statistic: float = math.nan
-    df: float = math.nan
+    pvalue: float = math.nan
     lift_interval: Interval = _NO_INTERVAL
+    relative_interval: Interval = _NO_INTERVAL
 
 
 def ab_test(
@@ -69,7 +74,8 @@ def ab_test(
     """Test whether a treatment changes a rate, ``sum(successes) / sum(trials)``.
 
     Where each unit is one trial that succeeds or fails, this is the pooled z-test of two
-    proportions. Otherwise it is Welch's test with the delta method's variance of each rate,
+    proportions, or Fisher's exact test if a variant expects under 5 successes or failures.
+    Otherwise it is Welch's test with the delta method's variance of each rate,
     ``n / (n - 1) * sum((successes - rate * trials)**2) / sum(trials)**2`` over ``n`` units.
 
     Parameters
@@ -116,12 +122,15 @@ def ab_test(
     notes: list[str] = []
     is_binary = a.is_binary and b.is_binary
     a, b = a._replace(is_binary=is_binary), b._replace(is_binary=is_binary)
+    method = "z-test of proportions" if is_binary else "delta method"
     if fault := _fault_of(a, b):
         undefined("The A/B test", fault)
         notes.append(f"No test: {fault}.")
         found = _Inference()
+    elif is_binary and _are_rare(a, b):
+        found, method = _compare_rare_events(a, b, confidence, alternative), "Fisher's exact test"
     elif is_binary:
-        found = _compare_proportions(a, b, confidence, alternative, notes)
+        found = _compare_proportions(a, b, confidence, alternative)
     else:
         found = _compare_ratios(a, b, confidence, alternative)
     if not (fault or (a.rate and b.rate)):
@@ -129,16 +138,16 @@ def ab_test(
     rates = [arm.rate if arm.trials else math.nan for arm in (a, b)]
     return ABTestResult(
         statistic=found.statistic,
-        pvalue=_student.p_value(found.statistic, found.df, alternative),
+        pvalue=found.pvalue,
         control_rate=rates[0],
         treatment_rate=rates[1],
         lift=rates[1] - rates[0],
         lift_interval=found.lift_interval,
         relative_lift=(rates[1] - rates[0]) / rates[0] if rates[0] else math.nan,
-        relative_lift_interval=_relative_interval(a, b, found.df, confidence, alternative),
+        relative_lift_interval=found.relative_interval,
         units=(int(a.units), int(b.units)),
         sample_ratio_pvalue=_check_sample_ratio(a, b, expected_share, notes),
-        method="z-test of proportions" if is_binary else "delta method",
+        method=method,
         notes=tuple(notes),
     )
 
@@ -151,26 +160,77 @@ def _fault_of(a: Arm, b: Arm) -> str | None:
 
 
 def _compare_ratios(a: Arm, b: Arm, confidence: float, alternative: str) -> _Inference:
-    lift, error = b.rate - a.rate, math.sqrt(a.variance + b.variance)
-    df = _student.welch_df((a.variance, b.variance), (a.active_units, b.active_units))
-    return _Inference(lift / error, df, _student.interval(lift, error, df, confidence, alternative))
+    variances = a.variance, b.variance
+    # A small variant that happens to lack the few large amounts has a low rate, and next to no
+    # variance to show for it. The units of both tell what it would have without any effect.
+    per_unit = (a.squares + b.squares) / (a.active_units + b.active_units - 2)
+    pooled = [per_unit * arm.active_units / arm.trials / arm.trials for arm in (a, b)]
+    df = _student.welch_df(variances, (a.active_units, b.active_units))
+    if sum(pooled) > sum(variances) and max(pooled) * _FEWEST_FOR_WELCH > _pooled_rate(a, b) ** 2:
+        variances, df = (pooled[0], pooled[1]), a.active_units + b.active_units - 2
+    lift, error = b.rate - a.rate, math.sqrt(sum(variances))
+    return _Inference(
+        lift / error,
+        _student.p_value(lift / error, df, alternative),
+        _student.interval(lift, error, df, confidence, alternative),
+        _relative_interval(a, b, variances, df, confidence, alternative),
+    )
 
 
-def _compare_proportions(
-    a: Arm, b: Arm, confidence: float, alternative: str, notes: list[str]
-) -> _Inference:
-    pooled = (a.rate * a.trials + b.rate * b.trials) / (a.trials + b.trials)
-    if min(pooled, 1 - pooled) * min(a.trials, b.trials) < _FEWEST_EXPECTED:
-        notes.append("A variant expects under 5 successes or failures, so the p-value is rough.")
+def _pooled_rate(a: Arm, b: Arm) -> float:
+    return (a.rate * a.trials + b.rate * b.trials) / (a.trials + b.trials)
+
+
+def _are_rare(a: Arm, b: Arm) -> bool:
+    pooled = _pooled_rate(a, b)
+    return min(pooled, 1 - pooled) * min(a.trials, b.trials) < _FEWEST_EXPECTED
+
+
+def _pooled_z(a: Arm, b: Arm) -> float:
     # The pooled variance, split so that nothing cancels when nearly all trials succeed.
     lift, scale = b.rate - a.rate, 1 / a.trials + 1 / b.trials
     variance = (a.squares + b.squares + lift**2 / scale) / (a.trials + b.trials)
+    return lift / math.sqrt(variance * scale)
+
+
+def _compare_proportions(a: Arm, b: Arm, confidence: float, alternative: str) -> _Inference:
     # Newcombe's interval, from each rate's own by Wilson, keeps its width where a rate is zero.
-    z = _student.critical_value(confidence, math.inf, alternative)
+    z, lift = _student.critical_value(confidence, math.inf, alternative), b.rate - a.rate
     (a_down, a_up), (b_down, b_up) = _wilson_margins(a, z), _wilson_margins(b, z)
     down, up = (math.copysign(math.hypot(*pair), z) for pair in ((b_down, a_up), (b_up, a_down)))
-    ends = _student.opened(Interval(lift - down, lift + up), alternative, 1.0)
-    return _Inference(lift / math.sqrt(variance * scale), math.inf, ends)
+    statistic = _pooled_z(a, b)
+    return _Inference(
+        statistic,
+        _student.p_value(statistic, math.inf, alternative),
+        _student.opened(Interval(lift - down, lift + up), alternative, 1.0),
+        _relative_interval(a, b, (a.variance, b.variance), math.inf, confidence, alternative),
+    )
+
+
+def _compare_rare_events(a: Arm, b: Arm, confidence: float, alternative: str) -> _Inference:
+    """The intervals join each rate's exact one, as Newcombe's joins Wilson's."""
+    table = [[hits := round(arm.rate * arm.trials), int(arm.trials) - hits] for arm in (b, a)]
+    tail = (1 - confidence) / (2 if alternative == "two-sided" else 1)
+    treated, control = (_binomial.interval(hits, misses, tail) for hits, misses in table)
+
+    def joined(scale: Callable[[float], float]) -> Interval:
+        b_low, b_high, b_rate, a_low, a_high, a_rate = map(
+            scale, (*treated, b.rate, *control, a.rate)
+        )
+        down, up = (
+            math.hypot(b_rate - b_low, a_high - a_rate),
+            math.hypot(b_high - b_rate, a_rate - a_low),
+        )
+        return Interval(b_rate - a_rate - down, b_rate - a_rate + up)
+
+    return _Inference(
+        _pooled_z(a, b),
+        _binomial.fisher_test(table, alternative),
+        _student.opened(joined(float), alternative, 1.0),
+        _from_log_ratio(_student.opened(joined(math.log), alternative))
+        if a.rate and b.rate
+        else _NO_INTERVAL,
+    )
 
 
 def _wilson_margins(arm: Arm, z: float) -> tuple[float, float]:
@@ -181,12 +241,19 @@ def _wilson_margins(arm: Arm, z: float) -> tuple[float, float]:
     return margin - shift, margin + shift
 
 
-def _relative_interval(a: Arm, b: Arm, df: float, confidence: float, alternative: str) -> Interval:
+def _relative_interval(
+    a: Arm, b: Arm, variances: tuple[float, float], df: float, confidence: float, alternative: str
+) -> Interval:
     """From the delta method on the logarithm of the ratio, which keeps the lift above -100%."""
-    if math.isnan(df) or not (a.rate and b.rate):
+    if not (a.rate and b.rate):
         return _NO_INTERVAL
-    error = math.hypot(*(math.sqrt(arm.variance) / arm.rate for arm in (a, b)))
-    ends = _student.interval(math.log(b.rate / a.rate), error, df, confidence, alternative)
+    error = math.hypot(math.sqrt(variances[0]) / a.rate, math.sqrt(variances[1]) / b.rate)
+    return _from_log_ratio(
+        _student.interval(math.log(b.rate / a.rate), error, df, confidence, alternative)
+    )
+
+
+def _from_log_ratio(ends: Interval) -> Interval:
     return Interval(*(math.expm1(end) if end < 700 else math.inf for end in ends))
 
 

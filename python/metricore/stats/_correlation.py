@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from metricore._errors import check_integer
-from metricore._inputs import as_numbers, as_scores, as_weights
+from metricore._inputs import Numbers, as_numbers, as_scores, as_weights
 from metricore._metricore import stats as core
 from metricore._targets import numbers_of
 from metricore.stats import _student
 from metricore.stats._results import Significance, undefined
 from metricore.stats._sample import varies
+
+# Up to here, all orders of the rows are tried.
+_MOST_ROWS_PERMUTED = 8
+# Beyond this, even the ranks with the most ties have enough orders to settle a test.
+_MOST_ROWS_WITH_FEW_ORDERS = 1000
 
 
 @dataclass(frozen=True)
@@ -91,7 +99,8 @@ def pearson(x: Any, y: Any, *, alternative: str = "two-sided") -> CorrelationRes
 def spearman(x: Any, y: Any, *, alternative: str = "two-sided") -> CorrelationResult:
     """Pearson's correlation of the ranks, where tied values share their mean rank.
 
-    The p-value is that of the t-test, but never less than the chance of one order of the rows.
+    The p-value is exact for up to 8 rows. Beyond that it is the t-test's, but never less than the
+    chance of one order of the ranks.
 
     Parameters
     ----------
@@ -111,8 +120,25 @@ def spearman(x: Any, y: Any, *, alternative: str = "two-sided") -> CorrelationRe
     r = _correlation(first, second, products, (first.squares > 0, second.squares > 0))
     rows = int(first.weight)
     pvalue = _p_value(r, rows, alternative)
-    least = (2 if alternative == "two-sided" else 1) * math.exp(-math.lgamma(rows + 1))
-    return CorrelationResult(r, least if pvalue < least else pvalue, rows, alternative, True)
+    if rows <= _MOST_ROWS_WITH_FEW_ORDERS and not math.isnan(pvalue):
+        pvalue = _p_value_of_few_ranks(columns, pvalue, alternative)
+    return CorrelationResult(r, pvalue, rows, alternative, True)
+
+
+def _p_value_of_few_ranks(columns: tuple[Numbers, Numbers], by_t: float, alternative: str) -> float:
+    """Few rows or many ties leave too few orders for the t distribution."""
+    ranks, orders = [], []
+    for column in columns:
+        _, codes, ties = np.unique(np.ravel(column), return_inverse=True, return_counts=True)
+        ranks.append((2 * ties.cumsum() - ties - len(codes))[codes])  # Doubled, and about 0.
+        orders.append(math.lgamma(len(codes) + 1) - sum(math.lgamma(t + 1) for t in ties[ties > 1]))
+    x, y = ranks
+    tails = 2 if alternative == "two-sided" else 1
+    if len(x) > _MOST_ROWS_PERMUTED:
+        return max(by_t, tails * math.exp(-min(orders)))
+    gaps = np.array(list(itertools.permutations(y.tolist()))) @ x - y @ x
+    shares = {"less": float(np.mean(gaps <= 0)), "greater": float(np.mean(gaps >= 0))}
+    return min(1.0, tails * shares.get(alternative, min(shares.values())))
 
 
 def _correlation(

@@ -10,7 +10,7 @@ from typing import Any
 from metricore._errors import InvalidParameterError, check_flag
 from metricore._metricore import stats as core
 from metricore._targets import Labels, describe, is_text, union
-from metricore.stats import _student
+from metricore.stats import _binomial, _student
 from metricore.stats._counts import as_counts
 from metricore.stats._results import Significance, undefined
 
@@ -60,8 +60,6 @@ def mcnemar(
     >>> round(mc.stats.mcnemar([[59, 6], [16, 80]]).pvalue, 4)
     0.0525
     """
-    from scipy import special
-
     is_exact, is_corrected = check_flag("exact", exact), check_flag("correction", correction)
     if y_pred_a is None and y_pred_b is None:
         advice = "Pass a 2 x 2 table of counts, or y_true with y_pred_a and y_pred_b."
@@ -73,7 +71,7 @@ def mcnemar(
         statistic = pvalue = undefined("McNemar's test", "no row is right for just one classifier")
     elif is_exact:
         statistic = float(min(a, b))
-        pvalue = min(1.0, 2 * float(special.betainc(max(a, b), statistic + 1, 0.5)))
+        pvalue = _binomial.sign_test(a, b)
     else:
         statistic = max(abs(a - b) - is_corrected, 0) ** 2 / (a + b)
         pvalue = _student.p_value(math.sqrt(statistic), math.inf)

@@ -36,7 +36,7 @@ class UnitTally(NamedTuple):
         if weights is None:
             return cls(units, 1 / units)
         values = np.asarray(weights)
-        share = float(values.max()) / float(values.sum(dtype=np.float64))
+        share = float(values.max()) / (float(values.sum(dtype=np.float64)) or 1)
         return cls(int(np.count_nonzero(values)), share)
 
     @property
@@ -49,6 +49,23 @@ class UnitTally(NamedTuple):
         return self.top_share > max(0.1, 3 / self.units)
 
 
+def shares_of(weights: Numbers | None) -> Array | None:
+    """Weights that add up to 1, so that their squares neither overflow nor vanish."""
+    if weights is None:
+        return None
+    values = np.asarray(weights, np.float64)
+    shares: Array = values / (values.sum() or 1)
+    return shares
+
+
+def effective_size(shares: Array | None, units: int) -> float:
+    """Kish's: as many units of equal weight would give a mean of the same variance."""
+    if shares is None:
+        return units
+    squares = float(np.square(shares).sum())
+    return 1 / squares if squares else 0
+
+
 class Units:
     """The rows of one slice. They depend on each other where they share an id."""
 
@@ -59,11 +76,33 @@ class Units:
 
     @cached_property
     def tally(self) -> UnitTally:
+        return UnitTally.of(self._pooled(self._weights), self.rows)
+
+    def effective_sizes(self, among: Array | None = None) -> tuple[float, float]:
+        """Those of the rows and of the units, of all or of the rows that ``among`` marks."""
+        weights: Numbers | None = self._weights
+        if among is not None and weights is not None:
+            weights = among * np.asarray(weights)
+        marked = self.rows if among is None else int(np.count_nonzero(among))
+        rows = effective_size(shares_of(weights), marked)
         if self.numbering is None:
-            return UnitTally.of(self._weights, self.rows)
-        nothing = np.broadcast_to(0.0, self.rows)
-        _, weights = core.pool_clusters(nothing, self._weights, self.numbering)
-        return UnitTally.of(weights, self.numbering.size)
+            return rows, rows
+        pooled = self._pooled(among if weights is None else weights)
+        return rows, effective_size(shares_of(pooled), 0)
+
+    def count(self, among: Array) -> int:
+        """How many units have weight in the rows that ``among`` marks."""
+        if self._weights is not None:
+            among = among & (np.asarray(self._weights) != 0)
+        return int(np.count_nonzero(np.asarray(self._pooled(among))))
+
+    def _pooled(self, weights: Numbers | None) -> Numbers | None:
+        if self.numbering is None:
+            return weights
+        pooled: Array = core.pool_clusters(
+            np.broadcast_to(0.0, self.rows), weights, self.numbering
+        )[1]
+        return pooled
 
     def of_groups(self, group: Any, ids: list[Any]) -> Numbering:
         """The unit that each of the groups ``ids`` lies in."""
