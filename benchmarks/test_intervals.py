@@ -54,7 +54,8 @@ def rapidstats_bootstrap(y, score, _):
 
 
 def our_comparison(y, first, second):
-    return ends(mc.compare({"y": y, "a": first, "b": second}, "auc", y_true="y", y_pred=["a", "b"]))
+    keywords = {"y_true": "y", "y_pred": ["a", "b"], "method": "delong"}
+    return ends(mc.compare({"y": y, "a": first, "b": second}, "auc", **keywords))
 
 
 def our_delong(y, first, second):

@@ -67,10 +67,11 @@ def test_regression_means_get_the_paired_t_test(metric, outputs, simd_level):
 def test_binary_means_get_the_robust_t_test(name, term, simd_level):
     data = clicks(2500)
     a, b = (term(data["y"], data[model]) for model in "ab")
-    assert ends(mc.compare(data, name, **ROLES, threshold=0.5))[0] == paired_t(b, a)
+    keywords = {**ROLES, "threshold": 0.5, "method": "t-test"}
+    assert ends(mc.compare(data, name, **keywords))[0] == paired_t(b, a)
 
     for cluster, ids in ((None, np.arange(2500)), ("user", data["user"])):
-        table = mc.compare(data, name, **ROLES, threshold=0.5, sample_weight="w", cluster=cluster)
+        table = mc.compare(data, name, **keywords, sample_weight="w", cluster=cluster)
         error = robust_standard_error(b - a, data["w"], ids)
         t = stats.t(len(set(ids[data["w"] > 0])) - 1, np.average(b - a, weights=data["w"]), error)
         expected = [*t.interval(0.95), 2 * min(t.cdf(0), t.sf(0))]
@@ -84,7 +85,9 @@ def test_a_column_per_class_gets_the_paired_t_test(classes):
     names = [[model + label for label in classes] for model in "ab"]
     data = dict(zip(itertools.chain(*names), np.hstack(models).T, strict=True))
     data["y"] = np.array(list(classes))[codes]
-    table = mc.compare(data, ["log_loss", "brier", "accuracy"], y_true="y", y_pred=names)
+    table = mc.compare(
+        data, ["log_loss", "brier", "accuracy"], y_true="y", y_pred=names, method="t-test"
+    )
     squares = ((models - np.eye(len(classes))[codes]) ** 2).sum(axis=2) / (4 - len(classes))
     terms = -np.log(models[:, range(50), codes]), squares, 1.0 * (models.argmax(axis=2) == codes)
     for found, (a, b) in zip(ends(table), terms, strict=True):
@@ -167,18 +170,26 @@ def test_holm_steps_down_over_the_tests_that_exist():
 
 def test_evaluate_adds_intervals_within_the_range():
     data = {"y": [0, 1] * 5, "p": [0.6, 0.9, 0.1, 0.8, 0.2, 0.7, 0.1, 0.55, 0.3, 0.9]}
-    table = mc.evaluate(data, ["auc", "gini", "brier"], y_true="y", y_pred="p", confidence=0.9)
+    keywords = {"y_true": "y", "y_pred": "p", "confidence": 0.9}
+    table = mc.evaluate(data, ["auc", "gini"], method="delong", **keywords)
     assert table.columns == ["model", "metric", "value", "rows", "low", "high", "method"]
     assert table["high"][:2].tolist() == [1, 1]
     assert table["low"][1] == pytest.approx(2 * table["low"][0] - 1)
     squares = np.subtract(data["y"], data["p"]) ** 2
     expected = stats.ttest_1samp(squares, 0).confidence_interval(0.9)
-    assert (table["low"][2], table["high"][2]) == pytest.approx(expected)
+    table = mc.evaluate(data, "brier", method="t-test", **keywords)
+    assert (table["low"][0], table["high"][0]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
     ("metric", "method"),
-    [("auc", "delong"), ("mae", "t-test"), ("mae", "permutation"), ("ks", "bootstrap")],
+    [
+        ("auc", "delong"),
+        ("auc", "score"),
+        ("mae", "t-test"),
+        ("mae", "permutation"),
+        ("ks", "bootstrap"),
+    ],
 )
 def test_nothing_to_go_on_gives_nan_and_a_note(metric, method):
     data = clicks() | {"one": [7] * 120}
@@ -228,6 +239,8 @@ def test_few_units_give_no_small_p_value():
         ("auc", {"correction": "sidak"}, "correction"),
         ("auc", {"method": "t-test"}, "cannot serve auc"),
         ("ks", {"method": "permutation"}, "cannot serve ks"),
+        ("mae", {"method": "beta"}, "in evaluate, and cannot serve mae"),
+        ("precision", {"method": "binomial", "threshold": 0.5}, "of the same rows"),
         (mc.metric("auc", max_fpr=0.5), {"method": "delong"}, "cannot serve auc"),
         (mc.metric("log_loss", normalize=False), {}, "a total"),
         ("mse", {"sample_weight": "signed"}, "negative"),
@@ -271,7 +284,9 @@ def test_one_ranked_list_has_no_interval(metric, cluster):
 def test_an_interval_is_cut_off_at_the_range_that_the_options_give():
     data = {"y": [1, 1, 0, 0, 1], "score": [-4, -5, 6, 4, -5]}
     metric = mc.metric("ramp_loss", cut=-9)
-    (row,) = mc.evaluate(data, metric, y_true="y", y_pred="score", confidence=0.95).to_dicts()
+    (row,) = mc.evaluate(
+        data, metric, y_true="y", y_pred="score", confidence=0.95, method="t-test"
+    ).to_dicts()
     expected = stats.ttest_1samp([5, 6, 7, 5, 6], 0).confidence_interval()
     assert (row["low"], row["high"]) == pytest.approx(expected)
 

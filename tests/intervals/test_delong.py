@@ -53,7 +53,7 @@ def test_no_variance_gives_no_p_value(arguments, keywords):
 def test_asah_gives_the_figures_of_proc(shared_data):
     data = pd.read_csv(shared_data / "asah" / "asah.csv")
     expected = json.loads((shared_data / "asah" / "expected.json").read_text())
-    roles = {"y_true": "outcome", "pos_label": "Poor"}
+    roles = {"y_true": "outcome", "pos_label": "Poor", "method": "delong"}
     for marker, known in expected["markers"].items():
         result = mc.stats.delong(data["outcome"], data[marker], pos_label="Poor")
         assert result.variances[0] == pytest.approx(known["delong_variance"], rel=1e-12)

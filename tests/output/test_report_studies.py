@@ -57,7 +57,9 @@ def test_each_value_stands_in_its_slice_and_model():
 
 @pytest.mark.parametrize(("confidence", "verdict"), [(0.95, "not significant"), (0.6, "✓ better")])
 def test_significance_follows_the_confidence_level(confidence, verdict):
-    row = report(mc.compare, "auc", ["a", "b"], SMALL, confidence=confidence).rows[1]
+    row = report(mc.compare, "auc", ["a", "b"], SMALL, confidence=confidence, method="delong").rows[
+        1
+    ]
     assert row[:3] + row[4:] == ["auc", "b", "+0.2500", "0.3239", verdict, "delong"]
 
 

@@ -13,7 +13,7 @@ from metricore._cli.options import Command, choice, column
 from metricore._cli.output import Output
 from metricore._study.result import StudyTable
 
-_METHODS = ("auto", "delong", "t-test", "permutation", "bootstrap")
+_METHODS = ("auto", "binomial", "score", "delong", "beta", "t-test", "permutation", "bootstrap")
 
 _study = shared.together(
     shared.data,

@@ -9,8 +9,8 @@ import numpy as np
 from metricore._errors import check_choice, refuse_parameter
 from metricore._evaluation.loading import whole_study
 from metricore._files import open_source
+from metricore._intervals.choice import checked_settings
 from metricore._intervals.inference import Inference
-from metricore._intervals.methods import Settings
 from metricore._intervals.verdicts import holm
 from metricore._study.request import Request
 from metricore._table import Table
@@ -52,10 +52,13 @@ def compare(
     confidence : float
         That of the intervals. None stands for the default.
     cluster : column name, optional
-        Rows that share its value, such as a user's, are not taken as independent.
-    method : {"auto", "delong", "t-test", "permutation", "bootstrap"}
-        "auto" is DeLong's test for AUC and Gini, the paired t-test for a mean over rows or groups,
-        and the paired bootstrap for the rest. "permutation" is for the means too.
+        Rows that share its value, such as a user's, are not taken as independent. By default
+        it is ``group``.
+    method : {"auto", "binomial", "score", "delong", "beta", "t-test", "permutation", "bootstrap"}
+        "auto" is "binomial" for a proportion, which is the exact interval and McNemar's exact test;
+        "score" for AUC and Gini; for another mean over rows or groups, "beta" in `evaluate` and
+        "t-test" here; and "bootstrap" for the rest. "delong" gives the figures of R's pROC, and
+        "permutation" is for two models' means.
     resamples, seed : int
         For the bootstrap and the permutation test. A seed gives the same result on any number of
         threads.
@@ -72,12 +75,12 @@ def compare(
     --------
     >>> data = {"y": [1, 1, 1, 1, 0, 0, 0], "a": [6, 8, 2, 4, 7, 3, 4], "b": [9, 7, 5, 3, 5, 4, 1]}
     >>> mc.compare(data, "auc", y_true="y", y_pred=["a", "b"])
-    model  baseline  metric  difference       low     high  p_value  method
-        b         a     auc        0.25  -0.24675  0.74675  0.32394  delong
+    model  baseline  metric  difference        low  high   p_value  method
+        b         a     auc        0.25  -0.840501     1  0.427922   score
     Note: Intervals are at 95% confidence.
     """
     check_choice("correction", correction, (None, "holm"))
-    settings = Settings.checked(0.95 if confidence is None else confidence, method, resamples, seed)
+    settings = checked_settings(0.95 if confidence is None else confidence, method, resamples, seed)
     request = Request(
         metrics,
         y_true=y_true,

@@ -10,21 +10,15 @@ import numpy as np
 from metricore._errors import collecting_warnings
 from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
-from metricore._intervals.means import Mean, Scored, is_mean, mean_of
+from metricore._intervals.means import Mean, Scored, is_mean, mean_of, square_of
 from metricore._metricore import intervals as core
-from metricore._named.catalogue import look_up
 from metricore._named.entry import Entry, Truth
 from metricore._study.values import is_stand_in
 from metricore._targets import Labels
 from metricore._thresholds.rows import CoreRows, TwoClasses
 from metricore.stats._units import Numbering, Units, UnitTally
 
-_SWEPT = {
-    "roc_auc": core.ROC_AUC,
-    "gini": core.ROC_AUC,
-    "average_precision": core.AVERAGE_PRECISION,
-    "ks": core.KS,
-}
+_SWEPT = {"roc_auc": core.ROC_AUC, "average_precision": core.AVERAGE_PRECISION, "ks": core.KS}
 
 # The most sums over cells that are held at once.
 _CELL_SUMS = 1 << 22
@@ -38,7 +32,12 @@ class Draws(NamedTuple):
 
 
 def is_swept(scored: Scored) -> bool:
-    return scored.entry.name in _SWEPT and scored.is_one_column and scored.is_plain
+    return scored.entry.sampling.swept is not None and scored.is_one_column and scored.is_plain
+
+
+def has_cells(scored: Scored) -> bool:
+    """Whether the metric depends on the confusion matrix alone."""
+    return scored.entry.input == "labels" and scored.is_one_column
 
 
 def swept_rows(scored: Scored) -> CoreRows:
@@ -49,19 +48,17 @@ def redraw(scored: Scored, units: Units, resamples: int, seed: int) -> Draws:
     """With the same units and seed, all metrics and models see the same resamples."""
     entry = scored.entry
     if is_mean(scored):
-        return redraw_mean(mean_of(scored, units), resamples, seed)
-    if entry.name.startswith("root_"):
-        square = look_up(entry.name.removeprefix("root_")).with_options(**entry.options)
-        if scored.is_one_column and is_mean(squared := scored._replace(entry=square)):
-            means, tally = redraw(squared, units, resamples, seed)
-            return Draws(np.sqrt(np.maximum(means, 0)), tally)
+        return redraw_mean(mean_of(scored, units).pooled(), resamples, seed)
+    if square := square_of(scored):
+        means, tally = redraw(square, units, resamples, seed)
+        return Draws(np.sqrt(np.maximum(means, 0)), tally)
 
     codes = None if units.numbering is None else units.numbering.codes
     resampler = core.Resampler(units.rows, codes, seed)
-    if is_swept(scored):
-        values = resampler.sweep(swept_rows(scored), _SWEPT[entry.name], resamples)
-        values = 2 * values - 1 if entry.name == "gini" else values
-    elif entry.input == "labels" and scored.is_one_column:
+    if (swept := entry.sampling.swept) and is_swept(scored):
+        statistics = resampler.sweep(swept_rows(scored), _SWEPT[swept], resamples)
+        values = entry.sampling.rescaled(statistics)
+    elif has_cells(scored):
         values = _from_cells(scored, resampler, resamples)
     else:
         values = np.array([_from_rows(scored, resampler, number) for number in range(resamples)])
@@ -69,7 +66,7 @@ def redraw(scored: Scored, units: Units, resamples: int, seed: int) -> Draws:
 
 
 def redraw_mean(mean: Mean, resamples: int, seed: int, *, by_coin: bool = False) -> Draws:
-    terms, weights = mean
+    terms, weights = mean.terms, mean.weights
     # About a center, the rounding of long sums cannot pass for variance.
     center = np.mean(terms, where=True if weights is None else np.asarray(weights) != 0)
     pulls = terms - center
@@ -82,15 +79,19 @@ def redraw_mean(mean: Mean, resamples: int, seed: int, *, by_coin: bool = False)
     return Draws(means, mean.tally)
 
 
-def _from_cells(scored: Scored, resampler: core.Resampler, resamples: int) -> Array:
-    """The cells of the confusion matrix stand for the rows, as weighted ones."""
-    entry, truth, y_pred = scored
-    true, predicted = Labels(truth.y_true, "y_true"), Labels(y_pred, "y_pred")
+def cells_of(scored: Scored) -> tuple[Numbering, Array, Array]:
+    """Each row's cell of the confusion matrix, and each cell's true and predicted class."""
+    true, predicted = Labels(scored.truth.y_true, "y_true"), Labels(scored.y_pred, "y_pred")
     width = len(predicted.classes)
     pairs = Labels(true.codes().to_array() * np.int64(width) + predicted.codes().to_array(), "cell")
-    cells = Numbering.of(pairs)
     rows, columns = np.divmod(pairs.classes, width)
-    y_true, y_pred = true.classes[rows], predicted.classes[columns]
+    return Numbering.of(pairs), true.classes[rows], predicted.classes[columns]
+
+
+def _from_cells(scored: Scored, resampler: core.Resampler, resamples: int) -> Array:
+    """The cells of the confusion matrix stand for the rows, as weighted ones."""
+    entry, truth, _ = scored
+    cells, y_true, y_pred = cells_of(scored)
     # An empty cell keeps its classes in play, and a macro average would score them 0.
     drops_empty = entry.options.get("average") == "macro"
 
@@ -100,7 +101,7 @@ def _from_cells(scored: Scored, resampler: core.Resampler, resamples: int) -> Ar
         count = min(step, resamples - first)
         for sums in resampler.sum(truth.sample_weight, cells, False, first, count):
             kept = sums > 0 if drops_empty else slice(None)
-            values.append(_value(entry, Truth(y_true[kept], sums[kept]), y_pred[kept]))
+            values.append(value_or_nan(entry, Truth(y_true[kept], sums[kept]), y_pred[kept]))
     return np.array(values)
 
 
@@ -112,9 +113,9 @@ def _from_rows(scored: Scored, resampler: core.Resampler, number: int) -> float:
         "sample_weight" in entry.parameters and entry.options.get("multi_class") != "ovo"
     )
     if takes_weights or truth.sample_weight is not None:
-        return _value(entry, truth._replace(sample_weight=weights), y_pred)
+        return value_or_nan(entry, truth._replace(sample_weight=weights), y_pred)
     counts = weights.astype(np.intp)
-    return _value(entry, Truth(_repeated(truth.y_true, counts)), _repeated(y_pred, counts))
+    return value_or_nan(entry, Truth(_repeated(truth.y_true, counts)), _repeated(y_pred, counts))
 
 
 def _repeated(column: Any, counts: Array) -> Any:
@@ -123,7 +124,7 @@ def _repeated(column: Any, counts: Array) -> Any:
     return np.repeat(column, counts, axis=0)
 
 
-def _value(entry: Entry, truth: Truth, y_pred: Any) -> float:
+def value_or_nan(entry: Entry, truth: Truth, y_pred: Any) -> float:
     """The metric has accepted all rows, so an error here is the resample's: it is empty, say."""
     with collecting_warnings() as warnings:
         try:

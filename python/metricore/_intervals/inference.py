@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from metricore._errors import InvalidParameterError, collecting_warnings
+from metricore._errors import collecting_warnings
 from metricore._inputs.arrays import Array
+from metricore._intervals.choice import METHODS, checked_settings, choose_method
 from metricore._intervals.means import Scored
-from metricore._intervals.methods import METHODS, Settings, Trial, choose_method
+from metricore._intervals.trial import Settings, Trial
 from metricore._intervals.verdicts import Verdict
 from metricore._study.study import Study, naming
 from metricore._study.values import score_study
@@ -36,18 +37,13 @@ class Inference:
     """
 
     def __init__(self, study: Study, settings: Settings, *, is_paired: bool) -> None:
-        if settings.method == "permutation" and not is_paired:
-            raise InvalidParameterError(
-                "method='permutation' swaps the terms of two models. Use it in compare, or pass "
-                "'auto'."
-            )
         refuse_negative(study.truth.sample_weight)
         self._study, self._settings, self._is_paired = study, settings, is_paired
         self._clusters = study.slices.arrange(study.cluster)
         # For each metric, the members of each model.
         self._members = list(zip(*map(self._members_of, study.models), strict=True))
         methods = [
-            choose_method(name, metric, list(itertools.chain(*models)), settings.method)
+            choose_method(name, metric, list(itertools.chain(*models)), settings.method, is_paired)
             for (name, metric), models in zip(study.metrics.items(), self._members, strict=True)
         ]
         self.methods: Array = np.array(methods)
@@ -59,7 +55,10 @@ class Inference:
             self._judge_slice(position)
         self._found = self._found[:, int(is_paired) :]
         ends = np.array([(verdict or Verdict())[:3] for verdict in self._found.flat])
-        self.low, self.high, self.p_values = ends.T.reshape(3, *self._found.shape)
+        low, high, self.p_values = ends.T.reshape(3, *self._found.shape)
+        least, most = np.transpose([metric.range for metric in study.metrics.values()])
+        limits = (least - most, most - least) if is_paired else (least, most)
+        self.low, self.high = np.clip(low, *limits), np.clip(high, *limits)
         self._write_notes()
 
     def _members_of(self, model: Any) -> list[list[Scored]]:
@@ -78,21 +77,19 @@ class Inference:
     def _judge_slice(self, position: int) -> None:
         study = self._study
         run, cut = study.slices.order[position], study.slices.cut
-        units: dict[bool, Units] = {}
+        units = None
         for index, metric in enumerate(study.metrics.values()):
             values = self.values[position, :, index].tolist()
-            by_group = study.cluster is None and metric.state == "grouped"
             for models in self._rounds(values):
-                if by_group not in units:
-                    units[by_group] = self._units(run, by_group)
+                units = units or self._units(run)
                 members = [
                     [Scored(m.entry, cut(m.truth, run), cut(m.y_pred, run)) for m in own]
                     for own in (self._members[index][model] for model in models)
                 ]
                 chosen = [values[model] for model in models]
-                trial = Trial(metric, members, chosen, units[by_group], self._settings)
+                trial = Trial(metric, members, chosen, units, self._settings)
                 with collecting_warnings():  # The values' own notes have them already.
-                    verdicts = list(METHODS[self.methods[index]](trial))
+                    verdicts = list(METHODS[self.methods[index]].judge(trial))
                 for model, verdict in zip(models[self._is_paired :], verdicts, strict=True):
                     self._found[position, model, index] = verdict
 
@@ -104,14 +101,13 @@ class Inference:
         elif len(defined) > 1 and defined[0] == 0:
             yield defined
 
-    def _units(self, run: int, by_group: bool) -> Units:
+    def _units(self, run: int) -> Units:
         study, slices = self._study, self._study.slices
         truth = slices.cut(slices.arrange(study.truth), run)
         rows = len(truth.y_true)
-        if by_group:
-            return Units(rows, truth.sample_weight, truth.group, "groups")
         if study.cluster is None:
-            return Units(rows, truth.sample_weight, None, "rows")
+            name = "rows" if truth.group is None else "groups"
+            return Units(rows, truth.sample_weight, truth.group, name)
         units = Units(rows, truth.sample_weight, slices.cut(self._clusters, run), "clusters")
         if units.numbering and 1 < units.numbering.size < _FEW_CLUSTERS:
             where = "Some slices have" if slices.keys else "There are"
@@ -125,12 +121,6 @@ class Inference:
         if {"bootstrap", "permutation"} & {*self.methods}:
             summary += f", from {resamples:,} resamples with seed {seed} where any are drawn"
         study.note(f"{summary}.")
-        by_row = [name for name, metric in study.metrics.items() if metric.state != "grouped"]
-        if study.truth.group is not None and study.cluster is None and by_row:
-            study.note(
-                f"For {', '.join(by_row)}, the rows of a group are taken as independent. If they "
-                "are not, pass that column as cluster too."
-            )
 
         for index, name in enumerate(study.metrics):
             results = self._found[:, :, index].size
@@ -158,7 +148,5 @@ class Inference:
 
 def values_with_intervals(study: Study, *settings: Any) -> tuple[Array, dict[str, Array]]:
     """For `evaluate`: the values, and the further columns. See `Settings` for the arguments."""
-    found = Inference(study, Settings.checked(*settings), is_paired=False)
-    ranges = [metric.range for metric in study.metrics.values()]
-    low, high = (np.clip(ends, *np.transpose(ranges)) for ends in (found.low, found.high))
-    return found.values, {"low": low, "high": high, "method": found.methods}
+    found = Inference(study, checked_settings(*settings), is_paired=False)
+    return found.values, {"low": found.low, "high": found.high, "method": found.methods}

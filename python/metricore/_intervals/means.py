@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._inputs import Numbers, as_numbers
+from metricore._inputs import Numbers, as_numbers, as_scores
 from metricore._inputs.arrays import Array
 from metricore._metricore import intervals as core
+from metricore._named.catalogue import look_up
 from metricore._named.decisions import BOTH_CLASSES
 from metricore._named.entry import Entry, Truth
 from metricore._named.families.ranking import GroupEvaluator
 from metricore._named.native import ErrorEvaluator
 from metricore._targets import Labels, as_classes, numbers_of, positions_in
-from metricore.stats._units import Units, UnitTally
+from metricore.stats._units import Numbering, Units, UnitTally, effective_size, shares_of
 
 
 class Scored(NamedTuple):
@@ -36,11 +38,43 @@ class Scored(NamedTuple):
         return all(value is BOTH_CLASSES for value in self.entry.options.values())
 
 
-class Mean(NamedTuple):
-    """A term and a weight for each independent unit."""
+@dataclass(frozen=True)
+class Mean:
+    """Terms with their weights, and the unit of each, unless each is a unit of its own."""
 
     terms: Array
     weights: Numbers | None
+    numbering: Numbering | None = None
+
+    def pooled(self) -> Mean:
+        """With one term for each unit."""
+        if self.numbering is None:
+            return self
+        return Mean(*core.pool_clusters(self.terms, self.weights, self.numbering))
+
+    @cached_property
+    def shares(self) -> Array | None:
+        return shares_of(self.weights)
+
+    def of(self, terms: Array) -> float:
+        """The mean of other terms, with the same weights."""
+        return float(terms.mean() if self.shares is None else (terms * self.shares).sum())
+
+    @cached_property
+    def value(self) -> float:
+        return self.of(self.terms)
+
+    @cached_property
+    def effective_size(self) -> float:
+        return effective_size(self.shares, len(self.terms))
+
+    def extreme_pulls(self) -> tuple[float, float]:
+        """How far one term at most lowers the mean, and raises it."""
+        if self.shares is None:
+            pulls = (np.array([self.terms.min(), self.terms.max()]) - self.value) / len(self.terms)
+        else:
+            pulls = (self.terms - self.value) * self.shares
+        return float(pulls.min()), float(pulls.max())
 
     @property
     def tally(self) -> UnitTally:
@@ -49,6 +83,15 @@ class Mean(NamedTuple):
 
 def is_mean(scored: Scored) -> bool:
     return issubclass(scored.entry.evaluator, GroupEvaluator) or _row_formula(scored) is not None
+
+
+def square_of(scored: Scored) -> Scored | None:
+    """The mean that the metric is the root of, if there is one."""
+    name = scored.entry.sampling.root_of
+    if name is None or not scored.is_one_column:
+        return None
+    square = scored._replace(entry=look_up(name).with_options(**scored.entry.options))
+    return square if is_mean(square) else None
 
 
 def mean_of(scored: Scored, units: Units) -> Mean:
@@ -68,9 +111,7 @@ def mean_of(scored: Scored, units: Units) -> Mean:
         formula = _row_formula(scored)
         assert formula is not None
         terms = formula(truth.y_true, y_pred)
-    if numbering is None:
-        return Mean(terms, weights)
-    return Mean(*core.pool_clusters(terms, weights, numbering))
+    return Mean(terms, weights, numbering)
 
 
 #: Those of `ErrorEvaluator`'s formulas that are a mean, and not its root.
@@ -84,26 +125,46 @@ _REGRESSION = {
 }
 _BINARY = {"log_loss": core.LOG_LOSS, "brier_score": core.BRIER, "hinge_loss": core.HINGE}
 _MULTICLASS = ("log_loss", "brier_score")
-_IS_HIT = {"accuracy": True, "zero_one_loss": False, "hamming_loss": False}
+_OF_LABELS = ("right", "wrong", "wrong_labels")
 
 
 def _row_formula(scored: Scored) -> Callable[[Any, Any], Array] | None:
     """From the truth and the predictions to a term per row. None for any option it cannot take."""
-    name, options = scored.entry.name, scored.entry.options
+    name, options = scored.entry.sampling.terms, scored.entry.options
     if "reduction" in scored.entry.parameters:
         return partial(_training_losses, scored.entry)
     if scored.entry.evaluator is ErrorEvaluator:
         kind, parameter = ErrorEvaluator.formula(scored.entry) or ("", 0)
         if kind in _REGRESSION:
             return partial(_regression_losses, _REGRESSION[kind], parameter)
-    if name in _IS_HIT and scored.is_plain:
+    if name in _OF_LABELS and scored.is_plain:
         return partial(_label_terms, name)
+    if _equals_accuracy(scored):
+        return partial(_label_terms, "right")
+    if name == "top_k" and scored.is_one_column and options.get("labels") is BOTH_CLASSES:
+        return partial(_binary_top_k_hits, options.get("k", 2))
     if name in _BINARY and scored.is_one_column and options.get("labels") is BOTH_CLASSES:
         return partial(_binary_losses, _BINARY[name]) if scored.is_plain else None
     has_class_columns = scored.truth.y_true.ndim == 1 and scored.y_pred.ndim == 2
     if name in _MULTICLASS and has_class_columns and list(options) == ["labels"]:
         return partial(_multiclass_losses, _BINARY[name], options["labels"])
+    if name == "top_k" and has_class_columns and "labels" in options:
+        return partial(_top_k_hits, options.get("k", 2), options["labels"])
     return None
+
+
+def is_proportion(scored: Scored) -> bool:
+    """Whether the metric is a mean of terms that are 0 or 1."""
+    sampling = scored.entry.sampling
+    if sampling.terms == "wrong_labels" and not scored.is_one_column:
+        return False
+    return _equals_accuracy(scored) or (sampling.is_proportion and is_mean(scored))
+
+
+def _equals_accuracy(scored: Scored) -> bool:
+    options, averages = scored.entry.options, scored.entry.sampling.accuracy_averages
+    has_all_classes = options.get("labels") is None
+    return scored.is_one_column and has_all_classes and options.get("average") in averages
 
 
 def _training_losses(entry: Entry, y_true: Any, y_pred: Any) -> Array:
@@ -132,6 +193,22 @@ def _multiclass_losses(formula: int, labels: Any, y_true: Any, matrix: Array) ->
     return total / 2 if matrix.shape[1] == 2 else total
 
 
+def _top_k_hits(k: int, labels: Any, y_true: Any, scores: Any) -> Array:
+    codes = Labels(y_true, "y_true").codes(as_classes(labels)).to_array()[:, None]
+    matrix = np.asarray(numbers_of(as_scores(scores, "y_pred")))
+    own = np.take_along_axis(matrix, codes, axis=1)
+    is_ahead = (matrix > own) | ((matrix == own) & (np.arange(matrix.shape[1]) > codes))
+    hits: Array = np.count_nonzero(is_ahead, axis=1) < k
+    return hits.astype(np.float64)
+
+
+def _binary_top_k_hits(k: int, marks: Numbers, y_pred: Any) -> Array:
+    scores = np.asarray(as_numbers(y_pred, "y_pred"))
+    border = 0.5 if scores.min() >= 0 and scores.max() <= 1 else 0
+    hits: Array = ((scores > border) == np.asarray(marks)) | (k > 1)
+    return hits.astype(np.float64)
+
+
 def _label_terms(name: str, y_true: Any, y_pred: Any) -> Array:
     if y_true.ndim == 1:
         true, predicted = Labels(y_true, "y_true"), Labels(y_pred, "y_pred")
@@ -139,6 +216,6 @@ def _label_terms(name: str, y_true: Any, y_pred: Any) -> Array:
         hits = as_true_code[predicted.codes().to_array()] == true.codes().to_array()
     else:
         cells = np.equal(numbers_of(y_true), numbers_of(y_pred))
-        hits = cells.mean(axis=1) if name == "hamming_loss" else cells.all(axis=1)
+        hits = cells.mean(axis=1) if name == "wrong_labels" else cells.all(axis=1)
     terms: Array = hits.astype(np.float64)
-    return terms if _IS_HIT[name] else 1 - terms
+    return terms if name == "right" else 1 - terms

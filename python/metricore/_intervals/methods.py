@@ -1,99 +1,91 @@
-"""The four methods, and which metrics each can serve."""
+"""The methods for means, and the bootstrap."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from metricore._errors import InvalidParameterError, check_choice, check_integer, check_real
-from metricore._intervals.bootstrap import Draws, is_swept, redraw, redraw_mean, swept_rows
-from metricore._intervals.means import Mean, Scored, is_mean, mean_of
-from metricore._intervals.verdicts import Question, Verdict
+from metricore._inputs.arrays import Array
+from metricore._intervals.bootstrap import redraw, redraw_mean
+from metricore._intervals.means import Mean, Scored, mean_of, square_of
+from metricore._intervals.trial import Trial
+from metricore._intervals.unseen import Pulls, pulls_of, size_of, unseen_terms
+from metricore._intervals.verdicts import NO_VARIANCE, Allowance, Verdict
 from metricore._metricore import intervals as core
-from metricore._named.entry import Entry
-from metricore._named.metric import Metric, SingleMetric
-from metricore.stats._delong import delong_df
-from metricore.stats._units import Units, UnitTally
+from metricore.stats._units import UnitTally
 
-_MOST_RESAMPLES = 10_000_000
-
-_Own = TypeVar("_Own")
+# Terms that span a smaller share of their mean differ by rounding alone.
+_LEAST_SPAN = 1e-13
 
 
-class Settings(NamedTuple):
-    confidence: float
-    method: str
-    resamples: int
-    seed: int
-
-    @classmethod
-    def checked(cls, confidence: Any, method: Any, resamples: Any, seed: Any) -> Settings:
-        check_choice("method", method, ("auto", *METHODS))
-        return cls(
-            check_real("confidence", confidence, 0, 1, "()"),
-            method,
-            check_integer("resamples", resamples, 2, _MOST_RESAMPLES),
-            check_integer("seed", seed, 0, 2**64 - 1),
-        )
-
-
-class Trial(NamedTuple):
-    """One metric on one slice: of a single model, or of further ones against the first."""
-
-    metric: Metric
-    #: For each model, the metric's members and its value.
-    models: Sequence[Sequence[Scored]]
-    values: Sequence[float]
-    units: Units
-    settings: Settings
-
-    def contrasts(self, of_model: Callable[[Any], _Own]) -> Iterator[tuple[int, _Own, _Own | None]]:
-        """For each verdict: its model, `of_model` of that, and the same of the baseline if any."""
-        first = of_model(self.models[0])
-        if len(self.models) == 1:
-            yield 0, first, None
-        for model in range(1, len(self.models)):
-            yield model, of_model(self.models[model]), first
-
-    def question(self, model: int, tally: UnitTally) -> Question:
-        value, baseline = self.values[model], self.values[0] if model else 0
-        magnitude = abs(value) + abs(baseline)
-        return Question(
-            value - baseline, magnitude, self.settings.confidence, tally, self.units.name
-        )
-
-    def mean(self, members: Sequence[Scored]) -> Mean:
-        return mean_of(members[0], self.units)
+def beta(trial: Trial) -> Iterator[Verdict]:
+    """Each end is a percentile of the mean, with one unseen term added on that side."""
+    square = square_of(trial.models[0][0])
+    scored = square or trial.models[0][0]
+    mean = mean_of(scored, trial.units)
+    pooled = mean.pooled()
+    variance, _ = core.spread_of_mean(pooled.terms, None, pooled.weights)
+    center = pooled.value
+    question = trial.question(0, pooled.tally)._replace(magnitude=abs(center))
+    if obstacle := question.obstacle_to(variance):
+        yield Verdict(obstacle=obstacle)
+        return
+    least, most = unseen_terms(mean, pooled, scored.entry, question.is_rounding(variance))
+    span, size = most - least, pooled.effective_size
+    if math.isinf(span) or span <= _LEAST_SPAN * abs(center):
+        yield Verdict(obstacle=NO_VARIANCE)
+        return
+    spread, tail = variance / span / span, trial.settings.tail
+    low = least + span * _lowest_share((center - least) / span, spread, size, tail)
+    high = most - span * _lowest_share((most - center) / span, spread, size, tail)
+    yield question.verdict(*(np.sqrt((low, high)) if square else (low, high)))
 
 
-def _delong(trial: Trial) -> Iterator[Verdict]:
-    clusters = trial.units.numbering
-    rows = [swept_rows(members[0]) for members in trial.models]
-    _, variances, of_differences, units = core.delong(rows, clusters)
-    factor = 4 if trial.models[0][0].entry.name == "gini" else 1
-    for model, variance in enumerate(of_differences or variances, 1 if of_differences else 0):
-        question = trial.question(model, trial.units.tally)._replace(
-            magnitude=1, of_whom=" of one class"
-        )
-        yield question.by_variance(factor * variance, delong_df(units, clusters is not None))
+def _lowest_share(mean: float, variance: float, size: float, tail: float) -> float:
+    """For terms from 0 to 1, and a further one of 0.
+
+    Under Dirichlet weights their mean is close to the beta distribution with the same two moments.
+    """
+    from scipy import special
+
+    if mean <= 0:
+        return 0
+    center = mean * size / (size + 1)
+    squares = size * size * variance + size * (mean - center) ** 2 + center**2
+    trials = center * (1 - center) * (size + 1) * (size + 2) / squares - 1
+    if trials <= 0:
+        return 0
+    return min(mean, float(special.betaincinv(trials * center, trials * (1 - center), tail)))
+
+
+def _means(trial: Trial) -> Iterator[tuple[int, Mean, Mean | None]]:
+    return trial.contrasts(lambda members: mean_of(members[0], trial.units).pooled())
 
 
 def _t_verdict(trial: Trial, model: int, own: Mean, baseline: Mean | None) -> Verdict:
     less = None if baseline is None else baseline.terms
     variance, units = core.spread_of_mean(own.terms, less, own.weights)
-    return trial.question(model, own.tally).by_variance(variance, units - 1)
+    question = trial.question(model, own.tally)
+    verdict = question.by_variance(variance, units - 1)
+    if less is None:
+        return verdict
+    differs = own.terms != less
+    if own.weights is not None:
+        differs &= np.asarray(own.weights) != 0
+    return question.held_to_sign_test(verdict, int(np.count_nonzero(differs)))
 
 
-def _t_test(trial: Trial) -> Iterator[Verdict]:
-    for contrast in trial.contrasts(trial.mean):
+def t_test(trial: Trial) -> Iterator[Verdict]:
+    for contrast in _means(trial):
         yield _t_verdict(trial, *contrast)
 
 
-def _permutation(trial: Trial) -> Iterator[Verdict]:
+def permutation(trial: Trial) -> Iterator[Verdict]:
     _, _, resamples, seed = trial.settings
-    for model, own, baseline in trial.contrasts(trial.mean):
+    for model, own, baseline in _means(trial):
         assert baseline is not None
         if (by_t := _t_verdict(trial, model, own, baseline)).obstacle:
             yield by_t
@@ -103,62 +95,46 @@ def _permutation(trial: Trial) -> Iterator[Verdict]:
         yield trial.question(model, tally).by_permutation(means)
 
 
-def _bootstrap(trial: Trial) -> Iterator[Verdict]:
+class _Resampled(NamedTuple):
+    values: Array
+    pulls: Pulls
+    tally: UnitTally
+
+
+def bootstrap(trial: Trial) -> Iterator[Verdict]:
     _, _, resamples, seed = trial.settings
+    is_paired, merge = len(trial.models) > 1, trial.metric.merge
+    sizes = [size_of(member, trial.units, is_paired) for member in trial.models[0]]
+    # The unseen unit is drawn like any other, from a seed of its own.
+    counts = core.Resampler(1, None, seed ^ 1).sum(None, None, False, 0, resamples)[:, 0]
 
-    def draw(members: Sequence[Scored]) -> Draws:
-        values, tallies = zip(
-            *(redraw(m, trial.units, resamples, seed) for m in members), strict=True
+    def draw(scored: Scored, rows: float, units: float) -> _Resampled:
+        values, tally = redraw(scored, trial.units, resamples, seed)
+        defined = values[~np.isnan(values)]
+        if not len(defined):
+            return _Resampled(values, Pulls(), tally)
+        value, error = float(np.median(defined)), float(defined.std())
+        pulls = pulls_of(scored, value, error, rows, is_paired)
+        if np.ptp(defined) == 0:  # Nothing shows that the rows of a cluster can differ.
+            pulls = Pulls(*(pull * (rows + 1) / (units + 1) for pull in pulls))
+        return _Resampled(values, pulls, tally)
+
+    def draw_all(members: Sequence[Scored]) -> _Resampled:
+        values, pulls, tallies = zip(
+            *(draw(m, *size) for m, size in zip(members, sizes, strict=True)), strict=True
         )
-        return Draws(
-            np.asarray(trial.metric.merge(values)), max(tallies, key=lambda t: t.top_share)
-        )
+        tally = max(tallies, key=lambda tally: tally.top_share)
+        return _Resampled(np.asarray(merge(values)), Pulls(*merge(np.array(pulls))), tally)
 
-    for model, own, baseline in trial.contrasts(draw):
-        values = own.values if baseline is None else own.values - baseline.values
-        yield trial.question(model, own.tally).by_bootstrap(values)
-
-
-Method: TypeAlias = Callable[[Trial], Iterator[Verdict]]
-
-METHODS: dict[str, Method] = {
-    "delong": _delong,
-    "t-test": _t_test,
-    "permutation": _permutation,
-    "bootstrap": _bootstrap,
-}
-
-
-def choose_method(name: str, metric: Metric, members: Sequence[Scored], asked: str) -> str:
-    """``members`` are those of all models. "auto" takes the first method that suits."""
-    for scored in members:
-        if reason := _why_none_suits(scored.entry):
-            raise InvalidParameterError(
-                f"{name} has no interval or test: {reason}. Leave it out, or evaluate it without "
-                "confidence."
-            )
-    suitable = ["bootstrap"]
-    if isinstance(metric, SingleMetric):
-        if metric.entry.name in ("roc_auc", "gini") and all(map(is_swept, members)):
-            suitable = ["delong", *suitable]
-        elif all(map(is_mean, members)):
-            suitable = ["t-test", "permutation", *suitable]
-    if asked not in ("auto", *suitable):
-        needs = (
-            "the whole AUC of two classes" if asked == "delong" else "a mean over rows or groups"
-        )
-        raise InvalidParameterError(
-            f"method={asked!r} is for {needs}, and cannot serve {name} here. Pass 'auto' or "
-            "'bootstrap'."
-        )
-    return suitable[0] if asked == "auto" else asked
-
-
-def _why_none_suits(entry: Entry) -> str:
-    if entry.name == "max_error":
-        return "no resample can exceed the largest error that was seen"
-    if entry.state == "whole-data":
-        return "a resample repeats points, and so makes its clusters look tighter"
-    if not entry.options.get("normalize", True) or entry.options.get("reduction") == "sum":
-        return "a total grows with the rows, so only the mean says something of the model"
-    return ""
+    runs_high = not is_paired and all(m.entry.sampling.runs_high for m in trial.models[0])
+    for model, (values, pulls, tally), baseline in trial.contrasts(draw_all):
+        question = trial.question(model, tally)
+        if baseline is not None:
+            values = values - baseline.values
+            pulls = Pulls(pulls.worst - baseline.pulls.best, pulls.best - baseline.pulls.worst)
+        size = min(tally.units, *(units for _, units in sizes))
+        allowance = Allowance(-min(pulls), max(pulls), counts, size, runs_high)
+        verdict = question._replace(allowance=allowance).by_bootstrap(values)
+        if is_paired:
+            verdict = question.held_to_sign_test(verdict, trial.differing_units(model))
+        yield verdict

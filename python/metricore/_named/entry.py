@@ -12,6 +12,7 @@ from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
 from metricore._inputs.precision import InFullPrecision
 from metricore._named.candidates import score_each
+from metricore._named.sampling import Sampling
 from metricore._table import Tally
 
 #: What ``y_true`` holds. Only classes have a positive one; points are the rows of a clustering.
@@ -124,6 +125,7 @@ class Entry(NamedTuple):
     evaluator: type[Evaluator] = Evaluator
     #: With this warning, the function's value only stands in for one that does not exist.
     undefined_warning: type[Warning] | None = UndefinedMetricWarning
+    sampling: Sampling = Sampling()
 
     @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:

@@ -58,7 +58,7 @@ class Study:
         self.truth, self.models, self.slices, self.cluster = truth, models, slices, cluster
         self.confidence: float | None = None
         if request.roles["group"] and all(m.state != "grouped" for m in self.metrics.values()):
-            self.note("group has no effect, since none of the metrics is computed within groups.")
+            self.note("group has no effect on the values: no metric is computed within groups.")
         self.planner, self._orders, self._names = Planner(truth), orders, names
 
     def members(self, model: Any) -> list[SingleMetric]:

@@ -7,9 +7,11 @@ from math import inf
 
 from metricore import _clustering as functions
 from metricore._named.entry import Entry
+from metricore._named.sampling import Sampling
 
 _entry = partial(Entry, higher_is_better=True, input="clusters")
 _agreement = partial(_entry, range=(0, 1), target="classes", state="bounded")
+_information = partial(_agreement, sampling=Sampling(runs_high=True))
 _geometry = partial(_entry, range=(0, inf), target="points", state="whole-data")
 
 ENTRIES = (
@@ -24,13 +26,13 @@ ENTRIES = (
     _agreement(
         "fowlkes_mallows_score", functions.fowlkes_mallows_score, "tp / sqrt((tp + fp) * (tp + fn))"
     ),
-    _agreement(
+    _information(
         "mutual_info_score",
         functions.mutual_info_score,
         "H_true + H_pred - H_joint",
         range=(0, inf),
     ),
-    _agreement(
+    _information(
         "normalized_mutual_info_score",
         functions.normalized_mutual_info_score,
         "2 * MI / (H_true + H_pred)",
@@ -43,9 +45,9 @@ ENTRIES = (
         range=(-inf, 1),
         aliases=("ami",),
     ),
-    _agreement("homogeneity_score", functions.homogeneity_score, "MI / H_true"),
-    _agreement("completeness_score", functions.completeness_score, "MI / H_pred"),
-    _agreement(
+    _information("homogeneity_score", functions.homogeneity_score, "MI / H_true"),
+    _information("completeness_score", functions.completeness_score, "MI / H_pred"),
+    _information(
         "v_measure_score", functions.v_measure_score, "(1 + beta) * MI / (H_true + beta * H_pred)"
     ),
     _geometry(

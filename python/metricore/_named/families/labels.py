@@ -12,6 +12,7 @@ from metricore._classification.inputs import SingleLabel, read_targets
 from metricore._errors import refuse_parameter
 from metricore._inputs import Coded, as_labels
 from metricore._named.entry import Entry, Evaluator, Truth
+from metricore._named.sampling import Sampling
 from metricore._named.scales import natural_scale
 from metricore._thresholds.rows import TwoClasses
 
@@ -82,39 +83,82 @@ _score = partial(
 _loss = partial(_score, higher_is_better=False)
 
 
-def _with_averages(name: str, function: Callable[..., Any], formula: str) -> Iterator[Entry]:
-    yield _score(name, function, formula)
+def _f1_from_jaccard(jaccard: float) -> float:
+    return 2 * jaccard / (1 + jaccard)
+
+
+_PRECISION = Sampling(share=("tp", ("tp", "fp")), accuracy_averages=("micro",))
+_RECALL = Sampling(share=("tp", ("tp", "fn")), accuracy_averages=("micro", "weighted"))
+_JACCARD = Sampling(share=("tp", ("tp", "fp", "fn")))
+_F1 = _JACCARD._replace(rescale=_f1_from_jaccard, accuracy_averages=("micro",))
+
+
+def _with_averages(
+    name: str, function: Callable[..., Any], formula: str, sampling: Sampling
+) -> Iterator[Entry]:
+    score = partial(_score, sampling=sampling)
+    yield score(name, function, formula)
     for average in ("macro", "micro", "weighted", "samples"):
-        yield _score(
+        yield score(
             f"{name}_{average}", function, f"{average}({name})", options={"average": average}
         )
 
 
 ENTRIES = (
-    _score("accuracy", functions.accuracy_score, "mean(y == p)"),
+    _score(
+        "accuracy",
+        functions.accuracy_score,
+        "mean(y == p)",
+        sampling=Sampling("right", is_proportion=True),
+    ),
     _score(
         "balanced_accuracy",
         functions.balanced_accuracy_score,
         "macro(tp / (tp + fn))",
         wider_ranges={"adjusted": (-1, 1)},
     ),
-    _loss("zero_one_loss", functions.zero_one_loss, "1 - accuracy"),
-    _loss("hamming_loss", functions.hamming_loss, "mean(y != p)"),
-    *_with_averages("precision", functions.precision_score, "tp / (tp + fp)"),
-    *_with_averages("recall", functions.recall_score, "tp / (tp + fn)"),
-    *_with_averages("f1", functions.f1_score, "2 * tp / (2 * tp + fp + fn)"),
-    *_with_averages("jaccard", functions.jaccard_score, "tp / (tp + fp + fn)"),
-    _score(
-        "fbeta", functions.fbeta_score, "(1 + beta^2) * tp / ((1 + beta^2) * tp + fp + beta^2 * fn)"
+    _loss(
+        "zero_one_loss",
+        functions.zero_one_loss,
+        "1 - accuracy",
+        sampling=Sampling("wrong", is_proportion=True),
     ),
-    _score("specificity", functions.specificity_score, "tn / (tn + fp)"),
+    _loss(
+        "hamming_loss",
+        functions.hamming_loss,
+        "mean(y != p)",
+        sampling=Sampling("wrong_labels", is_proportion=True),
+    ),
+    *_with_averages("precision", functions.precision_score, "tp / (tp + fp)", _PRECISION),
+    *_with_averages("recall", functions.recall_score, "tp / (tp + fn)", _RECALL),
+    *_with_averages("f1", functions.f1_score, "2 * tp / (2 * tp + fp + fn)", _F1),
+    *_with_averages("jaccard", functions.jaccard_score, "tp / (tp + fp + fn)", _JACCARD),
+    _score(
+        "fbeta",
+        functions.fbeta_score,
+        "(1 + beta^2) * tp / ((1 + beta^2) * tp + fp + beta^2 * fn)",
+        sampling=Sampling(accuracy_averages=("micro",)),
+    ),
+    _score(
+        "specificity",
+        functions.specificity_score,
+        "tn / (tn + fp)",
+        sampling=Sampling(share=("tn", ("tn", "fp"))),
+    ),
     _score(
         "negative_predictive_value",
         functions.negative_predictive_value,
         "tn / (tn + fn)",
         aliases=("npv",),
+        sampling=Sampling(share=("tn", ("tn", "fn"))),
     ),
-    _loss("false_positive_rate", functions.false_positive_rate, "fp / (tn + fp)", aliases=("fpr",)),
+    _loss(
+        "false_positive_rate",
+        functions.false_positive_rate,
+        "fp / (tn + fp)",
+        aliases=("fpr",),
+        sampling=Sampling(share=("fp", ("tn", "fp"))),
+    ),
     _score(
         "matthews_corrcoef",
         functions.matthews_corrcoef,

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from functools import partial
-from math import inf
+from math import inf, log
 from typing import Any
 
 from metricore import _probability as functions
 from metricore._named.entry import Entry
 from metricore._named.native import BinaryEvaluator
+from metricore._named.sampling import Sampling
 
 _entry = partial(Entry, target="classes", input="probabilities", state="bounded")
 _loss = partial(_entry, higher_is_better=False, range=(0, inf))
 _score = partial(_entry, higher_is_better=True, range=(-inf, 1))
 _ANY_COLUMNS: dict[str, Any] = {"takes_indicators": True, "takes_two_columns": True}
 _OF_SKLEARN = _ANY_COLUMNS | {"has_sklearns_precision": True}
+_BY_CLASS = Sampling(rests_on="classes")
 
 ENTRIES = (
     _loss(
@@ -23,6 +25,7 @@ ENTRIES = (
         "-mean(log(p_true))",
         aliases=("logloss",),
         evaluator=BinaryEvaluator,
+        sampling=Sampling("log_loss", border_loss=log(2)),
         **_OF_SKLEARN,
     ),
     _loss(
@@ -32,12 +35,14 @@ ENTRIES = (
         range=(0, 2),
         aliases=("brier",),
         evaluator=BinaryEvaluator,
+        sampling=Sampling("brier_score", border_loss=0.25),
         **_OF_SKLEARN,
     ),
     _loss(
         "normalized_entropy",
         functions.normalized_entropy,
         "log_loss / baseline(log_loss)",
+        sampling=_BY_CLASS,
         **_ANY_COLUMNS,
     ),
     _loss(
@@ -47,9 +52,17 @@ ENTRIES = (
         range=(0, 1),
         aliases=("ece",),
         ordered_with=("strategy", "quantile"),
+        sampling=Sampling(runs_high=True),
     ),
     # It is best at 1, so it has no direction.
-    _entry("calibration_ratio", functions.calibration_ratio, "sum(p) / sum(y)", None, (0, inf)),
+    _entry(
+        "calibration_ratio",
+        functions.calibration_ratio,
+        "sum(p) / sum(y)",
+        None,
+        (0, inf),
+        sampling=_BY_CLASS,
+    ),
     _score(
         "d2_log_loss_score",
         functions.d2_log_loss_score,
@@ -62,7 +75,13 @@ ENTRIES = (
         "1 - brier_score / baseline(brier_score)",
         **_OF_SKLEARN,
     ),
-    _loss("hinge_loss", functions.hinge_loss, "mean(max(0, 1 - margin))", input="raw_scores"),
+    _loss(
+        "hinge_loss",
+        functions.hinge_loss,
+        "mean(max(0, 1 - margin))",
+        input="raw_scores",
+        sampling=Sampling("hinge_loss", border_loss=1),
+    ),
     _score(
         "top_k_accuracy",
         functions.top_k_accuracy_score,
@@ -71,5 +90,6 @@ ENTRIES = (
         input="scores",
         cutoff="k",
         undefined_warning=None,
+        sampling=Sampling("top_k", is_proportion=True),
     ),
 )

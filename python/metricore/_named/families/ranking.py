@@ -9,6 +9,7 @@ from typing import Any
 
 from metricore._inputs.arrays import Array
 from metricore._named.entry import Entry, Evaluator, Truth
+from metricore._named.sampling import Sampling
 from metricore._ranking import binary, graded
 from metricore._ranking.group_auc import AucOutcome, GroupedLabels, group_auc_score
 from metricore._ranking.measure import Measure, Outcome, settle
@@ -79,7 +80,7 @@ ENTRIES = (
     _entry("mrr", binary.mean_reciprocal_rank, "max(hit / rank)"),
     _entry("precision", binary.precision, "sum(hit) / k", needs_cutoff=True),
     _entry("recall", binary.recall, "sum(hit) / R", needs_cutoff=True),
-    _entry("hit_rate", binary.hit_rate, "max(hit)"),
+    _entry("hit_rate", binary.hit_rate, "max(hit)", sampling=Sampling(is_proportion=True)),
     _entry("r_precision", binary.r_precision, "sum(hit * (rank <= R)) / min(R, k)"),
     _grouped(
         "group_auc",

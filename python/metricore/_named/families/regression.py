@@ -8,6 +8,7 @@ from math import inf
 from metricore import _regression as functions
 from metricore._named.entry import Entry
 from metricore._named.native import ErrorEvaluator
+from metricore._named.sampling import Sampling
 
 _entry = partial(Entry, target="numbers", input="values", state="bounded")
 _error = partial(_entry, higher_is_better=False, range=(0, inf))
@@ -17,7 +18,11 @@ _score = partial(_entry, higher_is_better=True, range=(-inf, 1))
 ENTRIES = (
     _mean("mean_squared_error", functions.mean_squared_error, "mean((y - p)^2)", aliases=("mse",)),
     _mean(
-        "root_mean_squared_error", functions.root_mean_squared_error, "sqrt(mse)", aliases=("rmse",)
+        "root_mean_squared_error",
+        functions.root_mean_squared_error,
+        "sqrt(mse)",
+        aliases=("rmse",),
+        sampling=Sampling(root_of="mse"),
     ),
     _mean(
         "mean_absolute_error", functions.mean_absolute_error, "mean(abs(y - p))", aliases=("mae",)
@@ -39,6 +44,7 @@ ENTRIES = (
         functions.root_mean_squared_log_error,
         "sqrt(msle)",
         aliases=("rmsle",),
+        sampling=Sampling(root_of="msle"),
     ),
     _error(
         "median_absolute_error",
@@ -46,7 +52,12 @@ ENTRIES = (
         "median(abs(y - p))",
         state="ordered",
     ),
-    _error("max_error", functions.max_error, "max(abs(y - p))"),
+    _error(
+        "max_error",
+        functions.max_error,
+        "max(abs(y - p))",
+        sampling=Sampling(obstacle="no resample can exceed the largest error that was seen"),
+    ),
     _mean(
         "mean_pinball_loss",
         functions.mean_pinball_loss,
