@@ -14,7 +14,6 @@ import pytest
 from dask.callbacks import Callback
 from dask.local import get_async, get_sync, synchronous_executor
 from dask.sizeof import sizeof
-from distributed import Client, LocalCluster
 from sklearn.metrics import roc_auc_score
 
 import metricore as mc
@@ -41,20 +40,6 @@ def _in_this_thread_by_default():
 @pytest.fixture(autouse=True)
 def _few_slices_have_states(monkeypatch):
     monkeypatch.setattr(evaluation, "STATEFUL_SLICES", 3)
-
-
-@pytest.fixture(scope="module")
-def client():
-    settings = {"n_workers": 2, "threads_per_worker": 1, "silence_logs": 50}
-    # Without a dashboard, the scheduler still serves its health checks there.
-    addresses = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
-    addresses["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        dask.config.set({"distributed.comm.timeouts.connect": "120s"}),
-        LocalCluster(**settings, **addresses) as cluster,
-        Client(cluster, set_as_default=False, timeout=120) as client,
-    ):
-        yield client
 
 
 def partitioned(frame, cuts):

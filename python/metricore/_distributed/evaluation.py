@@ -19,7 +19,7 @@ from metricore._batched.scoring import Found, Scoring, table_of
 from metricore._batched.states import STATEFUL_SLICES, Panels, SliceRows, SliceStates, states_of
 from metricore._batched.survey import Survey
 from metricore._distributed.graph import Graph, Node
-from metricore._distributed.partitions import PARTITION_SPAN, Partitions, locate
+from metricore._distributed.partitions import PARTITION_SPAN, Partitions, locate, schema_of
 from metricore._distributed.ranges import score_by_range
 from metricore._inputs.arrays import Array
 from metricore._streaming import rows as _rows
@@ -51,7 +51,7 @@ class _Read(NamedTuple):
 
 
 def evaluate_on_dask(data: Any, request: Request, notes: Iterable[str] = ()) -> Table:
-    partitions = Partitions(data, request)
+    partitions = Partitions(data, request.columns_of(schema_of(data)))
     with locating(locate, request, is_in_order=False):
         graph, tables = partitions.start()
         shared = graph.shared(request)

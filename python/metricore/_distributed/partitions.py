@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
-from metricore._distributed.alignment import aligned_blocks, blocks_of_frame, is_lazy
+from metricore._distributed.alignment import Blocks, aligned_blocks, is_lazy
 from metricore._distributed.graph import Graph, Node
+from metricore._inputs.dask_columns import joined
+from metricore._inputs.dask_plans import partitions_of, shuffles_behind
 from metricore._study.frames import is_a
-from metricore._study.request import Request
 
 # A row's number is that of its partition times this, plus its place in the partition.
 PARTITION_SPAN = 1 << 40
@@ -27,37 +27,70 @@ def locate(row: int) -> str:
     return f"row {place} of partition {partition}"
 
 
+def schema_of(data: Any) -> Any:
+    """A table with the same columns, in which to look up names without computing anything."""
+    if isinstance(data, Mapping):
+        return data
+    return sys.modules["pandas"].DataFrame(columns=data.columns)
+
+
 class Partitions:
-    def __init__(self, data: Any, request: Request) -> None:
+    """Tables of the named columns, in each of which a row's cells belong together."""
+
+    def __init__(self, data: Any, names: Iterable[Any]) -> None:
+        self._data, self._names = data, list(names)
+        self._blocks: Blocks
         if isinstance(data, Mapping):
-            self._columns = request.columns_of(data)
-            self._blocks = aligned_blocks(self._columns)
+            self._blocks = aligned_blocks({name: data[name] for name in self._names})
         else:
-            self._columns = data[list(request.columns_of(dict.fromkeys(data.columns, ())))]
-            self._blocks = {(): blocks_of_frame(self._columns)}
+            self._blocks = {(): partitions_of(data[self._names])}
 
     def start(self) -> tuple[Graph, list[Node]]:
         """A new graph, and in it a table for each partition."""
         graph = Graph([block for blocks in self._blocks.values() for block in blocks])
         keys = [[block.key for block in own] for own in zip(*self._blocks.values(), strict=True)]
-        if not isinstance(self._columns, Mapping):
+        if not isinstance(self._data, Mapping):
             return graph, [key for (key,) in keys]
         return graph, [graph.task(_table, own, names=list(self._blocks)) for own in keys]
 
-    def load(self) -> Any:
-        graph, tables = self.start()
-        parts = graph.compute(graph.task(list, tables))
-        if not isinstance(self._columns, Mapping):
-            return _joined(parts)
-        return {
-            name: _joined([part[name] for part in parts]) if is_lazy(column) else column
-            for name, column in self._columns.items()
-        }
+    def load(self) -> dict[Any, Any]:
+        return self._load(self._names)
 
     def nbytes(self) -> int:
         graph, tables = self.start()
         sizes = [graph.task(_size, table) for table in tables]
         return int(graph.compute(graph.task(sum, sizes)))
+
+    def one_at_a_time(self) -> Iterator[Any]:
+        """Each partition's table, in this process."""
+        self._persist_shuffles()
+        graph, tables = self.start()
+        return map(graph.compute, tables)
+
+    def column_by_column(self) -> Iterator[dict[Any, Any]]:
+        """Each column with all of its rows, as a table of its own."""
+        is_persisted = self._persist_shuffles()
+        for name in self._names:
+            yield self._load([name]) if is_persisted else Partitions(self._data, [name]).load()
+
+    def _persist_shuffles(self) -> bool:
+        """Parts of two runs of a shuffle do not fit together, so it runs once for all of them."""
+        import dask
+
+        is_shuffled = any(shuffles_behind(blocks[0]) for blocks in self._blocks.values())
+        if is_shuffled:
+            (self._blocks,) = dask.persist(self._blocks)
+        return is_shuffled
+
+    def _load(self, names: list[Any]) -> dict[Any, Any]:
+        graph, tables = self.start()
+        parts = graph.compute(graph.task(list, [graph.task(_take, t, names=names) for t in tables]))
+        # A column that is in memory stays in its own type.
+        own = self._data if isinstance(self._data, Mapping) else {}
+        return {
+            name: own[name] if name in own and not is_lazy(own[name]) else joined(blocks)
+            for name, blocks in zip(names, zip(*parts, strict=True), strict=True)
+        }
 
 
 def _table(blocks: list[Any], names: list[tuple[Any, ...]]) -> dict[Any, Any]:
@@ -67,15 +100,11 @@ def _table(blocks: list[Any], names: list[tuple[Any, ...]]) -> dict[Any, Any]:
     return table
 
 
+def _take(table: Any, names: list[Any]) -> list[Any]:
+    return [table[name] for name in names]
+
+
 def _size(table: Any) -> int:
     from dask.sizeof import sizeof
 
     return int(sizeof(table))
-
-
-def _joined(blocks: list[Any]) -> Any:
-    if is_a(blocks[0], "pandas", "Series", "DataFrame"):
-        from dask.dataframe.dispatch import concat
-
-        return concat(blocks, uniform=True)
-    return (np.ma if any(map(np.ma.isMaskedArray, blocks)) else np).concatenate(blocks)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from metricore._batched.files import column_kinds, explaining_missing
 from metricore._batched.places import locating
-from metricore._distributed.partitions import Partitions, is_on_dask
+from metricore._distributed.partitions import Partitions, is_on_dask, schema_of
 from metricore._evaluation.memory import limit_in_bytes, require_fit
 from metricore._streaming.spill import parse_memory_limit
 from metricore._study.request import Request
@@ -29,7 +29,7 @@ def whole_study(
     if source is None:
         parse_memory_limit(memory_limit)
         if is_on_dask(data):
-            partitions = Partitions(data, request)
+            partitions = Partitions(data, request.columns_of(schema_of(data)))
             require_fit(partitions.nbytes(), limit_in_bytes(memory_limit), subject)
             data = partitions.load()
         yield read_study(request, request.select(data))

@@ -1,4 +1,4 @@
-"""Getting at the data inside lists, NumPy, pandas, Arrow and DLPack containers.
+"""Getting at the data inside lists, NumPy, pandas, Arrow, DLPack and Dask containers.
 
 None of those libraries is imported here: an object of theirs means that it is loaded already.
 """
@@ -14,6 +14,7 @@ import numpy as np
 from metricore import _metricore
 from metricore._errors import InvalidParameterError
 from metricore._inputs.arrays import Array, Coded, Numbers, as_array, dtype_holding, refuse_missing
+from metricore._inputs.dask_columns import computed, is_dask_collection
 
 # DLPack's device types for ordinary memory, and for memory that CUDA or ROCm has pinned.
 _CPU = 1
@@ -45,7 +46,16 @@ def unwrap(values: Any, name: str) -> Numbers | Coded:
         return _from_arrow(values, name)
     if hasattr(values, "__dlpack__"):
         return _from_dlpack(values, name)
+    if is_dask_collection(values):
+        return unwrap(computed(values, name), name)
     return _from_sequence(values, name)
+
+
+def column_names(table: Any) -> list[Any] | None:
+    """Those of a pandas, polars, Arrow or Dask table, and None for anything else."""
+    if hasattr(table, "column_names"):
+        return list(table.column_names)
+    return list(table.columns) if hasattr(table, "columns") else None
 
 
 def _from_numpy(array: Array, name: str) -> Numbers:
@@ -68,6 +78,8 @@ def _from_sequence(values: Any, name: str) -> Numbers:
             f"{name} is of type {type(values).__name__}. Pass a list, an array or a column."
         )
     if isinstance(values, Sequence) and not isinstance(values, memoryview):
+        if array.ndim > 1 and values and is_dask_collection(values[0]):
+            return _from_sequence([np.asarray(unwrap(row, name)) for row in values], name)
         # NumPy drops the masks of rows, turns 1 or NaN among strings into text, and rounds huge
         # integers among floats.
         masked_arrays = sys.modules.get("numpy.ma")

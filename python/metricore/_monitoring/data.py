@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from metricore._distributed.partitions import Partitions, is_on_dask, schema_of
 from metricore._errors import InvalidParameterError
 from metricore._files import open_source
 from metricore._monitoring.columns import BadRow, Values, read_values
-from metricore._study.frames import Frame, is_a
+from metricore._study.frames import Frame
 
 if TYPE_CHECKING:
-    from metricore._files.source import Kinds
+    from metricore._files.source import Kinds, Source
 
 T = TypeVar("T")
 
@@ -35,10 +36,9 @@ class Batch:
 class Data:
     def __init__(self, data: Any) -> None:
         self.source = open_source(data)
-        self._is_dask = is_a(data, "dask.dataframe", "DataFrame")
+        self._is_dask = is_on_dask(data)
         self._table = data
-        # A Dask frame's empty twin has its columns, and computes nothing.
-        self._frame = Frame({} if self.source else data._meta if self._is_dask else data)
+        self._frame = Frame({} if self.source else schema_of(data) if self._is_dask else data)
         self.names: list[Any] = (self.source or self._frame).names
 
     @property
@@ -63,31 +63,20 @@ class Data:
 
     def for_each_column(self, kinds: Kinds, use: Callable[[str, Values], None]) -> None:
         """Each with all of its rows. Only a few are held at a time, or one if it is large."""
-        for names in self._loadings(list(kinds)):
-            batch = Batch(self._load(names, kinds), names)
-            for name in names:
+        for batch in self._whole_columns(kinds):
+            for name in batch.columns:
                 use(name, batch.values(name))
             del batch
 
-    def _loadings(self, names: list[str]) -> Iterator[list[str]]:
-        if not self.source:
-            yield from ([name] for name in names) if self._is_dask else [names]
-            return
-        together: list[str] = []
-        held = 0
-        for name in names:
-            size = self.source.estimated_bytes([name])
-            if together and held + size > LOADED_BYTES:
-                yield together
-                together, held = [], 0
-            together, held = [*together, name], held + size
-        if together:
-            yield together
-
-    def _load(self, names: list[str], kinds: Kinds) -> Any:
+    def _whole_columns(self, kinds: Kinds) -> Iterator[Batch]:
         if self.source:
-            return self.source.load(names, kinds=kinds)
-        return self._table[names].compute() if self._is_dask else self._table
+            for names in _loadings(self.source, list(kinds)):
+                yield Batch(self.source.load(names, kinds=kinds), names)
+        elif not self._is_dask:
+            yield Batch(self._table, kinds)
+        elif kinds:
+            for column in Partitions(self._table, kinds).column_by_column():
+                yield Batch(column, column)
 
     def fold(self, kinds: Kinds, start: Callable[[], T], add: Callable[[T, Batch], None]) -> T:
         """Adds every batch to a state from ``start``, which a second reading calls again."""
@@ -111,8 +100,21 @@ class Data:
         if self.source:
             return self.source.batches(kinds, kinds=kinds)
         if self._is_dask:
-            return (part.compute() for part in self._table[list(kinds)].to_delayed())
+            return Partitions(self._table, kinds).one_at_a_time()
         return [self._table]
+
+
+def _loadings(source: Source, names: list[str]) -> Iterator[list[str]]:
+    together: list[str] = []
+    held = 0
+    for name in names:
+        size = source.estimated_bytes([name])
+        if together and held + size > LOADED_BYTES:
+            yield together
+            together, held = [], 0
+        together, held = [*together, name], held + size
+    if together:
+        yield together
 
 
 def as_names(names: Any, role: str) -> list[Any]:

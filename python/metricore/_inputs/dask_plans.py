@@ -1,0 +1,133 @@
+"""What the shape of a Dask graph says about the order of its rows.
+
+A shuffle, as in a merge, gives rows in their order of arrival, so two runs of it pair the wrong
+rows. Tasks are known here only by what they depend on, and by the form of their keys: partition
+``i`` of a step has the key ``(step, i)``.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping
+from typing import Any, TypeAlias
+
+Step: TypeAlias = Hashable
+
+
+class Plan:
+    """A graph's steps, and how each uses the tasks of those before it."""
+
+    def __init__(self, graph: Mapping[Any, Any]) -> None:
+        from dask.core import get_dependencies
+
+        graph = dict(graph)
+        self._sizes = Counter(map(_step, graph))
+        self._inputs: dict[Step, set[Step]] = {step: set() for step in self._sizes}
+        # Pairs of a step and its input. In a gather, one task uses several of the input's. In a
+        # scatter, several use the same one. A barrier is a gather that is no partition itself.
+        self._gathers: set[tuple[Step, Step]] = set()
+        self._scatters: set[tuple[Step, Step]] = set()
+        self._barriers: set[Step] = set()
+        used: dict[Step, set[Any]] = defaultdict(set)
+        for key in graph:
+            step, needs = _step(key), get_dependencies(graph, key) - {key}
+            for source, count in Counter(map(_step, needs)).items():
+                self._inputs[step] |= {source} - {step}
+                if count > 1:
+                    self._gathers.add((step, source))
+                    if key in (step, (step,)):
+                        self._barriers.add(step)
+            self._scatters |= {(step, _step(need)) for need in needs & used[step]}
+            used[step] |= needs
+        self._users = Counter(source for inputs in self._inputs.values() for source in inputs)
+        self._row_steps, self._row_edges = self._follow_rows()
+
+    @property
+    def sources(self) -> set[Step]:
+        return {step for step, inputs in self._inputs.items() if not inputs}
+
+    @property
+    def row_sources(self) -> set[Step]:
+        return self.sources & self._row_steps
+
+    @property
+    def shuffles(self) -> frozenset[Step]:
+        """The steps that redistribute rows. To only split partitions or join them keeps order."""
+        if not self._gathers & self._row_edges:
+            return frozenset()
+        return frozenset(
+            step
+            for step, source in self._row_edges
+            if (step, source) in self._scatters or source in self._barriers
+        )
+
+    @property
+    def has_broadcast(self) -> bool:
+        """Whether all partitions use one source of a single task, such as a merge's small table."""
+        scattered = {source for _, source in self._scatters}
+        return any(self._sizes[step] == 1 for step in self.sources & scattered)
+
+    @property
+    def has_fork(self) -> bool:
+        """Whether two steps use the same one, other than a source of a single task."""
+        return any(
+            users > 1 and (self._inputs[step] or self._sizes[step] > 1)
+            for step, users in self._users.items()
+        )
+
+    def _follow_rows(self) -> tuple[set[Step], set[tuple[Step, Step]]]:
+        """From the result backwards. In ``x - x.mean()`` the rows come from ``x``, not the mean."""
+        waiting = [step for step in self._sizes if not self._users[step]]
+        steps, edges = set(waiting), set()
+        while waiting:
+            step = waiting.pop()
+            inputs = self._inputs[step]
+            sources = {source for source in inputs if self._sizes[source] > 1} or inputs
+            edges |= {(step, source) for source in sources}
+            waiting += sources - steps
+            steps |= sources
+        return steps, edges
+
+
+def origins(collection: Any) -> Mapping[Any, Any]:
+    """The graph of each frame or other source that ``collection`` is, or was made from.
+
+    An array's own operations keep each row in its place, and are layers on top of these.
+    """
+    from dask.highlevelgraph import HighLevelGraph
+
+    graph = collection.__dask_graph__()
+    if not isinstance(graph, HighLevelGraph):
+        return {None: graph}
+    return {name: graph.layers[name] for name, needs in graph.dependencies.items() if not needs}
+
+
+def shuffles_behind(collection: Any) -> set[frozenset[Step]]:
+    """Those of each origin that has any."""
+    return {Plan(graph).shuffles for graph in origins(collection).values()} - {frozenset()}
+
+
+def follows_partitioning(array: Any) -> bool:
+    """Whether the order of its rows may depend on how its frame was cut into partitions.
+
+    That is so after a merge with a small table, and Dask cuts the frame anew for each array.
+    """
+    return any(Plan(graph).has_broadcast for graph in origins(array).values())
+
+
+def partitions_of(frame: Any) -> list[Any]:
+    """A delayed object for each partition of a DataFrame or Series, with its rows intact.
+
+    The optimizer reads only the columns that are needed. But where two steps use the same one, it
+    may give each a copy with its own order or partitions. It is used where it cannot have done so.
+    """
+    if Plan(frame.__dask_graph__()).has_fork:
+        optimized = Plan(frame.optimize(fuse=False).__dask_graph__())
+        if len(optimized.row_sources) > 1 or optimized.shuffles:
+            return list(frame.to_delayed(optimize_graph=False))
+    return list(frame.to_delayed())
+
+
+def _step(key: Any) -> Step:
+    step: Step = key[0] if isinstance(key, tuple) else key
+    return step
