@@ -89,3 +89,97 @@ def test_empty_places_empty_users_and_weights():
 def test_bad_input(relevant, recommended, message):
     with pytest.raises(ValueError, match=message):
         evaluate_top_k(relevant, recommended, "ndcg@2")
+
+
+USERS = [f"user {number}" for number in range(50)]
+ORDERS = [np.random.default_rng(seed).permutation(50) for seed in range(3)]
+WEIGHTS = np.arange(1.0, 51)
+
+
+def by_user(container, values, order):
+    return container({USERS[at]: values[at] for at in order})
+
+
+def as_frame(lists):
+    return pd.DataFrame.from_dict(lists, orient="index")
+
+
+@pytest.mark.parametrize("keyed", [dict, pd.Series])
+@pytest.mark.parametrize("container", [dict, pd.Series, as_frame])
+@pytest.mark.parametrize("kind", [int, str])
+def test_inputs_that_name_their_users_are_paired_by_them(keyed, container, kind):
+    relevant = [list(map(kind, items)) for items in RELEVANT[:50]]
+    lists = [list(map(kind, items)) for items in LISTS[:50]]
+    arguments = by_user(keyed, relevant, ORDERS[0]), by_user(container, lists, ORDERS[1]), "ndcg@8"
+    each = [
+        reference.in_order("ndcg", [int(i in own) for i in shown], 8, judged=[1] * len(own))
+        for own, shown in zip(relevant, lists, strict=True)
+    ]
+    table = evaluate_top_k(*arguments, sample_weight=by_user(keyed, WEIGHTS, ORDERS[2]))
+    assert table["value"][0] == pytest.approx(np.average(each, weights=WEIGHTS))
+    rows = evaluate_top_k(*arguments, per_query=True).to_dicts()
+    assert {row["query"]: row["value"] for row in rows} == pytest.approx(
+        dict(zip(USERS, each, strict=True))
+    )
+
+
+@pytest.mark.parametrize("kind", [int, np.uint8, str])
+def test_users_on_one_side_only_need_a_choice(kind):
+    one, two = kind(1), kind(2)
+    arguments = {"a": [one], "b": [two]}, {"c": [one], "a": [one], "d": [two]}, "recall@1"
+    with pytest.raises(ValueError, match=r"3 of 4 users .* 'c' in recommended. Pass absent='skip'"):
+        evaluate_top_k(*arguments)
+    table = evaluate_top_k(*arguments, absent="skip")
+    assert table["value"][0] == 1
+    assert table.notes == ["3 users are on one side only, and were left out."]
+    assert evaluate_top_k(*arguments, absent="zero")["value"][0] == 1 / 4
+    assert evaluate_top_k(*arguments, absent="zero", empty="skip")["value"][0] == 1 / 2
+
+
+def series(index, name=None):
+    return pd.Series([[1], [2]], pd.Index(index, name=name))
+
+
+@pytest.mark.parametrize(
+    ("relevant", "recommended"),
+    [
+        (series(["b", "a"]), np.array([[1], [2]])),
+        (series(["b", "a"]), pd.Series([[1], [2]])),
+        (series([1, 0]), [[1], [2]]),
+        (series([7, 7]), series([7, 7])),
+        (series([1, 0], "user"), pd.Series([[2], [1]])),
+        (sparse.csr_array([[0, 1, 0], [0, 0, 1]]), series([0, 1], "user")),
+        (series([("a", 1), ("a", 2)]), {("a", 2): [2], ("a", 1): [1]}),
+    ],
+)
+def test_rows_with_one_possible_pairing_get_it(relevant, recommended):
+    assert evaluate_top_k(relevant, recommended, "mrr", per_query=True)["value"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("relevant", "recommended", "weights", "message"),
+    [
+        (series([1, 2]), series(["1", "2"]), None, "share no user"),
+        (series([1, 2]), pd.Series([[1], [2]]), None, "on one side only"),
+        (series(["a", "a"]), series(["a", "b"]), None, "relevant has the user 'a' 2 times"),
+        (series(["a", "b"]), series(["b", "a"]), [1, 2], "sample_weight names none"),
+        (series(["a", "b"]), series(["a", "b"]), {"a": 1}, "lacks the user 'b'"),
+        (series([1, 0], "user"), [[1], [2]], None, "users 0 to 1 in another order"),
+        (sparse.eye_array(2, 3), series([1, 0]), None, "sort recommended by user"),
+        ([[1], [2]], pl.DataFrame({"user_id": [2, 1], "a": [1, 2]}), None, "column 'user_id'"),
+        (pd.DataFrame({"a": [1, 2]}, ["a", "b"]), series(["b", "a"]), None, "relevant is a table"),
+        ({"a": [1, 1], "b": []}, series(["b", "a"]), None, "row 1.* in recommended's order"),
+    ],
+)
+def test_users_that_cannot_be_paired(relevant, recommended, weights, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate_top_k(relevant, recommended, "mrr", sample_weight=weights)
+
+
+def test_dask_series_are_paired_by_user():
+    dask = pytest.importorskip("dask")
+    frames = pytest.importorskip("dask.dataframe")
+    with dask.config.set({"dataframe.convert-string": False}):
+        relevant = frames.from_pandas(series([5, 3]), 2, sort=False)
+        recommended = frames.from_pandas(series([5, 3]), 2)
+        assert evaluate_top_k(relevant, recommended, "mrr")["value"][0] == 1

@@ -3,50 +3,61 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 import numpy as np
 
+from metricore._errors import check_choice
 from metricore._inputs import Coded, Numbers, as_labels, as_numbers, as_weights
 from metricore._inputs.arrays import Array
-from metricore._inputs.containers import unwrap
+from metricore._inputs.containers import column_names, unwrap
+from metricore._inputs.dask_columns import computed, is_dask_collection
 from metricore._inputs.sparse import as_rows
 from metricore._metricore import ranking as core
 from metricore._ranking.measure import Outcome
 from metricore._ranking_tables.chosen import Metrics, chosen_metrics, measures_of
 from metricore._ranking_tables.report import Report
+from metricore._ranking_tables.users import pair_users, without_keys
 from metricore._table import Table
 from metricore._targets import is_sparse
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+_USER_COLUMN = re.compile(r"(user|customer|query)[ _]?(id|idx)?|[uq]id", re.IGNORECASE)
+
+_ONE_SIDED = {"skip": "were left out", "zero": "have an empty list on the other"}
 
 
 def evaluate_top_k(
     relevant: Any,
-    recommended: ArrayLike,
+    recommended: Any,
     metrics: Metrics,
     *,
-    sample_weight: ArrayLike | None = None,
+    sample_weight: Any = None,
     per_query: bool = False,
+    absent: Literal["skip", "zero"] | None = None,
     **options: Any,
 ) -> Table:
     """Measures of each user's top items. Relevant items that are not among them count too.
 
+    Dicts by user, and pandas objects by their index, are paired by user. Others go by position.
+
     Parameters
     ----------
-    relevant : sparse matrix of shape (users, items), or a list with an entry for each user
+    relevant : sparse matrix of shape (users, items), or an entry for each user
         The grades; or each user's relevant ids, as a list, a set or a dict from ids to grades.
         The rows of a dense matrix are lists of ids too.
-    recommended : array-like of shape (users, places)
+    recommended : array-like of shape (users, places), or a dict of lists
         Item ids, best first: integers or strings. A negative integer is an empty place, and lists
         may differ in length.
     metrics : str, Metric or a list of them
         Such as "ndcg@10", "recall@20" and "hit_rate@5". No cut-off may exceed the places.
-    sample_weight : array-like of shape (users,), optional
+    sample_weight : array-like of shape (users,) or dict, optional
     per_query : bool
-        Give a row for each metric and user, with the user's position as ``query``.
+        Give a row for each metric and user, with the user's id or position as ``query``.
+    absent : {"skip", "zero"}, optional
+        For a user whom only one of the two has: leave them out, or give them an empty list in the
+        other. By default that is an error.
     **options
         Such as ``empty`` and ``divide_by``, for each metric that takes them.
 
@@ -56,13 +67,30 @@ def evaluate_top_k(
       metric  value  rows
     recall@2   0.75     4
          mrr   0.75     4
+    >>> mc.ranking.evaluate_top_k({"al": [7], "bo": [2]}, {"bo": [2, 9], "al": [3, 7]}, "mrr")
+    metric  value  rows
+       mrr   0.75     4
     """
     report = Report(per_query)
     chosen = chosen_metrics(metrics, options)
     measures = measures_of(chosen)
-    lists = _as_places(recommended)
+    check_choice("absent", absent, (None, *_ONE_SIDED))
+    inputs = {"relevant": relevant, "recommended": recommended, "sample_weight": sample_weight}
+    inputs = {n: computed(v, n) if is_dask_collection(v) else v for n, v in inputs.items()}
+    if column_names(inputs["relevant"]) is not None:
+        raise ValueError("relevant is a table. Pass one column, with a list of ids for each user.")
+    pairing = pair_users(inputs, absent)
+    relevant, recommended, sample_weight = map(without_keys, inputs.values())
+    lists, weights = _as_places(recommended), as_weights(sample_weight)
     if lists.ndim != 2:
         raise ValueError(f"recommended has shape {lists.shape}. Pass a row of ids for each user.")
+    if rows := pairing.rows:
+        entries = [*relevant, ()]
+        relevant = [entries[row] for row in rows["relevant"]]
+        lists = _take_lists(lists, np.array(rows["recommended"]))
+        weights = None if weights is None else np.asarray(weights)[rows["sample_weight"]]
+    if absent and pairing.one_sided:
+        report.note(f"{pairing.one_sided:,} users are on one side only, and {_ONE_SIDED[absent]}.")
     users, places = lists.shape
     for name, measure in zip(chosen, measures, strict=True):
         if (measure.k or 0) > places:
@@ -71,19 +99,30 @@ def evaluate_top_k(
                 "or pass longer lists."
             )
     read = _from_sparse if is_sparse(relevant) else _from_collections
-    starts, items, grades, ids = read(relevant, lists)
-    weights = as_weights(sample_weight)
     fields = [measure.for_core() for measure in measures]
-    results = core.evaluate_top_k(starts, items, grades, ids, weights, fields)
+    try:
+        results = core.evaluate_top_k(*read(relevant, lists), weights, fields)
+    except ValueError as error:
+        if not pairing.rows:
+            raise
+        raise ValueError(f"{error} Rows count the scored users in recommended's order.") from None
     shown_weights = np.ones(users) if weights is None else np.ravel(weights).astype(float)
     for name, measure, result in zip(chosen, measures, results, strict=True):
         outcome = Outcome(measure, *result)
-        report.add(name, outcome, range(users), np.full(users, places), shown_weights)
+        report.add(
+            name, outcome, pairing.users or range(users), np.full(users, places), shown_weights
+        )
     return report.table()
 
 
 def _as_places(recommended: Any) -> Numbers | Coded:
     """The ids as a matrix. Lists that are shorter than others end in empty places."""
+    for column in column_names(recommended) or ():
+        if isinstance(column, str) and _USER_COLUMN.fullmatch(column):
+            raise ValueError(
+                f"recommended has the column {column!r}, which would be read as items. Make it the "
+                "index of a pandas DataFrame, or leave it out."
+            )
     is_list = isinstance(recommended, list | tuple)
     rows: Any = recommended if is_list else unwrap(recommended, "recommended")
     if isinstance(rows, np.ndarray) and rows.ndim == 1:
@@ -99,6 +138,14 @@ def _as_places(recommended: Any) -> Numbers | Coded:
     places = np.full(is_filled.shape, -1)
     places[is_filled] = ids.codes if isinstance(ids, Coded) else _integer_ids(ids, "recommended")
     return Coded(places, ids.values) if isinstance(ids, Coded) else places
+
+
+def _take_lists(lists: Numbers | Coded, rows: Array) -> Numbers | Coded:
+    """The row -1 gives a list of empty places."""
+    ids = lists.codes if isinstance(lists, Coded) else _integer_ids(lists, "recommended")
+    places = np.asarray(ids)[rows].astype(np.int64)
+    places[rows < 0] = -1
+    return Coded(places, lists.values) if isinstance(lists, Coded) else places
 
 
 def _from_sparse(relevant: Any, lists: Numbers | Coded) -> tuple[Array, Numbers, Numbers, Numbers]:
@@ -119,7 +166,7 @@ def _from_collections(
     # The columns of Arrow and polars have their own types of list.
     convert = getattr(relevant, "to_pylist", None) or getattr(relevant, "to_list", None)
     users = convert() if convert else relevant
-    if not _is_collection(users) or isinstance(users, Mapping | set | frozenset):
+    if not _is_collection(users) or isinstance(users, set | frozenset):
         raise ValueError("relevant must be a sparse matrix, or a list in the order of the users.")
     if not all(map(_is_collection, {type(user): user for user in users}.values())):
         row = next(row for row, user in enumerate(users) if not _is_collection(user))
