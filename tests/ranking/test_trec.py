@@ -221,3 +221,30 @@ def test_members_of_enums_stand_for_their_values(document):
     member = enum.Enum("Document", {"FIRST": document}, type=type(document)).FIRST
     table = evaluate_trec({"q": {member: 1, "b": 1}}, {"q": {document: 2, "b": 1}}, "map")
     assert table["value"].tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("qrels", "run", "message"),
+    [
+        ({"051": {"a": 1}, "100": {"a": 1}}, {51: {"a": 1}, 100: {"a": 1}}, "query '051' .* '51'"),
+        ({"q": {"007": 1, "123": 1}}, {"q": {7: 2, 123: 1}}, "document '007' .* '7'"),
+        ({"q": {7: 1}}, {"q": {"7.0": 1}}, r"document '7' .* '7\.0'"),
+        ({"q": {"FT-1": 1, "FT-2": 1}}, {"q": {"ft-1": 2, "ft-2": 1}}, "document 'FT-1' .* 'ft-1'"),
+    ],
+)
+def test_ids_that_are_spelled_in_two_ways_are_refused(qrels, run, message):
+    with pytest.raises(ValueError, match=f"The qrels have the {message}"):
+        evaluate_trec(qrels, run, "map")
+
+
+def test_a_respelled_id_is_found_in_a_large_run():
+    qrels = {query: {f"{query:05}": 1} for query in range(1000)}
+    run = {query: dict.fromkeys(range(query, query + 100), 1.0) for query in qrels}
+    with pytest.raises(ValueError, match="spell them alike"):
+        evaluate_trec(qrels, run, "map")
+
+
+def test_ids_that_look_alike_may_be_distinct():
+    qrels = {"q": {"007": 1, "7": 0, "Red_meat": 1}}
+    run = {"q": {"7": 3, "007": 2, "Red_Meat": 1}}
+    assert evaluate_trec(qrels, run, "map")["value"].tolist() == [1 / 4]

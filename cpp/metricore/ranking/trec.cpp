@@ -1,8 +1,11 @@
 #include "metricore/ranking/trec.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "metricore/columns/checks.hpp"
+#include "metricore/ranking/spelling.hpp"
 #include "metricore/runtime/team.hpp"
 
 namespace metricore::ranking {
@@ -118,6 +121,36 @@ std::vector<Pairing> pair_queries(const Listing& qrels, const Listing& run) {
   return pairings;
 }
 
+/// Documents are checked in evenly spaced queries, since a program that respells one id does the
+/// same throughout. That covers small listings whole, and costs large ones next to nothing.
+void require_same_spelling(const Listing& qrels, const Listing& run,
+                           std::span<const Pairing> pairings) {
+  constexpr Count kCheckedEntries = 20'000;
+  std::vector<Pairing> shared;
+  std::ranges::copy_if(pairings, std::back_inserter(shared), [](const Pairing& pairing) {
+    return pairing.in_qrels != kNone && pairing.in_run != kNone;
+  });
+  if (shared.empty()) return;  // The caller refuses that.
+
+  SpellingCheck queries("query"), documents("document");
+  queries.compare(qrels.queries(), run.queries());
+  queries.finish();
+
+  std::vector<ListedDocument> entries;
+  const auto documents_of = [&](const Listing& listing, Count query) {
+    listing.read(query, entries);
+    std::vector<std::string_view> ids;
+    for (const ListedDocument& entry : entries) ids.push_back(entry.document);
+    return ids;
+  };
+  const Count step = 1 + (qrels.size() + run.size()) / kCheckedEntries;
+  for (Count at = 0; at < std::ssize(shared); at += step) {
+    const std::vector<std::string_view> judged = documents_of(qrels, shared[at].in_qrels);
+    documents.compare(judged, documents_of(run, shared[at].in_run));
+  }
+  documents.finish();
+}
+
 }  // namespace
 
 TrecResult evaluate_trec(const Listing& qrels, const Listing& run, TrecRules rules,
@@ -150,6 +183,7 @@ TrecResult evaluate_trec(const Listing& qrels, const Listing& run, TrecRules rul
     }
   });
   for (const Joiner& joiner : joiners) result.matches += joiner.matches();
+  require_same_spelling(qrels, run, pairings);
   result.measures = scoring.finish(nullptr);
   return result;
 }

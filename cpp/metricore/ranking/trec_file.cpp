@@ -84,6 +84,7 @@ TrecFile::TrecFile(std::string name, std::string_view text, TrecFormat format)
     poll_interrupt();
   }
   std::partial_sum(first_stretches_.begin(), first_stretches_.end(), first_stretches_.begin());
+  long_lines_.resize(queries().size());
   stretches_.resize(first_stretches_.back());
   std::vector<Count> next = first_stretches_;
   for (const std::vector<Stretch>& piece : pieces) {
@@ -134,7 +135,7 @@ void TrecFile::read(Count query, std::vector<ListedDocument>& entries) const {
       line = skip_to_field(line_end, stretch.end);
     }
   }
-  if (long_lines > 0) long_lines_ += long_lines;
+  if (long_lines > 0) long_lines_[query] = long_lines;
 }
 
 double TrecFile::parse_value(std::string_view field) const {

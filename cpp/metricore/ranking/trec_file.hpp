@@ -3,7 +3,7 @@
 // A qrels or run file. One pass finds the stretches of lines that belong to each query. They are
 // parsed only when that query is read, so nothing is stored for each line of a sorted file.
 
-#include <atomic>
+#include <numeric>
 
 #include "metricore/ranking/listing.hpp"
 
@@ -23,7 +23,7 @@ class TrecFile : public Listing {
   std::string place_of(Count query, const ListedDocument& entry) const override;
 
   /// Of the lines of a run read so far, how many go on after the tag.
-  Count long_lines() const { return long_lines_; }
+  Count long_lines() const { return std::reduce(long_lines_.begin(), long_lines_.end()); }
 
  private:
   struct Stretch {
@@ -41,9 +41,9 @@ class TrecFile : public Listing {
   std::string name_;
   std::string_view text_;
   TrecFormat format_;
-  std::vector<Stretch> stretches_;      // Query after query.
-  std::vector<Count> first_stretches_;  // Of each query, and then their number.
-  mutable std::atomic<Count> long_lines_ = 0;
+  std::vector<Stretch> stretches_;         // Query after query.
+  std::vector<Count> first_stretches_;     // Of each query, and then their number.
+  mutable std::vector<Count> long_lines_;  // By query, since one may be read again.
 };
 
 }  // namespace metricore::ranking

@@ -95,8 +95,7 @@ def evaluate_trec(
             )
         for note in _mismatches(matches, lacking, unjudged, absent):
             report.note(note, model)
-        if isinstance(ranked, core.TrecFile) and ranked.long_lines():
-            count = ranked.long_lines() // len(set(least_grades))
+        if isinstance(ranked, core.TrecFile) and (count := ranked.long_lines()):
             report.note(f"{count:,} of its lines go on after the tag. That was ignored.", model)
         ids = [query.decode(errors="backslashreplace") for query in queries] if per_query else []
         for at, name in enumerate(chosen):
