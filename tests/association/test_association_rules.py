@@ -240,3 +240,17 @@ def test_an_item_may_come_in_two_types():
     day = np.datetime64("2020-01-01")
     table = mc.association.pair_rules([[day, "a"], [day.item(), "a"]])
     assert table["support"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(("item", "known"), [("1", 1), ("Milk", "milk"), (" milk", "milk")])
+def test_an_item_of_a_rule_in_another_spelling_is_refused(item, known):
+    with pytest.raises(ValueError, match=f"the item {item!r} where baskets has {known!r}"):
+        mc.association.rule_metrics([[known, 5], [5]], [([item], [5])])
+
+
+def test_an_item_that_the_baskets_spell_in_two_ways_is_refused():
+    with pytest.raises(ValueError, match="both 7 and '7'"):
+        mc.association.pair_rules([[7, 8], ["7", 8]])
+    rows = {"order": [1, 1, 2], "sku": ["milk", "tea", " milk"]}
+    with pytest.raises(ValueError, match="both ' milk' and 'milk'"):
+        mc.association.pair_rules(rows, basket="order", item="sku")

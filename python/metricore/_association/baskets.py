@@ -14,7 +14,7 @@ from metricore import _metricore
 from metricore._errors import InvalidParameterError
 from metricore._inputs import Coded, Numbers, as_labels
 from metricore._inputs.arrays import Array, as_array
-from metricore._inputs.containers import unwrap
+from metricore._inputs.containers import column_names, unwrap
 from metricore._inputs.sparse import as_rows
 from metricore._metricore import association as _core
 from metricore._targets import Labels, is_sparse, numbers_of
@@ -78,10 +78,7 @@ def is_collection(kind: type) -> bool:
 
 
 def _column_names(table: Any) -> list[Any] | None:
-    if isinstance(table, Mapping):
-        return list(table)
-    names = getattr(table, "column_names", getattr(table, "columns", None))
-    return None if names is None else list(names)
+    return list(table) if isinstance(table, Mapping) else column_names(table)
 
 
 def _is_matrix(values: Any) -> bool:
@@ -105,7 +102,9 @@ def _from_table(table: Any, basket: Any, item: Any) -> Baskets:
     items = Labels(table[item], "item")
     ids = numbers_of(as_labels(table[basket], "basket"))
     starts, codes = _core.gather_baskets(ids, items.codes().to_array())
-    return Baskets(ItemLists(starts, codes, len(items.classes)), items.classes.tolist())
+    names = items.classes.tolist()
+    _require_one_spelling(names)
+    return Baskets(ItemLists(starts, codes, len(names)), names)
 
 
 def _from_matrix(given: Any, columns: list[Any] | None) -> Baskets:
@@ -179,7 +178,22 @@ def _from_lists(given: Any) -> Baskets:
         raise ValueError(f"baskets has a missing item at row {row}. Remove it from the basket.")
     if set(names) <= {0, 1} and len(encoded.items) > 0:
         _refuse_nested_matrix(lists)
+    _require_one_spelling(names)
     return Baskets(encoded, names)
+
+
+def _require_one_spelling(names: list[Any]) -> None:
+    """As two items, 7 and "7", or "milk" and " milk", would each get a part of the support."""
+    if set(map(type, names)) <= {int}:
+        return
+    first_of: dict[str, Any] = {}
+    for name in names:
+        text = str(name).strip() if isinstance(name, str | int | float) else None
+        if text and (first := first_of.setdefault(text, name)) is not name:
+            raise ValueError(
+                f"baskets has both {first!r} and {name!r} as items. Strip the spaces, and use one "
+                "type for all ids."
+            )
 
 
 def _refuse_nested_matrix(lists: Sequence[Collection[Any]]) -> None:

@@ -64,10 +64,22 @@ def rule_metrics(baskets: Any, rules: Any, *, basket: Any = None, item: Any = No
     counts, unknown = _count(data, list(number_of))
     notes = []
     if unknown:
+        _refuse_misspelled(unknown, data.names)
         notes = [f"No basket has these items of the rules: {reprlib.repr(unknown)}."]
         warn(f"{notes[0]} Their support is 0. Check their spelling and their type.")
     by_rule = counts[np.array(numbers, np.intp).reshape(-1, 3).T]
     return rule_table(antecedents, consequents, by_rule, data.size, notes)
+
+
+def _refuse_misspelled(unknown: list[Any], known: Sequence[Any]) -> None:
+    """An item that is there in another type or letter case does not have a support of 0."""
+    wanted = {str(item).strip().casefold(): item for item in unknown}
+    for name in known:
+        if (text := str(name).strip().casefold()) in wanted:
+            raise ValueError(
+                f"rules has the item {wanted[text]!r} where baskets has {name!r}. Spell them "
+                "alike, in one type."
+            )
 
 
 def _read_rules(rules: Any) -> tuple[list[_Side], list[_Side]]:
