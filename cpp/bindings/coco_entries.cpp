@@ -46,11 +46,12 @@ class CocoEntry {
       refuse_field(name, message("The ground truth has no such ", kind, " among ",
                                  excerpt(py::list(codes)), ". Add it, or correct the entry."));
     }
+    if (PyUnicode_Check(found)) refuse_field(name, py::handle(found).cast<std::string>());
     return static_cast<detection::Code>(PyLong_AsLong(found));
   }
 
-  Box box(const py::str& name) const {
-    constexpr std::string_view expected = "It must be four numbers: left, top, width, height.";
+  Box box(const py::str& name, detection::BoxLayout layout) const {
+    constexpr std::string_view expected = "It must be four numbers.";
     const py::object value = get(name);
     if (!PySequence_Check(value.ptr()) || PySequence_Size(value.ptr()) != 4) {
       refuse_field(name, expected);
@@ -61,9 +62,9 @@ class CocoEntry {
       if (!item) refuse_field(name, expected);
       numbers[at] = number(name, item, expected);
     }
-    Box checked = detection::checked_box(numbers, {}, place_);
+    Box checked = detection::checked_box(numbers, {layout}, place_);
     // As pycocotools rounds it, which decides an overlap that is right at a threshold.
-    checked.area = numbers[2] * numbers[3];
+    if (layout != detection::BoxLayout::xyxy) checked.area = numbers[2] * numbers[3];
     return checked;
   }
 
@@ -86,8 +87,8 @@ class CocoEntry {
 /// Fills in what truths and detections share, and leaves the rest to `read_more(entry)`.
 template <class ReadMore>
 void read_coco_entries(const py::iterable& batches, const py::dict& images, const py::dict& classes,
-                       std::string_view name, detection::LabelledBoxes& table,
-                       const ReadMore& read_more) {
+                       detection::BoxLayout layout, std::string_view name,
+                       detection::LabelledBoxes& table, const ReadMore& read_more) {
   const py::str image_id = coco_field_name("image_id"), bbox = coco_field_name("bbox"),
                 category_id = coco_field_name("category_id");
   for (const py::handle batch : batches) {
@@ -95,7 +96,7 @@ void read_coco_entries(const py::iterable& batches, const py::dict& images, cons
       const CocoEntry entry(fields, {name, table.size()});
       table.images.push_back(entry.code(image_id, images, "image"));
       table.classes.push_back(entry.code(category_id, classes, "category"));
-      table.boxes.push_back(entry.box(bbox));
+      table.boxes.push_back(entry.box(bbox, layout));
       read_more(entry);
       if (table.size() % kBlockRows == 0 && PyErr_CheckSignals()) throw py::error_already_set();
     }
@@ -111,7 +112,8 @@ detection::Truths coco_truths_from(py::iterable batches, py::dict images, py::di
   const py::str area = coco_field_name("area"), iscrowd = coco_field_name("iscrowd");
   detection::Truths truths;
   read_coco_entries(
-      batches, images, classes, "the annotations", truths, [&](const CocoEntry& entry) {
+      batches, images, classes, detection::BoxLayout::xywh, "the annotations", truths,
+      [&](const CocoEntry& entry) {
         const py::object given_area = entry.find(area), given_flag = entry.find(iscrowd);
         const double size =
             given_area ? entry.number(area, given_area, area_rule) : truths.boxes.back().area;
@@ -125,15 +127,17 @@ detection::Truths coco_truths_from(py::iterable batches, py::dict images, py::di
 }
 
 detection::Detections coco_detections_from(py::iterable batches, Count at_most, py::dict images,
-                                           py::dict classes) {
+                                           py::dict classes, int layout) {
   const py::str score = coco_field_name("score");
   detection::Detections found;
   found.images.reserve(at_most), found.classes.reserve(at_most);
   found.boxes.reserve(at_most), found.scores.reserve(at_most);
-  read_coco_entries(batches, images, classes, "detections", found, [&](const CocoEntry& entry) {
-    const double value = entry.number(score, entry.get(score), "It must be a number.");
-    found.scores.push_back(detection::checked_score(value, entry.place()));
-  });
+  read_coco_entries(batches, images, classes, detection::BoxLayout{layout}, "detections", found,
+                    [&](const CocoEntry& entry) {
+                      const double value =
+                          entry.number(score, entry.get(score), "It must be a number.");
+                      found.scores.push_back(detection::checked_score(value, entry.place()));
+                    });
   return found;
 }
 

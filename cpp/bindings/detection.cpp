@@ -2,17 +2,19 @@
 #include "metricore/columns/private_copy.hpp"
 #include "metricore/detection/boxes.hpp"
 #include "metricore/detection/evaluation.hpp"
+#include "metricore/detection/misreadings.hpp"
 
 namespace metricore::bindings {
 namespace {
 
-/// The four columns of a table's boxes, and whether they are corners and inclusive pixels.
-using BoxColumns = std::tuple<std::array<py::object, 4>, bool, bool>;
+/// The four columns of a table's boxes, their layout, and whether pixels are inclusive.
+using BoxColumns = std::tuple<std::array<py::object, 4>, int, bool>;
 
 std::vector<Box> boxes_from(const BoxColumns& boxes, std::string_view name) {
   const auto view = [&](int at) { return column_from(std::get<0>(boxes)[at], name); };
   const std::array columns = {view(0), view(1), view(2), view(3)};
-  const detection::BoxFormat format = {std::get<1>(boxes), std::get<2>(boxes)};
+  const detection::BoxFormat format = {detection::BoxLayout{std::get<1>(boxes)},
+                                       std::get<2>(boxes)};
   return without_gil([&] { return detection::read_boxes(columns, format, name); });
 }
 
@@ -33,12 +35,11 @@ detection::LabelledBoxes labelled_boxes_from(py::handle images, py::handle class
 }
 
 detection::Truths truth_table_from(py::handle images, py::handle classes, const BoxColumns& boxes,
-                                   py::handle difficult) {
-  using detection::TruthKind;
+                                   py::handle kinds) {
   detection::Truths truths = {labelled_boxes_from(images, classes, boxes, "truth"), {}, {}};
   for (const Box& box : truths.boxes) truths.areas.push_back(box.area);
-  for (const auto flag : value_per_box<std::uint8_t>(difficult, truths.size(), "truth")) {
-    truths.kinds.push_back(flag ? TruthKind::difficult : TruthKind::plain);
+  for (const auto kind : value_per_box<std::uint8_t>(kinds, truths.size(), "truth")) {
+    truths.kinds.push_back(detection::TruthKind{kind});
   }
   return truths;
 }
@@ -68,6 +69,7 @@ py::tuple evaluate_detections(const detection::Truths& truths, const detection::
                               const std::vector<std::array<double, 2>>& area_ranges,
                               std::vector<Count> limits, int matching, int interpolation,
                               bool ties_by_image) {
+  detection::require_same_units(truths.boxes, found.boxes);
   const std::array shape = {classes, std::ssize(area_ranges), std::ssize(thresholds),
                             std::ssize(limits)};
   detection::Protocol protocol = {std::move(thresholds),
@@ -97,6 +99,10 @@ void register_detection(py::module_ module) {
       .def_static("from_coco", coco_detections_from)
       .def("__len__", [](const detection::Detections& found) { return found.size(); });
   module.def("overlaps", overlaps_of_boxes);
+  module.def("look_like_corners",
+             [](const detection::Truths& truths, const detection::Detections& found) {
+               return detection::look_like_corners(truths.boxes, found.boxes);
+             });
   module.def("evaluate", evaluate_detections);
 }
 

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("simd_level")
 
 @pytest.mark.parametrize("inclusive_pixels", [False, True])
 @pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float16, np.float32, np.float64])
-def test_overlaps_are_exact_in_both_formats(dtype, inclusive_pixels):
+def test_overlaps_are_exact_in_each_format(dtype, inclusive_pixels):
     rng = np.random.default_rng(0)
     for others in (0, 1, 7, 8, 9, 17):
         first, second = rng.integers(0, 100, (3, 4)), rng.integers(0, 100, (others, 4))
@@ -19,7 +19,8 @@ def test_overlaps_are_exact_in_both_formats(dtype, inclusive_pixels):
         ]
         sizes = [boxes.astype(dtype) for boxes in (first, second)]
         corners = [np.c_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:]] for boxes in sizes]
-        for box_format, boxes in (("xywh", sizes), ("xyxy", corners)):
+        centres = [np.c_[boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:]] for boxes in sizes]
+        for box_format, boxes in (("xywh", sizes), ("xyxy", corners), ("cxcywh", centres)):
             options = {"box_format": box_format, "inclusive_pixels": inclusive_pixels}
             assert mc.detection.iou(*boxes, **options).tolist() == expected
 
@@ -48,7 +49,8 @@ def test_no_boxes_give_no_rows():
         ([0, 0, 1e200, 1], "xywh", "Entry 1 of other_boxes .* beyond 1e150"),
         ([0, 0, np.inf, 1], "xywh", "Entry 1 of other_boxes .* inf"),
         ([0, 0, 1], "xywh", "unequal length"),
-        ([0, 0, 1, 1], "cxcywh", "box_format"),
+        ([0, 0, 1, -1], "cxcywh", "negative size.* the centre"),
+        ([0, 0, 1, 1], "yxyx", "box_format"),
     ],
 )
 def test_a_bad_box_is_named(box, box_format, message):

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "metricore/columns/checks.hpp"
+#include "metricore/detection/misreadings.hpp"
 #include "metricore/kernels/key_bins.hpp"
 #include "metricore/runtime/simd_level.hpp"
 #include "metricore/runtime/team.hpp"
@@ -14,6 +15,9 @@ namespace {
 constexpr double kLargestCoordinate = 1e150;
 constexpr Count kFields = 6;
 constexpr Count kPairsPerTask = 1 << 16;
+constexpr std::string_view kLayoutAdvice[] = {"Give it as left, top, width, height.",
+                                              "Give it as left, top, right, bottom.",
+                                              "Give it as the centre's x and y, width, height."};
 
 [[noreturn]] void refuse_box(const std::array<double, 4>& numbers, EntryPlace entry,
                              std::string_view fault, std::string_view advice) {
@@ -30,12 +34,12 @@ Box checked_box(const std::array<double, 4>& numbers, BoxFormat format, EntryPla
                "Remove it or correct it.");
   }
   auto [left, top, right, bottom] = numbers;
-  if (format.has_corners ? right < left || bottom < top : right < 0 || bottom < 0) {
-    refuse_box(numbers, entry, "a negative size",
-               format.has_corners ? "Give it as left, top, right, bottom."
-                                  : "Give it as left, top, width, height.");
+  const bool has_corners = format.layout == BoxLayout::xyxy;
+  if (has_corners ? right < left || bottom < top : right < 0 || bottom < 0) {
+    refuse_box(numbers, entry, "a negative size", kLayoutAdvice[static_cast<int>(format.layout)]);
   }
-  if (!format.has_corners) right += left, bottom += top;
+  if (format.layout == BoxLayout::cxcywh) left -= right / 2, top -= bottom / 2;
+  if (!has_corners) right += left, bottom += top;
   if (format.inclusive_pixels) right += 1, bottom += 1;
   // From the corners, as intersections are, so that a box overlaps itself by exactly 1.
   return {left, top, right, bottom, (right - left) * (bottom - top)};
@@ -69,6 +73,11 @@ std::vector<Box> read_boxes(std::span<const Column, 4> columns, BoxFormat format
           boxes[begin + row] = checked_box(numbers, format, {table, begin + row});
         }
       });
+  // The edges have 1 added, and a detector's may lie a little outside the image.
+  if (format.inclusive_pixels && are_normalized(boxes, 2.25)) {
+    refuse("inclusive_pixels adds 1 to each width and height, and ", table,
+           " is normalized, from 0 to 1. Leave it out, or pass pixels.");
+  }
   return boxes;
 }
 

@@ -11,9 +11,15 @@
 
 namespace metricore::detection {
 
+enum class BoxLayout {
+  xywh,    // Left, top, width, height.
+  xyxy,    // Left, top, right, bottom.
+  cxcywh,  // The centre's x and y, width, height.
+};
+
 /// How four numbers describe a box.
 struct BoxFormat {
-  bool has_corners = false;       // Left, top, right, bottom, and not left, top, width, height.
+  BoxLayout layout = BoxLayout::xywh;
   bool inclusive_pixels = false;  // VOC's: the right and bottom edges name the box's last pixels.
 };
 

@@ -65,6 +65,8 @@ Examples:
     metavar="COUNT...",
     help="Of one class in one image. By default 1 10 100. A single one takes the place of 100.",
 )
+@choice("--box-format", ("xywh", "xyxy", "cxcywh"), "Of the detections. By default xywh.")
+@choice("--match-by", ("name", "id"), "For detections that name their ids. By default name.")
 @shared.reporting
 def coco(ground_truth: str, detections: str, per_class: bool, **options: Any) -> int:
     """Score boxes by the rules of COCO.

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from metricore._detection.formats import BOX_FORMATS, find_boxes, usual_box_columns
 from metricore._errors import check_choice, check_flag
 from metricore._inputs import Numbers, as_numbers
 from metricore._inputs.arrays import Array
-from metricore._inputs.containers import unwrap
+from metricore._inputs.containers import column_names, unwrap
 from metricore._metricore import detection as _core
 
 
@@ -18,13 +19,13 @@ class Boxes(NamedTuple):
     """As the core takes them."""
 
     columns: Sequence[Numbers]
-    has_corners: bool
+    layout: int
     inclusive_pixels: bool
 
 
-def as_boxes(columns: Sequence[Numbers], box_format: str | None, inclusive_pixels: bool) -> Boxes:
-    check_choice("box_format", box_format, ("xywh", "xyxy"))
-    return Boxes(columns, box_format == "xyxy", check_flag("inclusive_pixels", inclusive_pixels))
+def as_boxes(columns: Sequence[Numbers], box_format: str, inclusive_pixels: bool) -> Boxes:
+    is_inclusive = check_flag("inclusive_pixels", inclusive_pixels)
+    return Boxes(columns, BOX_FORMATS.index(box_format), is_inclusive)
 
 
 def as_box_array(values: Any, name: str) -> Array:
@@ -45,7 +46,7 @@ def columns_of(boxes: Array) -> list[Numbers]:
 
 
 def iou(
-    boxes: Any, other_boxes: Any, *, box_format: str = "xywh", inclusive_pixels: bool = False
+    boxes: Any, other_boxes: Any, *, box_format: str | None = None, inclusive_pixels: bool = False
 ) -> Any:
     """The intersection over union of each of ``boxes`` with each of ``other_boxes``.
 
@@ -54,8 +55,9 @@ def iou(
     Parameters
     ----------
     boxes, other_boxes : array-like of shape (n, 4) and (m, 4), or (4,) for one box
-    box_format : {"xywh", "xyxy"}
-        Left, top, width and height; or left, top, right and bottom.
+    box_format : {"xywh", "xyxy", "cxcywh"}, optional
+        Left, top, width and height; left, top, right and bottom; or the centre's x and y, width
+        and height. By default "xywh", but a table's column names count as in `average_precision`.
     inclusive_pixels : bool
         Adds 1 to each width and height, as PASCAL VOC does.
 
@@ -71,9 +73,19 @@ def iou(
     >>> mc.detection.iou([[0, 0, 4, 4]], [[0, 0, 2, 4], [5, 5, 6, 6]], box_format="xyxy")
     array([[0.5, 0. ]])
     """
-    first, second = as_box_array(boxes, "boxes"), as_box_array(other_boxes, "other_boxes")
+    check_choice("box_format", box_format, (None, *BOX_FORMATS))
+    first, first_format = _read(boxes, "boxes", box_format)
+    second, second_format = _read(other_boxes, "other_boxes", box_format)
     overlaps = _core.overlaps(
-        as_boxes(columns_of(first), box_format, inclusive_pixels),
-        as_boxes(columns_of(second), box_format, inclusive_pixels),
+        as_boxes(columns_of(first), first_format, inclusive_pixels),
+        as_boxes(columns_of(second), second_format, inclusive_pixels),
     ).reshape(first.shape[:-1] + second.shape[:-1])
     return overlaps if overlaps.ndim else float(overlaps)
+
+
+def _read(values: Any, name: str, box_format: str | None) -> tuple[Array, str]:
+    columns = column_names(values) or []
+    if len(columns) != 4 or not usual_box_columns(columns):
+        return as_box_array(values, name), box_format or "xywh"
+    names, box_format = find_boxes(columns, name, None, box_format)
+    return as_box_array(values, name)[:, [columns.index(each) for each in names]], box_format

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from metricore._detection.coco_inputs import read_detections, read_ground_truth
+from metricore._detection.formats import BOX_FORMATS
 from metricore._detection.protocol import (
     MOST_TRIALS,
     ClassResults,
@@ -17,8 +18,9 @@ from metricore._detection.protocol import (
     defined_mean,
     notes_on_absent_classes,
 )
-from metricore._errors import check_integer, check_real, refuse_parameter
+from metricore._errors import check_choice, check_integer, check_real, refuse_parameter
 from metricore._inputs.arrays import Array
+from metricore._metricore import detection as _core
 from metricore._table import Table
 
 # Made as COCO makes them, since an overlap can fall on a threshold to the last bit.
@@ -65,6 +67,8 @@ def evaluate_coco(
     *,
     max_detections: int | Sequence[int] = (1, 10, 100),
     area_ranges: Mapping[str, tuple[float, float]] | None = None,
+    box_format: str | None = None,
+    match_by: Literal["name", "id"] = "name",
 ) -> CocoResult:
     """COCO's average precision (AP) and average recall (AR) for boxes, overall and by class.
 
@@ -76,13 +80,20 @@ def evaluate_coco(
     ----------
     ground_truth : path or dict
         COCO's "images", "categories" and "annotations". Paths need the ``detection`` extra.
-    detections : path or list of dict
+    detections : path, list of dict, or dict
         Each has an "image_id", a "category_id", a "bbox" (left, top, width, height) and a "score".
+        A dict has them as "annotations", and may have "images" and "categories" of its own.
     max_detections : sequence of int, or int
         Limits on the detections of one class in one image. Each has an AR, and every other value
         uses the largest. A single number takes the place of 100.
     area_ranges : dict, optional
         Up to five names, each with the least and the greatest area of its objects.
+    box_format : {"xywh", "xyxy", "cxcywh"}, optional
+        That of the detections, as for `iou`. By default COCO's "xywh", and boxes that look like
+        corners are an error.
+    match_by : {"name", "id"}
+        Where the detections name their categories or the files of their images, those names are
+        matched with the ground truth's. "id" ignores them.
 
     Examples
     --------
@@ -98,10 +109,18 @@ def evaluate_coco(
     >>> result["AP50"], result.per_class["AP"]
     (1.0, array([0.5]))
     """
+    check_choice("box_format", box_format, (None, *BOX_FORMATS))
+    check_choice("match_by", match_by, ("name", "id"))
     limits = _checked_limits(max_detections)
     ranges = _checked_ranges(_AREA_RANGES if area_ranges is None else area_ranges)
     truth = read_ground_truth(ground_truth)
-    found = read_detections(detections, truth)
+    found = read_detections(detections, truth, box_format or "xywh", match_by == "name")
+    if box_format is None and _core.look_like_corners(truth.truths, found):
+        raise ValueError(
+            "The detections look like left, top, right, bottom: unlike the true boxes, none has a "
+            "width below its left or a height below its top. Pass box_format='xyxy', or "
+            "box_format='xywh' if they are as COCO has them."
+        )
     protocol = Protocol(
         _THRESHOLDS, "coco", "101-point", [_ANY_AREA, *ranges.values()], limits, ties_by_image=True
     )
@@ -114,9 +133,10 @@ def evaluate_coco(
         )
     metrics = _metrics_by_class(results, list(ranges), limits)
     means = [defined_mean(values) for values in metrics.values()]
+    names = truth.classes.names()
     per_class = {
-        "category_id": list(truth.classes),
-        "name": truth.class_names,
+        "category_id": list(truth.classes.codes),
+        "name": [names.get(id_, str(id_)) for id_ in truth.classes.codes],
         "truths": results.truths[:, 0].tolist(),
         "detections": results.detections.tolist(),
         **{name: values.tolist() for name, values in metrics.items()},

@@ -16,7 +16,7 @@ from metricore._detection.protocol import (
     defined_mean,
     notes_on_absent_classes,
 )
-from metricore._detection.tables import BoxTable, shared_codes
+from metricore._detection.tables import BoxTable, formats_of_sides, shared_codes
 from metricore._errors import check_choice, check_real, refuse_parameter, warn
 from metricore._metricore import detection as _core
 from metricore._table import Table
@@ -29,7 +29,7 @@ def average_precision(
     iou: float | Sequence[float] = 0.5,
     interpolation: str = "all",
     matching: str = "voc",
-    box_format: str | None = None,
+    box_format: str | Sequence[str | None] | None = None,
     inclusive_pixels: bool = False,
     images: Any = None,
     labels: Any = None,
@@ -55,8 +55,9 @@ def average_precision(
         all true boxes (VOC since 2010), 11 steps of recall (VOC 2007) or COCO's 101.
     matching : {"voc", "coco"}
         When the closest true box is taken, the detection misses, or it tries the next closest.
-    box_format : {"xywh", "xyxy"}, optional
-        Needed unless the names of the columns tell.
+    box_format : {"xywh", "xyxy", "cxcywh"}, or one for each table, optional
+        Left, top, width and height; left, top, right and bottom; or the centre's x and y, width
+        and height. Needed unless the names of the columns tell, and x, y, width, height do not.
     inclusive_pixels : bool
         Adds 1 to each width and height, as PASCAL VOC does.
     images, labels : array-like, optional
@@ -66,10 +67,10 @@ def average_precision(
         The names of those columns.
     box : str or four of them, optional
         One column of four numbers a row, or four columns. Usual names are found unaided:
-        left, top, width, height; x, y, w, h; xmin, ymin, xmax, ymax; x1, y1, x2, y2; box; bbox.
+        left, top, width, height; x, y, w, h; cx, cy, w, h; xmin, ymin, xmax, ymax; box, and so on.
     difficult : str, optional
         A column of ``truth`` that is 1 for boxes that need not be found, and whose detections
-        count neither way. By default "difficult", if there is one.
+        count neither way. By default "difficult", if there is one. A column "iscrowd" counts too.
 
     Returns
     -------
@@ -88,29 +89,27 @@ def average_precision(
     thresholds = _checked_thresholds(iou)
     check_choice("interpolation", interpolation, INTERPOLATIONS)
     check_choice("matching", matching, MATCHINGS)
-    check_choice("box_format", box_format, (None, "xywh", "xyxy"))
     true, found = BoxTable(truth, "truth"), BoxTable(detections, "detections")
+    true_format, found_format = formats_of_sides(true, found, box, box_format)
     all_images, true_images, found_images = shared_codes(
         true.labels(image, "image"), found.labels(image, "image"), images, "images"
     )
     classes, true_classes, found_classes = shared_codes(
         true.labels(label, "label"), found.labels(label, "label"), labels, "labels"
     )
-    if difficult is None and "difficult" not in true:
-        is_difficult = np.zeros(len(true_images), np.uint8)
-    else:
-        is_difficult = true.flags("difficult" if difficult is None else difficult, "difficult")
-    true_boxes, boxes = (side.boxes(box, box_format, inclusive_pixels) for side in (true, found))
+    kinds = true.kinds(len(true_images), difficult, matching)
+    true_boxes = true.boxes(box, true_format, inclusive_pixels)
+    boxes = found.boxes(box, found_format, inclusive_pixels)
 
     results = Protocol(thresholds, matching, interpolation).evaluate(
-        _core.Truths(true_images, true_classes, true_boxes, is_difficult),
+        _core.Truths(true_images, true_classes, true_boxes, kinds),
         _core.Detections(found_images, found_classes, boxes, found.numbers(score, "score")),
         len(all_images),
         len(classes),
     )
     notes = notes_on_absent_classes(results)
-    if is_difficult.any():
-        notes.append(f"Difficult boxes, which need not be found: {is_difficult.sum():,}.")
+    if kinds.any():
+        notes.append(f"Difficult boxes, which need not be found: {np.count_nonzero(kinds):,}.")
     columns = {
         "label": classes.repeat(len(thresholds)),
         "iou": np.tile(thresholds, len(classes)),

@@ -8,21 +8,15 @@ from typing import Any
 import numpy as np
 
 from metricore._detection.boxes import Boxes, as_box_array, as_boxes, columns_of
-from metricore._errors import InvalidParameterError, refuse_parameter
+from metricore._detection.formats import BOX_FORMATS, find_boxes, usual_box_columns
+from metricore._errors import InvalidParameterError, check_choice
 from metricore._inputs import Numbers, as_numbers
 from metricore._inputs.arrays import Array, refuse_any
+from metricore._inputs.containers import column_names
 from metricore._targets import Labels, as_classes, union
 
-# Names of columns that also say how to read them.
-_FORMAT_OF_COLUMNS: dict[tuple[str, ...], str] = {
-    ("left", "top", "width", "height"): "xywh",
-    ("x", "y", "width", "height"): "xywh",
-    ("x", "y", "w", "h"): "xywh",
-    ("left", "top", "right", "bottom"): "xyxy",
-    ("xmin", "ymin", "xmax", "ymax"): "xyxy",
-    ("x1", "y1", "x2", "y2"): "xyxy",
-}
-_USUAL_BOX_COLUMNS = (*_FORMAT_OF_COLUMNS, ("box",), ("bbox",))
+# The core's kinds of true box.
+_DIFFICULT, _CROWD = 1, 2
 
 
 class BoxTable:
@@ -30,17 +24,13 @@ class BoxTable:
 
     def __init__(self, table: Any, name: str) -> None:
         self._table, self._name = table, name
-        if isinstance(table, Mapping):
-            self._columns = list(table)
-        elif hasattr(table, "column_names"):
-            self._columns = list(table.column_names)
-        elif hasattr(table, "columns"):
-            self._columns = list(table.columns)
-        else:
+        columns = list(table) if isinstance(table, Mapping) else column_names(table)
+        if columns is None:
             raise InvalidParameterError(
                 f"{name} is of type {type(table).__name__}. "
                 "Pass a dict of columns, or a pandas, polars or Arrow table."
             )
+        self._columns = columns
 
     def __contains__(self, column: str) -> bool:
         return column in self._columns
@@ -51,7 +41,23 @@ class BoxTable:
     def flags(self, column: str, keyword: str) -> Array:
         values = np.asarray(self.numbers(column, keyword))
         refuse_any(f"{self._name}[{column!r}]", ~np.isin(values, (0, 1)), "other", "Pass 0 or 1.")
-        return values.astype(np.uint8)
+        return values.astype(np.uint8).ravel()
+
+    def kinds(self, rows: int, difficult: str | None, matching: str) -> Array:
+        """VOC's matching knows no crowds, so there they are difficult boxes."""
+        kinds = np.zeros(rows, np.uint8)
+        crowd = _CROWD if matching == "coco" else _DIFFICULT
+        marks = {"difficult" if difficult is None else difficult: _DIFFICULT, "iscrowd": crowd}
+        for column, kind in marks.items():
+            if column in self or column == difficult:
+                flags = self.flags(column, "difficult")
+                if flags.shape != kinds.shape:
+                    raise ValueError(
+                        f"The columns of {self._name} must be of one length, not {rows} and "
+                        f"{len(flags)}."
+                    )
+                kinds[flags == 1] = kind
+        return kinds
 
     def labels(self, column: str, keyword: str) -> Labels:
         return Labels(*self._named(column, keyword))
@@ -59,41 +65,16 @@ class BoxTable:
     def boxes(
         self, box: str | Sequence[str] | None, box_format: str | None, inclusive_pixels: bool
     ) -> Boxes:
-        names = self._box_columns(box, box_format)
-        implied = _FORMAT_OF_COLUMNS.get(names)
-        if box_format is None and implied is None:
-            raise ValueError(
-                f"The boxes in {list(names)} of {self._name} could be read in two ways. "
-                "Pass box_format='xywh' or box_format='xyxy'."
-            )
+        names, box_format = find_boxes(self._columns, self._name, box, box_format)
         if len(names) == 1:
             columns = columns_of(as_box_array(*self._named(names[0], "box")))
         else:
             columns = [self.numbers(name, "box") for name in names]
-        return as_boxes(columns, implied if box_format is None else box_format, inclusive_pixels)
+        return as_boxes(columns, box_format, inclusive_pixels)
 
-    def _box_columns(
-        self, box: str | Sequence[str] | None, box_format: str | None
-    ) -> tuple[str, ...]:
-        if isinstance(box, str):
-            return (box,)
-        if box is not None:
-            if not isinstance(box, list | tuple) or [type(name) for name in box] != [str] * 4:
-                refuse_parameter("box", box, "the name of one column, or a list of four")
-            return tuple(box)
-        found = [
-            names
-            for names in _USUAL_BOX_COLUMNS
-            if all(name in self for name in names)
-            and box_format in (None, _FORMAT_OF_COLUMNS.get(names, box_format))
-        ]
-        if len(found) != 1:
-            kind = "boxes" if box_format is None else f"{box_format} boxes"
-            raise ValueError(
-                f"It is not clear which columns of {self._name} hold its {kind}: it has "
-                f"{self._columns}. Name them with box=."
-            )
-        return found[0]
+    def formats(self) -> set[str]:
+        """Those that the names of its columns allow."""
+        return {each for own in usual_box_columns(self._columns).values() for each in own}
 
     def _named(self, column: str, keyword: str) -> tuple[Any, str]:
         if column not in self:
@@ -102,6 +83,20 @@ class BoxTable:
                 f"Name the right one with {keyword}=."
             )
         return self._table[column], f"{self._name}[{column!r}]"
+
+
+def formats_of_sides(
+    truth: BoxTable, detections: BoxTable, box: Any, box_format: Any
+) -> list[str | None]:
+    """``box_format`` is a pair, or one format for each side whose column names allow it."""
+    is_pair = isinstance(box_format, list | tuple) and len(box_format) == 2
+    formats = list(box_format) if is_pair else [box_format] * 2
+    for each in formats:
+        check_choice("box_format", each, (None, *BOX_FORMATS))
+    allowed = [truth.formats(), detections.formats()]
+    if is_pair or box is not None or not any(box_format in own for own in allowed):
+        return formats
+    return [None if len(own) == 1 and box_format not in own else box_format for own in allowed]
 
 
 def shared_codes(

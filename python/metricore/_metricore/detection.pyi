@@ -1,17 +1,15 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from metricore._inputs.arrays import Array, Numbers
 
-# Four columns, whether they are corners, and whether pixels are inclusive.
-_Boxes: TypeAlias = tuple[Sequence[Numbers], bool, bool]
+# Four columns, their layout, and whether pixels are inclusive.
+_Boxes: TypeAlias = tuple[Sequence[Numbers], int, bool]
 _Batches: TypeAlias = Iterable[Sequence[Any]]
-_Codes: TypeAlias = dict[Any, int]
+_Codes: TypeAlias = Mapping[Any, int | str]
 
 class Truths:
-    def __init__(
-        self, images: Array, classes: Array, boxes: _Boxes, difficult: Array, /
-    ) -> None: ...
+    def __init__(self, images: Array, classes: Array, boxes: _Boxes, kinds: Array, /) -> None: ...
     @staticmethod
     def from_coco(batches: _Batches, images: _Codes, classes: _Codes, /) -> Truths: ...
 
@@ -21,11 +19,12 @@ class Detections:
     ) -> None: ...
     @staticmethod
     def from_coco(
-        batches: _Batches, at_most: int, images: _Codes, classes: _Codes, /
+        batches: _Batches, at_most: int, images: _Codes, classes: _Codes, layout: int, /
     ) -> Detections: ...
     def __len__(self) -> int: ...
 
 def overlaps(first: _Boxes, second: _Boxes, /) -> Array: ...
+def look_like_corners(truths: Truths, detections: Detections, /) -> bool: ...
 def evaluate(
     truths: Truths,
     detections: Detections,

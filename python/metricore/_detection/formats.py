@@ -1,0 +1,75 @@
+"""Which columns of a table hold its boxes, and what their names say about the four numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from metricore._errors import refuse_parameter
+
+#: In the order of the core's enumeration.
+BOX_FORMATS = ("xywh", "xyxy", "cxcywh")
+
+_SIZES = (("width", "height"), ("w", "h"))
+_CENTRES = (
+    ("cx", "cy"),
+    ("xc", "yc"),
+    ("x_center", "y_center"),
+    ("xcenter", "ycenter"),
+    ("center_x", "center_y"),
+)
+
+# What each set of names may stand for. COCO's x and y are a corner, and YOLO's a centre.
+_FORMATS_OF_COLUMNS: dict[tuple[str, ...], tuple[str, ...]] = {
+    ("left", "top", "width", "height"): ("xywh",),
+    ("left", "top", "right", "bottom"): ("xyxy",),
+    ("xmin", "ymin", "xmax", "ymax"): ("xyxy",),
+    ("x1", "y1", "x2", "y2"): ("xyxy",),
+    **{("x", "y", *size): ("xywh", "cxcywh") for size in _SIZES},
+    **{(*centre, *size): ("cxcywh",) for centre in _CENTRES for size in _SIZES},
+    ("box",): BOX_FORMATS,
+    ("bbox",): BOX_FORMATS,
+}
+
+
+def usual_box_columns(columns: Collection[Any]) -> dict[tuple[str, ...], tuple[str, ...]]:
+    """Each set of usual names that is among ``columns``, with its possible formats."""
+    return {names: own for names, own in _FORMATS_OF_COLUMNS.items() if {*names} <= {*columns}}
+
+
+def find_boxes(
+    columns: list[Any], table: str, box: str | Sequence[str] | None, box_format: str | None
+) -> tuple[tuple[str, ...], str]:
+    """The columns that hold the boxes, and their format."""
+    names = _usual_names(columns, table, box_format) if box is None else _given_names(box)
+    formats = _FORMATS_OF_COLUMNS.get(names, BOX_FORMATS)
+    if box_format is None and len(formats) > 1:
+        choices = " or ".join(f"box_format={each!r}" for each in formats)
+        raise ValueError(
+            f"The boxes in {list(names)} of {table} could be read in two ways or more: from a "
+            f"corner, or from the centre. Pass {choices}."
+        )
+    return names, box_format or formats[0]
+
+
+def _given_names(box: Any) -> tuple[str, ...]:
+    if isinstance(box, str):
+        return (box,)
+    if not isinstance(box, list | tuple) or [type(name) for name in box] != [str] * 4:
+        refuse_parameter("box", box, "the name of one column, or a list of four")
+    return tuple(box)
+
+
+def _usual_names(columns: list[Any], table: str, box_format: str | None) -> tuple[str, ...]:
+    usual = usual_box_columns(columns)
+    if box_format is None:  # A centre beside other boxes was most likely derived from them.
+        found = [names for names in usual if usual[names] != ("cxcywh",)] or list(usual)
+    else:
+        found = [names for names in usual if box_format in usual[names]]
+    if len(found) != 1:
+        kind = "boxes" if box_format is None else f"{box_format} boxes"
+        raise ValueError(
+            f"It is not clear which columns of {table} hold its {kind}: it has {columns}. "
+            "Name them with box=."
+        )
+    return found[0]
