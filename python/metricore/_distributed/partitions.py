@@ -63,9 +63,14 @@ class Partitions:
 
     def one_at_a_time(self) -> Iterator[Any]:
         """Each partition's table, in this process."""
+        import dask
+
         self._persist_shuffles()
-        graph, tables = self.start()
-        return map(graph.compute, tables)
+        for own in zip(*self._blocks.values(), strict=True):
+            blocks = list(dask.compute(*own))
+            yield (
+                _table(blocks, list(self._blocks)) if isinstance(self._data, Mapping) else blocks[0]
+            )
 
     def column_by_column(self) -> Iterator[dict[Any, Any]]:
         """Each column with all of its rows, as a table of its own."""
