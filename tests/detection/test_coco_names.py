@@ -7,7 +7,7 @@ import pytest
 from metricore._cli import main
 from metricore.detection import evaluate_coco
 
-OBJECTS = [("a.jpg", "cat", [0, 0, 10, 10]), ("b.jpg", "hot dog", [5, 5, 20, 20])]
+OBJECTS = [("café.jpg", "cat", [0, 0, 10, 10]), ("b.jpg", "hot dog", [5, 5, 20, 20])]
 
 
 def coco(image_ids=(1, 2), category_ids=(1, 2), file=str, name=str, **image):
@@ -37,6 +37,7 @@ def evaluate(request, tmp_path):
     [
         coco(category_ids=(2, 1)),
         coco(image_ids=(2, 1)),
+        coco((2, 1), file=lambda name: name.replace("é", "e\u0301")),
         coco(("x", "y"), (0, 1)),
         coco((2, 1), file=lambda name: f"C:\\val\\{name}"),
         coco(category_ids=(2, 1), name=lambda name: name.title().replace(" ", "_")),

@@ -9,6 +9,7 @@ import collections
 import math
 import re
 import reprlib
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -62,9 +63,13 @@ class IdTable:
         return len(self.codes)
 
     def names(self) -> dict[Any, str]:
-        """Of the ids that have one."""
+        """Of the ids that have one. macOS stores the accents of file names apart."""
         named = {id_: entry.get(self.kind.name) for id_, entry in self.entries.items()}
-        return {id_: str(name) for id_, name in named.items() if name not in (None, "")}
+        return {
+            id_: unicodedata.normalize("NFC", str(name))
+            for id_, name in named.items()
+            if name not in (None, "")
+        }
 
 
 def own_table(source: Any, detections: Sequence[Any], kind: Kind) -> IdTable:
