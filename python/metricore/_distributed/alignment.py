@@ -107,7 +107,7 @@ def _require_one_order(columns: dict[Any, Any]) -> None:
             raise ValueError(
                 f"The columns {first!r} and {name!r} do not come out of the same Dask shuffle or "
                 "merge, so their rows may be in different orders. Pass the DataFrame itself, or "
-                "persist() it before taking its columns."
+                "persist() it right after that step, before adding or taking columns."
             )
     arrays = {name: c for name, c in columns.items() if is_a(c, "dask.array", "Array")}
     if len(arrays) < len(columns) or len({frozenset(origins(c)) for c in arrays.values()}) > 1:

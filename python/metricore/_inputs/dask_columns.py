@@ -11,7 +11,7 @@ from metricore._inputs.dask_plans import Plan, follows_partitioning, partitions_
 
 _WAY_OUT = (
     "so it cannot be paired with other columns. Pass the DataFrame itself to mc.evaluate, or "
-    "persist() it before taking its columns."
+    "persist() it right after that step, before adding or taking columns."
 )
 
 
