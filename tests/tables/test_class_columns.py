@@ -214,6 +214,11 @@ def test_one_column_speaks_of_the_class_in_its_name():
     assert_refused_everywhere(frame, "auc", "Set pos_label", labels=["good", "bad"])
 
 
+@pytest.mark.parametrize(("label", "right"), [(1, 0.25), (0, 2.25), (-1, 2.25)])
+def test_a_lone_class_keeps_its_side_in_the_hinge_loss(label, right):
+    assert_by_name([mc.metric("hinge_loss")], np.array([label] * 2), np.array([2, 0.5]), [right])
+
+
 def test_one_hot_truth_suits_the_metrics_of_one_class_a_row():
     truth = pd.DataFrame(np.eye(3, dtype=int)[CODES], columns=["is_fox", "is_cat", "is_dog"])
     matrix = pd.DataFrame(P, columns=["p_fox", "p_cat", "p_dog"])[["p_dog", "p_fox", "p_cat"]]

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from metricore._detection.coco_ids import CATEGORIES, IMAGES, IdTable, codes_by_name, own_table
 from metricore._detection.formats import BOX_FORMATS
+from metricore._inputs.versions import FileVersion, unchanged
 from metricore._metricore import detection as _core
 
 _SHORTEST_DETECTION = '{"image_id":1,"category_id":1,"bbox":[0,0,1,1],"score":1}'
@@ -36,7 +37,7 @@ def read_ground_truth(source: Any) -> GroundTruth:
     if isinstance(source, str | os.PathLike):
         from metricore._detection import coco_schema
 
-        text = Path(source).read_bytes()
+        text = _read(source)
         try:
             source = coco_schema.decode_ground_truth(text)
         except coco_schema.MISFITS:
@@ -57,7 +58,7 @@ def read_detections(
     if isinstance(source, str | os.PathLike):
         from metricore._detection import coco_schema
 
-        text = Path(source).read_bytes()
+        text = _read(source)
         if not (by_name and _NAME_KEY.search(text, 0, _FIRST_ENTRY_BYTES)):
             with contextlib.suppress(*coco_schema.MISFITS):
                 batches = coco_schema.decode_detections(text)
@@ -74,6 +75,11 @@ def read_detections(
         images = codes_by_name(own_table(source, entries, IMAGES), truth.images)
         classes = codes_by_name(own_table(source, entries, CATEGORIES), truth.classes)
     return _core.Detections.from_coco([entries], len(entries), images, classes, layout)
+
+
+def _read(path: str | os.PathLike[str]) -> bytes:
+    with unchanged([FileVersion(path, os.fspath(path))]):
+        return Path(path).read_bytes()
 
 
 def _load(text: bytes, path: str | os.PathLike[str]) -> Any:

@@ -12,9 +12,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from metricore._inputs.containers import is_a
 from metricore._inputs.dask_columns import computed_twice
 from metricore._inputs.dask_plans import follows_partitioning, origins, shuffles_behind
-from metricore._study.frames import is_a, take_rows
+from metricore._study.frames import take_rows
 
 #: A delayed block for each partition, by the names of its columns. Several make a tuple.
 Blocks: TypeAlias = dict[tuple[Any, ...], list[Any]]

@@ -8,9 +8,9 @@ from typing import Any
 
 from metricore._distributed.alignment import Blocks, aligned_blocks, is_lazy
 from metricore._distributed.graph import Graph, Node
+from metricore._inputs.containers import is_a
 from metricore._inputs.dask_columns import joined
 from metricore._inputs.dask_plans import partitions_of, shuffles_behind
-from metricore._study.frames import is_a
 
 # A row's number is that of its partition times this, plus its place in the partition.
 PARTITION_SPAN = 1 << 40

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from metricore._inputs.cells import plain_text
+from metricore._inputs.containers import column_names
 
 _ANSWERS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 _NUMBER = re.compile(r"-?\d{1,20}(?=(?:\.0)?$)")
@@ -17,7 +18,7 @@ _SCORE = "(?:p|pr|probs?|proba|probability|score|logit|pred|predicted|is)"
 
 def names_of(matrix: Any) -> tuple[Any, ...]:
     """Those of a table's columns. An array has none."""
-    return tuple(getattr(matrix, "column_names", None) or getattr(matrix, "columns", ()))
+    return tuple(column_names(matrix) or ())
 
 
 def classes_in_names(names: Sequence[Any], present: Sequence[Any]) -> tuple[Any, ...]:

@@ -53,7 +53,7 @@ def unwrap(values: Any, name: str) -> Numbers | Coded:
 
 def column_names(table: Any) -> list[Any] | None:
     """Those of a pandas, polars, Arrow or Dask table, and None for anything else."""
-    if hasattr(table, "column_names"):
+    if hasattr(type(table), "column_names"):
         return list(table.column_names)
     return list(table.columns) if hasattr(table, "columns") else None
 

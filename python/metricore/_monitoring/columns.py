@@ -18,10 +18,10 @@ import numpy as np
 from metricore import _metricore
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array
-from metricore._inputs.containers import unwrap
+from metricore._inputs.containers import is_a, unwrap
 from metricore._inputs.roles import as_python, kind_of_value, to_float
 from metricore._metricore.labels import find_labels
-from metricore._study.frames import is_a, is_missing
+from metricore._study.frames import is_missing
 from metricore._study.slices import encode
 from metricore._table import as_plain
 

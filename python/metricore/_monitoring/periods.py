@@ -12,10 +12,10 @@ import numpy as np
 from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
 from metricore._inputs.cells import Order, declared_order, plain_value
+from metricore._inputs.containers import is_a
 from metricore._metricore.monitoring import PeriodRows
 from metricore._monitoring.columns import Distinct, Values, read_values
 from metricore._monitoring.period_order import order_keys
-from metricore._study.frames import is_a
 
 MOST_PERIODS = 5_000
 UNITS = ("day", "week", "month")

@@ -12,6 +12,7 @@ import numpy as np
 
 from metricore._errors import refuse_parameter
 from metricore._inputs.arrays import Array
+from metricore._inputs.versions import FileVersion, unchanged
 from metricore._metricore import ranking as core
 from metricore._output.text import printable
 
@@ -36,7 +37,7 @@ def read_listing(source: Source, role: str) -> core.Listing:
 
 
 def _read(path: str | os.PathLike[str], name: str) -> Array:
-    with open(path, "rb") as file:
+    with unchanged([FileVersion(path, name)]), open(path, "rb") as file:
         mark = file.peek(2)[:2]
         if mark in _UTF16_MARKS:
             raise ValueError(f"{name} is in UTF-16. Save it as UTF-8.")

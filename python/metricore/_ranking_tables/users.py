@@ -7,7 +7,7 @@ import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from metricore._study.frames import is_a
+from metricore._inputs.containers import is_a
 from metricore._targets import is_sparse
 
 _BY_POSITION = "To pair rows by position, pass lists."

@@ -21,10 +21,10 @@ import numpy as np
 from metricore import _metricore
 from metricore._inputs import Coded
 from metricore._inputs.arrays import Array
+from metricore._inputs.containers import is_a
 from metricore._inputs.roles import as_python
 from metricore._named.entry import Column
 from metricore._streaming.rows import Rows, used_values
-from metricore._study.frames import is_a
 from metricore._targets import Labels
 
 _UNSIGNED, _FLOAT = 1, 2

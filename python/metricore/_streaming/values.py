@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
+from metricore._inputs.containers import is_a
 from metricore._inputs.roles import as_python
 from metricore._streaming.state import DamagedStateError
-from metricore._study.frames import is_a
 
 # Beyond this, many readers of JSON round.
 _LARGEST_PLAIN_INTEGER = 2**53

@@ -15,7 +15,7 @@ import numpy as np
 from metricore._errors import InvalidParameterError
 from metricore._inputs.arrays import Array
 from metricore._inputs.cells import Order, declared_order
-from metricore._inputs.containers import is_a as is_a
+from metricore._inputs.containers import is_a
 from metricore._named.spelling import nearest
 
 

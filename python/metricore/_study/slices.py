@@ -12,10 +12,10 @@ from metricore import _metricore
 from metricore._inputs import Coded, Numbers
 from metricore._inputs.arrays import Array, refuse_any, refuse_missing
 from metricore._inputs.cells import Order, plain_value, with_values
-from metricore._inputs.containers import unwrap
+from metricore._inputs.containers import is_a, unwrap
 from metricore._metricore.named import SlicedRows
 from metricore._named.entry import Truth
-from metricore._study.frames import is_a, is_missing, take_rows
+from metricore._study.frames import is_missing, take_rows
 from metricore._study.request import Request, Selection
 from metricore._targets import Labels
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, wraps
 from math import inf, log
 from typing import Any
 
 from metricore import _probability as functions
+from metricore._inputs import as_labels, as_numbers
+from metricore._inputs.arrays import is_one_column
 from metricore._named.entry import Entry
 from metricore._named.native import BinaryEvaluator
 from metricore._named.sampling import Sampling
+from metricore._probability.targets import BinaryTruth
 
 _entry = partial(Entry, target="classes", input="probabilities", state="bounded")
 _loss = partial(_entry, higher_is_better=False, range=(0, inf))
@@ -17,6 +20,17 @@ _score = partial(_entry, higher_is_better=True, range=(-inf, 1))
 _ANY_COLUMNS: dict[str, Any] = {"takes_indicators": True, "takes_two_columns": True}
 _OF_SKLEARN = _ANY_COLUMNS | {"has_sklearns_precision": True}
 _BY_CLASS = Sampling(rests_on="classes")
+
+
+@wraps(functions.hinge_loss)
+def _hinge_loss(y_true: Any, y_pred: Any, **options: Any) -> float:
+    """Where all rows are of the class 1, scikit-learn takes them for negative."""
+    y_true, y_pred = as_labels(y_true, "y_true"), as_numbers(y_pred, "pred_decision")
+    is_binary = is_one_column(y_true) and is_one_column(y_pred) and options.get("labels") is None
+    if is_binary and BinaryTruth(y_true).classes == [1]:
+        options["labels"] = [-1, 1]
+    return functions.hinge_loss(y_true, y_pred, **options)
+
 
 ENTRIES = (
     _loss(
@@ -77,7 +91,7 @@ ENTRIES = (
     ),
     _loss(
         "hinge_loss",
-        functions.hinge_loss,
+        _hinge_loss,
         "mean(max(0, 1 - margin))",
         input="raw_scores",
         sampling=Sampling("hinge_loss", border_loss=1),

@@ -186,7 +186,7 @@ class Hinge(Formula):
     argument = "pred_decision"
 
     def column_of_lone(self, classes: Array, outline: Outline) -> int:
-        return 0
+        return int(classes.tolist() == [1])
 
     def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Any:
         return margins.hinge_sums(y_true, as_numbers(y_pred, self.argument), weights, labels)
