@@ -308,6 +308,14 @@ def test_spaces_that_no_reader_sees_make_no_class_or_slice(odd):
     assert_everywhere(frame, "accuracy", [1, 1], by="k")
 
 
+def test_classes_are_named_as_the_table_spells_them():
+    high, low = " >50K", " <=50K"
+    frame = pd.DataFrame({"y": [high, low, high], "p": [high, low, low]})
+    own = [mc.metric("f1_macro", labels=[high, low]), mc.metric("f1", pos_label=high)]
+    assert_everywhere(frame, own, [2 / 3, 2 / 3])
+    assert_everywhere(frame, "recall", [0.5], pos_label=high, labels=[high, low])
+
+
 def test_labels_keep_outer_spaces_that_are_meant():
     tokens = {"y": [" the", "the"], "p": ["the", "the"]}
     assert value(tokens, "accuracy", labels=[" the", "the"]) == 0.5
@@ -318,7 +326,7 @@ def test_labels_keep_outer_spaces_that_are_meant():
 def test_labels_in_another_case_are_left_to_the_user(column, late):
     frame = pd.DataFrame({"y": ["cat", "dog"] * 9, "p": ["cat", "dog"] * 9})
     frame.loc[16, column] = late
-    assert_refused_everywhere(frame, "accuracy", "may be one class or two. List .* in labels")
+    assert_refused_everywhere(frame, "accuracy", "may be one class or two. Set labels")
     if column == "y":
         assert_refused_everywhere(frame, "ari", "may be one class or two")
     assert_everywhere(frame, "accuracy", [1], labels=["cat", "dog"])

@@ -90,6 +90,26 @@ def test_columns_are_matched_to_the_classes_by_name(classes, names):
     )
 
 
+@pytest.mark.parametrize(
+    ("classes", "names"),
+    [
+        (["yes", "no"], ["p_true", "p_false"]),
+        ([1, 0], ["prob_pos", "prob_neg"]),
+        (["M", "B"], ["p_malignant", "p_benign"]),
+        (["Iris-virginica", "Iris-setosa"], ["virginica", "setosa"]),
+    ],
+)
+def test_names_that_say_the_same_in_other_words_are_matched(classes, names):
+    frame = pd.DataFrame(np.eye(2), columns=names).assign(y=classes)
+    assert_everywhere(frame, "accuracy", [1], y_pred=[names])
+
+
+def test_labels_may_add_a_third_answer_to_yes_and_no():
+    frame = pd.DataFrame(np.eye(3)[:2], columns=["a", "b", "c"]).assign(y=["yes", "no"])
+    options = {"y_pred": [["a", "b", "c"]], "labels": ["yes", "no", "maybe"]}
+    assert_everywhere(frame, "accuracy", [1], **options)
+
+
 def test_training_losses_match_columns_by_name():
     y, names = np.array(["fox", "cat", "dog"])[CODES], ["p_fox", "p_cat", "p_dog"]
     right = pytest.approx(peer.log_loss(CODES, P))
@@ -204,6 +224,8 @@ def test_two_logits_are_ranked_by_their_difference():
 def test_two_scores_that_are_no_distribution_are_refused():
     frame = pd.DataFrame(P[:, :2], columns=["a", "b"]).assign(y=MARKS)
     assert_refused_everywhere(frame, "auc", "add up", y_pred=[["a", "b"]])
+    frame[["a", "b"]] *= 100
+    assert_refused_everywhere(frame, "auc", "add up", y_pred=[["a", "b"]])
 
 
 def test_one_column_speaks_of_the_class_in_its_name():
@@ -211,6 +233,10 @@ def test_one_column_speaks_of_the_class_in_its_name():
     right = [peer.roc_auc_score(MARKS, Q[:, 1]), peer.log_loss(MARKS, Q[:, 1])]
     assert_everywhere(frame, ["auc", "log_loss"], right, y_pred="p_bad")
     assert_everywhere(frame, ["auc", "log_loss"], right, labels=["bad"])
+    for name in ("bad", "probBad", "model_p_bad", "bad_score_v2"):
+        table = evaluate(frame.assign(**{name: frame.p}), "auc", y_pred=["p_bad", name])
+        assert table["value"] == pytest.approx(right[:1] * 2)
+    assert_refused_everywhere(frame, "auc", "different classes", y_pred=["p_bad", "p"])
     assert_refused_everywhere(frame, "auc", "Set pos_label", labels=["good", "bad"])
 
 
@@ -239,6 +265,10 @@ def test_outputs_are_paired_by_name():
     roles = {"y_true": ["height", "weight"], "y_pred": [["pred_weight", "pred_height"]]}
     assert value(data, "mae", **roles) == 0
     frame = pd.DataFrame(data)
+    unnamed = pd.DataFrame(frame.iloc[:, :2].to_numpy())
+    assert mc.metric("mae")(unnamed.set_axis([1, 0], axis=1), unnamed) == 0
+    with pytest.raises(ValueError, match="agree in part"):
+        mc.metric("mae")(frame.iloc[:, :2], unnamed.set_axis(["p_weight", "p_size"], axis=1))
     assert value({"y": frame.iloc[:, :2], "p": frame.iloc[:, 2:]}, "mae") == 0
     assert_by_name([mc.metric("mae")], frame.iloc[:, :2], frame.iloc[:, 2:], [0])
 
@@ -289,6 +319,14 @@ def test_weighted_kappa_follows_ordered_categories(weights):
     for call in (kappa, lambda *rows: accumulated([kappa], *rows)):
         with pytest.raises(ValueError, match="no order but the alphabet's"):
             call(text.y, text.p)
+
+
+def test_weighted_kappa_takes_numbers_in_text_for_numbers():
+    y, p = np.array([1, 2, 10])[[CODES, P.argmax(1)]]
+    right = [peer.cohen_kappa_score(y, p, weights="linear")]
+    frame, kappa = pd.DataFrame({"y": y, "p": p}).astype(str), mc.metric("kappa", weights="linear")
+    assert_everywhere(frame, kappa, right)
+    assert_by_name([kappa], frame.y, frame.p, right)
 
 
 def test_a_slice_keeps_the_distances_of_classes_that_it_lacks():

@@ -68,7 +68,7 @@ def test_text_parts_count_whatever_their_names():
 
 
 def test_what_is_left_out_of_a_folder_is_named():
-    others = ["README", "a.csv.bak", "notes.txt", "_b.csv"]
+    others = ["MD5SUMS", "a.csv.bak", "notes.txt", "_000001_0", "_b.csv"]
     for name in ("a.csv", *others):
         csv(TEXT if "csv" in name else "Scores, as of March\n", name=f"t/{name}")
     table = evaluate("t", "auc")
@@ -109,6 +109,11 @@ SUMMARIES = {
     "German": f"{NORTH}North Ergebnis,60,60\n{SOUTH}South Ergebnis,45,47\nGesamtergebnis,105,107\n",
     "Russian": f"{NORTH}Итого,60,60\n{SOUTH}Итого,45,47\n",
     "Chinese": f"{NORTH}华北汇总,60,60\n{SOUTH}华南汇总,45,47\n总计,105,107\n",
+    "plural": f"{NORTH}Subtotals,60,60\n{SOUTH}Subtotals,45,47\n",
+    "underscores": f"{NORTH}North_Total,60,60\n{SOUTH}South_Total,45,47\n",
+    "brackets": f"{NORTH}North (Total),60,60\n{SOUTH}South (Total),45,47\n(all),105,107\n",
+    "counts": f"{NORTH}North Count,3,3\n{SOUTH}South Count,3,3\nGrand Count,6,6\n",
+    "an average on top": f"Average,17.5,17.83\n{NORTH}{SOUTH}",
     "quoted": f'{NORTH}"North Total","60","60"\n{SOUTH}',
 }
 
@@ -149,6 +154,8 @@ def test_nested_subtotals_among_customers_called_total(seed):
     "rows",
     [
         f"{NORTH}North Total,61,70\n{SOUTH}",
+        f"{NORTH}Total Wine,60,60\n{SOUTH}",
+        f"{NORTH}{SOUTH}ALL,105,9\n",
         f"{NORTH}Subtotal,1,2\n{SOUTH}",
         f"{NORTH}{SOUTH}Average,19,21\n",
         f"{NORTH}{SOUTH}Median,17,16\n",
@@ -180,6 +187,18 @@ def test_categories_that_sound_like_summaries_are_data(rows, names):
         assert evaluate(path, "mae")["rows"][0] == rows
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "x,vendor,vendor\nx,subtotal,total\nx,date,date\nx,total,Average\n",
+        "a,1,2\nb,2,1\nnot good at all,3,3\nc,1,1\n",
+        "a,1,2\nSubtotal gastrectomy,2,1\nb,3,3\nc,1,1\n",
+    ],
+)
+def test_text_that_only_has_such_a_word_is_data(rows):
+    assert evaluate(csv("k,y,p\n" + rows), "accuracy")["rows"][0] == 4
+
+
 def test_a_last_row_of_totals_may_be_short(any_blocks):
     assert value(csv("k,y,p,note\na,1,2,x\nb,2,5,x\nTotal,3,7\r\n\r\n"), "mae") == 2
 
@@ -193,9 +212,14 @@ def test_an_error_counts_the_lines_of_skipped_rows(any_blocks):
 @pytest.mark.parametrize("header", ["y,p", "\ufeffy,p", '"Y","P"', "y , p"])
 @pytest.mark.parametrize("rows", ["cat,cat\ndog,dog\n", "0,0\n1,1\n"])
 def test_a_repeated_header_is_no_row(header, rows, any_blocks):
-    table = evaluate(csv(f"y,p\n{rows}{header}\n{rows}{header}\n"), "accuracy")
+    table = evaluate(csv(f"y,p\n{rows}{header}\n{header}\n{rows}{header}\n"), "accuracy")
     assert (table["value"][0], table["rows"][0]) == (1, 4)
     assert table.notes == ["a.csv repeats its header, which is skipped."]
+
+
+def test_a_repeated_header_of_any_letters_is_no_row():
+    header = "Größe,İl,y,p\n"
+    assert value(csv(f"{header}s,x,a,a\n{header}s,x,b,b\n"), "accuracy") == 1
 
 
 def test_a_repeated_header_in_another_order_is_refused():

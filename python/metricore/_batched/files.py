@@ -154,6 +154,10 @@ def column_kinds(source: Source, request: Request) -> dict[str, Kind]:
         if "string" in types.values():  # A model may never predict the one odd class.
             kinds |= {name: "text" for name in labels if types[name] != "double"}
     y_true = request.roles["y_true"][0]
+    if kinds[y_true] == "label" and request.labels:
+        listed = [source.as_label(label, y_true) for label in request.labels]
+        if len({isinstance(label, str) for label in listed}) > 1:  # As in yes, no and maybe.
+            kinds |= dict.fromkeys(labels, "text")
     if len(request.roles["y_true"]) == 1 or request.pos_label is not None:
         request.convert_classes(lambda label: source.as_label(label, y_true, kinds[y_true]))
     return kinds

@@ -32,7 +32,7 @@ _REFUSED = {
 # What the name of a file in a folder says. Hive and Trino give their parts numbers and no suffix.
 _PACKED = r"(\.(gz|gzip|bz2|zst|zstd|xz|zip|lz4|snappy|br|deflate|\d+))?"
 _TABLE = r"parquet|parq|pq|arrows?|feather|ipc|[ctp]sv|xlsx?|orc|avro|jsonl|ndjson"
-_IS_DATA = re.compile(rf"(.*\.({_TABLE})|[^.]*\d[^.]*|part-\d.*\.json){_PACKED}", re.I)
+_IS_DATA = re.compile(rf"(.*\.({_TABLE})|[\d_]+|[^.]*\d{{4}}[^.]*|part-\d.*\.json){_PACKED}", re.I)
 _MAY_BE_CSV = re.compile(rf"(.*\.(txt|text|tab|dat|data|out)|[^.]*){_PACKED}", re.I)
 _IS_LEFTOVER = re.compile(
     r"~.*|.*(~|\.(bak|backup|old|orig|tmp|temp|part|partial|inprogress|crdownload|_copying_))", re.I

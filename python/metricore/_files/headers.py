@@ -24,10 +24,10 @@ class RepeatedHeaders:
         self._names = [plain_name(name) for name in layout.names if name]
         if len(self._names) < 2 or all(map(is_value, self._names)):
             self._names = []
-        self._spellings = [name.lower() for name in layout.names if name]
+        self._spellings = [name for name in layout.names if name]
         name = "|".join(re.escape(text) for text in self._spellings)
         gap = f'[ "\ufeff{re.escape(layout.delimiter)}]'
-        self._pattern = f"(?i)(?:^|[\r\n]){gap}*(?:{name}){gap}+(?:{name})(?:{gap}|[\r\n])"
+        self._pattern = f"(?i)(?:^|[\r\n]){gap}*(?:{name}){gap}+(?:{name})"
         #: The offsets of those that have been found.
         self.offsets: set[int] = set()
 

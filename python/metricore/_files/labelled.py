@@ -18,23 +18,32 @@ from metricore._inputs.arrays import Array
 
 #: Nothing else is called by these.
 CERTAIN = (
-    *("subtotal", "sub-total", "sub total", "subtotale", "subtotaal", "grand total", "sous-total"),
+    *(
+        "subtotal",
+        "subtotals",
+        "sub-total",
+        "sub total",
+        "subtotale",
+        "subtotaal",
+        "grand total",
+        "sous-total",
+    ),
     *("zwischensumme", "gesamtsumme", "gesamtergebnis", "общий итог", "小计", "小計", "소계"),
 )
 _WORDS = (
     *CERTAIN,
     *("total", "totals", "totale", "totaal", "sum", "summe", "somme", "suma", "gesamt", "ergebnis"),
     *("average", "averages", "avg", "mean", "median", "mittelwert", "durchschnitt", "moyenne"),
-    *("promedio", "all", "overall", "итог", "итого", "всего", "среднее"),
+    *("promedio", "count", "all", "overall", "итог", "итого", "всего", "среднее"),
     *("合计", "总计", "汇总", "合計", "総計", "集計", "平均", "합계", "평균"),
 )
 #: These are looked for only in a file that has one of the above.
-STATISTICS = ("min", "max", "minimum", "maximum", "count", "std", "stdev", "std dev", "sd")
+STATISTICS = ("min", "max", "minimum", "maximum", "std", "stdev", "std dev", "sd")
 
-_APART, _PADDING = "[^a-z0-9_]", r"[ *:.\x{a0}]*"
+_APART, _PADDING = "[^a-z0-9]", r"[ *:.()\x{a0}]*"
 _ANY_WORD = "|".join(sorted(_WORDS + STATISTICS, key=len, reverse=True))
-_FIRST_WORD = re.compile(rf"()({_ANY_WORD})(?![a-z0-9_])(.*)", re.DOTALL)
-_LAST_WORD = re.compile(rf"(.*?)(?<![a-z0-9_])({_ANY_WORD})()", re.DOTALL)
+_FIRST_WORD = re.compile(rf"()({_ANY_WORD})(?![a-z0-9])(.*)", re.DOTALL)
+_LAST_WORD = re.compile(rf"(.*?)(?<![a-z0-9])({_ANY_WORD})()", re.DOTALL)
 
 
 class Form(NamedTuple):
@@ -44,6 +53,10 @@ class Form(NamedTuple):
     word: str
     starts_with_word: bool
     ends_with_word: bool
+
+    @property
+    def is_bare(self) -> bool:
+        return self.starts_with_word and self.ends_with_word
 
 
 @dataclasses.dataclass(frozen=True)
@@ -165,10 +178,10 @@ def numbers_in(cells: pa.Table, mark: str | None) -> Array:
 
 def _form_of(label: str, column: int) -> tuple[Form, str]:
     """With it comes the rest of the label."""
-    text = label.casefold().strip(" *:.\xa0")
+    text = label.casefold().strip(" *:.()\xa0")
     match = _LAST_WORD.fullmatch(text) or _FIRST_WORD.fullmatch(text)
     before, word, after = match.groups() if match else (text, "", "")
-    rest = (before + after).strip(" *:-()\xa0").removeprefix("for ")
+    rest = (before + after).strip(" *:-_()\xa0").removeprefix("for ")
     return Form(column, word, not before, not after), rest
 
 

@@ -89,6 +89,8 @@ class Listing:
             bookkeeping = [name] if os.path.isdir(path) or not _DATA_SUFFIX.search(name) else []
             if not any(_is_hidden(part) and part not in named for part in folders + bookkeeping):
                 yield from self._walk(path) if os.path.isdir(path) else [(path, False)]
+            elif _DATA_SUFFIX.search(name) and _may_hide_rows(path):
+                self.hidden.append(path)
 
     def _walk(self, folder: str) -> Iterator[tuple[str, bool]]:
         with os.scandir(folder) as scan:
@@ -96,7 +98,7 @@ class Listing:
         for entry in entries:
             if not _is_hidden(entry.name):
                 yield from self._walk(entry.path) if entry.is_dir() else [(entry.path, True)]
-            elif _may_hide_rows(entry):
+            elif _may_hide_rows(entry.path):
                 self.hidden.append(entry.path)
 
 
@@ -109,10 +111,12 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "_")) and "=" not in name
 
 
-def _may_hide_rows(entry: os.DirEntry[str]) -> bool:
-    if entry.is_dir():
-        return entry.name.startswith("_") and bool(os.listdir(entry.path))
-    return bool(_DATA_SUFFIX.search(entry.name)) and not _CHECKSUM_OR_FORK.search(entry.name)
+def _may_hide_rows(path: str) -> bool:
+    name = os.path.basename(path)
+    if os.path.isdir(path):
+        return name.startswith("_") and bool(os.listdir(path))
+    is_table = _DATA_SUFFIX.search(name) or name[1:2].isdigit()
+    return bool(is_table) and not _CHECKSUM_OR_FORK.search(name)
 
 
 def _partition(path: str) -> dict[str, str | None]:

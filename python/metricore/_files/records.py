@@ -96,7 +96,7 @@ def stray_quote(text: bytes, delimiter: str) -> int | None:
 
 
 def may_hold(text: bytes, words: Iterable[str]) -> list[str]:
-    """The lower-case words whose letters are all in the text, in either case.
+    """The words whose letters are all in the text, in either case.
 
     Looking for one byte is many times quicker than a search, and rules out most blocks of numbers.
     """
@@ -105,7 +105,7 @@ def may_hold(text: bytes, words: Iterable[str]) -> list[str]:
     def has(letter: str) -> bool:
         if not letter.isascii():
             return not is_ascii
-        return letter.encode() in text or letter.upper().encode() in text
+        return letter.lower().encode() in text or letter.upper().encode() in text
 
     is_ascii = text.isascii()
     return [word for word in words if all(map(has, word))]

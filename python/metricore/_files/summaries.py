@@ -32,6 +32,8 @@ Verdict = Literal["data", "summary", "doubt"]
 
 # A word that labels this many rows of a block, all of them data, is not looked for any more.
 _MANY_ROWS = 100
+# A longer label is a sentence, such as "not good at all", unless it names the rows beside it.
+_MOST_WORDS = 3
 _NEARBY_BYTES = 1 << 14
 
 
@@ -128,24 +130,29 @@ def _verdicts(
     """A row that is evidently a summary is judged alone. Others go with all of their form."""
     uses = collections.Counter(row.label for row in found.rows)
     unmarked = {row.label for row in rows if not _is_marked(row, found)}
-    has_summaries = Fit.WELL in fitting
     verdicts: dict[Place, Verdict] = {}
     others: dict[Form, dict[Place, Fit]] = collections.defaultdict(dict)
     for rows_after, (row, fit) in enumerate(zip(rows[::-1], fitting[::-1], strict=True)):
-        is_bare = row.form.starts_with_word and row.form.ends_with_word
         is_at_end = row.place.in_file + rows_after == found.last_place.in_file
-        is_closing = is_bare and is_at_end and uses[row.label] == 1
+        is_closing = row.form.is_bare and is_at_end and uses[row.label] == 1
+        if np.isnan(row.numbers).all():
+            continue
         if row.form.word in STATISTICS:
-            if is_closing and has_summaries:
+            if is_closing and Fit.WELL in fitting:
                 verdicts[row.place] = "doubt"
         elif row.label not in unmarked:
             verdicts[row.place] = "doubt" if fit == Fit.NONE else "summary"
         elif is_closing:
-            verdicts[row.place] = "doubt" if fit < Fit.PARTLY else "summary"
-        else:
+            least = Fit.WELL if row.form.word == "all" else Fit.PARTLY  # ALL is a currency too.
+            verdicts[row.place] = "doubt" if fit < least else "summary"
+        elif len(row.label.split()) <= _MOST_WORDS:
             others[row.form][row.place] = fit
-    for own in others.values():
-        if has_summaries and {*own.values()} <= {Fit.TRIVIAL, Fit.WELL}:
+    for form, own in others.items():
+        # One row such as "Total Wine" may add up by chance.
+        is_backed = fitting.count(Fit.WELL) >= (
+            1 if form.is_bare or "summary" in verdicts.values() else 2
+        )
+        if is_backed and {*own.values()} <= {Fit.TRIVIAL, Fit.WELL}:
             verdicts |= dict.fromkeys(own, "summary")
         elif 2 * sum(fit >= Fit.PARTLY for fit in own.values()) >= len(own):
             verdicts |= dict.fromkeys(own, "doubt")
@@ -154,10 +161,10 @@ def _verdicts(
 
 def _is_marked(row: Labelled, found: LabelledRows) -> bool:
     """As "North Total" is below North's rows, or a plain "Total" that has no region beside it."""
-    if row.form.word in CERTAIN or row.names_neighbour:
+    if row.names_neighbour or row.label.casefold() == f"grand {row.form.word}":
         return True
-    is_bare = row.form.starts_with_word and row.form.ends_with_word
-    return is_bare and found.total[0].any() and bool((row.is_blank & ~found.has_blanks).any())
+    has_gap = found.total[0].any() and bool((row.is_blank & ~found.has_blanks).any())
+    return row.form.is_bare and (row.form.word in CERTAIN or has_gap)
 
 
 def _refuse(sheet: Cells, found: LabelledRows, place: Place) -> NoReturn:

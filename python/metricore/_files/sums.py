@@ -46,7 +46,8 @@ def fits(claims: Array, above: Array, total: Array, kinds: Sequence[Hashable]) -
         for place, borders in _borders(order, above, kinds):
             spans = np.stack([end, *above[borders]]) - above[place]
             spans = -spans if is_above else spans
-            found[place] = max(found[place], _fit(claims[place], spans, has_means=is_above))
+            has_means = is_above or not above[place].any()  # Only the first rows look down for one.
+            found[place] = max(found[place], _fit(claims[place], spans, has_means=has_means))
     return found
 
 

@@ -11,9 +11,13 @@ from typing import Any
 from metricore._inputs.cells import plain_text
 from metricore._inputs.containers import column_names
 
-_ANSWERS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
+_ANSWERS = {
+    **dict.fromkeys(("true", "yes", "y", "t", "pos", "positive"), 1),
+    **dict.fromkeys(("false", "no", "n", "f", "neg", "negative"), 0),
+}
 _NUMBER = re.compile(r"-?\d{1,20}(?=(?:\.0)?$)")
-_SCORE = "(?:p|pr|probs?|proba|probability|score|logit|pred|predicted|is)"
+_MOST_COMPARED = 100
+_SCORES = {"p", "pr", "prob", "probs", "proba", "probability", "score", "logit", "pred", "is"}
 
 
 def names_of(matrix: Any) -> tuple[Any, ...]:
@@ -32,7 +36,7 @@ def classes_in_names(names: Sequence[Any], present: Sequence[Any]) -> tuple[Any,
     texts, most = [plain_text(str(name)) for name in names], 0
     spelled, candidates = {*map(str, present)}, [*_stems(texts)]
     candidates.sort(key=lambda stems: -len(spelled.intersection(stems)))
-    for stems in (*candidates, _words_among(texts, present)):
+    for stems in (*candidates, _by_likeness(texts, present)):
         found = _classes_named(stems, present)
         matches = len({*found} & {*present})
         if matches == len(present) and None not in found and len({*found}) == len(texts):
@@ -48,22 +52,44 @@ def classes_in_names(names: Sequence[Any], present: Sequence[Any]) -> tuple[Any,
 
 
 def class_in_name(name: Any, classes: Sequence[Any]) -> Any:
-    """That of a single column such as "p_bad", if any. "p1" is as likely the name of a model."""
-    words = re.sub(f"^{_SCORE} (?:of )?| {_SCORE}$", "", _loose(str(name)), count=1)
-    is_word = len(words) > 1 and not _NUMBER.match(words)
-    (found,) = _classes_named([words], classes)
-    return found if is_word and found in classes else None
+    """That of one column such as "p_bad" or "badScore_v2". "p1" is as likely a model's name."""
+    words = _loose(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))).split()
+    text = f" {' '.join(words)} "
+    found = {
+        label
+        for label in classes
+        for own in ([_loose(label)] if isinstance(label, str) else _words_for(label))
+        if len(own) > 1 and f" {own} " in text and not re.search(f" no[nt] {re.escape(own)} ", text)
+        if text == f" {own} " or _SCORES.intersection(words)
+    }
+    return found.pop() if len(found) == 1 else None
 
 
 def places_by_name(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
     """Where each of "y_cat" and "y_dog" is among "p_dog" and "p_cat". By default, at its place."""
+    places, is_misplaced = [*range(len(names))], False
+    if not len(names) == len(wanted) > 1 or places in ([*names], [*wanted]):
+        return places  # pandas numbers columns that have no names.
     texts, others = ([_loose(str(name)) for name in own] for own in (names, wanted))
-    if len(texts) == len(others) > 1:
-        for stems, wanted_stems in itertools.product(_stems(texts), _stems(others)):
-            place_of = {stem: at for at, stem in enumerate(stems)}
-            if len(place_of) == len(texts) and place_of.keys() == {*wanted_stems}:
-                return [place_of[stem] for stem in wanted_stems]
-    return [*range(len(names))]
+    for stems, wanted_stems in itertools.product(_stems(texts), _stems(others)):
+        place_of = {stem: at for at, stem in enumerate(stems)}
+        if len(place_of) == len(texts) and place_of.keys() == {*wanted_stems}:
+            return [place_of[stem] for stem in wanted_stems]
+        words = (
+            (at, stem) for at, stem in enumerate(wanted_stems) if re.search(r"[^\W\d]{2}", stem)
+        )
+        is_misplaced |= any(place_of.get(stem, at) != at for at, stem in words)
+    if is_misplaced:
+        raise ValueError(
+            f"y_true has the columns {reprlib.repr(list(wanted))} and y_pred "
+            f"{reprlib.repr(list(names))}, which agree in part, and in another order. "
+            "Name them alike."
+        )
+    return places
+
+
+def _words_for(number: Any) -> list[str]:
+    return [word for word, meaning in _ANSWERS.items() if meaning == number]
 
 
 def _stems(texts: list[str]) -> Iterator[list[str]]:
@@ -87,11 +113,33 @@ def _breaks(affix: str) -> list[int]:
     return [0, *(piece.end() for piece in pieces)][-20:] if affix else [0]
 
 
-def _words_among(texts: list[str], present: Sequence[Any]) -> list[str]:
-    """For names that share no affix, as "cat_score" and "p_dog": the one class that each has."""
-    words = {_loose(label) for label in present if isinstance(label, str) and len(label) > 1}
-    found = (words.intersection(_loose(text).split()) for text in texts)
-    return [own.pop() if len(own) == 1 else "" for own in found]
+def _by_likeness(texts: list[str], present: Sequence[Any]) -> list[str]:
+    """The one class that each name has a word of, as "cat_score" beside "p_dog" has.
+
+    Or the same in other words: "setosa" for "Iris-setosa", "malignant" for "M", "true" for "yes".
+    """
+    if not isinstance(present[0], str) or not 1 < len(present) <= len(texts) <= _MOST_COMPARED:
+        return [""] * len(texts)
+    names, labels = (_own_words([*map(_loose, own)]) for own in (texts, present))
+
+    def are_alike(name: set[str], label: set[str]) -> bool:
+        meanings = {_ANSWERS[word] for word in name & _ANSWERS.keys()}
+        is_initial = any(word[0] in label for word in name if len(word) > 2 and word not in _SCORES)
+        is_same_answer = any(_ANSWERS.get(word) in meanings for word in label)
+        return bool(name & label - _SCORES) or is_initial or is_same_answer
+
+    found = (
+        [c for c, own in zip(present, labels, strict=True) if are_alike(name, own)]
+        for name in names
+    )
+    stems = [own[0] if len(own) == 1 else "" for own in found]
+    return stems if any(len(stem) > 1 for stem in stems) or all(stems) else [""] * len(texts)
+
+
+def _own_words(texts: list[str]) -> list[set[str]]:
+    words = [{*text.split()} for text in texts]
+    shared = set.intersection(*words)
+    return [own - shared for own in words]
 
 
 def _classes_named(stems: list[str], present: Sequence[Any]) -> list[Any]:

@@ -63,7 +63,8 @@ class Planner:
     ) -> list[SingleMetric]:
         """The metrics, each with its reading of a column for each class."""
         count = matrix.shape[1]
-        has_logits = are_logits(matrix) or any(metric.input == "raw_scores" for metric in metrics)
+        takes_logits = any(metric.input == "raw_scores" for metric in metrics)
+        may_be_logits = are_logits(matrix)
         if count == 2:
             self.require_one_positive_class(metrics)
 
@@ -79,6 +80,9 @@ class Planner:
                     f"y_true has shape {self.truth.y_true.shape} and y_pred {matrix.shape}. Pass "
                     "one column for each class in both."
                 )
+            # Columns with other names than the classes' may be the scores of two models.
+            is_one_model = not names or columns.basis in ("names", "labels")
+            has_logits = takes_logits or (may_be_logits and is_one_model)
             return with_columns(metric, columns, self.has_indicators, has_logits)
 
         return list(map(fitted, metrics))

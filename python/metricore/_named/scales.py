@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
+
+import numpy as np
 
 from metricore._inputs.arrays import Array
 from metricore._inputs.cells import Order
@@ -31,6 +34,8 @@ def natural_scale(y_true: Any, y_pred: Any) -> Array | None:
     if value_kind(true) != value_kind(predicted):
         return None
     classes = union(true, predicted)
+    if is_text(classes) and all(re.fullmatch(r"-?\d{1,30}", str(label)) for label in classes):
+        return np.array(sorted(classes, key=int), object)
     if is_text(classes) and len(classes) > 2:
         raise ValueError(
             f"The metric counts how far apart two classes are, and {describe(classes)} have no "

@@ -152,7 +152,15 @@ class Meaning:
             m.default_positive and m.input != "labels" for m in members
         ):
             return pos_label
-        named = class_in_name(self._names[0], self._planner.first_two.classes)
+        classes = self._planner.first_two.classes
+        single = (names[0] for names in self._request.models.values() if len(names) == 1)
+        by_name = {name: class_in_name(name, classes) for name in single}
+        if len({max(classes) if label is None else label for label in by_name.values()}) > 1:
+            raise ValueError(
+                f"The columns {list(by_name)} seem to speak of different classes. Set pos_label "
+                "if they speak of one, or else evaluate them apart."
+            )
+        named = by_name.get(self._names[0])
         if named not in (None, 1):
             self._note_positive(named, f"as in the name {self._names[0]!r}")
             return named

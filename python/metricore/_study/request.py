@@ -12,7 +12,7 @@ import numpy as np
 from metricore._errors import check_choice, refuse_parameter
 from metricore._inputs import as_labels, as_weights
 from metricore._inputs.arrays import Array
-from metricore._inputs.cells import Order, plain_value
+from metricore._inputs.cells import Order
 from metricore._inputs.column_names import places_by_name
 from metricore._inputs.containers import is_a
 from metricore._named.class_columns import rows_without_padding
@@ -22,6 +22,7 @@ from metricore._named.matrices import is_matrix
 from metricore._named.metric import Metric, SingleMetric, as_metric, require_one_kind_of_prediction
 from metricore._probability.targets import checked_pos_label, distinct_labels
 from metricore._study.frames import Frame, missing_rows, take_rows
+from metricore._targets import as_classes
 
 
 class Census(NamedTuple):
@@ -107,7 +108,7 @@ class Request:
     ) -> None:
         check_choice("missing", missing, ("raise", "drop"))
         self.drops_missing = missing == "drop"
-        self.pos_label = plain_value(checked_pos_label(pos_label))
+        self.pos_label = checked_pos_label(pos_label)
         self.labels = None if labels is None else distinct_labels(labels).tolist()
         self.threshold = None if threshold is None else checked_threshold(threshold)
         self.metrics = named_metrics(metrics)
@@ -131,8 +132,19 @@ class Request:
     def names(self) -> list[Any]:
         return [*dict.fromkeys(name for names in self.roles.values() for name in names)]
 
-    def convert_classes(self, convert: Callable[[Any], Any]) -> None:
+    @property
+    def named_classes(self) -> list[Any]:
         """Those in ``pos_label`` and ``labels``, the metrics' own included."""
+        own = {"pos_label": self.pos_label, "labels": self.labels}
+        classes = []
+        for options in (own, *(member.options for member in self.members)):
+            pos_label, labels = options.get("pos_label"), options.get("labels")
+            classes += [] if pos_label is None else [pos_label]
+            classes += [] if labels is None else as_classes(labels).tolist()
+        return classes
+
+    def convert_classes(self, convert: Callable[[Any], Any]) -> None:
+        """Each of the `named_classes`."""
 
         def converted(options: Mapping[str, Any]) -> dict[str, Any]:
             pos_label, labels = options.get("pos_label"), options.get("labels")

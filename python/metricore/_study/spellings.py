@@ -6,27 +6,30 @@ import contextlib
 import decimal
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from metricore._inputs import Coded
 from metricore._inputs.cells import plain_text, plain_value, with_values
 
 
-def spelled_as_listed(column: Coded, labels: Sequence[Any]) -> Coded:
-    """With plain values. Where one class in ``labels`` is spelled alike, that is the class."""
-    alike: dict[Any, Any] = {}
-    for label in labels:
-        alike[_spelling(label)] = None if _spelling(label) in alike else label
-    listed = set(labels)
+def spelled_as_listed(column: Coded, labels: Sequence[Any], named: Sequence[Any]) -> Coded:
+    """With plain values, but in the user's own spelling of the classes that a call has ``named``.
+
+    Those in the table's ``labels`` also stand for their other spellings.
+    """
+    as_named, alike = _by_key(plain_value, named), _by_key(_spelling, labels)
+    kept = set(named)
 
     def spelled(value: Any) -> Any:
-        if value in listed:
-            return value
-        plain = plain_value(value)
-        return (isinstance(plain, str) and alike.get(_spelling(plain))) or plain
+        if not isinstance(value, str):
+            return plain_value(value)
+        plain = value if value in kept else plain_text(value)
+        return (
+            plain if plain in kept else as_named.get(plain) or alike.get(_spelling(plain)) or plain
+        )
 
-    plain = with_values(column, spelled if listed else plain_value)
+    plain = with_values(column, spelled if kept else plain_value)
     # Beside a decimal that stays, one that has become a float may fall on its wrong side.
     return column if decimal.Decimal in map(type, plain.values) else plain
 
@@ -38,7 +41,7 @@ def require_one_vocabulary(true: Sequence[Any], predicted: Sequence[Any]) -> Non
         if (other := first.setdefault(_spelling(label), label)) != label:
             raise ValueError(
                 f"The labels {reprlib.repr(other)} and {reprlib.repr(label)} may be one class or "
-                "two. List all classes in labels: with one of these spellings, or with both."
+                "two. Set labels for the whole table to its classes, with one spelling or both."
             )
     are_texts = bool(predicted) and isinstance(true[0], str) and isinstance(predicted[0], str)
     if not (are_texts and {*true}.isdisjoint(predicted)):
@@ -48,6 +51,14 @@ def require_one_vocabulary(true: Sequence[Any], predicted: Sequence[Any]) -> Non
             f"y_true has {reprlib.repr(true)} and y_pred {reprlib.repr(predicted)}, so no row can "
             "be right. Use the same labels in both or, if that is so, list them all in labels."
         )
+
+
+def _by_key(key: Callable[[Any], Any], labels: Sequence[Any]) -> dict[Any, Any]:
+    """None where several have one key."""
+    found: dict[Any, Any] = {}
+    for label in dict.fromkeys(labels):
+        found[key(label)] = None if key(label) in found else label
+    return found
 
 
 def _spelling(label: Any) -> Any:

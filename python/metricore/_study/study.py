@@ -113,20 +113,20 @@ def read_study(request: Request, selection: Selection, notes: Iterable[str] = ()
 
 def read_outcomes(request: Request, columns: Mapping[Any, Any]) -> Truth:
     """The truth but for its groups."""
-    weights = _read(columns, request.roles["sample_weight"])
-    return Truth(_read(columns, request.roles["y_true"], request.labels), as_weights(weights))
+    weights = _read(columns, request.roles["sample_weight"], request)
+    return Truth(_read(columns, request.roles["y_true"], request), as_weights(weights))
 
 
 def read_models(request: Request, columns: Mapping[Any, Any]) -> dict[Any, Column]:
     models, wanted = {}, names_of(columns[request.roles["y_true"][0]])
     for model, names in request.models.items():
-        y_pred, own = _read(columns, names, request.labels), names_of(columns[names[0]])
+        y_pred, own = _read(columns, names, request), names_of(columns[names[0]])
         models[model] = columns_at(y_pred, places_by_name(own, wanted)) if own[1:] else y_pred
     return models
 
 
-def _read(found: Mapping[Any, Any], names: list[Any], labels: Sequence[Any] | None = None) -> Any:
-    columns = [_read_column(found[name], f"The column {name!r}", labels or ()) for name in names]
+def _read(found: Mapping[Any, Any], names: list[Any], request: Request) -> Any:
+    columns = [_read_column(found[name], f"The column {name!r}", request) for name in names]
     if len(columns) < 2:
         column = columns[0] if columns else None
         is_vector = isinstance(column, np.ndarray) and column.shape[1:] == (1,)
@@ -135,11 +135,12 @@ def _read(found: Mapping[Any, Any], names: list[Any], labels: Sequence[Any] | No
     return np.stack([np.asarray(column) for column in numeric]).T
 
 
-def _read_column(values: Any, name: str, labels: Sequence[Any]) -> Column:
+def _read_column(values: Any, name: str, request: Request) -> Column:
     column = as_labels(values, name)
-    if isinstance(column, Coded) and (plain := spelled_as_listed(column, labels)) is not column:
-        return as_labels(plain, name)
-    return column
+    if not isinstance(column, Coded):
+        return column
+    plain = spelled_as_listed(column, request.labels or (), request.named_classes)
+    return column if plain is column else as_labels(plain, name)
 
 
 @contextlib.contextmanager

@@ -67,7 +67,7 @@ def _kappa(y_true: Any, y_pred: Any, **options: Any) -> float:
     if options.get("weights") is not None and options.get("labels") is None:
         y_true, y_pred = as_labels(y_true, "y1"), as_labels(y_pred, "y2")
         if isinstance(y_true, Coded):
-            natural_scale(y_true, y_pred)
+            options["labels"] = natural_scale(y_true, y_pred)
     return functions.cohen_kappa_score(y_true, y_pred, **options)
 
 
