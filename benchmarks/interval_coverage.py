@@ -150,7 +150,9 @@ def simulate(metric, world, runs, resamples):
         f"covers {holding(values, truth):6.1%}  none {np.isnan(values['low']).mean():4.0%}  "
         f"width {np.nanmean(values['high'] - values['low']) / needed:4.2f}  "
         f"alarms {np.mean(equal['p_value'] <= 0.05):4.1%}  "
-        f"difference {holding(unequal, other_truth - truth):6.1%}  true {truth:6.3f}"
+        f"difference {holding(unequal, other_truth - truth):6.1%}  "
+        f"none {np.isnan(unequal['low']).mean():4.0%}  "
+        f"power {np.mean(unequal['p_value'] <= 0.05):4.0%}  true {truth:6.3f}"
     )
 
 

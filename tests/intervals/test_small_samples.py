@@ -147,3 +147,115 @@ def test_four_rows_that_differ_settle_nothing(metric, keywords):
     (found,) = mc.compare(data, metric, **TWO, **keywords).to_dicts()
     assert found["p_value"] > 0.05
     assert found["low"] <= 0 <= found["high"]
+
+
+def two_models(runs, positives, negatives, aucs, correlation=0.5, is_skewed=False):
+    """With these true AUCs, on normal scores or else on exponential ones."""
+    data = binormal(runs, positives, negatives, 0.5)
+    noises = data["a"], correlation * data["a"] + np.sqrt(1 - correlation**2) * data["b"]
+    for model, auc, noise in zip("ab", aucs, noises, strict=True):
+        if is_skewed:
+            data[model] = -special.log_ndtr(noise) * np.where(data["y"], auc / (1 - auc), 1)
+        else:
+            data[model] = noise + np.sqrt(2) * special.ndtri(auc) * data["y"]
+    return data
+
+
+def coverage_of_difference(data, metric, truth, **keywords):
+    table = mc.compare(data, metric, by="run", **TWO, **keywords)
+    assert ((table["p_value"] <= 0.05) == ((table["low"] > 0) | (table["high"] < 0))).all()
+    return np.mean((table["low"] <= truth) & (truth <= table["high"]))
+
+
+@pytest.mark.parametrize("is_skewed", [False, True])
+@pytest.mark.parametrize(
+    ("positives", "aucs", "correlation"),
+    [
+        (10, (0.97, 0.985), 0.5),
+        (10, (0.999, 0.99), 0),
+        (10, (0.03, 0.015), 0.5),
+        (10, (0.6, 0.9), 0.5),
+        (30, (0.97, 0.98), 0.98),
+    ],
+)
+def test_a_difference_of_aucs_covers_with_few_positives(positives, aucs, correlation, is_skewed):
+    data = two_models(300, positives, 200, aucs, correlation, is_skewed)
+    assert coverage_of_difference(data, "auc", aucs[1] - aucs[0]) >= 0.92
+
+
+def test_a_lead_in_auc_over_a_constant_score_is_covered():
+    data = two_models(300, 10, 200, (0.5, 0.95))
+    data["a"][:] = 0
+    assert coverage_of_difference(data, "auc", 0.45) >= 0.92
+
+
+@pytest.mark.parametrize("keywords", [{"cluster": "user"}, {"sample_weight": "w"}])
+def test_a_difference_of_ginis_covers_where_ten_positives_count(keywords):
+    data = two_models(300, 10, 40, (0.97, 0.985), is_skewed=True)
+    copies = {name: column.repeat(4) for name, column in data.items()}
+    copies["user"] = np.arange(len(copies["y"])) // 4
+    copies["w"] = np.tile([1, 0.001, 0.001, 0], len(data["y"]))
+    assert coverage_of_difference(copies, "gini", 0.03, **keywords) >= 0.92
+
+
+def test_a_difference_of_ks_covers_near_one():
+    aucs = np.array([0.995, 0.9975])
+    (truth,) = np.diff(2 * special.ndtr(special.ndtri(aucs) / np.sqrt(2)) - 1)
+    data = two_models(200, 10, 200, aucs)
+    assert coverage_of_difference(data, "ks", truth, resamples=199) >= 0.92
+
+
+@pytest.mark.parametrize(("aucs", "correlation"), [((0.8, 0.9), 0.5), ((0.97, 0.98), 0.98)])
+def test_a_better_auc_is_found_almost_as_often_as_by_delong(aucs, correlation):
+    data = two_models(200, 50, 200, aucs, correlation)
+    ours, usual = (
+        np.mean(mc.compare(data, "auc", by="run", method=method, **TWO)["p_value"] <= 0.05)
+        for method in ("auto", "delong")
+    )
+    assert ours >= 0.9 * usual > 0.5
+
+
+@pytest.mark.parametrize("correlation", [0, 0.9, 0.995])
+@pytest.mark.parametrize("keywords", [{}, {"cluster": "user"}])
+def test_a_difference_of_aucs_has_delongs_width_with_500_positives(correlation, keywords):
+    data = two_models(1, 500, 2000, (0.9, 0.91), correlation) | {"user": np.arange(2500) % 100}
+    ours, usual = (mc.compare(data, "auc", method=m, **TWO, **keywords) for m in ("auto", "delong"))
+    assert 1 <= width(ours) / width(usual) < 1.08
+
+
+@pytest.mark.parametrize("confidence", [0.5, 0.9, 0.999])
+def test_swapped_models_or_reversed_scores_mirror_a_difference_of_aucs(confidence):
+    data = two_models(50, 10, 20, (0.8, 0.97))
+    keywords = {"y_true": "y", "by": "run", "confidence": confidence}
+    table = mc.compare(data, "auc", y_pred=["a", "b"], **keywords)
+    is_alarm = table["p_value"] <= 1 - confidence
+    assert (is_alarm == ((table["low"] > 0) | (table["high"] < 0))).all()
+    reversed_scores = data | {model: -data[model] for model in "ab"}
+    for given, models in ((data, ["b", "a"]), (reversed_scores, ["a", "b"])):
+        mirrored = mc.compare(given, "auc", y_pred=models, **keywords)
+        assert -mirrored["high"] == pytest.approx(table["low"])
+        assert -mirrored["low"] == pytest.approx(table["high"])
+        assert mirrored["p_value"] == pytest.approx(table["p_value"])
+
+
+@pytest.mark.parametrize("metric", ["auc", "ap", "ks"])
+def test_two_perfect_models_may_differ_unless_their_scores_are_the_same(metric):
+    def table(rows, other):
+        y = np.arange(rows) % 2
+        a, b = y + np.random.default_rng(0).random((2, rows)) / 2
+        return mc.compare({"y": y, "a": a, "b": b if other else a}, metric, **TWO)
+
+    few, many = table(20, other=True), table(2000, other=True)
+    assert few["p_value"][0] == 1
+    assert few["low"][0] < -0.1 < 0.1 < few["high"][0]
+    assert 0 < width(many) < width(few) / 10
+    assert np.isnan(width(table(20, other=False)))
+
+
+def test_rounding_of_weights_does_not_settle_a_perfect_lead_over_a_constant():
+    y = np.tile([0, 1], 4 * 30)
+    weights = np.random.default_rng(0).random(len(y))
+    data = {"y": y, "a": np.zeros(len(y)), "b": y, "w": weights, "run": np.arange(len(y)) // 8}
+    table = mc.compare(data, "auc", by="run", sample_weight="w", **TWO)
+    assert (table["low"] < 0.3).all()
+    assert (table["p_value"] > 0.01).all()

@@ -75,8 +75,8 @@ def compare(
     --------
     >>> data = {"y": [1, 1, 1, 1, 0, 0, 0], "a": [6, 8, 2, 4, 7, 3, 4], "b": [9, 7, 5, 3, 5, 4, 1]}
     >>> mc.compare(data, "auc", y_true="y", y_pred=["a", "b"])
-    model  baseline  metric  difference        low  high   p_value  method
-        b         a     auc        0.25  -0.840501     1  0.427922   score
+    model  baseline  metric  difference        low  high  p_value  method
+        b         a     auc        0.25  -0.923266     1  0.43092   score
     Note: Intervals are at 95% confidence.
     """
     check_choice("correction", correction, (None, "holm"))

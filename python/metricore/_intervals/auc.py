@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from metricore._intervals.bootstrap import swept_rows
 from metricore._intervals.trial import Trial
-from metricore._intervals.verdicts import Question, Verdict
+from metricore._intervals.verdicts import NO_VARIANCE, Question, Verdict
 from metricore._metricore import intervals as core
 from metricore._targets import Labels
 from metricore.stats import _student
@@ -24,6 +25,13 @@ _PRIOR_ROWS = 30
 _NEAREST = 1e-15
 
 
+class _Area(NamedTuple):
+    """One model's AUC, and DeLong's variance of it."""
+
+    auc: float
+    variance: float
+
+
 def delong(trial: Trial) -> Iterator[Verdict]:
     _, variances, units = _variances(trial)
     df = delong_df(units, trial.units.numbering is not None)
@@ -32,7 +40,7 @@ def delong(trial: Trial) -> Iterator[Verdict]:
 
 
 def score(trial: Trial) -> Iterator[Verdict]:
-    aucs, variances, _ = _variances(trial)
+    areas, variances, _ = _variances(trial)
     codes = Labels(trial.models[0][0].truth.y_true, "y_true").codes().to_array()
     by_class = [trial.units.effective_sizes(codes == code) for code in (0, 1)]
     rows, units = map(list, zip(*by_class, strict=True))
@@ -41,22 +49,26 @@ def score(trial: Trial) -> Iterator[Verdict]:
         if obstacle := question.obstacle_to(variance):
             yield Verdict(obstacle=obstacle)
         elif model == 0:
-            ends = _value_ends(question, aucs[0], variance, rows, units)
+            ends = _value_ends(question, *areas[0], rows, units)
             yield question.verdict(*map(trial.models[0][0].entry.sampling.rescaled, ends))
         else:
-            df = max(min(units) - 1, 1)
-            verdict = question.by_variance(_slope(trial) ** 2 * variance, df)
-            if not verdict.obstacle:
-                weaker = 0.5 + min(abs(aucs[own] - 0.5) for own in (0, model))
-                verdict = _with_far_end(verdict, question, weaker, _slope(trial), rows)
-            yield question.held_to_sign_test(verdict, trial.differing_units(model))
+            pair, differing = (areas[model], areas[0]), trial.differing_units(model)
+            # A perfect order has no variance, though the two models' scores may be unrelated.
+            is_perfect = differing and any(question.is_rounding(a * (1 - a)) for a, _ in pair)
+            if question.is_rounding(variance) and not is_perfect:
+                yield Verdict(obstacle=NO_VARIANCE)
+            else:
+                below, above, p_value = _difference(question, pair, variance, rows, units)
+                low, high = (question.estimate + _slope(trial) * way for way in (-below, above))
+                yield question.held_to_sign_test(question.verdict(low, high, p_value), differing)
 
 
-def _variances(trial: Trial) -> tuple[list[float], dict[int, float], int]:
+def _variances(trial: Trial) -> tuple[list[_Area], dict[int, float], int]:
     """The AUCs, the variance of each model's value or difference, and the number of units."""
     rows = [swept_rows(members[0]) for members in trial.models]
     aucs, variances, of_differences, units = core.delong(rows, trial.units.numbering)
-    return aucs, dict(enumerate(of_differences or variances, 1 if of_differences else 0)), units
+    judged = dict(enumerate(of_differences or variances, 1 if of_differences else 0))
+    return list(map(_Area, aucs, variances)), judged, units
 
 
 def _question(trial: Trial, model: int) -> Question:
@@ -104,24 +116,65 @@ def _value_ends(
     return auc - margin_below(auc), auc + margin_below(1 - auc)
 
 
-def _with_far_end(
-    verdict: Verdict, question: Question, weaker: float, slope: float, rows: list[float]
-) -> Verdict:
-    """A larger difference would take the weaker AUC towards 1/2, where it varies more."""
-    plain = (verdict.high - verdict.low) / 2 / slope
-    seen = _newcombe_variance(weaker, rows)
-    if not seen:
-        return verdict
+def _difference(
+    question: Question,
+    pair: tuple[_Area, _Area],
+    variance: float,
+    rows: list[float],
+    units: list[float],
+) -> tuple[float, float, float]:
+    """The margins below and above the first AUC less the second, and the p-value."""
+    df = max(min(units) - 1, 1)
+    reach = _student.critical_value(question.confidence, df)
+    areas = [_Area(auc, 0 if question.is_rounding(own) else own) for auc, own in pair]
 
-    def margin_at(distance: float) -> float:
-        there = _newcombe_variance(max(weaker - distance, 0.5), rows)
-        return plain * math.sqrt(max(there / seen, 1))
+    def margin_and_p_value(first: _Area, second: _Area) -> tuple[float, float]:
+        """The margin below ``first - second``. The p-value is 1 unless ``first`` is ahead."""
+        error_at = _error_of_difference(first, second, variance, rows, units)
+        lead = max(first.auc - second.auc, 0)
+        p_value = _student.p_value(lead / error_at(lead), df) if error_at(lead) else 1
+        # The end is sought on the side of 0 that agrees with the test.
+        if reach * error_at(lead) < lead:
+            return _margin(lambda t: reach * error_at(t), lead), p_value
+        return lead + _margin(lambda t: reach * error_at(lead + t) - lead, 2), p_value
 
-    far = slope * max(plain, _margin(margin_at, 2))
-    return verdict._replace(
-        low=question.estimate - far if question.estimate <= 0 else verdict.low,
-        high=question.estimate + far if question.estimate >= 0 else verdict.high,
-    )
+    below, if_ahead = margin_and_p_value(*areas)
+    above, if_behind = margin_and_p_value(*areas[::-1])
+    return below, above, min(if_ahead, if_behind)
+
+
+def _error_of_difference(
+    first: _Area, second: _Area, variance: float, rows: list[float], units: list[float]
+) -> Callable[[float], float]:
+    """The standard error of ``first - second``, if its true value is lower by a given distance.
+
+    The variance is DeLong's, plus what Newcombe's gains as the two AUCs move to that difference.
+    """
+    if first.auc + second.auc < 1:  # Reversed scores behave near 0 as others do near 1.
+        first, second = (area._replace(auc=1 - area.auc) for area in (second, first))
+    lead = max(first.auc - second.auc, 0)
+    # Without any variance, nothing shows that the rows of a cluster can differ.
+    is_flat = not first.variance or not 0 < first.auc < 1
+    sizes = units if is_flat else rows
+    seen = [_newcombe_variance(area.auc, sizes) for area in (first, second)]
+    # Models that err on the same rows gain less, but few misordered rows cannot show that they do.
+    if_unrelated = 1 if is_flat else max(first.variance / seen[0], 1)
+    ratio = 1 if is_flat else variance / max(seen)
+    misordered = min(units) * 2 * first.auc * (1 - first.auc)
+    scale = (ratio * misordered + if_unrelated) / (misordered + 1)
+    # The two move by their shares of the variance. A small sample may just lack the hard rows of
+    # the first, so there it takes most of the move once its lead is gone.
+    share = second.variance / (first.variance + second.variance or 1)
+    share_past_lead = share * misordered / (misordered + _PRIOR_ROWS)
+
+    def error_at(distance: float) -> float:
+        rise = share * min(distance, lead) + share_past_lead * max(distance - lead, 0)
+        rise = min(rise, 1 - second.auc)
+        moved = max(first.auc - distance + rise, min(first.auc, 0.5)), second.auc + rise
+        gain = sum(_newcombe_variance(auc, sizes) for auc in moved) - sum(seen)
+        return math.sqrt(variance + scale * max(gain, 0))
+
+    return error_at
 
 
 def _margin(margin_at: Callable[[float], float], room: float) -> float:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from metricore._inputs.arrays import Array
-from metricore._intervals.bootstrap import redraw, redraw_mean
+from metricore._intervals.bootstrap import has_cells, redraw, redraw_mean
 from metricore._intervals.means import Mean, Scored, mean_of, square_of
 from metricore._intervals.trial import Trial
-from metricore._intervals.unseen import Pulls, pulls_of, size_of, unseen_terms
+from metricore._intervals.unseen import Pulls, open_pulls, pulls_of, size_of, unseen_terms
 from metricore._intervals.verdicts import NO_VARIANCE, Allowance, Verdict
 from metricore._metricore import intervals as core
 from metricore.stats._units import UnitTally
@@ -128,13 +128,13 @@ def bootstrap(trial: Trial) -> Iterator[Verdict]:
 
     runs_high = not is_paired and all(m.entry.sampling.runs_high for m in trial.models[0])
     for model, (values, pulls, tally), baseline in trial.contrasts(draw_all):
-        question = trial.question(model, tally)
+        question, differing = trial.question(model, tally), 0
         if baseline is not None:
-            values = values - baseline.values
+            values, differing = values - baseline.values, trial.differing_units(model)
             pulls = Pulls(pulls.worst - baseline.pulls.best, pulls.best - baseline.pulls.worst)
+            if not any(map(has_cells, trial.models[0])):
+                pulls = open_pulls(pulls, values) if differing else Pulls()
         size = min(tally.units, *(units for _, units in sizes))
         allowance = Allowance(-min(pulls), max(pulls), counts, size, runs_high)
         verdict = question._replace(allowance=allowance).by_bootstrap(values)
-        if is_paired:
-            verdict = question.held_to_sign_test(verdict, trial.differing_units(model))
-        yield verdict
+        yield question.held_to_sign_test(verdict, differing)

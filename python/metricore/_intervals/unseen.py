@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metricore._inputs.arrays import Array
 from metricore._intervals.bootstrap import cells_of, has_cells, value_or_nan
 from metricore._intervals.means import Mean, Scored, is_mean
 from metricore._named.entry import Entry, Truth
@@ -24,6 +25,12 @@ _UNITS_OF_DOUBLE_REACH = 20
 
 # With more rows than this, one row moves a metric towards its best by less than a standard error.
 _ROWS_OF_FULL_GAIN = 100
+
+# Two models that err alike would do so on an unseen row too. Fewer mistakes cannot show if they do.
+_MISTAKES_TO_COMPARE = 2
+
+# A difference may well lie on a side of 0 that has this share of the resamples.
+_OPEN_SIDE = 0.1
 
 
 class Pulls(NamedTuple):
@@ -90,10 +97,17 @@ def pulls_of(scored: Scored, value: float, error: float, rows: float, is_paired:
     entry = scored.entry
     if has_cells(scored):
         return _pulls_on_cells(scored)
-    # Two models that score alike would do so on an unseen row too.
-    if is_paired or is_mean(scored) or math.isinf(entry.range[1] - entry.range[0]):
+    if is_mean(scored) or math.isinf(entry.range[1] - entry.range[0]):
         return Pulls()
     ends = entry.range if entry.higher_is_better else entry.range[::-1]
     worst, best = ((end - value) / (rows + 1) for end in ends)
+    if is_paired:
+        mistakes = rows * (ends[1] - value) / (ends[1] - ends[0])
+        return Pulls(worst * max(1 - mistakes / _MISTAKES_TO_COMPARE, 0))
     most = error * _ROWS_OF_FULL_GAIN / rows if error else math.inf
     return Pulls(worst, math.copysign(min(abs(best), most), best))
+
+
+def open_pulls(pulls: Pulls, differences: Array) -> Pulls:
+    """Without a pull against a clear lead in scores: the test holds its level without it."""
+    return Pulls(*(p if np.mean(differences * p >= 0) >= _OPEN_SIDE else 0 for p in pulls))
