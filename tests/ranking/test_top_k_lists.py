@@ -147,7 +147,12 @@ def series(index, name=None):
         (series(["b", "a"]), pd.Series([[1], [2]])),
         (series([1, 0]), [[1], [2]]),
         (series([7, 7]), series([7, 7])),
-        (series([1, 0], "user"), pd.Series([[2], [1]])),
+        (series([1, 0], "user"), pd.Series([[2], [1]]).rename_axis("user")),
+        (series([1, 2], "user"), pd.DataFrame([[1], [2]])),
+        (series([0, 2]), pd.Series([[1], [2]])),
+        (series([1, 2]), series([1, 2])[::-1]),
+        (series([507, 101]), series([507, 101])[::-1]),
+        ({0: [1], 1: [2]}, pd.Series([[1], [2]])),
         (sparse.csr_array([[0, 1, 0], [0, 0, 1]]), series([0, 1], "user")),
         (series([("a", 1), ("a", 2)]), {("a", 2): [2], ("a", 1): [1]}),
     ],
@@ -160,7 +165,8 @@ def test_rows_with_one_possible_pairing_get_it(relevant, recommended):
     ("relevant", "recommended", "weights", "message"),
     [
         (series([1, 2]), series(["1", "2"]), None, "share no user"),
-        (series([1, 2]), pd.Series([[1], [2]]), None, "on one side only"),
+        (series([1, 2], "user"), series([0, 1], "user"), None, "on one side only"),
+        (series([101, 205]), series([205, 307]), None, "on one side only"),
         (series(["a", "a"]), series(["a", "b"]), None, "relevant has the user 'a' 2 times"),
         (series(["a", "b"]), series(["b", "a"]), [1, 2], "sample_weight names none"),
         (series(["a", "b"]), series(["a", "b"]), {"a": 1}, "lacks the user 'b'"),
@@ -174,6 +180,25 @@ def test_rows_with_one_possible_pairing_get_it(relevant, recommended):
 def test_users_that_cannot_be_paired(relevant, recommended, weights, message):
     with pytest.raises(ValueError, match=message):
         evaluate_top_k(relevant, recommended, "mrr", sample_weight=weights)
+
+
+@pytest.mark.parametrize("absent", [None, "zero"])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([1, 2, 0, 3], range(4)),
+        ([1, 2, 0, 3], [3, 0, 2, 1]),
+        ([5, 2, 7, 3], [2, 6, 3, 1]),
+        ([0, 2, 5, 3], [5, 3, 0, 2]),
+    ],
+    ids=["sorted and fresh", "each sorted", "each filtered", "filtered alike"],
+)
+def test_leftover_row_numbers_are_not_taken_for_users(first, second, absent):
+    items = [[1], [2], [3], [4]]
+    relevant, recommended = pd.Series(items, first), pd.DataFrame(items, second)
+    with pytest.raises(ValueError, match=r"row numbers.* name each index.* pass lists"):
+        evaluate_top_k(relevant, recommended, "recall@1", absent=absent)
+    assert evaluate_top_k(relevant.tolist(), recommended.values, "recall@1")["value"][0] == 1
 
 
 def test_dask_series_are_paired_by_user():

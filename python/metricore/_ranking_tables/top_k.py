@@ -40,7 +40,8 @@ def evaluate_top_k(
 ) -> Table:
     """Measures of each user's top items. Relevant items that are not among them count too.
 
-    Dicts by user, and pandas objects by their index, are paired by user. Others go by position.
+    Dicts by user, and pandas objects by their index, are paired by user. Others go by position,
+    as does pandas' default index. Give an index of small integers a name, or it may be row numbers.
 
     Parameters
     ----------

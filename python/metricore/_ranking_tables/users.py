@@ -12,6 +12,9 @@ from metricore._targets import is_sparse
 
 _BY_POSITION = "To pair rows by position, pass lists."
 
+# Row numbers that a filter has left seldom reach this many times the number of rows.
+_ROW_NUMBER_SPAN = 10
+
 
 class Pairing(NamedTuple):
     """The users to score, if they are named, and their rows in each input, if those differ.
@@ -37,6 +40,7 @@ def pair_users(inputs: dict[str, Any], absent: str | None) -> Pairing:
         for name in inputs.keys() - keys:
             _require_plain_order(inputs, keys, name)
         return Pairing(first, {})
+    _refuse_row_numbers(inputs, keys, absent)
     if unnamed := inputs.keys() - keys:
         raise ValueError(
             f"{' and '.join(keys)} list their users differently, and {unnamed.pop()} names none. "
@@ -59,17 +63,43 @@ def without_keys(values: Any) -> Any:
 
 def _keys_of(inputs: dict[str, Any]) -> dict[str, list[Any]]:
     """The users of each input that names them."""
-    keys, numbered = {}, []
+    keys, default = {}, []
     for name, values in inputs.items():
         if isinstance(values, Mapping):
             keys[name] = list(values)
         elif is_a(values, "pandas", "Series", "DataFrame"):
             keys[name] = values.index.tolist()
             if values.index.name is None and keys[name] == list(range(len(values))):
-                numbered.append(name)
-    # pandas' own row numbers are no ids, unless the users of another input are among them.
-    users = {user for name in keys.keys() - numbered for user in keys[name]} if numbered else set()
-    return {n: own for n, own in keys.items() if n not in numbered or not users.isdisjoint(own)}
+                default.append(name)
+    # pandas' default index names no users. It counts only beside the very same numbers.
+    others = [{*keys[name]} for name in keys.keys() - default]
+    return {name: own for name, own in keys.items() if name not in default or {*own} in others}
+
+
+def _refuse_row_numbers(
+    inputs: dict[str, Any], keys: dict[str, list[Any]], absent: str | None
+) -> None:
+    """For keys that differ. An index of small integers may be left over from sort_values()."""
+    users = [frozenset(own) for own in keys.values()]
+    if not frozenset.intersection(*users):
+        return  # Which is an error of its own.
+    are_same_users = len({*users}) == 1
+    are_equally_long = len({len(own) for own in keys.values()}) == 1
+    for name, own in keys.items():
+        if isinstance(inputs[name], Mapping):
+            continue
+        index = inputs[name].index
+        if index.name is not None or index.dtype.kind not in "iu" or index.hasnans:
+            continue
+        if min(own) < 0 or max(own) >= _ROW_NUMBER_SPAN * len(own):
+            continue
+        # Two unrelated tables have the same row numbers only if both count from 0.
+        if min(own) == 0 or (not are_same_users and (are_equally_long or absent is None)):
+            raise ValueError(
+                f"The index of {name}, {reprlib.repr(own)}, has no name and may hold row numbers "
+                "or users. Pairing by it differs from pairing by position. To pair by user, name "
+                f"each index, as with rename_axis('user'). {_BY_POSITION}"
+            )
 
 
 def _require_plain_order(inputs: dict[str, Any], keys: dict[str, list[Any]], unnamed: str) -> None:
@@ -116,6 +146,7 @@ def _users_to_score(
         raise ValueError(
             f"{len(everyone) - len(shared):,} of {len(everyone):,} users are on one side only, "
             f"such as {user!r} in {'relevant' if user in relevant else 'recommended'}. Pass "
-            "absent='skip' to leave them out, or absent='zero' to give them an empty list."
+            "absent='skip' to leave them out, or absent='zero' to give them an empty list. "
+            + _BY_POSITION
         )
     return everyone if absent == "zero" else shared
