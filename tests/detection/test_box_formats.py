@@ -81,6 +81,50 @@ def test_overlaps_of_tables_follow_their_column_names(container):
         iou(frame(TRUE, "xywh", "x y w h"), FOUND)
 
 
+def box_frame(boxes, layout, names):
+    return pd.DataFrame(LAYOUTS[layout](boxes), columns=names.split())
+
+
+@pytest.mark.parametrize(
+    ("layout", "names"),
+    [
+        ("xyxy", "x_min y_min x_max y_max"),
+        ("xyxy", "XMin YMin XMax YMax"),
+        ("xyxy", "x0 y0 x1 y1"),
+        ("xyxy", "bbox_x1 bbox_y1 bbox_x2 bbox_y2"),
+        ("xywh", "xmin ymin Width Height"),
+        ("cxcywh", "centerX centerY W H"),
+    ],
+)
+def test_names_count_whatever_their_case_and_separators(layout, names):
+    overlaps = iou(box_frame(TRUE, layout, names), box_frame(FOUND, layout, names).iloc[:, ::-1])
+    assert overlaps.diagonal().tolist() == OVERLAPS
+    assert mean_average_precision(table(TRUE, layout, names), table(TRUE)) == 1
+
+
+@pytest.mark.parametrize("names", ["X Y Width Height", "startX startY endX endY"])
+def test_names_that_do_not_tell_the_layout_need_it(names):
+    boxes = box_frame(TRUE, "xywh", names)
+    with pytest.raises(ValueError, match="box_format='xywh' or"):
+        iou(boxes, boxes)
+    assert iou(boxes, FOUND, box_format="xywh").diagonal().tolist() == OVERLAPS
+
+
+def test_an_array_beside_a_table_of_corners_needs_its_layout():
+    corners = box_frame(TRUE, "xyxy", CORNERS)
+    for sides in [(corners, corners.values), (pd.DataFrame(corners.values), corners)]:
+        with pytest.raises(ValueError, match="Pass box_format='xyxy' if they are alike"):
+            iou(*sides)
+    for layout, convert in LAYOUTS.items():
+        assert iou(corners, convert(FOUND), box_format=layout).diagonal().tolist() == OVERLAPS
+    assert iou(box_frame(TRUE, "xywh", SIZES), FOUND).diagonal().tolist() == OVERLAPS
+
+
+def test_a_size_beside_corners_is_the_images():
+    truth = table(TRUE, "xyxy", CORNERS) | {"width": [640] * 40, "height": [480] * 40}
+    assert mean_average_precision(truth, table(TRUE, "xywh", "x y w h"), box_format="xywh") == 1
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_coco_detections_in_any_layout(layout):
     result = evaluate_coco(*as_coco(TRUE, LAYOUTS[layout](FOUND)), box_format=layout)

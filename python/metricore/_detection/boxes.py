@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from metricore._inputs import Numbers, as_numbers
 from metricore._inputs.arrays import Array
 from metricore._inputs.containers import column_names, unwrap
 from metricore._metricore import detection as _core
+
+_COORDINATE = re.compile(r"[xy]|left|top|right|bottom", re.IGNORECASE)
 
 
 class Boxes(NamedTuple):
@@ -58,6 +61,7 @@ def iou(
     box_format : {"xywh", "xyxy", "cxcywh"}, optional
         Left, top, width and height; left, top, right and bottom; or the centre's x and y, width
         and height. By default "xywh", but a table's column names count as in `average_precision`.
+        An array beside a table of another format needs it.
     inclusive_pixels : bool
         Adds 1 to each width and height, as PASCAL VOC does.
 
@@ -74,8 +78,19 @@ def iou(
     array([[0.5, 0. ]])
     """
     check_choice("box_format", box_format, (None, *BOX_FORMATS))
-    first, first_format = _read(boxes, "boxes", box_format)
-    second, second_format = _read(other_boxes, "other_boxes", box_format)
+    sides = {"boxes": boxes, "other_boxes": other_boxes}
+    told = {name: own for name, values in sides.items() if (own := _format_by_names(values))}
+    if box_format is None and len(told) == 1 and "xywh" not in told.values():
+        ((name, own),) = told.items()
+        raise ValueError(
+            f"The column names of {name} say {own!r}, and nothing says how the other boxes are "
+            f"laid out. Pass box_format={own!r} if they are alike, or else their own format."
+        )
+    # Where one side's names tell its format, box_format is the other's.
+    (first, first_format), (second, second_format) = (
+        _read(values, name, told.get(name, box_format) if len(told) == 1 else box_format)
+        for name, values in sides.items()
+    )
     overlaps = _core.overlaps(
         as_boxes(columns_of(first), first_format, inclusive_pixels),
         as_boxes(columns_of(second), second_format, inclusive_pixels),
@@ -83,9 +98,18 @@ def iou(
     return overlaps if overlaps.ndim else float(overlaps)
 
 
+def _format_by_names(values: Any) -> str | None:
+    if (columns := column_names(values)) is None:
+        return None
+    formats = {each for own in usual_box_columns(columns).values() for each in own}
+    return formats.pop() if len(formats) == 1 else None
+
+
 def _read(values: Any, name: str, box_format: str | None) -> tuple[Array, str]:
-    columns = column_names(values) or []
-    if len(columns) != 4 or not usual_box_columns(columns):
-        return as_box_array(values, name), box_format or "xywh"
-    names, box_format = find_boxes(columns, name, None, box_format)
-    return as_box_array(values, name)[:, [columns.index(each) for each in names]], box_format
+    boxes, columns = as_box_array(values, name), column_names(values) or []
+    if len(columns) == 4 and usual_box_columns(columns):
+        names, box_format = find_boxes(columns, name, None, box_format)
+        return boxes[:, [columns.index(each) for each in names]], box_format
+    if len(columns) == 4 and any(_COORDINATE.search(str(each)) for each in columns):
+        _, box_format = find_boxes(columns, name, [*map(str, columns)], box_format)
+    return boxes, box_format or "xywh"

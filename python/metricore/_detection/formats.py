@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -10,21 +11,31 @@ from metricore._errors import refuse_parameter
 #: In the order of the core's enumeration.
 BOX_FORMATS = ("xywh", "xyxy", "cxcywh")
 
+# Names are in lower case and without separators, and all four may have one of these prefixes.
+_PREFIXES = ("", "box", "bbox")
 _SIZES = (("width", "height"), ("w", "h"))
 _CENTRES = (
     ("cx", "cy"),
     ("xc", "yc"),
-    ("x_center", "y_center"),
     ("xcenter", "ycenter"),
-    ("center_x", "center_y"),
+    ("xcentre", "ycentre"),
+    ("centerx", "centery"),
+    ("centrex", "centrey"),
+)
+_CORNERS = (
+    ("left", "top", "right", "bottom"),
+    ("l", "t", "r", "b"),
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("minx", "miny", "maxx", "maxy"),
+    ("x0", "y0", "x1", "y1"),
+    ("x1", "y1", "x2", "y2"),
+    ("xtl", "ytl", "xbr", "ybr"),
 )
 
 # What each set of names may stand for. COCO's x and y are a corner, and YOLO's a centre.
 _FORMATS_OF_COLUMNS: dict[tuple[str, ...], tuple[str, ...]] = {
-    ("left", "top", "width", "height"): ("xywh",),
-    ("left", "top", "right", "bottom"): ("xyxy",),
-    ("xmin", "ymin", "xmax", "ymax"): ("xyxy",),
-    ("x1", "y1", "x2", "y2"): ("xyxy",),
+    **dict.fromkeys(_CORNERS, ("xyxy",)),
+    **{(*corners[:2], *size): ("xywh",) for corners in _CORNERS for size in _SIZES},
     **{("x", "y", *size): ("xywh", "cxcywh") for size in _SIZES},
     **{(*centre, *size): ("cxcywh",) for centre in _CENTRES for size in _SIZES},
     ("box",): BOX_FORMATS,
@@ -34,7 +45,18 @@ _FORMATS_OF_COLUMNS: dict[tuple[str, ...], tuple[str, ...]] = {
 
 def usual_box_columns(columns: Collection[Any]) -> dict[tuple[str, ...], tuple[str, ...]]:
     """Each set of usual names that is among ``columns``, with its possible formats."""
-    return {names: own for names, own in _FORMATS_OF_COLUMNS.items() if {*names} <= {*columns}}
+    texts = [name for name in columns if isinstance(name, str)]
+    spelled = {re.sub(r"[\W_]", "", name.lower()): name for name in texts}
+    spelled |= {name: name for name in texts}  # Of "Width" and "width", the second.
+    found = {
+        tuple(spelled[prefix + name] for name in names): own
+        for prefix in _PREFIXES
+        for names, own in _FORMATS_OF_COLUMNS.items()
+        if all(prefix + name in spelled for name in names)
+    }
+    # Beside xmin, ymin, xmax and ymax, a width and a height are the image's, as in VOC.
+    taken = {names[:2] for names in found if found[names] == ("xyxy",)} - {("left", "top")}
+    return {n: own for n, own in found.items() if own != ("xywh",) or n[:2] not in taken}
 
 
 def find_boxes(
@@ -42,12 +64,12 @@ def find_boxes(
 ) -> tuple[tuple[str, ...], str]:
     """The columns that hold the boxes, and their format."""
     names = _usual_names(columns, table, box_format) if box is None else _given_names(box)
-    formats = _FORMATS_OF_COLUMNS.get(names, BOX_FORMATS)
+    formats = usual_box_columns(names).get(names, BOX_FORMATS)
     if box_format is None and len(formats) > 1:
         choices = " or ".join(f"box_format={each!r}" for each in formats)
         raise ValueError(
-            f"The boxes in {list(names)} of {table} could be read in two ways or more: from a "
-            f"corner, or from the centre. Pass {choices}."
+            f"The boxes in {list(names)} of {table} could be read in two ways or more. "
+            f"Pass {choices}."
         )
     return names, box_format or formats[0]
 
