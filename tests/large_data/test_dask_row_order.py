@@ -116,6 +116,43 @@ def test_frames_with_one_order_of_rows_work_everywhere(stored, step):
     assert mc.roc_auc_score(frame["y"], frame["p"]) == 1
 
 
+RECUTS = {
+    **{f"into {n}": lambda frame, n=n: frame.repartition(npartitions=n) for n in (5, 7, 8, 10)},
+    "divisions": lambda frame: frame.repartition(divisions=[0, 500, 1000, 1499]),
+    "sorted index": lambda frame: frame.assign(day=frame["row"] // 7).set_index("day", sorted=True),
+    "by position": lambda frame: frame.clear_divisions().repartition(npartitions=7),
+}
+
+
+@pytest.mark.parametrize("step", RECUTS.values(), ids=RECUTS)
+def test_moving_the_borders_of_partitions_is_no_shuffle(step):
+    frame = step(dd.from_pandas(ROWS, 4))
+    assert mc.roc_auc_score(frame["y"], frame["z"]) == mc.roc_auc_score(ROWS["y"], frame["z"]) == 1
+    assert mc.roc_auc_score(frame["y"].values, frame["z"].values) == 1
+
+
+@pytest.mark.parametrize("partitions", [7, 10, 15])
+def test_cuts_through_an_unsorted_index_keep_labels_with_their_scores(partitions, tmp_path):
+    """The optimizer joins more files for a narrow column, and then cuts at other places."""
+    for number in range(5):
+        part = ROWS[number * 300 :][:300].sample(frac=1, random_state=0)
+        part.rename_axis("key").to_parquet(tmp_path / f"{number}.parquet")
+    frame = dd.read_parquet(tmp_path, calculate_divisions=True).repartition(npartitions=partitions)
+    y, p = frame["y"], frame["z"] + frame["other"] + frame["month"] + 0 * frame["row"]
+    assert mc.roc_auc_score(y, p) == 1
+    with pytest.raises(ValueError, match="unsorted index"):
+        mc.roc_auc_score(y.values, p.values)
+    with pytest.raises(ValueError, match=r"unsorted index|same Dask shuffle"):
+        auc({"y": y.values, "p": p.values})
+
+
+def test_samples_that_pair_no_rows_may_come_out_of_a_shuffle():
+    lazy = dd.from_pandas(ROWS, 3)
+    for shuffled in (merged(lazy)["z"], merged(lazy)["z"].values):
+        assert mc.monitoring.psi(lazy["z"], shuffled) == 0
+        assert mc.stats.ttest_ind(lazy["z"], shuffled).pvalue == pytest.approx(1)
+
+
 def accumulated(y, p):
     accumulator = mc.Accumulator("auc")
     accumulator.update(y, p)

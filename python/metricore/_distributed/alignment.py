@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from metricore._inputs.containers import is_a
-from metricore._inputs.dask_columns import computed_twice
+from metricore._inputs.dask_columns import computed_twice, require_sorted_splits
 from metricore._inputs.dask_plans import follows_partitioning, origins, shuffles_behind
 from metricore._study.frames import take_rows
 
@@ -112,5 +112,7 @@ def _require_one_order(columns: dict[Any, Any]) -> None:
             )
     arrays = {name: c for name, c in columns.items() if is_a(c, "dask.array", "Array")}
     if len(arrays) < len(columns) or len({frozenset(origins(c)) for c in arrays.values()}) > 1:
+        for name, array in arrays.items():
+            require_sorted_splits(array, f"The column {name!r}")
         heads = {f"The column {n!r}": [_of_array(c)[0][:_COMPARED_ROWS]] for n, c in arrays.items()}
         computed_twice(heads)

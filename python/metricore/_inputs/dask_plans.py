@@ -7,6 +7,7 @@ rows. Tasks are known here only by what they depend on, and by the form of their
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias
@@ -29,6 +30,7 @@ class Plan:
         self._scatters: set[tuple[Step, Step]] = set()
         self._barriers: set[Step] = set()
         used: dict[Step, set[Any]] = defaultdict(set)
+        self._needs: dict[Step, dict[Any, set[Any]]] = defaultdict(dict)
         for key in graph:
             step, needs = _step(key), get_dependencies(graph, key) - {key}
             for source, count in Counter(map(_step, needs)).items():
@@ -39,6 +41,7 @@ class Plan:
                         self._barriers.add(step)
             self._scatters |= {(step, _step(need)) for need in needs & used[step]}
             used[step] |= needs
+            self._needs[step][key] = needs
         self._users = Counter(source for inputs in self._inputs.values() for source in inputs)
         self._row_steps, self._row_edges = self._follow_rows()
 
@@ -60,6 +63,33 @@ class Plan:
             for step, source in self._row_edges
             if (step, source) in self._scatters or source in self._barriers
         )
+
+    @property
+    def split_partitions(self) -> set[Any]:
+        """The keys of those whose rows go on to several tasks of one step."""
+        found: set[Any] = set()
+        for step, source in self._scatters & self._row_edges:
+            uses = Counter(need for _, need in self._links(step, source))
+            found |= {need for need, count in uses.items() if count > 1}
+        return found
+
+    @property
+    def keeps_order(self) -> bool:
+        """Whether rows move only between neighbouring partitions, as when their borders move."""
+        moves = (self._gathers | self._scatters) & self._row_edges
+        return all(self._are_in_order(step, source) for step, source in moves)
+
+    def _are_in_order(self, step: Step, source: Step) -> bool:
+        """No partition uses an earlier one of ``source`` than the partition before it does."""
+        links = self._links(step, source)
+        if not all(_is_partition(key) for link in links for key in link):
+            return False
+        numbers = sorted((key[1], need[1]) for key, need in links)
+        return all(before[1] <= after[1] for before, after in itertools.pairwise(numbers))
+
+    def _links(self, step: Step, source: Step) -> list[tuple[Any, Any]]:
+        tasks = self._needs[step].items()
+        return [(key, need) for key, needs in tasks for need in needs if _step(need) == source]
 
     @property
     def has_broadcast(self) -> bool:
@@ -126,6 +156,10 @@ def partitions_of(frame: Any) -> list[Any]:
         if len(optimized.row_sources) > 1 or optimized.shuffles:
             return list(frame.to_delayed(optimize_graph=False))
     return list(frame.to_delayed())
+
+
+def _is_partition(key: Any) -> bool:
+    return isinstance(key, tuple) and len(key) == 2 and isinstance(key[1], int)
 
 
 def _step(key: Any) -> Step:

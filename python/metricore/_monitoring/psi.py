@@ -11,6 +11,7 @@ import numpy as np
 
 from metricore._errors import check_integer, check_real, refuse_parameter
 from metricore._inputs.arrays import Array
+from metricore._inputs.dask_columns import in_any_order
 from metricore._inputs.roles import as_python
 from metricore._monitoring.bins import MOST_BINS, NumericBins, is_edge
 from metricore._monitoring.columns import Values, read_values
@@ -107,7 +108,7 @@ def check_bins(bins: object) -> int:
 
 
 def _read_sample(column: Any, name: str) -> Values:
-    values = read_values(column, name)
+    values = read_values(in_any_order(column), name)
     if len(values.data) == 0:
         raise ValueError(f"{name} is empty. A PSI needs at least one row on each side.")
     return values

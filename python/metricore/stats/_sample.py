@@ -7,6 +7,7 @@ import sys
 from typing import Any, NamedTuple
 
 from metricore._inputs import Numbers, as_numbers
+from metricore._inputs.dask_columns import in_any_order
 from metricore._metricore import stats as core
 
 
@@ -28,7 +29,7 @@ class Sample(NamedTuple):
 
 
 def sample_of(values: Any, name: str) -> Sample:
-    column = as_numbers(values, name)
+    column = as_numbers(in_any_order(values), name)
     moments = core.moments(column, name, None)
     return Sample(moments, varies(column, moments))
 
