@@ -23,6 +23,8 @@ def digits(rng, form):
 IDS = {
     "e-mail": lambda rng: digits(rng, "ann.lee##@example.com"),
     "e-mail with a name": lambda rng: digits(rng, "Ann <ann##@example.org>"),
+    "e-mail under a numbered host": lambda rng: digits(rng, "li##@mail.163.com"),
+    "e-mail from a URL": lambda rng: digits(rng, "ann##%40example.com"),
     "UUID": lambda rng: str(uuid.UUID(bytes=rng.bytes(16))),
     "hash": lambda rng: rng.bytes(16).hex(),
     "card": card,
@@ -73,6 +75,63 @@ def test_ids_are_left_out_however_often_they_repeat(kind, distinct, tmp_path):
 def test_short_ids_are_known_by_their_name(name, make):
     data = {name: [make(row % 80) for row in range(ROWS)], "score": np.linspace(0, 1, ROWS)}
     assert mc.Baseline.fit(data).columns == ["score"]
+
+
+def kept(name, pool):
+    column = pd.Series([pool[row % len(pool)] for row in range(ROWS)])
+    return name in mc.Baseline.fit({name: column, "score": np.linspace(0, 1, ROWS)}).columns
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        *[
+            (name, "card")
+            for name in ("payment_card", "payment_card_number", "card_value", "total")
+        ],
+        *[(name, "account") for name in ("payment_account", "salesforce_id", "paymentRef")],
+        *[(name, "phone as an integer") for name in ("salesperson_phone", "costumer")],
+    ],
+)
+def test_a_word_for_an_amount_in_the_name_hides_no_id(name, kind):
+    rng = np.random.default_rng(0)
+    assert not kept(name, [IDS[kind](rng) for _ in range(40)])
+    assert not kept("payment_id", range(10**6, 10**6 + ROWS))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [card, IDS["account"], lambda rng: uuid.UUID(bytes=rng.bytes(16)), lambda r: r.bytes(16)],
+)
+@pytest.mark.parametrize("others", [[], ["unknown"]])
+def test_ids_are_known_in_any_type(make, others):
+    rng = np.random.default_rng(0)
+    assert not kept("x", [make(rng) for _ in range(40)] + others)
+
+
+LARGE = np.random.default_rng(0).integers(2 * 10**7, 9 * 10**7, ROWS).tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "pool"),
+    [
+        *[(name, LARGE) for name in ("loan_size", "LoanAmount", "revenue_per_customer", "gdp_usd")],
+        ("income", [*LARGE[:40], "unknown"]),
+        ("share", [*np.random.default_rng(0).random(40).tolist(), "unknown"]),
+        ("band", ["1000001-2500000", "2500001-5000000"]),
+        ("band", pd.qcut(LARGE, 4, precision=0).categories.tolist()),
+        ("band", ["(1234567, 2345678]", "(2345678, 3456789]"]),
+        ("x", ["120.0.1.71", "121.0.6167.85"]),
+        ("app_version", [f"120.0.{number}.71" for number in range(40)]),
+        ("address", range(35)),
+    ],
+)
+def test_features_that_resemble_ids_stay(name, pool):
+    assert kept(name, pool)
+
+
+def test_a_few_network_addresses_are_known_by_their_name():
+    assert not kept("client_ip", ["192.0.2.1", "192.0.2.2"])
 
 
 def test_a_few_rows_or_a_few_addresses_are_enough():
