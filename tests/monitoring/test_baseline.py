@@ -164,6 +164,48 @@ def test_drift_among_rare_categories_shows(categories, rows_each, tmp_path):
         assert psi(left) > 1
 
 
+@pytest.mark.parametrize(("categories", "rows"), [(300, 400), (300, 1000), (30_000, 200_000)])
+def test_a_long_tail_that_is_replaced_shows_and_one_that_stays_does_not(categories, rows, tmp_path):
+    rng = np.random.default_rng(0)
+
+    def shops(new_share):
+        numbers = rng.integers(0, categories, rows) + categories * (rng.random(rows) < new_share)
+        return np.char.add("s", numbers.astype(str))
+
+    baseline = mc.Baseline.fit({"p": np.zeros(rows), "shop": shops(0)})
+    baseline.save(tmp_path / "shops.json")
+    assert mc.Baseline.load(tmp_path / "shops.json") == baseline
+    later = np.concatenate([shops(0), shops(0.7), shops(1)])
+    data = {"t": np.arange(3).repeat(rows), "p": np.zeros(3 * rows), "shop": later}
+    result = mc.monitor(data, tmp_path / "shops.json", by="t", y_pred="p")
+    flags = [
+        r["flag"] for r in result.to_dicts() if (r["variable"], r["metric"]) == ("shop", "psi")
+    ]
+    assert flags == ["", "alert", "alert"]
+    assert result.series("shop", "psi")[0] < 0.1 < 1 < result.series("shop", "psi")[2]
+    assert "Values that the baseline lacks" in result.findings[0].text
+
+
+@pytest.mark.parametrize(("exponent", "rows"), [(1.1, 5000), (1.2, 1000), (1.3, 20_000)])
+def test_a_stable_long_tail_raises_no_warning(exponent, rows):
+    rng = np.random.default_rng(0)
+
+    def table(rows):
+        shops = np.char.add("s", (rng.zipf(exponent, rows) % 50_000).astype(str))
+        return {"t": np.arange(rows) % 6, "p": np.zeros(rows), "shop": shops}
+
+    for _ in range(5):
+        result = mc.monitor(table(3 * rows), table(rows), by="t", y_pred="p")
+        assert {found.level for found in result.findings} <= {"ok", "info"}
+
+
+def test_categories_that_hardly_repeat_get_a_warning_that_drift_may_not_show():
+    data = {"t": [1] * 1000, "p": [0] * 1000, "shop": [f"s{row % 990}" for row in range(1000)]}
+    first = mc.monitor(data, data, by="t", y_pred="p").findings[0]
+    assert first.level == "warning"
+    assert "Drift in 'shop' may go unseen" in first.text
+
+
 def test_numbers_may_be_categories():
     baseline = mc.Baseline.fit({"branch": [7.0, 7.0, 12.0, np.nan]}, categorical="branch")
     assert baseline.counts("branch") == {"12": 1, "7": 2, "(unseen)": 0, "(missing)": 1}

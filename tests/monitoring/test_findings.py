@@ -35,10 +35,13 @@ def test_other_changes_of_gini_are_no_warning(data):
     assert texts(data, "warning", y_true="bad") == ""
 
 
-def test_the_first_labels_of_a_period_do_not_speak_for_it():
+def test_the_first_labels_of_a_period_do_not_speak_for_its_rate():
     data = months(0.2, 0.2, 0.2)
-    data["bad"][8400:] = np.nan  # Those that are left are all scored wrongly.
-    assert texts(data, "warning", y_true="bad") == ""
+    data["bad"][8000:][data["bad"][8000:] == 0] = np.nan  # Defaults are known first.
+    data["bad"][11_000:] = np.nan
+    for options in ({}, {"probabilities": True}):
+        found = mc.monitor(data, data, by="month", y_pred="score", y_true="bad", **options)
+        assert not any(row["flag"] for row in found.to_dicts() if row["month"] == 3)
     told = texts(data, "info", y_true="bad")
     assert "from 0.800 in 1 to 0.800 in 2." in told
     assert "Few labels have arrived for 3." in told

@@ -209,6 +209,61 @@ def test_percentiles_are_no_probabilities():
     assert "missed a change in the response rate" in alarms(result)
 
 
+@pytest.mark.parametrize("options", [{}, {"probabilities": True}])
+@pytest.mark.parametrize("odds", [-1.5, -3])
+def test_a_baseline_that_was_as_far_off_excuses_nothing(odds, options):
+    rng = np.random.default_rng(0)
+    data, before = year(rng, loans, 4000, odds=odds), loans(rng, 20_000, odds=odds)
+    result = mc.monitor(data, before, **ROLES, **options)
+    assert "predicts too many responses in every period" in alarms(result)
+    assert not is_called_good(result)
+
+
+@pytest.mark.parametrize("has_labels", [False, True])
+@pytest.mark.parametrize("rows", [500, 20_000])
+def test_percentiles_are_said_to_be_unchecked_and_are_checked_on_request(rows, has_labels):
+    rng = np.random.default_rng(0)
+    data, before = year(rng, loans, 1000, scale="percentile"), loans(rng, rows, scale="percentile")
+    before = before if has_labels else {"p": before["p"]}
+    result = mc.monitor(data, before, **ROLES)
+    assert not alarms(result)
+    assert any("calibration of 'p' was not checked" in found.text for found in result.findings)
+    assert "too many responses" in alarms(mc.monitor(data, before, probabilities=True, **ROLES))
+
+
+def test_a_score_outside_0_to_1_spares_only_its_own_period():
+    rng = np.random.default_rng(0)
+    data, before = year(rng, loans, 3000, odds=-1.5), loans(rng, 5000, odds=-1.5)
+    data["p"][0] = -1
+    result = mc.monitor(data, before, **ROLES)
+    assert flagged(result, "mean_prediction") == [*range(2, 13)]
+    assert any("not checked in 1: it has values outside" in f.text for f in result.findings)
+    with pytest.raises(ValueError, match="'p' has values outside 0 to 1 in the period 1"):
+        mc.monitor(data, before, probabilities=True, **ROLES)
+
+
+@pytest.mark.parametrize("has_labels", [False, True])
+@pytest.mark.parametrize(
+    ("make", "change", "metric"), [(loans, {"signal": 0}, "roc_auc"), (prices, {"noise": 3}, "mse")]
+)
+def test_a_failure_shows_while_labels_are_still_arriving(make, change, metric, has_labels):
+    rng = np.random.default_rng(0)
+    data, before = year(rng, make, 5000, lambda month: change if month > 7 else {}), make(rng, 5000)
+    data["y"] = np.where((data["month"] <= 7) | (rng.random(60_000) < 0.4), data["y"], np.nan)
+    result = mc.monitor(data, before if has_labels else {"p": before["p"]}, **ROLES)
+    assert flagged(result, metric) == [8, 9, 10, 11, 12]
+    assert not is_called_good(result)
+
+
+def test_responses_that_arrive_first_raise_no_flag():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        data = year(rng, loans, 3000)
+        is_known = (data["month"] <= 8) | (rng.random(36_000) < np.where(data["y"], 0.8, 0.1))
+        data["y"] = np.where(is_known, data["y"], np.nan)
+        assert not alarms(mc.monitor(data, loans(rng, 10_000), **ROLES))
+
+
 def test_a_regression_that_leans_one_way_is_named():
     rng = np.random.default_rng(0)
     p = rng.normal(0, 3, 3600)

@@ -17,7 +17,21 @@ def bin_counts(values, bins):
         found = Counter(numeric_bin(value, bins.edges, bins.ties) for value in values)
         return [found[place] for place in range(len(bins.edges) + len(bins.ties) + 2)]
     found = Counter(category_bin(value, bins) for value in values)
+    # The usual number of unseen values join the groups, each group's in proportion.
+    unseen = [value for value in values if category_bin(value, bins) == len(bins) - 2]
+    if bins.usual_unseen and unseen:
+        usual, joined = bins.usual_unseen * len(values), 0
+        part = min((usual + 3 * math.sqrt(usual)) / len(unseen), 1)
+        for group in range(bins.groups):
+            so_far = round(part * sum(hashed(value) % bins.groups <= group for value in unseen))
+            found[len(bins.categories) + group] += so_far - joined
+            joined = so_far
+        found[len(bins) - 2] -= joined
     return [found[place] for place in [*range(len(bins) - 1), None]]
+
+
+def hashed(value):
+    return int(hashlib.blake2b(value.encode(), digest_size=4).hexdigest(), 16)
 
 
 def category_bin(value, bins):
@@ -25,7 +39,7 @@ def category_bin(value, bins):
         return None
     if value in bins.categories:
         return bins.categories.index(value)
-    key = int(hashlib.blake2b(value.encode(), digest_size=4).hexdigest(), 16)
+    key = hashed(value)
     if bins.is_pooled and (key in bins.known or not bins.known):
         return len(bins.categories) + key % bins.groups
     return len(bins) - 2

@@ -71,7 +71,7 @@ Examples:
 @click.option(
     "--probabilities/--no-probabilities",
     default=None,
-    help="Whether scores from 0 to 1 predict the response rate. By default they do.",
+    help="Whether scores from 0 to 1 predict the response rate. By default, unless uniform.",
 )
 @_task
 @click.option("--lift-bins", type=int, help="The rows of each lift table. By default 10.")

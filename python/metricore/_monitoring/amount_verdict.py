@@ -45,7 +45,9 @@ class AmountVerdict(Verdict):
             )
         self._check_decline(periods, sums, reference)
         pooled = total if reference is None else total + reference
-        self._check_bias(periods, sums, pooled, math.sqrt(variance), lowest.min() >= 0)
+        if settled := self._count_settled(periods):  # Labels that are still to come bias the mean.
+            deviation, is_ratio = math.sqrt(variance), lowest.min() >= 0
+            self._check_bias(periods[:settled], sums[:settled], pooled, deviation, is_ratio)
         self._conclude(periods, sums, reference, is_better=skill > margin)
 
     def _check_bias(

@@ -66,6 +66,8 @@ def _as_entry(name: str, profile: Profile) -> dict[str, Any]:
             "groups": counts[own:][: bins.groups * bins.is_pooled],
             "known": sorted(bins.known),
         }
+        if bins.usual_unseen:
+            entry["usual_unseen"] = bins.usual_unseen
     else:
         entry |= {"edges": bins.edges, "ties": bins.ties, "special": bins.special, "counts": counts}
         for key, value in (profile.summary or Summary())._asdict().items():
@@ -167,7 +169,9 @@ def _categorical(entry: dict[str, Any]) -> Profile:
     _require(len(set(categories)) == len(categories), "a category comes twice")
     known = frozenset(_list(entry, "known", int))
     _require(any(groups) or not (groups or known), "the groups of rare categories are empty")
-    bins = CategoryBins(tuple(categories), bool(groups), max(1, len(groups)), known)
+    usual = _number(entry, "usual_unseen") if "usual_unseen" in entry else 0
+    _require(usual == 0 or (0 < usual < 1 and bool(known)), '"usual_unseen" is impossible')
+    bins = CategoryBins(tuple(categories), bool(groups), max(1, len(groups)), known, usual)
     counts = (*_list(entry, "counts", int), *groups, *[0] * bins.has_unseen)
     return Profile(bins, (*counts, _count(entry, "missing")), None)
 

@@ -9,7 +9,7 @@ import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, ClassVar
 
@@ -26,13 +26,13 @@ MISSING = "(missing)"
 
 MOST_GROUPS = MOST_BINS - MOST_CATEGORIES
 
-#: Unseen values have a bin beside the rare ones where they should be at most this share of rows.
+#: Where unseen values should be at most this share of rows, none of them joins the rare ones.
 MOST_UNSEEN = 0.005
 
 # Where there are too many categories, a bin needs about this many rows, or its PSI is mostly noise.
 _FEWEST_ROWS = 40
 _CATEGORIES_PER_GROUP = 5
-_MOST_KNOWN = 10_000
+_MOST_KNOWN = 250_000
 
 # Not T and F, which name other things just as often.
 _ANSWERS = ({"no", "n", "false", "0"}, {"yes", "y", "true", "1"})
@@ -179,6 +179,8 @@ class CategoryBins:
     groups: int = 1
     #: Their hashes. Without them, unseen values go into the groups too.
     known: frozenset[int] = frozenset()
+    #: A long tail always brings new values. Up to this share of rows, they go into the groups.
+    usual_unseen: float = 0
 
     @classmethod
     def fit(cls, distinct: Distinct, special: Sequence[Any] = ()) -> CategoryBins:
@@ -196,9 +198,13 @@ class CategoryBins:
             return cls(tuple(sorted(own)))
         groups = min(sum(rare.values()) / _FEWEST_ROWS, len(rare) / _CATEGORIES_PER_GROUP)
         # Good and Turing: later rows are unseen about as often as the baseline's are the only one.
-        is_complete = Counter(rare.values())[1] + 2 <= MOST_UNSEEN * len(codes)
-        known = frozenset(map(_hash, rare if is_complete and len(rare) <= _MOST_KNOWN else ()))
-        return cls(tuple(sorted(own)), True, min(math.ceil(groups), MOST_GROUPS), known)
+        sizes = Counter(rare.values())
+        usual = 1.1 * sizes[1] + 4 * math.sqrt(sizes[1] + 2 * sizes[2])
+        usual *= sizes[1] + 2 > MOST_UNSEEN * len(codes)
+        bins = cls(tuple(sorted(own)), True, min(math.ceil(groups), MOST_GROUPS))
+        if len(rare) > _MOST_KNOWN or usual > 0.9 * sum(rare.values()):
+            return bins
+        return replace(bins, known=frozenset(map(_hash, rare)), usual_unseen=usual / len(codes))
 
     @property
     def has_unseen(self) -> bool:
@@ -207,6 +213,23 @@ class CategoryBins:
 
     def __len__(self) -> int:
         return len(self.categories) + self.is_pooled * self.groups + self.has_unseen + 1
+
+    @property
+    def slots(self) -> int:
+        """The bins as they are counted: unseen values that may join a group are kept by group."""
+        return len(self) + (self.groups - 1 if self.usual_unseen else 0)
+
+    def from_slots(self, counts: Array) -> Array:
+        """For a row of counts per period. Only unseen values beyond the usual stay in their bin."""
+        if not self.usual_unseen:
+            return counts
+        own, first = len(self.categories), len(self) - 2
+        running = counts[:, first:-1].cumsum(axis=1)
+        unseen, usual = running[:, -1:], self.usual_unseen * counts.sum(axis=1, keepdims=True)
+        part = np.minimum((usual + 3 * np.sqrt(usual)) / np.maximum(unseen, 1), 1)
+        joining = np.diff(np.rint(running * part).astype(np.int64), prepend=0)
+        beyond = unseen - joining.sum(axis=1, keepdims=True)
+        return np.hstack([counts[:, :own], counts[:, own:first] + joining, beyond, counts[:, -1:]])
 
     def labels(self) -> list[str]:
         ours = [*self._group_labels(), *["(unseen)"] * self.has_unseen, MISSING]
@@ -222,14 +245,14 @@ class CategoryBins:
     def describe(self) -> str:
         return ", ".join(self.labels()[: len(self.categories)])
 
-    def bins_of(self, values: Sequence[Any]) -> list[int]:
+    def slots_of(self, values: Sequence[Any]) -> list[int]:
         """Known text, of which there may be millions of values, takes one look-up."""
         bins = self._bins
-        return [bins[v] if type(v) is str and v in bins else self._bin_of(v) for v in values]
+        return [bins[v] if type(v) is str and v in bins else self._slot_of(v) for v in values]
 
-    def _bin_of(self, value: Any) -> int:
+    def _slot_of(self, value: Any) -> int:
         if is_missing(value):
-            return len(self) - 1
+            return self.slots - 1
         text = as_category(value)
         if text in self._bins:
             return self._bins[text]
@@ -239,6 +262,8 @@ class CategoryBins:
                 return words.index(value)
         if self.is_pooled and ((key := _hash(text)) in self.known or not self.known):
             return len(self.categories) + key % self.groups
+        if self.usual_unseen:
+            return len(self) - 2 + key % self.groups
         return self._answers.get(text.lower(), len(self) - 2)
 
     @cached_property

@@ -82,6 +82,12 @@ class ClassVerdict(Verdict):
             found = scan(sums, _miscalibration, limits, self._budget / 3)
             self._report("mean_prediction", list(measured), sums, found, describe)
 
+    def skip_predicted_rates(self, periods: list[Any], reason: str) -> None:
+        self._add(
+            "info",
+            f"The calibration of {self.name!r} was not checked {self._when(periods)}: {reason}",
+        )
+
     def check_response_rate(
         self, measured: Mapping[Any, Performance], baseline: Separation
     ) -> None:

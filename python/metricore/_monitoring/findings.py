@@ -83,6 +83,8 @@ class Findings:
         )
         if bins.groups == 1:
             return Finding("warning", f"{text}which share one bin. Fit the baseline again.", name)
+        if not bins.has_unseen:
+            return Finding("warning", f"{text}among which new ones do not show. Group them.", name)
         if bins.groups == MOST_GROUPS:
             return Finding("info", f"{text}too many for its bins. Group them.", name)
         return None
@@ -135,8 +137,8 @@ class Findings:
                 yield Finding("info", text, label)
             if self._early:
                 text = (
-                    f"Few labels have arrived for {some(self._early, str)}. The tables have "
-                    "the figures so far, which these findings leave out."
+                    f"Few labels have arrived for {some(self._early, str)}. They are checked for a "
+                    "decline in performance, but not against the mean prediction."
                 )
                 yield Finding("info", text, label)
         for flag in self._columns.flags:

@@ -38,7 +38,7 @@ def monitor(
     threshold: float | None = None,
     pos_label: Any = None,
     higher_is_safer: bool = False,
-    probabilities: bool = True,
+    probabilities: bool | None = None,
     task: Task | None = None,
     lift_bins: int = 10,
     psi_limits: tuple[float, float] = (0.1, 0.25),
@@ -79,8 +79,9 @@ def monitor(
     higher_is_safer : bool
         Low scores point to the positive class, as on a scorecard. A row is then called positive
         where ``score <= threshold``.
-    probabilities : bool
-        False if scores from 0 to 1 are no probabilities, so that they predict no rate.
+    probabilities : bool, optional
+        Whether the scores are held against the response rate. By default those from 0 to 1 are,
+        unless they are uniform, as percentiles are, or always 0 or 1.
     task : {"classification", "regression"}, optional
         By default a regression if the label has fractions, or more than ten values.
     lift_bins : int
@@ -129,7 +130,7 @@ def monitor(
         threshold=check_threshold(threshold),
         pos_label=pos_label,
         higher_is_safer=higher_is_safer,
-        probabilities=check_flag("probabilities", probabilities),
+        probabilities=None if probabilities is None else check_flag("probabilities", probabilities),
         lift_bins=check_integer("lift_bins", lift_bins, 1, _MOST_LIFT_BINS),
         psi_limits=check_limits(psi_limits),
         floor=check_floor(floor),
@@ -175,7 +176,7 @@ def _result(
     is_measured = target is not None and any(figures.performance.values())
     references = columns.references(target, memory_limit) if target and is_measured else {}
     verdicts = []
-    for verdict in judge(figures, references, options):
+    for verdict in judge(figures, columns.profiles, references, options):
         figures.main.set_flags(verdict.name, verdict.flags)
         verdicts += verdict.findings
     wording = Wording(figures, counts, columns, options, target)

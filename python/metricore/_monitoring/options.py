@@ -20,7 +20,7 @@ class Options:
     threshold: float | None
     pos_label: Any
     higher_is_safer: bool
-    probabilities: bool
+    probabilities: bool | None
     lift_bins: int
     psi_limits: tuple[float, float]
     floor: float

@@ -34,6 +34,8 @@ class Summary(NamedTuple):
 class Tally:
     def __init__(self, bins: Bins) -> None:
         self.bins = bins
+        slots = bins.slots if isinstance(bins, CategoryBins) else len(bins)
+        self._slots: Array = np.zeros((0, slots), np.int64)
         #: A row per period, and a column per bin.
         self.counts: Array = np.zeros((0, len(bins)), np.int64)
         self._first_unseen: list[str] = []
@@ -50,8 +52,11 @@ class Tally:
             counts = self._count_numbers(self.bins, rows, values.as_numbers(advice))
         else:
             counts = self._count_categories(self.bins, rows, values)
-        counts[: len(self.counts)] += self.counts
-        self.counts = counts
+        counts[: len(self._slots)] += self._slots
+        self._slots = counts
+        self.counts = (
+            self.bins.from_slots(counts) if isinstance(self.bins, CategoryBins) else counts
+        )
 
     def summary(self, period: int) -> Summary | None:
         if isinstance(self.bins, CategoryBins):
@@ -81,7 +86,7 @@ class Tally:
         return np.column_stack([counts, np.array(rows.sizes(), np.int64) - counts.sum(axis=1)])
 
     def _count_categories(self, bins: CategoryBins, rows: PeriodRows, values: Values) -> Array:
-        other, missing = len(bins) - 2, len(bins) - 1
+        other, missing = len(bins) - 2, bins.slots - 1
         if isinstance(values.data, Coded):
             coded = Distinct(values.name, values.data.codes, values.data.values, values.present)
         elif other:
@@ -89,10 +94,10 @@ class Tally:
         else:  # No value is known, so it only matters which rows have one.
             codes = np.zeros(len(values.data), np.int8)
             return rows.count_categories(codes, values.filled(), [other], missing, values.name)
-        table = bins.bins_of(coded.values)
+        table = bins.slots_of(coded.values)
         counts = rows.count_categories(coded.codes, coded.present, table, missing, values.name)
-        if counts[:, other].any() and other and bins.has_unseen:
-            self._name_unseen(coded, np.equal(table, other))
+        if counts[:, other:missing].any() and other and bins.has_unseen:
+            self._name_unseen(coded, np.isin(table, range(other, missing)))
         return counts
 
     def _name_unseen(self, coded: Distinct, is_unseen: Array) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import abc
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import Any, ClassVar
 
 import numpy as np
@@ -34,12 +34,14 @@ class Verdict(abc.ABC):
     metric: ClassVar[str]
     title: ClassVar[str]
 
-    def __init__(self, name: str, periods: list[Any], budget: float) -> None:
+    def __init__(self, name: str, periods: list[Any], early: Set[Any], budget: float) -> None:
         self.name = name
         self.findings: list[Finding] = []
         #: By metric and period.
         self.flags: dict[tuple[str, Any], Level] = {}
         self._all_periods = periods
+        #: The last periods, whose labels are still arriving.
+        self._early = early
         #: For each of four checks: the baseline, the first periods, the others, and the level.
         self._budget = budget / 4
         self._told: set[tuple[str, Any]] = set()
@@ -69,11 +71,18 @@ class Verdict(abc.ABC):
 
         if baseline is not None:
             check(0, baseline, "in the baseline")
-        if len(periods) < 2:
-            return
+        # The first labels of a period are held against the others, but set no standard for them.
+        settled = self._count_settled(periods)
         # A slow decline shows against the first quarter, long before it does against all the rest.
-        first = math.ceil(len(periods) / 4)
-        check(first, sums[:first].sum(axis=0), self._when(periods[:first]))
+        if 0 < (first := math.ceil(settled / 4)) < len(periods):
+            check(first, sums[:first].sum(axis=0), self._when(periods[:first]))
+        if settled > 1:
+            self._check_against_others(periods[:settled], sums[:settled])
+
+    def _count_settled(self, periods: list[Any]) -> int:
+        return sum(period not in self._early for period in periods)
+
+    def _check_against_others(self, periods: list[Any], sums: Array) -> None:
         # Under half of the periods, or else one good period would make the others a decline.
         total, longest = sums.sum(axis=0), (len(periods) - 1) // 2
         found = scan(

@@ -36,12 +36,13 @@ class Wording:
         if without := self._counts.periods.rows_without:
             yield f"Rows with no {columns.by!r}, left out: {without:,} of {rows + without:,}."
         for name, tally in self._counts.drift.items():
-            has_bin = isinstance(tally.bins, CategoryBins) and tally.bins.has_unseen
-            if has_bin and len(tally.bins) > 2 and (unseen := tally.counts[:, -2].sum()):
+            bins, unseen = tally.bins, tally.counts[:, -2].sum()
+            if isinstance(bins, CategoryBins) and bins.has_unseen and len(bins) > 2 and unseen:
                 examples = f", such as {some(tally.unseen)}" if tally.unseen else ""
+                beyond = " more than its long tail explains" * bool(bins.usual_unseen)
                 yield (
                     f"Rows where {name!r} has a category that the baseline lacks{examples}: "
-                    f"{unseen:,}."
+                    f"{unseen:,}{beyond}."
                 )
             extremes = self._series[name, "min"] + self._series[name, "max"]
             if any(math.isinf(point.value) for point in extremes):
@@ -116,11 +117,11 @@ class Wording:
             f"other periods is a warning, and {1 - 1 / LIMITS[1]:.0%} below an alert, if the AUC "
             f"falls by {LEAST_FALL:g} or more. So is twice the share of pairs in the wrong order."
         )
-        if options.probabilities:
+        if options.probabilities is not False:
             yield (
-                "Scores from 0 to 1 are held against the response rate, and flagged where the odds "
-                f"differ by a factor of {LIMITS[0]:g}. If they are no probabilities, say so with "
-                "probabilities=False."
+                "Scores from 0 to 1 are held against the response rate, unless a finding says that "
+                f"they were not, and flagged where the odds differ by a factor of {LIMITS[0]:g}. "
+                "If they are no probabilities, as with class weights, set probabilities=False."
             )
         yield "Lift bins hold equal numbers of rows, the riskiest first. A tie is split pro rata."
         if threshold is not None:
