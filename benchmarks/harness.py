@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import functools
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -68,6 +72,13 @@ class Case:
 def calling(function: Callable[..., Any], **keywords: Any) -> Callable[..., Callable[[], Any]]:
     """A contender that takes the arguments as they are."""
     return lambda *arguments: functools.partial(function, *arguments, **keywords)
+
+
+def scratch_folder() -> Path:
+    """A new folder that lasts until the process ends."""
+    folder = Path(tempfile.mkdtemp(prefix="metricore-benchmark-"))
+    atexit.register(shutil.rmtree, folder)
+    return folder
 
 
 def each_contender(cases: Sequence[Case]) -> pytest.MarkDecorator:

@@ -2,8 +2,6 @@ import contextlib
 import functools
 import io
 import json
-import tempfile
-from pathlib import Path
 
 import hotcoco
 import numpy as np
@@ -11,14 +9,9 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import metricore as mc
-from harness import OURS, Case, Floor, calling, each_contender, time_and_check
+from harness import OURS, Case, Floor, calling, each_contender, scratch_folder, time_and_check
 
 CLASSES = 80
-
-
-@functools.cache
-def scratch_folder():
-    return tempfile.TemporaryDirectory()
 
 
 def entries(image, label, boxes, **columns):
@@ -64,7 +57,7 @@ def coco_files(images, detections, rounded):
     order = np.argsort(image, kind="stable")
     found = entries(image[order], label[order], boxes[order], score=score[order])
 
-    folder = Path(tempfile.mkdtemp(dir=scratch_folder().name))
+    folder = scratch_folder()
     (folder / "truth.json").write_text(json.dumps(ground_truth))
     (folder / "detections.json").write_text(json.dumps(found))
     return str(folder / "truth.json"), str(folder / "detections.json")

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import atexit
 import functools
-import shutil
-import tempfile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from harness import OURS, Case, Floor, each_contender, time_and_check
+from harness import OURS, Case, Floor, each_contender, scratch_folder, time_and_check
 from metricore._files import open_source
 
 PYARROW = "pyarrow"
@@ -23,9 +20,7 @@ def saved(write, rows):
     rng = np.random.default_rng(0)
     clicks, users = (rng.random(rows) < 0.1).astype(np.int8), rng.integers(10**6, size=rows)
     table = pa.table({"user": users, "click": clicks, "score": rng.random(rows, np.float32)})
-    folder = tempfile.mkdtemp(prefix="metricore-benchmark-")
-    atexit.register(shutil.rmtree, folder)
-    write(table, path := f"{folder}/clicks")
+    write(table, path := str(scratch_folder() / "clicks"))
     return path, int(clicks.sum())
 
 

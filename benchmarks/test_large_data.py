@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import atexit
 import functools
 import multiprocessing
 import os
 import shutil
-import tempfile
 import time
 from pathlib import Path
 
@@ -21,7 +19,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import metricore as mc
-from harness import OURS, Case, Floor, each_contender, record_figure, time_and_check
+from harness import OURS, Case, Floor, each_contender, record_figure, scratch_folder, time_and_check
 
 ROWS = int(float(os.environ.get("LARGE_DATA_ROWS", "1e8")))
 ROWS_PER_FILE = ROWS // 40
@@ -53,8 +51,7 @@ def label(rows):
 @functools.cache
 def click_files():
     """With a third column, which nobody should read."""
-    folder = Path(tempfile.mkdtemp(prefix="metricore-benchmark-"))
-    atexit.register(shutil.rmtree, folder)
+    folder = scratch_folder()
     if shutil.disk_usage(folder).free < 20 * ROWS:
         pytest.skip("the disk is short: set LARGE_DATA_ROWS lower")
     rng, paths = np.random.default_rng(0), []

@@ -1,12 +1,9 @@
-import tempfile
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
 
 import metricore as mc
-from harness import OURS, READ_ONCE, Case, Floor, each_contender, time_and_check
+from harness import OURS, READ_ONCE, Case, Floor, each_contender, scratch_folder, time_and_check
 from reading import read_once
 
 PYTREC_EVAL = "pytrec_eval"
@@ -101,7 +98,6 @@ def our_group_auc(clicks, scores, user):
 
 
 def trec_files(queries=5000, depth=1000, judged=50):
-    """The files last as long as the folder object does."""
     rng = np.random.default_rng(0)
     ids = rng.integers(1, 8000, (queries, depth)).cumsum(axis=1)
     lines = pl.DataFrame(
@@ -113,16 +109,16 @@ def trec_files(queries=5000, depth=1000, judged=50):
             "grade": rng.integers(0, 4, ids.size),
         }
     ).with_columns(document=pl.format("D{}", "document"), q0=pl.lit("Q0"), tag=pl.lit("bm25"))
-    folder = tempfile.TemporaryDirectory()
-    qrels, run = Path(folder.name, "qrels"), Path(folder.name, "run")
+    folder = scratch_folder()
+    qrels, run = folder / "qrels", folder / "run"
     layout = {"separator": " ", "include_header": False, "float_precision": 4}
     lines.select("query", "q0", "document", "rank", "score", "tag").write_csv(run, **layout)
     pool = lines.filter(rng.random(len(lines)) < judged / depth)
     pool.select("query", "q0", "document", "grade").write_csv(qrels, **layout)
-    return qrels, run, folder
+    return qrels, run
 
 
-def pytrec_eval_files(qrels, run, _):
+def pytrec_eval_files(qrels, run):
     pytrec_eval = pytest.importorskip("pytrec_eval")
 
     def evaluate():
@@ -137,7 +133,7 @@ def pytrec_eval_files(qrels, run, _):
     return evaluate
 
 
-def our_files(qrels, run, _):
+def our_files(qrels, run):
     return lambda: mc.ranking.evaluate_trec(qrels, run, list(TREC_MEASURES))["value"]
 
 
