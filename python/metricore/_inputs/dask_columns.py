@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 import sys
-import uuid
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,7 @@ def require_sorted_splits(array: Any, name: str) -> None:
     from dask.delayed import Delayed
 
     for graph in map(dict, origins(array).values()):
-        step, keys = f"is-sorted-{uuid.uuid4().hex}", Plan(graph).split_partitions
+        step, keys = f"is-sorted-{os.urandom(16).hex()}", Plan(graph).split_partitions
         checks = {(step, number): (_is_sorted, key) for number, key in enumerate(keys)}
         if checks and not Delayed(step, graph | checks | {step: (all, [*checks])}).compute():
             raise ValueError(
