@@ -159,7 +159,7 @@ def test_a_signal_handler_cannot_add_rows_in_the_middle_of_an_update():
 
 
 @each_case
-def test_real_signals_in_quick_succession(case):
+def test_real_signals_in_quick_succession(case, monkeypatch):
     """They go on while the first exception unwinds, as a second Ctrl-C does."""
 
     def interrupt(number, frame):
@@ -168,6 +168,7 @@ def test_real_signals_in_quick_succession(case):
         if frame:
             raise KeyboardInterrupt
 
+    monkeypatch.setattr(sys, "unraisablehook", id)  # pytest's own would be interrupted too.
     ours, rng = case.filled(0), np.random.default_rng(1)
     earlier = signal.signal(signal.SIGALRM, interrupt)
     try:

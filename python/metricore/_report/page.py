@@ -19,6 +19,8 @@ _HEAD = Html(
     "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
     '<meta name="viewport" content="width=device-width, initial-scale=1">'
 )
+# Read up front, since that imports modules: a fork that waited for a chart would catch it midway.
+_STYLE = Html(resources.files(__package__).joinpath("page.css").read_text("utf-8"))
 _CUT_SHORT = "To stay small, this page lacks its last sections. All is in the CSV or JSON output."
 _LEVEL_NAMES = {"alert": "Alert", "warning": "Warning", "ok": "Good", "info": "Note"}
 
@@ -70,8 +72,7 @@ class Page:
             parts.append(_listed([tag("li", text) for text in methods], "methods", "Python"))
         if parts or any(details):
             self._add("Notes and methods", *parts, *details)
-        style = Html(resources.files(__package__).joinpath("page.css").read_text("utf-8"))
-        head = tag("head", _HEAD, tag("title", self._title), tag("style", style))
+        head = tag("head", _HEAD, tag("title", self._title), tag("style", _STYLE))
         body = tag("body", *self._parts, tag("footer", f"Made with metricore {__version__}."))
         return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
 
