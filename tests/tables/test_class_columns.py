@@ -260,6 +260,12 @@ def test_one_hot_truth_suits_the_metrics_of_one_class_a_row():
     assert_refused_everywhere(truth.join(matrix), "accuracy", "one-hot.* set threshold", **options)
 
 
+def test_a_series_has_no_column_names_whatever_its_index_holds():
+    frame = pd.DataFrame({"y": [0, 1, 1], "p": [0.1, 0.9, 0.8]}, ["rows", "columns", "cells"])
+    assert value(frame, "auc") == 1
+    assert_by_name([mc.metric("auc")], frame.y, frame.p, [1])
+
+
 def test_outputs_are_paired_by_name():
     data = {"height": [1, 2], "weight": [50, 60], "pred_weight": [50, 60], "pred_height": [1, 2]}
     roles = {"y_true": ["height", "weight"], "y_pred": [["pred_weight", "pred_height"]]}
