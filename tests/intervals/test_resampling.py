@@ -18,9 +18,9 @@ def drawn(monkeypatch):
     """The resampled values of each interval, in turn."""
     seen, judge = [], verdicts.Question.by_bootstrap
 
-    def record(question, values):
+    def record(question, values, allowance):
         seen.append(values)
-        return judge(question, values)
+        return judge(question, values, allowance)
 
     monkeypatch.setattr(verdicts.Question, "by_bootstrap", record)
     return seen

@@ -8,7 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._detection.formats import BOX_FORMATS, find_boxes, usual_box_columns
+from metricore._detection.formats import (
+    BOX_FORMATS,
+    find_boxes,
+    possible_formats,
+    usual_box_columns,
+)
 from metricore._errors import check_choice, check_flag
 from metricore._inputs import Numbers, as_numbers
 from metricore._inputs.arrays import Array
@@ -101,7 +106,7 @@ def iou(
 def _format_by_names(values: Any) -> str | None:
     if (columns := column_names(values)) is None:
         return None
-    formats = {each for own in usual_box_columns(columns).values() for each in own}
+    formats = possible_formats(columns)
     return formats.pop() if len(formats) == 1 else None
 
 

@@ -59,6 +59,11 @@ def usual_box_columns(columns: Collection[Any]) -> dict[tuple[str, ...], tuple[s
     return {n: own for n, own in found.items() if own != ("xywh",) or n[:2] not in taken}
 
 
+def possible_formats(columns: Collection[Any]) -> set[str]:
+    """Those that the usual names among ``columns`` allow."""
+    return {each for own in usual_box_columns(columns).values() for each in own}
+
+
 def find_boxes(
     columns: list[Any], table: str, box: str | Sequence[str] | None, box_format: str | None
 ) -> tuple[tuple[str, ...], str]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from metricore._detection.boxes import Boxes, as_box_array, as_boxes, columns_of
-from metricore._detection.formats import BOX_FORMATS, find_boxes, usual_box_columns
+from metricore._detection.formats import BOX_FORMATS, find_boxes, possible_formats
 from metricore._errors import InvalidParameterError, check_choice
 from metricore._inputs import Numbers, as_numbers
 from metricore._inputs.arrays import Array, refuse_any
@@ -73,8 +73,7 @@ class BoxTable:
         return as_boxes(columns, box_format, inclusive_pixels)
 
     def formats(self) -> set[str]:
-        """Those that the names of its columns allow."""
-        return {each for own in usual_box_columns(self._columns).values() for each in own}
+        return possible_formats(self._columns)
 
     def _named(self, column: str, keyword: str) -> tuple[Any, str]:
         if column not in self:

@@ -21,10 +21,10 @@ class RepeatedHeaders:
 
     def __init__(self, layout: Layout) -> None:
         self._delimiter = layout.delimiter
-        self._names = [plain_name(name) for name in layout.names if name]
+        self._spellings = [name for name in layout.names if name]
+        self._names = [*map(plain_name, self._spellings)]
         if len(self._names) < 2 or all(map(is_value, self._names)):
             self._names = []
-        self._spellings = [name for name in layout.names if name]
         name = "|".join(re.escape(text) for text in self._spellings)
         gap = f'[ "\ufeff{re.escape(layout.delimiter)}]'
         self._pattern = f"(?i)(?:^|[\r\n]){gap}*(?:{name}){gap}+(?:{name})"

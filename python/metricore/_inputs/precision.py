@@ -35,6 +35,6 @@ def with_epsilon(values: Any) -> tuple[Any, float | None]:
         dtypes = set(values.dtypes)
         is_numeric = all(isinstance(own, np.dtype) and own.kind in "biuf" for own in dtypes)
         dtype = np.result_type(*dtypes) if dtypes and is_numeric else None
-    return values, _EPSILONS.get(dtype, FULL_EPSILON) if isinstance(
-        dtype, np.dtype
-    ) else FULL_EPSILON
+    if not isinstance(dtype, np.dtype):
+        return values, FULL_EPSILON
+    return values, _EPSILONS.get(dtype, FULL_EPSILON)

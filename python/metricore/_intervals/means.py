@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from metricore._cached import cached_property
 from metricore._inputs import Numbers, as_numbers, as_scores
 from metricore._inputs.arrays import Array
 from metricore._metricore import intervals as core

@@ -136,5 +136,4 @@ def bootstrap(trial: Trial) -> Iterator[Verdict]:
                 pulls = open_pulls(pulls, values) if differing else Pulls()
         size = min(tally.units, *(units for _, units in sizes))
         allowance = Allowance(-min(pulls), max(pulls), counts, size, runs_high)
-        verdict = question._replace(allowance=allowance).by_bootstrap(values)
-        yield question.held_to_sign_test(verdict, differing)
+        yield question.held_to_sign_test(question.by_bootstrap(values, allowance), differing)

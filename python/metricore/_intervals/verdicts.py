@@ -71,7 +71,6 @@ class Question(NamedTuple):
     unit_name: str
     #: Which units there must be enough of.
     of_whom: str = ""
-    allowance: Allowance | None = None
 
     def by_variance(self, variance: float, df: float) -> Verdict:
         if obstacle := self.obstacle_to(variance):
@@ -102,10 +101,8 @@ class Question(NamedTuple):
             return verdict
         return verdict._replace(low=min(verdict.low, 0), high=max(verdict.high, 0))
 
-    def by_bootstrap(self, values: Array) -> Verdict:
+    def by_bootstrap(self, values: Array, allowance: Allowance) -> Verdict:
         """Percentiles, moved outwards as a t interval is wider than a normal one."""
-        allowance = self.allowance
-        assert allowance is not None
         is_defined = ~np.isnan(values)
         defined, counts = values[is_defined], allowance.counts[is_defined]
         undefined = len(values) - len(defined)

@@ -152,7 +152,7 @@ def _result(
     columns: Columns,
     options: Options,
     notes: list[str],
-    memory_limit: int | str | None,
+    memory_limit: int,
 ) -> MonitorTable:
     target = threshold = None
     if columns.y_true is not None:
@@ -173,7 +173,7 @@ def _result(
         if threshold is None:
             notes.append("There is no confusion matrix: these scores need a threshold.")
     figures = Figures(counts, columns, options, target, threshold)
-    is_measured = target is not None and any(figures.performance.values())
+    is_measured = any(figures.performance.values())
     references = columns.references(target, memory_limit) if target and is_measured else {}
     verdicts = []
     for verdict in judge(figures, columns.profiles, references, options):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from metricore._cached import cached_property
 from metricore._errors import refuse_parameter
-from metricore._inputs.arrays import Array
+from metricore._inputs.arrays import Array, is_one_column
 from metricore._named.class_columns import ClassColumns
 from metricore._named.decisions import BOTH_CLASSES, Decisions, mark_positives, marked_columns
 from metricore._named.entry import Column, Entry, Evaluator, Truth
@@ -42,7 +42,7 @@ class Planner:
 
     def __init__(self, truth: Truth) -> None:
         self.truth = truth
-        self.has_indicators = truth.y_true.shape[1:] not in ((), (1,))
+        self.has_indicators = not is_one_column(truth.y_true)
         self._binary_truths: dict[Any, Truth] = {}
 
     @cached_property

@@ -10,11 +10,14 @@ import reprlib
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from metricore._inputs.cells import Order, declared_order
+from metricore._cached import cached_property
+from metricore._inputs.arrays import is_one_column
+from metricore._inputs.cells import Order
 from metricore._inputs.column_names import classes_in_names, names_of, places_by_name
 from metricore._named.class_columns import ClassColumns, columns_at, rows_at, rows_without_padding
 from metricore._named.decisions import MatrixReading, marked_columns
 from metricore._named.matrices import columns_for, is_matrix, reads_class_columns, takes_one_score
+from metricore._named.panel import Declared
 from metricore._named.scales import declared_scale
 from metricore._streaming.panel import read_batch
 from metricore._streaming.state import Batch, Declarations, require_stored
@@ -33,14 +36,12 @@ class GivenBatch(NamedTuple):
 
     @classmethod
     def read(cls, metrics: Sequence[SingleMetric], *columns: Any) -> GivenBatch:
-        batch, scale = read_batch(*columns), None
-        if any(metric.is_ordinal and "labels" not in metric.options for metric in metrics):
-            scale = declared_scale(*map(declared_order, columns[:2]))
+        batch, (true_names, scale) = read_batch(*columns), Declared.of(metrics, *columns[:2])
         if batch.y_pred.ndim != 2 or not is_matrix(batch.y_pred):
             return cls(batch, Declarations((), scale))
         names = names_of(columns[1])
         if batch.y_true.ndim == 2:
-            places = places_by_name(names, names_of(columns[0])) if names else None
+            places = places_by_name(names, true_names) if names else None
             return cls(batch._replace(y_pred=columns_at(batch.y_pred, places)) if places else batch)
         if not any(reads_class_columns(metric, False) for metric in metrics):
             return cls(batch)
@@ -67,7 +68,7 @@ class BatchReader:
         if names and sorted(names) == sorted(earlier.names):
             names = earlier.names
         elif names:
-            names = _in_order_of_classes(names, self._present())
+            names = _in_order_of_classes(names, self._present)
         self._places = (
             [self._names.index(name) for name in names] if len({*names}) == len(names) else []
         )
@@ -75,7 +76,7 @@ class BatchReader:
 
     def __call__(self, metrics: Sequence[SingleMetric]) -> Batch:
         batch = self._batch
-        has_indicators = batch.y_true.shape[1:] not in ((), (1,))
+        has_indicators = not is_one_column(batch.y_true)
         if batch.y_pred.ndim != 2 or not is_matrix(batch.y_pred):
             return batch
         if not (readers := [m for m in metrics if reads_class_columns(m, has_indicators)]):
@@ -86,7 +87,7 @@ class BatchReader:
         for metric in readers:
             listed = metric.options.get("labels")
             if listed is not None and len(listed) == count and not has_indicators:
-                columns_for(metric, self._present(), count, self._names, None)  # It checks them.
+                columns_for(metric, self._present, count, self._names, None)  # It checks them.
                 if metric.entry.takes_unsorted_columns:
                     return batch
         if self._places:
@@ -102,6 +103,7 @@ class BatchReader:
         reading = MatrixReading(ClassColumns((0, 1), "numbers"), False, positive, is_margin)
         return batch._replace(y_pred=reading.scores(batch.y_pred, False))
 
+    @cached_property
     def _present(self) -> list[Any]:
         return list(Labels(self._batch.y_true, "y_true").require_classes().classes.tolist())
 
