@@ -163,6 +163,8 @@ def test_real_signals_in_quick_succession(case, monkeypatch):
     """They go on while the first exception unwinds, as a second Ctrl-C does."""
 
     def interrupt(number, frame):
+        if frame.f_code is interrupt.__code__:  # The walk below may outlast the timer's interval.
+            return
         while frame and frame.f_code is not mc.Accumulator.update.__code__:
             frame = frame.f_back
         if frame:
