@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["metricore"]):
     import test_name_fuzzing
 
     import metricore as mc
-    from metricore._files import open_source
+    from metricore._sources.files import open_source
     from streaming import stored_cases, test_stored_form
 
 

@@ -4,26 +4,24 @@ import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
-from metricore import (
-    _classification,
-    _clustering,
-    _dense_ranking,
-    _probability,
-    _regression,
-    _sklearn,
-    _thresholds,
-)
-from metricore._classification import *
-from metricore._clustering import *
-from metricore._dense_ranking import *
-from metricore._errors import UndefinedMetricWarning
+from metricore._core.errors import UndefinedMetricWarning
+from metricore._core.settings import get_num_threads, release_memory, set_num_threads, show_config
+from metricore._core.table import Table
+from metricore._integrations import sklearn_patch as _sklearn
+from metricore._integrations.sklearn_patch import patch_sklearn, unpatch_sklearn
 from metricore._metricore import __version__
-from metricore._probability import *
-from metricore._regression import *
-from metricore._runtime import get_num_threads, release_memory, set_num_threads, show_config
-from metricore._sklearn import patch_sklearn, unpatch_sklearn
-from metricore._table import Table
-from metricore._thresholds import *
+from metricore._metrics import classification as _classification
+from metricore._metrics import clustering as _clustering
+from metricore._metrics import dense_ranking as _dense_ranking
+from metricore._metrics import probability as _probability
+from metricore._metrics import regression as _regression
+from metricore._metrics import thresholds as _thresholds
+from metricore._metrics.classification import *
+from metricore._metrics.clustering import *
+from metricore._metrics.dense_ranking import *
+from metricore._metrics.probability import *
+from metricore._metrics.regression import *
+from metricore._metrics.thresholds import *
 
 if _TYPE_CHECKING:
     from metricore import association as association
@@ -35,18 +33,18 @@ if _TYPE_CHECKING:
     from metricore import plot as plot
     from metricore import ranking as ranking
     from metricore import stats as stats
-    from metricore._evaluation.compare import compare as compare
-    from metricore._evaluation.evaluate import evaluate as evaluate
-    from metricore._files.options import Files as Files
-    from metricore._monitoring.baseline import Baseline as Baseline
-    from metricore._monitoring.monitor import monitor as monitor
+    from metricore._analysis.compare import compare as compare
+    from metricore._analysis.evaluate import evaluate as evaluate
+    from metricore._analysis.monitoring.baseline import Baseline as Baseline
+    from metricore._analysis.monitoring.monitor import monitor as monitor
+    from metricore._engine.accumulator import Accumulator as Accumulator
+    from metricore._metrics.ranking.group_auc import group_auc_score as group_auc_score
     from metricore._named.bound import BoundMetric as BoundMetric
     from metricore._named.catalogue import list_metrics as list_metrics
     from metricore._named.combine import combine as combine
     from metricore._named.metric import Metric as Metric
     from metricore._named.metric import metric as metric
-    from metricore._ranking.group_auc import group_auc_score as group_auc_score
-    from metricore._streaming.accumulator import Accumulator as Accumulator
+    from metricore._sources.files.options import Files as Files
 
 __all__ = [
     "Table",
@@ -79,18 +77,18 @@ _LAZY_MODULES = (
     "stats",
 )
 _LAZY_NAMES = {
-    "Accumulator": "_streaming.accumulator",
-    "Baseline": "_monitoring.baseline",
+    "Accumulator": "_engine.accumulator",
+    "Baseline": "_analysis.monitoring.baseline",
     "BoundMetric": "_named.bound",
-    "Files": "_files.options",
+    "Files": "_sources.files.options",
     "Metric": "_named.metric",
     "combine": "_named.combine",
-    "compare": "_evaluation.compare",
-    "evaluate": "_evaluation.evaluate",
-    "group_auc_score": "_ranking.group_auc",
+    "compare": "_analysis.compare",
+    "evaluate": "_analysis.evaluate",
+    "group_auc_score": "_metrics.ranking.group_auc",
     "list_metrics": "_named.catalogue",
     "metric": "_named.metric",
-    "monitor": "_monitoring.monitor",
+    "monitor": "_analysis.monitoring.monitor",
 }
 __all__ += list(_LAZY_NAMES)
 

@@ -1,6 +1,6 @@
 """Support, confidence, lift, leverage and conviction of association rules."""
 
-from metricore._association.pairs import pair_rules
-from metricore._association.rules import rule_metrics
+from metricore._metrics.association.pairs import pair_rules
+from metricore._metrics.association.rules import rule_metrics
 
 __all__ = ["pair_rules", "rule_metrics"]

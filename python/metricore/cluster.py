@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from metricore import _clustering
-from metricore._clustering import *  # noqa: F403
-from metricore._clustering.information import entropy
-from metricore._sklearn import forward
+from metricore._integrations.sklearn_patch import forward
+from metricore._metrics import clustering as _clustering
+from metricore._metrics.clustering import *  # noqa: F403
+from metricore._metrics.clustering.information import entropy
 
 # Without the forwarded name, so that a star import does not load scikit-learn.
 __all__ = ["entropy"]

@@ -4,11 +4,11 @@ Every loss takes ``sample_weight`` and a ``reduction``: "mean" divides the weigh
 weight, "sum" does not, and "none" gives an array of each row's weighted loss.
 """
 
-from metricore._losses.features import center, large_margin_softmax
-from metricore._losses.gradients import Derivatives, Objective, derivatives, objective
-from metricore._losses.logits import focal, logistic, softmax
-from metricore._losses.margins import exponential, hinge, perceptron, ramp, zero_one
-from metricore._losses.probabilities import cross_entropy, kl_divergence
+from metricore._metrics.losses.features import center, large_margin_softmax
+from metricore._metrics.losses.gradients import Derivatives, Objective, derivatives, objective
+from metricore._metrics.losses.logits import focal, logistic, softmax
+from metricore._metrics.losses.margins import exponential, hinge, perceptron, ramp, zero_one
+from metricore._metrics.losses.probabilities import cross_entropy, kl_divergence
 
 __all__ = [
     "Derivatives",

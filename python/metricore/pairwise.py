@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from metricore._sklearn import forward
+from metricore._integrations.sklearn_patch import forward
 
 
 def __getattr__(name: str) -> Any:

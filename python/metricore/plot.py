@@ -3,9 +3,9 @@
 They need matplotlib, which comes with the ``plot`` extra.
 """
 
-from metricore._plot.confusion import confusion
-from metricore._plot.curves import gain, ks, lift, precision_recall, roc
-from metricore._plot.distributions import calibration, score_distribution
+from metricore._report.plot.confusion import confusion
+from metricore._report.plot.curves import gain, ks, lift, precision_recall, roc
+from metricore._report.plot.distributions import calibration, score_distribution
 
 __all__ = [
     "calibration",

@@ -5,7 +5,10 @@ Each function gives the mean over queries, and takes its input as `ndcg` describ
 and notes on the queries that were empty, skipped or tied.
 """
 
-from metricore._ranking.binary import (
+from metricore._analysis.retrieval.queries import evaluate_queries
+from metricore._analysis.retrieval.top_k import evaluate_top_k
+from metricore._analysis.retrieval.trec import evaluate_trec
+from metricore._metrics.ranking.binary import (
     hit_rate,
     mean_average_precision,
     mean_reciprocal_rank,
@@ -13,11 +16,8 @@ from metricore._ranking.binary import (
     r_precision,
     recall,
 )
-from metricore._ranking.graded import dcg, expected_reciprocal_rank, ndcg
-from metricore._ranking.group_auc import group_auc_score
-from metricore._ranking_tables.queries import evaluate_queries
-from metricore._ranking_tables.top_k import evaluate_top_k
-from metricore._ranking_tables.trec import evaluate_trec
+from metricore._metrics.ranking.graded import dcg, expected_reciprocal_rank, ndcg
+from metricore._metrics.ranking.group_auc import group_auc_score
 
 __all__ = [
     "dcg",

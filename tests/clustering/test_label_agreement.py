@@ -13,8 +13,8 @@ from sklearn.metrics import cluster as theirs
 
 import containers
 import metricore as mc
-from metricore._clustering import pairs
-from metricore._clustering.contingency import table_of_matrix
+from metricore._metrics.clustering import pairs
+from metricore._metrics.clustering.contingency import table_of_matrix
 from reference import clustering as reference
 
 AVERAGED = ["normalized_mutual_info_score", "adjusted_mutual_info_score"]

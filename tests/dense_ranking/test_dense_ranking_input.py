@@ -4,7 +4,7 @@ import scipy.sparse
 
 import metricore as mc
 
-METRICS = [getattr(mc, name) for name in mc._dense_ranking.__all__]
+METRICS = [getattr(mc, name) for name in mc._metrics.dense_ranking.__all__]
 each_metric = pytest.mark.parametrize("metric", METRICS)
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import metricore as mc
-from metricore._files import decoding, open_source
+from metricore._sources.files import decoding, open_source
 
 KINDS = {"id": "id", "day": "key", "city": "key", "bad": "label", "score": "number"}
 CLEAN = """id,day,city,bad,score

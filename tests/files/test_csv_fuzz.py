@@ -8,8 +8,8 @@ import re
 
 import pytest
 
-from metricore._files import decoding, open_source
-from metricore._files.records import end_of_whole_records, split_records
+from metricore._sources.files import decoding, open_source
+from metricore._sources.files.records import end_of_whole_records, split_records
 
 WORDS = ["north", "Köln", "a, b", "a;b", "x|y", "a\tb", 'the "best"', "two\nlines", "€ é", "5' 3\""]
 TITLES = ["Loans", "Loans, March", "Source: a;b", "# export 2025-01-31", "Rows:,100", ""]

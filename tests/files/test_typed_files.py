@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import metricore as mc
-from metricore._files import open_source
+from metricore._sources.files import open_source
 
 ROWS = np.arange(5000)
 TABLE = pa.table({"y": ROWS % 2, "score": ROWS / 7, "city": np.array(["a", "b"])[ROWS % 2]})

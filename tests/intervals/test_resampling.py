@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import metricore as mc
-from metricore._intervals import verdicts
+from metricore._analysis.intervals import verdicts
 from metricore._metricore.intervals import Resampler
 
 ROWS, RESAMPLES, SEED = 240, 3, 5

@@ -4,8 +4,8 @@ from scipy import sparse
 from sklearn.utils.multiclass import type_of_target
 
 from label_patterns import RENAMINGS, noisy_labels, uneven_weights
+from metricore._core.labels import Labels, as_classes, positions_in, target_type, union
 from metricore._metricore import labels as core
-from metricore._targets import Labels, as_classes, positions_in, target_type, union
 
 pytestmark = pytest.mark.usefixtures("simd_level")
 each_renaming = pytest.mark.parametrize("rename", RENAMINGS.values(), ids=RENAMINGS)

@@ -25,7 +25,8 @@ from large_data.large_data_cases import (
     each_mergeable_entry,
     table_for,
 )
-from metricore._distributed import evaluation, graph
+from metricore._distributed import evaluation
+from metricore._sources.dask import graph
 from named.named_cases import takes_weights
 
 

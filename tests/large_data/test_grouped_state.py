@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import metricore as mc
-from metricore._inputs import as_labels
-from metricore._streaming import grouped, piles
-from metricore._streaming.group_ids import GroupIds, group_ids
-from metricore._streaming.spill import Spill
+from metricore._core.inputs import as_labels
+from metricore._statistics import grouped, piles
+from metricore._statistics.group_ids import GroupIds, group_ids
+from metricore._statistics.spill import Spill
 
 METRICS = {
     "ndcg": mc.metric("ndcg@3"),
@@ -88,8 +88,8 @@ def test_ids_that_share_their_bits_or_their_float_stay_apart():
 
 def test_every_process_gives_an_id_the_same_pile():
     script = (
-        "from metricore._inputs import as_labels\n"
-        "from metricore._streaming.group_ids import group_ids\n"
+        "from metricore._core.inputs import as_labels\n"
+        "from metricore._statistics.group_ids import group_ids\n"
         "print(group_ids(as_labels(['a', 'é'], 'group')).low.tolist())"
     )
     other = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)

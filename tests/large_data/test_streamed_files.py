@@ -18,8 +18,8 @@ from large_data.large_data_cases import (
     table_for,
 )
 from metricore._batched import files
-from metricore._streaming import piles
-from metricore._streaming.spill import Spill
+from metricore._statistics import piles
+from metricore._statistics.spill import Spill
 from metricore._study import slices
 from named.named_cases import takes_weights
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import metricore as mc
-from metricore._monitoring.baseline_file import VERSION
+from metricore._analysis.monitoring.baseline_file import VERSION
 
 FIXTURES = Path(__file__).parent / "fixtures"
 # What the fixtures were fitted on, with two bins.

@@ -13,9 +13,9 @@ import pytest
 from monitor_cases import assert_same, loans
 
 import metricore as mc
-from metricore._files.source import Source
-from metricore._monitoring import data as tables
-from metricore._streaming.spill import Spill
+from metricore._analysis.monitoring import data as tables
+from metricore._sources.files.source import Source
+from metricore._statistics.spill import Spill
 
 OPTIONS = {"by": "month", "y_pred": "score", "y_true": "bad", "flags": "approved"}
 

@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from metricore._output.atomic import replacing, write_text
+from metricore._core.output.atomic import replacing, write_text
 
 
 @pytest.fixture(params=["unnamed draft", "named draft"])

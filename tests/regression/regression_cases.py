@@ -17,7 +17,7 @@ _VARIANTS = {
 
 METRICS = [
     functools.partial(getattr(mc, name), **keywords)
-    for name in mc._regression.__all__
+    for name in mc._metrics.regression.__all__
     for keywords in _VARIANTS.get(name, [{}])
 ]
 

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import metricore as mc
-from metricore import _cgroups
+from metricore._core import cgroups
 
 UNLIMITED = "9223372036854771712"
 JOB = "slurm/uid_1/job_7"
@@ -85,12 +85,12 @@ def limits(request, tmp_path, monkeypatch):
         if text:
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text + "\n")
-    monkeypatch.setattr(_cgroups, "_PROCESS", str(tmp_path))
+    monkeypatch.setattr(cgroups, "_PROCESS", str(tmp_path))
     return expected
 
 
 def test_the_least_limit_among_the_ancestors_counts(limits):
-    assert (_cgroups.memory_limit(), _cgroups.cpu_limit()) == limits
+    assert (cgroups.memory_limit(), cgroups.cpu_limit()) == limits
 
 
 @pytest.mark.parametrize("limits", ["Slurm, version 1", "Slurm, version 2"], indirect=True)

@@ -7,9 +7,9 @@ import numpy as np
 
 import metricore as mc
 from metricore._named.metric import as_metric
-from metricore._streaming.ordered import shards
-from metricore._streaming.panel import Plan, StatePanel, read_batch
-from metricore._streaming.spill import Spill
+from metricore._statistics.ordered import shards
+from metricore._statistics.panel import Plan, StatePanel, read_batch
+from metricore._statistics.spill import Spill
 
 ROWS = 60_000
 BINARY = ["roc_auc", "gini", "average_precision", "ks"]

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import metricore as mc
-from metricore._streaming.container import VERSION
+from metricore._statistics.container import VERSION
 
 FOLDER = Path(__file__).parent / "stored"
 MAGIC = b"\x89MCACC\r\n"

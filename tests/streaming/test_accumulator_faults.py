@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import metricore as mc
-from metricore._streaming import container
+from metricore._statistics import container
 from processes import open_files_in
 from streaming.accumulator_cases import CATALOGUE_CASES, filled
 

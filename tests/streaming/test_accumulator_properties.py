@@ -10,8 +10,8 @@ import pytest
 
 import metricore as mc
 from metricore._named.catalogue import ENTRIES
-from metricore._streaming import piles
-from metricore._streaming.ordered import ranges
+from metricore._statistics import piles
+from metricore._statistics.ordered import ranges
 from named.named_cases import takes_weights
 from processes import open_files_in
 from streaming.accumulator_cases import (

@@ -16,8 +16,8 @@ from ordered_cases import (
 from scipy.special import expit
 
 import metricore as mc
-from metricore._errors import UndefinedMetricWarning
-from metricore._streaming.ordered import sketch
+from metricore._core.errors import UndefinedMetricWarning
+from metricore._statistics.ordered import sketch
 
 METRICS = [*BINARY, mc.metric("roc_auc", max_fpr=0.2), mc.metric("ap", pos_label=0)]
 

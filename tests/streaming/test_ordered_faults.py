@@ -16,9 +16,9 @@ from ordered_cases import BINARY, accumulated, batches_of, in_one_call, scored_r
 
 import metricore as mc
 from metricore._named.metric import as_metric
-from metricore._streaming.panel import Plan, StatePanel, read_batch
-from metricore._streaming.spill import Spill, parse_memory_limit
-from metricore._streaming.state import Pieces
+from metricore._statistics.panel import Plan, StatePanel, read_batch
+from metricore._statistics.spill import Spill, parse_memory_limit
+from metricore._statistics.state import Pieces
 from processes import open_files_in
 
 BINARY_ROWS = [0, 1, 0], [0.1, 0.2, 0.3]

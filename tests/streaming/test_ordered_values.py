@@ -19,9 +19,9 @@ from ordered_cases import (
 )
 
 import metricore as mc
-from metricore._errors import UndefinedMetricWarning
-from metricore._streaming import spill_file
-from metricore._streaming.ordered import ranges, shards, shelf
+from metricore._core.errors import UndefinedMetricWarning
+from metricore._statistics import spill_file
+from metricore._statistics.ordered import ranges, shards, shelf
 
 every_way = pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
 weighted_or_not = pytest.mark.parametrize("weighted", [False, True], ids=["plain", "weighted"])

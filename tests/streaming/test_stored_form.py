@@ -15,9 +15,9 @@ import pandas as pd
 import pytest
 
 import metricore as mc
-from metricore._streaming.container import VERSION
-from metricore._streaming.panel import recipe_for
-from metricore._streaming.values import from_json, to_json
+from metricore._statistics.container import VERSION
+from metricore._statistics.panel import recipe_for
+from metricore._statistics.values import from_json, to_json
 from processes import open_files_in
 from streaming.accumulator_cases import CASES
 from streaming.stored_cases import (

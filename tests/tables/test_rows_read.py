@@ -12,7 +12,7 @@ import pytest
 from table_cases import csv, evaluate, in_scratch_folder, parquet, value
 
 import metricore as mc
-from metricore._files import decoding
+from metricore._sources.files import decoding
 
 pytestmark = in_scratch_folder
 

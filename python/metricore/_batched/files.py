@@ -12,13 +12,13 @@ from metricore._batched.places import Explain, locating, names_a_row
 from metricore._batched.scoring import Found, Scoring, table_of
 from metricore._batched.states import STATEFUL_SLICES, SliceRows, SliceStates
 from metricore._batched.survey import Survey
-from metricore._streaming.piles import Piles
-from metricore._streaming.spill import Spill
+from metricore._core.table import Table
+from metricore._statistics.piles import Piles
+from metricore._statistics.spill import Spill
 from metricore._study.request import Request
-from metricore._table import Table
 
 if TYPE_CHECKING:
-    from metricore._files.source import Kind, Kinds, Source
+    from metricore._sources.files.source import Kind, Kinds, Source
 
 # Reading ahead, and the copies made of one batch, take about this many times its size. Slices and
 # groups add 64-bit columns to rows that may have few bytes, and move them all.

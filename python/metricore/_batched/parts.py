@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricore._batched.places import in_part
-from metricore._inputs import Coded
-from metricore._inputs.arrays import Array
-from metricore._inputs.cells import Order
-from metricore._inputs.containers import is_a
+from metricore._core.inputs import Coded
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.cells import Order
+from metricore._core.inputs.containers import is_a
 from metricore._named.entry import Truth
-from metricore._streaming import rows as _rows
-from metricore._streaming.group_ids import GroupIds, group_ids
-from metricore._streaming.rows import Rows
+from metricore._statistics import rows as _rows
+from metricore._statistics.group_ids import GroupIds, group_ids
+from metricore._statistics.rows import Rows
 from metricore._study.request import Census, Request
 from metricore._study.slices import Slices, read_by, read_key
 from metricore._study.study import Study, offering_to_drop, read_models, read_outcomes

@@ -15,16 +15,17 @@ import numpy as np
 from metricore._batched.parts import model_column, study_of
 from metricore._batched.places import in_part, names_a_row
 from metricore._batched.survey import Survey
-from metricore._inputs.arrays import Array
+from metricore._core.inputs.arrays import Array
+from metricore._core.table import Table, Tally
 from metricore._named.decisions import Decisions
 from metricore._named.entry import Evaluator, State, Truth
 from metricore._named.metric import SingleMetric
 from metricore._named.planner import Task
-from metricore._streaming import rows as _rows
-from metricore._streaming.group_ids import GroupIds
-from metricore._streaming.panel import Plan, Reading, recipe_for
-from metricore._streaming.rows import Rows
-from metricore._streaming.state import Batch, Recipe
+from metricore._statistics import rows as _rows
+from metricore._statistics.group_ids import GroupIds
+from metricore._statistics.panel import Plan, Reading, recipe_for
+from metricore._statistics.rows import Rows
+from metricore._statistics.state import Batch, Recipe
 from metricore._study.slices import Slices
 from metricore._study.study import Study, naming
 from metricore._study.values import (
@@ -37,7 +38,6 @@ from metricore._study.values import (
     score_whole,
     value_table,
 )
-from metricore._table import Table, Tally
 
 
 class Lane(NamedTuple):

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from metricore._batched.places import in_part
 from metricore._batched.scoring import Found, Scoring
-from metricore._streaming.panel import StatePanel
-from metricore._streaming.rows import Rows
-from metricore._streaming.spill import Spill
+from metricore._statistics.panel import StatePanel
+from metricore._statistics.rows import Rows
+from metricore._statistics.spill import Spill
 
 #: A state costs some calls for each part of the table, so only this many slices have states for
 #: that reason alone. The others have them only if they are too large to be gathered.

@@ -14,16 +14,16 @@ import numpy as np
 
 from metricore._batched.parts import Part, model_column
 from metricore._batched.places import in_part
-from metricore._inputs import Coded
-from metricore._inputs.arrays import Array
-from metricore._inputs.cells import Order
+from metricore._core.inputs import Coded
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.cells import Order
+from metricore._core.labels import Labels, are_discrete, numbers_of
 from metricore._named.entry import Column
-from metricore._streaming import rows as _rows
-from metricore._streaming.rows import Rows
+from metricore._statistics import rows as _rows
+from metricore._statistics.rows import Rows
 from metricore._study.request import Census, Request
 from metricore._study.slices import Slices, check_slice_count, encode, read_key
 from metricore._study.study import offering_to_drop
-from metricore._targets import Labels, are_discrete, numbers_of
 
 _SAMPLED_ROWS = 2048
 

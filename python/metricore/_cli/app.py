@@ -13,7 +13,7 @@ import click
 from metricore._cli import benchmarks, models, monitoring
 from metricore._cli.options import Command
 from metricore._cli.output import say
-from metricore._extras import MissingExtraError
+from metricore._core.extras import MissingExtraError
 from metricore._metricore import __version__
 
 # Status 1 is kept for --fail-if, so that a pipeline can tell a bad model from a bad run.

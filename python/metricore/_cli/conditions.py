@@ -10,8 +10,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from metricore._output.text import as_text
-from metricore._table import Table
+from metricore._core.output.text import as_text
+from metricore._core.table import Table
 
 Row = dict[str, Any]
 

@@ -13,10 +13,10 @@ from metricore._cli import options as shared
 from metricore._cli.conditions import Condition
 from metricore._cli.options import Command, choice, column
 from metricore._cli.output import Output, check_destination, say
-from metricore._output.text import printable
+from metricore._core.output.text import printable
 
 if TYPE_CHECKING:
-    from metricore._monitoring.result import MonitorTable
+    from metricore._analysis.monitoring.result import MonitorTable
 
 _IN_OVERVIEW = ("calls", "labelled", "response_rate", "rate", "roc_auc", "gini", "ks", "mse")
 

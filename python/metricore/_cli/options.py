@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from metricore._cli.conditions import Condition
-from metricore._files import Files, open_source
+from metricore._sources.files import Files, open_source
 
 if TYPE_CHECKING:
-    from metricore._files.source import Source
+    from metricore._sources.files.source import Source
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from metricore._cli.conditions import Condition
-from metricore._output.atomic import write_text
-from metricore._output.text import printable
-from metricore._table import Table
+from metricore._core.output.atomic import write_text
+from metricore._core.output.text import printable
+from metricore._core.table import Table
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".json": "json", ".csv": "csv"}
 

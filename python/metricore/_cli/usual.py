@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metricore._files.source import Kind, Source
-from metricore._study.arrow_types import plain
+from metricore._sources.arrow_types import plain
+from metricore._sources.files.source import Kind, Source
 
 _SAMPLED_ROWS = 1_000_000
 

@@ -18,17 +18,17 @@ from metricore._batched.places import locating
 from metricore._batched.scoring import Found, Scoring, table_of
 from metricore._batched.states import STATEFUL_SLICES, Panels, SliceRows, SliceStates, states_of
 from metricore._batched.survey import Survey
-from metricore._distributed.graph import Graph, Node
-from metricore._distributed.partitions import PARTITION_SPAN, Partitions, locate, schema_of
+from metricore._core.inputs.arrays import Array
+from metricore._core.table import Table
 from metricore._distributed.ranges import score_by_range
-from metricore._inputs.arrays import Array
-from metricore._streaming import rows as _rows
-from metricore._streaming.grouped import GroupedState
-from metricore._streaming.rows import Rows
-from metricore._streaming.spill import Spill
+from metricore._sources.dask.graph import Graph, Node
+from metricore._sources.dask.partitions import PARTITION_SPAN, Partitions, locate, schema_of
+from metricore._statistics import rows as _rows
+from metricore._statistics.grouped import GroupedState
+from metricore._statistics.rows import Rows
+from metricore._statistics.spill import Spill
 from metricore._study.request import Request
 from metricore._study.slices import Slices
-from metricore._table import Table
 
 # A shuffle has an output for each partition up to this many, and more only to keep each to so many
 # rows. Every partition is cut into a piece for every output.

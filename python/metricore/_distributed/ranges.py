@@ -13,13 +13,13 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from metricore._batched.scoring import Found, Scoring
 from metricore._batched.states import SliceRows, states_of
-from metricore._distributed.graph import Graph, Node
-from metricore._streaming.ordered import shards
-from metricore._streaming.ordered.base import Lineup, OrderedState
-from metricore._streaming.ordered.header import Header
-from metricore._streaming.ordered.ranges import total
-from metricore._streaming.panel import Reading, StatePanel
-from metricore._streaming.spill import Spill
+from metricore._sources.dask.graph import Graph, Node
+from metricore._statistics.ordered import shards
+from metricore._statistics.ordered.base import Lineup, OrderedState
+from metricore._statistics.ordered.header import Header
+from metricore._statistics.ordered.ranges import total
+from metricore._statistics.panel import Reading, StatePanel
+from metricore._statistics.spill import Spill
 
 T = TypeVar("T")
 

@@ -1,1 +1,1 @@
-"""`evaluate` and `compare`, on a table that is in memory, in files or on Dask."""
+"""x"""

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from metricore._batched.files import column_kinds, explaining_missing
 from metricore._batched.places import locating
-from metricore._distributed.partitions import Partitions, is_on_dask, schema_of
 from metricore._evaluation.memory import limit_in_bytes, require_fit
-from metricore._streaming.spill import parse_memory_limit
+from metricore._sources.dask.partitions import Partitions, is_on_dask, schema_of
+from metricore._statistics.spill import parse_memory_limit
 from metricore._study.request import Request
 from metricore._study.study import Study, read_study
 
 if TYPE_CHECKING:
-    from metricore._files.source import Source
+    from metricore._sources.files.source import Source
 
 
 @contextlib.contextmanager

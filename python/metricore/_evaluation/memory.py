@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from metricore import _cgroups
-from metricore._streaming.spill import parse_memory_limit
+from metricore._core import cgroups
+from metricore._statistics.spill import parse_memory_limit
 
 # Columns are sliced, ordered and resampled in copies, which take up to this many times their size.
 _WORKING_FACTOR = 4
@@ -16,7 +16,7 @@ def limit_in_bytes(memory_limit: object) -> int:
     if (limit := parse_memory_limit(memory_limit)) is not None:
         return limit
     machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return min(machine, _cgroups.memory_limit() or machine) // 2
+    return min(machine, cgroups.memory_limit() or machine) // 2
 
 
 def fits(column_bytes: int, limit: int) -> bool:

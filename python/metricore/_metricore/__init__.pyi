@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 from metricore._metricore import association as association
 from metricore._metricore import classification as classification
 from metricore._metricore import clustering as clustering

@@ -1,5 +1,5 @@
-from metricore._association.baskets import ItemLists
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
+from metricore._metrics.association.baskets import ItemLists
 
 def count_itemsets(baskets: ItemLists | Array, itemsets: ItemLists, /) -> Array: ...
 def count_items(baskets: ItemLists, /) -> Array: ...

@@ -1,6 +1,6 @@
 from typing import Any, TypeAlias
 
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 from metricore._metricore.labels import LabelCodes
 
 _Weights: TypeAlias = Numbers | None

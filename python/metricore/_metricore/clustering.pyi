@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import ClassVar
 
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 
 class Contingency:
     def __init__(

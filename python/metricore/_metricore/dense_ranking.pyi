@@ -1,6 +1,6 @@
 from typing import TypeAlias
 
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 
 # Each function takes y_true, y_score and sample_weight, and gives the mean over the rows.
 _Weights: TypeAlias = Numbers | None

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 
 # Four columns, their layout, and whether pixels are inclusive.
 _Boxes: TypeAlias = tuple[Sequence[Numbers], int, bool]

@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from metricore._inputs import Numbers
-from metricore._inputs.arrays import Array
-from metricore._thresholds.rows import CoreRows
+from metricore._core.inputs import Numbers
+from metricore._core.inputs.arrays import Array
+from metricore._metrics.thresholds.rows import CoreRows
 
 _Numbering: TypeAlias = tuple[Array, int]
 

@@ -1,4 +1,4 @@
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 
 class LabelCodes:
     def __len__(self) -> int: ...

@@ -1,9 +1,9 @@
 from typing import TypeAlias
 
-from metricore._inputs.arrays import Array, Numbers
-from metricore._losses.arguments import Formula, Loss, Request
+from metricore._core.inputs.arrays import Array, Numbers
 from metricore._metricore.labels import LabelCodes
-from metricore._probability.targets import BinaryTarget
+from metricore._metrics.losses.arguments import Formula, Loss, Request
+from metricore._metrics.probability.targets import BinaryTarget
 
 # The loss, and the first rows of the truth and of the prediction that do not add up to 1.
 _Result: TypeAlias = tuple[Loss, int | None, int | None]

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 
 class PeriodRows:
     def __init__(

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 from metricore._metricore import ForeignColumn
 
 # Its methods give nan wherever the metric's own function has more to say than a number.

@@ -1,6 +1,6 @@
 from typing import TypeAlias
 
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 from metricore._metricore.labels import LabelCodes
 
 # The column, its one or two labels, and the positive one.

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from metricore._inputs.arrays import Array, Numbers
+from metricore._core.inputs.arrays import Array, Numbers
 
 # Kind, k, gain, ties, the value of an empty query, whether k caps the divisor, the highest grade.
 _Measure: TypeAlias = tuple[int, int, int, int, float, bool, float]

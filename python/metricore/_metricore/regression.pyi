@@ -1,6 +1,6 @@
 from typing import TypeAlias
 
-from metricore._inputs.arrays import Numbers
+from metricore._core.inputs.arrays import Numbers
 
 # Each function takes y_true, y_pred and sample_weight, and gives a value per output.
 _Weights: TypeAlias = Numbers | None

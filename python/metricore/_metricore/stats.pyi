@@ -1,6 +1,6 @@
 from typing import TypeAlias
 
-from metricore._inputs.arrays import Numbers
+from metricore._core.inputs.arrays import Numbers
 from metricore._metricore.labels import LabelCodes
 
 _Weights: TypeAlias = Numbers | None

@@ -2,8 +2,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from metricore._inputs.arrays import Array, Numbers
-from metricore._thresholds.rows import CoreRows
+from metricore._core.inputs.arrays import Array, Numbers
+from metricore._metrics.thresholds.rows import CoreRows
 
 # The values, their weights, and how many rows at the start are positive.
 Piles: TypeAlias = tuple[list[Array], list[Array] | None, int]

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
-from metricore._inputs.arrays import Array, Numbers
-from metricore._thresholds.rows import CoreRows
+from metricore._core.inputs.arrays import Array, Numbers
+from metricore._metrics.thresholds.rows import CoreRows
 
 def require_two_classes(y_true: Numbers, /) -> None: ...
 def roc_auc(rows: CoreRows, max_fpr: float, /) -> float: ...

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricore._inputs import as_labels
-from metricore._inputs.arrays import Array, as_array
+from metricore._core.inputs import as_labels
+from metricore._core.inputs.arrays import Array, as_array
 from metricore._named.decisions import Decisions
 from metricore._named.entry import Truth
 from metricore._named.matrices import is_matrix

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from metricore import _metricore
-from metricore._errors import adding_to_errors
-from metricore._inputs.arrays import Array
+from metricore._core.errors import adding_to_errors
+from metricore._core.inputs.arrays import Array
 
 _PANEL_COLUMNS = 16
 _TILE_ROWS = 1024
@@ -45,7 +45,7 @@ def score_each(candidates: Array, score: Callable[[Array], list[float]], metrics
             score_panel(first)
         return values
 
-    from metricore._executor import Executor
+    from metricore._core.threads import Executor
 
     with Executor(threads) as pool:
         list(pool.map(score_panel, panels))

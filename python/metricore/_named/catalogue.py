@@ -5,11 +5,11 @@ from __future__ import annotations
 import reprlib
 from typing import NoReturn
 
-from metricore._errors import refuse_parameter
+from metricore._core.errors import refuse_parameter
+from metricore._core.suggestions import nearest
+from metricore._core.table import Table
 from metricore._named.entry import Entry
 from metricore._named.families import FAMILIES
-from metricore._named.spelling import nearest
-from metricore._table import Table
 
 ENTRIES = tuple(entry for family in FAMILIES.values() for entry in family)
 

@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from metricore._inputs import Coded
-from metricore._inputs.arrays import Array
-from metricore._inputs.column_names import classes_in_names
+from metricore._core.inputs import Coded
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.column_names import classes_in_names
+from metricore._core.labels import as_classes, describe
 from metricore._named.entry import Column, Truth
-from metricore._targets import as_classes, describe
 
 # The usual marks of a row to ignore. 255 is one where it cannot be a column, or a mask's "on".
 _PADDING = (-9999, -999, -100, -99)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from metricore._errors import check_real, refuse_parameter
+from metricore._core.errors import check_real, refuse_parameter
 from metricore._named.entry import Input, State
 from metricore._named.metric import Metric, SingleMetric, as_metric
 

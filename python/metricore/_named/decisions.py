@@ -13,14 +13,14 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from metricore import _metricore
-from metricore._errors import refuse_parameter
-from metricore._inputs import Coded, Numbers, as_numbers, as_scores
-from metricore._inputs.arrays import Array, refuse_any
+from metricore._core.errors import refuse_parameter
+from metricore._core.inputs import Coded, Numbers, as_numbers, as_scores
+from metricore._core.inputs.arrays import Array, refuse_any
+from metricore._core.labels import is_sparse, numbers_of
+from metricore._metrics.thresholds.averages import require_probabilities
+from metricore._metrics.thresholds.rows import TwoClasses
 from metricore._named.class_columns import ClassColumns
 from metricore._named.entry import Column
-from metricore._targets import is_sparse, numbers_of
-from metricore._thresholds.averages import require_probabilities
-from metricore._thresholds.rows import TwoClasses
 
 #: "argmax" is for a column per class: it predicts the class with the highest score.
 Threshold: TypeAlias = float | Literal["argmax"]

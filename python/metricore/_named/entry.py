@@ -7,13 +7,13 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from metricore._errors import UndefinedMetricWarning
-from metricore._inputs import Coded, Numbers
-from metricore._inputs.arrays import Array
-from metricore._inputs.precision import InFullPrecision
+from metricore._core.errors import UndefinedMetricWarning
+from metricore._core.inputs import Coded, Numbers
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.precision import InFullPrecision
+from metricore._core.table import Tally
 from metricore._named.candidates import score_each
 from metricore._named.sampling import Sampling
-from metricore._table import Tally
 
 #: What ``y_true`` holds. Only classes have a positive one; points are the rows of a clustering.
 Target: TypeAlias = Literal["classes", "numbers", "points"]

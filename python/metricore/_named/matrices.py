@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricore._errors import refuse_parameter
-from metricore._inputs import as_numbers
-from metricore._inputs.column_names import classes_in_names
+from metricore._core.errors import refuse_parameter
+from metricore._core.inputs import as_numbers
+from metricore._core.inputs.column_names import classes_in_names
+from metricore._core.labels import as_classes, describe, is_sparse
 from metricore._named.class_columns import ClassColumns, require_listed
 from metricore._named.decisions import MatrixReading
 from metricore._named.entry import Column
-from metricore._targets import as_classes, describe, is_sparse
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric

@@ -6,8 +6,10 @@ import abc
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from metricore._errors import InvalidParameterError, refuse_parameter
-from metricore._named.boosters import LightGBMMetric, XGBoostMetric
+from metricore._core.errors import InvalidParameterError, refuse_parameter
+from metricore._integrations.boosters import LightGBMMetric, XGBoostMetric
+from metricore._integrations.scorer import Scorer
+from metricore._metrics.probability.targets import checked_pos_label
 from metricore._named.bound import BoundMetric
 from metricore._named.catalogue import look_up
 from metricore._named.decisions import MatrixReading, Threshold, checked_threshold
@@ -15,8 +17,6 @@ from metricore._named.entry import Input, State, Target, Truth
 from metricore._named.matrices import is_matrix
 from metricore._named.options import check_options
 from metricore._named.panel import Declared, Panel, check_truth, own_copy, read_truth
-from metricore._named.scorer import Scorer
-from metricore._probability.targets import checked_pos_label
 
 
 class Metric(abc.ABC):

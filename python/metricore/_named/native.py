@@ -13,13 +13,13 @@ from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
-from metricore._inputs import Coded, Numbers, as_labels
-from metricore._inputs.arrays import Array
+from metricore._core.inputs import Coded, Numbers, as_labels
+from metricore._core.inputs.arrays import Array
 from metricore._metricore import named as _core
+from metricore._metrics.thresholds.rows import TwoClasses
 from metricore._named.candidates import naming_candidate
 from metricore._named.decisions import BOTH_CLASSES, mark_positives
 from metricore._named.entry import Column, Entry, Evaluator, Truth
-from metricore._thresholds.rows import TwoClasses
 
 #: The core's name for it, and its parameter.
 Formula: TypeAlias = tuple[str, float]

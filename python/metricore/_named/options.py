@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from metricore._errors import InvalidParameterError, refuse_parameter
+from metricore._core.errors import InvalidParameterError, refuse_parameter
+from metricore._core.suggestions import nearest
 from metricore._named.entry import Entry
-from metricore._named.spelling import nearest
 
 # These are data, which come with a call.
 _NO_OPTIONS = ("sample_weight", "group", "group_sizes", "document", "y_pred", "contingency")

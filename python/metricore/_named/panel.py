@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from metricore import _metricore
-from metricore._cached import cached_property
-from metricore._inputs import Coded, as_labels, as_weights
-from metricore._inputs.arrays import Array
-from metricore._inputs.cells import declared_order
-from metricore._inputs.column_names import names_of, places_by_name
+from metricore._core.cached import cached_property
+from metricore._core.inputs import Coded, as_labels, as_weights
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.cells import declared_order
+from metricore._core.inputs.column_names import names_of, places_by_name
+from metricore._core.labels import is_sparse
 from metricore._named.candidates import score_each
 from metricore._named.class_columns import columns_at, rows_at, rows_without_padding
 from metricore._named.entry import Evaluator, Truth
 from metricore._named.matrices import are_logits, is_matrix, reads_class_columns
 from metricore._named.planner import Planner, Task
 from metricore._named.scales import declared_scale
-from metricore._targets import is_sparse
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric

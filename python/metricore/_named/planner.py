@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from metricore._cached import cached_property
-from metricore._errors import refuse_parameter
-from metricore._inputs.arrays import Array, is_one_column
+from metricore._core.cached import cached_property
+from metricore._core.errors import refuse_parameter
+from metricore._core.inputs.arrays import Array, is_one_column
+from metricore._core.labels import Labels
+from metricore._metrics.thresholds.rows import TwoClasses
 from metricore._named.class_columns import ClassColumns
 from metricore._named.decisions import BOTH_CLASSES, Decisions, mark_positives, marked_columns
 from metricore._named.entry import Column, Entry, Evaluator, Truth
@@ -17,8 +19,6 @@ from metricore._named.matrices import (
     reads_class_columns,
     with_columns,
 )
-from metricore._targets import Labels
-from metricore._thresholds.rows import TwoClasses
 
 if TYPE_CHECKING:
     from metricore._named.metric import SingleMetric

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from metricore._inputs.arrays import Array
-from metricore._inputs.cells import Order
-from metricore._targets import Labels, describe, is_text, union, value_kind
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.cells import Order
+from metricore._core.labels import Labels, describe, is_text, union, value_kind
 
 
 def declared_scale(*orders: Order | None) -> list[Any] | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from metricore._inputs.arrays import Array
+from metricore._core.inputs.arrays import Array
 from metricore._report.markup import MARKS, Html, aside, quoted, shortened, table, tag
 from metricore._report.page import Page
 from metricore._report.study import MOST_METRICS_IN_DETAIL, Cube, key_text

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from metricore._monitoring.result import MonitorTable
+from metricore._analysis.monitoring.result import MonitorTable
+from metricore._core.table import Table
 from metricore._report.comparison import comparison_page
 from metricore._report.evaluation import evaluation_page
 from metricore._report.markup import is_number, left_out, table
@@ -10,7 +11,6 @@ from metricore._report.monitoring import monitoring_page
 from metricore._report.page import Page
 from metricore._report.words import counted
 from metricore._study.result import StudyTable
-from metricore._table import Table
 
 _MOST_ROWS = 5000
 _MOST_COLUMNS = 100

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from metricore._inputs.arrays import Array
+from metricore._core.inputs.arrays import Array
 from metricore._report import svg, trends
 from metricore._report.history import History, Row
 from metricore._report.markup import (

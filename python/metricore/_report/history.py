@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from metricore._cached import cached_property
-from metricore._inputs.arrays import Array
-from metricore._monitoring.chance import LEVELS
-from metricore._monitoring.result import MonitorTable, are_early
+from metricore._analysis.monitoring.chance import LEVELS
+from metricore._analysis.monitoring.result import MonitorTable, are_early
+from metricore._core.cached import cached_property
+from metricore._core.inputs.arrays import Array
+from metricore._core.table import Table
 from metricore._report.study import key_text
-from metricore._table import Table
 
 Row = dict[str, Any]
 

@@ -6,7 +6,7 @@ import numbers
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from metricore._output.text import as_text
+from metricore._core.output.text import as_text
 
 _LONGEST_CELL = 200
 _LONGEST_SENTENCE = 3000

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from metricore._monitoring.result import MonitorTable
+from metricore._analysis.monitoring.result import MonitorTable
 from metricore._report import drift
 from metricore._report.history import History
 from metricore._report.markup import Html, joined, left_out, shortened, table, tag

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from metricore._inputs.arrays import Array
-from metricore._output.text import as_text
+from metricore._core.inputs.arrays import Array
+from metricore._core.output.text import as_text
 from metricore._report import svg, trends
 from metricore._report.drift import marked
 from metricore._report.history import History, Row

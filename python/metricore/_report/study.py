@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricore._inputs.arrays import Array
-from metricore._output.text import as_text
-from metricore._plot.canvas import matplotlib
+from metricore._core.inputs.arrays import Array
+from metricore._core.output.text import as_text
 from metricore._report import svg, trends
 from metricore._report.markup import Html, aside, joined, left_out, shortened
+from metricore._report.plot.canvas import matplotlib
 from metricore._report.words import UNDEFINED, counted, number
 from metricore._study.result import StudyTable
 

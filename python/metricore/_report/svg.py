@@ -11,9 +11,9 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from metricore._extras import MissingExtraError
-from metricore._plot.canvas import literal, matplotlib
+from metricore._core.extras import MissingExtraError
 from metricore._report.markup import Html, aside, shortened, tag
+from metricore._report.plot.canvas import literal, matplotlib
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

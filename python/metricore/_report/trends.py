@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricore._inputs.arrays import Array
-from metricore._plot.canvas import matplotlib
+from metricore._core.inputs.arrays import Array
+from metricore._report.plot.canvas import matplotlib
 from metricore._report.svg import ACCENT, LEVEL_COLOURS, MUTED, PALE, SERIES, legend, name
 
 if TYPE_CHECKING:

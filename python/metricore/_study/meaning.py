@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from metricore._errors import refuse_parameter
-from metricore._inputs import Coded
-from metricore._inputs.arrays import Array
-from metricore._inputs.cells import Order
-from metricore._inputs.column_names import class_in_name
+from metricore._core.errors import refuse_parameter
+from metricore._core.inputs import Coded
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.cells import Order
+from metricore._core.inputs.column_names import class_in_name
+from metricore._core.labels import Labels, are_discrete, as_classes, describe, numbers_of
 from metricore._named.class_columns import require_listed
 from metricore._named.entry import Column
 from metricore._named.matrices import is_matrix, takes_one_score
@@ -24,7 +25,6 @@ from metricore._named.planner import Planner
 from metricore._named.scales import declared_scale, natural_scale
 from metricore._study.request import Request
 from metricore._study.spellings import require_one_vocabulary
-from metricore._targets import Labels, are_discrete, as_classes, describe, numbers_of
 
 # Enough rows to tell scores from labels.
 _SAMPLED_ROWS = 4096

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._errors import check_choice, refuse_parameter
-from metricore._inputs import as_labels, as_weights
-from metricore._inputs.arrays import Array
-from metricore._inputs.cells import Order
-from metricore._inputs.column_names import places_by_name
-from metricore._inputs.containers import is_a
+from metricore._core.errors import check_choice, refuse_parameter
+from metricore._core.inputs import as_labels, as_weights
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.cells import Order
+from metricore._core.inputs.column_names import places_by_name
+from metricore._core.inputs.containers import is_a
+from metricore._core.labels import as_classes
+from metricore._metrics.probability.targets import checked_pos_label, distinct_labels
 from metricore._named.class_columns import rows_without_padding
 from metricore._named.decisions import checked_threshold
 from metricore._named.entry import Truth
 from metricore._named.matrices import is_matrix
 from metricore._named.metric import Metric, SingleMetric, as_metric, require_one_kind_of_prediction
-from metricore._probability.targets import checked_pos_label, distinct_labels
-from metricore._study.frames import Frame, missing_rows, take_rows
-from metricore._targets import as_classes
+from metricore._sources.frames import Frame, missing_rows, take_rows
 
 
 class Census(NamedTuple):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from metricore._core.table import Table
 from metricore._study.request import Request
-from metricore._table import Table
 
 
 class StudyTable(Table):

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricore import _metricore
-from metricore._inputs import Coded, Numbers
-from metricore._inputs.arrays import Array, refuse_any, refuse_missing
-from metricore._inputs.cells import Order, plain_value, with_values
-from metricore._inputs.containers import is_a, unwrap
+from metricore._core.inputs import Coded, Numbers
+from metricore._core.inputs.arrays import Array, refuse_any, refuse_missing
+from metricore._core.inputs.cells import Order, plain_value, with_values
+from metricore._core.inputs.containers import is_a, unwrap
+from metricore._core.labels import Labels
 from metricore._metricore.named import SlicedRows
 from metricore._named.entry import Truth
-from metricore._study.frames import is_missing, take_rows
+from metricore._sources.frames import is_missing, take_rows
 from metricore._study.request import Request, Selection
-from metricore._targets import Labels
 
 #: Each has rows of its own in the result, which are Python objects.
 MOST_SLICES = 1_000_000

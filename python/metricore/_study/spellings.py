@@ -9,8 +9,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from metricore._inputs import Coded
-from metricore._inputs.cells import plain_text, plain_value, with_values
+from metricore._core.inputs import Coded
+from metricore._core.inputs.cells import plain_text, plain_value, with_values
 
 
 def spelled_as_listed(column: Coded, labels: Sequence[Any], named: Sequence[Any]) -> Coded:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from metricore._errors import adding_to_errors
-from metricore._inputs import Coded, as_labels, as_numbers, as_weights
-from metricore._inputs.arrays import Array
-from metricore._inputs.cells import Order
-from metricore._inputs.column_names import names_of, places_by_name
+from metricore._core.errors import adding_to_errors
+from metricore._core.inputs import Coded, as_labels, as_numbers, as_weights
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.cells import Order
+from metricore._core.inputs.column_names import names_of, places_by_name
+from metricore._core.table import Table
 from metricore._named.class_columns import columns_at
 from metricore._named.entry import Column, Truth
 from metricore._named.metric import SingleMetric
@@ -22,7 +23,6 @@ from metricore._study.request import Request, Selection
 from metricore._study.result import StudyTable
 from metricore._study.slices import Slices, read_by, read_key
 from metricore._study.spellings import spelled_as_listed
-from metricore._table import Table
 
 
 class Study:

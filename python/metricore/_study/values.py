@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from metricore._errors import collecting_warnings
-from metricore._inputs.arrays import Array
+from metricore._core.errors import collecting_warnings
+from metricore._core.inputs.arrays import Array
+from metricore._core.table import Table, Tally
 from metricore._named.entry import Entry, Evaluator, Truth
 from metricore._named.metric import SingleMetric
 from metricore._named.planner import Task
 from metricore._study.study import Study, naming
-from metricore._table import Table, Tally
 
 #: What was said about each of a task's metrics: its index, whether it is undefined, and the text.
 _Remark = tuple[int, bool, str | Tally]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from math import inf
 
-from metricore import _clustering as functions
+from metricore._metrics import clustering as functions
 from metricore._named.entry import Entry
 from metricore._named.sampling import Sampling
 

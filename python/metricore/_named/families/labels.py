@@ -7,14 +7,14 @@ from functools import partial, wraps
 from math import inf
 from typing import Any
 
-from metricore import _classification as functions
-from metricore._classification.inputs import SingleLabel, read_targets
-from metricore._errors import refuse_parameter
-from metricore._inputs import Coded, as_labels
+from metricore._core.errors import refuse_parameter
+from metricore._core.inputs import Coded, as_labels
+from metricore._metrics import classification as functions
+from metricore._metrics.classification.inputs import SingleLabel, read_targets
+from metricore._metrics.thresholds.rows import TwoClasses
 from metricore._named.entry import Entry, Evaluator, Truth
 from metricore._named.sampling import Sampling
 from metricore._named.scales import natural_scale
-from metricore._thresholds.rows import TwoClasses
 
 # On fewer rows, counting again is quicker than going through the cells.
 _FEWEST_SHARED_ROWS = 4096

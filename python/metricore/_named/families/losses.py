@@ -6,7 +6,7 @@ from functools import partial
 from math import inf, log
 from typing import Any
 
-from metricore._losses import logits, margins, probabilities
+from metricore._metrics.losses import logits, margins, probabilities
 from metricore._named.entry import Entry
 from metricore._named.sampling import Sampling
 

@@ -6,13 +6,13 @@ from functools import partial, wraps
 from math import inf, log
 from typing import Any
 
-from metricore import _probability as functions
-from metricore._inputs import as_labels, as_numbers
-from metricore._inputs.arrays import is_one_column
+from metricore._core.inputs import as_labels, as_numbers
+from metricore._core.inputs.arrays import is_one_column
+from metricore._metrics import probability as functions
+from metricore._metrics.probability.targets import BinaryTruth
 from metricore._named.entry import Entry
 from metricore._named.native import BinaryEvaluator
 from metricore._named.sampling import Sampling
-from metricore._probability.targets import BinaryTruth
 
 _entry = partial(Entry, target="classes", input="probabilities", state="bounded")
 _loss = partial(_entry, higher_is_better=False, range=(0, inf))

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from metricore._inputs.arrays import Array
+from metricore._core.inputs.arrays import Array
+from metricore._core.table import Tally
+from metricore._metrics.ranking import binary, graded
+from metricore._metrics.ranking.group_auc import AucOutcome, GroupedLabels, group_auc_score
+from metricore._metrics.ranking.measure import Measure, Outcome, settle
+from metricore._metrics.ranking.queries import Grouping, Queries
 from metricore._named.entry import Entry, Evaluator, Truth
 from metricore._named.sampling import Sampling
-from metricore._ranking import binary, graded
-from metricore._ranking.group_auc import AucOutcome, GroupedLabels, group_auc_score
-from metricore._ranking.measure import Measure, Outcome, settle
-from metricore._ranking.queries import Grouping, Queries
-from metricore._table import Tally
 
 
 def measure_of(entry: Entry) -> Measure:

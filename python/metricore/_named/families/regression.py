@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from math import inf
 
-from metricore import _regression as functions
+from metricore._metrics import regression as functions
 from metricore._named.entry import Entry
 from metricore._named.native import ErrorEvaluator
 from metricore._named.sampling import Sampling

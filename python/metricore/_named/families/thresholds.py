@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from metricore import _thresholds as functions
+from metricore._metrics import thresholds as functions
 from metricore._named.entry import Entry
 from metricore._named.native import BinaryEvaluator
 from metricore._named.sampling import Sampling

@@ -1,0 +1,1 @@
+"""What stands on the engine: tables of results, intervals, statistical tests and monitoring."""

@@ -1,0 +1,99 @@
+"""The methods by name, and which metrics each can serve."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from metricore._analysis.intervals import auc, methods, proportions
+from metricore._analysis.intervals.bootstrap import is_swept
+from metricore._analysis.intervals.means import Scored, is_mean, square_of
+from metricore._analysis.intervals.trial import Settings, Trial
+from metricore._analysis.intervals.verdicts import Verdict
+from metricore._core.errors import InvalidParameterError, check_choice, check_integer, check_real
+from metricore._named.entry import Entry
+from metricore._named.metric import Metric, SingleMetric
+
+_MOST_RESAMPLES = 10_000_000
+
+
+class Method(NamedTuple):
+    judge: Callable[[Trial], Iterator[Verdict]]
+    #: Whether it can serve a metric, for a difference or else for a value.
+    serves: Callable[[Scored, bool], bool]
+    purpose: str
+
+
+def _is_auc(scored: Scored, is_paired: bool) -> bool:
+    return is_swept(scored) and scored.entry.sampling.swept == "roc_auc"
+
+
+#: "auto" takes the first that can serve.
+METHODS = {
+    "binomial": Method(
+        proportions.exact,
+        proportions.is_binomial,
+        "a proportion, which two models must have of the same rows",
+    ),
+    "score": Method(auc.score, _is_auc, "the whole AUC of two classes"),
+    "delong": Method(auc.delong, _is_auc, "the whole AUC of two classes"),
+    "beta": Method(
+        methods.beta,
+        lambda scored, is_paired: not is_paired and is_mean(square_of(scored) or scored),
+        "one model's mean over rows or groups, in evaluate",
+    ),
+    "t-test": Method(
+        methods.t_test,
+        lambda scored, _: is_mean(scored),
+        "a mean over rows or groups",
+    ),
+    "permutation": Method(
+        methods.permutation,
+        lambda scored, is_paired: is_paired and is_mean(scored),
+        "two models' means over rows or groups, in compare",
+    ),
+    "bootstrap": Method(methods.bootstrap, lambda *_: True, "any metric"),
+}
+
+
+def checked_settings(confidence: Any, method: Any, resamples: Any, seed: Any) -> Settings:
+    check_choice("method", method, ("auto", *METHODS))
+    return Settings(
+        check_real("confidence", confidence, 0, 1, "()"),
+        method,
+        check_integer("resamples", resamples, 2, _MOST_RESAMPLES),
+        check_integer("seed", seed, 0, 2**64 - 1),
+    )
+
+
+def choose_method(
+    name: str, metric: Metric, members: Sequence[Scored], asked: str, is_paired: bool
+) -> str:
+    """``members`` are those of all models."""
+    for scored in members:
+        if reason := _why_none_suits(scored.entry):
+            raise InvalidParameterError(
+                f"{name} has no interval or test: {reason}. Leave it out, or evaluate it without "
+                "confidence."
+            )
+    suitable = ["bootstrap"]
+    if isinstance(metric, SingleMetric):
+        suitable = [
+            known
+            for known, method in METHODS.items()
+            if all(method.serves(scored, is_paired) for scored in members)
+        ]
+    if asked not in ("auto", *suitable):
+        raise InvalidParameterError(
+            f"method={asked!r} is for {METHODS[asked].purpose}, and cannot serve {name} here. "
+            "Pass 'auto' or 'bootstrap'."
+        )
+    return suitable[0] if asked == "auto" else asked
+
+
+def _why_none_suits(entry: Entry) -> str:
+    if entry.state == "whole-data":
+        return "a resample repeats points, and so makes its clusters look tighter"
+    if not entry.options.get("normalize", True) or entry.options.get("reduction") == "sum":
+        return "a total grows with the rows, so only the mean says something of the model"
+    return entry.sampling.obstacle

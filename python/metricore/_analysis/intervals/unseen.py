@@ -1,0 +1,113 @@
+"""How far one unit that the sample happens to lack could move a metric.
+
+No resample holds a mistake that the sample has not: 20 rows that are all right give 20 that are all
+right. Clopper and Pearson's exact interval of a proportion allows for that, as if there were one
+more miss for its lower end and one more hit for its upper. Means and the bootstrap do likewise.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from metricore._analysis.intervals.bootstrap import cells_of, has_cells, value_or_nan
+from metricore._analysis.intervals.means import Mean, Scored, is_mean
+from metricore._analysis.stats.units import Units, shares_of
+from metricore._core.inputs.arrays import Array
+from metricore._core.labels import Labels
+from metricore._named.entry import Entry, Truth
+
+# With this many units, an unseen term may lie twice as far from the mean as any that was seen.
+_UNITS_OF_DOUBLE_REACH = 20
+
+# With more rows than this, one row moves a metric towards its best by less than a standard error.
+_ROWS_OF_FULL_GAIN = 100
+
+# Two models that err alike would do so on an unseen row too. Fewer mistakes cannot show if they do.
+_MISTAKES_TO_COMPARE = 2
+
+# A difference may well lie on a side of 0 that has this share of the resamples.
+_OPEN_SIDE = 0.1
+
+
+class Pulls(NamedTuple):
+    """The changes in a metric from one further unit of the worst kind, and of the best."""
+
+    worst: float = 0
+    best: float = 0
+
+
+def unseen_terms(mean: Mean, pooled: Mean, entry: Entry, is_flat: bool) -> tuple[float, float]:
+    """The lowest and the highest term that a further unit may have."""
+    center, size, border_loss = pooled.value, pooled.effective_size, entry.sampling.border_loss
+    if is_flat and border_loss is None:
+        return entry.range
+    below, above = (size * pull for pull in pooled.extreme_pulls())
+    reach = 1 + _UNITS_OF_DOUBLE_REACH / size
+    if border_loss is not None:
+        above = max(above, (reach * border_loss - center) * size / mean.effective_size)
+    return max(center + reach * below, entry.range[0]), min(center + reach * above, entry.range[1])
+
+
+def size_of(scored: Scored, units: Units, is_paired: bool) -> tuple[float, float]:
+    """The effective numbers of the rows and of the units that the metric rests on."""
+    entry, truth, _ = scored
+    if entry.sampling.rests_on == "rows" or truth.y_true.ndim != 1:
+        return units.effective_sizes()
+    labels = Labels(truth.y_true, "y_true")
+    codes, classes = labels.codes().to_array(), len(labels.classes)
+    if classes > 2 and entry.options.get("average") == "weighted":
+        return units.effective_sizes()
+    sizes = [size for code in range(classes) if (size := units.effective_sizes(codes == code))[0]]
+    if classes > 2:  # In a mean over the classes, each has only its share of the say.
+        return classes * min(sizes)[0], classes * min(sizes)[1]
+    # A difference also hangs on the rarer class, whichever that is.
+    return sizes[-1] if entry.sampling.rests_on == "positives" and not is_paired else min(sizes)
+
+
+def _pulls_on_cells(scored: Scored) -> Pulls:
+    """Tries a row in each cell of the rarest class, where it weighs most, and the commonest."""
+    entry, truth, _ = scored
+    cells, y_true, y_pred = cells_of(scored)
+    shares = shares_of(truth.sample_weight)
+    totals = np.bincount(cells.codes, shares, cells.size)
+    squares = totals if shares is None else np.bincount(cells.codes, shares**2, cells.size)
+    y_true, y_pred, totals, squares = (a[totals > 0] for a in (y_true, y_pred, totals, squares))
+    classes = set()
+    for column in (y_true, y_pred):
+        found, codes = np.unique(column, return_inverse=True)
+        by_size = found[np.bincount(codes, totals).argsort(kind="stable")]
+        classes |= {by_size[0], by_size[-1]}
+
+    value, changes = value_or_nan(entry, Truth(y_true, totals), y_pred), [0.0]
+    for true, predicted in itertools.product(classes, repeat=2):
+        alike = y_true == true if true in y_true else slice(None)
+        weights = np.append(totals, squares[alike].sum() / totals[alike].sum())
+        padded = Truth(np.append(y_true, true), weights)
+        changes.append(value_or_nan(entry, padded, np.append(y_pred, predicted)) - value)
+    ends = float(np.nanmin(changes)), float(np.nanmax(changes))
+    return Pulls(*(ends if entry.higher_is_better else ends[::-1]))
+
+
+def pulls_of(scored: Scored, value: float, error: float, rows: float, is_paired: bool) -> Pulls:
+    """``error`` is the standard error of ``value``, which rests on so many ``rows``."""
+    entry = scored.entry
+    if has_cells(scored):
+        return _pulls_on_cells(scored)
+    if is_mean(scored) or math.isinf(entry.range[1] - entry.range[0]):
+        return Pulls()
+    ends = entry.range if entry.higher_is_better else entry.range[::-1]
+    worst, best = ((end - value) / (rows + 1) for end in ends)
+    if is_paired:
+        mistakes = rows * (ends[1] - value) / (ends[1] - ends[0])
+        return Pulls(worst * max(1 - mistakes / _MISTAKES_TO_COMPARE, 0))
+    most = error * _ROWS_OF_FULL_GAIN / rows if error else math.inf
+    return Pulls(worst, math.copysign(min(abs(best), most), best))
+
+
+def open_pulls(pulls: Pulls, differences: Array) -> Pulls:
+    """Without a pull against a clear lead in scores: the test holds its level without it."""
+    return Pulls(*(p if np.mean(differences * p >= 0) >= _OPEN_SIDE else 0 for p in pulls))

@@ -1,0 +1,233 @@
+"""The frozen bins and counts that later data is compared with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from metricore._analysis.monitoring import baseline_file, own_performance
+from metricore._analysis.monitoring.bins import MOST_CATEGORIES
+from metricore._analysis.monitoring.columns import Values
+from metricore._analysis.monitoring.data import Data, as_names
+from metricore._analysis.monitoring.identifiers import dates_or_ids
+from metricore._analysis.monitoring.options import Task, check_task
+from metricore._analysis.monitoring.profile import Profile, check_codes
+from metricore._analysis.monitoring.psi import check_bins
+from metricore._analysis.monitoring.records import Kept
+from metricore._core.errors import refuse_parameter
+from metricore._core.output.atomic import FilePath
+
+if TYPE_CHECKING:
+    from metricore._sources.files.source import Kind
+
+
+class Baseline:
+    """Each variable's bins, how a reference population fills them, and how well it was scored.
+
+    It holds no rows. Make one with `fit` or `load`.
+
+    Attributes
+    ----------
+    notes : list of str
+        What `fit` left out or assumed.
+
+    Examples
+    --------
+    >>> january = {"score": [0.1, 0.2, 0.4, 0.9], "region": ["north", "south", "north", None]}
+    >>> mc.Baseline.fit(january, bins=2).save("january.json")
+    >>> baseline = mc.Baseline.load("january.json")
+    >>> baseline
+    <Baseline of 4 rows: 'score', 'region'>
+    >>> baseline.counts("region")
+    {'north': 2, 'south': 1, '(unseen)': 0, '(missing)': 1}
+    """
+
+    #: By the names of the label and the score.
+    performance: Mapping[tuple[str, str], Kept] = MappingProxyType({})
+
+    def __init__(self, profiles: Mapping[str, Profile], notes: Iterable[str] = ()) -> None:
+        self.profiles = dict(profiles)
+        self.notes = list(notes)
+
+    @classmethod
+    def fit(
+        cls,
+        data: Any,
+        columns: str | Sequence[str] | None = None,
+        *,
+        bins: int = 10,
+        categorical: str | Sequence[str] = (),
+        special: Mapping[str, Any] | None = None,
+        y_true: str | None = None,
+        y_pred: str | Sequence[str] = (),
+        task: Task | None = None,
+    ) -> Baseline:
+        """Freeze quantile bins for the numeric columns, and categories for the others.
+
+        A value that spans two or more of the quantiles, such as the 0 of a flag, is a bin of its
+        own. Beyond 100 categories, the rarer ones share bins in groups. Missing values always have
+        a bin.
+
+        Parameters
+        ----------
+        data : table, path, glob or Files
+            Quantiles are exact, so one column at a time must fit in memory.
+        columns : list of str, optional
+            By default all but those of dates and of ids, which the notes then name.
+        bins : int
+            The number of quantile bins, up to 1,000.
+        categorical : list of str
+            Columns of numbers that are codes, such as a branch number.
+        special : dict, optional
+            For a column, its codes that are no amounts, as in ``{"income": [-999]}``. Each has a
+            bin, and the quantiles, the mean and the extremes leave them out.
+        y_true, y_pred : str, and str or list of str, optional
+            The label and the scores whose performance `monitor` holds each period against. By
+            default each column with two values is measured with each that looks like a score.
+        task : {"classification", "regression"}, optional
+            As in `monitor`, for ``y_true``.
+        """
+        check_task(task)
+        table = Data(data)
+        named = [] if columns is None else as_names(columns, "columns")
+        scores = [table.resolve(name, "y_pred") for name in as_names(y_pred, "y_pred")]
+        labels = [] if y_true is None else [table.resolve(y_true, "y_true")]
+        if bool(labels) != bool(scores) or {*labels} & {*scores} or (task and not labels):
+            raise ValueError("Performance needs a label in y_true, and other columns in y_pred.")
+
+        def notice(name: str, profile: Profile, values: Values) -> None:
+            if y_true is not None:
+                return
+            if own_performance.may_be_label(profile, values):
+                labels.append(name)
+            elif own_performance.may_be_score(name, profile):
+                scores.append(name)
+
+        baseline = fit_baseline(
+            table,
+            [*named, *scores],
+            columns is None,
+            bins,
+            as_names(categorical, "categorical"),
+            check_special(special),
+            [*labels],
+            notice,
+        )
+        if y_true is not None or 0 < len(labels) * len(scores) <= own_performance.MOST_PAIRS:
+            profiles = {name: baseline.profiles[name] for name in scores}
+            baseline.performance = own_performance.measure(table, labels, profiles, task)
+        if y_true is not None:
+            baseline.notes += [
+                f"The baseline keeps no performance of {name!r}: too few rows have a label."
+                for name in scores
+                if (labels[0], name) not in baseline.performance
+            ]
+        return baseline
+
+    @classmethod
+    def load(cls, path: FilePath) -> Baseline:
+        """Open what `save` wrote, in this release or in any earlier one."""
+        profiles, notes, performance = baseline_file.read(path)
+        baseline = cls(profiles, notes)
+        baseline.performance = performance
+        return baseline
+
+    def save(self, path: FilePath) -> None:
+        """Write readable JSON. The file is replaced whole, or not at all."""
+        baseline_file.write(path, self.profiles, self.notes, self.performance)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.profiles)
+
+    @property
+    def rows(self) -> int:
+        return next(iter(self.profiles.values())).rows
+
+    def counts(self, column: str) -> dict[str, int]:
+        """The baseline's rows in each of a column's bins."""
+        if column not in self.profiles:
+            raise KeyError(f"The baseline has no column {column!r}. It has {self.columns}.")
+        profile = self.profiles[column]
+        return dict(zip(profile.bins.labels(), profile.counts, strict=True))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Baseline):
+            return NotImplemented
+        own, others = (baseline_file.as_json(b.profiles, b.performance) for b in (self, other))
+        return own == others
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return f"<Baseline of {self.rows:,} rows: {', '.join(map(repr, self.profiles))}>"
+
+
+def check_special(special: Any) -> dict[str, list[Any]]:
+    if special is not None and not isinstance(special, Mapping):
+        refuse_parameter("special", special, 'the codes of each column, as in {"income": [-999]}')
+    return {name: check_codes(codes) for name, codes in (special or {}).items()}
+
+
+def fit_baseline(
+    data: Data,
+    named: Sequence[str],
+    takes_others: bool,
+    bins: int = 10,
+    categorical: Sequence[str] = (),
+    special: Mapping[str, list[Any]] | None = None,
+    unwanted: Collection[str] = (),
+    notice: Callable[[str, Profile, Values], None] | None = None,
+) -> Baseline:
+    """The ``named`` columns, and perhaps all others that are not ``unwanted``, dates or ids."""
+    bins = check_bins(bins)
+    codes = [data.resolve(name, "A name in categorical") for name in categorical]
+    chosen = [data.resolve(name, "A column of the baseline") for name in named]
+    if not takes_others and (stray := [name for name in codes if name not in chosen]):
+        raise ValueError(f"categorical has {stray[0]!r}, which columns lacks. Add it there.")
+    marked = {data.resolve(n, "A name in special"): found for n, found in (special or {}).items()}
+    skipped = [data.resolve(name, "") for name in unwanted if name in data]
+    others = [name for name in data.names if name not in skipped] if takes_others else []
+    names = [data.resolve(name, "A column of the baseline") for name in (*others, *chosen)]
+    if stray := [name for name in marked if name not in names]:
+        raise ValueError(f"special has {stray[0]!r}, which is not a watched column. Leave it out.")
+    profiles: dict[str, Profile] = {}
+    notes = []
+
+    def fit(name: str, values: Values) -> None:
+        if len(values.data) == 0:
+            raise ValueError("The baseline's data has no rows. Pass at least one.")
+        if name not in (*chosen, *codes, *marked) and (content := dates_or_ids(name, values)):
+            notes.append(f"The baseline leaves out {name!r}, which holds {content}.")
+            return
+        profile = Profile.fit(values, bins, marked.get(name, ()), is_categorical=name in codes)
+        profiles[name] = profile
+        if notice:
+            notice(name, profile, values)
+        if profile.pooled_share:
+            notes.append(
+                f"{name!r} has over {MOST_CATEGORIES} categories. The rare ones, with "
+                f"{profile.pooled_share:.0%} of the baseline's values, share bins in groups."
+            )
+
+    data.for_each_column(_kinds(data, names, codes, chosen), fit)
+    notes[:0] = data.notes
+    if len({profile.rows for profile in profiles.values()}) > 1:
+        raise ValueError("The baseline's data changed while it was read. Fit it on a fixed copy.")
+    if not profiles:
+        raise ValueError(" ".join([*notes, "The baseline has no column. Name some in columns."]))
+    return Baseline(profiles, notes)
+
+
+def _kinds(
+    data: Data, names: list[str], categorical: list[str], chosen: list[str]
+) -> dict[str, Kind]:
+    """Categories are read as text, as `monitor` reads them: yes and no, and dates if wanted."""
+    words = [
+        field.name
+        for field in (data.source.schema(names) if data.source and names else ())
+        if field.type == "bool"
+        or (field.name in chosen and str(field.type).startswith(("date", "timestamp")))
+    ]
+    return {name: "text" if name in (*categorical, *words) else "any" for name in names}

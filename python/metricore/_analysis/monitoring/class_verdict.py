@@ -1,0 +1,174 @@
+"""Whether a classifier still separates the outcomes, and predicts their rate."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from metricore._analysis.monitoring.chance import (
+    chi_square_tail,
+    deviance,
+    scan,
+    two_sample_deviance,
+)
+from metricore._analysis.monitoring.performance import Performance
+from metricore._analysis.monitoring.records import Separation
+from metricore._analysis.monitoring.verdicts import LIMITS, SURE, Verdict
+from metricore._core.inputs.arrays import Array
+
+#: A smaller fall in AUC is never flagged, however weak or strong the model.
+LEAST_FALL = 0.02
+
+#: For the odds in a part of the rows, or against the baseline's, which vary more for good reasons.
+WIDER_LIMITS = (1.5, 2.0)
+
+# An AUC below the first is as good as guessing. One below the second is, unless it is clear of 0.5.
+_GUESSING, _WEAK = 0.52, 0.6
+
+# The variance of placements, over its bound AUC * (1 - AUC), is 1/3 or less for usual scores.
+# Its estimate starts from this cautious value, which weighs as much as this many rows.
+_PRIOR_DISPERSION, _PRIOR_ROWS = 0.5, 10
+
+
+class ClassVerdict(Verdict):
+    metric, title = "roc_auc", "AUC"
+
+    def check_separation(
+        self, measured: Mapping[Any, Performance], baseline: Separation | None, is_reversed: bool
+    ) -> None:
+        records = {
+            period: found.record
+            for period, found in measured.items()
+            if isinstance(found.record, Separation) and not math.isnan(found.record.roc_auc)
+        }
+        if not records:
+            self._add("info", f"No period has both outcomes, so {self.name!r} has no AUC to check.")
+            return
+        periods, sums = list(records), np.array([*map(_sums, records.values())])
+        total, reference = sums.sum(axis=0), None if baseline is None else _sums(baseline)
+        # A guess has uniform placements, whose variance is 1/12.
+        area, margin = float(_auc(total)), SURE * math.sqrt(1 / 12 / total[0])
+        if area + margin < 0.5:
+            way = "lower" if is_reversed else "higher"
+            self._add(
+                "alert",
+                f"The score {self.name!r} ranks the wrong way: its AUC averages {area:.3f}. "
+                f"If a {way} score means safer, change higher_is_safer.",
+            )
+        elif area + margin < (_GUESSING if area - margin > 0.5 else _WEAK):
+            self._add(
+                "alert",
+                f"The score {self.name!r} separates the outcomes hardly better than chance, if at "
+                f"all: its AUC averages {area:.3f}.",
+            )
+        self._check_decline(periods, sums, reference)
+        self._conclude(periods, sums, reference, is_better=area - margin > 0.5)
+
+    def check_predicted_rates(self, measured: Mapping[Any, Performance]) -> None:
+        """Of all rows, and of the lower and the higher scores, whose errors may cancel."""
+        bands = np.array([found.bands for found in measured.values()])
+        for sums, limits, among in (
+            (bands.sum(axis=1), LIMITS, ""),
+            (bands[:, 1], WIDER_LIMITS, " for its riskier rows"),
+            (bands[:, 0], WIDER_LIMITS, " for its safer rows"),
+        ):
+
+            def describe(total: Array, now: str, among: str = among) -> str:
+                rows, positives, predicted = total
+                way = "few" if predicted < positives else "many"
+                return (
+                    f"The score {self.name!r} predicts too {way} responses{among} {now}: "
+                    f"{_rate(predicted / rows)}, where {_rate(positives / rows)} were observed."
+                )
+
+            found = scan(sums, _miscalibration, limits, self._budget / 3)
+            self._report("mean_prediction", list(measured), sums, found, describe)
+
+    def skip_predicted_rates(self, periods: list[Any], reason: str) -> None:
+        self._add(
+            "info",
+            f"The calibration of {self.name!r} was not checked {self._when(periods)}: {reason}",
+        )
+
+    def check_response_rate(
+        self, measured: Mapping[Any, Performance], baseline: Separation
+    ) -> None:
+        """Scores that are spread as the baseline's predict its rate, whatever their scale."""
+        usual = baseline.positives / baseline.rows
+        sums = np.array([found.record[:2] for found in measured.values()], float)
+
+        def test(sums: Array) -> tuple[Array, Array]:
+            rows, positives = sums.T
+            rates, other = positives / rows, np.array([usual, baseline.rows])
+            statistic = two_sample_deviance(rates, rows, *other)
+            return _odds_factor(rates, other[0]), chi_square_tail(statistic)
+
+        def describe(total: Array, now: str) -> str:
+            return (
+                f"The score {self.name!r} missed a change in the response rate: it is "
+                f"{_rate(total[1] / total[0])} {now}, against {_rate(usual)} in the baseline, "
+                "though the scores have not shifted."
+            )
+
+        found = scan(sums, test, WIDER_LIMITS, self._budget)
+        self._report("mean_prediction", list(measured), sums, found, describe)
+
+    def _decline(self, sums: Array, reference: Array) -> tuple[Array, Array]:
+        """An AUC is a mean of placements between 0 and 1, so it is as skewed as a proportion."""
+        now, before = _auc(sums), _auc(reference)
+        factors = np.where(before > 0.5, (before - 0.5) / np.maximum(now - 0.5, 0), 0)
+        # Near an AUC of 1, twice as many pairs in the wrong order leave the Gini almost as it was.
+        factors = np.maximum(factors, LIMITS[0] * (1 - now >= 2 * (1 - before)))
+        statistic = two_sample_deviance(now, sums[..., 0], before, reference[..., 0])
+        p_values = chi_square_tail(statistic / _dispersion(sums + reference)) / 2
+        return np.where(before - now >= LEAST_FALL, factors, 0), p_values
+
+    def _holds(self, sums: Array, reference: Array) -> bool:
+        now, before, pooled = _auc(sums), _auc(reference), _auc(sums + reference)
+        spread = _dispersion(sums + reference) * pooled * (1 - pooled)
+        lowest = now - SURE * math.sqrt(np.nan_to_num(spread) * (1 / sums[0] + 1 / reference[0]))
+        return bool(lowest - 0.5 > (before - 0.5) / LIMITS[0])
+
+    def _describe_decline(self, before: Array, then: str, after: Array, now: str) -> str:
+        return (
+            f"The score {self.name!r} separates the outcomes less well than it did: its Gini fell "
+            f"from {2 * _auc(before) - 1:.3f} {then} to {2 * _auc(after) - 1:.3f} {now}."
+        )
+
+
+def _sums(record: Separation) -> Array:
+    """A weight, the weighted AUC, degrees of freedom, and the squares of the placements."""
+    negatives = record.rows - record.positives
+    weight, rarer = record.positives * negatives / record.rows, min(record.positives, negatives)
+    return np.array([weight, weight * record.roc_auc, rarer - 1, rarer * weight * record.variance])
+
+
+def _auc(sums: Array) -> Array:
+    return np.asarray(np.clip(sums[..., 1] / sums[..., 0], 0, 1))
+
+
+def _dispersion(sums: Array) -> Array:
+    bound = np.maximum(_auc(sums) * (1 - _auc(sums)), 1e-12)
+    squares = sums[..., 3] / bound + _PRIOR_DISPERSION * _PRIOR_ROWS
+    return np.asarray(np.minimum(squares / (sums[..., 2] + _PRIOR_ROWS), 1))
+
+
+def _miscalibration(sums: Array) -> tuple[Array, Array]:
+    """Rows of unequal risk vary less than a binomial with their mean risk, so this is cautious."""
+    rows, positives, predicted = sums.T
+    shares = np.clip(predicted / rows, 0, 1)
+    return _odds_factor(positives / rows, shares), chi_square_tail(
+        deviance(positives, rows, shares)
+    )
+
+
+def _odds_factor(rates: Array, others: Array) -> Array:
+    ratios = rates * (1 - others) / (others * (1 - rates))
+    return np.asarray(np.maximum(ratios, 1 / ratios))
+
+
+def _rate(share: float) -> str:
+    return f"{100 * share:.2g}%" if share < 0.01 else f"{share:.1%}"

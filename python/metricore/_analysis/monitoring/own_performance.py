@@ -1,0 +1,81 @@
+"""Measuring a baseline's own performance, which the periods are held against."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from metricore._analysis.monitoring.bins import NumericBins
+from metricore._analysis.monitoring.columns import Values
+from metricore._analysis.monitoring.data import Batch, Data
+from metricore._analysis.monitoring.labelled import LabelledRows
+from metricore._analysis.monitoring.options import Task
+from metricore._analysis.monitoring.performance import EITHER_CLASS, Target
+from metricore._analysis.monitoring.profile import Profile
+from metricore._analysis.monitoring.records import Kept, Performances
+from metricore._analysis.monitoring.tallies import one_period
+from metricore._statistics.spill import Spill
+
+if TYPE_CHECKING:
+    from metricore._sources.files.source import Kind
+
+#: Each pair of a label and a score takes an ordering of the rows.
+MOST_PAIRS = 50
+
+_SCORE_NAME = re.compile(r"score|pred|prob|logit|points|risk", re.IGNORECASE)
+
+
+def may_be_label(profile: Profile, values: Values) -> bool:
+    """Two values, both numbers or both words."""
+    if len(profile.bins) > 8 or sum(map(bool, profile.counts[:-1])) != 2:
+        return False
+    found = values.distinct().values
+    return (
+        len(found) == 2
+        and math.inf not in found
+        and -math.inf not in found
+        and {*map(type, found)} in ({str}, {bool}, {int}, {float})
+    )
+
+
+def may_be_score(name: str, profile: Profile) -> bool:
+    if profile.summary is None or not math.isfinite(profile.summary.mean):
+        return False
+    return profile.is_within_unit or bool(_SCORE_NAME.search(name))
+
+
+def measure(
+    data: Data,
+    labels: Sequence[str],
+    scores: Mapping[str, Profile],
+    task: Task | None,
+    memory_limit: int | str | None = None,
+) -> Performances:
+    """Each label with each score. A pair whose figures are undefined is left out."""
+    kinds: dict[str, Kind] = dict.fromkeys(labels, "label")
+    kinds |= {name: "label" if own.may_be_flag else "number" for name, own in scores.items()}
+
+    def add(kept: dict[str, LabelledRows], batch: Batch) -> None:
+        columns = [profile.numbers_of(batch.values(name)) for name, profile in scores.items()]
+        rows = one_period(batch.rows)
+        for label, labelled in kept.items():
+            labelled.add(rows, batch.values(label), columns)
+
+    for name, profile in scores.items():
+        if not isinstance(profile.bins, NumericBins):
+            raise ValueError(f"y_pred is {name!r}, which has no numbers. Pass a score.")
+    found: Performances = {}
+    with Spill(memory_limit) as spill:
+        kept = data.fold(kinds, lambda: {label: LabelledRows(spill) for label in labels}, add)
+        for label, labelled in kept.items():
+            target = Target(label, labelled, 1, task, EITHER_CLASS)
+            if len(set(target.classes)) == 1:
+                continue
+            for place, name in enumerate(scores):
+                if len((rows := labelled.scored(0, place)).labels):
+                    record = target.record(rows)
+                    if all(map(math.isfinite, record)):
+                        found[label, name] = Kept(record, target.classes)
+    return found

@@ -1,0 +1,199 @@
+"""How well the scores match the labels that have arrived."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore._analysis.monitoring.bins import as_category
+from metricore._analysis.monitoring.columns import as_number
+from metricore._analysis.monitoring.labelled import LabelledRows, Scored
+from metricore._analysis.monitoring.options import Task
+from metricore._analysis.monitoring.records import Amounts, Errors, Kept, Record, Separation
+from metricore._analysis.monitoring.tallies import summary_of
+from metricore._core.errors import collecting_warnings
+from metricore._core.inputs.arrays import Array
+from metricore._core.labels import Labels
+from metricore._core.table import Table
+from metricore._metrics.thresholds import Confusion, Sweep
+
+# Whole numbers with up to this many values may be classes just as well as amounts.
+_FEW_VALUES = 10
+_TRIAL_ROWS = 1_000
+
+#: As the positive label of a baseline, whose figures can be turned round later.
+EITHER_CLASS = object()
+
+
+class Performance(NamedTuple):
+    """Of one model in one period."""
+
+    record: Record
+    values: dict[str, float]
+    confusion: Confusion | None = None
+    lift: Table | None = None
+    #: For scores from 0 to 1: the rows, the positives and the predicted positives, of the safer
+    #: rows and of the riskier ones.
+    bands: Array | None = None
+    amounts: Amounts | None = None
+
+
+class Target:
+    """What the labels are: classes, one of which is the response, or amounts."""
+
+    def __init__(
+        self,
+        name: str,
+        rows: LabelledRows,
+        periods: int,
+        task: Task | None,
+        pos_label: Any,
+        higher_is_safer: bool = False,
+    ) -> None:
+        self._name, self._higher_is_safer = name, higher_is_safer
+        found = _few_values(map(rows.labels, range(periods)))
+        classes = {rows.words[int(held)] if rows.words else held: held for held in found}
+        self.task = self._choose_task(task, list(classes), has_words=bool(rows.words))
+        #: The response, as the data spells it.
+        self.positive = self._choose_positive(pos_label, list(classes)) if self.is_classes else None
+        self._held_positive = classes.get(self.positive)
+        others = [label for label in classes if label != self.positive]
+        #: As text that any spelling of them shares, with the response last. Empty for amounts.
+        self.classes = (*map(_spelling, [*others, self.positive]),) if self.is_classes else ()
+
+    @property
+    def is_classes(self) -> bool:
+        return self.task == "classification"
+
+    def level(self, labels: Array) -> tuple[str, float]:
+        """The response rate, or the mean amount."""
+        if self.is_classes:
+            return "response_rate", np.count_nonzero(self._is_positive(labels)) / len(labels)
+        return "mean", summary_of(labels).mean
+
+    def record(self, rows: Scored) -> Record:
+        """As if a higher score pointed to the response."""
+        if not self.is_classes:
+            return Errors.of(*rows)
+        with collecting_warnings():
+            sweep = Sweep(self._is_positive(rows.labels), rows.scores, pos_label=True)
+            return Separation.of(sweep, rows.scores)
+
+    def comparable(self, kept: Kept) -> Record | None:
+        """A baseline's record as `measure` would give it, unless it is of other outcomes."""
+        record = kept.record
+        if isinstance(record, Errors):
+            return None if self.is_classes else record
+        if not self.is_classes or not {*self.classes} <= {*kept.classes}:
+            return None
+        if is_other := self.classes[-1] != kept.classes[-1]:
+            record = record._replace(positives=record.rows - record.positives)
+        is_reversed = is_other != self._higher_is_safer
+        return record._replace(roc_auc=1 - record.roc_auc) if is_reversed else record
+
+    def measure(
+        self, rows: Scored, threshold: float | None, lift_bins: int, middle: float | None
+    ) -> Performance:
+        """``middle`` parts the safer scores from the riskier, where they all lie from 0 to 1."""
+        if not self.is_classes:
+            errors = Errors.of(*rows)
+            return Performance(errors, errors.figures(), amounts=Amounts.of(*rows, errors))
+        scores, is_positive = rows.scores, self._is_positive(rows.labels)
+        if self._higher_is_safer:
+            scores, threshold = _reversed(scores, threshold)
+        with collecting_warnings():  # A period with one class gets a note instead.
+            sweep = Sweep(is_positive, scores, pos_label=True)
+            record = Separation.of(sweep, rows.scores)
+            values = {"roc_auc": record.roc_auc, "gini": sweep.gini(), "ks": sweep.ks()}
+            confusion = None if threshold is None else sweep.at(threshold)
+            lift = sweep.lift_table(lift_bins)
+        bands = None if middle is None else self._bands(is_positive, rows.scores, record, middle)
+        return Performance(record, values, confusion, lift, bands)
+
+    def _bands(self, is_positive: Array, scores: Array, whole: Separation, middle: float) -> Array:
+        is_high = scores > middle
+        high = np.count_nonzero(is_high), np.count_nonzero(is_high & is_positive)
+        upper = np.array([*high, (scores * is_high).sum(dtype=np.float64)])
+        lower = np.array([whole.rows, whole.positives, whole.rows * whole.mean_prediction]) - upper
+        if not self._higher_is_safer:
+            return np.array([lower, upper])
+        return np.array([[rows, hits, rows - safe] for rows, hits, safe in (upper, lower)])
+
+    def _is_positive(self, labels: Array) -> Array:
+        if self._held_positive is None:
+            return np.zeros(len(labels), bool)
+        return np.asarray(labels == self._held_positive)
+
+    def _choose_task(self, task: Task | None, classes: list[Any], has_words: bool) -> Task:
+        if task == "regression":
+            if has_words:
+                raise ValueError(
+                    f"y_true is {self._name!r}, which is text. A regression needs numbers."
+                )
+            return "regression"
+        are_whole = has_words or all(value % 1 == 0 for value in classes)
+        if len(classes) <= 2 and (are_whole or task):
+            return "classification"
+        if task is None and (len(classes) > _FEW_VALUES or not are_whole):
+            return "regression"
+        raise ValueError(
+            f"y_true is {self._name!r}, which has {_shown(classes)}. "
+            "Pass two classes, and leave the label missing where it is not known yet. "
+            'For amounts, set task to "regression".'
+        )
+
+    def _choose_positive(self, wanted: Any, classes: list[Any]) -> Any:
+        if wanted is EITHER_CLASS:
+            return max(classes, key=_spelling, default=1)
+        if wanted is None:
+            meanings = {_meaning(label) for label in classes}
+            if len(meanings) < len(classes) or not (meanings <= {0, 1} or meanings <= {-1, 1}):
+                self._refuse(classes, "pos_label does not say which is the response")
+            wanted = 1
+        matches = [label for label in classes if label == wanted]
+        matches = matches or [label for label in classes if _meaning(label) == _meaning(wanted)]
+        if not matches and len(classes) == 2:
+            self._refuse(classes, f"pos_label is {wanted!r}, which is not among them")
+        return matches[0] if matches else wanted
+
+    def _refuse(self, classes: list[Any], fault: str) -> None:
+        raise ValueError(
+            f"y_true is {self._name!r}, which has {_shown(classes)}, and {fault}. "
+            "Set it to one of them."
+        )
+
+
+def _few_values(periods: Iterable[Array]) -> list[Any]:
+    """The distinct labels, or enough of them to tell that there are many."""
+    found: set[Any] = set()
+    for labels in filter(len, periods):
+        for part in (labels[:_TRIAL_ROWS], labels):
+            found.update(Labels(part, "y_true").classes.tolist())
+            if len(found) > _FEW_VALUES:
+                return sorted(found)
+    return [int(value) if value % 1 == 0 else value for value in sorted(found)]
+
+
+def _meaning(label: Any) -> Any:
+    """A file may hold "yes" as 1, and a command line gives 1 as "1"."""
+    return label if (number := as_number(label)) is None else number
+
+
+def _spelling(label: Any) -> str:
+    meaning = _meaning(label)
+    return as_category(int(meaning) if isinstance(meaning, bool) else meaning)
+
+
+def _shown(classes: list[Any]) -> str:
+    return f"the values {classes}" if len(classes) <= _FEW_VALUES else "many values"
+
+
+def _reversed(scores: Array, threshold: float | None) -> tuple[Array, float | None]:
+    """Turns ``score <= threshold`` into ``score >= threshold``, with no overflow."""
+    if scores.dtype.kind == "f":
+        return -scores, None if threshold is None else -threshold
+    mirror = int(~scores.dtype.type(0))
+    return ~scores, None if threshold is None else mirror - math.floor(threshold)

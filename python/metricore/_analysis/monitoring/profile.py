@@ -1,0 +1,116 @@
+"""What a baseline holds of one variable."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore._analysis.monitoring.bins import (
+    MOST_CATEGORIES,
+    MOST_UNSEEN,
+    Bins,
+    CategoryBins,
+    NumericBins,
+)
+from metricore._analysis.monitoring.columns import NumberValues, Values, as_number
+from metricore._analysis.monitoring.tallies import Summary, tally_of
+from metricore._core.errors import refuse_parameter
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.roles import as_python
+from metricore._sources.frames import is_missing
+
+
+class Profile(NamedTuple):
+    bins: Bins
+    counts: tuple[int, ...]
+    #: None for a categorical variable.
+    summary: Summary | None
+
+    @classmethod
+    def fit(
+        cls, values: Values, bins: int, special: Iterable[Any] = (), *, is_categorical: bool = False
+    ) -> Profile:
+        """A column with nothing but missing values is categorical: any value will be unseen."""
+        filled = values.filled()
+        if is_categorical or not values.are_numbers or (filled is not None and not filled.any()):
+            return cls.within(CategoryBins.fit(values.distinct(), [*special]), values)
+        numbers = values.as_numbers("")
+        return cls.within(
+            NumericBins.fit(numbers, bins, numeric_codes(special, values.name)), Values(*numbers)
+        )
+
+    @classmethod
+    def within(cls, bins: Bins, values: Values) -> Profile:
+        tally = tally_of(bins, values)
+        return cls(bins, tuple(tally.counts[0].tolist()), tally.summary(0))
+
+    def numbers_of(self, scores: Values) -> NumberValues:
+        """A special code stands for no score, so it is as good as missing."""
+        assert isinstance(self.bins, NumericBins)
+        return self.bins.split(scores.as_numbers("Pass a score."))[0]
+
+    @property
+    def rows(self) -> int:
+        return sum(self.counts)
+
+    @property
+    def summarised_rows(self) -> int:
+        codes = len(self.bins.special) if isinstance(self.bins, NumericBins) else 0
+        return sum(self.counts[: -1 - codes])
+
+    @property
+    def shares(self) -> Array:
+        return np.asarray(np.divide(self.counts, self.rows))
+
+    @property
+    def pooled_share(self) -> float:
+        """Of the rows that have a value, those whose category is too rare for a bin of its own."""
+        if not (isinstance(self.bins, CategoryBins) and self.bins.is_pooled):
+            return 0
+        return sum(self.counts[len(self.bins.categories) : -1]) / sum(self.counts[:-1])
+
+    @property
+    def unseen_allowance(self) -> float:
+        """How many rows of another sample of this size may well be in unseen categories."""
+        if not (isinstance(self.bins, CategoryBins) and self.bins.has_unseen):
+            return 0
+        if self.bins.is_pooled:
+            return 3 * MOST_UNSEEN * self.rows
+        return sum(count for count in self.counts[:-2] if count <= 2)
+
+    @property
+    def is_within_unit(self) -> bool:
+        return self.summary is not None and self.summary.is_within_unit
+
+    @property
+    def may_be_flag(self) -> bool:
+        """The edges of a flag are 0, 1, and at most one between them."""
+        return (
+            isinstance(self.bins, NumericBins) and self.is_within_unit and len(self.bins.edges) <= 3
+        )
+
+
+def check_codes(codes: Any) -> list[Any]:
+    """One special code or several, less those for a missing value, which has a bin anyway."""
+    is_one = isinstance(codes, str | bytes) or not isinstance(codes, Iterable)
+    listed = [*map(as_python, [codes] if is_one else codes)]
+    are_plain = all(
+        isinstance(code, str) or is_missing(code) or as_number(code) is not None for code in listed
+    )
+    if isinstance(codes, dict) or len(listed) > MOST_CATEGORIES or not are_plain:
+        refuse_parameter("special", codes, f"a list of up to {MOST_CATEGORIES} codes, such as -999")
+    return [code for code in listed if not is_missing(code)]
+
+
+def numeric_codes(codes: Iterable[Any], name: str) -> tuple[float, ...]:
+    """Text will do, as a command line gives it. Whole numbers are ints."""
+    numbers = set()
+    for code in codes:
+        number = as_number(code)
+        if number is None or not math.isfinite(number):
+            raise ValueError(f"{name} has numbers, and special has {code!r}. Pass finite numbers.")
+        numbers.add(int(number) if number % 1 == 0 and abs(number) < 2**64 else float(number))
+    return tuple(sorted(numbers))

@@ -1,0 +1,127 @@
+"""What `monitor` returns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import InitVar, dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from metricore._core.inputs.arrays import Array
+from metricore._core.table import Table
+
+
+class Finding(NamedTuple):
+    """One thing that a reader of the results should know, in plain language."""
+
+    #: "alert" and "warning" match the flags. "ok" says that something held, and "info" is a fact.
+    level: Literal["alert", "warning", "ok", "info"]
+    text: str
+    #: The column that it is about, if any.
+    variable: str | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MonitorTable(Table):
+    """The figures of `monitor`, one per row, with further tables as attributes.
+
+    The columns are the ``by`` column (the period), ``variable``, ``metric``, ``value``, ``rows``
+    (how many rows the value rests on) and ``flag``. The flag is "warning" or "alert" where a
+    ``psi``, ``roc_auc``, ``mse`` or ``mean_prediction`` is off by enough to matter, and by more
+    than chance explains. Otherwise it is "". An undefined value is nan.
+
+    ======================  ==============================================================
+    ``variable``            ``metric``
+    ======================  ==============================================================
+    ""                      ``calls``: the number of rows in the period
+    the label               ``labelled`` (a count), then ``response_rate`` or ``mean``
+    each of `flags`         ``rate``, among the rows that have the flag
+    each score or variable  ``psi``, ``missing_rate``; if numeric ``mean``, ``min``, ``max``
+    each score, labelled    ``roc_auc``, ``gini`` and ``ks``, or ``mse``; ``mean_prediction``
+    ======================  ==============================================================
+
+    A period with no labelled row has no performance figures, and no rows in `confusion` or `lift`.
+
+    Attributes
+    ----------
+    by : str
+        The name of the period column, here and in the further tables.
+    periods : list
+        In order. Days, weeks and months are text: "2025-03-04", "2025-W10", "2025-03".
+    models, variables, flags : list of str
+        The score columns, the other columns watched for drift, and the flag columns.
+    y_true : str or None
+    task : {"classification", "regression", None}
+        None without ``y_true``.
+    threshold : float or None
+        That of `confusion`, which is empty without one.
+    higher_is_safer : bool
+    psi_limits : (float, float)
+    findings : list of Finding
+        The gravest first.
+    distributions : Table
+        A row per period, score or variable, and bin. After the period: ``variable``; ``bin``, a
+        label such as "(1.5, 2]", a category, "(other 2 of 8)", "(unseen)" or "(missing)"; ``rows``;
+        their ``share`` of the period; ``baseline_share``; and ``psi``, the bin's part, so that the
+        parts add up to the PSI. A variable has the same bins, in one order, in every period.
+    reference : Table
+        The baseline's own figures, without a period: ``variable``, ``metric`` (``missing_rate``,
+        ``mean``, ``min``, ``max``; with labels ``roc_auc`` and ``gini``, or ``mse``), ``value``
+        and ``rows``.
+    confusion : Table
+        After the period: ``variable`` (the score), ``threshold``, ``tp``, ``fp``, ``fn``, ``tn``,
+        ``precision``, ``recall`` and ``accuracy``.
+    lift : Table
+        After the period: ``variable`` (the score), ``bin`` (1 is the riskiest), and the columns
+        of `Sweep.lift_table`: ``rows``, ``positives``, ``rate``, ``lift``, ``gain`` and ``ks``.
+    bins : Table
+        A row per score or variable: ``variable``, ``kind`` ("numeric" or "categorical") and
+        ``bins``, its edges or categories as one text.
+    methods : list of str
+        How the figures were made: binning, the floor, limits and conventions. `notes` has what was
+        left out, with counts.
+    """
+
+    by: str
+    periods: list[Any]
+    models: list[str]
+    variables: list[str]
+    flags: list[str]
+    y_true: str | None
+    task: Literal["classification", "regression"] | None
+    threshold: float | None
+    higher_is_safer: bool
+    psi_limits: tuple[float, float]
+    findings: list[Finding]
+    distributions: Table
+    reference: Table
+    confusion: Table
+    lift: Table
+    bins: Table
+    methods: list[str]
+    figures: InitVar[Mapping[str, Iterable[Any]]]
+    notes: list[str]
+
+    def __post_init__(self, figures: Mapping[str, Iterable[Any]]) -> None:
+        Table.__init__(self, figures, self.notes)
+
+    def series(self, variable: str, metric: str) -> list[float]:
+        """One figure for each of `periods`: nan where a period lacks it."""
+        rows = zip(
+            *(self[name].tolist() for name in (self.by, "variable", "metric", "value")), strict=True
+        )
+        found = {period: value for period, *key, value in rows if key == [variable, metric]}
+        if not found:
+            raise KeyError(f"The table has no {metric!r} of {variable!r}.")
+        return [found.get(period, math.nan) for period in self.periods]
+
+
+def are_early(labelled_shares: Array) -> Array:
+    """The last periods, if their labels have only begun to arrive. The first are seldom typical."""
+    has_labels = labelled_shares > 0
+    if not has_labels.any():
+        return np.asarray(has_labels)
+    is_low = labelled_shares < np.median(labelled_shares[has_labels]) / 2
+    return np.asarray(has_labels & np.logical_and.accumulate(is_low[::-1])[::-1])

@@ -1,0 +1,177 @@
+"""The package's own exception and warnings, and the checks of plain parameters."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import numbers
+import os
+import sys
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, NoReturn
+
+import numpy as np
+
+_PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
+
+_collected: ContextVar[list[Warning] | None] = ContextVar("collected_warnings", default=None)
+
+
+class InvalidParameterError(ValueError, TypeError):
+    """An argument of the wrong type, or outside its range. Either base class catches it."""
+
+
+class InputError(ValueError):
+    """Bad input at a known place. The core raises it too, and `__str__` writes the sentence.
+
+    With a ``count``, ``fault`` is an adjective, as in "y_score has 3 NaN values, the first at row
+    1041". Without one, it is all that stands between the argument and the place.
+    """
+
+    #: The model whose predictions were being scored.
+    model: Any = None
+    #: Whether other batches may have more such values, and whether they may have earlier ones.
+    may_have_more = may_have_earlier = False
+    #: A source's own words for the rows and the column, such as "line 12 of loans.csv".
+    place = ""
+
+    def __init__(
+        self,
+        argument: str,
+        fault: str,
+        advice: str,
+        count: int | None = None,
+        rows: Sequence[int] = (),
+        column: int | None = None,
+    ) -> None:
+        super().__init__(argument, fault, advice)
+        self.argument, self.fault, self.advice = argument, fault, advice
+        self.count, self.rows, self.column = count, tuple(rows), column
+
+    @property
+    def is_missing(self) -> bool:
+        return self.fault in ("NaN", "missing (null)")
+
+    def __str__(self) -> str:
+        fault = self.fault
+        if self.count is not None:
+            which = "one" if self.may_have_earlier else "the first"
+            values = "value," if self.count == 1 else f"values, {which}"
+            fault = f"has {'at least ' * self.may_have_more}{self.count} {fault} {values} at"
+        place = f"row{'s' * (len(self.rows) > 1)} {' and '.join(map(str, self.rows))}"
+        place += "" if self.column is None else f", column {self.column}"
+        model = "" if self.model is None else f" This is the model {self.model!r}."
+        return f"{self.argument} {fault} {self.place or place}. {self.advice}{model}"
+
+
+class ZeroWeightsError(ValueError):
+    """No row has weight. That is no fault in one batch or one slice of many."""
+
+    def __init__(self, argument: str = "sample_weight") -> None:
+        super().__init__(argument)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]} is zero in every row, from row 0 on. Give at least one row a weight."
+        )
+
+
+class UndefinedMetricWarning(UserWarning):
+    """The metric has no value on this input, for example AUC where there is only one class."""
+
+
+class DataConversionWarning(UserWarning):
+    """The input was not in the expected form, and was converted."""
+
+
+@functools.cache
+def _also_sklearns(name: str) -> type[Warning]:
+    """A subclass that a filter on scikit-learn's warning of the same name catches too."""
+    bases = (globals()[name], getattr(importlib.import_module("sklearn.exceptions"), name))
+    members = {
+        "__module__": __name__,
+        "__reduce__": lambda warning: (_rebuild_warning, (name, *warning.args)),
+    }
+    return type(name, bases, members)
+
+
+def _rebuild_warning(name: str, *arguments: object) -> Warning:
+    """A warning that was raised as an error in a worker process is pickled on its way back."""
+    return _also_sklearns(name)(*arguments)
+
+
+@contextlib.contextmanager
+def collecting_warnings() -> Iterator[list[Warning]]:
+    """Our warnings go to a list instead. Unlike ``catch_warnings``, it spares other threads."""
+    collected: list[Warning] = []
+    token = _collected.set(collected)
+    try:
+        yield collected
+    finally:
+        # After Ctrl-C, the garbage collector may finish this generator in another context.
+        if _collected.get() is collected:
+            _collected.reset(token)
+
+
+@contextlib.contextmanager
+def adding_to_errors(sentence: str) -> Iterator[None]:
+    """Say more about an error in the input, which keeps its type."""
+    try:
+        yield
+    except (ValueError, TypeError, ZeroDivisionError) as error:
+        error.args = (f"{error} {sentence}",)
+        raise
+
+
+def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
+    """Warn, and point at the user's line rather than at one of ours."""
+    if (collected := _collected.get()) is not None:
+        collected.append(category(message))
+        return
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame, level = frame.f_back, level + 1
+    if category.__module__ == __name__ and "sklearn.exceptions" in sys.modules:
+        category = _also_sklearns(category.__name__)
+    warnings.warn(message, category, stacklevel=level)
+
+
+def refuse_parameter(name: str, value: object, expected: str) -> NoReturn:
+    raise InvalidParameterError(f"{name} is {value!r}. Pass {expected}.")
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        refuse_parameter(name, value, "one of " + ", ".join(map(repr, choices)))
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        refuse_parameter(name, value, "True or False")
+    return bool(value)
+
+
+def check_integer(name: str, value: Any, low: int, high: int = sys.maxsize) -> int:
+    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        is_open = high == sys.maxsize and not (
+            isinstance(value, numbers.Integral) and int(value) > high
+        )
+        limits = f"of at least {low}" if is_open else f"from {low} to {high:,}"
+        refuse_parameter(name, value, f"an integer {limits}")
+    return int(value)
+
+
+def check_real(name: str, value: Any, low: float, high: float, brackets: str = "[]") -> float:
+    """``brackets`` says which ends belong to the interval: "[]", "(]", "[)" or "()"."""
+    try:
+        number = float(value) if isinstance(value, numbers.Real) else float("nan")
+    except OverflowError:
+        number = float("inf" if value > 0 else "-inf")
+    above = low <= number if brackets[0] == "[" else low < number
+    below = number <= high if brackets[1] == "]" else number < high
+    if not (above and below):
+        refuse_parameter(name, value, f"a number in {brackets[0]}{low:g}, {high:g}{brackets[1]}")
+    return number

@@ -1,0 +1,50 @@
+"""What the adapters share: scoring a model's output, given what the model says of its classes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from metricore._core.errors import refuse_parameter
+from metricore._metrics.probability.targets import sorted_labels
+from metricore._named.entry import Input, Truth
+from metricore._named.panel import Panel
+
+if TYPE_CHECKING:
+    from metricore._named.metric import Metric, SingleMetric
+
+
+def needed_output(metric: Metric) -> Input:
+    """A threshold is on the scale of probabilities, so not just any score will do."""
+    for member in metric.members:
+        labels = member.options.get("labels")
+        if labels is not None and member.entry.input != "labels" and not sorted_labels(labels)[1]:
+            refuse_parameter("labels", labels, "them in sorted order, as a model's output has them")
+    thresholds = {member.threshold for member in metric.members} - {None}
+    if metric.input == "raw_scores" and thresholds - {"argmax"}:
+        raise ValueError(
+            f"No output of a model suits {metric.name}: a threshold applies to probabilities, and "
+            "another member takes raw scores. Combine it with log_loss instead."
+        )
+    return "probabilities" if metric.input == "scores" and thresholds else metric.input
+
+
+def score_output(metric: Metric, truth: Truth, output: Any, classes: Any, positive: Any) -> float:
+    """``output`` has a column for each of ``classes``, or one for ``positive``, or holds labels.
+
+    The rows at hand may lack a class, so the metric must not look to them for the classes.
+    """
+
+    def informed(member: SingleMetric) -> SingleMetric:
+        if member.target != "classes" or truth.y_true.ndim != 1 or "labels" in member.options:
+            return member
+        if member.input == "labels" or member.threshold == "argmax":
+            return member
+        if classes is not None and "labels" in member.entry.parameters and member.threshold is None:
+            return member.with_defaults(labels=classes)
+        if positive is not None and member.default_positive:
+            return member.with_positive(positive)
+        return member
+
+    panel = Panel([informed(member) for member in metric.members], truth, classes)
+    value: float = metric.merge(panel.score(output))
+    return value

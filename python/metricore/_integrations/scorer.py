@@ -1,0 +1,230 @@
+"""A named metric as a scorer for scikit-learn, which is not needed to make one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from metricore._core.errors import refuse_parameter
+from metricore._core.labels import describe
+from metricore._integrations.outputs import needed_output, score_output
+from metricore._named.entry import Truth
+from metricore._named.panel import read_truth
+from metricore._named.planner import Planner
+
+if TYPE_CHECKING:
+    from metricore._named.metric import Metric
+
+#: The methods of a classifier that give each kind of input, the most suitable first.
+_METHODS = {
+    "scores": ("decision_function", "predict_proba"),
+    "probabilities": ("predict_proba",),
+    "raw_scores": ("decision_function",),
+}
+
+
+class Scorer:
+    """See `Metric.scorer`.
+
+    ``make_scorer`` alone would not do: it keeps the model's classes from the metric, so that a fold
+    which lacks one of them fails, and it cannot score a clustering on its points.
+    """
+
+    #: From `set_score_request`.
+    _requests: Mapping[str, Any] = {}
+
+    def __init__(self, metric: Metric) -> None:
+        self.metric, self._sign, self._needed = metric, metric.sign(), needed_output(metric)
+
+    def __call__(
+        self,
+        estimator: Any,
+        X: Any,
+        y_true: Any = None,
+        sample_weight: Any = None,
+        group: Any = None,
+    ) -> float:
+        metric = self.metric
+        truth = self._read_truth(X if metric.target == "points" else y_true, sample_weight, group)
+        classes = getattr(estimator, "classes_", None)
+        if classes is not None and len(classes) == 1 and np.ndim(classes) == 1:
+            self._refuse_lone_class(estimator, y_true)
+        if classes is not None and metric.input == "values":
+            self._refuse_labels_as_scores(estimator)
+        if classes is None or metric.input not in _METHODS:
+            output = self._predict(estimator, X, truth)
+            return self._sign * score_output(metric, truth, output, None, None)
+
+        method = self._method_of(estimator)
+        output = getattr(estimator, method)(X)
+        if isinstance(output, list):  # Several labels, each with a matrix of its own.
+            output = np.stack([columns[:, -1] for columns in output], axis=1)
+        if truth.y_true.ndim != 1 or len(classes) != 2:
+            listed = classes if truth.y_true.ndim == 1 else None
+            return self._sign * score_output(metric, truth, output, listed, None)
+        if any(member.threshold == "argmax" for member in metric.members):
+            return self._sign * score_output(metric, truth, output, classes, None)
+
+        Planner(truth).require_one_positive_class(metric.members)
+        side = self._positive_side(np.asarray(classes))
+        output = np.asarray(output)
+        if output.shape[1:] == (2,):
+            output = output[:, side]
+        elif side == 0:
+            output = -output
+        return self._sign * score_output(metric, truth, output, None, classes[side])
+
+    @property
+    def __name__(self) -> str:
+        """scikit-learn's displays label an axis with it."""
+        return self.metric.name if self._sign > 0 else f"neg_{self.metric.name}"
+
+    def __getattr__(self, name: str) -> Any:
+        """``TunedThresholdClassifierCV`` reads the private parts of a ``make_scorer`` result.
+
+        It gets those of a real one, so their names remain scikit-learn's affair.
+        """
+        if name.startswith("__") or not name.startswith("_"):
+            raise AttributeError(f"'Scorer' object has no attribute {name!r}")
+        from sklearn.metrics import make_scorer
+
+        theirs = make_scorer(
+            self._score_labels,
+            greater_is_better=self.metric.sign() > 0,
+            pos_label=self._pos_label(),
+        )
+        return getattr(theirs, name)
+
+    def set_score_request(self, **aliases: Any) -> Self:
+        """As on scikit-learn's scorers: True, False, None or another name for each metadata."""
+        self._requests = {**self._requests, **aliases}
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """Where scikit-learn routes metadata, the scorer asks for what the metric can use."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        uses = {
+            "sample_weight": self._accept_sample_weight(),
+            "group": self.metric.state == "grouped",
+        }
+        aliases = {name: True for name, is_used in uses.items() if is_used}
+        request = MetadataRequest(owner=repr(self))
+        for name, alias in {**aliases, **self._requests}.items():
+            request.score.add_request(param=name, alias=alias)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """Where it does not, scikit-learn asks this."""
+        return all("sample_weight" in member.entry.parameters for member in self.metric.members)
+
+    def __repr__(self) -> str:
+        return f"{self.metric!r}.scorer()"
+
+    def _read_truth(self, y_true: Any, sample_weight: Any, group: Any) -> Truth:
+        if self.metric.state == "grouped" and group is None:
+            raise ValueError(
+                f"{self.metric.name} needs the group of each row. Turn on scikit-learn's metadata "
+                "routing, and pass group= to fit."
+            )
+        truth = read_truth(y_true, sample_weight, group)
+        if self.metric.target == "classes" and truth.y_true.shape[1:] == (1,):
+            return read_truth(np.ravel(y_true), sample_weight, group)  # As classifiers read it.
+        return truth
+
+    def _score_labels(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        sample_weight: Any = None,
+        group: Any = None,
+        pos_label: Any = None,
+    ) -> float:
+        """The metric of the labels that one threshold predicts.
+
+        ``pos_label`` is for scikit-learn, which applies the threshold to that class's scores.
+        """
+        metric, truth = self.metric, self._read_truth(y_true, sample_weight, group)
+        if metric.input not in _METHODS:
+            return score_output(metric, truth, y_pred, None, None)
+        classes = np.union1d(y_true, y_pred)
+        if len(classes) != 2 or any(member.threshold is not None for member in metric.members):
+            raise ValueError(
+                f"{metric.name} takes scores, and cannot tune a threshold here. Use a metric of "
+                "labels, and leave its threshold out."
+            )
+        positive = classes[self._positive_side(classes)]
+        return score_output(metric, truth, (y_pred == positive).astype(float), None, positive)
+
+    def _pos_label(self) -> Any:
+        """The positive class, where the metric settles it whatever the classes are."""
+        wanted = {
+            1 if member.default_positive == "one" else member.options.get("pos_label")
+            for member in self.metric.members
+        } - {None}
+        return wanted.pop() if len(wanted) == 1 else None
+
+    def _refuse_lone_class(self, classifier: Any, y_true: Any) -> None:
+        """Leaving one out, ``RidgeClassifierCV`` turns two classes into one before it scores."""
+        positive = self._pos_label()
+        if positive is not None and positive not in [*classifier.classes_, *np.unique(y_true)]:
+            raise ValueError(
+                f"Neither the model nor y_true has the positive class {positive!r}. If the model "
+                "is a RidgeClassifierCV, which loses it when it leaves one out, pass it cv=5."
+            )
+
+    def _refuse_labels_as_scores(self, classifier: Any) -> None:
+        if of_scores := [member.name for member in self.metric.members if member.input == "scores"]:
+            raise ValueError(
+                f"{of_scores[0]} needs scores, and another member takes the labels that "
+                f"{type(classifier).__name__} predicts. Combine it with a metric of "
+                "probabilities, such as brier_score."
+            )
+
+    def _predict(self, estimator: Any, X: Any, truth: Truth) -> Any:
+        """Rankers and regressors give their scores through ``predict``."""
+        if self.metric.input == "probabilities":
+            return getattr(estimator, self._method_of(estimator))(X)
+        if self.metric.input not in _METHODS:
+            return estimator.predict(X)
+        decides = hasattr(estimator, "decision_function")
+        scores = estimator.decision_function(X) if decides else estimator.predict(X)
+        is_order = self._needed != "probabilities"
+        return -scores if is_order and self._scores_positives_low(estimator, truth) else scores
+
+    def _scores_positives_low(self, estimator: Any, truth: Truth) -> bool:
+        """An outlier detector calls its lowest scores -1, and a regressor's scores rise with y."""
+        positive = self._pos_label()
+        if positive is None or not hasattr(estimator, "__sklearn_tags__"):
+            return False
+        kind = estimator.__sklearn_tags__().estimator_type
+        if kind == "regressor":
+            return bool(positive < np.max(np.asarray(truth.y_true)))
+        return bool(kind == "outlier_detector" and positive == -1)
+
+    def _method_of(self, estimator: Any) -> str:
+        needed = self._needed
+        for method in _METHODS[needed]:
+            if hasattr(estimator, method):
+                return method
+        raise AttributeError(
+            f"{self.metric.name} needs {needed.replace('_', ' ')}, and {type(estimator).__name__} "
+            f"has no {' or '.join(_METHODS[needed])}. Use a metric of labels."
+        )
+
+    def _positive_side(self, classes: Any) -> int:
+        """Which of the model's two classes the metric takes as positive."""
+        members, listed = self.metric.members, classes.tolist()
+        wanted = {member.pos_label for member in members} - {None}
+        if len(wanted) > 1 or (wanted and any(member.default_positive for member in members)):
+            raise ValueError(
+                "The members differ in their positive class. Set one pos_label for all."
+            )
+        if not wanted:
+            takes_one = 1 in listed and any(m.default_positive == "one" for m in members)
+            return int(listed.index(1)) if takes_one else 1
+        if (positive := wanted.pop()) not in listed:
+            refuse_parameter("pos_label", positive, f"one of {describe(classes)}")
+        return int(listed.index(positive))

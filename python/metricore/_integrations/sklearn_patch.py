@@ -1,0 +1,167 @@
+"""Living beside scikit-learn: the names that we leave to it, and putting ours in its place."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from metricore._core.extras import import_extra
+
+#: The names in ``sklearn.metrics`` that score no predictions.
+FORWARDED = frozenset(
+    {
+        "ConfusionMatrixDisplay",
+        "DetCurveDisplay",
+        "DistanceMetric",
+        "PrecisionRecallDisplay",
+        "PredictionErrorDisplay",
+        "RocCurveDisplay",
+        "check_scoring",
+        "consensus_score",
+        "euclidean_distances",
+        "get_scorer",
+        "get_scorer_names",
+        "make_scorer",
+        "nan_euclidean_distances",
+        "pairwise_distances",
+        "pairwise_distances_argmin",
+        "pairwise_distances_argmin_min",
+        "pairwise_distances_chunked",
+        "pairwise_kernels",
+    }
+)
+
+#: What the patch swaps, by module. A new function of ours joins only once it is listed here.
+_PATCHED = {
+    "sklearn.metrics": """
+        accuracy_score adjusted_mutual_info_score adjusted_rand_score auc
+        average_precision_score balanced_accuracy_score brier_score_loss calinski_harabasz_score
+        class_likelihood_ratios classification_report cohen_kappa_score completeness_score
+        confusion_matrix confusion_matrix_at_thresholds coverage_error d2_absolute_error_score
+        d2_brier_score d2_log_loss_score d2_pinball_score d2_tweedie_score davies_bouldin_score
+        dcg_score det_curve explained_variance_score f1_score fbeta_score fowlkes_mallows_score
+        hamming_loss hinge_loss homogeneity_completeness_v_measure homogeneity_score
+        jaccard_score label_ranking_average_precision_score label_ranking_loss log_loss
+        matthews_corrcoef max_error mean_absolute_error mean_absolute_percentage_error
+        mean_gamma_deviance mean_pinball_loss mean_poisson_deviance mean_squared_error
+        mean_squared_log_error mean_tweedie_deviance median_absolute_error metric_at_thresholds
+        multilabel_confusion_matrix mutual_info_score ndcg_score normalized_mutual_info_score
+        pair_confusion_matrix precision_recall_curve precision_recall_fscore_support
+        precision_score r2_score rand_score recall_score roc_auc_score roc_curve
+        root_mean_squared_error root_mean_squared_log_error silhouette_samples silhouette_score
+        top_k_accuracy_score v_measure_score zero_one_loss
+    """,
+    "sklearn.metrics.cluster": "contingency_matrix expected_mutual_information",
+}
+
+#: scikit-learn calls its metrics with other arguments and defaults from one version to the next.
+#: Add a version only once its own tests of scorers and searches pass under the patch.
+_TESTED_VERSIONS = ("1.9",)
+
+# Scikit-learn's functions and ours in their place, while the patch is on.
+_swapped: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+
+def forward(name: str, module: str = "sklearn.metrics") -> Any:
+    return getattr(_import_for(name, module), name)
+
+
+def _import_for(name: str, module: str) -> ModuleType:
+    return import_extra(module, "sklearn", f"metricore.{name}")
+
+
+class _Patch:
+    """On leaving a ``with`` block, puts things back as they were before the call."""
+
+    def __init__(self, was_patched: bool) -> None:
+        self._was_patched = was_patched
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._was_patched:
+            unpatch_sklearn()
+
+
+def patch_sklearn() -> _Patch:
+    """Put our functions in place of scikit-learn's, until `unpatch_sklearn` or the block's end.
+
+    This reaches ``sklearn.metrics``, scorer names such as ``scoring="roc_auc"``, and the uses
+    inside scikit-learn, such as ``estimator.score``. It does not reach a name that your own code
+    imported earlier. It needs scikit-learn 1.9, and raises ``RuntimeError`` on any other version.
+
+    A search looks its scorers up before it sends them to worker processes, so those are ours
+    there too. Whatever a freshly started worker looks up itself, ``estimator.score`` included,
+    stays scikit-learn's unless the worker calls this function.
+
+    Examples
+    --------
+    >>> import sklearn.metrics
+    >>> with mc.patch_sklearn():
+    ...     sklearn.metrics.roc_auc_score is mc.roc_auc_score
+    True
+    """
+    patch = _Patch(was_patched=bool(_swapped))
+    if not _swapped:
+        _require_tested_version(_import_for("patch_sklearn", "sklearn").__version__)
+        ours = importlib.import_module("metricore")
+        pairs = {
+            forward(name, module): getattr(ours, name)
+            for module, names in _PATCHED.items()
+            for name in names.split()
+        }
+        check_scoring = forward("check_scoring")
+        _swapped.update({**pairs, check_scoring: _refusing_our_metrics(check_scoring, pairs)})
+        _replace(_swapped)
+    return patch
+
+
+def _require_tested_version(version: str) -> None:
+    if ".".join(version.split(".")[:2]) not in _TESTED_VERSIONS:
+        raise RuntimeError(
+            f"patch_sklearn is tested with scikit-learn {' and '.join(_TESTED_VERSIONS)}, and this "
+            f"is {version}, which may call its metrics differently. Install a tested version, or "
+            "leave the patch out and pass scoring=mc.metric(name).scorer()."
+        )
+
+
+def _refusing_our_metrics(
+    original: Callable[..., Any], pairs: dict[Callable[..., Any], Callable[..., Any]]
+) -> Callable[..., Any]:
+    """scikit-learn refuses a metric that is given as a scorer, but knows only its own.
+
+    So it is shown its own. Every fold would otherwise fail, and be scored as NaN.
+    """
+    theirs_by_identity = {id(ours): theirs for theirs, ours in pairs.items()}
+
+    @functools.wraps(original)
+    def check_scoring(estimator: Any = None, scoring: Any = None, **options: Any) -> Any:
+        return original(estimator, theirs_by_identity.get(id(scoring), scoring), **options)
+
+    return check_scoring
+
+
+def unpatch_sklearn() -> None:
+    """Undo `patch_sklearn`, also in the parts of scikit-learn that were imported since."""
+    if _swapped:
+        _replace({ours: theirs for theirs, ours in _swapped.items()})
+        _swapped.clear()
+
+
+def _replace(replacements: dict[Callable[..., Any], Callable[..., Any]]) -> None:
+    by_identity = {id(old): new for old, new in replacements.items()}
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] != "sklearn" or module is None:
+            continue
+        for attribute, value in list(vars(module).items()):
+            new = by_identity.get(id(value))
+            # Pickle looks for a function in its own module, so only its wrapper replaces it there.
+            if new is not None and (value.__module__ != name or new.__module__ == name):
+                setattr(module, attribute, new)
+    for scorer in sys.modules["sklearn.metrics._scorer"]._SCORERS.values():
+        scorer._score_func = by_identity.get(id(scorer._score_func), scorer._score_func)

@@ -1,0 +1,238 @@
+"""Scores of how well the positives are found."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from metricore._core.errors import check_real, refuse_parameter
+from metricore._metrics.classification.counts import as_counted, support_of
+from metricore._metrics.classification.ratios import (
+    F1,
+    JACCARD,
+    PRECISION,
+    RECALL,
+    check_zero_division,
+    compute,
+    f_score,
+    select,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from metricore._core.inputs.arrays import Array
+    from metricore._metrics.classification.ratios import Average, Label, ZeroDivision
+
+
+def precision_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
+    """The share of predicted positives that are right: ``tp / (tp + fp)``.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (rows,), or array-like or sparse of shape (rows, labels)
+        The true and the predicted class of each row, or zeros and ones with a column per label.
+    labels : array-like, optional
+        The classes to score, in this order. By default all that occur, sorted. For a multilabel
+        target they are column numbers. Unused with ``average="binary"``.
+    pos_label : number or str
+        The class to score with ``average="binary"``.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None
+        Score ``pos_label`` alone; pool the counts of all classes; take the mean over classes; weigh
+        that mean by support; or take the mean over the rows of a multilabel target. None gives an
+        array with a score per class.
+    sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
+    zero_division : {"warn", 0, 1, nan}
+        The score where the denominator is zero. "warn" gives 0 and a warning. Averages skip NaN.
+
+    Examples
+    --------
+    >>> mc.precision_score([0, 1, 1, 0, 1], [1, 1, 1, 0, 1])
+    0.75
+    >>> mc.precision_score(["a", "b", "c"], ["a", "b", "b"], average=None, zero_division=0)
+    array([1. , 0.5, 0. ])
+    """
+    return compute(
+        PRECISION, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
+
+
+def recall_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
+    """The share of actual positives that are found, or sensitivity: ``tp / (tp + fn)``.
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_score`.
+
+    Examples
+    --------
+    >>> mc.recall_score([1, 1, 1, 1, 0], [1, 0, 1, 1, 1])
+    0.75
+    """
+    return compute(RECALL, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def f1_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
+    """The harmonic mean of precision and recall: ``2 * tp / (2 * tp + fp + fn)``.
+
+    It is undefined only for a class that is neither true nor predicted in any row.
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_score`.
+
+    Examples
+    --------
+    >>> mc.f1_score([1, 1, 1, 0], [1, 0, 1, 0])
+    0.8
+    >>> mc.f1_score([[1, 0], [1, 1]], [[1, 0], [1, 0]], average="macro")
+    0.5
+    """
+    return compute(F1, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def fbeta_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
+    """The F-score in which recall matters ``beta`` times as much as precision.
+
+    With ``b = beta**2``, it is ``(1 + b) * tp / ((1 + b) * tp + fp + b * fn)``.
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_score`.
+    beta : float
+        From 0, which gives precision, to infinity, which gives recall.
+
+    Examples
+    --------
+    >>> round(mc.fbeta_score([1, 1, 1, 0], [1, 0, 1, 0], beta=2), 4)
+    0.7143
+    """
+    check_zero_division(zero_division)
+    score = f_score(beta := check_real("beta", beta, 0, math.inf))
+    zero_division = _for_f_score(beta, zero_division)
+    return compute(score, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def jaccard_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
+    """The intersection of the actual and the predicted positives over their union.
+
+    That is ``tp / (tp + fp + fn)``.
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_score`, except that ``zero_division`` may not be NaN.
+
+    Examples
+    --------
+    >>> mc.jaccard_score([1, 1, 1, 0], [1, 0, 1, 1])
+    0.5
+    """
+    if type(zero_division) is not str:
+        check_zero_division(zero_division, allow_nan=False)
+    return compute(
+        JACCARD, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
+
+
+def precision_recall_fscore_support(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float = 1.0,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = None,
+    warn_for: Collection[str] = ("precision", "recall", "f-score"),
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> tuple[float | Array, float | Array, float | Array, Array | None]:
+    """Precision, recall, the F-score and the support ``tp + fn``, from one pass over the rows.
+
+    The support is None unless ``average`` is.
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As for `precision_score`.
+    beta : float
+        As for `fbeta_score`.
+    warn_for : list, tuple or set
+        Which of "precision", "recall" and "f-score" may warn that they are undefined.
+
+    Examples
+    --------
+    >>> mc.precision_recall_fscore_support([0, 1, 1, 1], [0, 0, 1, 1], labels=[0])
+    (array([0.5]), array([1.]), array([0.66666667]), array([1]))
+    """
+    beta = check_real("beta", beta, 0, math.inf)
+    check_zero_division(zero_division)
+    if not isinstance(warn_for, list | tuple | set):
+        refuse_parameter("warn_for", warn_for, "a list, a tuple or a set of names")
+
+    def policy(name: str) -> ZeroDivision:
+        return 0 if zero_division == "warn" and name not in warn_for else zero_division
+
+    selection = select(y_true, y_pred, labels, pos_label, average, sample_weight)
+    return (
+        selection.take(PRECISION, policy("precision")),
+        selection.take(RECALL, policy("recall")),
+        selection.take(f_score(beta), _for_f_score(beta, policy("f-score"))),
+        None if average else as_counted(support_of(selection.outcomes), sample_weight),
+    )
+
+
+def _for_f_score(beta: float, zero_division: ZeroDivision) -> ZeroDivision:
+    """At either end it is precision or recall, and scikit-learn leaves the warning to those."""
+    return 0 if beta in (0, math.inf) and zero_division == "warn" else zero_division

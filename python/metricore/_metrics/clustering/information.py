@@ -1,0 +1,244 @@
+"""Scores from information theory. Logarithms are natural."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from metricore._core.errors import check_choice, check_real, warn
+from metricore._core.inputs import as_labels
+from metricore._core.labels import numbers_of
+from metricore._metricore import clustering as _core
+from metricore._metrics.clustering.contingency import table_of_labels, table_of_matrix
+from metricore._metrics.clustering.entropies import AVERAGE_METHODS, Entropies
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+def mutual_info_score(
+    labels_true: ArrayLike | None, labels_pred: ArrayLike | None, *, contingency: Any = None
+) -> float:
+    """Mutual information: the sum of ``p(i, j) * log(p(i, j) / (p(i) * p(j)))``.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_samples,), or None
+        The class and the cluster of each row.
+    contingency : array-like or sparse matrix of shape (n_classes, n_clusters), optional
+        The rows in each class and cluster, or their shares. The labels are then ignored.
+
+    Returns
+    -------
+    float
+        In nats. It is exactly 0 for independent labelings.
+
+    Examples
+    --------
+    >>> round(mc.mutual_info_score([0, 0, 1, 1], [3, 3, 4, 4]), 4)
+    0.6931
+    >>> mc.mutual_info_score(None, None, contingency=[[1, 2], [3, 6]])
+    0.0
+    """
+    if contingency is not None:
+        return table_of_matrix(contingency, only_proportions_matter=True).information()[0]
+    table = table_of_labels(labels_true, labels_pred)
+    if table.total == 0:
+        raise ValueError("labels_true is empty. Mutual information needs at least one row.")
+    return table.information()[0]
+
+
+def normalized_mutual_info_score(
+    labels_true: ArrayLike, labels_pred: ArrayLike, *, average_method: str = "arithmetic"
+) -> float:
+    """Mutual information over the average entropy: ``MI / average(H(true), H(pred))``.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_samples,)
+        The class and the cluster of each row.
+    average_method : {"min", "geometric", "arithmetic", "max"}, default="arithmetic"
+        How the two entropies are averaged.
+
+    Returns
+    -------
+    float
+        From 0 to 1. The same grouping gives 1, even if it has a single group.
+
+    Examples
+    --------
+    >>> round(mc.normalized_mutual_info_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
+    0.8
+    """
+    check_choice("average_method", average_method, AVERAGE_METHODS)
+    entropies = Entropies(*table_of_labels(labels_true, labels_pred).information())
+    return entropies.normalized(average_method)
+
+
+def adjusted_mutual_info_score(
+    labels_true: ArrayLike, labels_pred: ArrayLike, *, average_method: str = "arithmetic"
+) -> float:
+    """Mutual information, corrected for chance.
+
+    ``(MI - E[MI]) / (average(H(true), H(pred)) - E[MI])``, where the expectation is over all orders
+    of one labeling's rows.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_samples,)
+        The class and the cluster of each row.
+    average_method : {"min", "geometric", "arithmetic", "max"}, default="arithmetic"
+        How the two entropies are averaged.
+
+    Returns
+    -------
+    float
+        1 for the same grouping, and about 0 for unrelated ones. It can be negative.
+
+    Examples
+    --------
+    >>> round(mc.adjusted_mutual_info_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
+    0.5714
+    """
+    check_choice("average_method", average_method, AVERAGE_METHODS)
+    table = table_of_labels(labels_true, labels_pred)
+    expected = Entropies(*table.expected_information())
+    return Entropies(*table.information()).adjusted(expected, average_method)
+
+
+def expected_mutual_information(contingency: Any, n_samples: int) -> float:
+    """The mean mutual information over all orders of one labeling's rows.
+
+    Parameters
+    ----------
+    contingency : array-like or sparse matrix of shape (n_classes, n_clusters)
+        The rows in each class and cluster. Only its row and column totals matter.
+    n_samples : int
+        The total of the table.
+
+    Returns
+    -------
+    float
+        In nats.
+
+    Examples
+    --------
+    >>> round(mc.cluster.expected_mutual_information([[2, 0], [0, 2]], 4), 4)
+    0.231
+    """
+    table = table_of_matrix(contingency, only_proportions_matter=False)
+    if n_samples != table.total:
+        raise ValueError(f"n_samples is {n_samples!r}. Pass contingency's total, {table.total}.")
+    return table.expected_information()[0]
+
+
+def homogeneity_completeness_v_measure(
+    labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: float = 1.0
+) -> tuple[float, float, float]:
+    """Homogeneity, completeness and V-measure, from one pass over the labels.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_samples,)
+        The class and the cluster of each row.
+    beta : float, default=1.0
+        How much more completeness counts than homogeneity in the V-measure.
+
+    Returns
+    -------
+    tuple of three floats
+        See `homogeneity_score`, `completeness_score` and `v_measure_score`.
+
+    Examples
+    --------
+    >>> np.round(mc.homogeneity_completeness_v_measure([0, 0, 1, 1], [0, 0, 1, 2]), 4).tolist()
+    [1.0, 0.6667, 0.8]
+    """
+    beta = check_real("beta", beta, 0, math.inf, "[)")
+    entropies = Entropies(*table_of_labels(labels_true, labels_pred).information())
+    return entropies.homogeneity_completeness_v_measure(beta)
+
+
+def homogeneity_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
+    """How far each cluster holds a single class: ``1 - H(true | pred) / H(true)``.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_samples,)
+        The class and the cluster of each row.
+
+    Returns
+    -------
+    float
+        From 0 to 1. It is 1 where there is only one class.
+
+    Examples
+    --------
+    >>> mc.homogeneity_score([0, 0, 1, 1], [0, 0, 1, 2])
+    1.0
+    """
+    return homogeneity_completeness_v_measure(labels_true, labels_pred)[0]
+
+
+def completeness_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
+    """How far each class lies in a single cluster: ``1 - H(pred | true) / H(pred)``.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_samples,)
+        The class and the cluster of each row.
+
+    Returns
+    -------
+    float
+        From 0 to 1. It is 1 where there is only one cluster.
+
+    Examples
+    --------
+    >>> round(mc.completeness_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
+    0.6667
+    """
+    return homogeneity_completeness_v_measure(labels_true, labels_pred)[1]
+
+
+def v_measure_score(labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: float = 1.0) -> float:
+    """The harmonic mean of homogeneity and completeness: ``(1 + beta) * h * c / (beta * h + c)``.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_samples,)
+        The class and the cluster of each row.
+    beta : float, default=1.0
+        How much more completeness counts than homogeneity.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> round(mc.v_measure_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
+    0.8
+    """
+    return homogeneity_completeness_v_measure(labels_true, labels_pred, beta=beta)[2]
+
+
+def entropy(labels: ArrayLike) -> float:
+    """The entropy of a labeling: the sum of ``-p * log(p)``. Deprecated, as in scikit-learn.
+
+    Parameters
+    ----------
+    labels : array-like of shape (n_samples,)
+        The group of each row.
+
+    Returns
+    -------
+    float
+        In nats. By scikit-learn's convention it is 1 where there are no rows.
+    """
+    warn("entropy is deprecated. Call mutual_info_score(labels, labels) instead.", FutureWarning)
+    column = numbers_of(as_labels(labels, "labels"))
+    _core.require_finite(column, "labels")
+    table = _core.contingency_of_labels(column, column)[0]
+    return table.information()[0] if table.total else 1.0

@@ -1,0 +1,137 @@
+"""The zero-one loss, and the losses of the margin that stand in for it."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from metricore._core.errors import check_real
+from metricore._core.inputs import as_numbers
+from metricore._core.labels import Labels, is_text, union
+from metricore._metricore import losses as _core
+from metricore._metrics.losses.arguments import (
+    EXPONENTIAL,
+    HINGE,
+    PERCEPTRON,
+    Formula,
+    Loss,
+    Reduction,
+    request,
+    signs,
+)
+
+
+def zero_one(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    tolerance: float | None = None,
+    sample_weight: Any = None,
+    reduction: Reduction = "mean",
+) -> Loss:
+    """1 where the prediction differs from the truth, and 0 elsewhere.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (rows,)
+        Class labels or, with a tolerance, any numbers.
+    tolerance : float, optional
+        Numbers differ where ``abs(y_true - y_pred) > tolerance``.
+    sample_weight : array-like of shape (rows,), optional
+    reduction : {"mean", "sum", "none"}
+
+    Examples
+    --------
+    >>> mc.losses.zero_one(["cat", "dog"], ["cat", "cat"])
+    0.5
+    >>> mc.losses.zero_one([1.0, 2.0, 3.0], [1.25, 2.5, 4.0], tolerance=0.5, reduction="none")
+    array([0., 0., 1.])
+    """
+    wanted = request(sample_weight, reduction)
+    if tolerance is not None:
+        limit = check_real("tolerance", tolerance, 0, math.inf, "[)")
+        values = as_numbers(y_true, "y_true"), as_numbers(y_pred, "y_pred")
+        return _core.number_misses(*values, limit, wanted)[0]
+    truth, prediction = Labels(y_true, "y_true"), Labels(y_pred, "y_pred")
+    for column in (truth, prediction):
+        if column.kind == "continuous":
+            raise ValueError(
+                f"{column.name} holds fractions, which are no class labels. Threshold scores "
+                "first, or pass a tolerance, which may be 0."
+            )
+        column.require_classes()
+    if is_text(truth.classes) != is_text(prediction.classes):
+        raise ValueError("One of y_true and y_pred holds text, the other numbers. Use one type.")
+    classes = union(truth.classes, prediction.classes)
+    return _core.label_misses(truth.codes(classes), prediction.codes(classes), wanted)[0]
+
+
+def perceptron(
+    y_true: Any, y_score: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
+) -> Loss:
+    """The perceptron loss, ``max(0, -y * score)``. The parameters are those of `hinge`.
+
+    Examples
+    --------
+    >>> mc.losses.perceptron([1, -1], [2.0, 0.5])
+    0.25
+    """
+    return PERCEPTRON.loss(signs(y_true), y_score, sample_weight, reduction)
+
+
+def hinge(
+    y_true: Any, y_score: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
+) -> Loss:
+    """The hinge loss, ``max(0, 1 - y * score)``.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+        -1 and 1, or 0 and 1.
+    y_score : array-like of shape (rows,)
+        Raw scores, positive for the class 1.
+    sample_weight : array-like of shape (rows,), optional
+    reduction : {"mean", "sum", "none"}
+
+    Examples
+    --------
+    >>> mc.losses.hinge([1, 1, -1], [2.0, 0.25, 0.5], reduction="none")
+    array([0.  , 0.75, 1.5 ])
+    """
+    return HINGE.loss(signs(y_true), y_score, sample_weight, reduction)
+
+
+def ramp(
+    y_true: Any,
+    y_score: Any,
+    *,
+    cut: float = -1.0,
+    sample_weight: Any = None,
+    reduction: Reduction = "mean",
+) -> Loss:
+    """The hinge loss with a cap, ``min(1 - cut, max(0, 1 - y * score))``.
+
+    Margins below ``cut``, which is less than 1, cost no more than it does. The other parameters
+    are those of `hinge`.
+
+    Examples
+    --------
+    >>> mc.losses.ramp([1, 1], [0.5, -30.0], reduction="none")
+    array([0.5, 2. ])
+    """
+    return Formula.ramp(cut).loss(signs(y_true), y_score, sample_weight, reduction)
+
+
+def exponential(
+    y_true: Any, y_score: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
+) -> Loss:
+    """AdaBoost's loss, ``exp(-y * score)``. The parameters are those of `hinge`.
+
+    It is infinite for margins below -709.78, where float64 ends.
+
+    Examples
+    --------
+    >>> round(mc.losses.exponential([1, -1], [0.0, 1.0]), 4)
+    1.8591
+    """
+    return EXPONENTIAL.loss(signs(y_true), y_score, sample_weight, reduction)

@@ -1,0 +1,105 @@
+"""Losses of probabilities. Nothing is clipped, so a certain mistake costs infinity."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from metricore._core.inputs import Coded, Numbers, as_labels, as_numbers
+from metricore._core.inputs.arrays import is_one_column
+from metricore._metricore import losses as _core
+from metricore._metricore.labels import first_two_classes
+from metricore._metrics.losses.arguments import (
+    Loss,
+    Reduction,
+    as_matrix,
+    class_positions,
+    request,
+    signs,
+)
+from metricore._metrics.probability.sums import warn_of_unnormalized
+from metricore._metrics.probability.targets import BinaryTarget, require_no_labels
+
+
+def cross_entropy(
+    y_true: Any,
+    y_proba: Any,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    reduction: Reduction = "mean",
+) -> Loss:
+    """The cross-entropy of probabilities: over the classes, the sum of ``-y * log(p)``.
+
+    Unlike `metricore.log_loss`, it takes soft targets and does not clip.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,) or (rows, classes)
+        Classes as for `logistic` or `softmax`, or probabilities in the shape of ``y_proba``.
+    y_proba : array-like of shape (rows,) or (rows, classes)
+        One column is the probability of the positive class.
+    labels : array-like, optional
+        The class of each column. For one column, the negative class and then the positive one.
+    sample_weight : array-like of shape (rows,), optional
+    reduction : {"mean", "sum", "none"}
+
+    Examples
+    --------
+    >>> mc.losses.cross_entropy([1, 0.9, 0, 1], [0.5, 0.9, 0, 0], reduction="none").round(4)
+    array([0.6931, 0.3251, 0.    ,    inf])
+    """
+    truth, predicted = as_labels(y_true, "y_true"), as_numbers(y_proba, "y_proba")
+    wanted = request(sample_weight, reduction)
+    if is_one_column(predicted):
+        return _core.binary_cross_entropy(soft_target(truth, labels), predicted, wanted)[0]
+    predicted = as_matrix(predicted, "y_proba", 2, "a column for each class, or a single column")
+    if is_one_column(truth):
+        codes = class_positions(truth, labels, predicted.shape[1], "y_proba", y_proba)
+        return _with_warnings(*_core.class_cross_entropy(codes, predicted, wanted))
+    require_no_labels(labels)
+    return _with_warnings(*_core.soft_cross_entropy(as_numbers(truth, "y_true"), predicted, wanted))
+
+
+def kl_divergence(
+    y_true: Any, y_proba: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
+) -> Loss:
+    """The Kullback-Leibler divergence of each row: the sum of ``p * log(p / q)``.
+
+    A term is 0 where ``p`` is, and infinite where only ``q`` is.
+
+    Parameters
+    ----------
+    y_true, y_proba : array-like of shape (rows, classes)
+        The distributions ``p`` and ``q``. A 1-D array is one distribution, so one row.
+    sample_weight : array-like of shape (rows,), optional
+    reduction : {"mean", "sum", "none"}
+
+    Examples
+    --------
+    >>> round(mc.losses.kl_divergence([0.5, 0.5, 0], [0.25, 0.5, 0.25]), 4)
+    0.3466
+    """
+    p, q = _as_rows(y_true, "y_true"), _as_rows(y_proba, "y_proba")
+    return _with_warnings(*_core.kl_divergence(p, q, request(sample_weight, reduction)))
+
+
+def soft_target(y_true: Any, labels: Any = None) -> BinaryTarget | Numbers:
+    """The probability that each row is positive. 0 and 1 are such already; -1 and 1 are not."""
+    truth = as_labels(y_true, "y_true")
+    if labels is not None or (isinstance(truth, Coded) and str in map(type, truth.values)):
+        return signs(truth, labels)
+    shares = as_numbers(truth, "y_true")
+    return signs(shares) if first_two_classes(shares)[0] == -1 else shares
+
+
+def _as_rows(values: Any, name: str) -> Numbers:
+    numbers = as_numbers(values, name)
+    return np.asarray(numbers)[np.newaxis] if numbers.ndim == 1 else numbers
+
+
+def _with_warnings(loss: Loss, truth_row: int | None, prediction_row: int | None) -> Loss:
+    warn_of_unnormalized("y_true", truth_row)
+    warn_of_unnormalized("y_proba", prediction_row)
+    return loss

@@ -1,0 +1,27 @@
+"""Metrics of predicted probabilities and decision scores that need no ordering of the rows."""
+
+from metricore._metrics.probability.calibration import (
+    calibration_error,
+    calibration_ratio,
+    calibration_table,
+)
+from metricore._metrics.probability.losses import brier_score_loss, log_loss
+from metricore._metrics.probability.margins import hinge_loss, top_k_accuracy_score
+from metricore._metrics.probability.skill import (
+    d2_brier_score,
+    d2_log_loss_score,
+    normalized_entropy,
+)
+
+__all__ = [
+    "brier_score_loss",
+    "calibration_error",
+    "calibration_ratio",
+    "calibration_table",
+    "d2_brier_score",
+    "d2_log_loss_score",
+    "hinge_loss",
+    "log_loss",
+    "normalized_entropy",
+    "top_k_accuracy_score",
+]

@@ -1,0 +1,125 @@
+"""Proper scoring rules: log loss and the Brier score."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+
+from metricore._core.errors import check_flag, refuse_parameter, warn
+from metricore._core.inputs.precision import with_epsilon
+from metricore._metrics.probability.sums import (
+    LossSums,
+    log_loss_sums,
+    per_weight,
+    squared_error_sums,
+)
+
+
+def log_loss(
+    y_true: Any,
+    y_proba: Any = None,
+    *,
+    normalize: bool = True,
+    sample_weight: Any = None,
+    labels: Any = None,
+    y_pred: Any = "deprecated",
+) -> float:
+    """Cross-entropy: the mean of ``-log(p)``, where ``p`` is the true class's probability.
+
+    ``p`` is first clipped to ``[eps, 1 - eps]``. As in scikit-learn, ``eps`` is the machine epsilon
+    of ``y_proba``'s NumPy dtype, and float64's for any other container. The named metric
+    "log_loss" always takes float64's.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,) or (rows, classes)
+        A class per row, or a matrix in which 1 marks the true classes and 0 the others.
+    y_proba : array-like of shape (rows,) or (rows, classes)
+        A column for each class in sorted order, or one column for the greater of two classes.
+    normalize : bool, default=True
+        False gives the sum in place of the mean.
+    sample_weight : array-like of shape (rows,), optional
+    labels : array-like, optional
+        All classes, sorted. Needed where ``y_true`` lacks some.
+    y_pred : array-like
+        The former name of ``y_proba``. Using it gives a ``FutureWarning``.
+
+    Returns
+    -------
+    float
+        In nats. Lower is better.
+
+    Examples
+    --------
+    >>> round(mc.log_loss([0, 1, 1], [0.5, 0.5, 0.25]), 6)  # 4/3 * log(2)
+    0.924196
+    >>> round(mc.log_loss(["b", "a"], [[0.2, 0.5, 0.3], [0.5, 0.1, 0.4]], labels=list("abc")), 6)
+    0.693147
+    """
+    normalize = check_flag("normalize", normalize)
+    y_proba, epsilon = with_epsilon(either_name(y_proba, y_pred))
+    sums = log_loss_sums(y_true, y_proba, sample_weight, labels, epsilon)
+    return per_weight(sums.total, sums.weight) if normalize else sums.total
+
+
+def brier_score_loss(
+    y_true: Any,
+    y_proba: Any,
+    *,
+    sample_weight: Any = None,
+    pos_label: Any = None,
+    labels: Any = None,
+    scale_by_half: bool | Literal["auto"] = "auto",
+) -> float:
+    """Brier score: the mean over rows of ``sum((y - p) ** 2)`` over classes, ``y`` being 0 or 1.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,) or (rows, classes)
+        A class per row or, beside a matrix of probabilities, a matrix of 0 and 1.
+    y_proba : array-like of shape (rows,) or (rows, classes)
+        One column for the class ``pos_label``, or a column for each class in sorted order.
+    sample_weight : array-like of shape (rows,), optional
+    pos_label : int, float, bool or str, optional
+        For one column. By default the greater number; strings have no default.
+    labels : array-like, optional
+        For several columns: all classes, sorted. Needed where ``y_true`` lacks some.
+    scale_by_half : bool or "auto", default="auto"
+        Halving brings the range from [0, 2] to [0, 1]. "auto" does so for two classes, which
+        gives the familiar mean of ``(y - p) ** 2`` for the positive class.
+
+    Returns
+    -------
+    float
+        Lower is better.
+
+    Examples
+    --------
+    >>> mc.brier_score_loss([0, 1], [0.5, 0.75])
+    0.15625
+    >>> mc.brier_score_loss([2], [[0.25, 0.25, 0.5]], labels=[0, 1, 2])
+    0.375
+    """
+    is_auto = isinstance(scale_by_half, str) and scale_by_half == "auto"
+    if not (is_auto or isinstance(scale_by_half, bool | np.bool_)):
+        refuse_parameter("scale_by_half", scale_by_half, "True, False or 'auto'")
+    y_proba, epsilon = with_epsilon(y_proba)
+    sums = squared_error_sums(y_true, y_proba, sample_weight, pos_label, labels, epsilon)
+    return finish_brier(sums, scale_by_half)
+
+
+def finish_brier(sums: LossSums, scale_by_half: bool | Literal["auto"]) -> float:
+    score = per_weight(sums.total, sums.weight)
+    is_halved = sums.classes == 2 if isinstance(scale_by_half, str) else scale_by_half
+    return score / 2 if is_halved else score
+
+
+def either_name(y_proba: Any, y_pred: Any) -> Any:
+    """The probabilities, under whichever of their two names they were passed."""
+    if isinstance(y_pred, str) and y_pred == "deprecated":
+        return y_proba
+    if y_proba is not None:
+        raise ValueError("y_pred is the former name of y_proba, and both are given. Drop y_pred.")
+    warn("y_pred is now called y_proba, and scikit-learn 1.11 drops the old name.", FutureWarning)
+    return y_pred

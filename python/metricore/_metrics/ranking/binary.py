@@ -1,0 +1,171 @@
+"""Measures in which a document is relevant, with a grade above 0, or is not."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from metricore._metrics.ranking.measure import Convention, Divisor, Empty, Ties, settle
+from metricore._metrics.ranking.queries import Queries
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+def mean_average_precision(
+    relevance: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    group: ArrayLike | None = None,
+    k: int | None = None,
+    group_sizes: ArrayLike | None = None,
+    document: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    divide_by: Divisor | None = None,
+    ties: Ties | None = None,
+    empty: Empty | None = None,
+    convention: Convention | None = None,
+) -> float:
+    """MAP: the sum of the precision at each relevant document in the top ``k``, over their number.
+
+    By default that number is of all the query's relevant documents. With ``divide_by="min"`` it is
+    ``k`` at most. The other parameters are those of `ndcg`.
+
+    Examples
+    --------
+    >>> mc.ranking.mean_average_precision([1, 0, 1, 1], [4, 3, 2, 1], k=2, divide_by="min")
+    0.5
+    """
+    measure = settle(
+        "mean_average_precision", k, convention, ties=ties, empty=empty, divide_by=divide_by
+    )
+    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+
+
+def mean_reciprocal_rank(
+    relevance: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    group: ArrayLike | None = None,
+    k: int | None = None,
+    group_sizes: ArrayLike | None = None,
+    document: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ties: Ties | None = None,
+    empty: Empty | None = None,
+    convention: Convention | None = None,
+) -> float:
+    """MRR: ``1 / rank`` of the first relevant document, or 0 if it is not in the top ``k``.
+
+    The parameters are those of `ndcg`.
+
+    Examples
+    --------
+    >>> mc.ranking.mean_reciprocal_rank([1, 0], [0.5, 0.5])
+    0.75
+    """
+    measure = settle("mean_reciprocal_rank", k, convention, ties=ties, empty=empty)
+    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+
+
+def precision(
+    relevance: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    group: ArrayLike | None = None,
+    k: int | None = None,
+    group_sizes: ArrayLike | None = None,
+    document: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ties: Ties | None = None,
+    empty: Empty | None = None,
+    convention: Convention | None = None,
+) -> float:
+    """The number of relevant documents in the top ``k``, over ``k``, however short the list is.
+
+    Without ``k`` it is over the length of the list. The parameters are those of `ndcg`.
+
+    Examples
+    --------
+    >>> mc.ranking.precision([1, 0, 1], [3, 2, 1], k=4)
+    0.5
+    """
+    measure = settle("precision", k, convention, ties=ties, empty=empty)
+    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+
+
+def recall(
+    relevance: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    group: ArrayLike | None = None,
+    k: int | None = None,
+    group_sizes: ArrayLike | None = None,
+    document: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ties: Ties | None = None,
+    empty: Empty | None = None,
+    convention: Convention | None = None,
+) -> float:
+    """The share of a query's relevant documents that are in the top ``k``.
+
+    The parameters are those of `ndcg`.
+
+    Examples
+    --------
+    >>> mc.ranking.recall([1, 0, 1], [3, 2, 1], k=2)
+    0.5
+    """
+    measure = settle("recall", k, convention, ties=ties, empty=empty)
+    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+
+
+def hit_rate(
+    relevance: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    group: ArrayLike | None = None,
+    k: int | None = None,
+    group_sizes: ArrayLike | None = None,
+    document: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ties: Ties | None = None,
+    empty: Empty | None = None,
+    convention: Convention | None = None,
+) -> float:
+    """The share of queries with a relevant document in the top ``k``.
+
+    The parameters are those of `ndcg`.
+
+    Examples
+    --------
+    >>> mc.ranking.hit_rate([[0, 1], [1, 0]], [[2, 1], [2, 1]], k=1)
+    0.5
+    """
+    measure = settle("hit_rate", k, convention, ties=ties, empty=empty)
+    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+
+
+def r_precision(
+    relevance: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    group: ArrayLike | None = None,
+    k: int | None = None,
+    group_sizes: ArrayLike | None = None,
+    document: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    ties: Ties | None = None,
+    empty: Empty | None = None,
+    convention: Convention | None = None,
+) -> float:
+    """The precision at rank R, the query's number of relevant documents, or at ``k`` if less.
+
+    The parameters are those of `ndcg`.
+
+    Examples
+    --------
+    >>> mc.ranking.r_precision([1, 0, 1], [3, 2, 1])
+    0.5
+    """
+    measure = settle("r_precision", k, convention, ties=ties, empty=empty)
+    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)

@@ -1,0 +1,95 @@
+"""The steps around the core that all regression metrics share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from metricore import _metricore
+from metricore._core.errors import check_choice, warn
+from metricore._core.inputs import as_numbers, as_weights
+from metricore._core.inputs.arrays import Array
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+#: A float, or an array with a value per output for ``multioutput="raw_values"``.
+PerOutput: TypeAlias = "float | Array"
+
+AVERAGES = ("raw_values", "uniform_average")
+
+_Result = TypeVar("_Result")
+
+
+def measure(
+    core: Callable[..., _Result],
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    sample_weight: ArrayLike | None,
+    *parameters: float,
+) -> _Result:
+    truth, prediction = as_numbers(y_true, "y_true"), as_numbers(y_pred, "y_pred")
+    return core(truth, prediction, as_weights(sample_weight), *parameters)
+
+
+def warn_of_overflow(values: list[float]) -> None:
+    """The core has refused input that is not finite, so only overflow leaves such a value."""
+    if not math.isfinite(sum(values)):
+        warn(
+            "The errors overflow float64, so the result is not finite. "
+            "Scale y_true and y_pred down.",
+            RuntimeWarning,
+        )
+
+
+def only_output(values: list[float]) -> float:
+    if len(values) != 1:
+        raise ValueError(
+            f"y_true has {len(values)} columns, and this metric takes a single output. "
+            "Call it once per column."
+        )
+    return values[0]
+
+
+def combine_errors(errors: list[float], multioutput: Any) -> PerOutput:
+    warn_of_overflow(errors)
+    return combine(errors, multioutput)
+
+
+def combine(
+    values: list[float], multioutput: Any, choices: Collection[str] = AVERAGES
+) -> PerOutput:
+    """The outputs' values as ``multioutput`` asks. ``choices`` are the names that it may be."""
+    weights = None
+    if not isinstance(multioutput, str):
+        weights = _output_weights(multioutput, len(values))
+    elif multioutput == "raw_values":
+        return np.array(values)
+    elif multioutput != "uniform_average":
+        check_choice("multioutput", multioutput, choices)
+    return average(values, weights)
+
+
+def average(values: list[float], weights: ArrayLike | None) -> float:
+    if len(values) == 1:
+        return values[0]
+    with np.errstate(invalid="ignore", over="ignore"):
+        return float(np.average(values, weights=weights))  # type: ignore[arg-type]
+
+
+def _output_weights(multioutput: Any, outputs: int) -> Array:
+    weights = np.asarray(as_numbers(multioutput, "multioutput"), dtype=np.float64)
+    if outputs == 1:
+        raise ValueError("multioutput holds weights, but there is only one output. Leave it out.")
+    if weights.shape != (outputs,):
+        raise ValueError(
+            f"multioutput has shape {weights.shape}. Pass one weight for each of the "
+            f"{outputs} outputs."
+        )
+    _metricore.require_finite(weights, "multioutput")
+    if weights.sum() == 0:
+        raise ZeroDivisionError("multioutput adds up to zero, so no mean exists. Change it.")
+    return weights

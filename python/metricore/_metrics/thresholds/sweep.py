@@ -1,0 +1,232 @@
+"""Many threshold metrics from one ordering of the scores."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from metricore._core.errors import check_choice, check_integer, check_real, warn
+from metricore._core.inputs import as_scores
+from metricore._core.inputs.arrays import Array
+from metricore._core.table import Table
+from metricore._metricore.thresholds import Measure
+from metricore._metricore.thresholds import Sweep as CoreSweep
+from metricore._metrics.thresholds.confusion import BestThreshold, Confusion, f_measure
+from metricore._metrics.thresholds.ordered import OrderedScores
+from metricore._metrics.thresholds.rows import TwoClasses, needing_both_classes, needing_positives
+
+_RECALL_LEVELS = {"all": 0, "11-point": 11, "101-point": 101}
+_GOALS = ("f1", "mcc", "youden", "ks", "accuracy", "balanced_accuracy", "fbeta", "cost")
+_MOST_BINS = 1_000_000
+
+
+class Sweep:
+    """Orders the scores once, and then answers any question about their thresholds.
+
+    A threshold flags the rows with ``score >= threshold``, so it never splits a tie. The sweep
+    holds a sorted copy of the rows, and may be pickled, or used from several threads at once.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+        Two classes.
+    y_score : array-like of shape (rows,)
+        Anything that rises with the positive class.
+    sample_weight : array-like of shape (rows,), optional
+    pos_label : number, str or bool, optional
+        The positive class; by default the higher of the two.
+
+    Examples
+    --------
+    >>> sweep = mc.Sweep([1, 1, 0, 1, 0, 0, 0, 0], [9, 7, 7, 7, 4, 3, 2, 1])
+    >>> sweep.ks()
+    0.8
+    >>> sweep.at(5)
+    Confusion(tp=3, fp=1, fn=0, tn=4)
+    >>> sweep.best_threshold("f1").threshold
+    7
+    """
+
+    def __init__(
+        self, y_true: Any, y_score: Any, *, sample_weight: Any = None, pos_label: Any = None
+    ) -> None:
+        target, scores = TwoClasses(y_true), as_scores(y_score, "y_score")
+        if pos_label is None and target.classes[0] == target.classes[1]:
+            target.require_evident_positive()
+        self._ordered = OrderedScores(target.rows(scores, sample_weight, pos_label), scores)
+        self._count: type[float] = int if sample_weight is None else float
+
+    @property
+    def _core(self) -> CoreSweep:
+        return self._ordered.core
+
+    def __repr__(self) -> str:
+        positives, negatives = map(self._count, self._core.totals())
+        return (
+            f"<Sweep of {positives:,} positives and {negatives:,} negatives "
+            f"at {self._core.point_count():,} distinct scores>"
+        )
+
+    def score_range(self) -> tuple[Any, Any]:
+        """The lowest and the highest score."""
+        # Where errors are free all thresholds are equally good, and the highest is chosen.
+        highest = self.best_threshold("cost", fp_cost=0, fn_cost=0).threshold
+        max_points = None if self._core.has_negative_weights() else 2
+        _, thresholds = self._ordered.trace([], "keep_all", max_points)
+        (lowest,) = thresholds[-1:].tolist()
+        return lowest, highest
+
+    def roc_auc(self, max_fpr: float | None = None) -> float:
+        """See `roc_auc_score`."""
+        limit = 1 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
+        area = self._core.roc_auc() if limit == 1 else self._core.partial_roc_auc(limit)
+        return needing_both_classes(area, "AUC")
+
+    def gini(self) -> float:
+        """``2 * AUC - 1``."""
+        return needing_both_classes(self._core.gini(), "Gini")
+
+    def ks(self) -> float:
+        """The largest ``|TPR - FPR|``."""
+        return needing_both_classes(self._core.ks(), "KS")
+
+    def equal_error_rate(self) -> float:
+        """The false positive rate where the ROC curve's lines meet the false negative rate."""
+        return needing_both_classes(self._core.equal_error_rate(), "The equal error rate")
+
+    def average_precision(self, interpolation: str | None = None) -> float:
+        """See `average_precision_score`.
+
+        An ``interpolation`` first raises each precision to the highest at that recall or beyond.
+        "all" then averages over all positives, and "11-point" and "101-point" over that many even
+        steps of recall from 0 to 1.
+        """
+        check_choice("interpolation", interpolation, (None, *_RECALL_LEVELS))
+        if interpolation is None:
+            return needing_positives(self._core.average_precision())
+        levels = _RECALL_LEVELS[interpolation]
+        return needing_positives(self._core.interpolated_average_precision(levels))
+
+    def roc_curve(self, max_points: int | None = None) -> tuple[Array, Array, Array]:
+        """``fpr, tpr, thresholds``, as from `roc_curve`.
+
+        ``max_points`` keeps at most that many of the true points: both ends, and others spread
+        evenly along the curve.
+        """
+        return self._ordered.roc_curve("drop_even_steps", _checked_limit(max_points))
+
+    def precision_recall_curve(self, max_points: int | None = None) -> tuple[Array, Array, Array]:
+        """``precision, recall, thresholds``, as from `precision_recall_curve`.
+
+        ``max_points`` keeps the same thresholds as it does for `Sweep.roc_curve`.
+        """
+        return self._ordered.precision_recall_curve("keep_all", _checked_limit(max_points))
+
+    def at(self, threshold: float) -> Confusion:
+        """The counts where ``score >= threshold``, compared with no rounding of either side."""
+        return self._confusion(*self._ordered.flagged_at(threshold))
+
+    def best_threshold(
+        self,
+        metric: str = "f1",
+        *,
+        beta: float | None = None,
+        fp_cost: float | None = None,
+        fn_cost: float | None = None,
+    ) -> BestThreshold:
+        """The threshold with the best value of a metric, among those where it is defined.
+
+        Of equally good ones it is the highest. It is infinite only where flagging nothing beats
+        every score. If the metric is defined nowhere, that is a ``ValueError``.
+
+        Parameters
+        ----------
+        metric : {"f1", "mcc", "youden", "ks", "accuracy", "balanced_accuracy", "fbeta", "cost"}
+        beta : float
+            Needed for "fbeta".
+        fp_cost, fn_cost : float, default 1
+            For "cost", which minimises ``fp_cost * fp + fn_cost * fn``.
+        """
+        best = self._core.best_point(_goal(metric, beta, fp_cost, fn_cost), None, 0, 0)
+        if best is None:
+            raise ValueError(
+                f"{metric} is undefined at every threshold: it needs both classes"
+                + (" and two distinct scores." if metric == "mcc" else ".")
+            )
+        value, threshold, tp, fp = best
+        return BestThreshold(self._ordered.score(threshold), value, self._confusion(tp, fp))
+
+    def precision_at_recall(self, recall: float) -> float:
+        """The highest precision among the thresholds with at least this recall."""
+        return self._highest("precision", "recall", check_real("recall", recall, 0, 1), math.inf)
+
+    def recall_at_precision(self, precision: float) -> float:
+        """The highest recall among the thresholds with at least this precision; 0 if none has."""
+        floor = check_real("precision", precision, 0, 1)
+        if self._ordered.positives == 0:
+            return self._highest("recall", "precision", floor, math.inf)
+        best = self._core.best_point(Measure("recall"), Measure("precision"), floor, math.inf)
+        return 0.0 if best is None else best[0]
+
+    def tpr_at_fpr(self, fpr: float) -> float:
+        """The highest true positive rate among the thresholds with at most this false one."""
+        ceiling = check_real("fpr", fpr, 0, 1)
+        return self._highest("recall", "false_positive_rate", -math.inf, ceiling)
+
+    def lift_table(self, bins: int = 10) -> Table:
+        """The rows in equal bins from the highest scores down. A cut splits a tie pro rata.
+
+        ``rows``, ``positives``, their ``rate``, and ``lift`` (that rate over the overall one)
+        describe a bin. ``gain`` (the share of all positives) and ``ks`` (``|TPR - FPR|``) take in
+        the bins above it too. With weights, rows and positives are sums of weights.
+        """
+        bins = check_integer("bins", bins, 1, _MOST_BINS)
+        tp, fp = self._core.flagged_by_parts(bins).T
+        total = self._ordered.positives + self._ordered.negatives
+        positives = np.diff(tp, prepend=0)
+        with np.errstate(invalid="ignore"):
+            gain = tp / tp[-1]
+            columns = {
+                "rows": np.full(bins, total / bins),
+                "positives": positives,
+                "rate": positives / (total / bins),
+                "lift": positives / tp[-1] * bins,
+                "gain": gain,
+                "ks": np.abs(gain - fp / fp[-1]),
+            }
+        needing_both_classes(columns["ks"][0], "A lift table's KS")
+        return Table(columns, ["Bins run from the highest scores down; a tie is split pro rata."])
+
+    def _confusion(self, tp: float, fp: float) -> Confusion:
+        counts = (tp, fp, self._ordered.positives - tp, self._ordered.negatives - fp)
+        return Confusion(*map(self._count, counts))
+
+    def _highest(self, goal: str, limited: str, low: float, high: float) -> float:
+        best = self._core.best_point(Measure(goal), Measure(limited), low, high)
+        if best is None:
+            warn(f"y_true lacks a class that {goal} at a given {limited} needs. It is nan.")
+            return math.nan
+        return best[0]
+
+
+def _checked_limit(max_points: int | None) -> int | None:
+    return None if max_points is None else check_integer("max_points", max_points, 2)
+
+
+def _goal(metric: str, beta: Any, fp_cost: Any, fn_cost: Any) -> Measure:
+    check_choice("metric", metric, _GOALS)
+    if beta is not None and metric != "fbeta":
+        raise ValueError(f"beta has no effect on {metric!r}. Use it with 'fbeta'.")
+    if (fp_cost is not None or fn_cost is not None) and metric != "cost":
+        raise ValueError(f"fp_cost and fn_cost have no effect on {metric!r}. Use them with 'cost'.")
+    if metric == "cost":
+        return Measure("cost", _checked_cost("fp_cost", fp_cost), _checked_cost("fn_cost", fn_cost))
+    if metric in ("f1", "fbeta"):
+        return f_measure(beta if metric == "fbeta" else 1)
+    return Measure(metric)
+
+
+def _checked_cost(name: str, cost: Any) -> float:
+    return 1 if cost is None else check_real(name, cost, 0, math.inf, "[)")

@@ -1,0 +1,1 @@
+"""Tables in memory, in files and on Dask, as batches of columns."""

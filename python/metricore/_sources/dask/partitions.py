@@ -1,0 +1,115 @@
+"""The partitions of a Dask DataFrame, or of a dict of Dask arrays, with only the needed columns."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from metricore._core.inputs.containers import is_a
+from metricore._core.inputs.dask_columns import joined
+from metricore._core.inputs.dask_plans import partitions_of, shuffles_behind
+from metricore._sources.dask.alignment import Blocks, aligned_blocks, is_lazy
+from metricore._sources.dask.graph import Graph, Node
+
+# A row's number is that of its partition times this, plus its place in the partition.
+PARTITION_SPAN = 1 << 40
+
+
+def is_on_dask(data: Any) -> bool:
+    if isinstance(data, Mapping):
+        return any(map(is_lazy, data.values()))
+    return is_a(data, "dask.dataframe", "DataFrame")
+
+
+def locate(row: int) -> str:
+    partition, place = divmod(row, PARTITION_SPAN)
+    return f"row {place} of partition {partition}"
+
+
+def schema_of(data: Any) -> Any:
+    """A table with the same columns, in which to look up names without computing anything."""
+    if isinstance(data, Mapping):
+        return data
+    return sys.modules["pandas"].DataFrame(columns=data.columns)
+
+
+class Partitions:
+    """Tables of the named columns, in each of which a row's cells belong together."""
+
+    def __init__(self, data: Any, names: Iterable[Any]) -> None:
+        self._data, self._names = data, list(names)
+        self._blocks: Blocks
+        if isinstance(data, Mapping):
+            self._blocks = aligned_blocks({name: data[name] for name in self._names})
+        else:
+            self._blocks = {(): partitions_of(data[self._names])}
+
+    def start(self) -> tuple[Graph, list[Node]]:
+        """A new graph, and in it a table for each partition."""
+        graph = Graph([block for blocks in self._blocks.values() for block in blocks])
+        keys = [[block.key for block in own] for own in zip(*self._blocks.values(), strict=True)]
+        if not isinstance(self._data, Mapping):
+            return graph, [key for (key,) in keys]
+        return graph, [graph.task(_table, own, names=list(self._blocks)) for own in keys]
+
+    def load(self) -> dict[Any, Any]:
+        return self._load(self._names)
+
+    def nbytes(self) -> int:
+        graph, tables = self.start()
+        sizes = [graph.task(_size, table) for table in tables]
+        return int(graph.compute(graph.task(sum, sizes)))
+
+    def one_at_a_time(self) -> Iterator[Any]:
+        """Each partition's table, in this process."""
+        import dask
+
+        self._persist_shuffles()
+        for own in zip(*self._blocks.values(), strict=True):
+            blocks = list(dask.compute(*own))
+            yield (
+                _table(blocks, list(self._blocks)) if isinstance(self._data, Mapping) else blocks[0]
+            )
+
+    def column_by_column(self) -> Iterator[dict[Any, Any]]:
+        """Each column with all of its rows, as a table of its own."""
+        is_persisted = self._persist_shuffles()
+        for name in self._names:
+            yield self._load([name]) if is_persisted else Partitions(self._data, [name]).load()
+
+    def _persist_shuffles(self) -> bool:
+        """Parts of two runs of a shuffle do not fit together, so it runs once for all of them."""
+        import dask
+
+        is_shuffled = any(shuffles_behind(blocks[0]) for blocks in self._blocks.values())
+        if is_shuffled:
+            (self._blocks,) = dask.persist(self._blocks)
+        return is_shuffled
+
+    def _load(self, names: list[Any]) -> dict[Any, Any]:
+        graph, tables = self.start()
+        parts = graph.compute(graph.task(list, [graph.task(_take, t, names=names) for t in tables]))
+        # A column that is in memory stays in its own type.
+        own = self._data if isinstance(self._data, Mapping) else {}
+        return {
+            name: own[name] if name in own and not is_lazy(own[name]) else joined(blocks)
+            for name, blocks in zip(names, zip(*parts, strict=True), strict=True)
+        }
+
+
+def _table(blocks: list[Any], names: list[tuple[Any, ...]]) -> dict[Any, Any]:
+    table: dict[Any, Any] = {}
+    for own, block in zip(names, blocks, strict=True):
+        table.update(zip(own, block if len(own) > 1 else [block], strict=True))
+    return table
+
+
+def _take(table: Any, names: list[Any]) -> list[Any]:
+    return [table[name] for name in names]
+
+
+def _size(table: Any) -> int:
+    from dask.sizeof import sizeof
+
+    return int(sizeof(table))

@@ -1,0 +1,35 @@
+"""Parquet, Arrow and CSV files as a stream of Arrow tables.
+
+Only `open_source` and `Files` work without pyarrow. The other modules are loaded through them.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any, cast
+
+from metricore._core.extras import import_extra
+from metricore._sources.files.options import Files
+
+if TYPE_CHECKING:
+    from metricore._sources.files.source import Source
+
+__all__ = ["Files", "open_source"]
+
+
+def open_source(data: Any) -> Source | None:
+    """None where ``data`` is not a path, glob or folder, a list of them, `Files` or a source."""
+    if (loaded := sys.modules.get("metricore._sources.files.source")) and isinstance(
+        data, loaded.Source
+    ):
+        return cast("Source", data)
+    if not isinstance(data, Files):
+        paths = data if isinstance(data, list | tuple) and data else [data]
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            return None
+        data = Files(data)
+    import_extra("pyarrow", "files", "Reading files")
+    from metricore._sources.files.formats import open_files
+
+    return open_files(data)

@@ -1,0 +1,56 @@
+"""Reading ahead on threads, in order and in bounded memory, with a progress bar on a terminal."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from typing import TypeVar
+
+from metricore._core.settings import get_num_threads
+from metricore._core.threads import Executor
+
+T = TypeVar("T")
+
+PIECES_AHEAD = 4
+
+
+def most_pieces_ahead(affordable: int) -> int:
+    """Small pieces are read on more threads."""
+    return max(PIECES_AHEAD, min(affordable, 2 * get_num_threads()))
+
+
+def run_ahead(tasks: Iterator[Callable[[], T]], ahead: int) -> Iterator[T]:
+    """The results in order. Making a task may be slow too, so one more thread does that."""
+    workers = Executor(min(ahead, get_num_threads()), "metricore-reader")
+    feeder = Executor(1, "metricore-feeder")
+
+    def start_next() -> Future[T] | None:
+        task = next(tasks, None)
+        return None if task is None else workers.submit(task)
+
+    try:
+        started = collections.deque(feeder.submit(start_next) for _ in range(ahead))
+        while (running := started.popleft().result()) is not None:
+            result = running.result()
+            started.append(feeder.submit(start_next))
+            yield result
+    finally:
+        feeder.shutdown(cancel_futures=True)
+        workers.shutdown(cancel_futures=True)
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, total: float, is_wanted: bool) -> Iterator[Callable[[float], None]]:
+    """Gives the function that advances it. It leaves nothing on the screen."""
+    if not (is_wanted and sys.stderr is not None and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda amount: bar.advance(task, amount)

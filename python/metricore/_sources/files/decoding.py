@@ -1,0 +1,115 @@
+"""A text file as chunks of UTF-8, whatever its compression and encoding."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from metricore._core.extras import import_extra
+from metricore._sources.files.paths import File
+
+CHUNK_BYTES = 1 << 20
+
+_CODECS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+
+# With more to choose from, such as cp1250 and cp1254, Western files are often misread.
+_UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5hkscs")
+
+_WORD = re.compile(rb"[\x40-\xff]+")
+_WIDE_START = re.compile(rb"\xff\xfe|\xfe\xff|[^\r\n]{0,64}\0")
+_ASCII_WORDS_SAMPLED = 6
+
+
+class Chunk(NamedTuple):
+    text: bytes
+    stored_bytes: int  # What it took of the file on disk.
+
+
+class Text:
+    """The encoding is found at the first bytes that are not ASCII, however late they come."""
+
+    def __init__(self, file: File, encoding: str | None) -> None:
+        self.file = file
+        self.encoding = encoding
+
+    def chunks(self) -> Iterator[Chunk]:
+        decoder, offset = None, 0
+        for raw, stored_bytes in self._raw_chunks():
+            is_wide = offset == 0 and _WIDE_START.match(raw)
+            if self.encoding is None and (is_wide or not raw.isascii()):
+                self.encoding = _detect(raw if is_wide else _words(raw))
+            text = raw
+            if self.encoding is not None:
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                try:
+                    text = decoder.decode(raw, final=not raw).encode()
+                except UnicodeError as error:
+                    before = raw[: getattr(error, "start", 0)].decode(self.encoding, "ignore")
+                    raise ValueError(
+                        f"{self.place(offset, before.encode())} is not valid {self.encoding}. "
+                        "Set encoding in mc.Files, or save the file as UTF-8."
+                    ) from None
+            text = text if offset else text.removeprefix(codecs.BOM_UTF8)
+            offset += len(text)
+            yield Chunk(text, stored_bytes)
+
+    @property
+    def is_unicode(self) -> bool:
+        return self.encoding is None or self.encoding in _UNICODE
+
+    def place(self, offset: int, then: bytes = b"") -> str:
+        """As in "Line 12 of loans.csv": where ``offset`` bytes of UTF-8 and ``then`` end."""
+        line, last, chunks = 1, b"", self.chunks()
+        while offset > 0 and (chunk := next(chunks, None)):
+            text = chunk.text[:offset]
+            line += count_lines(last + text) - count_lines(last)
+            offset, last = offset - len(text), text[-1:]
+        line += count_lines(last + then) - count_lines(last)
+        return f"Line {line:,} of {self.file.name}"
+
+    def _raw_chunks(self) -> Iterator[tuple[bytes, int]]:
+        """None ends within a character. The last is empty."""
+        with pa.OSFile(self.file.path) as stored:
+            start, position = stored.read(8), stored.seek(0)
+            codec = next((c for magic, c in _CODECS.items() if start.startswith(magic)), None)
+            stream = pa.CompressedInputStream(stored, codec) if codec else stored
+            while True:
+                try:
+                    parts = [stream.read(CHUNK_BYTES)]
+                    while not parts[-1][-4:].isascii() and len(parts) < 1 << 18:
+                        parts.append(stream.read(4))
+                except OSError as error:
+                    raise ValueError(f"{self.file.name} is cut or damaged: {error}") from None
+                yield b"".join(parts), stored.tell() - position
+                position = stored.tell()
+                if not parts[0]:
+                    return
+
+
+def count_lines(text: bytes) -> int:
+    """NumPy counts many times faster than bytes do, and without the GIL."""
+    codes = np.frombuffer(text, np.uint8)
+    ends = codes == ord("\n")
+    if b"\r" in text:
+        ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
+        ends[-1] |= codes[-1] == ord("\r")
+    return int(np.count_nonzero(ends))
+
+
+def _detect(sample: bytes) -> str:
+    chardet = import_extra("chardet", "files", "Reading text")
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    return str(found["encoding"] or "utf-8")  # None is for binary data, which is refused later.
+
+
+def _words(raw: bytes) -> bytes:
+    """The detector's models are of prose. Numbers, ids and repeats would drown a few names."""
+    words = dict.fromkeys(_WORD.findall(raw))
+    plain = [word for word in words if word.isascii()][:_ASCII_WORDS_SAMPLED]
+    return b" ".join(plain + [word for word in words if not word.isascii()])

@@ -1,0 +1,155 @@
+"""Choosing how to read a column of text, by ruling out the readings that a cell does not fit.
+
+Every cell is checked against the chosen reading as it is converted. So a guess from the first rows
+is either right for all of them, or is corrected and the rows are read again.
+"""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Callable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metricore._sources.arrow_types import OFFSET_TIMES
+from metricore._sources.files import readings
+from metricore._sources.files.dates import date_readings
+from metricore._sources.files.options import Files
+from metricore._sources.files.readings import TEXT, Reading
+from metricore._sources.files.source import Kind, matching
+
+Place = Callable[[int], str]  # From a row of the cells at hand to "Line 12 of loans.csv".
+
+# Among integers, more text than this share makes categories, such as 0, 1, 2 and 3+.
+_STRAY_SHARE = 0.02
+
+
+class Guess:
+    """``usual_mark`` is the file's decimal mark, if known, for cells that leave it open."""
+
+    def __init__(
+        self, name: str, kind: Kind, options: Files, delimiter: str, usual_mark: str | None
+    ) -> None:
+        self._name = name
+        self._kind = "text" if matching(name, list(options.text_columns)) else kind
+        self.missing = options.missing_values
+        self._has_usual_mark = usual_mark is not None
+        # Semicolons are the custom where 1.234 is a whole number. Elsewhere it raises no doubt.
+        self._doubtful_marks = "[.,]" if delimiter == ";" else ","
+        marks = options.decimal or (",." if usual_mark == "," else ".,")
+        self._possible = _readings(self._kind, marks, options.date_order)
+        self._doubt: Callable[[], str] | None = None
+        self._cells_seen = 0
+        self._is_concluded = False
+        self.note: str | None = None
+
+    @property
+    def reading(self) -> Reading:
+        return self._possible[0]
+
+    @property
+    def is_settled(self) -> bool:
+        return self._is_concluded or (self.has_evidence and self._rival() is None)
+
+    @property
+    def has_evidence(self) -> bool:
+        return self.reading is TEXT or self._cells_seen > 0
+
+    def observe(self, cells: pa.Array, place: Place) -> None:
+        if self.reading is TEXT:
+            return
+        filled = len(cells) - readings.tidy(cells, self.missing).null_count
+        if not filled:
+            return
+        self._cells_seen += filled
+        misfits = {reading: reading.read(cells, self.missing)[1] for reading in self._possible}
+        self._possible = [reading for reading, rows in misfits.items() if len(rows) == 0]
+        if self._possible in ([], [TEXT]):
+            misfits.pop(TEXT, None)
+            closest = min(misfits, key=lambda reading: len(misfits[reading]))
+            self._fall_back_on_text(closest, cells, misfits[closest], place)
+        elif self._doubt is None and (rival := self._rival()):
+            self._look_for_doubt(rival, cells, place)
+        if self.reading.remark:
+            self.note = f"The column {self._name!r} is read as {self.reading.remark}."
+
+    def conclude(self) -> None:
+        """Call it when there are no more cells that could settle the guess."""
+        if self._rival() and self._doubt:
+            raise ValueError(self._doubt())
+        self._is_concluded = True
+
+    def _rival(self) -> Reading | None:
+        """A reading with as good a claim, but perhaps other values."""
+        first = self.reading
+        if first.setting is None or (first.type == pa.float64() and self._has_usual_mark):
+            return None
+        return next((r for r in self._possible[1:] if r.setting and r.type == first.type), None)
+
+    def _look_for_doubt(self, rival: Reading, cells: pa.Array, place: Place) -> None:
+        pair = (self.reading, rival)
+        values = [reading.read(cells, self.missing)[0] for reading in pair]
+        if rival.type == OFFSET_TIMES:
+            values = [pc.struct_field(times, 0) for times in values]
+        differ, option = pc.not_equal(*values), "date_order"
+        if rival.type == pa.float64():
+            has_mark = pc.match_substring_regex(cells, self._doubtful_marks)
+            differ, option = pc.and_(differ, has_mark), "decimal"
+        if (row := pc.index(differ, True).as_py()) < 0:
+            return
+        self._doubt = lambda: (
+            f"{self._describe(cells, row, place)}, which may be {values[0][row].as_py()} or "
+            f"{values[1][row].as_py()}, and no other cell settles it. "
+            f"Set {option} in mc.Files to {pair[0].setting!r} or {pair[1].setting!r}."
+        )
+
+    def _fall_back_on_text(
+        self, closest: Reading, cells: pa.Array, misfits: pa.Array, place: Place
+    ) -> None:
+        """Or refuse the cell, where the column is plainly not meant to be text."""
+        is_minority = 2 * len(misfits) < self._cells_seen
+        if self._possible and not (is_minority and self._is_stray(closest, len(misfits))):
+            if is_minority and self._kind == "any":
+                described = self._describe(cells, misfits[0].as_py(), place)
+                self.note = f"{described}, so that column is read as text."
+            return
+        options = "missing_values or text_columns" if self._possible else "missing_values"
+        advice = f"Mend the cell, or set {options} in mc.Files."
+        if self._kind in ("date", "month") and not is_minority:
+            advice = "Save the column as dates such as 2025-03-04, or leave out period."
+        self._possible = [closest, *self._possible]
+        raise ValueError(
+            f"{self._describe(cells, misfits[0].as_py(), place)}, which is not {closest.what}"
+            f"{' like the others' if is_minority else ''}. {advice}"
+        )
+
+    def _is_stray(self, closest: Reading, misfits: int) -> bool:
+        if closest.what == "a date":
+            return True
+        if closest.type == pa.bool_() or self._kind in ("id", "key"):
+            return False
+        is_rare = misfits <= max(1, _STRAY_SHARE * self._cells_seen)
+        return self._kind == "label" or closest.type == pa.float64() or is_rare
+
+    def _describe(self, cells: pa.Array, row: int, place: Place) -> str:
+        return f"{place(row)} has {reprlib.repr(cells[row].as_py())} in the column {self._name!r}"
+
+
+def _readings(kind: str, marks: str, date_order: str | None) -> list[Reading]:
+    """In order of preference."""
+    decimals = [readings.DECIMALS[mark] for mark in marks]
+    shortest = [readings.SHORTEST_DECIMALS[mark] for mark in marks[:1]]
+    dates = date_readings(date_order, kind)
+    whole = [readings.EXACT_INTEGERS, readings.CODES]
+    ids = [] if marks[0] == "," else [readings.IDS]  # There, 7.000 is seven thousand.
+    return {
+        "number": [readings.INTEGERS, *decimals, *readings.FLAGS],
+        "label": [*whole, *ids, *decimals, *readings.FLAGS, TEXT],
+        "id": [readings.EXACT_INTEGERS, *ids, TEXT],
+        "key": [readings.EXACT_INTEGERS, *shortest, *ids, readings.TRUTHS, *dates, TEXT],
+        "date": list(dates),
+        "month": list(dates),
+        "text": [TEXT],
+        "any": [*whole, *decimals, readings.ANSWERS, *dates, TEXT],
+    }[kind]

@@ -1,0 +1,206 @@
+"""One CSV file as blocks of whole records, which pyarrow splits into cells side by side."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from metricore._sources.files.decoding import Text, count_lines
+from metricore._sources.files.headers import RepeatedHeaders
+from metricore._sources.files.labelled import Words
+from metricore._sources.files.layout import Layout, find_layout, is_binary
+from metricore._sources.files.options import Files
+from metricore._sources.files.paths import File
+from metricore._sources.files.records import (
+    Block,
+    end_of_whole_records,
+    open_quote,
+    split_records,
+    stray_quote,
+)
+from metricore._sources.files.summaries import Summaries
+
+LONGEST_LINE = 1 << 20
+
+_NEARBY_BYTES = 1 << 14
+_BLANKS = b' \t\r\n",;|'
+_FILLED = re.compile(b"[^%b]" % _BLANKS)
+_LINE = re.compile(rb"[^\r\n]*")
+_UNCLOSED = "opens a quote that is not closed. Close it, or write a quote within a cell twice."
+
+
+def open_sheet(file: File, options: Files) -> Sheet | None:
+    """None where the file is empty."""
+    text, head, stored_bytes, is_whole = Text(file, options.encoding), b"", 0, True
+    for chunk in text.chunks():
+        head, stored_bytes = head + chunk.text, stored_bytes + chunk.stored_bytes
+        if len(head) > LONGEST_LINE:
+            is_whole = False
+            break
+    if not is_binary(head) and _first_line_length(head) > LONGEST_LINE:
+        _refuse_long_line(text, 0)
+    layout = find_layout(head, is_whole, options, file.name)
+    if layout is None and is_whole:
+        return None
+    if layout is None or layout.start > LONGEST_LINE:
+        raise ValueError(f"{file.name} has no header in its first {LONGEST_LINE:,} bytes.")
+    rows = count_lines(head[layout.start :]) + 1
+    rows = rows if is_whole else rows * file.size // stored_bytes
+    return Sheet(text, layout, rows, options.totals)
+
+
+class Sheet:
+    def __init__(self, text: Text, layout: Layout, estimated_rows: int, totals: str | None) -> None:
+        self.text = text
+        self.file = text.file
+        self.layout = layout
+        self.estimated_rows = estimated_rows
+        self.headers, self.summaries = RepeatedHeaders(layout), Summaries(totals)
+
+    def blocks(self) -> Iterator[Block]:
+        """Each knows which of its rows are summaries."""
+        for block, is_last in self._filled_blocks():
+            yield block._replace(skipped=self.summaries.rows_in(self, block, is_last))
+
+    def all_blocks(self) -> Iterator[Block]:
+        return (block for block, _ in self._filled_blocks())
+
+    def _filled_blocks(self) -> Iterator[tuple[Block, bool]]:
+        """With each, whether it is the last."""
+        last = None
+        for block in self._every_block():
+            block = self.headers.without(block, self.text.place)
+            if _FILLED.search(block.text):
+                if last is not None:
+                    yield last, False
+                last = block
+        if last is not None:
+            yield self._with_whole_totals(last), True
+
+    def _with_whole_totals(self, block: Block) -> Block:
+        """A last row of totals that was typed in may stop at its last number."""
+        delimiter = self.layout.delimiter
+        start = end_of_whole_records(block.text.rstrip(_BLANKS), delimiter)
+        last = next(split_records(block.text[start:], delimiter), None)
+        lacking = len(self.layout.names) - len(last.cells) if last else 0
+        if not (last and lacking > 0 and Words().are_in(f"{last.cells[0]}\n".encode(), delimiter)):
+            return block
+        text = block.text[: start + last.end].rstrip(b"\r\n") + (delimiter * lacking).encode()
+        return block._replace(text=text + b"\n")
+
+    def all_cells(self, block: Block) -> pa.Table:
+        named = range(len(self.layout.names) - self.layout.spare)
+        return self.cells(block, named).select(named)
+
+    def _every_block(self) -> Iterator[Block]:
+        delimiter, offset = self.layout.delimiter, self.layout.start
+        rest, to_skip = b"", self.layout.start
+        for chunk in self.text.chunks():
+            text, to_skip = rest + chunk.text[to_skip:], max(0, to_skip - len(chunk.text))
+            # No chunk is longer than a line may be, so a line that is too long starts a block.
+            if _first_line_length(text) > LONGEST_LINE:
+                _refuse_long_line(self.text, offset)
+            end = end_of_whole_records(text, delimiter)
+            if end:
+                yield Block(text[:end], offset, chunk.stored_bytes)
+            rest, offset = text[end:], offset + end
+            if len(rest) > LONGEST_LINE + 1:
+                self._refuse_open_quote(rest, offset)
+        self._refuse_open_quote(rest, offset)
+        if rest:
+            yield Block(rest + b"\n", offset, 0)
+
+    def cells(self, block: Block, places: Sequence[int], nulls: Sequence[str] = ()) -> pa.Table:
+        """The text of these columns, or of the first if there are none, without blank rows."""
+        width = len(self.layout.names)
+        spare = range(width - self.layout.spare, width)
+        table = self._parse(block, [*dict.fromkeys(places or [0]), *spare], nulls)
+        has_more_lines = b'"' in block.text and count_lines(block.text) > table.num_rows
+        if has_more_lines and (at := stray_quote(block.text, self.layout.delimiter)) is not None:
+            raise ValueError(f"{self.text.place(block.offset + at)} {_UNCLOSED}")
+        if not all(pc.all(_is_blank(table[str(at)]), min_count=0).as_py() for at in spare):
+            self._refuse_uneven_row(block)
+        if all(c.null_count or pc.any(pc.utf8_is_space(c)).as_py() for c in table.columns):
+            filled = pa.scalar(False)
+            for column in self._parse(block, range(width), ()).columns:
+                filled = pc.or_(filled, pc.invert(_is_blank(column)))
+            table = table.filter(filled)
+        if block.skipped:
+            table = table.take(np.delete(np.arange(table.num_rows), block.skipped))
+        return table
+
+    def place(self, block: Block, row: int) -> str:
+        """As in "Line 12 of loans.csv", for a row of `cells`."""
+        for skipped in block.skipped:
+            row += skipped <= row
+        records = itertools.islice(split_records(block.text, self.layout.delimiter), row, None)
+        return self.text.place(block.offset + next((record.start for record in records), 0))
+
+    def _parse(self, block: Block, places: Sequence[int], nulls: Sequence[str]) -> pa.Table:
+        names, delimiter = [str(at) for at in places], self.layout.delimiter
+        blanks = f' \t"\x1a\xa0{delimiter}'
+        try:
+            return pyarrow.csv.read_csv(
+                pa.BufferReader(block.text),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,
+                    block_size=len(block.text) + 1,
+                    column_names=[str(at) for at in range(len(self.layout.names))],
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=delimiter,
+                    newlines_in_values=True,
+                    invalid_row_handler=lambda row: "error" if row.text.strip(blanks) else "skip",
+                ),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False,  # Decoding has done so.
+                    column_types=dict.fromkeys(names, pa.string()),
+                    include_columns=names,
+                    null_values=["", *nulls],
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            self._refuse_uneven_row(block)
+
+    def _refuse_uneven_row(self, block: Block) -> NoReturn:
+        layout = self.layout
+        if (at := stray_quote(block.text, layout.delimiter)) is not None:
+            raise ValueError(f"{self.text.place(block.offset + at)} {_UNCLOSED}")
+        named = len(layout.names) - layout.spare
+        for start, end, cells in split_records(block.text, layout.delimiter):
+            if len(cells) != len(layout.names) or any(cells[named:]):
+                line = block.text[start:end].decode().strip()[:60]
+                raise ValueError(
+                    f"{self.text.place(block.offset + start)} has {len(cells)} "
+                    f"{'cell' if len(cells) == 1 else 'cells'} where {len(layout.names)} are "
+                    f"expected, split at {layout.delimiter!r}: {line!r}. Mend or remove the line, "
+                    "or set delimiter or header_line in mc.Files."
+                )
+        raise ValueError(f"{self.text.place(block.offset)} starts text that is not CSV.")
+
+    def _refuse_open_quote(self, text: bytes, offset: int) -> None:
+        if (at := open_quote(text, len(text), self.layout.delimiter)) is not None:
+            raise ValueError(f"{self.text.place(offset + at)} {_UNCLOSED}")
+
+
+def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_is_space(cells).fill_null(True)
+
+
+def _first_line_length(text: bytes) -> int:
+    return next(_LINE.finditer(text)).end()
+
+
+def _refuse_long_line(text: Text, offset: int) -> NoReturn:
+    raise ValueError(
+        f"{text.place(offset)} is longer than {LONGEST_LINE:,} bytes, the limit for a line. "
+        "Leave out the long column, or save the table as Parquet."
+    )

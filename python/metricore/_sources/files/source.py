@@ -1,0 +1,266 @@
+"""What files of every format offer: their columns by name, in batches of one schema."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import dataclasses
+import os
+import re
+import reprlib
+import unicodedata
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import pyarrow as pa
+
+from metricore._core.errors import InvalidParameterError
+from metricore._core.inputs.versions import unchanged
+from metricore._core.suggestions import nearest
+from metricore._sources.files.ahead import progress_bar, run_ahead
+from metricore._sources.files.layout import is_value
+from metricore._sources.files.options import Files
+from metricore._sources.files.paths import File
+from metricore._sources.files.readings import MISSING, read_label
+from metricore._sources.files.types import width
+
+T = TypeVar("T")
+
+# What a column is for, which decides how its text is read. Typed files keep their own types.
+#   number  a score, a weight or a numeric variable: any other cell is an error
+#   label   numbers, yes/no as 1 and 0, or text
+#   id      a group, cluster or category: integers where that loses nothing, else text, as 007
+#   key     a `by` column: as an id, but decimals and dates are read as such
+#   date    dates or times: any other cell is an error
+#   month   as a date, but a month such as 2025-03 will do, and stands for its first day
+#   text    never converted
+#   any     numbers, yes/no, dates or text, whichever the cells are
+Kind = Literal["number", "label", "id", "key", "date", "month", "text", "any"]
+Kinds = Mapping[str, Kind]
+
+BATCH_BYTES = 16 << 20
+
+# What pandas leaves of an index that had no name.
+_UNNAMED = re.compile(r"|Unnamed: 0|__index_level_\d+__")
+
+
+class Piece(NamedTuple):
+    table: pa.Table
+    stored_bytes: float  # Its share of the files' size, for the progress bar.
+
+
+Task = Callable[[], Piece]
+
+
+class TypesChanged(ValueError):
+    """A late cell changed a column's type, so the batches so far are void. See `rereading`."""
+
+
+class Source(abc.ABC):
+    """Files of one format, read as one table. It can be read any number of times.
+
+    Attributes
+    ----------
+    names : list of str
+        The columns. Ask ``name in source`` or `resolve`, which forgive spaces and letter case.
+    notes : list of str
+        What was assumed or skipped. Complete once the batches have been read.
+    """
+
+    def __init__(self, files: list[File], names: Iterable[Iterable[str]], options: Files) -> None:
+        self.files, self._options = files, options
+        self.notes: list[str] = []
+        self.names: list[str] = []
+        for file, own in zip(files, names, strict=True):
+            known = set(map(plain_name, self.names))
+            every = dict.fromkeys([*own, *file.partition])
+            self.names += [
+                name
+                for name in every
+                if not _UNNAMED.fullmatch(name) and plain_name(name) not in known
+            ]
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and bool(matching(name, self.names))
+
+    def resolve(self, name: Any, role: str = "A column") -> str:
+        """The files' own spelling of a name. ``role`` starts the error where there is none."""
+        if not isinstance(name, str):
+            raise InvalidParameterError(
+                f"{role} is of type {type(name).__name__}. Pass the name of a column of the file."
+            )
+        if found := matching(name, self.names):
+            return self.names[found[0]]
+        shown = reprlib.Repr()
+        shown.maxlist = 20
+        advice = nearest(name, self.names, f"It has {shown.repr(self.names)}.")
+        raise ValueError(
+            f"{role} is {shown.repr(name)}, and {self.title} has no such column. {advice}"
+        )
+
+    @property
+    def title(self) -> str:
+        return self.files[0].name if len(self.files) == 1 else "data"
+
+    @property
+    def origin(self) -> str:
+        """For a report, which goes to people who have no use for the folders."""
+        first, *others = (os.path.basename(file.name) for file in self.files)
+        return f"{len(self.files):,} files, {first} to {others[-1]}" if others else first
+
+    def batches(
+        self,
+        columns: Iterable[str],
+        *,
+        kinds: Kinds | None = None,
+        batch_bytes: int = BATCH_BYTES,
+        progress: bool = True,
+    ) -> Generator[pa.Table]:
+        """Tables of one schema, none empty, with these columns under the names given here.
+
+        About six times ``batch_bytes`` is held at a time. Call it within `rereading`.
+        """
+        wanted = self._wanted(columns, kinds)
+        with self._unchanged():
+            yield from _gather(self._tables(wanted, batch_bytes, progress), batch_bytes)
+
+    def rereading(self, work: Callable[[], T]) -> T:
+        """The result of ``work``, which reads `batches` into states that it makes itself.
+
+        The types of CSV columns come from the first rows. Where a later cell needs a wider one, as
+        when integers turn to decimals, the type is corrected and ``work`` is started again.
+        """
+        while True:
+            with contextlib.suppress(TypesChanged):
+                return work()
+
+    def load(
+        self, columns: Iterable[str], *, kinds: Kinds | None = None, progress: bool = True
+    ) -> pa.Table:
+        names = list(columns)
+        tables = self.rereading(lambda: list(self.batches(names, kinds=kinds, progress=progress)))
+        return pa.concat_tables(tables) if tables else self.schema(names, kinds=kinds).empty_table()
+
+    def schema(self, columns: Iterable[str], *, kinds: Kinds | None = None) -> pa.Schema:
+        """That of `batches`."""
+        with self._unchanged():
+            return self._schema(self._wanted(columns, kinds))
+
+    def as_label(self, value: Any, column: str, kind: Kind = "label") -> Any:
+        """A label as the column holds it: "yes" is True where its cells are read as yes and no."""
+        if not isinstance(value, str):
+            return value
+        return read_label(value, self.schema([column], kinds={column: kind}).types[0])
+
+    def estimated_bytes(self, columns: Iterable[str]) -> int:
+        """Of these columns in memory."""
+        return int(self.estimated_rows() * sum(map(width, self.schema(columns).types)))
+
+    @abc.abstractmethod
+    def estimated_rows(self) -> int: ...
+
+    @abc.abstractmethod
+    def locate(self, row: int) -> str:
+        """Where a row of the batches, counted from 0, stands: "line 12 of loans.csv"."""
+
+    def explain_missing(self, row: int, kinds: Kinds) -> str:
+        """A sentence on a cell of that row that is missing by its spelling, if there is one."""
+        for name, text in self._spelled_missing(row, kinds):
+            return (
+                f"The cell {text!r} in the column {name!r} is read as missing. To keep it, set "
+                "missing_values in mc.Files to a list without it, such as ['']."
+            )
+        return ""
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    @abc.abstractmethod
+    def _spelled_missing(self, row: int, kinds: Kinds) -> Iterator[tuple[str, str]]: ...
+
+    @abc.abstractmethod
+    def _schema(self, wanted: Kinds) -> pa.Schema: ...
+
+    @abc.abstractmethod
+    def _tables(self, wanted: Kinds, batch_bytes: int, progress: bool) -> Iterator[pa.Table]: ...
+
+    def _options_for(self, name: str) -> Files:
+        """Writers have a folder name of their own for null, so among other text, NA is a value."""
+        keys = {key for file in self.files for key in file.partition if matching(name, [key])}
+        texts = {file.partition.get(key) or "" for file in self.files for key in keys}
+        others = [text for text in texts if text.lower() not in MISSING]
+        is_text = keys and not (others and all(map(is_value, others)))
+        is_unset = self._options.missing_values is None
+        return (
+            dataclasses.replace(self._options, missing_values=[])
+            if is_text and is_unset
+            else self._options
+        )
+
+    def _unchanged(self) -> contextlib.AbstractContextManager[None]:
+        return unchanged([file.version for file in self.files])
+
+    def _wanted(self, columns: Iterable[str], kinds: Kinds | None) -> Kinds:
+        names = list(columns)
+        for name in names:
+            self.resolve(name)
+        return {name: (kinds or {}).get(name, "any") for name in names}
+
+    def _run(self, tasks: Iterator[Task], ahead: int, progress: bool) -> Iterator[pa.Table]:
+        size = sum(file.size for file in self.files)
+        with progress_bar("Reading", size, progress) as advance:
+            for piece in run_ahead(tasks, ahead):
+                advance(piece.stored_bytes)
+                yield piece.table
+
+
+def _gather(tables: Iterator[pa.Table], batch_bytes: int) -> Generator[pa.Table]:
+    """Small tables are joined and large ones cut, without a copy."""
+    held: list[pa.Table] = []
+    size = 0.0
+    for table in tables:
+        row_bytes = max(1, sum(map(width, table.schema.types)))
+        most_rows = max(1, int(batch_bytes / row_bytes))
+        for start in range(0, table.num_rows, most_rows):
+            held.append(table.slice(start, most_rows))
+            size += held[-1].num_rows * row_bytes
+            if 2 * size >= batch_bytes:
+                yield pa.concat_tables(held)
+                held, size = [], 0
+    if held:
+        yield pa.concat_tables(held)
+
+
+def plain_name(name: str) -> str:
+    """Without what tells apart two spellings of one name: case, and spaces or underscores."""
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())
+
+
+def matching(name: str, names: list[str]) -> list[int]:
+    """The places of the exact name, or else of its other spellings."""
+    exact = [place for place, other in enumerate(names) if other == name]
+    plain = plain_name(name)
+    return exact or [place for place, other in enumerate(names) if plain_name(other) == plain]
+
+
+def find_columns(name: str, names: list[str], file: File) -> list[int] | str:
+    """Its places among the file's own columns, or else its key in the file's partition."""
+    if found := matching(name, names):
+        return found
+    keys = list(file.partition)
+    if found := matching(name, keys):
+        return keys[found[0]]
+    raise ValueError(
+        f"{file.name} has no column {name!r}, which others have. Add it, or leave out the file."
+    )
+
+
+def one_of(columns: Iterable[T], name: str, file: File) -> T:
+    """A join may leave the same column twice."""
+    first, *others = columns
+    if any(other != first for other in others):
+        raise ValueError(
+            f"{file.name} has {len(others) + 1} columns named {name!r}, which differ. Rename them."
+        )
+    return first

@@ -1,0 +1,193 @@
+"""CSV files as one table: the guesses at their columns, and what happens when one proves wrong."""
+
+from __future__ import annotations
+
+import collections
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+
+import pyarrow as pa
+
+from metricore._sources.files.ahead import most_pieces_ahead
+from metricore._sources.files.decoding import CHUNK_BYTES
+from metricore._sources.files.guess import Guess
+from metricore._sources.files.options import Files
+from metricore._sources.files.paths import File
+from metricore._sources.files.readings import ALWAYS_MISSING, TEXT
+from metricore._sources.files.records import Block
+from metricore._sources.files.sheet import Sheet, open_sheet
+from metricore._sources.files.source import (
+    Kind,
+    Kinds,
+    Piece,
+    Source,
+    TypesChanged,
+    find_columns,
+    one_of,
+)
+from metricore._sources.files.types import cast_column, common_type
+
+
+class _Misfit(Exception):
+    """A block has a cell that the guess does not fit."""
+
+    def __init__(self, sheet: Sheet, block: Block) -> None:
+        self.sheet, self.block = sheet, block
+
+
+class TextSource(Source):
+    """Files that have the same delimiter are taken to spell their numbers and dates alike."""
+
+    def __init__(self, files: list[File], options: Files) -> None:
+        opened = {file: open_sheet(file, options) for file in files}
+        self._sheets = [sheet for sheet in opened.values() if sheet is not None]
+        if not self._sheets:
+            raise ValueError(f"{files[0].name} is empty.")
+        names = (sheet.layout.names for sheet in self._sheets)
+        super().__init__([sheet.file for sheet in self._sheets], names, options)
+        self._nulls = ALWAYS_MISSING if options.missing_values is None else ()
+        self._guesses: dict[tuple[str, Kind, str], Guess] = {}
+        for name in options.text_columns:
+            self.resolve(name, "text_columns")
+        self._note_files([file for file in files if opened[file] is None], "is empty")
+        titled = [sheet.file for sheet in self._sheets if sheet.layout.has_title]
+        self._note_files(titled, "has lines above its header, which are skipped")
+
+    def estimated_rows(self) -> int:
+        return sum(sheet.estimated_rows for sheet in self._sheets)
+
+    def estimated_bytes(self, columns: Iterable[str]) -> int:
+        """Without a guess, which may refuse a column unless it is told what that is for."""
+        layout = self._sheets[0].layout
+        places = (find_columns(name, layout.names, self.files[0]) for name in columns)
+        widths = (layout.widths[at[0]] if isinstance(at, list) else 8 for at in places)
+        return int(self.estimated_rows() * sum(widths))
+
+    def locate(self, row: int) -> str:
+        for sheet, block, own_row in self._find_row(row):
+            return "l" + sheet.place(block, own_row)[1:]
+        return f"the end of {self.title}"
+
+    def _spelled_missing(self, row: int, kinds: Kinds) -> Iterator[tuple[str, str]]:
+        for sheet, block, own_row in self._find_row(row):
+            columns = zip(self._schema(kinds), _cells(sheet, block, list(kinds), ()), strict=True)
+            for field, cells in columns:
+                cell = cells.slice(own_row, 1)
+                value, _ = self._read(cell, sheet, field, kinds[field.name])
+                if value.null_count and (text := (cell[0].as_py() or "").strip()):
+                    yield field.name, text
+
+    def _find_row(self, row: int) -> Iterator[tuple[Sheet, Block, int]]:
+        for sheet in self._sheets:
+            for block in sheet.blocks():
+                if row < (rows := sheet.cells(block, []).num_rows):
+                    yield sheet, block, row
+                    return
+                row -= rows
+
+    def _schema(self, wanted: Kinds) -> pa.Schema:
+        for sheet in self._sheets:
+            for name in wanted:
+                find_columns(name, sheet.layout.names, sheet.file)
+        for delimiter in dict.fromkeys(sheet.layout.delimiter for sheet in self._sheets):
+            self._settle([s for s in self._sheets if s.layout.delimiter == delimiter], wanted)
+        return pa.schema({name: self._type(name, kind) for name, kind in wanted.items()})
+
+    def _type(self, name: str, kind: Kind) -> pa.DataType:
+        guesses = {self._guess(name, kind, sheet): sheet.file for sheet in self._sheets[::-1]}
+        known = [guess for guess in guesses if guess.has_evidence] or list(guesses)
+        types = [(guess.reading.type, guesses[guess]) for guess in known[::-1]]
+        if kind in ("id", "key", "label") and any(own == pa.string() for own, _ in types):
+            return pa.string()
+        return common_type(name, types)
+
+    def _guess(self, name: str, kind: Kind, sheet: Sheet) -> Guess:
+        delimiter = sheet.layout.delimiter
+        if (name, kind, delimiter) not in self._guesses:
+            marks = {s.layout.decimal for s in self._sheets if s.layout.delimiter == delimiter}
+            mark = (marks - {None}).pop() if len(marks - {None}) == 1 else None
+            options = self._options_for(name)
+            self._guesses[name, kind, delimiter] = Guess(name, kind, options, delimiter, mark)
+        return self._guesses[name, kind, delimiter]
+
+    def _settle(self, sheets: list[Sheet], wanted: Kinds) -> None:
+        """Read on until each column has one best reading. The first block is mostly enough."""
+        guesses = {name: self._guess(name, kind, sheets[0]) for name, kind in wanted.items()}
+        blocks = ((sheet, block) for sheet in sheets for block in sheet.blocks())
+        while unsettled := {n: g for n, g in guesses.items() if not g.is_settled}:
+            if (found := next(blocks, None)) is None:
+                for guess in unsettled.values():
+                    guess.conclude()
+                return
+            self._observe(*found, unsettled)
+
+    def _observe(self, sheet: Sheet, block: Block, guesses: dict[str, Guess]) -> None:
+        columns = _cells(sheet, block, list(guesses), self._nulls)
+        for guess, cells in zip(guesses.values(), columns, strict=True):
+            guess.observe(cells, functools.partial(sheet.place, block))
+            if guess.note:
+                self.note(guess.note)
+
+    def _tables(self, wanted: Kinds, batch_bytes: int, progress: bool) -> Iterator[pa.Table]:
+        schema = self._schema(wanted)
+        tasks = (
+            functools.partial(self._convert, sheet, block, wanted, schema)
+            for sheet in self._sheets
+            for block in sheet.blocks()
+        )
+        try:
+            yield from self._run(tasks, most_pieces_ahead(batch_bytes // CHUNK_BYTES), progress)
+        except _Misfit as misfit:
+            guesses = {name: self._guess(name, kind, misfit.sheet) for name, kind in wanted.items()}
+            self._observe(misfit.sheet, misfit.block, guesses)
+            raise TypesChanged(f"A column of {misfit.sheet.file.name} changes its type.") from None
+        self._note_sheets()
+
+    def _note_sheets(self) -> None:
+        """What is known only once they have been read."""
+        files = collections.defaultdict(list)
+        for sheet in self._sheets:
+            if skipped := sheet.summaries.describe():
+                files[skipped].append(sheet.file)
+            if sheet.headers.offsets:
+                files["repeats its header, which is skipped"].append(sheet.file)
+            if self._options.encoding is None and not sheet.text.is_unicode:
+                encoding = str(sheet.text.encoding).replace("cp125", "Windows-125")
+                files[f"is not UTF-8, and is read as {encoding}"].append(sheet.file)
+        for predicate, own in files.items():
+            self._note_files(own, predicate)
+
+    def _convert(self, sheet: Sheet, block: Block, wanted: Kinds, schema: pa.Schema) -> Piece:
+        columns = []
+        for cells, field in zip(
+            _cells(sheet, block, schema.names, self._nulls), schema, strict=True
+        ):
+            values, misfits = self._read(cells, sheet, field, wanted[field.name])
+            if len(misfits):
+                raise _Misfit(sheet, block)
+            columns.append(cast_column(values, field, sheet.file))
+        return Piece(pa.table(columns, schema=schema), block.stored_bytes)
+
+    def _read(
+        self, cells: pa.Array, sheet: Sheet, field: pa.Field, kind: Kind
+    ) -> tuple[pa.Array, pa.Array]:
+        guess = self._guess(field.name, kind, sheet)
+        is_text = field.type == pa.string()
+        return (TEXT if is_text else guess.reading).read(cells, guess.missing)
+
+    def _note_files(self, files: list[File], predicate: str) -> None:
+        if files:
+            more = f" The same goes for {len(files) - 1:,} more of the files." if files[1:] else ""
+            self.note(f"{files[0].name} {predicate}.{more}")
+
+
+def _cells(sheet: Sheet, block: Block, names: list[str], nulls: Sequence[str]) -> list[pa.Array]:
+    places = {name: find_columns(name, sheet.layout.names, sheet.file) for name in names}
+    own = [at for found in places.values() if isinstance(found, list) for at in found]
+    table = sheet.cells(block, own, nulls)
+    return [
+        one_of((table[str(at)] for at in found), name, sheet.file).combine_chunks()
+        if isinstance(found, list)
+        else pa.repeat(pa.scalar(sheet.file.partition[found], pa.string()), table.num_rows)
+        for name, found in places.items()
+    ]

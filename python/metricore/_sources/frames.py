@@ -1,0 +1,131 @@
+"""The columns of whatever table the user has, each in its own library's type.
+
+None of those libraries is imported here: an object of theirs means that it is loaded already.
+"""
+
+from __future__ import annotations
+
+import reprlib
+import sys
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from metricore._core.errors import InvalidParameterError
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.cells import Order, declared_order
+from metricore._core.inputs.containers import is_a
+from metricore._core.suggestions import nearest
+
+
+class Frame:
+    """A dict of arrays, or a pandas, polars or Arrow table."""
+
+    def __init__(self, data: Any) -> None:
+        self._data = data
+        if isinstance(data, Mapping):
+            self.names: list[Any] = list(data)
+        elif is_a(data, "pandas", "DataFrame") or is_a(data, "polars", "DataFrame"):
+            self.names = list(data.columns)
+        elif is_a(data, "pyarrow", "Table", "RecordBatch"):
+            self.names = list(data.schema.names)
+        elif isinstance(data, np.ndarray) and data.dtype.names:
+            self.names = list(data.dtype.names)
+        else:
+            raise InvalidParameterError(
+                f"data is {_describe(data)}. Pass a dict of arrays, a pandas, polars, Arrow or "
+                "Dask table, or the path of a file."
+            )
+
+    def column(self, name: Any, role: str) -> Any:
+        if not isinstance(name, Hashable) or hasattr(name, "__arrow_c_stream__"):
+            raise InvalidParameterError(
+                f"{role} is of type {type(name).__name__}. Pass the name of a column of data."
+            )
+        if name not in self.names:
+            advice = nearest(name, self.names, f"It has {reprlib.repr(self.names)}.")
+            raise ValueError(
+                f"{role} is {reprlib.repr(name)}, and data has no such column. {advice}"
+            )
+        column = self._data[name] if self.names.count(name) == 1 else self._one_of_twins(name, role)
+        if not hasattr(column, "__len__") or isinstance(column, str | bytes):
+            raise InvalidParameterError(
+                f"The column {name!r} is of type {type(column).__name__}. Pass one value per row."
+            )
+        if is_a(getattr(column, "array", None), "pandas.arrays", "ArrowExtensionArray"):
+            column = column.array.__arrow_array__()
+        if is_a(column, "pyarrow", "Array", "ChunkedArray"):
+            from metricore._sources.arrow_types import readable
+
+            return readable(column, name, is_key=role in ("by", "group", "cluster"))
+        return column
+
+    def order_of(self, column: Any) -> Order | None:
+        """pandas keeps the order of any categories. Other libraries' are mostly that of arrival."""
+        if is_a(getattr(column, "type", None), "pyarrow", "DictionaryType"):
+            metadata = getattr(getattr(self._data, "schema", None), "metadata", None)
+            if not (column.type.ordered or b"pandas" in (metadata or ())):
+                return None
+        return declared_order(column)
+
+    def _one_of_twins(self, name: Any, role: str) -> Any:
+        """A join may leave the same column twice."""
+        places = [place for place, other in enumerate(self.names) if other == name]
+        is_pandas = is_a(self._data, "pandas", "DataFrame")
+        first, *others = (self._data.iloc[:, at] if is_pandas else self._data[at] for at in places)
+        if not all(first.equals(other) for other in others):
+            raise ValueError(
+                f"{role} is {name!r}, and data has {len(places)} such columns, which differ. "
+                "Rename them."
+            )
+        return first
+
+
+def _describe(data: Any) -> str:
+    if is_a(data, "polars", "LazyFrame"):
+        return "a LazyFrame, which needs collect()"
+    return f"of type {type(data).__name__}"
+
+
+def missing_rows(column: Any) -> Array:
+    """Those with a null, a NaN, a NaT or a masked entry."""
+    if is_a(column, "pandas", "Series", "Index", "Categorical", "DataFrame"):
+        missing = np.asarray(column.isna())
+        if getattr(column, "dtype", np.dtype(bool)).kind == "f":  # A nullable one may hold both.
+            missing = np.isnan(column.to_numpy(np.float64, na_value=np.nan))
+    elif is_a(column, "polars", "Series") and not column.dtype.is_nested():
+        flags = column.is_nan().fill_null(True) if column.dtype.is_float() else column.is_null()
+        missing = flags.to_numpy()
+    elif is_a(column, "pyarrow", "Array", "ChunkedArray"):
+        missing = np.asarray(column.is_null(nan_is_null=True))
+    else:
+        array = np.asanyarray(column, object if isinstance(column, list | tuple) else None)
+        missing = np.ma.getmaskarray(array) | _missing_entries(np.asarray(array))
+    return np.asarray(missing.reshape(len(missing), -1).any(axis=1))
+
+
+def _missing_entries(array: Array) -> Array:
+    if array.dtype.kind in "fmM":
+        nans: Array = np.isnan(array)
+        return nans
+    if array.dtype.kind not in "OT":
+        return np.zeros(array.shape, bool)
+    return np.fromiter(map(is_missing, array.flat), bool, array.size).reshape(array.shape)
+
+
+def is_missing(value: Any) -> bool:
+    if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
+        return True
+    return not isinstance(value, np.ndarray) and bool(value != value)
+
+
+def take_rows(column: Any, rows: Array) -> Any:
+    """The rows with these numbers, in the column's own type."""
+    if is_a(column, "pandas", "Series", "Index", "Categorical", "DataFrame") or is_a(
+        column, "pyarrow", "Array", "ChunkedArray"
+    ):
+        return column.take(rows)
+    if isinstance(column, list | tuple):
+        return [column[row] for row in rows.tolist()]
+    return column[rows]

@@ -1,0 +1,209 @@
+"""``exact=False``: the threshold metrics from a histogram of bounded size, with guaranteed bounds.
+
+All that a histogram forgets is the order of the rows within a bin. The exact value lies between
+those of the best order, with every bin's positives first, and of the worst.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from metricore._core.inputs import Numbers
+from metricore._core.inputs.arrays import Array
+from metricore._metricore import streaming as _core
+from metricore._statistics.ordered import ranges
+from metricore._statistics.ordered.base import Piles, refuse_negative_weights, split_by_class
+from metricore._statistics.ordered.header import Header
+from metricore._statistics.ordered.piles import Pile, core_piles
+from metricore._statistics.ordered.shelf import Shelf
+from metricore._statistics.ordered.sweeps import SweepTask, Swept, with_warnings
+from metricore._statistics.ordered.thresholds import ThresholdState, positive_of
+from metricore._statistics.spill import Spill
+from metricore._statistics.state import Batch, Change, State, Stored, StoredArray, require_stored
+
+if TYPE_CHECKING:
+    from metricore._named.metric import SingleMetric
+
+MOST_BINS = 131_072
+
+# Joining two histograms takes as long as binning some tens of thousands of rows, so small batches
+# wait for each other. Large ones go in slabs, since each row may start out as a bin of its own.
+_MOST_WAITING_BYTES = 512 << 10
+_SLAB_ROWS = 1 << 21
+
+# Far more than sums of weights can be off by, both here and in the exact value.
+_ROUNDING = 1e-10
+
+_HIGHEST, _LOWEST, _FIRST_CLASS, _SECOND_CLASS = range(4)
+
+
+class Histogram(NamedTuple):
+    """A row per bin, from the highest scores down. It never changes."""
+
+    bins: Array = np.empty((0, 4))
+    dropped_bits: int = 0
+
+    def plus(self, other: Histogram) -> Histogram:
+        dropped_bits = max(self.dropped_bits, other.dropped_bits)
+        return Histogram(*_core.join_bins(self.bins, other.bins, dropped_bits, MOST_BINS))
+
+    def plus_rows(self, piles: Sequence[Pile], header: Header) -> Histogram:
+        """``piles`` are those of the header's classes."""
+        dtype = header.dtype if header.dtype.kind == "f" else np.dtype(np.float64)
+        slabs = math.ceil(sum(pile.rows for pile in piles) / _SLAB_ROWS)
+        sides = [
+            pile.chunks(math.ceil(pile.rows / max(slabs, 1)), dtype, header.is_weighted)
+            for pile in (*piles, Pile())[:2]
+        ]
+        histogram = self
+        for _ in range(slabs):
+            first, second = ([chunk] if (chunk := next(side, None)) else [] for side in sides)
+            bins = _core.bin_scores(core_piles(first, second), histogram.dropped_bits)
+            histogram = histogram.plus(Histogram(bins))
+        return histogram
+
+    def with_classes_swapped(self) -> Histogram:
+        return self._replace(bins=self.bins[:, [_HIGHEST, _LOWEST, _SECOND_CLASS, _FIRST_CLASS]])
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+class _WaitingRows(ThresholdState):
+    """Checks batches as the exact state does, and holds the rows that are not binned yet."""
+
+    def read_matrix(self, batch: Batch, scores: Numbers) -> tuple[Header, Piles]:
+        raise ValueError(
+            f"y_pred has shape {scores.shape}, and with exact=False {self.metrics[0].name} takes "
+            "one column of scores. Pass that of the positive class, or set exact=True."
+        )
+
+
+class SketchState(State):
+    def __init__(self, metrics: Sequence[SingleMetric], spill: Spill) -> None:
+        super().__init__(metrics, spill)
+        self._waiting = _WaitingRows(metrics, Spill())
+        self._histogram = Histogram()
+
+    def prepare(self, batch: Batch) -> Change:
+        header, piles = self._waiting.read(batch)
+        advice = "Guaranteed bounds need weights of zero or more. Set exact=True."
+        refuse_negative_weights(header, batch.sample_weight, advice)
+        return self._adding(self._waiting.joined(header), piles, self._histogram)
+
+    def prepare_merge(self, other: SketchState) -> Change:
+        if (theirs := other._waiting.header) is None:
+            return Change()
+        header, histogram = self._waiting.joined(theirs), other._histogram
+        if theirs.classes[0] != header.classes[0]:
+            histogram = histogram.with_classes_swapped()
+        return self._adding(header, other._waiting.shelf.piles, self._histogram.plus(histogram))
+
+    def summarize(self) -> list[Estimate]:
+        header, histogram = self._complete()
+        self._waiting.check_complete(header)
+        bins = histogram.bins
+        # Integers beyond 2^53 were rounded on their way in, so they may only seem to tie.
+        is_tie = bins[:, _HIGHEST] == bins[:, _LOWEST]
+        if header.dtype.kind != "f":
+            is_tie &= np.abs(bins[:, _HIGHEST]) < 2**53
+        estimates = []
+        for metric in self.metrics:
+            sides = np.zeros((2, len(bins)))
+            for index in range(len(header.classes)):
+                sides[int(index != positive_of(metric, header))] += bins[:, _FIRST_CLASS + index]
+            estimates.append(_estimate(metric, sides[0], sides[1], is_tie))
+        return estimates
+
+    def finish(self, summary: list[Estimate], index: int) -> float:
+        return with_warnings(summary[index].value, self.metrics[index])
+
+    def bounds(self, summary: list[Estimate], index: int) -> tuple[float, float] | None:
+        value, low, high = summary[index]
+        return None if math.isnan(value) else (low, high)
+
+    def store(self) -> Stored:
+        header, (bins, dropped_bits) = self._complete()
+        return Stored({**header.to_json(), "dropped_bits": dropped_bits}, {"bins": bins})
+
+    def restore(self, fields: Mapping[str, Any], arrays: Mapping[str, StoredArray]) -> None:
+        header, bits, stored = Header.from_json(fields), fields["dropped_bits"], arrays["bins"]
+        require_stored(header.layout == "column", "its layout is not its metrics'")
+        require_stored(type(bits) is int and 0 <= bits <= _core.MOST_DROPPED_BITS, "bins are odd")
+        require_stored(
+            stored.dtype == np.float64
+            and stored.shape[1:] == (4,)
+            and stored.shape[0] <= MOST_BINS,
+            "its bins have the wrong shape or type",
+        )
+        bins = stored.read()
+        steps = np.diff(bins[:, :_FIRST_CLASS].ravel()) if np.isfinite(bins).all() else np.ones(1)
+        require_stored((steps <= 0).all() and steps[1::2].all(), "its bins are out of order")
+        require_stored((bins[:, _FIRST_CLASS:] >= 0).all(), "a weight is negative")
+        require_stored(not bins[:, _FIRST_CLASS + len(header.classes) :].any(), "it lacks a class")
+        self._waiting.header = self._waiting.joined(header)
+        self._histogram = Histogram(bins, bits)
+
+    def close(self) -> None:
+        self._waiting.close()
+        self._histogram = Histogram()
+
+    def _adding(self, header: Header, piles: Piles, histogram: Histogram) -> Change:
+        shelf = self._waiting.shelf
+        if shelf.held_bytes + sum(p.held_bytes for p in piles.values()) > _MOST_WAITING_BYTES:
+            both = [Pile(shelf[c].runs + piles.get(c, Pile()).runs) for c in header.classes]
+            histogram, shelf, piles = histogram.plus_rows(both, header), Shelf(shelf.budget), {}
+        change = shelf.prepare(piles).set(self._waiting, header=header, shelf=shelf)
+        return change.set(self, _histogram=histogram)
+
+    def _complete(self) -> tuple[Header, Histogram]:
+        header, shelf = self._waiting.header, self._waiting.shelf
+        assert header is not None
+        return header, self._histogram.plus_rows([shelf[c] for c in header.classes], header)
+
+
+def _estimate(metric: SingleMetric, positives: Array, negatives: Array, is_tie: Array) -> Estimate:
+    weights = np.concatenate((positives, negatives))
+    for side in (positives, negatives):
+        ranges.as_amount(_core.total_of(side))
+    ranks = -np.arange(len(positives), dtype=np.float64)
+    task = SweepTask(Header("column", 1, ("float64",), len(weights), is_weighted=True), [metric])
+
+    def value_with(lead: float) -> float:
+        """The positives of each bin are ``lead`` ahead of its negatives, unless all truly tie."""
+        scores = np.concatenate((ranks + lead * ~is_tie, ranks))
+        labels = np.arange(len(scores)) < len(ranks)
+        split = split_by_class((labels, 1, 0, False, scores, weights), task.dtype)
+        swept: Swept = ranges.solve(task, ranges.Contest(split.positives, split.negatives), Spill())
+        return swept.value(metric)
+
+    value = value_with(0)
+    if math.isnan(value):
+        return Estimate(value, value, value)
+    low, high = value_with(-0.5), value_with(0.5)
+    if metric.entry.name == "ks":  # The gap at the ends of bins is known, and may widen inside.
+        low, high = value, max(low, high)
+    elif metric.entry.name == "average_precision":
+        low = _least_average_precision(positives, negatives, is_tie)
+    least, most = metric.entry.range
+    low, high = max(low - _ROUNDING, least), min(high + _ROUNDING, most)
+    return Estimate(min(max(value, low), high), float(low), float(high))
+
+
+def _least_average_precision(positives: Array, negatives: Array, is_tie: Array) -> float:
+    """Tied positives lift each other's precision, so the worst order is not yet the worst case.
+
+    No positive does worse than one that is the first of its bin, behind all of the bin's negatives.
+    """
+    tp, fp = np.cumsum(positives), np.cumsum(negatives)
+    tp_known = np.where(is_tie, tp, np.append(0, tp[:-1]))
+    flagged = tp_known + fp
+    precision = np.divide(tp_known, flagged, out=np.ones(len(tp)), where=flagged > 0)
+    return _core.total_of(positives / tp[-1] * precision)
