@@ -109,7 +109,7 @@ def monitor(data: tuple[str, ...], baseline: str, **options: Any) -> int:
 
 
 def _unchecked_periods(condition: Condition, table: MonitorTable) -> str | None:
-    """The latest periods have no labels yet as a rule, so that alone is no failure."""
+    """A note on periods that lack the figure. It is no failure: recent ones often lack labels."""
     checked = {row[table.by] for row in condition.select(table)[0]}
     if not (lacking := [period for period in table.periods if period not in checked]):
         return None

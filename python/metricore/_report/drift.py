@@ -11,7 +11,7 @@ import numpy as np
 
 from metricore._core.inputs.arrays import Array
 from metricore._report import svg, trends
-from metricore._report.history import History, Row
+from metricore._report.history import History, TableRow
 from metricore._report.markup import (
     MARKS,
     Cell,
@@ -59,14 +59,14 @@ def overview(history: History) -> Iterator[Html]:
 
 
 def card(history: History, variable: str) -> Html:
-    """The distribution in the period of the gravest PSI, beside the variable's course."""
+    """The distribution in the period of the most severe PSI, beside the variable's trend."""
     period = history.peak(variable)
     when, flag = shortened(history.periods[period], 24), history.flag(variable, period)
     badge = f"{MARKS[flag or 'info']} Peak PSI {psi_text(history, variable, period)}, in {when}"
     heading = tag("h3", shortened(variable), tag("span", badge, cls=flag or "info"))
     figures = _bins(history, variable, period, when)
-    course = _course(history, variable)
-    return tag("article", heading, tag("div", figures, course, cls="beside" if course else ""))
+    trend = _trend(history, variable)
+    return tag("article", heading, tag("div", figures, trend, cls="beside" if trend else ""))
 
 
 def distribution_by_period(history: History, variable: str) -> Html:
@@ -75,7 +75,7 @@ def distribution_by_period(history: History, variable: str) -> Html:
     columns = [history.rows(history.result.distributions, variable, at) for at in periods]
     bins = [rows for rows in zip(*columns, strict=True) if any(map(_is_used, rows))]
 
-    def line(rows: tuple[Row, ...]) -> list[object]:
+    def line(rows: tuple[TableRow, ...]) -> list[object]:
         shares = [rows[0]["baseline_share"], *(row["share"] for row in rows)]
         return [shortened(rows[0]["bin"], 60), *map(percent, shares)]
 
@@ -101,7 +101,7 @@ def _periods_across(history: History) -> int:
     return 12 if max(map(len, history.periods)) <= len("2025-01") else 9
 
 
-def _is_used(row: Row) -> bool:
+def _is_used(row: TableRow) -> bool:
     return bool(row["share"] or row["baseline_share"])
 
 
@@ -131,7 +131,7 @@ def _bins(history: History, variable: str, period: int, when: str) -> Html:
     shares = [row[side] for row in shown for side in ("share", "baseline_share")]
     scale = 100 / (np.fmax.reduce(shares, initial=0) or 1)
 
-    def line(row: Row) -> list[object]:
+    def line(row: TableRow) -> list[object]:
         sides = (("i", row["baseline_share"]), ("b", row["share"]))
         bars = (tag(kind, style=f"width:{np.nan_to_num(scale * x):.0f}%") for kind, x in sides)
         cells = [percent(row["baseline_share"]), percent(row["share"]), cell(*bars, cls="bars")]
@@ -157,7 +157,7 @@ def _plain_number(value: float) -> str:
     return text if "e" in text or "." not in text else text.rstrip("0").rstrip(".")
 
 
-def _course(history: History, variable: str) -> Html:
+def _trend(history: History, variable: str) -> Html:
     periods, limits = history.periods, history.result.psi_limits
     if len(periods) < 2:
         return Html()

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from metricore._analysis.monitoring.chance import LEVELS
 from metricore._analysis.monitoring.result import MonitorTable, are_early
+from metricore._analysis.monitoring.significance import LEVELS
 from metricore._core.cached import cached_property
 from metricore._core.inputs.arrays import Array
 from metricore._core.table import Table
 from metricore._report.study import key_text
 
-Row = dict[str, Any]
+TableRow = dict[str, Any]
 
 
 class History:
@@ -56,17 +56,17 @@ class History:
         return [self.flag(variable, at, metric) for at in range(len(self.periods))]
 
     def peak(self, variable: str, periods: Array | None = None) -> int:
-        """The period with the gravest flag, and among those the highest PSI."""
+        """The period with the most severe flag, and among those the highest PSI."""
         among = range(len(self.periods)) if periods is None else periods.tolist()
-        return int(max(among, key=lambda period: self._gravity(variable, period)))
+        return int(max(among, key=lambda period: self._severity(variable, period)))
 
     @cached_property
     def by_drift(self) -> list[str]:
-        """The variables, from the gravest peak down."""
-        peaks = {name: self._gravity(name, self.peak(name)) for name in self.result.variables}
+        """The variables, from the most severe peak down."""
+        peaks = {name: self._severity(name, self.peak(name)) for name in self.result.variables}
         return sorted(peaks, key=peaks.__getitem__, reverse=True)
 
-    def _gravity(self, variable: str, period: int) -> tuple[int, float]:
+    def _severity(self, variable: str, period: int) -> tuple[int, float]:
         return LEVELS.index(self.flag(variable, period)), self._series[variable, "psi"][period]
 
     def well_labelled(self) -> Array:
@@ -75,7 +75,7 @@ class History:
         shares = labelled / np.maximum(self.series(None, "calls"), 1)
         return np.flatnonzero((labelled > 0) & ~are_early(shares))
 
-    def rows(self, table: Table, variable: str, period: int | None = None) -> list[Row]:
+    def rows(self, table: Table, variable: str, period: int | None = None) -> list[TableRow]:
         """Those of one of the further tables."""
         if table not in self._row_numbers:
             numbers = self._row_numbers[table] = {}

@@ -12,7 +12,7 @@ from metricore._core.inputs.arrays import Array
 from metricore._core.output.text import as_text
 from metricore._report import svg, trends
 from metricore._report.drift import marked
-from metricore._report.history import History, Row
+from metricore._report.history import History, TableRow
 from metricore._report.markup import Html, shortened, table, tag
 from metricore._report.study import key_text
 from metricore._report.words import decimals, number, percent, whole
@@ -125,7 +125,7 @@ def _lift(history: History, model: str) -> Html:
     if not latest:
         return Html()
 
-    def line(row: Row) -> list[object]:
+    def line(row: TableRow) -> list[object]:
         shares = (percent(row["rate"]), decimals(row["lift"], 2), percent(row["gain"]))
         return [
             row["bin"],
@@ -179,7 +179,7 @@ def _confusion(history: History, model: str) -> Iterator[Html]:
     }
     rates = ("precision", "recall", "accuracy")
 
-    def line(row: Row) -> list[object]:
+    def line(row: TableRow) -> list[object]:
         figures = [whole(row[count]) for count in counts] + [percent(row[rate]) for rate in rates]
         return [key_text(row[history.result.by]), *figures]
 

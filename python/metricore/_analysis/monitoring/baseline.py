@@ -6,15 +6,15 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from metricore._analysis.monitoring import baseline_file, own_performance
+from metricore._analysis.monitoring import baseline_file, baseline_performance
 from metricore._analysis.monitoring.bins import MOST_CATEGORIES
 from metricore._analysis.monitoring.columns import Values
 from metricore._analysis.monitoring.data import Data, as_names
 from metricore._analysis.monitoring.identifiers import dates_or_ids
-from metricore._analysis.monitoring.options import Task, check_task
+from metricore._analysis.monitoring.options import MonitorTask, check_task
 from metricore._analysis.monitoring.profile import Profile, check_codes
 from metricore._analysis.monitoring.psi import check_bins
-from metricore._analysis.monitoring.records import Kept
+from metricore._analysis.monitoring.records import BaselineRecord
 from metricore._core.errors import refuse_parameter
 from metricore._core.output.atomic import FilePath
 
@@ -44,7 +44,7 @@ class Baseline:
     """
 
     #: By the names of the label and the score.
-    performance: Mapping[tuple[str, str], Kept] = MappingProxyType({})
+    performance: Mapping[tuple[str, str], BaselineRecord] = MappingProxyType({})
 
     def __init__(self, profiles: Mapping[str, Profile], notes: Iterable[str] = ()) -> None:
         self.profiles = dict(profiles)
@@ -61,7 +61,7 @@ class Baseline:
         special: Mapping[str, Any] | None = None,
         y_true: str | None = None,
         y_pred: str | Sequence[str] = (),
-        task: Task | None = None,
+        task: MonitorTask | None = None,
     ) -> Baseline:
         """Freeze quantile bins for the numeric columns, and categories for the others.
 
@@ -96,12 +96,12 @@ class Baseline:
         if bool(labels) != bool(scores) or {*labels} & {*scores} or (task and not labels):
             raise ValueError("Performance needs a label in y_true, and other columns in y_pred.")
 
-        def notice(name: str, profile: Profile, values: Values) -> None:
+        def on_fitted(name: str, profile: Profile, values: Values) -> None:
             if y_true is not None:
                 return
-            if own_performance.may_be_label(profile, values):
+            if baseline_performance.may_be_label(profile, values):
                 labels.append(name)
-            elif own_performance.may_be_score(name, profile):
+            elif baseline_performance.may_be_score(name, profile):
                 scores.append(name)
 
         baseline = fit_baseline(
@@ -112,11 +112,11 @@ class Baseline:
             as_names(categorical, "categorical"),
             check_special(special),
             [*labels],
-            notice,
+            on_fitted,
         )
-        if y_true is not None or 0 < len(labels) * len(scores) <= own_performance.MOST_PAIRS:
+        if y_true is not None or 0 < len(labels) * len(scores) <= baseline_performance.MOST_PAIRS:
             profiles = {name: baseline.profiles[name] for name in scores}
-            baseline.performance = own_performance.measure(table, labels, profiles, task)
+            baseline.performance = baseline_performance.measure(table, labels, profiles, task)
         if y_true is not None:
             baseline.notes += [
                 f"The baseline keeps no performance of {name!r}: too few rows have a label."
@@ -178,15 +178,15 @@ def fit_baseline(
     categorical: Sequence[str] = (),
     special: Mapping[str, list[Any]] | None = None,
     unwanted: Collection[str] = (),
-    notice: Callable[[str, Profile, Values], None] | None = None,
+    on_fitted: Callable[[str, Profile, Values], None] | None = None,
 ) -> Baseline:
-    """The ``named`` columns, and perhaps all others that are not ``unwanted``, dates or ids."""
+    """Fits the ``named`` columns. ``takes_others`` adds all but ``unwanted``, dates and ids."""
     bins = check_bins(bins)
     codes = [data.resolve(name, "A name in categorical") for name in categorical]
     chosen = [data.resolve(name, "A column of the baseline") for name in named]
     if not takes_others and (stray := [name for name in codes if name not in chosen]):
         raise ValueError(f"categorical has {stray[0]!r}, which columns lacks. Add it there.")
-    marked = {data.resolve(n, "A name in special"): found for n, found in (special or {}).items()}
+    marked = {data.resolve(n, "A name in special"): own for n, own in (special or {}).items()}
     skipped = [data.resolve(name, "") for name in unwanted if name in data]
     others = [name for name in data.names if name not in skipped] if takes_others else []
     names = [data.resolve(name, "A column of the baseline") for name in (*others, *chosen)]
@@ -203,8 +203,8 @@ def fit_baseline(
             return
         profile = Profile.fit(values, bins, marked.get(name, ()), is_categorical=name in codes)
         profiles[name] = profile
-        if notice:
-            notice(name, profile, values)
+        if on_fitted:
+            on_fitted(name, profile, values)
         if profile.pooled_share:
             notes.append(
                 f"{name!r} has over {MOST_CATEGORIES} categories. The rare ones, with "
@@ -223,7 +223,7 @@ def fit_baseline(
 def _kinds(
     data: Data, names: list[str], categorical: list[str], chosen: list[str]
 ) -> dict[str, Kind]:
-    """Categories are read as text, as `monitor` reads them: yes and no, and dates if wanted."""
+    """Yes/no columns and named date columns are read as text, as `monitor` reads categories."""
     words = [
         field.name
         for field in (data.source.schema(names) if data.source and names else ())

@@ -15,9 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from metricore._analysis.monitoring.bins import MOST_BINS, CategoryBins, NumericBins, is_edge
+from metricore._analysis.monitoring.histogram import NumberSummary
 from metricore._analysis.monitoring.profile import Profile
-from metricore._analysis.monitoring.records import Errors, Kept, Performances, Separation
-from metricore._analysis.monitoring.tallies import Summary
+from metricore._analysis.monitoring.records import (
+    BaselineRecord,
+    BaselineRecords,
+    ClassificationRecord,
+    RegressionRecord,
+)
 from metricore._core.errors import refuse_parameter
 from metricore._core.output.atomic import FilePath, write_text
 
@@ -27,7 +32,7 @@ VERSION = 2
 _NOT_FINITE = ("inf", "-inf", "nan")
 
 
-class _Damage(Exception):
+class _Corrupt(Exception):
     pass
 
 
@@ -35,7 +40,7 @@ def write(
     path: FilePath,
     profiles: Mapping[str, Profile],
     notes: list[str],
-    performance: Mapping[tuple[str, str], Kept],
+    performance: Mapping[tuple[str, str], BaselineRecord],
 ) -> None:
     content = {"format": FORMAT, "version": VERSION, "notes": notes}
     content |= as_json(profiles, performance)
@@ -44,14 +49,14 @@ def write(
 
 
 def as_json(
-    profiles: Mapping[str, Profile], performance: Mapping[tuple[str, str], Kept]
+    profiles: Mapping[str, Profile], performance: Mapping[tuple[str, str], BaselineRecord]
 ) -> dict[str, Any]:
     return {
         "rows": next(iter(profiles.values())).rows,
         "variables": [_as_entry(*item) for item in profiles.items()],
         "performance": [
-            {"y_true": label, "y_pred": score, "classes": kept.classes, **kept.record._asdict()}
-            for (label, score), kept in performance.items()
+            {"y_true": label, "y_pred": score, "classes": stored.classes, **stored.record._asdict()}
+            for (label, score), stored in performance.items()
         ],
     }
 
@@ -70,12 +75,12 @@ def _as_entry(name: str, profile: Profile) -> dict[str, Any]:
             entry["usual_unseen"] = bins.usual_unseen
     else:
         entry |= {"edges": bins.edges, "ties": bins.ties, "special": bins.special, "counts": counts}
-        for key, value in (profile.summary or Summary())._asdict().items():
+        for key, value in (profile.summary or NumberSummary())._asdict().items():
             entry[key] = value if math.isfinite(value) else str(value)
     return entry | {"missing": missing}
 
 
-def read(path: FilePath) -> tuple[dict[str, Profile], list[str], Performances]:
+def read(path: FilePath) -> tuple[dict[str, Profile], list[str], BaselineRecords]:
     name = _checked(path)
     try:
         content = json.loads(Path(name).expanduser().read_bytes())
@@ -96,7 +101,7 @@ def read(path: FilePath) -> tuple[dict[str, Profile], list[str], Performances]:
         if version == 1:
             _upgrade_version_1(content)
         return _profiles(content), _list(content, "notes", str), _performance(content)
-    except _Damage as damage:
+    except _Corrupt as damage:
         raise ValueError(f"{name} is damaged: {damage}. Restore it, or fit it again.") from None
 
 
@@ -120,31 +125,33 @@ def _profiles(content: dict[str, Any]) -> dict[str, Profile]:
             _require(len(profile.counts) == len(profile.bins), "the counts do not match the bins")
             _require(min(profile.counts) >= 0, "a count is negative")
             _require(profile.rows == rows, f"the counts do not add up to the {rows:,} rows")
-        except _Damage as damage:
-            raise _Damage(f"for {name!r}, {damage}") from None
+        except _Corrupt as damage:
+            raise _Corrupt(f"for {name!r}, {damage}") from None
         profiles[name] = profile
     _require(rows > 0 and bool(profiles), "it has no rows or no variables")
     return profiles
 
 
-def _performance(content: dict[str, Any]) -> Performances:
-    found: Performances = {}
+def _performance(content: dict[str, Any]) -> BaselineRecords:
+    found: BaselineRecords = {}
     for entry in _list(content, "performance", dict):
         label, score = entry.get("y_true"), entry.get("y_pred")
         _require(isinstance(label, str) and isinstance(score, str), "a performance has no names")
         classes, rows = _list(entry, "classes", str), _count(entry, "rows")
-        record: Separation | Errors
+        record: ClassificationRecord | RegressionRecord
         if classes:
-            figures = (_number(entry, key) for key in Separation._fields[2:])
-            record = Separation(rows, _count(entry, "positives"), *figures)
+            figures = (_number(entry, key) for key in ClassificationRecord._fields[2:])
+            record = ClassificationRecord(rows, _count(entry, "positives"), *figures)
             is_valid = len(set(classes)) == len(classes) == 2 and 0 < record.positives < rows
             is_valid &= 0 <= record.roc_auc <= 1 and record.variance >= 0
         else:
-            record = Errors(rows, *(_number(entry, key) for key in Errors._fields[1:]))
+            record = RegressionRecord(
+                rows, *(_number(entry, key) for key in RegressionRecord._fields[1:])
+            )
             is_valid = rows > 0 and min(record.mse, record.mae) >= 0
         is_valid &= all(map(math.isfinite, record))
         _require(is_valid, f"the performance of {score!r} is impossible")
-        found[str(label), str(score)] = Kept(record, tuple(classes))
+        found[str(label), str(score)] = BaselineRecord(record, tuple(classes))
     return found
 
 
@@ -158,7 +165,7 @@ def _numeric(entry: dict[str, Any]) -> Profile:
     are_codes = all(map(is_edge, special)) and len(set(special)) == len(special) <= MOST_BINS
     _require(are_codes, "a special code is not finite, or comes twice")
     counts = (*_list(entry, "counts", int), _count(entry, "missing"))
-    summary = Summary(*(_number(entry, key) for key in Summary._fields))
+    summary = NumberSummary(*(_number(entry, key) for key in NumberSummary._fields))
     return Profile(NumericBins(tuple(edges), tuple(ties), tuple(special)), counts, summary)
 
 
@@ -197,7 +204,7 @@ def _list(entry: dict[str, Any], key: str, *types: type) -> list[Any]:
 
 def _require(holds: bool, fault: str) -> None:
     if not holds:
-        raise _Damage(fault)
+        raise _Corrupt(fault)
 
 
 def _checked(path: object) -> str:

@@ -26,7 +26,7 @@ MISSING = "(missing)"
 
 MOST_GROUPS = MOST_BINS - MOST_CATEGORIES
 
-#: Where unseen values should be at most this share of rows, none of them joins the rare ones.
+#: If unseen categories are expected in at most this share of rows, they all count as unseen.
 MOST_UNSEEN = 0.005
 
 # Where there are too many categories, a bin needs about this many rows, or its PSI is mostly noise.
@@ -34,7 +34,7 @@ _FEWEST_ROWS = 40
 _CATEGORIES_PER_GROUP = 5
 _MOST_KNOWN = 250_000
 
-# Not T and F, which name other things just as often.
+# T and F are left out: as categories they often mean something else.
 _ANSWERS = ({"no", "n", "false", "0"}, {"yes", "y", "true", "1"})
 
 
@@ -48,7 +48,7 @@ class NumericBins:
     edges: tuple[float, ...]
     #: The edges that are a bin of their own.
     ties: tuple[float, ...] = ()
-    #: Codes such as -999, which are no amounts.
+    #: Codes such as -999, which stand for a state and are not measurements.
     special: tuple[float, ...] = ()
 
     @classmethod
@@ -73,10 +73,10 @@ class NumericBins:
             return values, None
         numbers, places = np.asarray(values.data), np.full(len(values.data), -1, np.int16)
         for place, code in enumerate(self.special):
-            for twin in set(_twins(code)):
+            for variant in set(_float_variants(code)):
                 # NumPy rounds the code to the column's float type, as its rows were rounded.
                 with np.errstate(over="ignore"):
-                    places[numbers == twin] = place
+                    places[numbers == variant] = place
         is_plain = places < 0 if values.present is None else (places < 0) & values.present
         return values._replace(present=is_plain), places
 
@@ -107,7 +107,7 @@ class NumericBins:
         limits = []
         for edge in self.edges:
             if dtype.kind == "f":
-                low, high = _twins(edge)
+                low, high = _float_variants(edge)
                 at = float(high) if float(high) <= high else math.nextafter(high, -math.inf)
                 below = float(low) if float(low) < low else math.nextafter(low, -math.inf)
             else:
@@ -117,10 +117,10 @@ class NumericBins:
 
 
 @functools.lru_cache(MOST_BINS, typed=True)
-def _twins(edge: float) -> tuple[float, float]:
+def _float_variants(edge: float) -> tuple[float, float]:
     """A decimal such as 0.1 in float32 and in float64, the lower first. Otherwise the edge twice.
 
-    Both are on the edge, so that a change of type moves no pile of rows into the next bin.
+    Both count as equal to the edge, so a cast of the column moves no tied rows to the next bin.
     """
     if isinstance(edge, float) and abs(edge) < 2**24:
         narrow = np.float32(edge)
@@ -166,8 +166,8 @@ def _short_text(edge: float, digits: int) -> str:
 class CategoryBins:
     """A bin per category, then any for the rare ones, for unseen values, and for missing values.
 
-    A hash of its text gives a rare category its group. So a group's share moves when its members
-    do, and no group is picked for how the baseline happened to fill it.
+    Rare categories are grouped by a hash of their text. Grouping them by their counts would fit
+    the baseline's noise, and later data would then seem to drift.
     """
 
     kind: ClassVar[str] = "categorical"
@@ -197,7 +197,7 @@ class CategoryBins:
         if not rare:
             return cls(tuple(sorted(own)))
         groups = min(sum(rare.values()) / _FEWEST_ROWS, len(rare) / _CATEGORIES_PER_GROUP)
-        # Good and Turing: later rows are unseen about as often as the baseline's are the only one.
+        # Good-Turing: the share of unseen rows is about that of categories that occur only once.
         sizes = Counter(rare.values())
         usual = 1.1 * sizes[1] + 4 * math.sqrt(sizes[1] + 2 * sizes[2])
         usual *= sizes[1] + 2 > MOST_UNSEEN * len(codes)
@@ -220,7 +220,7 @@ class CategoryBins:
         return len(self) + (self.groups - 1 if self.usual_unseen else 0)
 
     def from_slots(self, counts: Array) -> Array:
-        """For a row of counts per period. Only unseen values beyond the usual stay in their bin."""
+        """Counts by period and bin. The expected number of unseen rows joins the rare groups."""
         if not self.usual_unseen:
             return counts
         own, first = len(self.categories), len(self) - 2
@@ -246,7 +246,7 @@ class CategoryBins:
         return ", ".join(self.labels()[: len(self.categories)])
 
     def slots_of(self, values: Sequence[Any]) -> list[int]:
-        """Known text, of which there may be millions of values, takes one look-up."""
+        """There may be millions of values, so a known category takes just one look-up."""
         bins = self._bins
         return [bins[v] if type(v) is str and v in bins else self._slot_of(v) for v in values]
 
@@ -268,7 +268,7 @@ class CategoryBins:
 
     @cached_property
     def _bins(self) -> dict[str, int]:
-        """An editor may have saved the baseline's file with other spaces or accents."""
+        """Also by normalised text: an editor may have changed spaces or accents in the file."""
         places = {text: place for place, text in enumerate(self.categories)}
         return {as_category(text): place for text, place in places.items()} | places
 

@@ -1,6 +1,6 @@
 """Columns in which values may be missing, from any container.
 
-None of the containers' libraries is imported here: an object of theirs means that it is loaded.
+No container's library is imported here: whoever passes such a column has imported it already.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricore import _metricore
+from metricore._core.errors import InputError
 from metricore._core.inputs import Coded, Numbers
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.containers import is_a, unwrap
@@ -26,17 +27,6 @@ from metricore._sources.frames import is_missing
 from metricore._study.slices import encode
 
 TRUTH_WORDS = {"true": 1, "false": 0, "t": 1, "f": 0, "yes": 1, "no": 0, "y": 1, "n": 0}
-
-
-class BadRow(ValueError):
-    """A fault in one row of a batch. Whoever reads the batches knows where that row stands."""
-
-    def __init__(self, fault: str, row: int, advice: str) -> None:
-        super().__init__(f"{fault} at row {row}. {advice}")
-        self.fault, self.row, self.advice = fault, row, advice
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ValueError, self.args
 
 
 class Values(NamedTuple):
@@ -84,7 +74,7 @@ class Values(NamedTuple):
         return Values(self.name, np.asarray(data)[:rows], present)
 
     def distinct(self) -> Distinct:
-        """Only the values that some row has."""
+        """The values that occur in at least one row, and each row's code among them."""
         data, filled = self.data, self.filled()
         numbers = data.codes if isinstance(data, Coded) else data
         if len(numbers) == 0 or (filled is not None and not filled.any()):
@@ -95,7 +85,7 @@ class Values(NamedTuple):
         dtype = numbers.dtype
         if dtype.kind in "mM":
             numbers = np.asarray(numbers, dtype.newbyteorder("=")).view(np.int64)
-        if dtype.kind == "f" and np.isinf(numbers).any():  # Which is no label to the core.
+        if dtype.kind == "f" and np.isinf(numbers).any():  # find_labels rejects infinity.
             found, codes = np.unique(numbers, return_inverse=True)
         else:
             found, label_codes = find_labels(numbers, self.name)
@@ -114,7 +104,7 @@ class Values(NamedTuple):
             return NumberValues(self.name, self.data, self.present)
         distinct = self.distinct()
         numbers = [as_number(value) for value in distinct.values]
-        distinct.refuse([number is None for number in numbers], "is not a number", advice)
+        distinct.raise_if_any([number is None for number in numbers], "is not a number", advice)
         table = np.array(numbers or [math.nan])
         if table.dtype.kind not in "biuf" or table.itemsize > 8:
             table = np.array([*map(to_float, numbers)])
@@ -138,14 +128,14 @@ class Distinct(NamedTuple):
     values: list[Any]
     present: Array | None
 
-    def refuse(self, is_bad: Sequence[bool], fault: str, advice: str) -> None:
+    def raise_if_any(self, is_bad: Sequence[bool], fault: str, advice: str) -> None:
         """Raise for the first row whose value is bad, if there is one."""
         if not any(is_bad):
             return
         bad_rows = np.array(is_bad)[self.codes]
         row = int((bad_rows if self.present is None else bad_rows & self.present).argmax())
         value = reprlib.repr(self.values[self.codes[row]])
-        raise BadRow(f"{self.name} has {value}, which {fault},", row, advice)
+        raise InputError(self.name, f"has {value}, which {fault}, at", advice, rows=[row])
 
 
 def as_number(value: Any) -> Any:
@@ -163,7 +153,7 @@ def _is_number(value: Any) -> bool:
 
 
 def read_values(column: Any, name: str) -> Values:
-    """``name`` starts the sentence of an error."""
+    """``name`` is the subject of error messages, as in "The column 'age'"."""
     column = _in_local_time(column)
     if is_a(column, "pandas", "Series", "Index"):
         column = column.array

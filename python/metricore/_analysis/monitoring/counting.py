@@ -1,4 +1,4 @@
-"""The one reading of the data."""
+"""What one pass over the data collects."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from metricore._analysis.monitoring.bins import NumericBins
 from metricore._analysis.monitoring.columns import Values
-from metricore._analysis.monitoring.data import Batch
-from metricore._analysis.monitoring.labelled import LabelledRows
+from metricore._analysis.monitoring.data import ColumnBatch
+from metricore._analysis.monitoring.histogram import PeriodHistogram
+from metricore._analysis.monitoring.labelled import LabelledRowStore
 from metricore._analysis.monitoring.periods import Periods
-from metricore._analysis.monitoring.plan import Columns
-from metricore._analysis.monitoring.tallies import Tally
+from metricore._analysis.monitoring.roles import ColumnRoles
 from metricore._core.inputs.arrays import Array
 from metricore._metricore.monitoring import PeriodRows
 from metricore._statistics.spill import Spill
@@ -20,21 +20,23 @@ _FLAG_BINS = NumericBins(edges=(0, 1), ties=(0, 1))
 _FLAG_ADVICE = "A flag holds 0 and 1, true and false, or yes and no."
 
 
-class Counts:
-    def __init__(self, columns: Columns, period: str | None, spill: Spill) -> None:
+class PeriodCounts:
+    def __init__(self, columns: ColumnRoles, period: str | None, spill: Spill) -> None:
         self.periods = Periods(columns.by, period)
-        self.drift = {name: Tally(profile.bins) for name, profile in columns.profiles.items()}
-        self.labelled = LabelledRows(spill)
-        self._flags = {name: Tally(_FLAG_BINS) for name in columns.flags}
+        self.drift = {
+            name: PeriodHistogram(profile.bins) for name, profile in columns.profiles.items()
+        }
+        self.labelled = LabelledRowStore(spill)
+        self._flags = {name: PeriodHistogram(_FLAG_BINS) for name in columns.flags}
         self._columns = columns
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: ColumnBatch) -> None:
         columns = self._columns
         rows = self.periods.read(batch.columns[columns.by])
-        for name, tally in self.drift.items():
-            tally.add(rows, batch.values(name))
-        for name, tally in self._flags.items():
-            _add_flag(tally, rows, batch.values(name))
+        for name, histogram in self.drift.items():
+            histogram.add(rows, batch.values(name))
+        for name, histogram in self._flags.items():
+            _add_flag(histogram, rows, batch.values(name))
         if columns.y_true is not None:
             scores = [
                 columns.profiles[name].numbers_of(batch.values(name)) for name in columns.models
@@ -47,10 +49,10 @@ class Counts:
         return is_set, is_set + unset
 
 
-def _add_flag(tally: Tally, rows: PeriodRows, values: Values) -> None:
+def _add_flag(histogram: PeriodHistogram, rows: PeriodRows, values: Values) -> None:
     numbers = Values(*values.as_numbers(_FLAG_ADVICE))
-    tally.add(rows, numbers)
-    if np.any(tally.counts[:, ::2]):
+    histogram.add(rows, numbers)
+    if np.any(histogram.counts[:, ::2]):
         distinct = numbers.distinct()
         is_bad = [value not in (0, 1) for value in distinct.values]
-        distinct.refuse(is_bad, "is neither 0 nor 1", _FLAG_ADVICE)
+        distinct.raise_if_any(is_bad, "is neither 0 nor 1", _FLAG_ADVICE)

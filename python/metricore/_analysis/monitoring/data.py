@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from metricore._analysis.monitoring.columns import BadRow, Values, read_values
-from metricore._core.errors import InvalidParameterError
+from metricore._analysis.monitoring.columns import Values, read_values
+from metricore._core.errors import InputError, InvalidParameterError
 from metricore._sources.dask.partitions import Partitions, is_on_dask, schema_of
 from metricore._sources.files import open_source
 from metricore._sources.frames import Frame
@@ -20,7 +21,7 @@ T = TypeVar("T")
 LOADED_BYTES = 128 << 20
 
 
-class Batch:
+class ColumnBatch:
     def __init__(self, table: Any, names: Iterable[str]) -> None:
         frame = Frame(table)
         self.columns = {name: frame.column(name, "A column") for name in names}
@@ -62,39 +63,49 @@ class Data:
         return name
 
     def for_each_column(self, kinds: Kinds, use: Callable[[str, Values], None]) -> None:
-        """Each with all of its rows. Only a few are held at a time, or one if it is large."""
+        """Calls ``use`` with each whole column, in order. Only a few are in memory at a time."""
         for batch in self._whole_columns(kinds):
             for name in batch.columns:
-                use(name, batch.values(name))
+                with self._locating_errors(0):
+                    use(name, batch.values(name))
             del batch
 
-    def _whole_columns(self, kinds: Kinds) -> Iterator[Batch]:
+    def _whole_columns(self, kinds: Kinds) -> Iterator[ColumnBatch]:
         if self.source:
-            for names in _loadings(self.source, list(kinds)):
-                yield Batch(self.source.load(names, kinds=kinds), names)
+            for names in _column_groups(self.source, list(kinds)):
+                yield ColumnBatch(self.source.load(names, kinds=kinds), names)
         elif not self._is_dask:
-            yield Batch(self._table, kinds)
+            yield ColumnBatch(self._table, kinds)
         elif kinds:
             for column in Partitions(self._table, kinds).column_by_column():
-                yield Batch(column, column)
+                yield ColumnBatch(column, column)
 
-    def fold(self, kinds: Kinds, start: Callable[[], T], add: Callable[[T, Batch], None]) -> T:
-        """Adds every batch to a state from ``start``, which a second reading calls again."""
+    def fold(
+        self, kinds: Kinds, start: Callable[[], T], add: Callable[[T, ColumnBatch], None]
+    ) -> T:
+        """Adds every batch to a state from ``start``. It starts over if a CSV type widens."""
 
         def read() -> T:
             state, first_row = start(), 0
             for table in self._tables(kinds):
-                batch = Batch(table, kinds)
-                try:
+                batch = ColumnBatch(table, kinds)
+                with self._locating_errors(first_row):
                     add(state, batch)
-                except BadRow as bad:
-                    row = first_row + bad.row
-                    where = self.source.locate(row) if self.source else f"row {row}"
-                    raise ValueError(f"{bad.fault} at {where}. {bad.advice}") from None
                 first_row += batch.rows
             return state
 
         return self.source.rereading(read) if self.source else read()
+
+    @contextlib.contextmanager
+    def _locating_errors(self, first_row: int) -> Iterator[None]:
+        """Turns an error's row in a batch into its row in the table, or its line in a file."""
+        try:
+            yield
+        except InputError as error:
+            error.rows = tuple(first_row + row for row in error.rows)
+            if self.source:
+                error.place = " and ".join(map(self.source.locate, error.rows))
+            raise
 
     def _tables(self, kinds: Kinds) -> Iterable[Any]:
         if self.source:
@@ -104,7 +115,7 @@ class Data:
         return [self._table]
 
 
-def _loadings(source: Source, names: list[str]) -> Iterator[list[str]]:
+def _column_groups(source: Source, names: list[str]) -> Iterator[list[str]]:
     together: list[str] = []
     held = 0
     for name in names:
@@ -118,7 +129,7 @@ def _loadings(source: Source, names: list[str]) -> Iterator[list[str]]:
 
 
 def as_names(names: Any, role: str) -> list[Any]:
-    """One name, or several that differ."""
+    """A column name or several, as a list without duplicates."""
     if hasattr(names, "__arrow_c_stream__") or isinstance(names, bytes):
         raise InvalidParameterError(f"{role} is of type {type(names).__name__}. Pass column names.")
     listed = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import numpy as np
 
-from metricore._analysis.monitoring.chance import LEVELS, Level, chi_square_tail, deviance, scan
-from metricore._analysis.monitoring.options import Options
+from metricore._analysis.monitoring.options import MonitorOptions
 from metricore._analysis.monitoring.profile import Profile
 from metricore._analysis.monitoring.psi import psi_parts
+from metricore._analysis.monitoring.significance import (
+    LEVELS,
+    Level,
+    chi_square_tail,
+    deviance,
+    scan,
+)
 from metricore._core.inputs.arrays import Array
 
 
-def psi_flags(baseline: Profile, counts: Array, options: Options, budget: float) -> list[Level]:
+def psi_flags(
+    baseline: Profile, counts: Array, options: MonitorOptions, budget: float
+) -> list[Level]:
     """``counts`` has a row per period, in order, and a column per bin."""
     expected = baseline.shares
 
@@ -27,7 +35,7 @@ def psi_flags(baseline: Profile, counts: Array, options: Options, budget: float)
 
 
 def _p_values(baseline: Profile, counts: Array) -> Array:
-    """That both sides come from one population: a G-test of all bins, or of the worst bin alone."""
+    """Of the null that nothing drifted: a G-test of all bins, and one of the worst bin alone."""
     rows = counts.sum(axis=1, keepdims=True)
     share = rows / (rows + baseline.rows)
     totals = counts + np.array(baseline.counts, float)

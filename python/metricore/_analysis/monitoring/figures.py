@@ -9,25 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from metricore._analysis.monitoring.chance import FALSE_ALARMS, Level
-from metricore._analysis.monitoring.counting import Counts
+from metricore._analysis.monitoring.counting import PeriodCounts
 from metricore._analysis.monitoring.drift import psi_flags
-from metricore._analysis.monitoring.options import Options
-from metricore._analysis.monitoring.performance import Performance, Target
-from metricore._analysis.monitoring.plan import Columns
+from metricore._analysis.monitoring.histogram import NumberSummary
+from metricore._analysis.monitoring.options import MonitorOptions
+from metricore._analysis.monitoring.performance import MonitorTarget, Performance
 from metricore._analysis.monitoring.profile import Profile
 from metricore._analysis.monitoring.psi import psi_parts
-from metricore._analysis.monitoring.records import Record
+from metricore._analysis.monitoring.records import PerformanceRecord
 from metricore._analysis.monitoring.result import are_early
-from metricore._analysis.monitoring.tallies import Summary
+from metricore._analysis.monitoring.roles import ColumnRoles
+from metricore._analysis.monitoring.significance import FALSE_ALARMS, Level
 from metricore._core.table import Table
 
 _CONFUSION = ("tp", "fp", "fn", "tn", "precision", "recall", "accuracy")
 _LIFT = ("rows", "positives", "rate", "lift", "gain", "ks")
 
 
-class Rows:
-    """A table in the making."""
+class TableBuilder:
+    """Collects a table row by row."""
 
     def __init__(self, *names: str) -> None:
         self._names = names
@@ -40,7 +40,7 @@ class Rows:
         self._rows += [(*start, *row) for row in zip(*columns, strict=True)]
 
     def set_flags(self, variable: str, flags: Mapping[tuple[str, Any], Level]) -> None:
-        """By metric and period, in rows that start as those of the main table and end in a flag."""
+        """Sets a variable's flags in the main table. ``flags`` is keyed by metric and period."""
         for at, (period, name, metric, *rest) in enumerate(self._rows):
             if name == variable and (flag := flags.get((metric, period))):
                 self._rows[at] = (period, name, metric, *rest[:-1], flag)
@@ -55,20 +55,22 @@ class Rows:
 class Figures:
     def __init__(
         self,
-        counts: Counts,
-        columns: Columns,
-        options: Options,
-        target: Target | None,
+        counts: PeriodCounts,
+        columns: ColumnRoles,
+        options: MonitorOptions,
+        target: MonitorTarget | None,
         threshold: float | None,
     ) -> None:
         self._counts, self._columns, self._options = counts, columns, options
         self._target, self._threshold = target, threshold
         self._labels = {name: profile.bins.labels() for name, profile in columns.profiles.items()}
         by = columns.by
-        self.main = Rows(by, "variable", "metric", "value", "rows", "flag")
-        self.distributions = Rows(by, "variable", "bin", "rows", "share", "baseline_share", "psi")
-        self.confusion = Rows(by, "variable", "threshold", *_CONFUSION)
-        self.lift = Rows(by, "variable", "bin", *_LIFT)
+        self.main = TableBuilder(by, "variable", "metric", "value", "rows", "flag")
+        self.distributions = TableBuilder(
+            by, "variable", "bin", "rows", "share", "baseline_share", "psi"
+        )
+        self.confusion = TableBuilder(by, "variable", "threshold", *_CONFUSION)
+        self.lift = TableBuilder(by, "variable", "bin", *_LIFT)
         self.periods: list[Any] = []
         #: For each score, in the periods that have labels.
         self.performance: dict[str, dict[Any, Performance]] = {name: {} for name in columns.models}
@@ -117,8 +119,10 @@ class Figures:
         )
 
     def _add_drift(self, number: int, period: Any, name: str) -> None:
-        tally = self._counts.drift[name]
-        now = Profile(tally.bins, tuple(tally.counts[number].tolist()), tally.summary(number))
+        histogram = self._counts.drift[name]
+        now = Profile(
+            histogram.bins, tuple(histogram.counts[number].tolist()), histogram.summary(number)
+        )
         shares, expected = now.shares, self._columns.profiles[name].shares
         parts = psi_parts(expected, shares, self._options.floor)
         flag = self.psi_flags[name][len(self.periods) - 1]
@@ -145,13 +149,15 @@ def _plain_figures(profile: Profile) -> list[tuple[str, float, int]]:
     missing = profile.counts[-1]
     figures = [("missing_rate", missing / profile.rows, profile.rows)]
     if profile.summary:
-        named = zip(Summary._fields, profile.summary, strict=True)
+        named = zip(NumberSummary._fields, profile.summary, strict=True)
         figures += [(metric, value, profile.summarised_rows) for metric, value in named]
     return figures
 
 
-def reference_table(profiles: dict[str, Profile], records: Mapping[str, Record]) -> Table:
-    rows = Rows("variable", "metric", "value", "rows")
+def reference_table(
+    profiles: dict[str, Profile], records: Mapping[str, PerformanceRecord]
+) -> Table:
+    rows = TableBuilder("variable", "metric", "value", "rows")
     for name, profile in profiles.items():
         for figure in _plain_figures(profile):
             rows.add(name, *figure)
@@ -162,7 +168,7 @@ def reference_table(profiles: dict[str, Profile], records: Mapping[str, Record])
 
 
 def bins_table(profiles: dict[str, Profile]) -> Table:
-    rows = Rows("variable", "kind", "bins")
+    rows = TableBuilder("variable", "kind", "bins")
     for name, profile in profiles.items():
         rows.add(name, profile.bins.kind, profile.bins.describe())
     return rows.table()

@@ -6,18 +6,18 @@ import math
 from collections.abc import Iterator, Sequence
 
 from metricore._analysis.monitoring.bins import MOST_GROUPS, CategoryBins, NumericBins
-from metricore._analysis.monitoring.chance import LEVELS
-from metricore._analysis.monitoring.counting import Counts
+from metricore._analysis.monitoring.counting import PeriodCounts
 from metricore._analysis.monitoring.figures import Figures
-from metricore._analysis.monitoring.options import Options
-from metricore._analysis.monitoring.plan import Columns
+from metricore._analysis.monitoring.options import MonitorOptions
 from metricore._analysis.monitoring.psi import psi_parts
 from metricore._analysis.monitoring.result import Finding
-from metricore._analysis.monitoring.series import Point, series_of, some, when
+from metricore._analysis.monitoring.roles import ColumnRoles
+from metricore._analysis.monitoring.series import SeriesPoint, series_of, some, when
+from metricore._analysis.monitoring.significance import LEVELS
 
-_GRAVITY = ("alert", "warning", "ok", "info")
+_SEVERITY = ("alert", "warning", "ok", "info")
 
-# With this share of a variable's rows in too few bins for rare categories, a low PSI says little.
+# If rare categories hold this share of a variable and have too few bins, a low PSI says little.
 _BLIND_SHARE = 0.5
 
 # With fewer rows than this on either side, even a marked shift may pass for chance.
@@ -28,28 +28,28 @@ class Findings:
     def __init__(
         self,
         figures: Figures,
-        counts: Counts,
-        columns: Columns,
-        options: Options,
-        verdicts: Sequence[Finding],
+        counts: PeriodCounts,
+        columns: ColumnRoles,
+        options: MonitorOptions,
+        of_checks: Sequence[Finding],
     ) -> None:
         self._periods, self._early = figures.periods, figures.early_periods()
         self._counts, self._columns, self._options = counts, columns, options
-        self._series, self._verdicts = series_of(figures), verdicts
+        self._series, self._of_checks = series_of(figures), of_checks
 
-    def gravest_first(self) -> list[Finding]:
+    def by_severity(self) -> list[Finding]:
         kinds = (self._drift, self._performance, self._rates, self._gaps)
-        found = [*self._verdicts, *(finding for kind in kinds for finding in kind())]
-        return sorted(found, key=lambda finding: _GRAVITY.index(finding.level))
+        found = [*self._of_checks, *(finding for kind in kinds for finding in kind())]
+        return sorted(found, key=lambda finding: _SEVERITY.index(finding.level))
 
     def _drift(self) -> Iterator[Finding]:
-        peaks = {name: _gravest(self._series[name, "psi"]) for name in self._columns.profiles}
+        peaks = {name: _most_severe(self._series[name, "psi"]) for name in self._columns.profiles}
         for name in sorted(peaks, key=lambda n: (n not in self._columns.models, -peaks[n].value)):
             if (peak := peaks[name]).flag:
                 yield Finding(peak.flag, self._shift(name, peak), name)
         limit, steady, noisy = self._options.psi_limits[0], [], []
         for name in (name for name, peak in peaks.items() if not peak.flag):
-            if finding := self._blindness(name):
+            if finding := self._blind_spot(name):
                 yield finding
             elif peaks[name].value < limit:
                 steady.append(name)
@@ -62,8 +62,8 @@ class Findings:
                 yield Finding("info", text)
             return
         if steady:
-            # Steady inputs are no good news beside a model that fails.
-            is_failing = any(found.level in ("alert", "warning") for found in self._verdicts)
+            # Stable inputs are not reported as "ok" while the model itself is flagged.
+            is_failing = any(found.level in ("alert", "warning") for found in self._of_checks)
             text = f"The PSI stayed below {limit:g} throughout for {some(steady)}."
             yield Finding("info" if is_failing else "ok", text)
         if noisy:
@@ -73,7 +73,7 @@ class Findings:
             )
             yield Finding("info", text)
 
-    def _blindness(self, name: str) -> Finding | None:
+    def _blind_spot(self, name: str) -> Finding | None:
         bins, pooled = self._columns.profiles[name].bins, self._columns.profiles[name].pooled_share
         if not isinstance(bins, CategoryBins) or pooled < _BLIND_SHARE:
             return None
@@ -89,7 +89,7 @@ class Findings:
             return Finding("info", f"{text}too many for its bins. Group them.", name)
         return None
 
-    def _shift(self, name: str, peak: Point) -> str:
+    def _shift(self, name: str, peak: SeriesPoint) -> str:
         is_alert = peak.flag == "alert"
         flagged = [point.period for point in self._series[name, "psi"] if point.flag == peak.flag]
         limit = self._options.psi_limits[is_alert]
@@ -98,15 +98,15 @@ class Findings:
             f"its PSI is {limit:g} or more {when(flagged, self._periods)}, "
             f"and reaches {peak.value:.2f} in {peak.period}."
         )
-        baseline, tally = self._columns.profiles[name], self._counts.drift[name]
-        shares = tally.counts[self._counts.periods.values.index(peak.period)] / peak.rows
+        baseline, histogram = self._columns.profiles[name], self._counts.drift[name]
+        shares = histogram.counts[self._counts.periods.values.index(peak.period)] / peak.rows
         top = int(psi_parts(baseline.shares, shares, self._options.floor).argmax())
         label = baseline.bins.labels()[top]
         if label == "(missing)":
             content = "Missing values"
         elif label == "(unseen)":
             content = "Values that the baseline lacks"
-            content += f", such as {tally.unseen[0]!r}," if tally.unseen else ""
+            content += f", such as {histogram.unseen[0]!r}," if histogram.unseen else ""
         elif isinstance(baseline.bins, NumericBins):
             content = f"Values {baseline.bins.in_words(top)}"
         elif top >= len(baseline.bins.categories):
@@ -123,15 +123,15 @@ class Findings:
 
     def _performance(self) -> Iterator[Finding]:
         for name in self._columns.models:
-            if areas := self._settled(name, "roc_auc"):
-                yield Finding("info", f"The AUC of {name!r} {_course(areas, '.3f', -1)}.", name)
-            if errors := self._settled(name, "mse"):
-                yield Finding("info", f"The MSE of {name!r} {_course(errors, '.4g', 1)}.", name)
+            if areas := self._mature(name, "roc_auc"):
+                yield Finding("info", f"The AUC of {name!r} {_trend(areas, '.3f', -1)}.", name)
+            if errors := self._mature(name, "mse"):
+                yield Finding("info", f"The MSE of {name!r} {_trend(errors, '.4g', 1)}.", name)
 
     def _rates(self) -> Iterator[Finding]:
         if (label := self._columns.y_true) is not None:
-            if rates := self._settled(label, "response_rate"):
-                yield Finding("info", f"The response rate {_course(rates, '.1%', 1)}.", label)
+            if rates := self._mature(label, "response_rate"):
+                yield Finding("info", f"The response rate {_trend(rates, '.1%', 1)}.", label)
             if waiting := [p.period for p in self._series[label, "labelled"] if p.value == 0]:
                 text = f"Labels have yet to arrive for {some(waiting, str)}."
                 yield Finding("info", text, label)
@@ -143,32 +143,32 @@ class Findings:
                 yield Finding("info", text, label)
         for flag in self._columns.flags:
             if rates := self._defined(flag, "rate"):
-                yield Finding("info", f"The rate of {flag!r} {_course(rates, '.1%')}.", flag)
+                yield Finding("info", f"The rate of {flag!r} {_trend(rates, '.1%')}.", flag)
 
     def _gaps(self) -> Iterator[Finding]:
-        """A file that went missing would otherwise only make the charts a step shorter."""
+        """A period without rows often means a missing file, and is easy to miss in a chart."""
         if gaps := self._counts.periods.gaps():
             yield Finding("warning", f"There are no rows for {some(gaps, str)}.")
 
-    def _defined(self, name: str, metric: str) -> list[Point]:
+    def _defined(self, name: str, metric: str) -> list[SeriesPoint]:
         return [point for point in self._series[name, metric] if not math.isnan(point.value)]
 
-    def _settled(self, name: str, metric: str) -> list[Point]:
+    def _mature(self, name: str, metric: str) -> list[SeriesPoint]:
         return [point for point in self._defined(name, metric) if point.period not in self._early]
 
 
-def _gravest(points: list[Point]) -> Point:
+def _most_severe(points: list[SeriesPoint]) -> SeriesPoint:
     return max(points, key=lambda point: (LEVELS.index(point.flag), point.value))
 
 
-def _highest(points: list[Point], sign: int = 1) -> Point:
+def _highest(points: list[SeriesPoint], sign: int = 1) -> SeriesPoint:
     return max(points, key=lambda point: sign * point.value)
 
 
-def _course(points: list[Point], form: str, bad_way: int = 0) -> str:
-    """From the first period to the last, with the worst one if that is neither."""
+def _trend(points: list[SeriesPoint], form: str, bad_way: int = 0) -> str:
+    """Describes the first and the last period, and the worst one if it lies between them."""
 
-    def at(point: Point) -> str:
+    def at(point: SeriesPoint) -> str:
         return f"{point.value:{form}} in {point.period}"
 
     if len(points) == 1:

@@ -16,7 +16,7 @@ from metricore._core.inputs.arrays import Array
 
 # Fewer rows than this may all differ, or rise, by chance.
 _FEWEST_UNIQUE = 50
-# Up to this many values are a list of kinds, such as the yes and no of a column "phone".
+# Up to this many distinct values are categories, such as the yes and no of a column "phone".
 _FEW_VALUES = 10
 _SAMPLE = 10_000
 
@@ -67,7 +67,7 @@ _VERSION_NAME = re.compile(r"version|\b(ver|build|release|browser|firmware|os|sd
 
 
 def dates_or_ids(name: str, values: Values) -> str | None:
-    """Which of the two a column holds, if either."""
+    """Returns "dates" or "ids" if the column holds those, and otherwise None."""
     if values.are_times:
         return "dates"
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z\d])", " ", name).strip().lower()
@@ -85,7 +85,7 @@ def dates_or_ids(name: str, values: Values) -> str | None:
             return None
         found = [int(number) for number in np.unique(sample).tolist()]
         distinct = len(found)
-        is_contact &= found[-1] >= 1000  # An "address" of 0 to 35 is the years at one.
+        is_contact &= found[-1] >= 1000  # A small "address" is the years lived there.
         are_ids = _are_cards(found) or (
             not is_amount and (_are_row_numbers(numbers) or _are_long_ids(sample, distinct))
         )
@@ -109,7 +109,7 @@ def dates_or_ids(name: str, values: Values) -> str | None:
 
 
 def _as_text(value: Any) -> str:
-    """As a baseline would spell it, whatever its type, but without digits that only look long."""
+    """The value as a category. A fraction is shortened, or its digits would look like an id."""
     if isinstance(value, bytes) and len(value) >= 16 and min(value) < ord(" "):
         return value.hex()  # A UUID or a hash.
     return f"{value:g}" if isinstance(value, float) and value % 1 else as_category(value)
@@ -151,7 +151,7 @@ def _are_long_ids(sample: Array, distinct: int) -> bool:
 
 
 def _are_cards(distinct: list[int]) -> bool:
-    """One number in ten passes by chance, so it takes several, or little else in the column."""
+    """One number in ten has a valid check digit by chance, so one match alone is weak evidence."""
     long = [number for number in distinct if number >= 10**12]
     tried = long[:: max(1, len(long) // 50)]
     valid = sum(map(_has_check_digit, tried))

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._analysis.monitoring.columns import BadRow, Distinct, NumberValues, Values, as_number
+from metricore._analysis.monitoring.columns import Distinct, NumberValues, Values, as_number
+from metricore._core.errors import InputError
 from metricore._core.inputs import Coded, Numbers
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import plain_value
@@ -23,14 +24,14 @@ from metricore._statistics.spill import Extent, Spill
 _UNLABELLED = np.iinfo(np.uint16).max
 
 
-class Scored(NamedTuple):
+class LabelledScores(NamedTuple):
     """The rows that have both a label and a score."""
 
     labels: Array
     scores: Array
 
 
-class _Part(NamedTuple):
+class _StoredBatch(NamedTuple):
     """One batch, with the rows of each period together."""
 
     rows_of: dict[int, slice]
@@ -38,13 +39,13 @@ class _Part(NamedTuple):
     columns: list[Array | Extent]
 
 
-class LabelledRows:
+class LabelledRowStore:
     def __init__(self, spill: Spill) -> None:
         #: The labels that are text. Rows hold their places in this list.
         self.words: list[Any] = []
         self.held_bytes = 0
         self._spill = spill
-        self._parts: list[_Part] = []
+        self._parts: list[_StoredBatch] = []
         self._spilled_parts = 0
 
     def add(self, rows: PeriodRows, target: Values, scores: Sequence[NumberValues]) -> None:
@@ -60,7 +61,7 @@ class LabelledRows:
 
         columns: list[Numbers] = [labels.data]
         for values in (labels, *scores):
-            _refuse_infinity(values, is_used)
+            _require_finite(values, is_used)
         for values in scores:
             has_score = values.filled()
             columns += [values.data, np.empty(0, bool) if has_score is None else has_score]
@@ -68,7 +69,9 @@ class LabelledRows:
             sliced.arrange(column) if len(column) else np.empty(0, bool) for column in columns
         ]
         runs = map(slice, sliced.borders().tolist(), sliced.borders()[1:].tolist())
-        self._parts.append(_Part(dict(zip(map(int, sliced.ids()), runs, strict=True)), [*arranged]))
+        self._parts.append(
+            _StoredBatch(dict(zip(map(int, sliced.ids()), runs, strict=True)), [*arranged])
+        )
         self._spill.charge(self, sum(column.nbytes for column in arranged)).commit()
         self._spill.make_room()
 
@@ -82,7 +85,7 @@ class LabelledRows:
     def labels(self, period: int) -> Array:
         return _joined([_read(part, 0, period) for part in self._parts if period in part.rows_of])
 
-    def scored(self, period: int, model: int) -> Scored:
+    def scored(self, period: int, model: int) -> LabelledScores:
         labels, scores = [], []
         for part in self._parts:
             if period in part.rows_of:
@@ -90,7 +93,7 @@ class LabelledRows:
                 kept = has_score if len(has_score) else slice(None)
                 labels.append(_read(part, 0, period)[kept])
                 scores.append(_read(part, 2 * model + 1, period)[kept])
-        return Scored(_joined(labels), _joined(scores))
+        return LabelledScores(_joined(labels), _joined(scores))
 
     def _read_labels(self, target: Values) -> NumberValues:
         data = target.data
@@ -99,33 +102,34 @@ class LabelledRows:
         distinct = target.distinct()
         words = list(map(plain_value, distinct.values))
         if len({*self.words, *words}) > 2:
-            _refuse_third_class(distinct, self.words)
+            _require_two_classes(distinct, self.words)
         self.words += [word for word in dict.fromkeys(words) if word not in self.words]
         places = np.array([self.words.index(word) for word in words] or [0], np.int8)
         return NumberValues(target.name, places[distinct.codes], distinct.present)
 
 
-def _refuse_third_class(labels: Distinct, earlier: list[Any]) -> None:
+def _require_two_classes(labels: Distinct, earlier: list[Any]) -> None:
     advice = "Pass two classes or numbers, and leave the label missing where it is not known yet."
     is_word = [as_number(label) is None for label in (*labels.values, *earlier)]
     if 2 * sum(is_word) < len(is_word):  # One stray word makes text of a file's whole column.
-        labels.refuse(is_word[: len(labels.values)], "is not a number", advice)
+        labels.raise_if_any(is_word[: len(labels.values)], "is not a number", advice)
     codes = labels.codes if labels.present is None else labels.codes[labels.present]
     as_met = codes[np.sort(np.unique(codes, return_index=True)[1])].tolist()
     two = list(dict.fromkeys([*earlier, *(labels.values[code] for code in as_met)]))[:2]
     fault = f"is a third class after {reprlib.repr(two)}"
-    labels.refuse([label not in two for label in labels.values], fault, advice)
+    labels.raise_if_any([label not in two for label in labels.values], fault, advice)
 
 
-def _refuse_infinity(values: NumberValues, is_used: Array) -> None:
+def _require_finite(values: NumberValues, is_used: Array) -> None:
     if values.data.dtype.kind == "f" and (is_bad := np.isinf(values.data)).any():
         is_bad &= is_used if values.present is None else is_used & values.present
         if is_bad.any():
-            advice = "Performance needs finite numbers: mend it, or leave the row without a label."
-            raise BadRow(f"{values.name} has an infinite value", int(is_bad.argmax()), advice)
+            advice = "Performance needs finite numbers: fix it, or leave the row without a label."
+            row = int(is_bad.argmax())
+            raise InputError(values.name, "has an infinite value at", advice, rows=[row])
 
 
-def _read(part: _Part, column: int, period: int) -> Array:
+def _read(part: _StoredBatch, column: int, period: int) -> Array:
     rows = part.columns[column][part.rows_of[period]]
     return rows.read() if isinstance(rows, Extent) else rows
 

@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from metricore._analysis.monitoring.counting import Counts
+from metricore._analysis.monitoring.check_selection import run_checks
+from metricore._analysis.monitoring.counting import PeriodCounts
 from metricore._analysis.monitoring.data import Data
 from metricore._analysis.monitoring.figures import Figures, bins_table, reference_table
 from metricore._analysis.monitoring.findings import Findings
-from metricore._analysis.monitoring.judging import judge
 from metricore._analysis.monitoring.options import (
-    Options,
-    Task,
+    MonitorOptions,
+    MonitorTask,
     check_limits,
     check_task,
     check_threshold,
 )
-from metricore._analysis.monitoring.performance import Target
+from metricore._analysis.monitoring.performance import MonitorTarget
 from metricore._analysis.monitoring.periods import UNITS
-from metricore._analysis.monitoring.plan import Columns
 from metricore._analysis.monitoring.psi import check_floor
 from metricore._analysis.monitoring.result import MonitorTable
+from metricore._analysis.monitoring.roles import ColumnRoles
 from metricore._analysis.monitoring.wording import Wording
 from metricore._core.errors import check_choice, check_flag, check_integer
 from metricore._evaluation.memory import limit_in_bytes
@@ -45,7 +45,7 @@ def monitor(
     pos_label: Any = None,
     higher_is_safer: bool = False,
     probabilities: bool | None = None,
-    task: Task | None = None,
+    task: MonitorTask | None = None,
     lift_bins: int = 10,
     psi_limits: tuple[float, float] = (0.1, 0.25),
     floor: float = 1e-4,
@@ -130,7 +130,7 @@ def monitor(
                 "Leave them out."
             )
         task = "classification"
-    options = Options(
+    options = MonitorOptions(
         period=period,
         task=task,
         threshold=check_threshold(threshold),
@@ -144,9 +144,9 @@ def monitor(
     memory_limit = limit_in_bytes(memory_limit)
     with Spill(memory_limit) as spill:
         table = Data(data)
-        columns = Columns(table, baseline, by, y_pred, y_true, variables, flags, special)
+        columns = ColumnRoles(table, baseline, by, y_pred, y_true, variables, flags, special)
         counts = table.fold(
-            columns.kinds(period), lambda: Counts(columns, period, spill), Counts.add
+            columns.kinds(period), lambda: PeriodCounts(columns, period, spill), PeriodCounts.add
         )
         if not counts.periods:
             raise ValueError(f"data has no row with a value of {by!r}. Pass at least one.")
@@ -154,15 +154,15 @@ def monitor(
 
 
 def _result(
-    counts: Counts,
-    columns: Columns,
-    options: Options,
+    counts: PeriodCounts,
+    columns: ColumnRoles,
+    options: MonitorOptions,
     notes: list[str],
     memory_limit: int,
 ) -> MonitorTable:
     target = threshold = None
     if columns.y_true is not None:
-        target = Target(
+        target = MonitorTarget(
             columns.y_true,
             counts.labelled,
             len(counts.periods),
@@ -181,10 +181,10 @@ def _result(
     figures = Figures(counts, columns, options, target, threshold)
     is_measured = any(figures.performance.values())
     references = columns.references(target, memory_limit) if target and is_measured else {}
-    verdicts = []
-    for verdict in judge(figures, columns.profiles, references, options):
-        figures.main.set_flags(verdict.name, verdict.flags)
-        verdicts += verdict.findings
+    of_checks = []
+    for check in run_checks(figures, columns.profiles, references, options):
+        figures.main.set_flags(check.name, check.flags)
+        of_checks += check.findings
     wording = Wording(figures, counts, columns, options, target)
     return MonitorTable(
         figures=figures.main.columns(),
@@ -199,7 +199,7 @@ def _result(
         threshold=threshold,
         higher_is_safer=options.higher_is_safer,
         psi_limits=options.psi_limits,
-        findings=Findings(figures, counts, columns, options, verdicts).gravest_first(),
+        findings=Findings(figures, counts, columns, options, of_checks).by_severity(),
         distributions=figures.distributions.table(),
         reference=reference_table(columns.profiles, references),
         confusion=figures.confusion.table(),
@@ -209,8 +209,8 @@ def _result(
     )
 
 
-def _is_within_unit(name: str, counts: Counts, columns: Columns) -> bool:
-    """In the baseline, and in every period that has scores."""
-    found = map(counts.drift[name].summary, range(len(counts.periods)))
-    is_outside = any(summary and (summary.min < 0 or summary.max > 1) for summary in found)
+def _is_within_unit(name: str, counts: PeriodCounts, columns: ColumnRoles) -> bool:
+    """Whether a score lies from 0 to 1 in the baseline and in every period."""
+    summaries = map(counts.drift[name].summary, range(len(counts.periods)))
+    is_outside = any(summary and (summary.min < 0 or summary.max > 1) for summary in summaries)
     return columns.profiles[name].is_within_unit and not is_outside

@@ -10,13 +10,13 @@ from typing import Any, Literal
 from metricore._core.errors import check_choice, check_real, refuse_parameter
 from metricore._core.inputs.roles import as_python
 
-Task = Literal["classification", "regression"]
+MonitorTask = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)
-class Options:
+class MonitorOptions:
     period: str | None
-    task: Task | None
+    task: MonitorTask | None
     threshold: float | None
     pos_label: Any
     higher_is_safer: bool

@@ -10,10 +10,16 @@ import numpy as np
 
 from metricore._analysis.monitoring.bins import as_category
 from metricore._analysis.monitoring.columns import as_number
-from metricore._analysis.monitoring.labelled import LabelledRows, Scored
-from metricore._analysis.monitoring.options import Task
-from metricore._analysis.monitoring.records import Amounts, Errors, Kept, Record, Separation
-from metricore._analysis.monitoring.tallies import summary_of
+from metricore._analysis.monitoring.histogram import summary_of
+from metricore._analysis.monitoring.labelled import LabelledRowStore, LabelledScores
+from metricore._analysis.monitoring.options import MonitorTask
+from metricore._analysis.monitoring.records import (
+    BaselineRecord,
+    ClassificationRecord,
+    LabelSpread,
+    PerformanceRecord,
+    RegressionRecord,
+)
 from metricore._core.errors import collecting_warnings
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels
@@ -22,34 +28,34 @@ from metricore._metrics.thresholds import Confusion, Sweep
 
 # Whole numbers with up to this many values may be classes just as well as amounts.
 _FEW_VALUES = 10
-_TRIAL_ROWS = 1_000
+_SAMPLE_ROWS = 1_000
 
-#: As the positive label of a baseline, whose figures can be turned round later.
+#: A baseline's pos_label: either class will do, since `comparable` can swap them later.
 EITHER_CLASS = object()
 
 
 class Performance(NamedTuple):
     """Of one model in one period."""
 
-    record: Record
+    record: PerformanceRecord
     values: dict[str, float]
     confusion: Confusion | None = None
     lift: Table | None = None
     #: For scores from 0 to 1: the rows, the positives and the predicted positives, of the safer
     #: rows and of the riskier ones.
     bands: Array | None = None
-    amounts: Amounts | None = None
+    amounts: LabelSpread | None = None
 
 
-class Target:
+class MonitorTarget:
     """What the labels are: classes, one of which is the response, or amounts."""
 
     def __init__(
         self,
         name: str,
-        rows: LabelledRows,
+        rows: LabelledRowStore,
         periods: int,
-        task: Task | None,
+        task: MonitorTask | None,
         pos_label: Any,
         higher_is_safer: bool = False,
     ) -> None:
@@ -61,7 +67,7 @@ class Target:
         self.positive = self._choose_positive(pos_label, list(classes)) if self.is_classes else None
         self._held_positive = classes.get(self.positive)
         others = [label for label in classes if label != self.positive]
-        #: As text that any spelling of them shares, with the response last. Empty for amounts.
+        #: As normalised text, with the response last. Empty for a regression.
         self.classes = (*map(_spelling, [*others, self.positive]),) if self.is_classes else ()
 
     @property
@@ -74,46 +80,48 @@ class Target:
             return "response_rate", np.count_nonzero(self._is_positive(labels)) / len(labels)
         return "mean", summary_of(labels).mean
 
-    def record(self, rows: Scored) -> Record:
-        """As if a higher score pointed to the response."""
+    def record(self, rows: LabelledScores) -> PerformanceRecord:
+        """The record for a baseline, which always takes higher scores to mean a response."""
         if not self.is_classes:
-            return Errors.of(*rows)
+            return RegressionRecord.of(*rows)
         with collecting_warnings():
             sweep = Sweep(self._is_positive(rows.labels), rows.scores, pos_label=True)
-            return Separation.of(sweep, rows.scores)
+            return ClassificationRecord.of(sweep, rows.scores)
 
-    def comparable(self, kept: Kept) -> Record | None:
-        """A baseline's record as `measure` would give it, unless it is of other outcomes."""
-        record = kept.record
-        if isinstance(record, Errors):
+    def comparable(self, stored: BaselineRecord) -> PerformanceRecord | None:
+        """A baseline's record for this positive class and direction. None if its labels differ."""
+        record = stored.record
+        if isinstance(record, RegressionRecord):
             return None if self.is_classes else record
-        if not self.is_classes or not {*self.classes} <= {*kept.classes}:
+        if not self.is_classes or not {*self.classes} <= {*stored.classes}:
             return None
-        if is_other := self.classes[-1] != kept.classes[-1]:
+        if is_other := self.classes[-1] != stored.classes[-1]:
             record = record._replace(positives=record.rows - record.positives)
         is_reversed = is_other != self._higher_is_safer
         return record._replace(roc_auc=1 - record.roc_auc) if is_reversed else record
 
     def measure(
-        self, rows: Scored, threshold: float | None, lift_bins: int, middle: float | None
+        self, rows: LabelledScores, threshold: float | None, lift_bins: int, middle: float | None
     ) -> Performance:
-        """``middle`` parts the safer scores from the riskier, where they all lie from 0 to 1."""
+        """``middle`` splits the scores into two bands. It is None unless all lie from 0 to 1."""
         if not self.is_classes:
-            errors = Errors.of(*rows)
-            return Performance(errors, errors.figures(), amounts=Amounts.of(*rows, errors))
+            errors = RegressionRecord.of(*rows)
+            return Performance(errors, errors.figures(), amounts=LabelSpread.of(*rows, errors))
         scores, is_positive = rows.scores, self._is_positive(rows.labels)
         if self._higher_is_safer:
             scores, threshold = _reversed(scores, threshold)
         with collecting_warnings():  # A period with one class gets a note instead.
             sweep = Sweep(is_positive, scores, pos_label=True)
-            record = Separation.of(sweep, rows.scores)
+            record = ClassificationRecord.of(sweep, rows.scores)
             values = {"roc_auc": record.roc_auc, "gini": sweep.gini(), "ks": sweep.ks()}
             confusion = None if threshold is None else sweep.at(threshold)
             lift = sweep.lift_table(lift_bins)
         bands = None if middle is None else self._bands(is_positive, rows.scores, record, middle)
         return Performance(record, values, confusion, lift, bands)
 
-    def _bands(self, is_positive: Array, scores: Array, whole: Separation, middle: float) -> Array:
+    def _bands(
+        self, is_positive: Array, scores: Array, whole: ClassificationRecord, middle: float
+    ) -> Array:
         is_high = scores > middle
         high = np.count_nonzero(is_high), np.count_nonzero(is_high & is_positive)
         upper = np.array([*high, (scores * is_high).sum(dtype=np.float64)])
@@ -127,7 +135,9 @@ class Target:
             return np.zeros(len(labels), bool)
         return np.asarray(labels == self._held_positive)
 
-    def _choose_task(self, task: Task | None, classes: list[Any], has_words: bool) -> Task:
+    def _choose_task(
+        self, task: MonitorTask | None, classes: list[Any], has_words: bool
+    ) -> MonitorTask:
         if task == "regression":
             if has_words:
                 raise ValueError(
@@ -151,15 +161,17 @@ class Target:
         if wanted is None:
             meanings = {_meaning(label) for label in classes}
             if len(meanings) < len(classes) or not (meanings <= {0, 1} or meanings <= {-1, 1}):
-                self._refuse(classes, "pos_label does not say which is the response")
+                self._raise_pos_label_error(classes, "pos_label does not say which is the response")
             wanted = 1
         matches = [label for label in classes if label == wanted]
         matches = matches or [label for label in classes if _meaning(label) == _meaning(wanted)]
         if not matches and len(classes) == 2:
-            self._refuse(classes, f"pos_label is {wanted!r}, which is not among them")
+            self._raise_pos_label_error(
+                classes, f"pos_label is {wanted!r}, which is not among them"
+            )
         return matches[0] if matches else wanted
 
-    def _refuse(self, classes: list[Any], fault: str) -> None:
+    def _raise_pos_label_error(self, classes: list[Any], fault: str) -> None:
         raise ValueError(
             f"y_true is {self._name!r}, which has {_shown(classes)}, and {fault}. "
             "Set it to one of them."
@@ -170,7 +182,7 @@ def _few_values(periods: Iterable[Array]) -> list[Any]:
     """The distinct labels, or enough of them to tell that there are many."""
     found: set[Any] = set()
     for labels in filter(len, periods):
-        for part in (labels[:_TRIAL_ROWS], labels):
+        for part in (labels[:_SAMPLE_ROWS], labels):
             found.update(Labels(part, "y_true").classes.tolist())
             if len(found) > _FEW_VALUES:
                 return sorted(found)

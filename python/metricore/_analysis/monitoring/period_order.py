@@ -26,7 +26,7 @@ _FORMS = (
 
 
 def order_keys(periods: list[Any], name: str) -> list[Any]:
-    """What to sort by. ``name`` starts the sentence of an error."""
+    """A sort key for each period. ``name`` is the subject of error messages."""
     texts = [*map(str, periods)]
     # A file's 12.2024 is read as a number.
     if not all(isinstance(p, str) or _MONTH_AND_YEAR.fullmatch(str(p)) for p in periods):

@@ -20,8 +20,8 @@ from metricore._metricore.monitoring import PeriodRows
 MOST_PERIODS = 5_000
 UNITS = ("day", "week", "month")
 
-# A column of ids or of instants shows what it is within this many rows.
-_TRIAL_ROWS = 100_000
+# A column of ids or timestamps has too many periods within this many rows, so it fails early.
+_SAMPLE_ROWS = 100_000
 _TICKS_PER_DAY = {unit: 86_400 * 1000**power for power, unit in enumerate(("s", "ms", "us", "ns"))}
 
 
@@ -46,8 +46,8 @@ class Periods:
                 self._declared = (self._declared or order).joined(order)
             column = _as_instants(column)
         values = read_values(column, self.name)
-        if len(values.data) > 10 * _TRIAL_ROWS:
-            self._number(self._distinct(values.head(_TRIAL_ROWS)))
+        if len(values.data) > 10 * _SAMPLE_ROWS:
+            self._number(self._distinct(values.head(_SAMPLE_ROWS)))
         distinct = self._distinct(values)
         numbers = self._number(distinct)
         rows = PeriodRows(distinct.codes, distinct.present, numbers, len(self))
@@ -71,7 +71,7 @@ class Periods:
             return sorted(range(len(self)), key=lambda number: str(keys[number]))
 
     def gaps(self) -> list[str]:
-        """The weeks or months without rows, between the first and the last. Days off are usual."""
+        """The weeks or months without rows. Days are not checked: weekends are often empty."""
         if self._unit not in ("week", "month"):
             return []
         form, day = ("%G-W%V-%u", "-1") if self._unit == "week" else ("%Y-%m-%d", "-01")
@@ -89,7 +89,7 @@ class Periods:
         distinct = values.distinct()
         days = [_as_day(value, self._unit) for value in distinct.values]
         advice = "Pass dates or ISO text such as 2025-03-04, or leave out period."
-        distinct.refuse([day is None for day in days], "is not a date", advice)
+        distinct.raise_if_any([day is None for day in days], "is not a date", advice)
         return distinct._replace(values=[_period_of(day, self._unit) for day in days if day])
 
     def _require_whole_periods(self, resolution: str) -> None:
@@ -110,7 +110,7 @@ class Periods:
 
 
 def _as_instants(column: Any) -> Any:
-    """On the local clock, the hour that comes twice in autumn would be one period."""
+    """Keeps the time zone. In local time, the hour that repeats in autumn would be one period."""
     if is_a(column, "polars", "Series") and getattr(column.dtype, "time_zone", None):
         codes = column.rank("dense").fill_null(0).to_numpy()
         return Coded(codes, [None, *column.drop_nulls().unique().sort()])
@@ -132,7 +132,7 @@ def _as_whole(value: Any) -> Any:
 
 
 def _in_days(times: Array) -> Array:
-    """A missing time gets some day. Dividing is several times quicker than NumPy's own cast."""
+    """Dividing is several times quicker than NumPy's cast. It turns NaT into an arbitrary day."""
     unit, step = np.datetime_data(times.dtype)
     if unit not in _TICKS_PER_DAY or step != 1 or not times.dtype.isnative:
         return times.astype("M8[D]", copy=False)

@@ -16,7 +16,7 @@ from metricore._analysis.monitoring.bins import (
     NumericBins,
 )
 from metricore._analysis.monitoring.columns import NumberValues, Values, as_number
-from metricore._analysis.monitoring.tallies import Summary, tally_of
+from metricore._analysis.monitoring.histogram import NumberSummary, histogram_of
 from metricore._core.errors import refuse_parameter
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.roles import as_python
@@ -27,7 +27,7 @@ class Profile(NamedTuple):
     bins: Bins
     counts: tuple[int, ...]
     #: None for a categorical variable.
-    summary: Summary | None
+    summary: NumberSummary | None
 
     @classmethod
     def fit(
@@ -44,11 +44,11 @@ class Profile(NamedTuple):
 
     @classmethod
     def within(cls, bins: Bins, values: Values) -> Profile:
-        tally = tally_of(bins, values)
-        return cls(bins, tuple(tally.counts[0].tolist()), tally.summary(0))
+        histogram = histogram_of(bins, values)
+        return cls(bins, tuple(histogram.counts[0].tolist()), histogram.summary(0))
 
     def numbers_of(self, scores: Values) -> NumberValues:
-        """A special code stands for no score, so it is as good as missing."""
+        """The scores as numbers. A special code means that there is no score, so it is missing."""
         assert isinstance(self.bins, NumericBins)
         return self.bins.split(scores.as_numbers("Pass a score."))[0]
 
@@ -94,7 +94,7 @@ class Profile(NamedTuple):
 
 
 def check_codes(codes: Any) -> list[Any]:
-    """One special code or several, less those for a missing value, which has a bin anyway."""
+    """One special code or several, as a list. None and NaN are dropped: they have a bin anyway."""
     is_one = isinstance(codes, str | bytes) or not isinstance(codes, Iterable)
     listed = [*map(as_python, [codes] if is_one else codes)]
     are_plain = all(
@@ -106,7 +106,7 @@ def check_codes(codes: Any) -> list[Any]:
 
 
 def numeric_codes(codes: Iterable[Any], name: str) -> tuple[float, ...]:
-    """Text will do, as a command line gives it. Whole numbers are ints."""
+    """The codes as sorted numbers, whole ones as ints. The command line passes them as text."""
     numbers = set()
     for code in codes:
         number = as_number(code)

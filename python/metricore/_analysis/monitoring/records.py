@@ -1,4 +1,4 @@
-"""What is kept of a model's labelled rows: enough to hold one set of them against another."""
+"""Summary statistics of a model's labelled rows: enough to test one sample against another."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricore._analysis.monitoring.tallies import summary_of
+from metricore._analysis.monitoring.histogram import summary_of
 from metricore._core.inputs.arrays import Array
 from metricore._metrics.regression import mean_absolute_error, mean_squared_error
 from metricore._metrics.thresholds import Sweep
@@ -15,19 +15,17 @@ from metricore._metrics.thresholds import Sweep
 _VARIANCE_BINS = 200
 
 
-class Separation(NamedTuple):
-    """Of a classifier."""
-
+class ClassificationRecord(NamedTuple):
     rows: int
     positives: int
     roc_auc: float
-    #: That of the AUC.
+    #: The variance of the AUC.
     variance: float
     mean_prediction: float
 
     @classmethod
-    def of(cls, sweep: Sweep, scores: Array) -> Separation:
-        """DeLong's variance, with the rows in narrow bins, which spares it a second ordering."""
+    def of(cls, sweep: Sweep, scores: Array) -> ClassificationRecord:
+        """DeLong's variance is taken from narrow bins of the sweep, which saves a second sort."""
         _, _, positives, negatives = sweep.at(math.inf)
         variance = math.nan
         if positives and negatives:
@@ -47,9 +45,7 @@ def _spread(own: Array, other: Array) -> float:
     return max(0.0, float((own * (placements - (own * placements).sum()) ** 2).sum()))
 
 
-class Errors(NamedTuple):
-    """Of a regression."""
-
+class RegressionRecord(NamedTuple):
     rows: int
     mse: float
     mae: float
@@ -57,7 +53,7 @@ class Errors(NamedTuple):
     mean_prediction: float
 
     @classmethod
-    def of(cls, labels: Array, scores: Array) -> Errors:
+    def of(cls, labels: Array, scores: Array) -> RegressionRecord:
         mse, mae = (float(f(labels, scores)) for f in (mean_squared_error, mean_absolute_error))
         return cls(len(labels), mse, mae, summary_of(labels).mean, summary_of(scores).mean)
 
@@ -65,32 +61,32 @@ class Errors(NamedTuple):
         return {"mse": self.mse}
 
 
-class Amounts(NamedTuple):
-    """What else a period's regression is judged by."""
+class LabelSpread(NamedTuple):
+    """How a period's labels vary, to test a regression against predicting their mean."""
 
     lowest_label: float
     label_variance: float
-    #: That of the rows' gains in squared error over guessing the labels' mean.
+    #: The variance of the rows' gains in squared error over guessing the labels' mean.
     gain_variance: float
 
     @classmethod
     @np.errstate(all="ignore")
-    def of(cls, labels: Array, scores: Array, errors: Errors) -> Amounts:
+    def of(cls, labels: Array, scores: Array, errors: RegressionRecord) -> LabelSpread:
         spreads = np.subtract(labels, errors.mean_target, dtype=float) ** 2
         gains = spreads - np.subtract(labels, scores, dtype=float) ** 2
         return cls(labels.min(), spreads.mean(), gains.var())
 
 
-Record = Separation | Errors
+PerformanceRecord = ClassificationRecord | RegressionRecord
 
 
-class Kept(NamedTuple):
+class BaselineRecord(NamedTuple):
     """A baseline's own performance, for one label and one score."""
 
-    record: Record
+    record: PerformanceRecord
     #: The two classes as text, or none for amounts. The second is the positive one of the record.
     classes: tuple[str, ...] = ()
 
 
 #: By the names of the label and the score.
-Performances = dict[tuple[str, str], Kept]
+BaselineRecords = dict[tuple[str, str], BaselineRecord]

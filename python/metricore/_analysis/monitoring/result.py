@@ -60,7 +60,7 @@ class MonitorTable(Table):
     higher_is_safer : bool
     psi_limits : (float, float)
     findings : list of Finding
-        The gravest first.
+        The most severe first.
     distributions : Table
         A row per period, score or variable, and bin. After the period: ``variable``; ``bin``, a
         label such as "(1.5, 2]", a category, "(other 2 of 8)", "(unseen)" or "(missing)"; ``rows``;
@@ -119,7 +119,7 @@ class MonitorTable(Table):
 
 
 def are_early(labelled_shares: Array) -> Array:
-    """The last periods, if their labels have only begun to arrive. The first are seldom typical."""
+    """Marks the last periods whose labels are still arriving. Early labels are often biased."""
     has_labels = labelled_shares > 0
     if not has_labels.any():
         return np.asarray(has_labels)

@@ -12,18 +12,18 @@ from metricore._analysis.monitoring.figures import Figures
 _NAMED = 5
 
 
-class Point(NamedTuple):
+class SeriesPoint(NamedTuple):
     period: Any
     value: float
     rows: int
     flag: Literal["", "warning", "alert"]
 
 
-def series_of(figures: Figures) -> defaultdict[tuple[str, str], list[Point]]:
+def series_of(figures: Figures) -> defaultdict[tuple[str, str], list[SeriesPoint]]:
     """For each variable and metric."""
     series = defaultdict(list)
     for period, name, metric, *rest in zip(*figures.main.columns().values(), strict=True):
-        series[name, metric].append(Point(period, *rest))
+        series[name, metric].append(SeriesPoint(period, *rest))
     return series
 
 

@@ -6,26 +6,26 @@ import math
 from collections.abc import Iterator
 
 from metricore._analysis.monitoring.bins import CategoryBins
-from metricore._analysis.monitoring.chance import FALSE_ALARMS
-from metricore._analysis.monitoring.class_verdict import LEAST_FALL
-from metricore._analysis.monitoring.counting import Counts
+from metricore._analysis.monitoring.checks import LIMITS
+from metricore._analysis.monitoring.classification_check import LEAST_FALL
+from metricore._analysis.monitoring.counting import PeriodCounts
 from metricore._analysis.monitoring.figures import Figures
-from metricore._analysis.monitoring.options import Options
-from metricore._analysis.monitoring.performance import Target
-from metricore._analysis.monitoring.plan import Columns
+from metricore._analysis.monitoring.options import MonitorOptions
+from metricore._analysis.monitoring.performance import MonitorTarget
 from metricore._analysis.monitoring.psi import describe_floor
+from metricore._analysis.monitoring.roles import ColumnRoles
 from metricore._analysis.monitoring.series import series_of, some
-from metricore._analysis.monitoring.verdicts import LIMITS
+from metricore._analysis.monitoring.significance import FALSE_ALARMS
 
 
 class Wording:
     def __init__(
         self,
         figures: Figures,
-        counts: Counts,
-        columns: Columns,
-        options: Options,
-        target: Target | None,
+        counts: PeriodCounts,
+        columns: ColumnRoles,
+        options: MonitorOptions,
+        target: MonitorTarget | None,
     ) -> None:
         self._counts, self._columns = counts, columns
         self._options, self._target = options, target
@@ -35,10 +35,10 @@ class Wording:
         columns, rows = self._columns, int(self._counts.periods.sizes.sum())
         if without := self._counts.periods.rows_without:
             yield f"Rows with no {columns.by!r}, left out: {without:,} of {rows + without:,}."
-        for name, tally in self._counts.drift.items():
-            bins, unseen = tally.bins, tally.counts[:, -2].sum()
+        for name, histogram in self._counts.drift.items():
+            bins, unseen = histogram.bins, histogram.counts[:, -2].sum()
             if isinstance(bins, CategoryBins) and bins.has_unseen and len(bins) > 2 and unseen:
-                examples = f", such as {some(tally.unseen)}" if tally.unseen else ""
+                examples = f", such as {some(histogram.unseen)}" if histogram.unseen else ""
                 beyond = " more than its long tail explains" * bool(bins.usual_unseen)
                 yield (
                     f"Rows where {name!r} has a category that the baseline lacks{examples}: "
@@ -85,7 +85,7 @@ class Wording:
             "where a G-test of the bins' counts also rules out chance."
         )
         yield (
-            "Each period is tested, and so are stretches of periods. Where nothing has changed and "
+            "Each period is tested, and so are windows of periods. Where nothing has changed and "
             f"rows are independent, the chance of any flag is about {FALSE_ALARMS:.0%} at most for "
             "all PSIs together, and the same for performance."
         )

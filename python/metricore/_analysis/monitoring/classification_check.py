@@ -8,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from metricore._analysis.monitoring.chance import (
+from metricore._analysis.monitoring.checks import LIMITS, Z_SCORE, PerformanceCheck
+from metricore._analysis.monitoring.performance import Performance
+from metricore._analysis.monitoring.records import ClassificationRecord
+from metricore._analysis.monitoring.significance import (
     chi_square_tail,
     deviance,
     scan,
     two_sample_deviance,
 )
-from metricore._analysis.monitoring.performance import Performance
-from metricore._analysis.monitoring.records import Separation
-from metricore._analysis.monitoring.verdicts import LIMITS, SURE, Verdict
 from metricore._core.inputs.arrays import Array
 
 #: A smaller fall in AUC is never flagged, however weak or strong the model.
 LEAST_FALL = 0.02
 
-#: For the odds in a part of the rows, or against the baseline's, which vary more for good reasons.
+#: For the odds in one band of scores, or against the baseline's odds. Both vary more by nature.
 WIDER_LIMITS = (1.5, 2.0)
 
-# An AUC below the first is as good as guessing. One below the second is, unless it is clear of 0.5.
+# An AUC below 0.52 counts as guessing. So does one below 0.6 that is not significantly above 0.5.
 _GUESSING, _WEAK = 0.52, 0.6
 
 # The variance of placements, over its bound AUC * (1 - AUC), is 1/3 or less for usual scores.
@@ -33,16 +33,20 @@ _GUESSING, _WEAK = 0.52, 0.6
 _PRIOR_DISPERSION, _PRIOR_ROWS = 0.5, 10
 
 
-class ClassVerdict(Verdict):
+class ClassificationCheck(PerformanceCheck):
     metric, title = "roc_auc", "AUC"
 
-    def check_separation(
-        self, measured: Mapping[Any, Performance], baseline: Separation | None, is_reversed: bool
+    def check_auc(
+        self,
+        measured: Mapping[Any, Performance],
+        baseline: ClassificationRecord | None,
+        is_reversed: bool,
     ) -> None:
         records = {
             period: found.record
             for period, found in measured.items()
-            if isinstance(found.record, Separation) and not math.isnan(found.record.roc_auc)
+            if isinstance(found.record, ClassificationRecord)
+            and not math.isnan(found.record.roc_auc)
         }
         if not records:
             self._add("info", f"No period has both outcomes, so {self.name!r} has no AUC to check.")
@@ -50,7 +54,7 @@ class ClassVerdict(Verdict):
         periods, sums = list(records), np.array([*map(_sums, records.values())])
         total, reference = sums.sum(axis=0), None if baseline is None else _sums(baseline)
         # A guess has uniform placements, whose variance is 1/12.
-        area, margin = float(_auc(total)), SURE * math.sqrt(1 / 12 / total[0])
+        area, margin = float(_auc(total)), Z_SCORE * math.sqrt(1 / 12 / total[0])
         if area + margin < 0.5:
             way = "lower" if is_reversed else "higher"
             self._add(
@@ -68,7 +72,7 @@ class ClassVerdict(Verdict):
         self._conclude(periods, sums, reference, is_better=area - margin > 0.5)
 
     def check_predicted_rates(self, measured: Mapping[Any, Performance]) -> None:
-        """Of all rows, and of the lower and the higher scores, whose errors may cancel."""
+        """Tests all rows, and the low and high scores apart, since their errors may cancel."""
         bands = np.array([found.bands for found in measured.values()])
         for sums, limits, among in (
             (bands.sum(axis=1), LIMITS, ""),
@@ -94,9 +98,9 @@ class ClassVerdict(Verdict):
         )
 
     def check_response_rate(
-        self, measured: Mapping[Any, Performance], baseline: Separation
+        self, measured: Mapping[Any, Performance], baseline: ClassificationRecord
     ) -> None:
-        """Scores that are spread as the baseline's predict its rate, whatever their scale."""
+        """If the scores have not drifted, the response rate should still be the baseline's."""
         usual = baseline.positives / baseline.rows
         sums = np.array([found.record[:2] for found in measured.values()], float)
 
@@ -129,7 +133,7 @@ class ClassVerdict(Verdict):
     def _holds(self, sums: Array, reference: Array) -> bool:
         now, before, pooled = _auc(sums), _auc(reference), _auc(sums + reference)
         spread = _dispersion(sums + reference) * pooled * (1 - pooled)
-        lowest = now - SURE * math.sqrt(np.nan_to_num(spread) * (1 / sums[0] + 1 / reference[0]))
+        lowest = now - Z_SCORE * math.sqrt(np.nan_to_num(spread) * (1 / sums[0] + 1 / reference[0]))
         return bool(lowest - 0.5 > (before - 0.5) / LIMITS[0])
 
     def _describe_decline(self, before: Array, then: str, after: Array, now: str) -> str:
@@ -139,7 +143,7 @@ class ClassVerdict(Verdict):
         )
 
 
-def _sums(record: Separation) -> Array:
+def _sums(record: ClassificationRecord) -> Array:
     """A weight, the weighted AUC, degrees of freedom, and the squares of the placements."""
     negatives = record.rows - record.positives
     weight, rarer = record.positives * negatives / record.rows, min(record.positives, negatives)

@@ -8,26 +8,30 @@ from typing import Any
 
 import numpy as np
 
-from metricore._analysis.monitoring.chance import scan, student_tail
+from metricore._analysis.monitoring.checks import LIMITS, Z_SCORE, PerformanceCheck
 from metricore._analysis.monitoring.performance import Performance
-from metricore._analysis.monitoring.records import Errors
-from metricore._analysis.monitoring.verdicts import LIMITS, SURE, Verdict
+from metricore._analysis.monitoring.records import RegressionRecord
+from metricore._analysis.monitoring.significance import scan, student_tail
 from metricore._core.inputs.arrays import Array
 
 # A bias below this share of the labels' standard deviation never matters, however small the errors.
 _LEAST_BIAS = 0.05
 
-# An R2 that is surely below this is as good as guessing the mean. Fewer rows make nothing sure.
+# An R2 significantly below 0.01 counts as guessing the mean. That test needs at least 30 rows.
 _GUESSING, _FEWEST_ROWS = 0.01, 30
 
 
-class AmountVerdict(Verdict):
+class RegressionCheck(PerformanceCheck):
     metric, title = "mse", "MSE"
 
     @np.errstate(all="ignore")  # Squares may overflow, and then nothing is flagged or vouched for.
-    def check_errors(self, measured: Mapping[Any, Performance], baseline: Errors | None) -> None:
+    def check_errors(
+        self, measured: Mapping[Any, Performance], baseline: RegressionRecord | None
+    ) -> None:
         periods, found = list(measured), list(measured.values())
-        sums = np.array([_sums(each.record) for each in found if isinstance(each.record, Errors)])
+        sums = np.array(
+            [_sums(each.record) for each in found if isinstance(each.record, RegressionRecord)]
+        )
         total, reference = sums.sum(axis=0), None if baseline is None else _sums(baseline)
         rows, means = sums[:, 0], sums[:, 3] / sums[:, 0]
         between = (means - total[3] / total[0]) ** 2
@@ -35,7 +39,7 @@ class AmountVerdict(Verdict):
         lowest, within, gain_variances = amounts.T
         variance = np.average(within + between, weights=rows)
         skill = 1 - total[1] / total[0] / variance
-        margin = SURE * np.sqrt((gain_variances * rows).sum()) / total[0] / variance
+        margin = Z_SCORE * np.sqrt((gain_variances * rows).sum()) / total[0] / variance
         margin = margin if total[0] >= _FEWEST_ROWS and rows.max() > 1 else math.nan
         if skill + margin < _GUESSING:
             self._add(
@@ -45,15 +49,15 @@ class AmountVerdict(Verdict):
             )
         self._check_decline(periods, sums, reference)
         pooled = total if reference is None else total + reference
-        if settled := self._count_settled(periods):  # Labels that are still to come bias the mean.
+        if mature := self._count_mature(periods):  # Labels that are still to come bias the mean.
             deviation, is_ratio = math.sqrt(variance), lowest.min() >= 0
-            self._check_bias(periods[:settled], sums[:settled], pooled, deviation, is_ratio)
+            self._check_bias(periods[:mature], sums[:mature], pooled, deviation, is_ratio)
         self._conclude(periods, sums, reference, is_better=skill > margin)
 
     def _check_bias(
         self, periods: list[Any], sums: Array, pooled: Array, deviation: float, is_ratio: bool
     ) -> None:
-        """Against the root of the MSE or, where amounts are never negative, against the amounts."""
+        """Bias is measured against the RMSE, and also as a ratio if no label is negative."""
 
         def spread(sums: Array) -> Array:
             rows, squares, _, labels, scores = sums.T
@@ -86,7 +90,7 @@ class AmountVerdict(Verdict):
         return _mse(sums) / _mse(reference), student_tail(rise / _error(sums, reference), df)
 
     def _holds(self, sums: Array, reference: Array) -> bool:
-        highest = _mae(sums) + SURE * _error(sums, reference)
+        highest = _mae(sums) + Z_SCORE * _error(sums, reference)
         is_close = highest <= math.sqrt(LIMITS[0]) * _mae(reference)
         return bool(is_close and _mse(sums) <= LIMITS[0] * _mse(reference))
 
@@ -97,7 +101,7 @@ class AmountVerdict(Verdict):
         )
 
 
-def _sums(record: Errors) -> Array:
+def _sums(record: RegressionRecord) -> Array:
     """The rows, and the sums of squared errors, absolute errors, labels and scores."""
     return np.array([record.rows * float(mean) for mean in (1, *record[1:])])
 
@@ -111,7 +115,7 @@ def _mae(sums: Array) -> Array:
 
 
 def _error(sums: Array, other: Array) -> Array:
-    """Of the difference of two MAEs: Welch's or the pooled one, whichever is larger."""
+    """The standard error of a difference of MAEs: the larger of Welch's and the pooled one."""
     rows, other_rows = sums[..., 0], other[..., 0]
     spread, other_spread = (np.maximum(_mse(side) - _mae(side) ** 2, 0) for side in (sums, other))
     welch = spread / (rows - 1) + other_spread / (other_rows - 1)

@@ -7,71 +7,75 @@ from typing import Any
 
 import numpy as np
 
-from metricore._analysis.monitoring.amount_verdict import AmountVerdict
 from metricore._analysis.monitoring.bins import NumericBins
-from metricore._analysis.monitoring.chance import FALSE_ALARMS
-from metricore._analysis.monitoring.class_verdict import ClassVerdict
+from metricore._analysis.monitoring.checks import PerformanceCheck
+from metricore._analysis.monitoring.classification_check import ClassificationCheck
 from metricore._analysis.monitoring.figures import Figures
-from metricore._analysis.monitoring.options import Options
+from metricore._analysis.monitoring.options import MonitorOptions
 from metricore._analysis.monitoring.performance import Performance
 from metricore._analysis.monitoring.profile import Profile
-from metricore._analysis.monitoring.records import Errors, Record, Separation
-from metricore._analysis.monitoring.verdicts import Verdict
+from metricore._analysis.monitoring.records import (
+    ClassificationRecord,
+    PerformanceRecord,
+    RegressionRecord,
+)
+from metricore._analysis.monitoring.regression_check import RegressionCheck
+from metricore._analysis.monitoring.significance import FALSE_ALARMS
 
 
-def judge(
+def run_checks(
     figures: Figures,
     profiles: Mapping[str, Profile],
-    references: Mapping[str, Record],
-    options: Options,
-) -> Iterator[Verdict]:
+    references: Mapping[str, PerformanceRecord],
+    options: MonitorOptions,
+) -> Iterator[PerformanceCheck]:
     early = set(figures.early_periods())
     for name, measured in figures.performance.items():
         if not measured:
             continue
         baseline = references.get(name)
         arguments = name, figures.periods, early, FALSE_ALARMS / len(figures.performance)
-        if isinstance(next(iter(measured.values())).record, Errors):
-            assert not isinstance(baseline, Separation)
-            amounts = AmountVerdict(*arguments)
-            amounts.check_errors(measured, baseline)
-            yield amounts
+        if isinstance(next(iter(measured.values())).record, RegressionRecord):
+            assert not isinstance(baseline, ClassificationRecord)
+            regression = RegressionCheck(*arguments)
+            regression.check_errors(measured, baseline)
+            yield regression
             continue
-        assert not isinstance(baseline, Errors)
-        classes = ClassVerdict(*arguments)
+        assert not isinstance(baseline, RegressionRecord)
+        classes = ClassificationCheck(*arguments)
         # Labels that are still to come bias the observed rate.
-        settled = {at: found for at, found in measured.items() if at not in early}
-        predicting = _predicting_rates(classes, settled, profiles[name], baseline, options)
+        mature = {at: found for at, found in measured.items() if at not in early}
+        predicting = _predicting_rates(classes, mature, profiles[name], baseline, options)
         if predicting:
             classes.check_predicted_rates(predicting)
         flags = dict(zip(figures.periods, figures.psi_flags[name], strict=True))
-        others = {at: found for at, found in settled.items() if not (at in predicting or flags[at])}
+        others = {at: found for at, found in mature.items() if not (at in predicting or flags[at])}
         if others and baseline is not None:
             classes.check_response_rate(others, baseline)
-        classes.check_separation(measured, baseline, options.higher_is_safer)
+        classes.check_auc(measured, baseline, options.higher_is_safer)
         yield classes
 
 
 def _predicting_rates(
-    verdict: ClassVerdict,
+    check: ClassificationCheck,
     measured: Mapping[Any, Performance],
     profile: Profile,
-    baseline: Separation | None,
-    options: Options,
+    baseline: ClassificationRecord | None,
+    options: MonitorOptions,
 ) -> dict[Any, Performance]:
-    """The periods whose scores count as probabilities. A finding names those that only might."""
+    """The periods whose scores count as probabilities. A finding says why others are skipped."""
     within = {at: found for at, found in measured.items() if found.bands is not None}
     outside = [at for at in measured if at not in within]
     if options.probabilities and outside:
         where = f"the period {outside[0]}" if profile.is_within_unit else "the baseline"
         raise ValueError(
-            f"probabilities is True, and {verdict.name!r} has values outside 0 to 1 in {where}. "
+            f"probabilities is True, and {check.name!r} has values outside 0 to 1 in {where}. "
             "Pass probabilities, or leave that option out."
         )
     if options.probabilities is not None:
         return within if options.probabilities else {}
     if outside and profile.is_within_unit:
-        verdict.skip_predicted_rates(outside, "it has values outside 0 to 1.")
+        check.skip_predicted_rates(outside, "it has values outside 0 to 1.")
     if not within:
         return {}
     rows, _, predicted = np.array([found.bands for found in within.values()]).sum(axis=0).T
@@ -82,12 +86,12 @@ def _predicting_rates(
     else:
         return within
     advice = "If it is a probability, set probabilities=True."
-    verdict.skip_predicted_rates([*within], f"{reason} {advice}")
+    check.skip_predicted_rates([*within], f"{reason} {advice}")
     return {}
 
 
-def _are_percentiles(profile: Profile, baseline: Separation | None) -> bool:
-    """Uniform scores, unless about half of the baseline responded, as they would predict."""
+def _are_percentiles(profile: Profile, baseline: ClassificationRecord | None) -> bool:
+    """Whether the scores are uniform. With a response rate near 50%, they may be probabilities."""
     assert isinstance(profile.bins, NumericBins)
     assert profile.summary is not None
     if baseline is not None and abs(baseline.positives / baseline.rows - 0.5) < 0.05:
@@ -95,5 +99,5 @@ def _are_percentiles(profile: Profile, baseline: Separation | None) -> bool:
     limits, rows = profile.bins.limits(np.dtype(float)), profile.summarised_rows
     shares = np.cumsum(profile.counts[: len(limits)]) / rows
     gaps = [profile.summary.min, *abs(shares - limits), 1 - profile.summary.max]
-    # Kolmogorov's bound at 1%, and a little for rounding. A few rows must not make all uniform.
+    # Kolmogorov's bound at 1%, and a little for rounding. The cap is for tiny baselines.
     return bool(max(gaps) <= min(0.02 + 1.63 / rows**0.5, 0.1))

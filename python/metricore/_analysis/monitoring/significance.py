@@ -20,21 +20,25 @@ FALSE_ALARMS = 0.02
 Level = Literal["", "warning", "alert"]
 LEVELS: tuple[Level, ...] = ("", "warning", "alert")
 
-#: From the sums of some stretches, a row each, to the size of each one's change and its p-value.
-Test = Callable[[Array], tuple[Array, Array]]
+#: Takes a row of sums per window of periods, and returns each one's effect size and p-value.
+WindowTest = Callable[[Array], tuple[Array, Array]]
 
 
-class Flagged(NamedTuple):
+class ScanResult(NamedTuple):
     #: For each period, its place in `LEVELS`.
     levels: Array
-    #: The periods of the significant stretches, with any whose own change is small.
+    #: The periods of the significant windows, with any whose own change is small.
     covered: Array
 
 
 def scan(
-    sums: Array, test: Test, limits: tuple[float, float], budget: float, longest: int | None = None
-) -> Flagged:
-    """Tests each period, and then stretches of periods, in which a lasting change adds up.
+    sums: Array,
+    test: WindowTest,
+    limits: tuple[float, float],
+    budget: float,
+    longest: int | None = None,
+) -> ScanResult:
+    """Tests each period, and then windows of periods, in which a lasting change adds up.
 
     ``sums`` has a row per period. A size is a warning from the first limit, and an alert from the
     second. Single periods get half of the budget, and the longer lengths share the rest equally.
@@ -53,13 +57,13 @@ def scan(
             found.append((length > 1, p_values[at], length, ends[at], sizes[at]))
 
     levels, covered = np.zeros(count, int), np.zeros(count, bool)
-    # A stretch around one that is more significant may owe everything to it.
+    # A window that overlaps a more significant one is skipped: the overlap may explain it.
     for *_, length, end, size in sorted(found):
-        if not covered[stretch := slice(end - length, end)].any():
-            covered[stretch] = True
-            least = np.minimum(own_sizes[stretch], size)
-            levels[stretch] = sum(least >= limit for limit in limits)
-    return Flagged(levels, covered)
+        if not covered[window := slice(end - length, end)].any():
+            covered[window] = True
+            least = np.minimum(own_sizes[window], size)
+            levels[window] = sum(least >= limit for limit in limits)
+    return ScanResult(levels, covered)
 
 
 def _lengths(longest: int) -> list[int]:
@@ -73,7 +77,7 @@ def _lengths(longest: int) -> list[int]:
 def deviance(successes: Array, trials: Array, share: Array) -> Array:
     """Twice the binomial log-likelihood ratio against ``share``: about a chi-square with 1 df.
 
-    Unlike Pearson's statistic, it stays near that far into the tail where few are expected.
+    Unlike Pearson's statistic, it keeps that distribution in the tail when few are expected.
     """
     from scipy import special
 

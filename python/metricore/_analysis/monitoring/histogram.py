@@ -19,7 +19,7 @@ from metricore._metricore.monitoring import NumberTally, PeriodRows
 _NAMED_UNSEEN = 3
 
 
-class Summary(NamedTuple):
+class NumberSummary(NamedTuple):
     """Of the numbers that are neither missing nor a special code."""
 
     mean: float = math.nan
@@ -31,7 +31,7 @@ class Summary(NamedTuple):
         return self.min >= 0 and self.max <= 1
 
 
-class Tally:
+class PeriodHistogram:
     def __init__(self, bins: Bins) -> None:
         self.bins = bins
         slots = bins.slots if isinstance(bins, CategoryBins) else len(bins)
@@ -48,7 +48,7 @@ class Tally:
 
     def add(self, rows: PeriodRows, values: Values) -> None:
         if isinstance(self.bins, NumericBins):
-            advice = "The baseline has numbers there: mend it, or fit the column as categorical."
+            advice = "The baseline has numbers there: fix it, or fit the column as categorical."
             counts = self._count_numbers(self.bins, rows, values.as_numbers(advice))
         else:
             counts = self._count_categories(self.bins, rows, values)
@@ -58,10 +58,10 @@ class Tally:
             self.bins.from_slots(counts) if isinstance(self.bins, CategoryBins) else counts
         )
 
-    def summary(self, period: int) -> Summary | None:
+    def summary(self, period: int) -> NumberSummary | None:
         if isinstance(self.bins, CategoryBins):
             return None
-        return Summary(*self._numbers.summary(period) or ())
+        return NumberSummary(*self._numbers.summary(period) or ())
 
     def _count_numbers(self, bins: NumericBins, rows: PeriodRows, values: NumberValues) -> Array:
         present = values.present
@@ -112,11 +112,11 @@ def one_period(rows: int) -> PeriodRows:
     return PeriodRows(np.broadcast_to(0, rows), None, [0], 1)
 
 
-def tally_of(bins: Bins, values: Values) -> Tally:
-    tally = Tally(bins)
-    tally.add(one_period(len(values.data)), values)
-    return tally
+def histogram_of(bins: Bins, values: Values) -> PeriodHistogram:
+    histogram = PeriodHistogram(bins)
+    histogram.add(one_period(len(values.data)), values)
+    return histogram
 
 
-def summary_of(numbers: Array) -> Summary:
-    return tally_of(NumericBins(()), Values("A column", numbers)).summary(0) or Summary()
+def summary_of(numbers: Array) -> NumberSummary:
+    return histogram_of(NumericBins(()), Values("A column", numbers)).summary(0) or NumberSummary()

@@ -9,26 +9,26 @@ from typing import TYPE_CHECKING
 
 from metricore._analysis.monitoring.bins import NumericBins
 from metricore._analysis.monitoring.columns import Values
-from metricore._analysis.monitoring.data import Batch, Data
-from metricore._analysis.monitoring.labelled import LabelledRows
-from metricore._analysis.monitoring.options import Task
-from metricore._analysis.monitoring.performance import EITHER_CLASS, Target
+from metricore._analysis.monitoring.data import ColumnBatch, Data
+from metricore._analysis.monitoring.histogram import one_period
+from metricore._analysis.monitoring.labelled import LabelledRowStore
+from metricore._analysis.monitoring.options import MonitorTask
+from metricore._analysis.monitoring.performance import EITHER_CLASS, MonitorTarget
 from metricore._analysis.monitoring.profile import Profile
-from metricore._analysis.monitoring.records import Kept, Performances
-from metricore._analysis.monitoring.tallies import one_period
+from metricore._analysis.monitoring.records import BaselineRecord, BaselineRecords
 from metricore._statistics.spill import Spill
 
 if TYPE_CHECKING:
     from metricore._sources.files.source import Kind
 
-#: Each pair of a label and a score takes an ordering of the rows.
+#: A limit on the label-score pairs that are guessed, since each costs a sort of the rows.
 MOST_PAIRS = 50
 
 _SCORE_NAME = re.compile(r"score|pred|prob|logit|points|risk", re.IGNORECASE)
 
 
 def may_be_label(profile: Profile, values: Values) -> bool:
-    """Two values, both numbers or both words."""
+    """Whether the column has just two values, both finite numbers or both text."""
     if len(profile.bins) > 8 or sum(map(bool, profile.counts[:-1])) != 2:
         return False
     found = values.distinct().values
@@ -50,32 +50,32 @@ def measure(
     data: Data,
     labels: Sequence[str],
     scores: Mapping[str, Profile],
-    task: Task | None,
+    task: MonitorTask | None,
     memory_limit: int | str | None = None,
-) -> Performances:
-    """Each label with each score. A pair whose figures are undefined is left out."""
+) -> BaselineRecords:
+    """Measures each label with each score. A pair whose figures are undefined is left out."""
     kinds: dict[str, Kind] = dict.fromkeys(labels, "label")
     kinds |= {name: "label" if own.may_be_flag else "number" for name, own in scores.items()}
 
-    def add(kept: dict[str, LabelledRows], batch: Batch) -> None:
+    def add(stores: dict[str, LabelledRowStore], batch: ColumnBatch) -> None:
         columns = [profile.numbers_of(batch.values(name)) for name, profile in scores.items()]
         rows = one_period(batch.rows)
-        for label, labelled in kept.items():
+        for label, labelled in stores.items():
             labelled.add(rows, batch.values(label), columns)
 
     for name, profile in scores.items():
         if not isinstance(profile.bins, NumericBins):
             raise ValueError(f"y_pred is {name!r}, which has no numbers. Pass a score.")
-    found: Performances = {}
+    records: BaselineRecords = {}
     with Spill(memory_limit) as spill:
-        kept = data.fold(kinds, lambda: {label: LabelledRows(spill) for label in labels}, add)
-        for label, labelled in kept.items():
-            target = Target(label, labelled, 1, task, EITHER_CLASS)
+        stores = data.fold(kinds, lambda: {label: LabelledRowStore(spill) for label in labels}, add)
+        for label, labelled in stores.items():
+            target = MonitorTarget(label, labelled, 1, task, EITHER_CLASS)
             if len(set(target.classes)) == 1:
                 continue
             for place, name in enumerate(scores):
                 if len((rows := labelled.scored(0, place)).labels):
                     record = target.record(rows)
                     if all(map(math.isfinite, record)):
-                        found[label, name] = Kept(record, target.classes)
-    return found
+                        records[label, name] = BaselineRecord(record, target.classes)
+    return records

@@ -1,4 +1,4 @@
-"""Holding a model's periods against the baseline and against each other, whatever its task."""
+"""Compares a model's periods with the baseline and with each other, for any task."""
 
 from __future__ import annotations
 
@@ -10,24 +10,25 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from metricore._analysis.monitoring.chance import LEVELS, Flagged, Level, scan
 from metricore._analysis.monitoring.result import Finding
 from metricore._analysis.monitoring.series import when
+from metricore._analysis.monitoring.significance import LEVELS, Level, ScanResult, scan
 from metricore._core.inputs.arrays import Array
 
 #: The factors by which a figure must be off, for a warning and for an alert.
 LIMITS = (1.25, 2.0)
 
 #: The standard errors by which a figure must be clear of a limit to count as being on its side.
-SURE = 2.6
+Z_SCORE = 2.6
 
-_DOUBT = 0.1
+# A decline with a Bonferroni p-value below this raises no flag, but rules out an "ok".
+_BORDERLINE_P = 0.1
 
 
-class Verdict(abc.ABC):
+class PerformanceCheck(abc.ABC):
     """The findings on one score, and the flags of its figures.
 
-    A subclass turns each period into a row of sums, which add up over a stretch of periods.
+    A subclass turns each period into a row of sums, which add up over a window of periods.
     """
 
     #: The figure that a decline flags, and its name for a reader.
@@ -42,9 +43,9 @@ class Verdict(abc.ABC):
         self._all_periods = periods
         #: The last periods, whose labels are still arriving.
         self._early = early
-        #: For each of four checks: the baseline, the first periods, the others, and the level.
+        #: Split among four tests: against the baseline, the first periods, the others, and of bias.
         self._budget = budget / 4
-        self._told: set[tuple[str, Any]] = set()
+        self._reported: set[tuple[str, Any]] = set()
 
     @abc.abstractmethod
     def _decline(self, sums: Array, reference: Array) -> tuple[Array, Array]:
@@ -71,19 +72,19 @@ class Verdict(abc.ABC):
 
         if baseline is not None:
             check(0, baseline, "in the baseline")
-        # The first labels of a period are held against the others, but set no standard for them.
-        settled = self._count_settled(periods)
+        # A period whose labels are still arriving is tested, but never serves as the reference.
+        mature = self._count_mature(periods)
         # A slow decline shows against the first quarter, long before it does against all the rest.
-        if 0 < (first := math.ceil(settled / 4)) < len(periods):
+        if 0 < (first := math.ceil(mature / 4)) < len(periods):
             check(first, sums[:first].sum(axis=0), self._when(periods[:first]))
-        if settled > 1:
-            self._check_against_others(periods[:settled], sums[:settled])
+        if mature > 1:
+            self._check_against_others(periods[:mature], sums[:mature])
 
-    def _count_settled(self, periods: list[Any]) -> int:
+    def _count_mature(self, periods: list[Any]) -> int:
         return sum(period not in self._early for period in periods)
 
     def _check_against_others(self, periods: list[Any], sums: Array) -> None:
-        # Under half of the periods, or else one good period would make the others a decline.
+        # Windows stay under half of the periods, or one good period would get all others flagged.
         total, longest = sums.sum(axis=0), (len(periods) - 1) // 2
         found = scan(
             sums, lambda rows: self._decline(rows, total - rows), LIMITS, self._budget, longest
@@ -102,16 +103,18 @@ class Verdict(abc.ABC):
         metric: str,
         periods: list[Any],
         sums: Array,
-        found: Flagged,
+        found: ScanResult,
         describe: Callable[[Array, str], str],
     ) -> None:
-        """Unless an earlier finding on this metric has named all of the flagged periods."""
+        """Adds a finding, unless earlier ones on this metric cover all the flagged periods."""
         flagged = zip(periods, found.levels.tolist(), strict=True)
-        new = {(metric, p): LEVELS[at] for p, at in flagged if at and (metric, p) not in self._told}
+        new = {
+            (metric, p): LEVELS[at] for p, at in flagged if at and (metric, p) not in self._reported
+        }
         if new:
             covered = list(itertools.compress(periods, found.covered))
             self.flags |= new
-            self._told |= {(metric, period) for period in covered}
+            self._reported |= {(metric, period) for period in covered}
             text = describe(sums[found.covered].sum(axis=0), self._when(covered))
             self._add(LEVELS[found.levels.max()], text)
 
@@ -130,17 +133,17 @@ class Verdict(abc.ABC):
                 f"{subject} was not held against the baseline, which has none for this label. "
                 "Fit the baseline on rows with these labels, and name them in y_true.",
             )
-        elif self._holds(sums.sum(axis=0), baseline) and not self._is_doubtful(sums, baseline):
+        elif self._holds(sums.sum(axis=0), baseline) and not self._is_borderline(sums, baseline):
             self._add("ok", f"{subject} kept up with the baseline's {self._when(periods)}.")
         else:
             text = f"{subject} may be worse than the baseline's: too few rows have labels to tell."
             self._add("info", text)
 
     @np.errstate(all="ignore")
-    def _is_doubtful(self, sums: Array, baseline: Array) -> bool:
-        """Some period is worse than chance usually makes the worst one, though short of a flag."""
+    def _is_borderline(self, sums: Array, baseline: Array) -> bool:
+        """Whether some period's decline is large enough to matter, and nearly significant."""
         factors, p_values = self._decline(sums, baseline)
-        return bool(np.any((factors >= LIMITS[0]) & (p_values * len(sums) < _DOUBT)))
+        return bool(np.any((factors >= LIMITS[0]) & (p_values * len(sums) < _BORDERLINE_P)))
 
     def _add(self, level: Any, text: str) -> None:
         self.findings.append(Finding(level, text, self.name))

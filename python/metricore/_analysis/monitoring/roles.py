@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from metricore._analysis.monitoring import own_performance
+from metricore._analysis.monitoring import baseline_performance
 from metricore._analysis.monitoring.baseline import Baseline, check_special, fit_baseline
 from metricore._analysis.monitoring.bins import NumericBins
 from metricore._analysis.monitoring.data import Data, as_names
-from metricore._analysis.monitoring.performance import Target
+from metricore._analysis.monitoring.performance import MonitorTarget
 from metricore._analysis.monitoring.profile import Profile
-from metricore._analysis.monitoring.records import Record
+from metricore._analysis.monitoring.records import PerformanceRecord
 from metricore._core.errors import refuse_parameter
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _RESULT_COLUMNS = (
 )
 
 
-class Columns:
+class ColumnRoles:
     """Which column has which role."""
 
     def __init__(
@@ -103,21 +103,23 @@ class Columns:
         kinds |= dict.fromkeys([*self.flags, *filter(None, [self.y_true])], "label")
         return kinds | {self.by: "month" if period == "month" else "date" if period else "key"}
 
-    def references(self, target: Target, memory_limit: int | str | None) -> dict[str, Record]:
+    def references(
+        self, target: MonitorTarget, memory_limit: int | str | None
+    ) -> dict[str, PerformanceRecord]:
         """The baseline's own performance, for each score that has one with these labels."""
         assert self.y_true is not None
-        kept, data = self.baseline.performance, self._data
+        stored, data = self.baseline.performance, self._data
         if self._reference_data is not None and self.y_true in self._reference_data:
             scores = {name: self.profiles[name] for name in self.models}
             try:
-                kept = own_performance.measure(
+                stored = baseline_performance.measure(
                     self._reference_data, [self.y_true], scores, target.task, memory_limit
                 )
             except ValueError as error:
                 raise ValueError(f"In the baseline: {error}") from None
         spelled = {
             tuple(data.resolve(name, "") for name in pair): found
-            for pair, found in kept.items()
+            for pair, found in stored.items()
             if all(name in data for name in pair)
         }
         label, records = data.resolve(self.y_true, ""), {}
