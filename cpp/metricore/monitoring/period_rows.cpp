@@ -15,6 +15,11 @@ void CodedSlots::read(Count begin, Count count, std::uint16_t* __restrict slots)
   const auto last = static_cast<std::uint32_t>(slot_of_code.size() - 1);
   const std::uint16_t missing = table[last];
   for (Count row = 0; row < count; ++row) slots[row] = table[std::min(last, +block[row])];
+  mark_absent(present, begin, count, missing, slots);
+}
+
+void mark_absent(const std::optional<Column>& present, Count begin, Count count,
+                 std::uint16_t missing, std::uint16_t* __restrict slots) {
   if (!present) return;
   std::uint8_t flag_buffer[kBlockRows];
   const std::uint8_t* const flags = present->read(begin, count, flag_buffer);

@@ -30,6 +30,10 @@ struct CodedSlots {
   void read(Count begin, Count count, std::uint16_t* slots) const;
 };
 
+/// Puts those of up to kBlockRows rows that are not `present` in the highest slot, `missing`.
+void mark_absent(const std::optional<Column>& present, Count begin, Count count,
+                 std::uint16_t missing, std::uint16_t* slots);
+
 class PeriodRows {
  public:
   static constexpr Count kSpanRows = 32'768;

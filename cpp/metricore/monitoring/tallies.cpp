@@ -18,6 +18,12 @@ constexpr Count kMostStripes = 64;
 // 2^63 numbers below kHuge cannot overflow, nor can any finite ones times kHugeScale.
 constexpr double kHuge = 0x1p960, kHugeScale = 0x1p-64;
 
+// The same, with room for a weight of up to 2^333.
+constexpr double kHugeIfWeighted = 0x1p600, kHugeScaleIfWeighted = 0x1p-424;
+
+// A stripe's table of weights is worth clearing and adding up from this many rows per cell.
+constexpr Count kRowsPerCell = 16;
+
 /// Counters for each worker, of which the first `size` are added up in the end.
 class TeamCounts {
  public:
@@ -129,6 +135,85 @@ std::vector<Count> tally_as(const PeriodRows& rows, const Column& values,
   return counts.total();
 }
 
+/// `read_block(begin, count, slots, buffer)` writes the rows' slots, and returns their values or
+/// null.
+template <class T, class ReadBlock>
+std::vector<WeightTotals> weigh_slots(const PeriodRows& rows, const Column& weights, Count width,
+                                      const ReadBlock& read_block) {
+  rows.require_same_rows(weights, {});
+  const Count cells = rows.periods() * width, blocks = ceil_div(rows.size(), kBlockRows);
+  const Count stripe_rows = std::max(kSpanRows, kRowsPerCell * cells);
+  const Count stripes = std::clamp<Count>(rows.size() / stripe_rows, 1, kMostStripes);
+  std::vector<std::vector<WeightTotals>> tables(stripes);
+
+  Team(rows.size()).run(stripes, [&](Count stripe, int) {
+    tables[stripe].resize(cells + width);  // The spare ones take rows without a period.
+    WeightTotals* const table = tables[stripe].data();
+    std::uint16_t slots[kBlockRows];
+    double weight_buffer[kBlockRows];
+    T value_buffer[kBlockRows];
+    const Count end = blocks * (stripe + 1) / stripes;
+    for (Count block = blocks * stripe / stripes; block < end; ++block) {
+      const Count begin = block * kBlockRows, count = std::min(kBlockRows, rows.size() - begin);
+      const std::uint16_t* const periods = rows.period_of_row() + begin;
+      const double* const block_weights = weights.read(begin, count, weight_buffer);
+      const T* const values = read_block(begin, count, slots, value_buffer);
+      for (Count row = 0; row < count; ++row) {
+        WeightTotals& cell = table[periods[row] * width + slots[row]];
+        const double weight = block_weights[row];
+        cell.weight.add(weight);
+        cell.squares.add(weight * weight);
+        if (!values) continue;
+        if (const auto value = static_cast<double>(values[row]);
+            std::abs(value) > kHugeIfWeighted) {
+          cell.huge_sum.add(value * kHugeScaleIfWeighted * weight);
+        } else {
+          cell.sum.add(value * weight);
+        }
+      }
+    }
+  });
+
+  std::vector<WeightTotals> total = std::move(tables[0]);
+  total.resize(cells);
+  for (Count stripe = 1; stripe < stripes; ++stripe) {
+    for (Count cell = 0; cell < cells; ++cell) total[cell].add(tables[stripe][cell]);
+  }
+  return total;
+}
+
+/// A binary search of all rows in step, so that it has no branch and no row waits for another.
+template <class T>
+void find_bins(const T* values, Count count, const T* edges, Count bins,
+               std::uint16_t* __restrict slots) {
+  std::fill_n(slots, count, 0);
+  for (Count left = bins; left > 1; left -= left / 2) {
+    const Count half = left / 2;
+    for (Count row = 0; row < count; ++row) {
+      slots[row] += half * (values[row] > edges[slots[row] + half - 1]);
+    }
+  }
+}
+
+template <class T>
+std::vector<WeightTotals> weigh_as(const PeriodRows& rows, const Column& weights,
+                                   const Column& values, const std::optional<Column>& present,
+                                   const Column& edge_column) {
+  std::vector<T> edge_buffer(edge_column.size());
+  const T* const edges = edge_column.read(0, edge_column.size(), edge_buffer.data());
+  const auto missing = static_cast<std::uint16_t>(edge_column.size() + 1);
+  const auto read_block = [&](Count begin, Count count, std::uint16_t* slots, T* buffer) {
+    const T* const block = values.read(begin, count, buffer);
+    find_bins(block, count, edges, missing, slots);
+    for (Count row = 0; row < count; ++row) {
+      slots[row] = std::max<std::uint16_t>(slots[row], block[row] == block[row] ? 0 : missing);
+    }
+    mark_absent(present, begin, count, missing, slots);
+    return block;
+  };
+  return weigh_slots<T>(rows, weights, missing + 1, read_block);
+}
+
 }  // namespace
 
 void NumberSummary::add(const NumberSummary& other) {
@@ -141,10 +226,23 @@ void NumberSummary::add(const NumberSummary& other) {
 }
 
 double NumberSummary::mean() const {
+  return within_extremes(sum.value() / present + huge_sum.value() / present / kHugeScale);
+}
+
+double NumberSummary::within_extremes(double mean) const {
   const auto rounded = [](auto value) { return static_cast<double>(value); };
-  const double mean = sum.value() / present + huge_sum.value() / present / kHugeScale;
-  // Rounding could take the mean of a constant away from it.
   return std::min(std::max(mean, std::visit(rounded, low)), std::visit(rounded, high));
+}
+
+void WeightTotals::add(const WeightTotals& other) {
+  weight.add(other.weight);
+  squares.add(other.squares);
+  sum.add(other.sum);
+  huge_sum.add(other.huge_sum);
+}
+
+double WeightTotals::mean() const {
+  return sum.value() / weight.value() + huge_sum.value() / weight.value() / kHugeScaleIfWeighted;
 }
 
 std::vector<Count> tally_numbers(const PeriodRows& rows, const Column& values,
@@ -173,6 +271,26 @@ std::vector<Count> tally_categories(const PeriodRows& rows, const CodedSlots& bi
     }
   });
   return counts.total();
+}
+
+std::vector<WeightTotals> weigh_numbers(const PeriodRows& rows, const Column& weights,
+                                        const Column& values, const std::optional<Column>& present,
+                                        const Column& edges) {
+  rows.require_same_rows(values, present);
+  const auto weigh = is_floating(edges.type())   ? weigh_as<double>
+                     : is_unsigned(edges.type()) ? weigh_as<std::uint64_t>
+                                                 : weigh_as<std::int64_t>;
+  return weigh(rows, weights, values, present, edges);
+}
+
+std::vector<WeightTotals> weigh_categories(const PeriodRows& rows, const Column& weights,
+                                           const CodedSlots& bins) {
+  rows.require_same_rows(bins.codes, bins.present);
+  const auto read_block = [&](Count begin, Count count, std::uint16_t* slots, double*) {
+    bins.read(begin, count, slots);
+    return static_cast<const double*>(nullptr);
+  };
+  return weigh_slots<double>(rows, weights, bins.missing_slot() + 1, read_block);
 }
 
 }  // namespace metricore

@@ -28,20 +28,27 @@ class PeriodCounts:
         }
         self.labelled = LabelledRowStore(spill)
         self._flags = {name: PeriodHistogram(_FLAG_BINS) for name in columns.flags}
-        self._columns = columns
+        # Not all of ``columns``, which holds the data, and would be pickled with the counts.
+        self._by, self._y_true = columns.by, columns.y_true
+        self._scores = {name: columns.profiles[name] for name in columns.models}
 
     def add(self, batch: ColumnBatch) -> None:
-        columns = self._columns
-        rows = self.periods.read(batch.columns[columns.by])
+        rows = self.periods.read(batch.columns[self._by])
         for name, histogram in self.drift.items():
             histogram.add(rows, batch.values(name))
         for name, histogram in self._flags.items():
             _add_flag(histogram, rows, batch.values(name))
-        if columns.y_true is not None:
-            scores = [
-                columns.profiles[name].numbers_of(batch.values(name)) for name in columns.models
-            ]
-            self.labelled.add(rows, batch.values(columns.y_true), scores)
+        if self._y_true is not None:
+            scores = [own.numbers_of(batch.values(name)) for name, own in self._scores.items()]
+            self.labelled.add(rows, batch.values(self._y_true), scores)
+
+    def merge(self, later: PeriodCounts) -> list[int]:
+        """Adds ``later`` except for its labelled rows, and returns its periods' new numbers."""
+        numbers = self.periods.merge(later.periods)
+        for own, others in ((self.drift, later.drift), (self._flags, later._flags)):
+            for name, histogram in own.items():
+                histogram.merge(others[name], numbers)
+        return numbers
 
     def flagged(self, flag: str) -> tuple[Array, Array]:
         """For each period, the rows where a flag is set, and those that have it at all."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,10 @@ import numpy as np
 from metricore._analysis.monitoring.bins import Bins, CategoryBins, NumericBins, as_category
 from metricore._analysis.monitoring.columns import Distinct, NumberValues, Values
 from metricore._analysis.monitoring.identifiers import looks_like_id
+from metricore._analysis.monitoring.periods import add_by_period
 from metricore._core.inputs import Coded
 from metricore._core.inputs.arrays import Array
-from metricore._metricore.monitoring import NumberTally, PeriodRows
+from metricore._metricore.monitoring import NumberSummaries, PeriodRows
 
 _NAMED_UNSEEN = 3
 
@@ -39,7 +41,7 @@ class PeriodHistogram:
         #: A row per period, and a column per bin.
         self.counts: Array = np.zeros((0, len(bins)), np.int64)
         self._first_unseen: list[str] = []
-        self._numbers = NumberTally()
+        self._numbers = NumberSummaries()
 
     @property
     def unseen(self) -> list[str]:
@@ -52,11 +54,17 @@ class PeriodHistogram:
             counts = self._count_numbers(self.bins, rows, values.as_numbers(advice))
         else:
             counts = self._count_categories(self.bins, rows, values)
-        counts[: len(self._slots)] += self._slots
-        self._slots = counts
-        self.counts = (
-            self.bins.from_slots(counts) if isinstance(self.bins, CategoryBins) else counts
-        )
+        self._accumulate(counts)
+
+    def merge(self, later: PeriodHistogram, numbers: Sequence[int]) -> None:
+        """``numbers`` has this histogram's number for each of ``later``'s periods."""
+        self._accumulate(later._slots, numbers)
+        self._numbers.merge(later._numbers, numbers)
+        self._keep_unseen(later._first_unseen)
+
+    def _accumulate(self, counts: Array, numbers: Sequence[int] | None = None) -> None:
+        self._slots = slots = add_by_period(self._slots, counts, numbers)
+        self.counts = self.bins.from_slots(slots) if isinstance(self.bins, CategoryBins) else slots
 
     def summary(self, period: int) -> NumberSummary | None:
         if isinstance(self.bins, CategoryBins):
@@ -104,8 +112,10 @@ class PeriodHistogram:
         is_used = np.zeros(len(is_unseen), bool)  # A dictionary may list values that no row has.
         is_used[coded.codes if coded.present is None else coded.codes[coded.present]] = True
         unseen = itertools.compress(coded.values, (is_unseen & is_used).tolist())
-        first = heapq.nsmallest(_NAMED_UNSEEN, map(as_category, unseen))
-        self._first_unseen = sorted({*self._first_unseen, *first})[:_NAMED_UNSEEN]
+        self._keep_unseen(heapq.nsmallest(_NAMED_UNSEEN, map(as_category, unseen)))
+
+    def _keep_unseen(self, categories: list[str]) -> None:
+        self._first_unseen = sorted({*self._first_unseen, *categories})[:_NAMED_UNSEEN]
 
 
 def one_period(rows: int) -> PeriodRows:

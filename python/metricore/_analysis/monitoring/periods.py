@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import datetime
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -42,20 +43,26 @@ class Periods:
 
     def read(self, column: Any) -> PeriodRows:
         if self._unit is None:
-            if (order := declared_order(column)) and order.is_ordinal:
-                self._declared = (self._declared or order).joined(order)
+            self._declare(declared_order(column))
             column = _as_instants(column)
         values = read_values(column, self.name)
         if len(values.data) > 10 * _SAMPLE_ROWS:
-            self._number(self._distinct(values.head(_SAMPLE_ROWS)))
+            self._number(self._distinct(values.head(_SAMPLE_ROWS)).values)
         distinct = self._distinct(values)
-        numbers = self._number(distinct)
+        numbers = self._number(distinct.values)
         rows = PeriodRows(distinct.codes, distinct.present, numbers, len(self))
         sizes = np.array(rows.sizes(), np.int64)
         self.rows_without += len(values.data) - int(sizes.sum())
-        sizes[: len(self.sizes)] += self.sizes
-        self.sizes = sizes
+        self.sizes = add_by_period(self.sizes, sizes)
         return rows
+
+    def merge(self, later: Periods) -> list[int]:
+        """Takes in the periods of later rows, and returns the number that each now has."""
+        numbers = self._number(later.values)
+        self._declare(later._declared)
+        self.sizes = add_by_period(self.sizes, later.sizes, numbers)
+        self.rows_without += later.rows_without
+        return numbers
 
     def order(self) -> list[int]:
         """The periods' numbers, from the earliest period to the latest."""
@@ -79,6 +86,10 @@ class Periods:
         days = (first + datetime.timedelta(n) for n in range(0, (last - first).days, 7))
         return sorted({_period_of(day, self._unit) for day in days} - self._numbers.keys())
 
+    def _declare(self, order: Order | None) -> None:
+        if order and order.is_ordinal:
+            self._declared = (self._declared or order).joined(order)
+
     def _distinct(self, values: Values) -> Distinct:
         if self._unit is None:
             distinct = values.distinct()
@@ -96,8 +107,8 @@ class Periods:
         if resolution == "Y" or (resolution == "M" and self._unit != "month"):
             raise ValueError(f"{self.name} is coarser than a {self._unit}. Leave out period.")
 
-    def _number(self, distinct: Distinct) -> list[int]:
-        for value in distinct.values:
+    def _number(self, values: list[Any]) -> list[int]:
+        for value in values:
             if value not in self._numbers:
                 if len(self) == MOST_PERIODS:
                     raise ValueError(
@@ -106,7 +117,19 @@ class Periods:
                     )
                 self._numbers[value] = len(self)
                 self.values.append(value)
-        return [self._numbers[value] for value in distinct.values]
+        return [self._numbers[value] for value in values]
+
+
+def add_by_period(total: Array, later: Array, numbers: Sequence[int] | None = None) -> Array:
+    """The sum of two arrays with a row per period. ``numbers`` places the rows of ``later``.
+
+    Without it both have one numbering, and ``later`` may have more periods.
+    """
+    periods = len(later) if numbers is None else max(numbers, default=-1) + 1
+    added = np.zeros((max(len(total), periods), *total.shape[1:]), total.dtype)
+    added[: len(total)] = total
+    added[slice(len(later)) if numbers is None else list(numbers)] += later
+    return added
 
 
 def _as_instants(column: Any) -> Any:
