@@ -32,11 +32,12 @@ def test_the_files_of_every_version_open(version):
     assert result["value"][result["metric"] == "psi"].tolist() == [0] * 6
 
 
-def test_the_stored_form_changes_only_with_the_version(tmp_path):
-    baseline = mc.Baseline.fit(FITTED, bins=2)
+@pytest.mark.parametrize(("version", "weights"), [(2, {}), (VERSION, {"w": [0.5] * 4})])
+def test_the_stored_form_changes_only_with_the_version(tmp_path, version, weights):
+    baseline = mc.Baseline.fit(FITTED | weights, bins=2, sample_weight="w" if weights else None)
     baseline.save(tmp_path / "new.json")
     assert (tmp_path / "new.json").read_bytes() == (
-        FIXTURES / f"baseline-v{VERSION}.json"
+        FIXTURES / f"baseline-v{version}.json"
     ).read_bytes()
     assert mc.Baseline.load(tmp_path / "new.json") == baseline != mc.Baseline.fit(FITTED, bins=3)
 

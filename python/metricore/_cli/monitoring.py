@@ -38,6 +38,7 @@ _special = click.option(
     callback=_read_codes,
     help="Codes with a bin each, as in income=-999,-1.",
 )
+_sample_weight = column("--sample-weight", "How much each row matters: 0 or more.")
 _task = choice("--task", ("classification", "regression"), "By default the label decides.")
 
 
@@ -62,6 +63,7 @@ Examples:
 @choice("--period", ("day", "week", "month"), "Cuts a --by column of dates.")
 @column("--y-pred", "The score, or one for each model.", required=True, multiple=True)
 @column("--y-true", "The label. Rows without one count for drift only.")
+@_sample_weight
 @column("--variables", "To watch for drift. By default all of the baseline's.", multiple=True)
 @column("--flags", "Yes/no columns, such as approval, whose rate is wanted.", multiple=True)
 @_special
@@ -160,6 +162,7 @@ Examples:
 @_special
 @column("--y-true", "The label, to keep the performance. By default any with two values.")
 @column("--y-pred", "The scores that go with --y-true.", multiple=True)
+@_sample_weight
 @_task
 @click.option("--bins", type=int, help="The number of quantile bins. By default 10.")
 @shared.reading

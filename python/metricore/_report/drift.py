@@ -39,7 +39,7 @@ def overview(history: History) -> Iterator[Html]:
         "The population stability index (PSI) measures how far a distribution has moved from the "
         f"baseline. {MARKS['warning']} marks a warning, from {warning:g}, and {MARKS['alert']} an "
         f"alert, from {alert:g}. A PSI that chance explains has no mark, however high.",
-        f" Each column has the gravest PSI of up to {length:,} periods." if length > 1 else "",
+        f" Each column has the worst PSI of up to {length:,} periods." if length > 1 else "",
         cls="lead",
     )
 

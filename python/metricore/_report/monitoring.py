@@ -53,7 +53,10 @@ def _summary(history: History) -> str:
     watched = ", ".join(map(shortened, result.models[:_MOST_MODELS]))
     if result.variables:
         watched += f" and {counted(len(result.variables), 'variable')}"
-    return f"Watching {watched}, over {counted(len(periods), 'period')}: {span}."
+    text = f"Watching {watched}, over {counted(len(periods), 'period')}: {span}."
+    if result.sample_weight is None:
+        return text
+    return f"{text} Rows are weighted by {shortened(result.sample_weight)}."
 
 
 def _headlines(history: History) -> Iterator[tuple[str, str]]:

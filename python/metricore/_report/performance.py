@@ -116,6 +116,11 @@ def _by_period(history: History, columns: Sequence[_Column], periods: Array) -> 
     return table(header, rows, count=len(periods), what="periods, the last ones")
 
 
+def _total(history: History, value: float) -> str:
+    """A count of rows, or a sum of weights, which may be far below 1."""
+    return whole(value) if history.result.sample_weight is None else number(value)
+
+
 def _lift(history: History, model: str) -> Html:
     first, last = history.well_labelled()[[0, -1]]
     tables = {
@@ -127,16 +132,12 @@ def _lift(history: History, model: str) -> Html:
 
     def line(row: TableRow) -> list[object]:
         shares = (percent(row["rate"]), decimals(row["lift"], 2), percent(row["gain"]))
-        return [
-            row["bin"],
-            whole(row["rows"]),
-            whole(row["positives"]),
-            *shares,
-            decimals(row["ks"]),
-        ]
+        totals = (_total(history, row[column]) for column in ("rows", "positives"))
+        return [row["bin"], *totals, *shares, decimals(row["ks"])]
 
+    size = "Rows" if history.result.sample_weight is None else "Weight"
     figures = table(
-        ["Bin", "Rows", "Positives", "Rate", "Lift", "Gain", "KS"],
+        ["Bin", size, "Positives", "Rate", "Lift", "Gain", "KS"],
         map(line, latest[:_MOST_LIFT_BINS]),
         count=len(latest),
         what="bins",
@@ -180,8 +181,8 @@ def _confusion(history: History, model: str) -> Iterator[Html]:
     rates = ("precision", "recall", "accuracy")
 
     def line(row: TableRow) -> list[object]:
-        figures = [whole(row[count]) for count in counts] + [percent(row[rate]) for rate in rates]
-        return [key_text(row[history.result.by]), *figures]
+        totals = (_total(history, row[count]) for count in counts)
+        return [key_text(row[history.result.by]), *totals, *(percent(row[rate]) for rate in rates)]
 
     yield tag("h3", f"Confusion matrix at the threshold {as_text(history.result.threshold)}")
     yield table(

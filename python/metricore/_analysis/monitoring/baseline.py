@@ -15,11 +15,14 @@ from metricore._analysis.monitoring.options import MonitorTask, check_task
 from metricore._analysis.monitoring.profile import Profile, check_codes
 from metricore._analysis.monitoring.psi import check_bins
 from metricore._analysis.monitoring.records import BaselineRecord
-from metricore._core.errors import refuse_parameter
+from metricore._analysis.monitoring.weights import RowWeights, read_weights
+from metricore._core.errors import ZeroWeightsError, refuse_parameter
 from metricore._core.output.atomic import FilePath
 
 if TYPE_CHECKING:
     from metricore._sources.files.source import Kind
+
+_CHANGED = "The baseline's data changed while it was read. Fit it on a fixed copy."
 
 
 class Baseline:
@@ -31,6 +34,8 @@ class Baseline:
     ----------
     notes : list of str
         What `fit` left out or assumed.
+    sample_weight : str or None
+        The column that its rows were weighted by.
 
     Examples
     --------
@@ -45,6 +50,7 @@ class Baseline:
 
     #: By the names of the label and the score.
     performance: Mapping[tuple[str, str], BaselineRecord] = MappingProxyType({})
+    sample_weight: str | None = None
 
     def __init__(self, profiles: Mapping[str, Profile], notes: Iterable[str] = ()) -> None:
         self.profiles = dict(profiles)
@@ -62,6 +68,7 @@ class Baseline:
         y_true: str | None = None,
         y_pred: str | Sequence[str] = (),
         task: MonitorTask | None = None,
+        sample_weight: str | None = None,
     ) -> Baseline:
         """Freeze quantile bins for the numeric columns, and categories for the others.
 
@@ -87,6 +94,9 @@ class Baseline:
             default each column with two values is measured with each that looks like a score.
         task : {"classification", "regression"}, optional
             As in `monitor`, for ``y_true``.
+        sample_weight : str, optional
+            The column of weights, as in `monitor`. It weights the quantiles, the bins' shares, the
+            means and the performance, and is not a variable itself.
         """
         check_task(task)
         table = Data(data)
@@ -95,6 +105,7 @@ class Baseline:
         labels = [] if y_true is None else [table.resolve(y_true, "y_true")]
         if bool(labels) != bool(scores) or {*labels} & {*scores} or (task and not labels):
             raise ValueError("Performance needs a label in y_true, and other columns in y_pred.")
+        weight = None if sample_weight is None else table.resolve(sample_weight, "sample_weight")
 
         def on_fitted(name: str, profile: Profile, values: Values) -> None:
             if y_true is not None:
@@ -112,11 +123,14 @@ class Baseline:
             as_names(categorical, "categorical"),
             check_special(special),
             [*labels],
+            weight,
             on_fitted,
         )
         if y_true is not None or 0 < len(labels) * len(scores) <= baseline_performance.MOST_PAIRS:
             profiles = {name: baseline.profiles[name] for name in scores}
-            baseline.performance = baseline_performance.measure(table, labels, profiles, task)
+            baseline.performance = baseline_performance.measure(
+                table, labels, profiles, task, weight
+            )
         if y_true is not None:
             baseline.notes += [
                 f"The baseline keeps no performance of {name!r}: too few rows have a label."
@@ -128,14 +142,14 @@ class Baseline:
     @classmethod
     def load(cls, path: FilePath) -> Baseline:
         """Open what `save` wrote, in this release or in any earlier one."""
-        profiles, notes, performance = baseline_file.read(path)
+        profiles, notes, performance, sample_weight = baseline_file.read(path)
         baseline = cls(profiles, notes)
-        baseline.performance = performance
+        baseline.performance, baseline.sample_weight = performance, sample_weight
         return baseline
 
     def save(self, path: FilePath) -> None:
         """Write readable JSON. The file is replaced whole, or not at all."""
-        baseline_file.write(path, self.profiles, self.notes, self.performance)
+        baseline_file.write(path, self.profiles, self.notes, self.performance, self.sample_weight)
 
     @property
     def columns(self) -> list[str]:
@@ -145,8 +159,13 @@ class Baseline:
     def rows(self) -> int:
         return next(iter(self.profiles.values())).rows
 
+    @property
+    def effective_rows(self) -> float:
+        """Kish's effective size. Without weights it is the number of rows."""
+        return next(iter(self.profiles.values())).effective_rows
+
     def counts(self, column: str) -> dict[str, int]:
-        """The baseline's rows in each of a column's bins."""
+        """The baseline's rows in each of a column's bins, whatever their weights."""
         if column not in self.profiles:
             raise KeyError(f"The baseline has no column {column!r}. It has {self.columns}.")
         profile = self.profiles[column]
@@ -178,6 +197,7 @@ def fit_baseline(
     categorical: Sequence[str] = (),
     special: Mapping[str, list[Any]] | None = None,
     unwanted: Collection[str] = (),
+    sample_weight: str | None = None,
     on_fitted: Callable[[str, Profile, Values], None] | None = None,
 ) -> Baseline:
     """Fits the ``named`` columns. ``takes_others`` adds all but ``unwanted``, dates and ids."""
@@ -188,20 +208,35 @@ def fit_baseline(
         raise ValueError(f"categorical has {stray[0]!r}, which columns lacks. Add it there.")
     marked = {data.resolve(n, "A name in special"): own for n, own in (special or {}).items()}
     skipped = [data.resolve(name, "") for name in unwanted if name in data]
-    others = [name for name in data.names if name not in skipped] if takes_others else []
+    if sample_weight in (*chosen, *codes, *skipped):
+        raise ValueError(
+            f"{sample_weight!r} is in sample_weight and has another role. Pass it once."
+        )
+    others = [n for n in data.names if n not in (*skipped, sample_weight)] if takes_others else []
     names = [data.resolve(name, "A column of the baseline") for name in (*others, *chosen)]
     if stray := [name for name in marked if name not in names]:
         raise ValueError(f"special has {stray[0]!r}, which is not a watched column. Leave it out.")
     profiles: dict[str, Profile] = {}
-    notes = []
+    notes: list[str] = []
+    weights: RowWeights | None = None
 
     def fit(name: str, values: Values) -> None:
+        nonlocal weights
         if len(values.data) == 0:
             raise ValueError("The baseline's data has no rows. Pass at least one.")
+        if name == sample_weight:
+            weights = _read_baseline_weights(name, values, notes)
+            return
+        if weights:
+            if len(values.data) != len(weights.values):
+                raise ValueError(_CHANGED)
+            values = values.only(weights.nonzero)
         if name not in (*chosen, *codes, *marked) and (content := dates_or_ids(name, values)):
             notes.append(f"The baseline leaves out {name!r}, which holds {content}.")
             return
-        profile = Profile.fit(values, bins, marked.get(name, ()), is_categorical=name in codes)
+        profile = Profile.fit(
+            values, bins, marked.get(name, ()), weights, is_categorical=name in codes
+        )
         profiles[name] = profile
         if on_fitted:
             on_fitted(name, profile, values)
@@ -211,13 +246,27 @@ def fit_baseline(
                 f"{profile.pooled_share:.0%} of the baseline's values, share bins in groups."
             )
 
-    data.for_each_column(_kinds(data, names, codes, chosen), fit)
+    # The weights come first, and in the same call: two runs of a Dask shuffle differ in order.
+    first: dict[str, Kind] = {} if sample_weight is None else {sample_weight: "number"}
+    data.for_each_column(first | _kinds(data, names, codes, chosen), fit)
     notes[:0] = data.notes
     if len({profile.rows for profile in profiles.values()}) > 1:
-        raise ValueError("The baseline's data changed while it was read. Fit it on a fixed copy.")
+        raise ValueError(_CHANGED)
     if not profiles:
         raise ValueError(" ".join([*notes, "The baseline has no column. Name some in columns."]))
-    return Baseline(profiles, notes)
+    baseline = Baseline(profiles, notes)
+    baseline.sample_weight = sample_weight
+    return baseline
+
+
+def _read_baseline_weights(name: str, values: Values, notes: list[str]) -> RowWeights:
+    subject, rows = f"The baseline's weight column {name!r}", len(values.data)
+    weights = read_weights(values._replace(name=subject))
+    if weights.zeros == rows:
+        raise ZeroWeightsError(subject)
+    if weights.zeros:
+        notes.append(f"The baseline leaves out rows of weight 0: {weights.zeros:,} of {rows:,}.")
+    return weights
 
 
 def _kinds(

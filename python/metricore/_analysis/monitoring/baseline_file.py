@@ -10,9 +10,11 @@ import itertools
 import json
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from metricore._analysis.monitoring.bins import MOST_BINS, CategoryBins, NumericBins, is_edge
 from metricore._analysis.monitoring.histogram import NumberSummary
@@ -21,13 +23,20 @@ from metricore._analysis.monitoring.records import (
     BaselineRecord,
     BaselineRecords,
     ClassificationRecord,
+    ClassWeights,
+    ErrorWeights,
+    PerformanceRecord,
     RegressionRecord,
+    is_finite,
 )
 from metricore._core.errors import refuse_parameter
 from metricore._core.output.atomic import FilePath, write_text
 
 FORMAT = "metricore-baseline"
-VERSION = 2
+VERSION = 3
+
+# Version 3 only adds weights. A baseline without any keeps this one, so older releases open it.
+_UNWEIGHTED_VERSION = 2
 
 _NOT_FINITE = ("inf", "-inf", "nan")
 
@@ -41,8 +50,11 @@ def write(
     profiles: Mapping[str, Profile],
     notes: list[str],
     performance: Mapping[tuple[str, str], BaselineRecord],
+    sample_weight: str | None,
 ) -> None:
-    content = {"format": FORMAT, "version": VERSION, "notes": notes}
+    content = {"format": FORMAT, "version": _UNWEIGHTED_VERSION, "notes": notes}
+    if sample_weight is not None:
+        content |= {"version": VERSION, "sample_weight": sample_weight}
     content |= as_json(profiles, performance)
     text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
     write_text(_checked(path), text + "\n")
@@ -55,10 +67,19 @@ def as_json(
         "rows": next(iter(profiles.values())).rows,
         "variables": [_as_entry(*item) for item in profiles.items()],
         "performance": [
-            {"y_true": label, "y_pred": score, "classes": stored.classes, **stored.record._asdict()}
+            {"y_true": label, "y_pred": score, "classes": stored.classes, **_figures(stored.record)}
             for (label, score), stored in performance.items()
         ],
     }
+
+
+def _figures(record: PerformanceRecord) -> dict[str, Any]:
+    figures = record._asdict()
+    if isinstance(weights := figures.pop("weights"), ErrorWeights):
+        figures["weights"] = [weights._asdict()]
+    elif weights:
+        figures["weights"] = [own._asdict() for own in weights]
+    return figures
 
 
 def _as_entry(name: str, profile: Profile) -> dict[str, Any]:
@@ -77,10 +98,13 @@ def _as_entry(name: str, profile: Profile) -> dict[str, Any]:
         entry |= {"edges": bins.edges, "ties": bins.ties, "special": bins.special, "counts": counts}
         for key, value in (profile.summary or NumberSummary())._asdict().items():
             entry[key] = value if math.isfinite(value) else str(value)
-    return entry | {"missing": missing}
+    entry["missing"] = missing
+    if profile.weights:
+        entry |= {"weights": profile.weights, "squares": profile.squares}
+    return entry
 
 
-def read(path: FilePath) -> tuple[dict[str, Profile], list[str], BaselineRecords]:
+def read(path: FilePath) -> tuple[dict[str, Profile], list[str], BaselineRecords, str | None]:
     name = _checked(path)
     try:
         content = json.loads(Path(name).expanduser().read_bytes())
@@ -100,7 +124,11 @@ def read(path: FilePath) -> tuple[dict[str, Profile], list[str], BaselineRecords
         _require(version > 0, "its version is 0")
         if version == 1:
             _upgrade_version_1(content)
-        return _profiles(content), _list(content, "notes", str), _performance(content)
+        is_weighted = version > _UNWEIGHTED_VERSION
+        weight = content.get("sample_weight") if is_weighted else None
+        _require(isinstance(weight, str) == is_weighted, '"sample_weight" is absent or not text')
+        profiles, notes = _profiles(content, is_weighted), _list(content, "notes", str)
+        return profiles, notes, _performance(content, is_weighted), weight
     except _Corrupt as damage:
         raise ValueError(f"{name} is damaged: {damage}. Restore it, or fit it again.") from None
 
@@ -113,7 +141,7 @@ def _upgrade_version_1(content: dict[str, Any]) -> None:
         entry |= {"special": [], "groups": [other] if other else [], "known": []}
 
 
-def _profiles(content: dict[str, Any]) -> dict[str, Profile]:
+def _profiles(content: dict[str, Any], is_weighted: bool) -> dict[str, Profile]:
     rows, profiles = _count(content, "rows"), {}
     for entry in _list(content, "variables", dict):
         name = entry.get("name")
@@ -125,34 +153,54 @@ def _profiles(content: dict[str, Any]) -> dict[str, Profile]:
             _require(len(profile.counts) == len(profile.bins), "the counts do not match the bins")
             _require(min(profile.counts) >= 0, "a count is negative")
             _require(profile.rows == rows, f"the counts do not add up to the {rows:,} rows")
+            profile = _with_weights(profile, entry) if is_weighted else profile
         except _Corrupt as damage:
             raise _Corrupt(f"for {name!r}, {damage}") from None
         profiles[name] = profile
     _require(rows > 0 and bool(profiles), "it has no rows or no variables")
+    first, *others = (profile.sums.sum(axis=1) for profile in profiles.values())
+    are_equal = all(np.allclose(sums, first, rtol=1e-9, atol=0) for sums in others)
+    _require(are_equal, "the variables' weights do not add up to one total")
     return profiles
 
 
-def _performance(content: dict[str, Any]) -> BaselineRecords:
-    found: BaselineRecords = {}
+def _with_weights(profile: Profile, entry: dict[str, Any]) -> Profile:
+    weights, squares = (tuple(_list(entry, key, int, float)) for key in ("weights", "squares"))
+    for sums in (weights, squares):
+        _require(all(is_edge(each) and each >= 0 for each in sums), "a weight is impossible")
+        _require(
+            [*map(bool, sums)] == [*map(bool, profile.counts)],
+            "the weights do not match the counts",
+        )
+    return profile._replace(weights=weights, squares=squares)
+
+
+def _performance(content: dict[str, Any], is_weighted: bool) -> BaselineRecords:
+    records: BaselineRecords = {}
     for entry in _list(content, "performance", dict):
         label, score = entry.get("y_true"), entry.get("y_pred")
         _require(isinstance(label, str) and isinstance(score, str), "a performance has no names")
         classes, rows = _list(entry, "classes", str), _count(entry, "rows")
-        record: ClassificationRecord | RegressionRecord
+        weights = _list(entry, "weights", dict) if is_weighted else []
+        impossible = f"the performance of {score!r} is impossible"
+        _require(len(weights) == is_weighted * (2 if classes else 1), impossible)
+        record: PerformanceRecord
         if classes:
-            figures = (_number(entry, key) for key in ClassificationRecord._fields[2:])
-            record = ClassificationRecord(rows, _count(entry, "positives"), *figures)
-            is_valid = len(set(classes)) == len(classes) == 2 and 0 < record.positives < rows
-            is_valid &= 0 <= record.roc_auc <= 1 and record.variance >= 0
+            auc, variance, mean = _numbers(entry, ClassificationRecord._fields[2:-1])
+            by_class = tuple(ClassWeights(*_numbers(own, ClassWeights._fields)) for own in weights)
+            positives = _count(entry, "positives")
+            record = ClassificationRecord(rows, positives, auc, variance, mean, by_class)
+            is_valid = len(set(classes)) == len(classes) == 2 and 0 < positives < rows
+            is_valid &= 0 <= auc <= 1 and variance >= 0 and all(min(own) > 0 for own in by_class)
         else:
-            record = RegressionRecord(
-                rows, *(_number(entry, key) for key in RegressionRecord._fields[1:])
-            )
-            is_valid = rows > 0 and min(record.mse, record.mae) >= 0
-        is_valid &= all(map(math.isfinite, record))
-        _require(is_valid, f"the performance of {score!r} is impossible")
-        found[str(label), str(score)] = BaselineRecord(record, tuple(classes))
-    return found
+            mse, mae, target, mean = _numbers(entry, RegressionRecord._fields[1:-1])
+            sums = ErrorWeights(*_numbers(weights[0], ErrorWeights._fields)) if weights else None
+            record = RegressionRecord(rows, mse, mae, target, mean, sums)
+            is_valid = rows > 0 and min(mse, mae) >= 0
+            is_valid &= sums is None or (min(sums[:2]) > 0 and min(sums.mse, sums.mae) >= 0)
+        _require(is_valid and is_finite(record), impossible)
+        records[str(label), str(score)] = BaselineRecord(record, tuple(classes))
+    return records
 
 
 def _numeric(entry: dict[str, Any]) -> Profile:
@@ -165,7 +213,7 @@ def _numeric(entry: dict[str, Any]) -> Profile:
     are_codes = all(map(is_edge, special)) and len(set(special)) == len(special) <= MOST_BINS
     _require(are_codes, "a special code is not finite, or comes twice")
     counts = (*_list(entry, "counts", int), _count(entry, "missing"))
-    summary = NumberSummary(*(_number(entry, key) for key in NumberSummary._fields))
+    summary = NumberSummary(*_numbers(entry, NumberSummary._fields))
     return Profile(NumericBins(tuple(edges), tuple(ties), tuple(special)), counts, summary)
 
 
@@ -193,6 +241,10 @@ def _number(entry: dict[str, Any], key: str) -> float:
     value: Any = entry.get(key)
     _require(value in _NOT_FINITE or is_edge(value), f'"{key}" is absent or not a number')
     return value if isinstance(value, int) else float(value)
+
+
+def _numbers(entry: dict[str, Any], keys: Iterable[str]) -> list[float]:
+    return [_number(entry, key) for key in keys]
 
 
 def _list(entry: dict[str, Any], key: str, *types: type) -> list[Any]:

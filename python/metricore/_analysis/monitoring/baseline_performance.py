@@ -15,7 +15,7 @@ from metricore._analysis.monitoring.labelled import LabelledRowStore
 from metricore._analysis.monitoring.options import MonitorTask
 from metricore._analysis.monitoring.performance import EITHER_CLASS, MonitorTarget
 from metricore._analysis.monitoring.profile import Profile
-from metricore._analysis.monitoring.records import BaselineRecord, BaselineRecords
+from metricore._analysis.monitoring.records import BaselineRecord, BaselineRecords, is_finite
 from metricore._statistics.spill import Spill
 
 if TYPE_CHECKING:
@@ -51,17 +51,21 @@ def measure(
     labels: Sequence[str],
     scores: Mapping[str, Profile],
     task: MonitorTask | None,
+    sample_weight: str | None,
     memory_limit: int | str | None = None,
 ) -> BaselineRecords:
     """Measures each label with each score. A pair whose figures are undefined is left out."""
     kinds: dict[str, Kind] = dict.fromkeys(labels, "label")
     kinds |= {name: "label" if own.may_be_flag else "number" for name, own in scores.items()}
+    if sample_weight is not None:
+        kinds[sample_weight] = "number"
 
     def add(stores: dict[str, LabelledRowStore], batch: ColumnBatch) -> None:
+        batch = batch.weighted_by(sample_weight)
         columns = [profile.numbers_of(batch.values(name)) for name, profile in scores.items()]
-        rows = one_period(batch.rows)
+        rows = one_period(batch.rows, batch.weights)
         for label, labelled in stores.items():
-            labelled.add(rows, batch.values(label), columns)
+            labelled.add(rows, batch.values(label), columns, batch.weights)
 
     for name, profile in scores.items():
         if not isinstance(profile.bins, NumericBins):
@@ -76,6 +80,6 @@ def measure(
             for place, name in enumerate(scores):
                 if len((rows := labelled.scored(0, place)).labels):
                     record = target.record(rows)
-                    if all(map(math.isfinite, record)):
+                    if is_finite(record):
                         records[label, name] = BaselineRecord(record, target.classes)
     return records

@@ -10,12 +10,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Any, ClassVar
 
 import numpy as np
 
 from metricore._analysis.monitoring.columns import TRUTH_WORDS, Distinct, NumberValues
+from metricore._analysis.monitoring.quantiles import even_quantiles
 from metricore._core.cached import cached_property
 from metricore._core.inputs.arrays import Array
 from metricore._sources.frames import is_missing
@@ -52,14 +52,15 @@ class NumericBins:
     special: tuple[float, ...] = ()
 
     @classmethod
-    def fit(cls, values: NumberValues, bins: int, special: tuple[float, ...] = ()) -> NumericBins:
+    def fit(
+        cls,
+        values: NumberValues,
+        bins: int,
+        special: tuple[float, ...] = (),
+        weights: Array | None = None,
+    ) -> NumericBins:
         values, _ = cls((), (), special).split(values)
-        filled, numbers = values.filled(), np.asarray(values.data)
-        ordered = numbers.copy() if filled is None else numbers[filled]
-        ordered.sort()
-        if len(ordered) == 0:
-            return cls((), (), special)
-        quantiles = [_quantile(ordered, Fraction(step, bins)) for step in range(bins + 1)]
+        quantiles = even_quantiles(values, bins, weights)
         ties = {value for value, count in Counter(quantiles).items() if count > 1}
         edges = filter(math.isfinite, {*quantiles[1:-1]})
         return cls(tuple(sorted(edges)), tuple(sorted(filter(math.isfinite, ties))), special)
@@ -134,19 +135,6 @@ def is_edge(value: Any) -> bool:
     return type(value) in (int, float) and bool(abs(value) <= sys.float_info.max)
 
 
-def _quantile(ordered: Array, share: Fraction) -> float:
-    """As NumPy's default, in exact arithmetic. Whole numbers are ints."""
-    place, part = divmod(share * (len(ordered) - 1), 1)
-    low, high = ordered[place].item(), ordered[place + (part > 0)].item()
-    if math.isinf(low) or math.isinf(high):
-        return float(high if math.isinf(low) and part else low) + 0.0
-    exact = Fraction(low) + part * (Fraction(high) - Fraction(low))
-    if isinstance(low, int) and abs(exact) >= 2**52:
-        return math.floor(exact)
-    rounded = float(exact)
-    return int(rounded) if rounded.is_integer() and abs(rounded) < 2**53 else rounded
-
-
 def _short_texts(edges: Sequence[float]) -> list[str]:
     """With the fewest digits that tell them apart. Whole numbers keep all of theirs."""
     for digits in range(4, 18):
@@ -219,17 +207,23 @@ class CategoryBins:
         """The bins as they are counted: unseen values that may join a group are kept by group."""
         return len(self) + (self.groups - 1 if self.usual_unseen else 0)
 
-    def from_slots(self, counts: Array) -> Array:
-        """Counts by period and bin. The expected number of unseen rows joins the rare groups."""
-        if not self.usual_unseen:
-            return counts
+    def from_slots(self, counts: Array, weights: Array | None) -> tuple[Array, Array | None]:
+        """By period and bin. The expected number of unseen rows joins the rare groups."""
         own, first = len(self.categories), len(self) - 2
+
+        def in_bins(slots: Array, joining: Array) -> Array:
+            beyond = (slots[..., first:-1] - joining).sum(axis=-1, keepdims=True)
+            parts = slots[..., :own], slots[..., own:first] + joining, beyond, slots[..., -1:]
+            return np.concatenate(parts, axis=-1)
+
         running = counts[:, first:-1].cumsum(axis=1)
         unseen, usual = running[:, -1:], self.usual_unseen * counts.sum(axis=1, keepdims=True)
         part = np.minimum((usual + 3 * np.sqrt(usual)) / np.maximum(unseen, 1), 1)
         joining = np.diff(np.rint(running * part).astype(np.int64), prepend=0)
-        beyond = unseen - joining.sum(axis=1, keepdims=True)
-        return np.hstack([counts[:, :own], counts[:, own:first] + joining, beyond, counts[:, -1:]])
+        if weights is not None:  # The rows that join take their share of the slot's weight along.
+            shares = joining / np.maximum(counts[:, first:-1], 1)
+            weights = in_bins(weights, weights[..., first:-1] * shares[:, None])
+        return in_bins(counts, joining), weights
 
     def labels(self) -> list[str]:
         ours = [*self._group_labels(), *["(unseen)"] * self.has_unseen, MISSING]

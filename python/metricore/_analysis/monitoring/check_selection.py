@@ -21,6 +21,7 @@ from metricore._analysis.monitoring.records import (
 )
 from metricore._analysis.monitoring.regression_check import RegressionCheck
 from metricore._analysis.monitoring.significance import FALSE_ALARMS
+from metricore._analysis.monitoring.weights import kish_size
 
 
 def run_checks(
@@ -78,8 +79,9 @@ def _predicting_rates(
         check.skip_predicted_rates(outside, "it has values outside 0 to 1.")
     if not within:
         return {}
-    rows, _, predicted = np.array([found.bands for found in within.values()]).sum(axis=0).T
-    if np.allclose(predicted, [0, rows[1]], rtol=1e-12, atol=1e-6):
+    bands = np.array([found.bands for found in within.values()]).sum(axis=0)
+    (totals, _, predicted), row_weight = bands[:, 0].T, bands[:, 1, 0].sum() / bands[:, 0, 0].sum()
+    if np.allclose(predicted, [0, totals[1]], rtol=1e-12, atol=1e-6 * row_weight):
         reason = "it is always 0 or 1, as predicted labels are."
     elif _are_percentiles(profile, baseline):
         reason = "it is spread evenly from 0 to 1, as percentiles are."
@@ -94,10 +96,15 @@ def _are_percentiles(profile: Profile, baseline: ClassificationRecord | None) ->
     """Whether the scores are uniform. With a response rate near 50%, they may be probabilities."""
     assert isinstance(profile.bins, NumericBins)
     assert profile.summary is not None
-    if baseline is not None and abs(baseline.positives / baseline.rows - 0.5) < 0.05:
+    if baseline is not None and abs(baseline.response_rate - 0.5) < 0.05:
         return False
-    limits, rows = profile.bins.limits(np.dtype(float)), profile.summarised_rows
-    shares = np.cumsum(profile.counts[: len(limits)]) / rows
-    gaps = [profile.summary.min, *abs(shares - limits), 1 - profile.summary.max]
-    # Kolmogorov's bound at 1%, and a little for rounding. The cap is for tiny baselines.
-    return bool(max(gaps) <= min(0.02 + 1.63 / rows**0.5, 0.1))
+    limits, numbers = profile.bins.limits(np.dtype(float)), profile.summarised_bins
+    counts, ends = np.array(profile.counts[numbers]), (profile.summary.min, 1 - profile.summary.max)
+    # Percentiles may have been taken with the weights or without them.
+    for weights, squares in (profile.sums[:, numbers], (counts, counts)):
+        gaps = abs(np.cumsum(weights[:-1]) / weights.sum() - limits)
+        rows = kish_size(weights.sum(), squares.sum())
+        # Kolmogorov's bound at 1%, and a little for rounding. The cap is for tiny baselines.
+        if np.max([*ends, *gaps]) <= min(0.02 + 1.63 / rows**0.5, 0.1):
+            return True
+    return False

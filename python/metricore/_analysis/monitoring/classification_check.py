@@ -17,6 +17,7 @@ from metricore._analysis.monitoring.significance import (
     scan,
     two_sample_deviance,
 )
+from metricore._analysis.monitoring.weights import design_effect, kish_size, rows_per_weight
 from metricore._core.inputs.arrays import Array
 
 #: A smaller fall in AUC is never flagged, however weak or strong the model.
@@ -81,7 +82,7 @@ class ClassificationCheck(PerformanceCheck):
         ):
 
             def describe(total: Array, now: str, among: str = among) -> str:
-                rows, positives, predicted = total
+                rows, positives, predicted = total[0]
                 way = "few" if predicted < positives else "many"
                 return (
                     f"The score {self.name!r} predicts too {way} responses{among} {now}: "
@@ -101,19 +102,21 @@ class ClassificationCheck(PerformanceCheck):
         self, measured: Mapping[Any, Performance], baseline: ClassificationRecord
     ) -> None:
         """If the scores have not drifted, the response rate should still be the baseline's."""
-        usual = baseline.positives / baseline.rows
-        sums = np.array([found.record[:2] for found in measured.values()], float)
+        usual, reference = baseline.response_rate, _response_sums(baseline)
+        records = (found.record for found in measured.values())
+        sums = np.array([_response_sums(r) for r in records if isinstance(r, ClassificationRecord)])
 
         def test(sums: Array) -> tuple[Array, Array]:
-            rows, positives = sums.T
-            rates, other = positives / rows, np.array([usual, baseline.rows])
-            statistic = two_sample_deviance(rates, rows, *other)
-            return _odds_factor(rates, other[0]), chi_square_tail(statistic)
+            rates, other = sums[:, 0] / sums[:, 1], np.array(usual)
+            rows, other_rows = (kish_size(s[..., 1], s[..., 3]) for s in (sums, reference))
+            effects = np.maximum(design_effect(*sums.T), design_effect(*reference))
+            statistic = two_sample_deviance(rates, rows, other, other_rows) / effects
+            return _odds_factor(rates, other), chi_square_tail(statistic)
 
         def describe(total: Array, now: str) -> str:
             return (
                 f"The score {self.name!r} missed a change in the response rate: it is "
-                f"{_rate(total[1] / total[0])} {now}, against {_rate(usual)} in the baseline, "
+                f"{_rate(total[0] / total[1])} {now}, against {_rate(usual)} in the baseline, "
                 "though the scores have not shifted."
             )
 
@@ -126,14 +129,16 @@ class ClassificationCheck(PerformanceCheck):
         factors = np.where(before > 0.5, (before - 0.5) / np.maximum(now - 0.5, 0), 0)
         # Near an AUC of 1, twice as many pairs in the wrong order leave the Gini almost as it was.
         factors = np.maximum(factors, LIMITS[0] * (1 - now >= 2 * (1 - before)))
-        statistic = two_sample_deviance(now, sums[..., 0], before, reference[..., 0])
+        size, reference_size = _sizes(sums, reference)
+        statistic = two_sample_deviance(now, size, before, reference_size)
         p_values = chi_square_tail(statistic / _dispersion(sums + reference)) / 2
         return np.where(before - now >= LEAST_FALL, factors, 0), p_values
 
     def _holds(self, sums: Array, reference: Array) -> bool:
         now, before, pooled = _auc(sums), _auc(reference), _auc(sums + reference)
         spread = _dispersion(sums + reference) * pooled * (1 - pooled)
-        lowest = now - Z_SCORE * math.sqrt(np.nan_to_num(spread) * (1 / sums[0] + 1 / reference[0]))
+        size, reference_size = _sizes(sums, reference)
+        lowest = now - Z_SCORE * math.sqrt(np.nan_to_num(spread) * (1 / size + 1 / reference_size))
         return bool(lowest - 0.5 > (before - 0.5) / LIMITS[0])
 
     def _describe_decline(self, before: Array, then: str, after: Array, now: str) -> str:
@@ -144,10 +149,31 @@ class ClassificationCheck(PerformanceCheck):
 
 
 def _sums(record: ClassificationRecord) -> Array:
-    """A weight, the weighted AUC, degrees of freedom, and the squares of the placements."""
-    negatives = record.rows - record.positives
-    weight, rarer = record.positives * negatives / record.rows, min(record.positives, negatives)
-    return np.array([weight, weight * record.roc_auc, rarer - 1, rarer * weight * record.variance])
+    """The size, size * AUC, degrees of freedom, the placements' squares, and the unweighted size.
+
+    The size is ``m * n / (m + n)``, for the effective numbers of positives and negatives.
+    """
+    negatives, positives = (own.effective_rows for own in record.classes)
+    size, rarer = positives * negatives / (positives + negatives), min(positives, negatives)
+    unweighted = record.positives * (record.rows - record.positives) / record.rows
+    squares = rarer * size * record.variance
+    return np.array([size, size * record.roc_auc, rarer - 1, squares, unweighted])
+
+
+def _sizes(sums: Array, other: Array) -> tuple[Array, Array]:
+    """Both lose as much to their weights as the one that loses more.
+
+    A sample that happens to lack the rare heavy rows overstates its own effective size.
+    """
+    kept = np.minimum(sums[..., 0] / sums[..., 4], other[..., 0] / other[..., 4])
+    return sums[..., 4] * kept, other[..., 4] * kept
+
+
+def _response_sums(record: ClassificationRecord) -> Array:
+    """The weight of the positives and of all rows, and then their squared weights."""
+    negatives, positives = record.classes
+    total, squares = positives.total + negatives.total, positives.squares + negatives.squares
+    return np.array([positives.total, total, positives.squares, squares], float)
 
 
 def _auc(sums: Array) -> Array:
@@ -162,11 +188,13 @@ def _dispersion(sums: Array) -> Array:
 
 def _miscalibration(sums: Array) -> tuple[Array, Array]:
     """Rows of unequal risk vary less than a binomial with their mean risk, so this is cautious."""
-    rows, positives, predicted = sums.T
-    shares = np.clip(predicted / rows, 0, 1)
-    return _odds_factor(positives / rows, shares), chi_square_tail(
-        deviance(positives, rows, shares)
-    )
+    (total, positives, predicted), (squares, *parts) = sums.transpose(1, 2, 0)
+    shares = np.clip(predicted / total, 0, 1)
+    # The predicted one counts too, since a period may happen to have no heavy row that responded.
+    effects = design_effect(np.array([positives, predicted]), total, np.array(parts), squares)
+    scale = rows_per_weight(total, squares) / effects.max(axis=0)
+    p_values = chi_square_tail(scale * deviance(positives, total, shares))
+    return _odds_factor(positives / total, shares), p_values
 
 
 def _odds_factor(rates: Array, others: Array) -> Array:

@@ -66,6 +66,12 @@ class Values(NamedTuple):
             flags = ~holes if flags is None else flags & ~holes
         return None if flags is None or flags.all() else flags
 
+    def only(self, rows: Array | None) -> Values:
+        """With the other rows as missing, so that nothing reads or checks their values."""
+        if rows is None:
+            return self
+        return self._replace(present=rows if self.present is None else rows & self.present)
+
     def head(self, rows: int) -> Values:
         data = self.data
         present = None if self.present is None else self.present[:rows]

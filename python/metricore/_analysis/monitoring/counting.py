@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from metricore._analysis.monitoring.bins import NumericBins
@@ -11,7 +13,7 @@ from metricore._analysis.monitoring.histogram import PeriodHistogram
 from metricore._analysis.monitoring.labelled import LabelledRowStore
 from metricore._analysis.monitoring.periods import Periods
 from metricore._analysis.monitoring.roles import ColumnRoles
-from metricore._core.inputs.arrays import Array
+from metricore._analysis.monitoring.weights import RowWeights, kish_size
 from metricore._metricore.monitoring import PeriodRows
 from metricore._statistics.spill import Spill
 
@@ -29,18 +31,19 @@ class PeriodCounts:
         self.labelled = LabelledRowStore(spill)
         self._flags = {name: PeriodHistogram(_FLAG_BINS) for name in columns.flags}
         # Not all of ``columns``, which holds the data, and would be pickled with the counts.
-        self._by, self._y_true = columns.by, columns.y_true
+        self._by, self._y_true, self._weight = columns.by, columns.y_true, columns.sample_weight
         self._scores = {name: columns.profiles[name] for name in columns.models}
 
     def add(self, batch: ColumnBatch) -> None:
-        rows = self.periods.read(batch.columns[self._by])
+        batch = batch.weighted_by(self._weight)
+        rows = self.periods.read(batch.columns[self._by], batch.weights)
         for name, histogram in self.drift.items():
-            histogram.add(rows, batch.values(name))
+            histogram.add(rows, batch.values(name), batch.weights)
         for name, histogram in self._flags.items():
-            _add_flag(histogram, rows, batch.values(name))
+            _add_flag(histogram, rows, batch.values(name), batch.weights)
         if self._y_true is not None:
             scores = [own.numbers_of(batch.values(name)) for name, own in self._scores.items()]
-            self.labelled.add(rows, batch.values(self._y_true), scores)
+            self.labelled.add(rows, batch.values(self._y_true), scores, batch.weights)
 
     def merge(self, later: PeriodCounts) -> list[int]:
         """Adds ``later`` except for its labelled rows, and returns its periods' new numbers."""
@@ -50,15 +53,24 @@ class PeriodCounts:
                 histogram.merge(others[name], numbers)
         return numbers
 
-    def flagged(self, flag: str) -> tuple[Array, Array]:
-        """For each period, the rows where a flag is set, and those that have it at all."""
-        _, unset, _, is_set, _, _ = self._flags[flag].counts.T
-        return is_set, is_set + unset
+    def flag_rate(self, flag: str, period: int) -> tuple[float, int]:
+        """The rate among the rows that have the flag, and how many those are."""
+        histogram = self._flags[flag]
+        _, unset, _, is_set, _, _ = histogram.sums[period, 0].tolist()
+        rows = int(histogram.counts[period, :-1].sum())
+        return is_set / (is_set + unset) if rows else math.nan, rows
+
+    def effective_rows(self) -> float:
+        """Of all periods together."""
+        sums = next(iter(self.drift.values())).sums.sum(axis=(0, 2))
+        return float(kish_size(sums[0], sums[-1]))
 
 
-def _add_flag(histogram: PeriodHistogram, rows: PeriodRows, values: Values) -> None:
+def _add_flag(
+    histogram: PeriodHistogram, rows: PeriodRows, values: Values, weights: RowWeights | None
+) -> None:
     numbers = Values(*values.as_numbers(_FLAG_ADVICE))
-    histogram.add(rows, numbers)
+    histogram.add(rows, numbers, weights)
     if np.any(histogram.counts[:, ::2]):
         distinct = numbers.distinct()
         is_bad = [value not in (0, 1) for value in distinct.values]

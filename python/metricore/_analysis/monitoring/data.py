@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from metricore._analysis.monitoring.columns import Values, read_values
+from metricore._analysis.monitoring.weights import RowWeights, read_weights
 from metricore._core.errors import InputError, InvalidParameterError
 from metricore._sources.dask.partitions import Partitions, is_on_dask, schema_of
 from metricore._sources.files import open_source
@@ -29,9 +31,19 @@ class ColumnBatch:
         if len(set(lengths.values())) > 1:
             raise ValueError(f"The columns of data must be of one length, not {lengths}.")
         self.rows = next(iter(lengths.values()), 0)
+        self.weights: RowWeights | None = None
 
     def values(self, name: str) -> Values:
-        return read_values(self.columns[name], f"The column {name!r}")
+        values = read_values(self.columns[name], f"The column {name!r}")
+        return values.only(self.weights.nonzero) if self.weights else values
+
+    def weighted_by(self, name: str | None) -> ColumnBatch:
+        """The batch with that column as its `weights`. Rows of weight 0 then have no values."""
+        if name is None:
+            return self
+        batch = copy.copy(self)
+        batch.weights = read_weights(read_values(self.columns[name], f"The weight column {name!r}"))
+        return batch
 
 
 class Data:

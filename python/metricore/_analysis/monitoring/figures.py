@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -78,7 +77,7 @@ class Figures:
         order, budget = counts.periods.order(), FALSE_ALARMS / len(columns.profiles)
         #: For each variable, one for each period.
         self.psi_flags = {
-            name: psi_flags(profile, counts.drift[name].counts[order], options, budget)
+            name: psi_flags(profile, counts.drift[name].sums[order], options, budget)
             for name, profile in columns.profiles.items()
         }
         for number in order:
@@ -96,12 +95,10 @@ class Figures:
             self.main.add(period, self._columns.y_true, "labelled", len(labels), calls, "")
             self._labelled_shares.append(len(labels) / calls)
             if len(labels):
-                self.main.add(
-                    period, self._columns.y_true, *self._target.level(labels), len(labels), ""
-                )
+                level = self._target.level(labels, self._counts.labelled.weights(number))
+                self.main.add(period, self._columns.y_true, *level, len(labels), "")
         for flag in self._columns.flags:
-            flagged, known = (int(rows[number]) for rows in self._counts.flagged(flag))
-            self.main.add(period, flag, "rate", flagged / known if known else math.nan, known, "")
+            self.main.add(period, flag, "rate", *self._counts.flag_rate(flag, number), "")
         for place, name in enumerate(self._columns.profiles):
             self._add_drift(number, period, name)
             if self._target and name in self._columns.models:
@@ -119,10 +116,7 @@ class Figures:
         )
 
     def _add_drift(self, number: int, period: Any, name: str) -> None:
-        histogram = self._counts.drift[name]
-        now = Profile(
-            histogram.bins, tuple(histogram.counts[number].tolist()), histogram.summary(number)
-        )
+        now = Profile.of_period(self._counts.drift[name], number)
         shares, expected = now.shares, self._columns.profiles[name].shares
         parts = psi_parts(expected, shares, self._options.floor)
         flag = self.psi_flags[name][len(self.periods) - 1]
@@ -146,11 +140,11 @@ class Figures:
 
 
 def _plain_figures(profile: Profile) -> list[tuple[str, float, int]]:
-    missing = profile.counts[-1]
-    figures = [("missing_rate", missing / profile.rows, profile.rows)]
+    figures = [("missing_rate", profile.totals[-1] / sum(profile.totals), profile.rows)]
     if profile.summary:
         named = zip(NumberSummary._fields, profile.summary, strict=True)
-        figures += [(metric, value, profile.summarised_rows) for metric, value in named]
+        rows = sum(profile.counts[profile.summarised_bins])
+        figures += [(metric, value, rows) for metric, value in named]
     return figures
 
 

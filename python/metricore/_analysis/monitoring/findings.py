@@ -9,6 +9,7 @@ from metricore._analysis.monitoring.bins import MOST_GROUPS, CategoryBins, Numer
 from metricore._analysis.monitoring.counting import PeriodCounts
 from metricore._analysis.monitoring.figures import Figures
 from metricore._analysis.monitoring.options import MonitorOptions
+from metricore._analysis.monitoring.profile import Profile
 from metricore._analysis.monitoring.psi import psi_parts
 from metricore._analysis.monitoring.result import Finding
 from metricore._analysis.monitoring.roles import ColumnRoles
@@ -20,7 +21,7 @@ _SEVERITY = ("alert", "warning", "ok", "info")
 # If rare categories hold this share of a variable and have too few bins, a low PSI says little.
 _BLIND_SHARE = 0.5
 
-# With fewer rows than this on either side, even a marked shift may pass for chance.
+# With fewer effective rows than this on either side, even a marked shift may pass for chance.
 _FEWEST_ROWS = 100
 
 
@@ -55,7 +56,7 @@ class Findings:
                 steady.append(name)
             else:
                 noisy.append(name)
-        if min(self._columns.baseline.rows, self._counts.periods.sizes.sum()) < _FEWEST_ROWS:
+        if min(self._columns.baseline.effective_rows, self._counts.effective_rows()) < _FEWEST_ROWS:
             if steady or noisy:
                 names = some(steady + noisy)
                 text = f"There are too few rows to tell drift from chance in {names}."
@@ -99,7 +100,7 @@ class Findings:
             f"and reaches {peak.value:.2f} in {peak.period}."
         )
         baseline, histogram = self._columns.profiles[name], self._counts.drift[name]
-        shares = histogram.counts[self._counts.periods.values.index(peak.period)] / peak.rows
+        shares = Profile.of_period(histogram, self._counts.periods.values.index(peak.period)).shares
         top = int(psi_parts(baseline.shares, shares, self._options.floor).argmax())
         label = baseline.bins.labels()[top]
         if label == "(missing)":

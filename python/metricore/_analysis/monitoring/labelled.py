@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricore._analysis.monitoring.columns import Distinct, NumberValues, Values, as_number
+from metricore._analysis.monitoring.weights import RowWeights
 from metricore._core.errors import InputError
 from metricore._core.inputs import Coded, Numbers
 from metricore._core.inputs.arrays import Array
@@ -29,6 +30,7 @@ class LabelledScores(NamedTuple):
 
     labels: Array
     scores: Array
+    weights: Array | None = None
 
 
 class _StoredBatch(NamedTuple):
@@ -36,6 +38,7 @@ class _StoredBatch(NamedTuple):
 
     rows_of: dict[int, slice]
     #: The labels, then each model's scores and its flags for the rows that have one (or no flags).
+    #: The weights, if any, come last.
     columns: list[Array | Extent]
 
 
@@ -47,8 +50,15 @@ class LabelledRowStore:
         self._spill = spill
         self._parts: list[_StoredBatch] = []
         self._spilled_parts = 0
+        self._is_weighted = False
 
-    def add(self, rows: PeriodRows, target: Values, scores: Sequence[NumberValues]) -> None:
+    def add(
+        self,
+        rows: PeriodRows,
+        target: Values,
+        scores: Sequence[NumberValues],
+        weights: RowWeights | None,
+    ) -> None:
         labels = self._read_labels(target)
         periods = rows.period_of_row()
         is_used = periods < len(rows.sizes())
@@ -65,6 +75,9 @@ class LabelledRowStore:
         for values in scores:
             has_score = values.filled()
             columns += [values.data, np.empty(0, bool) if has_score is None else has_score]
+        if weights:
+            columns.append(weights.values)
+            self._is_weighted = True
         arranged = [
             sliced.arrange(column) if len(column) else np.empty(0, bool) for column in columns
         ]
@@ -83,17 +96,28 @@ class LabelledRowStore:
         self.held_bytes = 0
 
     def labels(self, period: int) -> Array:
-        return _joined([_read(part, 0, period) for part in self._parts if period in part.rows_of])
+        return self._column(0, period)
+
+    def weights(self, period: int) -> Array | None:
+        return self._column(-1, period) if self._is_weighted else None
 
     def scored(self, period: int, model: int) -> LabelledScores:
-        labels, scores = [], []
+        labels, scores, weights = [], [], []
         for part in self._parts:
             if period in part.rows_of:
                 has_score = _read(part, 2 * model + 2, period)
                 kept = has_score if len(has_score) else slice(None)
                 labels.append(_read(part, 0, period)[kept])
                 scores.append(_read(part, 2 * model + 1, period)[kept])
-        return LabelledScores(_joined(labels), _joined(scores))
+                if self._is_weighted:
+                    weights.append(_read(part, -1, period)[kept])
+        return LabelledScores(
+            _joined(labels), _joined(scores), _joined(weights) if weights else None
+        )
+
+    def _column(self, column: int, period: int) -> Array:
+        parts = (part for part in self._parts if period in part.rows_of)
+        return _joined([_read(part, column, period) for part in parts])
 
     def _read_labels(self, target: Values) -> NumberValues:
         data = target.data

@@ -23,7 +23,7 @@ from metricore._analysis.monitoring.psi import check_floor
 from metricore._analysis.monitoring.result import MonitorTable
 from metricore._analysis.monitoring.roles import ColumnRoles
 from metricore._analysis.monitoring.wording import Wording
-from metricore._core.errors import check_choice, check_flag, check_integer
+from metricore._core.errors import ZeroWeightsError, check_choice, check_flag, check_integer
 from metricore._evaluation.memory import limit_in_bytes
 from metricore._statistics.spill import Spill
 
@@ -37,6 +37,7 @@ def monitor(
     by: str,
     y_pred: str | Sequence[str],
     y_true: str | None = None,
+    sample_weight: str | None = None,
     period: str | None = None,
     variables: str | Sequence[str] | None = None,
     flags: str | Sequence[str] = (),
@@ -67,12 +68,17 @@ def monitor(
         The score, or one per model. The baseline must have it.
     y_true : str, optional
         The label. Rows without one count for drift, but not for performance.
+    sample_weight : str, optional
+        The column that says how much each row matters: 0 or more. Shares, means, rates and
+        performance are weighted. A row is still one observation, so tests use effective sizes, and
+        scaling all weights changes no finding. Rows of weight 0 are left out. A ``baseline`` that
+        is data is weighted by the same column. A note says so if only one side has weights.
     period : {"day", "week", "month"}, optional
         Cuts a ``by`` column of dates or times, in its own time zone. Weeks are ISO weeks.
         By default each value of ``by`` is a period.
     variables : list of str, optional
         The columns to watch for drift besides the score. By default all that the baseline has,
-        other than ``by``, ``y_true`` and ``flags``.
+        other than ``by``, ``y_true``, ``sample_weight`` and ``flags``.
     flags : list of str
         Columns of 0/1, true/false or yes/no, such as approval, whose rate is wanted.
     special : dict, optional
@@ -144,11 +150,15 @@ def monitor(
     memory_limit = limit_in_bytes(memory_limit)
     with Spill(memory_limit) as spill:
         table = Data(data)
-        columns = ColumnRoles(table, baseline, by, y_pred, y_true, variables, flags, special)
+        columns = ColumnRoles(
+            table, baseline, by, y_pred, y_true, variables, flags, special, sample_weight
+        )
         counts = table.fold(
             columns.kinds(period), lambda: PeriodCounts(columns, period, spill), PeriodCounts.add
         )
         if not counts.periods:
+            if counts.periods.rows_of_zero_weight and not counts.periods.rows_without:
+                raise ZeroWeightsError(f"The weight column {sample_weight!r}")
             raise ValueError(f"data has no row with a value of {by!r}. Pass at least one.")
         return _result(counts, columns, options, [*table.notes, *columns.notes], memory_limit)
 
@@ -195,6 +205,7 @@ def _result(
         variables=columns.variables,
         flags=columns.flags,
         y_true=columns.y_true,
+        sample_weight=columns.sample_weight,
         task=target.task if target else None,
         threshold=threshold,
         higher_is_safer=options.higher_is_safer,

@@ -10,7 +10,7 @@ import numpy as np
 
 from metricore._analysis.monitoring.bins import as_category
 from metricore._analysis.monitoring.columns import as_number
-from metricore._analysis.monitoring.histogram import summary_of
+from metricore._analysis.monitoring.histogram import histogram_by_group, mean_of
 from metricore._analysis.monitoring.labelled import LabelledRowStore, LabelledScores
 from metricore._analysis.monitoring.options import MonitorTask
 from metricore._analysis.monitoring.records import (
@@ -41,10 +41,10 @@ class Performance(NamedTuple):
     values: dict[str, float]
     confusion: Confusion | None = None
     lift: Table | None = None
-    #: For scores from 0 to 1: the rows, the positives and the predicted positives, of the safer
-    #: rows and of the riskier ones.
+    #: For scores from 0 to 1, of shape (2, 2, 3): for the safer rows and the riskier ones, by
+    #: weight and by squared weight, the sum of the rows, the positives and the predicted positives.
     bands: Array | None = None
-    amounts: LabelSpread | None = None
+    label_spread: LabelSpread | None = None
 
 
 class MonitorTarget:
@@ -74,19 +74,22 @@ class MonitorTarget:
     def is_classes(self) -> bool:
         return self.task == "classification"
 
-    def level(self, labels: Array) -> tuple[str, float]:
+    def level(self, labels: Array, weights: Array | None) -> tuple[str, float]:
         """The response rate, or the mean amount."""
-        if self.is_classes:
-            return "response_rate", np.count_nonzero(self._is_positive(labels)) / len(labels)
-        return "mean", summary_of(labels).mean
+        if not self.is_classes:
+            return "mean", mean_of(labels, weights)
+        is_positive = self._is_positive(labels)
+        if weights is None:
+            return "response_rate", np.count_nonzero(is_positive) / len(labels)
+        return "response_rate", mean_of(is_positive, weights)
 
     def record(self, rows: LabelledScores) -> PerformanceRecord:
         """The record for a baseline, which always takes higher scores to mean a response."""
         if not self.is_classes:
-            return RegressionRecord.of(*rows)
+            return RegressionRecord.of(rows)
+        rows = rows._replace(labels=self._is_positive(rows.labels))
         with collecting_warnings():
-            sweep = Sweep(self._is_positive(rows.labels), rows.scores, pos_label=True)
-            return ClassificationRecord.of(sweep, rows.scores)
+            return ClassificationRecord.of(_sweep(rows), rows, mean_of(rows.scores, rows.weights))
 
     def comparable(self, stored: BaselineRecord) -> PerformanceRecord | None:
         """A baseline's record for this positive class and direction. None if its labels differ."""
@@ -96,7 +99,7 @@ class MonitorTarget:
         if not self.is_classes or not {*self.classes} <= {*stored.classes}:
             return None
         if is_other := self.classes[-1] != stored.classes[-1]:
-            record = record._replace(positives=record.rows - record.positives)
+            record = record.with_classes_swapped()
         is_reversed = is_other != self._higher_is_safer
         return record._replace(roc_auc=1 - record.roc_auc) if is_reversed else record
 
@@ -105,30 +108,35 @@ class MonitorTarget:
     ) -> Performance:
         """``middle`` splits the scores into two bands. It is None unless all lie from 0 to 1."""
         if not self.is_classes:
-            errors = RegressionRecord.of(*rows)
-            return Performance(errors, errors.figures(), amounts=LabelSpread.of(*rows, errors))
-        scores, is_positive = rows.scores, self._is_positive(rows.labels)
+            errors = RegressionRecord.of(rows)
+            return Performance(errors, errors.figures(), label_spread=LabelSpread.of(rows, errors))
+        ranked = rows = rows._replace(labels=self._is_positive(rows.labels))
         if self._higher_is_safer:
-            scores, threshold = _reversed(scores, threshold)
+            scores, threshold = _reversed(rows.scores, threshold)
+            ranked = rows._replace(scores=scores)
         with collecting_warnings():  # A period with one class gets a note instead.
-            sweep = Sweep(is_positive, scores, pos_label=True)
-            record = ClassificationRecord.of(sweep, rows.scores)
+            sweep = _sweep(ranked)
+            record = ClassificationRecord.of(sweep, ranked, mean_of(rows.scores, rows.weights))
             values = {"roc_auc": record.roc_auc, "gini": sweep.gini(), "ks": sweep.ks()}
             confusion = None if threshold is None else sweep.at(threshold)
             lift = sweep.lift_table(lift_bins)
-        bands = None if middle is None else self._bands(is_positive, rows.scores, record, middle)
+        bands = None if middle is None else self._bands(rows, record, middle)
         return Performance(record, values, confusion, lift, bands)
 
-    def _bands(
-        self, is_positive: Array, scores: Array, whole: ClassificationRecord, middle: float
-    ) -> Array:
+    def _bands(self, rows: LabelledScores, whole: ClassificationRecord, middle: float) -> Array:
+        is_positive, scores, weights = rows
         is_high = scores > middle
-        high = np.count_nonzero(is_high), np.count_nonzero(is_high & is_positive)
-        upper = np.array([*high, (scores * is_high).sum(dtype=np.float64)])
-        lower = np.array([whole.rows, whole.positives, whole.rows * whole.mean_prediction]) - upper
-        if not self._higher_is_safer:
-            return np.array([lower, upper])
-        return np.array([[rows, hits, rows - safe] for rows, hits, safe in (upper, lower)])
+        if weights is None:
+            high = np.count_nonzero(is_high), np.count_nonzero(is_high & is_positive)
+            upper = np.array([*high, (scores * is_high).sum(dtype=np.float64)])
+            total = np.array([whole.rows, whole.positives, whole.rows * whole.mean_prediction])
+            bands = np.array([[total - upper] * 2, [upper] * 2])
+        else:
+            bands = _weighted_bands(is_high, is_positive, scores, weights)
+        if self._higher_is_safer:
+            bands = bands[::-1]
+            bands[..., 2] = bands[..., 0] - bands[..., 2]
+        return bands
 
     def _is_positive(self, labels: Array) -> Array:
         if self._held_positive is None:
@@ -176,6 +184,22 @@ class MonitorTarget:
             f"y_true is {self._name!r}, which has {_shown(classes)}, and {fault}. "
             "Set it to one of them."
         )
+
+
+def _sweep(rows: LabelledScores) -> Sweep:
+    return Sweep(rows.labels, rows.scores, sample_weight=rows.weights, pos_label=True)
+
+
+def _weighted_bands(is_high: Array, is_positive: Array, scores: Array, weights: Array) -> Array:
+    bands, groups = np.zeros((2, 2, 3)), is_high * np.uint8(2) + is_positive
+    # The weighted sum of weight * score is the sum of the scores by squared weight.
+    for power, values in enumerate((scores, weights * scores)):
+        histogram = histogram_by_group(groups, 4, values, weights)
+        for group, sums in enumerate(histogram.sums[..., 0]):
+            if sums[0] and (summary := histogram.summary(group)):
+                band, label = divmod(group, 2)
+                bands[band, power] += sums[power], sums[power] * label, sums[0] * summary.mean
+    return bands
 
 
 def _few_values(periods: Iterable[Array]) -> list[Any]:

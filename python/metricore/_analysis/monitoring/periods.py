@@ -12,6 +12,7 @@ import numpy as np
 
 from metricore._analysis.monitoring.columns import Distinct, Values, read_values
 from metricore._analysis.monitoring.period_order import order_keys
+from metricore._analysis.monitoring.weights import RowWeights
 from metricore._core.inputs import Coded
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import Order, declared_order, plain_value
@@ -33,7 +34,7 @@ class Periods:
         self.name = f"The by column {name!r}"
         self.values: list[Any] = []
         self.sizes = np.zeros(0, np.int64)
-        self.rows_without = 0
+        self.rows_without = self.rows_of_zero_weight = 0
         self._unit = unit
         self._numbers: dict[Any, int] = {}
         self._declared: Order | None = None
@@ -41,18 +42,22 @@ class Periods:
     def __len__(self) -> int:
         return len(self.values)
 
-    def read(self, column: Any) -> PeriodRows:
+    def read(self, column: Any, weights: RowWeights | None = None) -> PeriodRows:
+        """Rows of weight 0 are in no period."""
         if self._unit is None:
             self._declare(declared_order(column))
             column = _as_instants(column)
-        values = read_values(column, self.name)
+        values, zeros = read_values(column, self.name), 0
+        if weights:
+            values, zeros = values.only(weights.nonzero), weights.zeros
         if len(values.data) > 10 * _SAMPLE_ROWS:
             self._number(self._distinct(values.head(_SAMPLE_ROWS)).values)
         distinct = self._distinct(values)
         numbers = self._number(distinct.values)
         rows = PeriodRows(distinct.codes, distinct.present, numbers, len(self))
         sizes = np.array(rows.sizes(), np.int64)
-        self.rows_without += len(values.data) - int(sizes.sum())
+        self.rows_without += len(values.data) - zeros - int(sizes.sum())
+        self.rows_of_zero_weight += zeros
         self.sizes = add_by_period(self.sizes, sizes)
         return rows
 
@@ -62,6 +67,7 @@ class Periods:
         self._declare(later._declared)
         self.sizes = add_by_period(self.sizes, later.sizes, numbers)
         self.rows_without += later.rows_without
+        self.rows_of_zero_weight += later.rows_of_zero_weight
         return numbers
 
     def order(self) -> list[int]:

@@ -1,4 +1,4 @@
-"""What a baseline holds of one variable."""
+"""One variable's bins and how they are filled, in a baseline or in a period."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from metricore._analysis.monitoring.bins import (
     NumericBins,
 )
 from metricore._analysis.monitoring.columns import NumberValues, Values, as_number
-from metricore._analysis.monitoring.histogram import NumberSummary, histogram_of
+from metricore._analysis.monitoring.histogram import NumberSummary, PeriodHistogram, histogram_of
+from metricore._analysis.monitoring.weights import RowWeights, kish_size
 from metricore._core.errors import refuse_parameter
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.roles import as_python
@@ -28,24 +29,37 @@ class Profile(NamedTuple):
     counts: tuple[int, ...]
     #: None for a categorical variable.
     summary: NumberSummary | None
+    #: Each bin's sum of weights, and of squared weights. Both are empty without weights.
+    weights: tuple[float, ...] = ()
+    squares: tuple[float, ...] = ()
 
     @classmethod
     def fit(
-        cls, values: Values, bins: int, special: Iterable[Any] = (), *, is_categorical: bool = False
+        cls,
+        values: Values,
+        bins: int,
+        special: Iterable[Any] = (),
+        weights: RowWeights | None = None,
+        *,
+        is_categorical: bool = False,
     ) -> Profile:
         """A column with nothing but missing values is categorical: any value will be unseen."""
         filled = values.filled()
         if is_categorical or not values.are_numbers or (filled is not None and not filled.any()):
-            return cls.within(CategoryBins.fit(values.distinct(), [*special]), values)
-        numbers = values.as_numbers("")
-        return cls.within(
-            NumericBins.fit(numbers, bins, numeric_codes(special, values.name)), Values(*numbers)
-        )
+            return cls.within(CategoryBins.fit(values.distinct(), [*special]), values, weights)
+        numbers, codes = values.as_numbers(""), numeric_codes(special, values.name)
+        fitted = NumericBins.fit(numbers, bins, codes, weights.values if weights else None)
+        return cls.within(fitted, Values(*numbers), weights)
 
     @classmethod
-    def within(cls, bins: Bins, values: Values) -> Profile:
-        histogram = histogram_of(bins, values)
-        return cls(bins, tuple(histogram.counts[0].tolist()), histogram.summary(0))
+    def within(cls, bins: Bins, values: Values, weights: RowWeights | None = None) -> Profile:
+        return cls.of_period(histogram_of(bins, values, weights), 0)
+
+    @classmethod
+    def of_period(cls, histogram: PeriodHistogram, period: int) -> Profile:
+        counts = tuple(histogram.counts[period].tolist())
+        sums = [] if histogram.weights is None else histogram.weights[period].tolist()
+        return cls(histogram.bins, counts, histogram.summary(period), *map(tuple, sums))
 
     def numbers_of(self, scores: Values) -> NumberValues:
         """The scores as numbers. A special code means that there is no score, so it is missing."""
@@ -57,20 +71,34 @@ class Profile(NamedTuple):
         return sum(self.counts)
 
     @property
-    def summarised_rows(self) -> int:
-        codes = len(self.bins.special) if isinstance(self.bins, NumericBins) else 0
-        return sum(self.counts[: -1 - codes])
+    def effective_rows(self) -> float:
+        return float(kish_size(*self.sums.sum(axis=1)))
+
+    @property
+    def summarised_bins(self) -> slice:
+        """Those of the rows in `summary`: all but the special codes' and the missing values'."""
+        return slice(-1 - (len(self.bins.special) if isinstance(self.bins, NumericBins) else 0))
+
+    @property
+    def totals(self) -> tuple[float, ...]:
+        """Each bin's weight, where a row without one weighs 1."""
+        return self.weights or self.counts
+
+    @property
+    def sums(self) -> Array:
+        """Each bin's sum of weights, and below that its sum of squared weights."""
+        return np.array([self.totals, self.squares or self.counts], float)
 
     @property
     def shares(self) -> Array:
-        return np.asarray(np.divide(self.counts, self.rows))
+        return np.asarray(np.divide(self.totals, sum(self.totals)))
 
     @property
     def pooled_share(self) -> float:
         """Of the rows that have a value, those whose category is too rare for a bin of its own."""
         if not (isinstance(self.bins, CategoryBins) and self.bins.is_pooled):
             return 0
-        return sum(self.counts[len(self.bins.categories) : -1]) / sum(self.counts[:-1])
+        return sum(self.totals[len(self.bins.categories) : -1]) / sum(self.totals[:-1])
 
     @property
     def unseen_allowance(self) -> float:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from metricore._analysis.monitoring.checks import LIMITS, Z_SCORE, PerformanceCheck
 from metricore._analysis.monitoring.performance import Performance
-from metricore._analysis.monitoring.records import RegressionRecord
+from metricore._analysis.monitoring.records import ErrorWeights, RegressionRecord
 from metricore._analysis.monitoring.significance import scan, student_tail
+from metricore._analysis.monitoring.weights import kish_size, rows_per_weight
 from metricore._core.inputs.arrays import Array
 
 # A bias below this share of the labels' standard deviation never matters, however small the errors.
@@ -33,22 +34,21 @@ class RegressionCheck(PerformanceCheck):
             [_sums(each.record) for each in found if isinstance(each.record, RegressionRecord)]
         )
         total, reference = sums.sum(axis=0), None if baseline is None else _sums(baseline)
-        rows, means = sums[:, 0], sums[:, 3] / sums[:, 0]
-        between = (means - total[3] / total[0]) ** 2
-        amounts = np.array([each.amounts for each in found], float)
-        lowest, within, gain_variances = amounts.T
-        variance = np.average(within + between, weights=rows)
-        skill = 1 - total[1] / total[0] / variance
-        margin = Z_SCORE * np.sqrt((gain_variances * rows).sum()) / total[0] / variance
-        margin = margin if total[0] >= _FEWEST_ROWS and rows.max() > 1 else math.nan
+        weights, squares = sums[..., 0].T
+        between = (_mean_label(sums) - _mean_label(total)) ** 2
+        lowest, within, gain_variances = np.array([each.label_spread for each in found], float).T
+        variance = np.average(within + between, weights=weights)
+        skill = 1 - _mse(total) / variance
+        margin = Z_SCORE * np.sqrt((gain_variances * squares).sum()) / weights.sum() / variance
+        margin = margin if _size(total) >= _FEWEST_ROWS and _size(sums).max() >= 2 else math.nan
         if skill + margin < _GUESSING:
             self._add(
                 "alert",
                 f"The score {self.name!r} does hardly better than the labels' mean, if at all: "
-                f"its MSE is {total[1] / total[0]:.4g}, and their variance {variance:.4g}.",
+                f"its MSE is {_mse(total):.4g}, and their variance {variance:.4g}.",
             )
         self._check_decline(periods, sums, reference)
-        pooled = total if reference is None else total + reference
+        pooled = total if reference is None else _effective(total) + _effective(reference)
         if mature := self._count_mature(periods):  # Labels that are still to come bias the mean.
             deviation, is_ratio = math.sqrt(variance), lowest.min() >= 0
             self._check_bias(periods[:mature], sums[:mature], pooled, deviation, is_ratio)
@@ -59,22 +59,18 @@ class RegressionCheck(PerformanceCheck):
     ) -> None:
         """Bias is measured against the RMSE, and also as a ratio if no label is negative."""
 
-        def spread(sums: Array) -> Array:
-            rows, squares, _, labels, scores = sums.T
-            return np.asarray(squares / rows - ((labels - scores) / rows) ** 2)
-
         def test(sums: Array) -> tuple[Array, Array]:
-            rows, squares, _, labels, scores = sums.T
-            bias = abs(labels - scores) / rows
-            factors = 1 + (bias >= _LEAST_BIAS * deviation) * bias / np.sqrt(squares / rows)
+            rows, bias = _size(sums), abs(_bias(sums))
+            factors = 1 + (bias >= _LEAST_BIAS * deviation) * bias / np.sqrt(_mse(sums))
             if is_ratio:
+                labels, scores = sums[:, 0, 3:].T
                 factors = np.fmax(factors, np.maximum(labels / scores, scores / labels))
             # A period that happens to lack the rare large amounts understates its own spread.
-            error = np.sqrt(np.maximum(spread(sums), spread(pooled)) / (rows - 1))
+            error = np.sqrt(np.maximum(_spread(sums, _bias), _spread(pooled, _bias)) / (rows - 1))
             return factors, 2 * student_tail(bias / error, rows - 1)
 
         def describe(total: Array, now: str) -> str:
-            label, score = total[3:] / total[0]
+            label, score = total[0, 3:] / total[0, 0]
             return (
                 f"The score {self.name!r} runs too {'low' if score < label else 'high'}, by "
                 f"{abs(label - score):.4g} on average {now}, where the labels average {label:.4g}."
@@ -86,7 +82,7 @@ class RegressionCheck(PerformanceCheck):
     def _decline(self, sums: Array, reference: Array) -> tuple[Array, Array]:
         """The test is of absolute errors, since a few rows decide a mean of squared ones."""
         rise = _mae(sums) - _mae(reference)
-        df = np.minimum(sums[..., 0], reference[..., 0]) - 1
+        df = np.minimum(_size(sums), _size(reference)) - 1
         return _mse(sums) / _mse(reference), student_tail(rise / _error(sums, reference), df)
 
     def _holds(self, sums: Array, reference: Array) -> bool:
@@ -102,21 +98,55 @@ class RegressionCheck(PerformanceCheck):
 
 
 def _sums(record: RegressionRecord) -> Array:
-    """The rows, and the sums of squared errors, absolute errors, labels and scores."""
-    return np.array([record.rows * float(mean) for mean in (1, *record[1:])])
+    """The sums of 1, squared errors, absolute errors, labels and scores.
+
+    The first row has them by weight, and the second by squared weight.
+    """
+    rows, mse, mae, mean_target, mean_prediction, weights = record
+    means = mse, mae, mean_target, mean_prediction
+    total, squares, *squared_means = weights or ErrorWeights(rows, rows, *means)
+    return np.asarray(np.array([[1, *means], [1, *squared_means]], float) * [[total], [squares]])
+
+
+def _effective(sums: Array) -> Array:
+    """With the weights scaled to add up to Kish's size, so that samples can be pooled."""
+    return np.asarray(sums * rows_per_weight(*sums[:, 0]) ** [[1], [2]])
+
+
+def _size(sums: Array) -> Array:
+    return kish_size(sums[..., 0, 0], sums[..., 1, 0])
 
 
 def _mse(sums: Array) -> Array:
-    return np.asarray(sums[..., 1] / sums[..., 0])
+    return np.asarray(sums[..., 0, 1] / sums[..., 0, 0])
 
 
 def _mae(sums: Array) -> Array:
-    return np.asarray(sums[..., 2] / sums[..., 0])
+    return np.asarray(sums[..., 0, 2] / sums[..., 0, 0])
+
+
+def _mean_label(sums: Array) -> Array:
+    return np.asarray(sums[..., 0, 3] / sums[..., 0, 0])
+
+
+def _bias(sums: Array) -> Array:
+    return np.asarray((sums[..., 0, 3] - sums[..., 0, 4]) / sums[..., 0, 0])
+
+
+def _spread(sums: Array, mean: Callable[[Array], Array]) -> Array:
+    """The variance of the errors around `_bias`, or of the absolute ones around `_mae`.
+
+    It is the larger of that by weight and that by squared weight. Heavy rows often have the larger
+    errors, and a weighted mean then varies more than Kish's size alone says.
+    """
+    squared = sums[..., ::-1, :]
+    by_squares = _mse(squared) - mean(squared) ** 2 + (mean(squared) - mean(sums)) ** 2
+    return np.asarray(np.maximum(_mse(sums) - mean(sums) ** 2, by_squares))
 
 
 def _error(sums: Array, other: Array) -> Array:
     """The standard error of a difference of MAEs: the larger of Welch's and the pooled one."""
-    rows, other_rows = sums[..., 0], other[..., 0]
-    spread, other_spread = (np.maximum(_mse(side) - _mae(side) ** 2, 0) for side in (sums, other))
+    rows, other_rows = _size(sums), _size(other)
+    spread, other_spread = (np.maximum(_spread(side, _mae), 0) for side in (sums, other))
     welch = spread / (rows - 1) + other_spread / (other_rows - 1)
     return np.asarray(np.sqrt(np.maximum(welch, spread / other_rows + other_spread / rows)))

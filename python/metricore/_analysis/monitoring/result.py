@@ -53,6 +53,9 @@ class MonitorTable(Table):
     models, variables, flags : list of str
         The score columns, the other columns watched for drift, and the flag columns.
     y_true : str or None
+    sample_weight : str or None
+        The column of weights. With it, the counts in `confusion` and `lift` are sums of weights.
+        Elsewhere ``rows``, ``calls`` and ``labelled`` count the rows whose weight is not 0.
     task : {"classification", "regression", None}
         None without ``y_true``.
     threshold : float or None
@@ -90,6 +93,7 @@ class MonitorTable(Table):
     variables: list[str]
     flags: list[str]
     y_true: str | None
+    sample_weight: str | None = None
     task: Literal["classification", "regression"] | None
     threshold: float | None
     higher_is_safer: bool

@@ -38,6 +38,7 @@ class ColumnRoles:
         variables: Any,
         flags: Any,
         special: Any,
+        sample_weight: Any,
     ) -> None:
         self.models = as_names(y_pred, "y_pred")
         self.flags = as_names(flags, "flags")
@@ -46,6 +47,7 @@ class ColumnRoles:
             raise ValueError("y_pred is empty. Pass the name of the score's column.")
         roles = {"by": [by], "y_pred": self.models, "flags": self.flags, "variables": named}
         roles["y_true"] = [] if y_true is None else [y_true]
+        roles["sample_weight"] = [] if sample_weight is None else [sample_weight]
         spelled = {
             role: [data.resolve(name, role) for name in names] for role, names in roles.items()
         }
@@ -54,12 +56,14 @@ class ColumnRoles:
             raise ValueError(f"by is {by!r}, which is a column of the result too. Rename it.")
         self.by: str = by
         self.y_true: str | None = y_true
+        self.sample_weight: str | None = sample_weight
         self._data = data
 
         unwatched = [by, *roles["y_true"], *self.flags]
         self.baseline, self._reference_data, origin = _as_baseline(
-            baseline, [*self.models, *named], variables is None, unwatched, special
+            baseline, [*self.models, *named], variables is None, unwatched, special, sample_weight
         )
+        unwatched += roles["sample_weight"]
         #: The files that were read, if any.
         self.origins = {"data": data.origin, "baseline": origin}
         in_data = {data.resolve(name, ""): name for name in self.baseline.columns if name in data}
@@ -101,6 +105,8 @@ class ColumnRoles:
             is_flag = name not in self.models and profile.may_be_flag  # Written as true and false.
             kinds[name] = "label" if is_flag else "number" if profile.summary else "text"
         kinds |= dict.fromkeys([*self.flags, *filter(None, [self.y_true])], "label")
+        if self.sample_weight is not None:
+            kinds[self.sample_weight] = "number"
         return kinds | {self.by: "month" if period == "month" else "date" if period else "key"}
 
     def references(
@@ -113,7 +119,12 @@ class ColumnRoles:
             scores = {name: self.profiles[name] for name in self.models}
             try:
                 stored = baseline_performance.measure(
-                    self._reference_data, [self.y_true], scores, target.task, memory_limit
+                    self._reference_data,
+                    [self.y_true],
+                    scores,
+                    target.task,
+                    self.baseline.sample_weight,
+                    memory_limit,
                 )
             except ValueError as error:
                 raise ValueError(f"In the baseline: {error}") from None
@@ -131,16 +142,21 @@ class ColumnRoles:
 
     @staticmethod
     def _require_apart(spelled: dict[str, list[str]]) -> None:
-        for role in ("by", "y_true"):
+        for role in ("by", "y_true", "sample_weight"):
             for other, names in spelled.items():
                 if other != role and (shared := set(spelled[role]) & set(names)):
                     raise ValueError(f"{shared.pop()!r} is in {role} and in {other}. Pass it once.")
 
 
 def _as_baseline(
-    given: Any, named: list[str], takes_others: bool, unwanted: list[str], special: Any
+    given: Any,
+    named: list[str],
+    takes_others: bool,
+    unwanted: list[str],
+    special: Any,
+    sample_weight: str | None,
 ) -> tuple[Baseline, Data | None, str | None]:
-    """With the data that it was fitted on here, if any, and the name of its file."""
+    """Also returns the data that it was fitted on here, if any, and the name of its file."""
     origin = None
     if isinstance(given, str | os.PathLike) and os.fsdecode(given).lower().endswith(".json"):
         given, origin = Baseline.load(given), os.path.basename(os.fsdecode(given))
@@ -155,8 +171,15 @@ def _as_baseline(
         data = Data(given)
     except TypeError:
         refuse_parameter("baseline", type(given), "a Baseline, the path of one, or a table")
+    has_weights = sample_weight is not None and sample_weight in data
+    weight = data.resolve(sample_weight, "sample_weight") if has_weights else None
     fitted = fit_baseline(
-        data, named, takes_others, special=check_special(special), unwanted=unwanted
+        data,
+        named,
+        takes_others,
+        special=check_special(special),
+        unwanted=unwanted,
+        sample_weight=weight,
     )
     return fitted, data, data.origin
 

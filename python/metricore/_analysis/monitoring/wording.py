@@ -33,7 +33,11 @@ class Wording:
 
     def notes(self) -> Iterator[str]:
         columns, rows = self._columns, int(self._counts.periods.sizes.sum())
-        if without := self._counts.periods.rows_without:
+        without = self._counts.periods.rows_without
+        if zeros := self._counts.periods.rows_of_zero_weight:
+            yield f"Rows of weight 0, left out: {zeros:,} of {rows + without + zeros:,}."
+        yield from self._one_sided_weights()
+        if without:
             yield f"Rows with no {columns.by!r}, left out: {without:,} of {rows + without:,}."
         for name, histogram in self._counts.drift.items():
             bins, unseen = histogram.bins, histogram.counts[:, -2].sum()
@@ -53,6 +57,22 @@ class Wording:
         if columns.y_true is not None:
             yield from self._label_notes(columns.y_true, rows)
         yield describe_floor(self._options.floor)
+
+    def _one_sided_weights(self) -> Iterator[str]:
+        """It is no error: one side may be a weighted sample, and the other may have every row."""
+        now, before = self._columns.sample_weight, self._columns.baseline.sample_weight
+        if (now is None) == (before is None):
+            return
+        if before is None:
+            sides = f"The data is weighted by {now!r}, and the baseline is not."
+            advice = "fit the baseline on rows with weights"
+        else:
+            sides = f"The baseline is weighted by {before!r}, and the data is not."
+            advice = "pass sample_weight"
+        yield (
+            f"{sides} That is right if the weights only undo sampling. Otherwise {advice}, or a "
+            "difference may come from the weights alone."
+        )
 
     def _label_notes(self, label: str, rows: int) -> Iterator[str]:
         labelled = int(sum(point.value for point in self._series[label, "labelled"]))
@@ -89,6 +109,7 @@ class Wording:
             f"rows are independent, the chance of any flag is about {FALSE_ALARMS:.0%} at most for "
             "all PSIs together, and the same for performance."
         )
+        yield from self._weighting()
         yield describe_floor(options.floor)
         yield "The mean, minimum and maximum leave out missing values and special codes."
         if options.period:
@@ -123,6 +144,28 @@ class Wording:
                 f"they were not, and flagged where the odds differ by a factor of {LIMITS[0]:g}. "
                 "If they are no probabilities, as with class weights, set probabilities=False."
             )
-        yield "Lift bins hold equal numbers of rows, the riskiest first. A tie is split pro rata."
+        equal = "numbers of rows" if self._columns.sample_weight is None else "weights"
+        yield f"Lift bins hold equal {equal}, the riskiest first. A tie is split pro rata."
         if threshold is not None:
             yield f"The confusion matrix calls a row positive where score {sign} {threshold}."
+
+    def _weighting(self) -> Iterator[str]:
+        baseline, name = self._columns.baseline, self._columns.sample_weight
+        if baseline.sample_weight is not None:
+            yield (
+                f"The baseline's rows are weighted by {baseline.sample_weight!r}, in its quantiles "
+                f"too. Their effective size is {baseline.effective_rows:,.0f}."
+            )
+        if name is not None:
+            yield (
+                f"Shares, means, rates and performance are weighted by {name!r}. The confusion and "
+                "lift tables hold sums of weights, and all other counts are of rows. The effective "
+                f"size of the {self._counts.periods.sizes.sum():,} rows is "
+                f"{self._counts.effective_rows():,.0f}."
+            )
+        if name is not None or baseline.sample_weight is not None:
+            yield (
+                "A weighted row is still one observation. Tests use Kish's effective size, "
+                "(sum of weights)^2 / (sum of squared weights), or less where the heavy rows "
+                "differ from the others."
+            )
