@@ -23,7 +23,7 @@ if(METRICORE_WERROR)
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/metricore/*.cpp)
-file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/metricore/kernels/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS cpp/metricore/kernels/*.cpp)
 list(REMOVE_ITEM core_sources ${kernel_sources})
 
 find_package(Threads REQUIRED)
@@ -76,5 +76,5 @@ if(METRICORE_PYTHON)
 endif()
 
 if(METRICORE_TESTS)
-  add_subdirectory(tests/core)
+  add_subdirectory(tests/cpp)
 endif()

@@ -10,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from harness import OURS, Case, Floor, each_contender, scratch_folder, time_and_check
-from metricore._sources.files import open_source
+from metricore._sources.opening import open_source
 
 PYARROW = "pyarrow"
 KINDS = {"click": "label", "score": "number"}

@@ -1,4 +1,4 @@
-"""Writes named-metrics.md from the catalogue. With --print, it prints the page instead."""
+"""Writes named-metrics.md from the registry. With --print, it prints the page instead."""
 
 import itertools
 import sys
@@ -19,7 +19,7 @@ the same rows as a table. The metrics that have no name are defined on their own
 
 | column | meaning |
 |---|---|
-| name | `@k` stands for a number, as in `ndcg@10`. In brackets it is optional. |
+| name | In any letter case. `@k` is a number, as in `ndcg@10`, and optional in brackets. |
 | formula | For unweighted rows, and the defaults of options that it does not name. |
 | better | `neither` where the best value is mid-range. Such a metric cannot steer a search. |
 | range | With default options, and no negative weights. |
@@ -42,6 +42,9 @@ KEYS = {
             "s_pos s_neg": "the scores of a positive and a negative row, over all such pairs",
             "tpr fpr precision": "the true and false positive rate and the precision at each "
             "distinct score, from the highest down",
+            "f1 flagged": "F1 at each of those scores, and the share of all rows at or above it",
+            "at(x,curve,level)": "`x` where the curve reaches the level, on straight lines from 0",
+            "k": "the number after `@`, from 0 to 1",
             "rise(x)": "the increase of `x` since the score before, starting from 0",
             "class_auc rows": "for each class: its column's AUC against the rest, and its rows",
             "pair_auc pair_rows": "for each two classes: the mean AUC of their two columns on "
@@ -128,7 +131,7 @@ def table(headings, rows):
 
 
 def as_code(names):
-    return ", ".join(f"`{name}`" for name in names.replace(",", "").split())
+    return ", ".join(f"`{name}`" for name in names.replace(", ", " ").split())
 
 
 def cells_of(row):

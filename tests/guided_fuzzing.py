@@ -12,15 +12,15 @@ from pathlib import Path
 
 import atheris
 
-sys.path += [str(folder) for folder in Path(__file__).parent.glob("*/")]
+sys.path += [str(folder) for folder in Path(__file__).parent.glob("**/")]
 
 with atheris.instrument_imports(include=["metricore"]):
     import test_csv_fuzz
     import test_name_fuzzing
 
     import metricore as mc
-    from metricore._sources.files import open_source
-    from streaming import stored_cases, test_stored_form
+    from engine.accumulators import stored_cases, test_stored_form
+    from metricore._sources.opening import open_source
 
 
 def names(_room):

@@ -1,8 +1,7 @@
 """Every example runs, in docstrings, the README and the manual, and every link leads somewhere."""
 
+import ast
 import doctest
-import importlib
-import pkgutil
 import re
 import runpy
 import shlex
@@ -18,14 +17,18 @@ from metricore._cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
 NAMES = {"mc": mc, "np": np}
-MODULES = [module.name for module in pkgutil.walk_packages(mc.__path__, "metricore.")]
-DOCSTRINGS = [
-    found
-    for name in MODULES
-    if not name.startswith("metricore._metricore")
-    for found in doctest.DocTestFinder().find(importlib.import_module(name), globs=NAMES)
-    if found.examples
-]
+
+
+def docstrings_with_examples():
+    for path in sorted(Path(mc.__file__).parent.rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            has_one = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+            if has_one and ">>>" in (text := ast.get_docstring(node) or ""):
+                name = f"{path.parent.name}.{path.stem}.{getattr(node, 'name', '')}"
+                yield doctest.DocTestParser().get_doctest(text, NAMES, name, str(path), 0)
+
+
+DOCSTRINGS = list(docstrings_with_examples())
 README = ROOT / "README.md"
 PAGES = {page: page.read_text("utf-8") for page in (README, *sorted(ROOT.glob("docs/*.md")))}
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)

@@ -9,8 +9,13 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGE, CPP = ROOT / "python" / "metricore", ROOT / "cpp"
 
-# `Table.to_html` is public, and loads the reports when it is called.
-EXCEPTIONS = {("_table", "_report")}
+# Public methods that load a later layer when they are called, and pickles that name public paths.
+EXCEPTIONS = {
+    ("table", "_report"),
+    ("metric", "_integrations"),
+    ("single", "__init__"),
+    ("combine", "__init__"),
+}
 
 
 def layers_under(heading):
@@ -46,7 +51,7 @@ def cpp_uses():
         used = {*re.findall(r'#include "(?:metricore/)?(\w+)/', text)}
         if re.search(r"#include <(pybind11/|Python\.h)", text):
             used.add("bindings")
-        yield path, path.parent.name, used
+        yield path, next(part for part in path.relative_to(CPP).parts if part != "metricore"), used
 
 
 @pytest.mark.parametrize(("heading", "uses"), [("C++", cpp_uses), ("Python", python_uses)])
@@ -57,7 +62,7 @@ def test_each_layer_uses_only_those_before_it(heading, uses):
         f"{path.relative_to(ROOT)} uses {other}"
         for path, layer, used in files
         for other in used
-        if order.index(other) > order.index(layer) and (layer, other) not in EXCEPTIONS
+        if order.index(other) > order.index(layer) and (path.stem, other) not in EXCEPTIONS
     ] == []
 
 
@@ -67,3 +72,7 @@ def test_the_files_that_the_page_names_exist():
     paths = re.findall(r"`([\w.]+(?:/[\w.]+)+|\w+\.py)`", page)
     inside = [path for path in paths if not path.startswith("..")]
     assert [path for path in inside if not any((f / path).exists() for f in folders)] == []
+
+
+def test_there_are_at_most_ten_private_packages():
+    assert len(list(PACKAGE.glob("_*/__init__.py*"))) <= 10

@@ -1,5 +1,5 @@
 #include "bindings/columns.hpp"
-#include "metricore/association/counts.hpp"
+#include "metricore/metrics/association/counts.hpp"
 #include "metricore/primitives/groups.hpp"
 
 namespace metricore::bindings {

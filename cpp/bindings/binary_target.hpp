@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bindings/columns.hpp"
-#include "metricore/probability/binary_target.hpp"
+#include "metricore/metrics/probability/binary_target.hpp"
 
 namespace metricore::bindings {
 

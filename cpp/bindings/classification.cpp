@@ -1,9 +1,9 @@
 #include <cstring>
 
 #include "bindings/labels.hpp"
-#include "metricore/classification/class_counts.hpp"
-#include "metricore/classification/indicators.hpp"
-#include "metricore/classification/ratios.hpp"
+#include "metricore/metrics/classification/class_counts.hpp"
+#include "metricore/metrics/classification/indicators.hpp"
+#include "metricore/metrics/classification/ratios.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -52,7 +52,7 @@ py::object count_coded_labels(py::handle y_true, py::handle y_pred, py::handle s
 template <class Index>
 SparseOnes<Index> sparse_ones_from(const py::tuple& parts) {
   const auto view = [](py::handle part) {
-    if (!py::array_t<Index, py::array::c_style>::check_(part)) refuse("Index types differ.");
+    if (!py::array_t<Index, py::array::c_style>::check_(part)) fail("Index types differ.");
     const auto array = py::reinterpret_borrow<py::array>(part);
     return std::span(static_cast<const Index*>(array.data()), array.size());
   };
@@ -135,8 +135,8 @@ std::optional<Column> short_plain_column(py::handle values, std::string_view nam
   return fits ? std::optional(column_from(values, name)) : std::nullopt;
 }
 
-/// The whole metric for short arrays of small whole numbers. None wherever there is more to say
-/// than a number, such as a warning, which leaves all of that to the general path.
+/// The whole metric for short arrays of small whole numbers. None where a warning or an error is
+/// due, which the general path then raises.
 std::optional<double> ratio_in_one_call(const Ratio& ratio, py::handle y_true, py::handle y_pred,
                                         std::string_view average, py::handle positive_label) {
   const auto truth = short_plain_column(y_true, "y_true");

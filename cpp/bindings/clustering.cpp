@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "bindings/columns.hpp"
-#include "metricore/clustering/dispersion.hpp"
-#include "metricore/clustering/information.hpp"
-#include "metricore/clustering/silhouette.hpp"
+#include "metricore/metrics/clustering/dispersion.hpp"
+#include "metricore/metrics/clustering/information.hpp"
+#include "metricore/metrics/clustering/silhouette.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -43,7 +43,7 @@ Contingency contingency_of_cells(const PackedArray<Code>& rows, const PackedArra
   for (Count i = 0; i < counts.size(); ++i) {
     const auto& cell = cells[i] = {rows.at(i), columns.at(i), counts.at(i)};
     if (cell.row < 0 || cell.row >= classes || cell.column < 0 || cell.column >= clusters) {
-      refuse("contingency is a damaged sparse matrix: an entry lies outside it. Rebuild it.");
+      fail("contingency is a damaged sparse matrix: an entry lies outside it. Rebuild it.");
     }
   }
   return {std::move(cells), classes, clusters};
@@ -110,13 +110,13 @@ py::array_t<double> silhouettes_by_callback(const py::function& distances, py::h
         return py::array_t<Count>(span.count, &order.point_at[span.begin]);
       };
       const PackedArray<double> found = distances(numbers(columns), numbers(rows));
-      if (found.size() != rows.count * columns.count) refuse("metric gave the wrong shape.");
+      if (found.size() != rows.count * columns.count) fail("metric gave the wrong shape.");
       for (Count column = 0; column < columns.count; ++column) {
         std::copy_n(found.data() + column * rows.count, rows.count, tile + column * kTileStride);
       }
     };
     // A user's function may not be safe to call from other threads.
-    clustering::silhouettes_of_tiles(order, Team(1), fill, out);
+    clustering::silhouettes_of_tiles(order, ThreadPool(1), fill, out);
   });
 }
 

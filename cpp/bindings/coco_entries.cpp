@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "metricore/detection/boxes.hpp"
+#include "metricore/metrics/detection/boxes.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -29,24 +29,24 @@ class CocoEntry {
 
   py::object get(const py::str& name) const {
     if (py::object value = find(name)) return value;
-    refuse("Entry ", place_.index, " of ", place_.table, " has no '", std::string(name),
-           "': ", excerpt(fields_), ". Add it, or remove the entry.");
+    fail("Entry ", place_.index, " of ", place_.table, " has no '", std::string(name),
+         "': ", excerpt(fields_), ". Add it, or remove the entry.");
   }
 
   double number(const py::str& name, py::handle value, std::string_view expected) const {
     if (PyFloat_CheckExact(value.ptr())) return PyFloat_AS_DOUBLE(value.ptr());
     const double converted = PyFloat_AsDouble(value.ptr());
-    if (converted == -1 && PyErr_Occurred()) refuse_field(name, expected);
+    if (converted == -1 && PyErr_Occurred()) fail_on_bad_field(name, expected);
     return converted;
   }
 
   detection::Code code(const py::str& name, const py::dict& codes, std::string_view kind) const {
     PyObject* const found = PyDict_GetItem(codes.ptr(), get(name).ptr());
     if (!found) {
-      refuse_field(name, message("The ground truth has no such ", kind, " among ",
-                                 excerpt(py::list(codes)), ". Add it, or correct the entry."));
+      fail_on_bad_field(name, message("The ground truth has no such ", kind, " among ",
+                                      excerpt(py::list(codes)), ". Add it, or correct the entry."));
     }
-    if (PyUnicode_Check(found)) refuse_field(name, py::handle(found).cast<std::string>());
+    if (PyUnicode_Check(found)) fail_on_bad_field(name, py::handle(found).cast<std::string>());
     return static_cast<detection::Code>(PyLong_AsLong(found));
   }
 
@@ -54,12 +54,12 @@ class CocoEntry {
     constexpr std::string_view expected = "It must be four numbers.";
     const py::object value = get(name);
     if (!PySequence_Check(value.ptr()) || PySequence_Size(value.ptr()) != 4) {
-      refuse_field(name, expected);
+      fail_on_bad_field(name, expected);
     }
     std::array<double, 4> numbers;
     for (int at = 0; at < 4; ++at) {
       const auto item = py::reinterpret_steal<py::object>(PySequence_GetItem(value.ptr(), at));
-      if (!item) refuse_field(name, expected);
+      if (!item) fail_on_bad_field(name, expected);
       numbers[at] = number(name, item, expected);
     }
     Box checked = detection::checked_box(numbers, {layout}, place_);
@@ -68,11 +68,11 @@ class CocoEntry {
     return checked;
   }
 
-  [[noreturn]] void refuse_field(const py::str& name, std::string_view advice) const {
+  [[noreturn]] void fail_on_bad_field(const py::str& name, std::string_view advice) const {
     if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) throw py::error_already_set();
     PyErr_Clear();
-    refuse("Entry ", place_.index, " of ", place_.table, " has the ", std::string(name), " ",
-           excerpt(get(name)), ". ", advice);
+    fail("Entry ", place_.index, " of ", place_.table, " has the ", std::string(name), " ",
+         excerpt(get(name)), ". ", advice);
   }
 
  private:
@@ -117,9 +117,9 @@ detection::Truths coco_truths_from(py::iterable batches, py::dict images, py::di
         const py::object given_area = entry.find(area), given_flag = entry.find(iscrowd);
         const double size =
             given_area ? entry.number(area, given_area, area_rule) : truths.boxes.back().area;
-        if (!std::isfinite(size) || size < 0) entry.refuse_field(area, area_rule);
+        if (!std::isfinite(size) || size < 0) entry.fail_on_bad_field(area, area_rule);
         const double flag = given_flag ? entry.number(iscrowd, given_flag, crowd_rule) : 0;
-        if (flag != 0 && flag != 1) entry.refuse_field(iscrowd, crowd_rule);
+        if (flag != 0 && flag != 1) entry.fail_on_bad_field(iscrowd, crowd_rule);
         truths.areas.push_back(size);
         truths.kinds.push_back(flag == 1 ? crowd : plain);
       });

@@ -3,7 +3,7 @@
 // From COCO's lists of entries to the core's tables. An entry is a dict, or has attributes.
 
 #include "bindings/columns.hpp"
-#include "metricore/detection/tables.hpp"
+#include "metricore/metrics/detection/tables.hpp"
 
 namespace metricore::bindings {
 

@@ -40,7 +40,7 @@ ElementType element_type(const py::dtype& dtype, std::string_view name) {
   if (kind == 'b') return ElementType::boolean;
   if (kind == 'i' || kind == 'u') return integer_type(kind == 'i', size);
   if (kind == 'f' && size <= 8) return floating_type(size);
-  refuse(name, " has dtype ", std::string(py::str(dtype)), ". Pass real numbers.");
+  fail(name, " has dtype ", std::string(py::str(dtype)), ". Pass real numbers.");
 }
 
 bool is_byte_swapped(const py::dtype& dtype) { return dtype.byteorder() == '>'; }
@@ -59,8 +59,8 @@ Column column_from(py::handle values, std::string_view name) {
   }
   const auto array = py::reinterpret_borrow<py::array>(values);
   if (array.ndim() != 1 && (array.ndim() != 2 || array.shape(1) != 1)) {
-    refuse(name, " has shape ", std::string(py::str(values.attr("shape"))),
-           ". Pass one value per row, as a 1-D array or a single column.");
+    fail(name, " has shape ", std::string(py::str(values.attr("shape"))),
+         ". Pass one value per row, as a 1-D array or a single column.");
   }
   const py::dtype dtype = array.dtype();
   const Chunk rows{static_cast<const std::byte*>(array.data()), array.strides(0), array.shape(0)};
@@ -76,8 +76,8 @@ Matrix matrix_from(py::handle values, std::string_view name) {
   if (!py::isinstance<py::array>(values)) return column_from(values, name);
   const auto array = py::reinterpret_borrow<py::array>(values);
   if (array.ndim() != 1 && array.ndim() != 2) {
-    refuse(name, " has shape ", std::string(py::str(values.attr("shape"))),
-           ". Pass a 1-D or 2-D array.");
+    fail(name, " has shape ", std::string(py::str(values.attr("shape"))),
+         ". Pass a 1-D or 2-D array.");
   }
   const py::dtype dtype = array.dtype();
   const Matrix::Axis rows{array.shape(0), array.strides(0)};
@@ -88,14 +88,6 @@ Matrix matrix_from(py::handle values, std::string_view name) {
 }
 
 void register_columns(py::module_& module) {
-  py::register_local_exception_translator([](std::exception_ptr error) {
-    try {
-      if (error) std::rethrow_exception(error);
-    } catch (const CancellingWeights& cancelling) {
-      py::set_error(PyExc_ZeroDivisionError, cancelling.what());
-    }
-  });
-
   const auto size = [](const ForeignColumn& self) {
     return Column("", self.type, self.chunks).size();
   };

@@ -1,6 +1,6 @@
 #include "bindings/columns.hpp"
-#include "metricore/dense_ranking/label_measures.hpp"
-#include "metricore/dense_ranking/row_sums.hpp"
+#include "metricore/metrics/dense_ranking/label_measures.hpp"
+#include "metricore/metrics/dense_ranking/row_sums.hpp"
 
 namespace metricore::bindings {
 namespace {

@@ -1,8 +1,8 @@
 #include "bindings/coco_entries.hpp"
 #include "metricore/columns/private_copy.hpp"
-#include "metricore/detection/boxes.hpp"
-#include "metricore/detection/evaluation.hpp"
-#include "metricore/detection/misreadings.hpp"
+#include "metricore/metrics/detection/boxes.hpp"
+#include "metricore/metrics/detection/evaluation.hpp"
+#include "metricore/metrics/detection/misreadings.hpp"
 
 namespace metricore::bindings {
 namespace {

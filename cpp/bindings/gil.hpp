@@ -7,6 +7,8 @@
 
 #include <utility>
 
+#include "metricore/runtime/counts.hpp"
+
 namespace metricore::bindings {
 
 /// This thread's state while it does not hold the GIL, and otherwise null.
@@ -39,6 +41,13 @@ template <class Compute>
 auto without_gil(const Compute& compute) {
   const GilReleased released;
   return compute();
+}
+
+/// The same, but short work keeps the GIL: up to 512 values, releasing it costs more than other
+/// threads would gain.
+template <class Compute>
+auto without_gil_if_long(Count values, const Compute& compute) {
+  return values <= 512 ? compute() : without_gil(compute);
 }
 
 }  // namespace metricore::bindings

@@ -85,7 +85,7 @@ py::tuple import_dlpack(const py::capsule& capsule, std::string_view name) {
       if (tensor.type_code == dlpack::kFloat) return "f";
       if (tensor.type_code == dlpack::kBool) return "b";
     }
-    refuse(name, " is a tensor of complex, packed or 8-bit floating values. Cast it to float32.");
+    fail(name, " is a tensor of complex, packed or 8-bit floating values. Cast it to float32.");
   }();
   const std::vector<py::ssize_t> shape(tensor.shape, tensor.shape + tensor.ndim);
   std::vector<py::ssize_t> strides;

@@ -1,7 +1,8 @@
+#include "bindings/formulas.hpp"
 #include "bindings/scored_rows.hpp"
-#include "metricore/intervals/delong.hpp"
-#include "metricore/intervals/means.hpp"
-#include "metricore/intervals/resampler.hpp"
+#include "metricore/analysis/intervals/delong.hpp"
+#include "metricore/analysis/intervals/means.hpp"
+#include "metricore/analysis/intervals/resampler.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -26,18 +27,11 @@ py::array_t<double> written_doubles(py::array::ShapeContainer shape, const Write
 }
 
 void register_mean_terms(py::module_& module) {
-  module.def("regression_losses", [](py::handle y_true, py::handle y_pred, int kind, double value) {
-    const regression::Targets targets(matrix_from(y_true, "y_true"), matrix_from(y_pred, "y_pred"),
-                                      std::nullopt);
-    return written_doubles({targets.rows()}, [&](double* out) {
-      intervals::write_losses(targets, {static_cast<RegressionLoss::Kind>(kind), value}, out);
-    });
-  });
-  module.def("binary_losses", [](py::handle y_true, py::handle y_pred, int formula) {
+  module.def("binary_losses", [](py::handle y_true, py::handle y_pred, py::handle name) {
+    const BinaryFormula formula = binary_formula_from(name);
     const Column marks = column_from(y_true, "y_true"), values = column_from(y_pred, "y_pred");
-    return written_doubles({marks.size()}, [&](double* out) {
-      intervals::write_losses(marks, values, static_cast<BinaryFormula>(formula), out);
-    });
+    return written_doubles(
+        {marks.size()}, [&](double* out) { intervals::write_losses(marks, values, formula, out); });
   });
   module.def("pool_clusters", [](py::handle values, py::handle sample_weight, py::tuple pair) {
     const Column terms = column_from(values, "terms");
@@ -55,16 +49,6 @@ void register_mean_terms(py::module_& module) {
         without_gil([&] { return intervals::spread_of_mean(terms, baseline, weights); });
     return std::pair(variance, rows);
   });
-
-  module.attr("ABSOLUTE") = int{RegressionLoss::absolute};
-  module.attr("SQUARED") = int{RegressionLoss::squared};
-  module.attr("PINBALL") = int{RegressionLoss::pinball};
-  module.attr("ABSOLUTE_PERCENTAGE") = int{RegressionLoss::absolute_percentage};
-  module.attr("SQUARED_LOG") = int{RegressionLoss::squared_log};
-  module.attr("TWEEDIE") = int{RegressionLoss::tweedie};
-  module.attr("LOG_LOSS") = static_cast<int>(BinaryFormula::log_loss);
-  module.attr("BRIER") = static_cast<int>(BinaryFormula::squared_error);
-  module.attr("HINGE") = static_cast<int>(BinaryFormula::hinge);
 }
 
 void register_resampler(py::module_& module) {
@@ -89,15 +73,13 @@ void register_resampler(py::module_& module) {
                self.sum(values, cells, law, {first, count}, out);
              });
            })
-      .def("sweep", [](const Resampler& self, const py::tuple& tuple, int metric, Count count) {
-        const ScoredRows rows = scored_rows_from(tuple);
-        return written_doubles({count}, [&](double* out) {
-          self.sweep(rows, static_cast<SweptMetric>(metric), {0, count}, out);
-        });
-      });
-  module.attr("ROC_AUC") = static_cast<int>(SweptMetric::roc_auc);
-  module.attr("AVERAGE_PRECISION") = static_cast<int>(SweptMetric::average_precision);
-  module.attr("KS") = static_cast<int>(SweptMetric::ks);
+      .def("sweep",
+           [](const Resampler& self, const py::tuple& tuple, py::handle metric, Count count) {
+             const SweepFormula formula = sweep_formula_from(metric);
+             const ScoredRows rows = scored_rows_from(tuple);
+             return written_doubles(
+                 {count}, [&](double* out) { self.sweep(rows, formula, {0, count}, out); });
+           });
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "bindings/labels.hpp"
 
 #include "metricore/primitives/two_classes.hpp"
-#include "metricore/runtime/team.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -55,7 +55,7 @@ py::array_t<Code> copy_label_codes(const OwnedLabelCodes& self) {
   py::array_t<Code> array(rows);
   Code* const out = array.mutable_data();
   without_gil([&] {
-    Team(rows).run_spans(rows, kBlockRows, [&](Count begin, Count end, int) {
+    ThreadPool(rows).run_spans(rows, kBlockRows, [&](Count begin, Count end, int) {
       self.codes.read(begin, end - begin, out + begin);
     });
   });

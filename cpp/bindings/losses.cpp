@@ -1,8 +1,8 @@
 #include "bindings/binary_target.hpp"
 #include "bindings/labels.hpp"
-#include "metricore/losses/binary.hpp"
-#include "metricore/losses/features.hpp"
-#include "metricore/losses/multiclass.hpp"
+#include "metricore/metrics/losses/binary.hpp"
+#include "metricore/metrics/losses/features.hpp"
+#include "metricore/metrics/losses/multiclass.hpp"
 
 namespace metricore::bindings {
 namespace {

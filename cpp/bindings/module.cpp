@@ -2,6 +2,7 @@
 
 namespace metricore::bindings {
 
+void register_errors();
 void register_runtime(pybind11::module_&);
 void register_transactions(pybind11::module_&);
 void register_columns(pybind11::module_&);
@@ -28,6 +29,7 @@ void register_streaming(pybind11::module_);
 PYBIND11_MODULE(_metricore, module) {
   using namespace metricore::bindings;
   module.attr("__version__") = METRICORE_VERSION;
+  register_errors();
   register_runtime(module);
   register_transactions(module);
   register_columns(module);

@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "bindings/columns.hpp"
+#include "metricore/analysis/monitoring/tallies.hpp"
 #include "metricore/columns/checks.hpp"
-#include "metricore/monitoring/tallies.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -21,7 +21,7 @@ struct NumberSummaries {
 CodedSlots coded_slots_from(py::handle codes, py::handle present, SlotTable slot_of_code,
                             std::uint16_t missing_slot, std::string_view name) {
   if (std::ranges::any_of(slot_of_code, [=](auto slot) { return slot > missing_slot; })) {
-    refuse(name, " has a code whose slot is beyond the last.");
+    fail(name, " has a code whose slot is beyond the last.");
   }
   slot_of_code.push_back(missing_slot);
   return {column_from(codes, name), optional_column_from(present, name), std::move(slot_of_code)};

@@ -1,9 +1,9 @@
 #include "bindings/binary_target.hpp"
 #include "bindings/labels.hpp"
-#include "metricore/kernels/elementary.hpp"
-#include "metricore/probability/binary_sums.hpp"
-#include "metricore/probability/calibration_bins.hpp"
-#include "metricore/probability/multiclass_sums.hpp"
+#include "metricore/kernels/common/elementary.hpp"
+#include "metricore/metrics/probability/binary_sums.hpp"
+#include "metricore/metrics/probability/calibration_bins.hpp"
+#include "metricore/metrics/probability/multiclass_sums.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore::bindings {

@@ -1,9 +1,9 @@
 #include "bindings/columns.hpp"
-#include "metricore/ranking/group_auc.hpp"
-#include "metricore/ranking/judgements.hpp"
-#include "metricore/ranking/top_k.hpp"
-#include "metricore/ranking/trec.hpp"
-#include "metricore/ranking/trec_file.hpp"
+#include "metricore/metrics/ranking/group_auc.hpp"
+#include "metricore/metrics/ranking/judgements.hpp"
+#include "metricore/metrics/ranking/top_k.hpp"
+#include "metricore/metrics/ranking/trec.hpp"
+#include "metricore/metrics/ranking/trec_file.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -17,7 +17,7 @@ std::vector<ranking::QueryMeasure> ranking_measures_from(const py::list& tuples)
     measures.push_back({ranking::Kind{kind}, k, ranking::Gain{gain}, ranking::Ties{ties}, if_empty,
                         caps_divisor, max_grade});
   }
-  if (measures.empty()) refuse("metrics is empty. Name at least one, such as 'ndcg@10'.");
+  if (measures.empty()) fail("metrics is empty. Name at least one, such as 'ndcg@10'.");
   return measures;
 }
 
@@ -42,20 +42,20 @@ class DictListing : public ranking::HeldListing {
     for (const auto [query, documents] : queries) {
       const std::string_view query_id = text_of(query, name);
       if (!py::hasattr(documents, "keys")) {
-        refuse(name, "[", ranking::quoted_text(query_id),
-               "] is not a dict. Map each document to a number.");
+        fail(name, "[", ranking::quoted_text(query_id),
+             "] is not a dict. Map each document to a number.");
       }
       std::vector<ranking::ListedDocument> entries;
       for (const auto [document, value] : py::dict(py::reinterpret_borrow<py::object>(documents))) {
         entries.push_back({text_of(document, name), PyFloat_AsDouble(value.ptr())});
         if (entries.back().value == -1 && PyErr_Occurred()) {
           PyErr_Clear();
-          refuse(name, "[", ranking::quoted_text(query_id), "][",
-                 ranking::quoted_text(entries.back().document),
-                 "] is not a number. Convert it to one.");
+          fail(name, "[", ranking::quoted_text(query_id), "][",
+               ranking::quoted_text(entries.back().document),
+               "] is not a number. Convert it to one.");
         }
       }
-      // No file could list a query without documents.
+      // Skip a query without documents, as a file could not list one.
       if (!entries.empty()) add(query_id, std::move(entries));
     }
   }
@@ -63,7 +63,7 @@ class DictListing : public ranking::HeldListing {
  private:
   std::string_view text_of(py::handle id, const std::string& name) {
     if (!PyUnicode_Check(id.ptr()) && !PyIndex_Check(id.ptr())) {
-      refuse(name, " has a key of type ", Py_TYPE(id.ptr())->tp_name, ". Use strings or integers.");
+      fail(name, " has a key of type ", Py_TYPE(id.ptr())->tp_name, ". Use strings or integers.");
     }
     // Not by str(), which gives the name of an enum's member, or a tensor's repr.
     PyObject* const string =

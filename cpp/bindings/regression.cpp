@@ -1,6 +1,6 @@
-#include "bindings/columns.hpp"
-#include "metricore/regression/errors.hpp"
-#include "metricore/regression/skill.hpp"
+#include "bindings/formulas.hpp"
+#include "metricore/metrics/regression/errors.hpp"
+#include "metricore/metrics/regression/skill.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -14,7 +14,8 @@ auto on_regression_targets(Compute compute) {
                    Parameters... parameters) {
     const Targets targets(matrix_from(y_true, "y_true"), matrix_from(y_pred, "y_pred"),
                           optional_column_from(sample_weight, "sample_weight"));
-    auto result = without_gil([&] { return compute(targets, parameters...); });
+    auto result = without_gil_if_long(targets.rows() * targets.outputs(),
+                                      [&] { return compute(targets, parameters...); });
     if constexpr (std::is_same_v<decltype(result), Skill>) {
       return std::pair(std::move(result.model), std::move(result.baseline));
     } else {
@@ -23,20 +24,30 @@ auto on_regression_targets(Compute compute) {
   };
 }
 
-template <class... Parameter>
-auto mean_regression_loss(RegressionLoss::Kind kind) {
-  return on_regression_targets<Parameter...>([kind](const Targets& targets, Parameter... value) {
-    return regression::mean_losses(targets, {kind, value...});
-  });
+/// A Python function of (y_true, y_pred, sample_weight, the loss's name, its parameter).
+template <class Compute>
+auto on_regression_loss(Compute compute) {
+  return [compute](py::handle y_true, py::handle y_pred, py::handle sample_weight, py::handle name,
+                   double parameter) {
+    return on_regression_targets<RegressionLoss>(compute)(y_true, y_pred, sample_weight,
+                                                          regression_loss_from(name, parameter));
+  };
 }
 
 /// For batches: the sum for each output, and then the weight.
-auto total_regression_loss(RegressionLoss::Kind kind) {
-  return on_regression_targets<double>([kind](const Targets& targets, double parameter) {
-    Totals totals = regression::sum_losses(targets, {kind, parameter});
-    totals.sums.push_back(totals.weight);
-    return std::move(totals.sums);
-  });
+std::vector<double> total_losses(const Targets& targets, RegressionLoss loss) {
+  Totals totals = regression::sum_losses(targets, loss);
+  totals.sums.push_back(totals.weight);
+  return std::move(totals.sums);
+}
+
+py::array row_losses(py::handle y_true, py::handle y_pred, py::handle name, double parameter) {
+  const Targets targets(matrix_from(y_true, "y_true"), matrix_from(y_pred, "y_pred"), std::nullopt);
+  const RegressionLoss loss = regression_loss_from(name, parameter);
+  py::array_t<double> losses(targets.rows());
+  double* const out = losses.mutable_data();
+  without_gil([&] { regression::write_losses(targets, loss, out); });
+  return losses;
 }
 
 /// For batches: six numbers for each output, and then the weight.
@@ -55,13 +66,9 @@ std::vector<double> regression_spread(const Targets& targets, double power, bool
 }  // namespace
 
 void register_regression(py::module_ module) {
-  using enum RegressionLoss::Kind;
-  module.def("absolute_errors", mean_regression_loss(absolute));
-  module.def("squared_errors", mean_regression_loss(squared));
-  module.def("absolute_percentage_errors", mean_regression_loss(absolute_percentage));
-  module.def("squared_log_errors", mean_regression_loss(squared_log));
-  module.def("pinball_losses", mean_regression_loss<double>(pinball));
-  module.def("tweedie_deviances", mean_regression_loss<double>(tweedie));
+  module.def("mean_losses", on_regression_loss(regression::mean_losses));
+  module.def("total_losses", on_regression_loss(total_losses));
+  module.def("row_losses", &row_losses);
   module.def("median_absolute_errors", on_regression_targets(regression::median_absolute_errors));
   module.def("max_errors", on_regression_targets(regression::max_errors));
 
@@ -69,13 +76,6 @@ void register_regression(py::module_ module) {
   module.def("variance_skill", on_regression_targets(regression::variance_skill));
   module.def("pinball_skill", on_regression_targets<double>(regression::pinball_skill));
   module.def("tweedie_skill", on_regression_targets<double>(regression::tweedie_skill));
-
-  module.def("absolute_totals", total_regression_loss(absolute));
-  module.def("squared_totals", total_regression_loss(squared));
-  module.def("absolute_percentage_totals", total_regression_loss(absolute_percentage));
-  module.def("squared_log_totals", total_regression_loss(squared_log));
-  module.def("pinball_totals", total_regression_loss(pinball));
-  module.def("tweedie_totals", total_regression_loss(tweedie));
   module.def("spread", on_regression_targets<double, bool>(regression_spread));
 }
 

@@ -1,48 +1,30 @@
-#include "metricore/named/scorer.hpp"
+#include "metricore/engine/scorer.hpp"
 
 #include <atomic>
-#include <map>
 
-#include "bindings/columns.hpp"
-#include "metricore/runtime/team.hpp"
+#include "bindings/formulas.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore::bindings {
 namespace {
 
-using named::Scorer;
+using engine::Scorer;
 
-// Releasing the GIL costs as much as scoring this many rows would let others gain.
-constexpr Count kRowsUnderGil = 512;
+/// Pairs of a family and its description of a metric.
+using FormulaPairs = std::vector<std::pair<std::string, py::object>>;
 
-named::Formula formula_named(const std::string& name, double parameter) {
-  using enum named::ThresholdMetric;
-  const auto mean = [=](RegressionLoss::Kind kind, bool takes_root = false) {
-    return named::MeanError{{kind, parameter}, takes_root};
-  };
-  const std::map<std::string, named::Formula> formulas = {
-      {"roc_auc", roc_auc},
-      {"gini", gini},
-      {"average_precision", average_precision},
-      {"ks", ks},
-      {"log_loss", BinaryFormula::log_loss},
-      {"brier_score", BinaryFormula::squared_error},
-      {"absolute", mean(RegressionLoss::absolute)},
-      {"squared", mean(RegressionLoss::squared)},
-      {"root_squared", mean(RegressionLoss::squared, true)},
-      {"absolute_percentage", mean(RegressionLoss::absolute_percentage)},
-      {"squared_log", mean(RegressionLoss::squared_log)},
-      {"root_squared_log", mean(RegressionLoss::squared_log, true)},
-      {"pinball", mean(RegressionLoss::pinball)},
-      {"tweedie", mean(RegressionLoss::tweedie)},
-  };
-  return formulas.at(name);
+engine::Formula formula_from(std::string_view family, const py::object& description) {
+  if (family == "sweep") return sweep_formula_from(description);
+  if (family == "binary") return binary_formula_from(description);
+  if (family != "error" && family != "root_error") fail("The core knows no '", family, "'.");
+  const auto [name, parameter] = description.cast<std::pair<py::object, double>>();
+  return engine::MeanError{regression_loss_from(name, parameter), family == "root_error"};
 }
 
 /// A scorer with its truth, which it keeps alive.
 class BoundScorer {
  public:
-  BoundScorer(const std::vector<std::pair<std::string, double>>& formulas, py::object y_true,
-              py::object sample_weight)
+  BoundScorer(const FormulaPairs& formulas, py::object y_true, py::object sample_weight)
       : scorer_(look_up(formulas)),
         truth_{column_from(y_true, "y_true"), optional_column_from(sample_weight, "sample_weight")},
         owners_{std::move(y_true), std::move(sample_weight)} {
@@ -55,8 +37,7 @@ class BoundScorer {
     if (scorer_.size() != 1 || !is_plain_column(y_pred)) return NAN;
     const Column predictions = column_from(y_pred, "y_pred");
     double value;
-    const auto score = [&] { scorer_.score(truth_, predictions, &value); };
-    predictions.size() <= kRowsUnderGil ? score() : without_gil(score);
+    without_gil_if_long(predictions.size(), [&] { scorer_.score(truth_, predictions, &value); });
     return value;
   }
 
@@ -81,7 +62,7 @@ class BoundScorer {
     };
     if (borders.size() < 2 || borders.front() != 0 || borders.back() != predictions.size() ||
         !std::ranges::is_sorted(borders) || !std::ranges::all_of(owners_, is_array)) {
-      refuse("Slices need plain arrays, and borders that rise from 0 to the number of rows.");
+      fail("Slices need plain arrays, and borders that rise from 0 to the number of rows.");
     }
     return table(std::ssize(borders) - 1, [&](double* values) {
       scorer_.score_slices(truth_, predictions, borders, values);
@@ -89,13 +70,13 @@ class BoundScorer {
   }
 
  private:
-  static Scorer look_up(const std::vector<std::pair<std::string, double>>& names) {
-    std::vector<named::Formula> formulas;
-    for (const auto& [name, parameter] : names) formulas.push_back(formula_named(name, parameter));
+  static Scorer look_up(const FormulaPairs& pairs) {
+    std::vector<engine::Formula> formulas;
+    for (const auto& [family, metric] : pairs) formulas.push_back(formula_from(family, metric));
     return Scorer(std::move(formulas));
   }
 
-  /// No subclass, since a masked array is one.
+  /// Subclasses of ndarray do not count, since they include masked arrays.
   static bool is_plain_column(py::handle values) {
     if (Py_TYPE(values.ptr()) != py::detail::npy_api::get().PyArray_Type_) return false;
     const auto array = py::reinterpret_borrow<py::array>(values);
@@ -112,11 +93,11 @@ class BoundScorer {
   }
 
   Scorer scorer_;
-  named::Truth truth_;
+  engine::Truth truth_;
   std::array<py::object, 2> owners_;
 };
 
-/// Whether each row is positive, as bits. Refuses a third class.
+/// Whether each row is positive, as bits. Throws on a third class.
 ForeignColumn mark_positives(py::handle y_true, std::optional<Number> positive, Number negative) {
   const BinaryLabels labels{column_from(y_true, "y_true"), positive, negative};
   require_rows(labels.column);
@@ -124,13 +105,10 @@ ForeignColumn mark_positives(py::handle y_true, std::optional<Number> positive, 
   const auto words = std::make_shared<Scratch<std::uint64_t>>(ceil_div(rows, 64));
   without_gil([&] {
     std::atomic<bool> valid = true;
-    Team(rows).run_spans(rows, 32 * kBlockRows, [&](Count begin, Count end, int) {
-      for (; begin < end; begin += kBlockRows) {
-        const Count count = std::min(kBlockRows, end - begin);
-        if (!labels.read(begin, count, words->data() + begin / 64)) valid = false;
-      }
+    for_each_block(rows, [&](Count begin, Count count) {
+      if (!labels.read(begin, count, words->data() + begin / 64)) valid = false;
     });
-    if (!valid) labels.require_valid(), refuse_changed_input();
+    if (!valid) labels.require_valid(), fail_on_changed_input();
   });
   return {ElementType::bit, {{reinterpret_cast<const std::byte*>(words->data()), 0, rows}}, words};
 }
@@ -141,7 +119,7 @@ void register_slices(py::module_&);
 
 void register_named(py::module_ module) {
   py::class_<BoundScorer>(module, "Scorer")
-      .def(py::init<const std::vector<std::pair<std::string, double>>&, py::object, py::object>())
+      .def(py::init<const FormulaPairs&, py::object, py::object>())
       .def("score_one", &BoundScorer::score_one)
       .def("score", &BoundScorer::score)
       .def("score_columns", &BoundScorer::score_columns)

@@ -1,6 +1,6 @@
 #include "bindings/columns.hpp"
 #include "metricore/primitives/groups.hpp"
-#include "metricore/primitives/piles.hpp"
+#include "metricore/primitives/hash_partitions.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -53,11 +53,11 @@ void register_slices(py::module_& module) {
            })
       .def("are_adjacent", [](const SlicedRows& self) { return self.groups.are_adjacent(); })
       .def("arrange", &arrange_by_slice);
-  module.def("choose_piles", [](py::handle values, std::uint64_t level, int piles) {
+  module.def("choose_partitions", [](py::handle values, std::uint64_t level, int partitions) {
     const Column keys = column_from(values, "keys");
     py::array_t<std::uint8_t> chosen(keys.size());
-    std::uint8_t* const pile_of_row = chosen.mutable_data();
-    without_gil([&] { choose_piles(keys, level, piles, pile_of_row); });
+    std::uint8_t* const partition_of_row = chosen.mutable_data();
+    without_gil([&] { choose_partitions(keys, level, partitions, partition_of_row); });
     return chosen;
   });
 }

@@ -1,9 +1,9 @@
 #include "bindings/columns.hpp"
 #include "bindings/labels.hpp"
+#include "metricore/analysis/stats/ensemble.hpp"
+#include "metricore/analysis/stats/experiment.hpp"
+#include "metricore/analysis/stats/ranks.hpp"
 #include "metricore/primitives/moments.hpp"
-#include "metricore/stats/ensemble.hpp"
-#include "metricore/stats/experiment.hpp"
-#include "metricore/stats/ranks.hpp"
 
 namespace metricore::bindings {
 namespace {

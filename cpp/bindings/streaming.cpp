@@ -1,19 +1,20 @@
 #include <cstring>
 
+#include "bindings/formulas.hpp"
 #include "bindings/scored_rows.hpp"
 #include "metricore/columns/checks.hpp"
-#include "metricore/regression/errors.hpp"
-#include "metricore/streaming/piles.hpp"
-#include "metricore/streaming/range_sums.hpp"
-#include "metricore/streaming/score_bins.hpp"
+#include "metricore/engine/partitions.hpp"
+#include "metricore/engine/range_sums.hpp"
+#include "metricore/engine/score_bins.hpp"
+#include "metricore/metrics/regression/errors.hpp"
 
 namespace metricore::bindings {
 namespace {
 
-using PileWeights = py::array_t<double, py::array::c_style | py::array::forcecast>;
+using DoubleArray = py::array_t<double, py::array::c_style | py::array::forcecast>;
 using ClassAmounts = std::pair<double, double>;
 
-/// Uninitialised, in working memory: the pages of one such array serve the next.
+/// Uninitialised, in scratch memory, so that the next such array reuses its pages.
 py::array scratch_array(Count size, const py::dtype& dtype, ScratchBytes::Fit fit) {
   auto bytes = std::make_unique<ScratchBytes>(size, dtype.itemsize(), fit);
   const py::capsule owner(bytes.get(), [](void* held) { delete static_cast<ScratchBytes*>(held); });
@@ -32,8 +33,8 @@ py::array lasting_array(Count size, const py::dtype& dtype) {
 }
 
 /// New arrays for rows, as Python and as the core see them.
-struct NewPile {
-  NewPile(decltype(lasting_array)& make, const py::dtype& dtype, Count size, bool is_weighted)
+struct NewPartition {
+  NewPartition(decltype(lasting_array)& make, const py::dtype& dtype, Count size, bool is_weighted)
       : values(make(size, dtype)),
         rows{element_type(dtype, "dtype"), values.mutable_data(), nullptr, size} {
     if (!is_weighted) return;
@@ -44,7 +45,7 @@ struct NewPile {
 
   py::array values;
   py::object weights = py::none();
-  PileRows rows;
+  PartitionRows rows;
 };
 
 /// Arrays of one type, end to end and without a copy. None is empty.
@@ -53,7 +54,7 @@ class JoinedArrays {
   JoinedArrays(const py::list& arrays, std::string_view name) : name_(name) {
     for (const py::handle array : arrays) {
       const Column part = column_from(array, name);
-      if (!chunks_.empty() && part.type() != type_) refuse(name, " has parts of several types.");
+      if (!chunks_.empty() && part.type() != type_) fail(name, " has parts of several types.");
       require_rows(part);
       type_ = part.type();
       chunks_.push_back(part.chunk_of(0));
@@ -71,10 +72,11 @@ class JoinedArrays {
 };
 
 /// From a tuple that starts with a list of values, and a list of their weights or None.
-class JoinedPiles {
+class JoinedPartitions {
  public:
-  explicit JoinedPiles(const py::tuple& piles) : values_(piles[0].cast<py::list>(), "y_score") {
-    if (!piles[1].is_none()) weights_.emplace(piles[1].cast<py::list>(), "sample_weight");
+  explicit JoinedPartitions(const py::tuple& partitions)
+      : values_(partitions[0].cast<py::list>(), "y_score") {
+    if (!partitions[1].is_none()) weights_.emplace(partitions[1].cast<py::list>(), "sample_weight");
   }
 
   Column values() const { return values_.column(); }
@@ -90,10 +92,10 @@ class JoinedPiles {
 /// Runs `compute(rows)` without the GIL on (values, weights or None, the number of positives),
 /// where the positives come first.
 template <class Compute>
-auto on_joined_piles(const py::tuple& piles, const Compute& compute) {
-  const JoinedPiles rows(piles);
+auto on_joined_partitions(const py::tuple& partitions, const Compute& compute) {
+  const JoinedPartitions rows(partitions);
   const Count size = rows.values().size();
-  const Count positives = std::clamp<Count>(piles[2].cast<Count>(), 0, size);
+  const Count positives = std::clamp<Count>(partitions[2].cast<Count>(), 0, size);
   return without_gil([&] {
     const Scratch<std::uint64_t> bits(size / 64 + 1);
     std::fill(std::fill_n(bits.begin(), positives / 64, ~std::uint64_t{0}), bits.end(), 0);
@@ -105,25 +107,31 @@ auto on_joined_piles(const py::tuple& piles, const Compute& compute) {
   });
 }
 
-WholeCurve whole_curve_from(const py::tuple& curve) {
-  return {{curve[0].cast<double>(), curve[1].cast<double>()},
-          curve[2].cast<bool>(),
-          {curve[3].cast<bool>(), curve[4].cast<bool>(), curve[5].cast<bool>()},
-          curve[6].cast<std::vector<double>>()};
+/// From (positives, negatives, is_weighted, has_negative_weights, formulas).
+struct CurveRequest {
+  explicit CurveRequest(const py::tuple& curve)
+      : whole{{curve[0].cast<double>(), curve[1].cast<double>()},
+              curve[2].cast<bool>(),
+              curve[3].cast<bool>()},
+        formulas(sweep_formulas_from(curve[4])) {}
+
+  WholeCurve whole;
+  std::vector<SweepFormula> formulas;
+};
+
+py::bytes range_sums_to_python(const RangeSums& sums) {
+  static_assert(std::is_trivially_copyable_v<FormulaSums>);
+  return {reinterpret_cast<const char*>(sums.data()), sums.size() * sizeof(FormulaSums)};
 }
 
-py::tuple swept_range_to_python(const SweptRange& range) {
-  static_assert(std::is_trivially_copyable_v<RangeSums>);
-  return py::make_tuple(py::bytes(reinterpret_cast<const char*>(&range.sums), sizeof range.sums),
-                        range.area_missed);
+RangeSums range_sums_from(std::string_view bytes, std::size_t formulas) {
+  if (bytes.size() != formulas * sizeof(FormulaSums)) fail("These sums come from another build.");
+  RangeSums sums(formulas);
+  if (formulas > 0) std::memcpy(sums.data(), bytes.data(), bytes.size());
+  return sums;
 }
 
-py::tuple threshold_summary_to_python(const ThresholdSummary& summary) {
-  return py::make_tuple(summary.roc_area.auc, summary.roc_area.gini, summary.average_precision,
-                        summary.ks);
-}
-
-std::span<const ScoreBin> score_bins_from(const PileWeights& table) {
+std::span<const ScoreBin> score_bins_from(const DoubleArray& table) {
   return {reinterpret_cast<const ScoreBin*>(table.data()), table.nbytes() / sizeof(ScoreBin)};
 }
 
@@ -132,27 +140,27 @@ py::array score_bins_to_python(const std::vector<ScoreBin>& bins) {
                              reinterpret_cast<const double*>(bins.data()));
 }
 
-void register_piles(py::module_& module) {
-  module.def("pile_by_class", [](const py::tuple& tuple, const py::dtype& dtype) {
+void register_partitions(py::module_& module) {
+  module.def("partition_by_class", [](const py::tuple& tuple, const py::dtype& dtype) {
     const ScoredRows rows = scored_rows_from(tuple);
-    const NewPile out(lasting_array, dtype, rows.size(), rows.weights.has_value());
-    const ClassSizes sizes = without_gil([&] { return pile_by_class(rows, out.rows); });
+    const NewPartition out(lasting_array, dtype, rows.size(), rows.weights.has_value());
+    const ClassSizes sizes = without_gil([&] { return partition_by_class(rows, out.rows); });
     return py::make_tuple(out.values, out.weights, sizes.rows[kNegative], sizes.rows[kPositive],
                           sizes.has_negative_weights);
   });
-  module.def("deal_to_ranges", [](const py::tuple& piles, const py::array& border_values) {
-    if (!(border_values.flags() & py::array::c_style)) refuse("Borders are contiguous.");
-    const JoinedPiles rows(piles);
-    const NewPile out(passing_array, border_values.dtype(), rows.values().size(),
-                      rows.weights().has_value());
-    const PileRows borders{out.rows.type, const_cast<void*>(border_values.data()), nullptr,
-                           border_values.size()};
-    const DealtRows dealt = without_gil(
-        [&] { return deal_to_ranges(rows.values(), rows.weights(), borders, out.rows); });
-    return py::make_tuple(out.values, out.weights, dealt.between, dealt.at);
+  module.def("scatter_to_ranges", [](const py::tuple& partitions, const py::array& border_values) {
+    if (!(border_values.flags() & py::array::c_style)) fail("Borders are contiguous.");
+    const JoinedPartitions rows(partitions);
+    const NewPartition out(passing_array, border_values.dtype(), rows.values().size(),
+                           rows.weights().has_value());
+    const PartitionRows borders{out.rows.type, const_cast<void*>(border_values.data()), nullptr,
+                                border_values.size()};
+    const ScatteredRows scattered = without_gil(
+        [&] { return scatter_to_ranges(rows.values(), rows.weights(), borders, out.rows); });
+    return py::make_tuple(out.values, out.weights, scattered.between, scattered.at);
   });
   module.def("passing_array", &passing_array);
-  module.def("total_of", [](const PileWeights& weights) {
+  module.def("total_of", [](const DoubleArray& weights) {
     const std::span all(weights.data(), weights.size());
     return without_gil([&] { return total_of(all).value(); });
   });
@@ -168,32 +176,36 @@ void register_piles(py::module_& module) {
 }
 
 void register_range_sums(py::module_& module) {
-  module.def("sweep_range", [](const py::tuple& piles, ClassAmounts start, const py::tuple& curve) {
-    const WholeCurve whole = whole_curve_from(curve);
-    return swept_range_to_python(on_joined_piles(piles, [&](const ScoredRows& rows) {
-      return sweep_range(rows, {start.first, start.second}, whole);
-    }));
-  });
+  module.def(
+      "sweep_range", [](const py::tuple& partitions, ClassAmounts start, const py::tuple& curve) {
+        const CurveRequest request(curve);
+        return range_sums_to_python(on_joined_partitions(partitions, [&](const ScoredRows& rows) {
+          return sweep_range(rows, {start.first, start.second}, request.whole, request.formulas);
+        }));
+      });
   module.def("sweep_tie", [](ClassAmounts tie, ClassAmounts start, const py::tuple& curve) {
-    return swept_range_to_python(
-        sweep_tie({tie.first, tie.second}, {start.first, start.second}, whole_curve_from(curve)));
+    const CurveRequest request(curve);
+    return range_sums_to_python(sweep_tie({tie.first, tie.second}, {start.first, start.second},
+                                          request.whole, request.formulas));
   });
-  module.def("combine_ranges", [](std::string_view bytes, const py::tuple& curve) {
-    std::vector<RangeSums> ranges(bytes.size() / sizeof(RangeSums));
-    if (bytes.size() % sizeof(RangeSums) != 0) refuse("These sums come from another build.");
-    if (!ranges.empty()) std::memcpy(ranges.data(), bytes.data(), bytes.size());
-    return threshold_summary_to_python(combine_ranges(ranges, whole_curve_from(curve)));
+  module.def("combine_ranges", [](const std::vector<py::bytes>& parts, const py::tuple& curve) {
+    const CurveRequest request(curve);
+    std::vector<RangeSums> ranges;
+    for (const py::bytes& part : parts) {
+      ranges.push_back(range_sums_from(std::string_view(part), request.formulas.size()));
+    }
+    return combine_ranges(ranges, request.whole, request.formulas);
   });
 }
 
 void register_score_bins(py::module_& module) {
   module.attr("MOST_DROPPED_BITS") = kMostDroppedBits;
-  module.def("bin_scores", [](const py::tuple& piles, int dropped_bits) {
-    return score_bins_to_python(on_joined_piles(piles, [=](const ScoredRows& rows) {
+  module.def("bin_scores", [](const py::tuple& partitions, int dropped_bits) {
+    return score_bins_to_python(on_joined_partitions(partitions, [=](const ScoredRows& rows) {
       return bin_scores(rows, std::clamp(dropped_bits, 0, kMostDroppedBits));
     }));
   });
-  module.def("join_bins", [](const PileWeights& first, const PileWeights& second, int dropped_bits,
+  module.def("join_bins", [](const DoubleArray& first, const DoubleArray& second, int dropped_bits,
                              Count most_bins) {
     const auto ours = score_bins_from(first), theirs = score_bins_from(second);
     const ScoreBins joined = without_gil([&] {
@@ -206,7 +218,7 @@ void register_score_bins(py::module_& module) {
 }  // namespace
 
 void register_streaming(py::module_ module) {
-  register_piles(module);
+  register_partitions(module);
   register_range_sums(module);
   register_score_bins(module);
 }

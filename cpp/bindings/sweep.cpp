@@ -1,40 +1,32 @@
+#include "bindings/formulas.hpp"
 #include "bindings/scored_rows.hpp"
 #include "metricore/columns/checks.hpp"
-#include "metricore/thresholds/areas.hpp"
-#include "metricore/thresholds/curves.hpp"
-#include "metricore/thresholds/operating_points.hpp"
-#include "metricore/thresholds/score_keys.hpp"
+#include "metricore/metrics/thresholds/areas.hpp"
+#include "metricore/metrics/thresholds/curves.hpp"
+#include "metricore/metrics/thresholds/operating_points.hpp"
+#include "metricore/metrics/thresholds/score_keys.hpp"
 
 namespace metricore::bindings {
 namespace {
 
 using TpAndFp = std::pair<double, double>;
 
-/// The position of `name` among `names`, which are in the order of the enumerators.
-template <class Enum>
-Enum enumerator(std::string_view name, std::initializer_list<std::string_view> names) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) refuse("The core knows no ", name, ".");
-  return static_cast<Enum>(found - names.begin());
+constexpr Named<Thinning::Rule> kThinningNames[] = {
+    {"keep_all", Thinning::keep_all},
+    {"drop_even_steps", Thinning::drop_even_steps},
+    {"drop_flat_recall", Thinning::drop_flat_recall},
+};
+
+Measure measure_named(py::handle name, double fp_weight, double fn_weight) {
+  return {value_named(name, kMeasureNames), fp_weight, fn_weight};
 }
 
-Measure measure_named(std::string_view name, double fp_weight, double fn_weight) {
-  const auto kind = enumerator<Measure::Kind>(
-      name, {"tp", "fp", "fn", "tn", "recall", "false_negative_rate", "specificity",
-             "false_positive_rate", "precision", "precision_on_curve", "negative_predictive_value",
-             "accuracy", "balanced_accuracy", "youden", "ks", "mcc", "f_score", "cost"});
-  return {kind, fp_weight, fn_weight};
-}
-
-py::tuple trace_curve(const KeptSweep& sweep, const std::vector<Measure>& measures,
-                      std::string_view rule, std::optional<Count> max_points,
-                      bool keeps_highest_score, bool widened, bool reversed) {
+py::tuple trace_curve(const KeptSweep& sweep, const std::vector<Measure>& measures, py::handle rule,
+                      std::optional<Count> max_points, bool keeps_highest_score, bool widened,
+                      bool reversed) {
   const bool is_limited = max_points && *max_points <= sweep.point_count();
-  const Thinning thinning =
-      is_limited ? Curve::at_most(sweep, *max_points)
-                 : Thinning{enumerator<Thinning::Rule>(
-                                rule, {"keep_all", "drop_even_steps", "drop_flat_recall"}),
-                            {}};
+  const Thinning thinning = is_limited ? Curve::at_most(sweep, *max_points)
+                                       : Thinning{value_named(rule, kThinningNames), {}};
   const Curve curve =
       without_gil([&] { return Curve(sweep, thinning, keeps_highest_score && !is_limited); });
 
@@ -87,19 +79,12 @@ void register_sweep(py::module_& module) {
       }))
       .def("totals", [](Self self) { return as_tp_and_fp(self.totals()); })
       .def("point_count", &KeptSweep::point_count)
-      .def("has_negative_weights", [](Self self) { return self.has_negative_weights(); })
-      .def(
-          "roc_auc", [](Self self) { return roc_area(self).auc; }, released)
-      .def(
-          "gini", [](Self self) { return roc_area(self).gini; }, released)
-      .def(
-          "partial_roc_auc", [](Self self, double fpr) { return partial_roc_auc(self, fpr); },
-          released)
-      .def(
-          "ks", [](Self self) { return ks_statistic(self); }, released)
-      .def("equal_error_rate", &equal_error_rate, released)
-      .def(
-          "average_precision", [](Self self) { return average_precision(self); }, released)
+      .def("has_negative_weights", [](Self self) { return self.whole().has_negative_weights; })
+      .def("value",
+           [](Self self, py::handle tuple) {
+             const SweepFormula formula = sweep_formula_from(tuple);
+             return without_gil([&] { return sweep_metrics(self, {&formula, 1})[0]; });
+           })
       .def(
           "interpolated_average_precision",
           [](Self self, int levels) { return interpolated_average_precision(self, levels); },

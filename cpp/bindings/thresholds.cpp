@@ -1,13 +1,18 @@
+#include "bindings/formulas.hpp"
 #include "bindings/scored_rows.hpp"
+#include "metricore/metrics/thresholds/many_columns.hpp"
+#include "metricore/metrics/thresholds/pair_weights.hpp"
+#include "metricore/metrics/thresholds/trapezoid.hpp"
 #include "metricore/primitives/two_classes.hpp"
-#include "metricore/thresholds/areas.hpp"
-#include "metricore/thresholds/many_columns.hpp"
-#include "metricore/thresholds/operating_points.hpp"
-#include "metricore/thresholds/pair_weights.hpp"
-#include "metricore/thresholds/trapezoid.hpp"
 
 namespace metricore::bindings {
 namespace {
+
+ColumnScore swept_score(const ScoredRows& rows, const SweepFormula& formula) {
+  const auto sweep = sweep_once(rows);
+  const double value = sum_formulas(*sweep, {&formula, 1})[0].finish(formula, sweep->whole());
+  return {value, sweep->totals().tp};
+}
 
 ColumnScore roc_auc_of(const ScoredRows& rows, double max_fpr) {
   if (max_fpr == 1 && !rows.weights) {
@@ -17,14 +22,11 @@ ColumnScore roc_auc_of(const ScoredRows& rows, double max_fpr) {
   if (const auto pairs = max_fpr == 1 ? weigh_pairs(rows) : std::nullopt) {
     return {pairs->area().auc, pairs->positives};
   }
-  const auto sweep = sweep_once(rows);
-  return {max_fpr == 1 ? roc_area(*sweep).auc : partial_roc_auc(*sweep, max_fpr),
-          sweep->totals().tp};
+  return swept_score(rows, {.kind = SweepFormula::roc_auc, .high = max_fpr});
 }
 
 ColumnScore average_precision_of(const ScoredRows& rows) {
-  const auto sweep = sweep_once(rows);
-  return {average_precision(*sweep), sweep->totals().tp};
+  return swept_score(rows, {SweepFormula::average_precision});
 }
 
 /// AUC up to `max_fpr`, or average precision where there is none.
@@ -37,18 +39,13 @@ py::array values_and_positives(const std::vector<ColumnScore>& scores) {
   return py::array_t<double>({std::ssize(scores), py::ssize_t{2}}, &scores.data()->value);
 }
 
-template <class Metric>
-double on_scored_rows(const py::tuple& tuple, const Metric& metric) {
-  const ScoredRows rows = scored_rows_from(tuple);
-  return without_gil([&] { return metric(rows); });
-}
-
 void register_binary_scores(py::module_& module) {
   module.def("require_two_classes", [](py::handle y_true) {
     BinaryLabels{column_from(y_true, "y_true"), {}, {}}.require_valid();
   });
   module.def("roc_auc", [](const py::tuple& tuple, double max_fpr) {
-    return on_scored_rows(tuple, [=](const auto& rows) { return roc_auc_of(rows, max_fpr).value; });
+    const ScoredRows rows = scored_rows_from(tuple);
+    return without_gil([&] { return roc_auc_of(rows, max_fpr).value; });
   });
   module.def("plain_roc_auc", [](py::handle y_true, py::handle y_score) {
     const Column labels = column_from(y_true, "y_true"), scores = column_from(y_score, "y_score");
@@ -57,14 +54,10 @@ void register_binary_scores(py::module_& module) {
       return count_pairs({{labels, higher, lower}, scores, std::nullopt}).area().auc;
     });
   });
-  module.def("gini", [](const py::tuple& tuple) {
-    return on_scored_rows(tuple, [](const auto& rows) { return roc_area(rows).gini; });
-  });
-  module.def("ks", [](const py::tuple& tuple) {
-    return on_scored_rows(tuple, [](const auto& rows) { return ks_statistic(rows); });
-  });
-  module.def("average_precision", [](const py::tuple& tuple) {
-    return on_scored_rows(tuple, [](const auto& rows) { return average_precision_of(rows).value; });
+  module.def("sweep_metrics", [](const py::tuple& tuple, py::handle sequence) {
+    const ScoredRows rows = scored_rows_from(tuple);
+    const std::vector<SweepFormula> formulas = sweep_formulas_from(sequence);
+    return without_gil_if_long(rows.size(), [&] { return sweep_metrics(rows, formulas); });
   });
   module.def("trapezoid_area", [](py::handle x_values, py::handle y_values) {
     const Column x = column_from(x_values, "x"), y = column_from(y_values, "y");

@@ -4,6 +4,7 @@ Every loss takes ``sample_weight`` and a ``reduction``: "mean" divides the weigh
 weight, "sum" does not, and "none" gives an array of each row's weighted loss.
 """
 
+from metricore._core.public import publish as _publish
 from metricore._metrics.losses.features import center, large_margin_softmax
 from metricore._metrics.losses.gradients import Derivatives, Objective, derivatives, objective
 from metricore._metrics.losses.logits import focal, logistic, softmax
@@ -28,3 +29,4 @@ __all__ = [
     "softmax",
     "zero_one",
 ]
+_publish(globals(), __all__)

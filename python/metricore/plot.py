@@ -3,6 +3,7 @@
 They need matplotlib, which comes with the ``plot`` extra.
 """
 
+from metricore._core.public import publish as _publish
 from metricore._report.plot.confusion import confusion
 from metricore._report.plot.curves import gain, ks, lift, precision_recall, roc
 from metricore._report.plot.distributions import calibration, score_distribution
@@ -17,3 +18,4 @@ __all__ = [
     "roc",
     "score_distribution",
 ]
+_publish(globals(), __all__)

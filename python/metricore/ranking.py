@@ -8,6 +8,7 @@ and notes on the queries that were empty, skipped or tied.
 from metricore._analysis.retrieval.queries import evaluate_queries
 from metricore._analysis.retrieval.top_k import evaluate_top_k
 from metricore._analysis.retrieval.trec import evaluate_trec
+from metricore._core.public import publish as _publish
 from metricore._metrics.ranking.binary import (
     hit_rate,
     mean_average_precision,
@@ -34,3 +35,4 @@ __all__ = [
     "r_precision",
     "recall",
 ]
+_publish(globals(), __all__)

@@ -12,6 +12,7 @@ FUNCTIONS = {
     **{name: getattr(np, name) for name in ("median", "sqrt", "sum", "var")},
     "max": lambda a, b=None: np.nanmax(a, axis=-1) if b is None else np.maximum(a, b),
     "min": np.minimum,
+    "at": lambda x, curve, level: np.interp(level, [0, *curve], [0, *x]),
     "rise": partial(np.diff, prepend=0),
 }
 
@@ -47,6 +48,7 @@ def thresholds(new, y, s):
     if s.ndim == 1:
         tp, fp, *_ = outcomes(y, s >= np.unique(s)[::-1, None], axis=1).values()
         curves = {"tpr": tp / tp[-1], "fpr": fp / fp[-1], "precision": tp / (tp + fp)}
+        curves |= {"f1": 2 * tp / (tp + fp + tp[-1]), "flagged": (tp + fp) / len(y)}
         return new(s_pos=s[y == 1, None], s_neg=s[y == 0], **curves)
     rows = np.bincount(y)
     pairs = [(pair, np.isin(y, pair)) for pair in itertools.combinations(range(len(rows)), 2)]
@@ -61,6 +63,8 @@ def thresholds(new, y, s):
 
 
 def labels(new, y, p):
+    if p.dtype.kind == "f":
+        return new(y=y)
     true, called = (y, p) if y.ndim == 2 else np.eye(y.max() + 1)[[y, p]]
 
     def over(axis, formula, weights=None):

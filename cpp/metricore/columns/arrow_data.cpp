@@ -59,7 +59,7 @@ void for_each_index(const Slice& slice, std::string_view format, const Visit& vi
     for (Count row = 0; row < count; ++row) {
       if (is_null(slice, begin + row)) continue;
       if (index[row] < 0 || index[row] >= slice.array->dictionary->length) {
-        refuse("An Arrow dictionary has no entry ", index[row], ", which one of its rows names.");
+        fail("An Arrow dictionary has no entry ", index[row], ", which one of its rows names.");
       }
       visit(begin + row, index[row]);
     }
@@ -217,7 +217,7 @@ ArrowData::ArrowData(arrow::Stream& stream) {
   const auto check = [&](int status) {
     if (status == 0) return;
     const char* reason = stream.get_last_error(&stream);
-    refuse("An Arrow stream could not be read: ", reason ? reason : "it gave no reason");
+    fail("An Arrow stream could not be read: ", reason ? reason : "it gave no reason");
   };
   check(stream.get_schema(&stream, schema_.get()));
   do {

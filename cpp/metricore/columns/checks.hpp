@@ -4,10 +4,12 @@
 // Kernels only notice that something is wrong; these slower scans then find out what.
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "metricore/columns/column.hpp"
 #include "metricore/runtime/interrupt.hpp"
@@ -33,9 +35,28 @@ std::string message(const Parts&... parts) {
 
 /// Throws std::invalid_argument, which reaches Python as a ValueError.
 template <class... Parts>
-[[noreturn]] void refuse(const Parts&... parts) {
+[[noreturn]] void fail(const Parts&... parts) {
   throw std::invalid_argument(message(parts...));
 }
+
+/// Bad input at a known place. It reaches Python as an InputError, which writes the sentence, since
+/// only the caller knows which line of which file a row is.
+struct InputError : std::invalid_argument {
+  /// With a `count`, `fault` is an adjective such as "NaN". Without one, it is all the words
+  /// between the argument and the place, such as "differs between".
+  InputError(std::string_view argument, std::string_view fault, std::string_view advice,
+             std::vector<Count> rows, std::optional<Count> count = {},
+             std::optional<Count> column = {});
+
+  std::string argument, fault, advice;
+  std::vector<Count> rows;
+  std::optional<Count> count, column;
+};
+
+/// No row has weight. `what()` is the argument's name. It reaches Python as a ZeroWeightsError.
+struct ZeroWeightsError : std::invalid_argument {
+  using invalid_argument::invalid_argument;
+};
 
 /// Weights of both signs that add up to zero. It reaches Python as a ZeroDivisionError.
 struct CancellingWeights : std::domain_error {
@@ -51,8 +72,9 @@ struct BadRows {
     if (count++ == 0) first = row;
   }
 
-  /// If there are any: "y_score has 3 NaN values, the first at row 1041. <advice>"
-  void refuse_any(std::string_view name, std::string_view adjective, std::string_view advice) const;
+  /// Throws an InputError if there are any: "y_score has 3 NaN values, the first at row 1041."
+  void fail_if_any(std::string_view name, std::string_view adjective,
+                   std::string_view advice) const;
 };
 
 /// The rows whose value, read as T, is bad.
@@ -75,9 +97,9 @@ void require_rows(const Column& column);
 void require_same_length(const Column& first, const Column& second);
 void require_finite(const Column& column);
 void require_no_missing(std::string_view name, BadRows missing);
-[[noreturn]] void refuse_zero_weights(const Column& weights);
+[[noreturn]] void fail_on_zero_weights(const Column& weights);
 
-/// For when a kernel saw bad input and the scans find none.
-[[noreturn]] void refuse_changed_input();
+/// For when a kernel saw bad input and the scans find none: another thread wrote to it meanwhile.
+[[noreturn]] void fail_on_changed_input();
 
 }  // namespace metricore

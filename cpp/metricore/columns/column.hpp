@@ -47,7 +47,7 @@ class Column {
   template <class T>
   const T* read(Count begin, Count count, T* buffer) const;
 
-  /// Other rows, stored as these are.
+  /// A column with this one's name and type, over other rows.
   Column with_rows(Chunk rows) const { return {name_, type_, rows, byte_swapped_}; }
 
   /// One row, for samples and messages; too slow for a pass over the data.

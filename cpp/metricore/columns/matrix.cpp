@@ -31,35 +31,33 @@ Count Matrix::rows_per_block() const {
   return fitting < kWholeVectors ? fitting : fitting / kWholeVectors * kWholeVectors;
 }
 
-void BadCells::refuse_any(const Matrix& matrix, std::string_view adjective,
-                          std::string_view advice) const {
-  if (matrix.columns() == 1) rows.refuse_any(matrix.name(), adjective, advice);
+void BadCells::fail_if_any(const Matrix& matrix, std::string_view adjective,
+                           std::string_view advice) const {
+  if (matrix.columns() == 1) rows.fail_if_any(matrix.name(), adjective, advice);
   if (rows.count == 0) return;
-  refuse(matrix.name(), " has ", rows.count, " ", adjective,
-         rows.count == 1 ? " value, " : " values, the first ", "at row ", rows.first, ", column ",
-         first_column, ". ", advice);
+  throw InputError(matrix.name(), adjective, advice, {rows.first}, rows.count, first_column);
 }
 
 void require_cells(const Matrix& matrix) {
   require_rows(matrix.column(0));
-  if (matrix.columns() == 0) refuse(matrix.name(), " has no columns. A metric needs at least one.");
+  if (matrix.columns() == 0) fail(matrix.name(), " has no columns. A metric needs at least one.");
 }
 
 void require_same_shape(const Matrix& first, const Matrix& second) {
   require_same_length(first.column(0), second.column(0));
   if (first.columns() == second.columns()) return;
-  refuse(first.name(), " and ", second.name(), " differ in width: ", first.columns(), " and ",
-         second.columns(), " columns. Pass arrays of the same shape.");
+  fail(first.name(), " and ", second.name(), " differ in width: ", first.columns(), " and ",
+       second.columns(), " columns. Pass arrays of the same shape.");
 }
 
 void require_finite(const Matrix& matrix) {
   if (!is_floating(matrix.type())) return;
   find_bad_cells(matrix, [](double value) {
     return std::isnan(value);
-  }).refuse_any(matrix, "NaN", "Remove those rows or fill them in.");
+  }).fail_if_any(matrix, "NaN", "Remove those rows or fill them in.");
   find_bad_cells(matrix, [](double value) {
     return std::isinf(value);
-  }).refuse_any(matrix, "infinite", "Remove those rows or clip them to a finite range.");
+  }).fail_if_any(matrix, "infinite", "Remove those rows or clip them to a finite range.");
 }
 
 }  // namespace metricore

@@ -91,7 +91,7 @@ struct BadCells {
 
   /// If there are any: "y_pred has 3 NaN values, the first at row 1041, column 2. <advice>"
   /// A matrix of one column is worded as a column is.
-  void refuse_any(const Matrix& matrix, std::string_view adjective, std::string_view advice) const;
+  void fail_if_any(const Matrix& matrix, std::string_view adjective, std::string_view advice) const;
 };
 
 /// The values that are bad when read as T.

@@ -1,8 +1,8 @@
 #pragma once
 
-// A read may point into the caller's array, which another thread may write to at any time. Values
-// that become addresses or counts, or that an ordering compares twice, must be ours before they are
-// checked.
+// A read may point into the caller's array, which another thread may write to at any time. So
+// values that become addresses or counts, or that an ordering compares twice, are copied first and
+// checked afterwards.
 
 #include <algorithm>
 

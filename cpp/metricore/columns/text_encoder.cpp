@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "metricore/columns/checks.hpp"
-#include "metricore/runtime/team.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
 namespace {
@@ -53,7 +53,7 @@ std::int32_t TextEncoder::encode(std::string_view text) {
     if (slots_[at].hash == hash && distinct_[slots_[at].code] == text) return slots_[at].code;
   }
   if (distinct_.size() == std::numeric_limits<std::int32_t>::max()) {
-    refuse("A column may hold at most ", distinct_.size(), " distinct strings.");
+    fail("A column may hold at most ", distinct_.size(), " distinct strings.");
   }
   const auto code = static_cast<std::int32_t>(distinct_.size());
   distinct_.push_back(text);
@@ -66,20 +66,20 @@ void TextEncoder::encode_all(Count rows, std::int32_t* codes,
                              const std::function<void(TextEncoder&, Count, Count)>& encode_rows) {
   // Each part's distinct strings are encoded a second time, so the parts are few and long.
   constexpr Count kLeastPartRows = 131'072, kMostParts = 8;
-  const Team team(rows, std::max(kLeastPartRows, rows / kMostParts));
-  if (team.size() == 1) return encode_rows(*this, 0, rows);
+  const ThreadPool pool(rows, std::max(kLeastPartRows, rows / kMostParts));
+  if (pool.size() == 1) return encode_rows(*this, 0, rows);
   struct alignas(64) Part : TextEncoder {};
-  std::vector<Part> parts(team.size());
-  const Count step = ceil_div(rows, team.size());
-  team.run_spans(rows, step, [&](Count begin, Count end, int) {
+  std::vector<Part> parts(pool.size());
+  const Count step = ceil_div(rows, pool.size());
+  pool.run_spans(rows, step, [&](Count begin, Count end, int) {
     encode_rows(begin == 0 ? *this : parts[begin / step], begin, end);
   });
-  std::vector<std::vector<std::int32_t>> new_codes(team.size());
-  for (int part = 1; part < team.size(); ++part) {
+  std::vector<std::vector<std::int32_t>> new_codes(pool.size());
+  for (int part = 1; part < pool.size(); ++part) {
     for (const std::string_view text : parts[part].distinct())
       new_codes[part].push_back(encode(text));
   }
-  team.run_spans(rows, step, [&](Count begin, Count end, int) {
+  pool.run_spans(rows, step, [&](Count begin, Count end, int) {
     const std::vector<std::int32_t>& table = new_codes[begin / step];
     if (table.empty()) return;
     for (Count row = begin; row < end; ++row) codes[row] = table[codes[row]];

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "metricore/kernels/key_bins.hpp"
+#include "metricore/kernels/ordering/key_bins.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
@@ -53,15 +53,15 @@ class BinLayout {
 
   /// Calls `place(row, slot)` for each key, once. Keys of one bin keep their order.
   template <class Place>
-  void deal(Place place) {
+  void scatter(Place place) {
     const Slot* const bin_of_key = bin_of_key_.data();
     Slot* const next = starts_;
 #pragma GCC unroll 4
     for (Count row = 0, size = size_; row < size; ++row) place(row, next[bin_of_key[row]]++);
-    --starts_;  // Each entry has moved on to the start of the following bin.
+    --starts_;  // Placing the keys has advanced each entry to the start of the next bin.
   }
 
-  /// Calls `visit(start, size)` for each bin of more than `limit` keys, after `deal`.
+  /// Calls `visit(start, size)` for each bin of more than `limit` keys, after `scatter`.
   template <class Visit>
   void for_each_crowded(Slot limit, Visit visit) {
     Slot* const crowded = bin_of_key_.data();
@@ -74,7 +74,7 @@ class BinLayout {
 
   const KeyBins<Key>& bins() const { return bins_; }
 
-  /// Whether a key's bin says all about it.
+  /// Whether each bin holds a single key value.
   bool has_bin_per_value() const { return bins_.shift == 0 && bins_.extent.gap == 0; }
 
   /// Bin b holds the slots from `starts()[b]` up to `starts()[b + 1]`.

@@ -1,12 +1,12 @@
 #pragma once
 
 // Spread in one pass, whatever the offset. Sums about a value from the data are exactly zero for a
-// constant, and lose no digits unless that value lies far from the mean. Only then are they taken
-// again, about the mean.
+// constant, and lose no digits unless that value lies far from the mean. In that case a second pass
+// sums about the mean.
 
 #include <cmath>
 
-#include "metricore/kernels/wide_values.hpp"
+#include "metricore/kernels/common/wide_values.hpp"
 #include "metricore/primitives/reducer.hpp"
 
 namespace metricore {
@@ -44,7 +44,7 @@ struct CenteredSums {
   }
 };
 
-/// Whether squares have underflowed, and would pass for those of a constant.
+/// Whether the squares have underflowed, so that the values would wrongly look constant.
 inline bool is_too_small_to_square(double typical_value, double variance) {
   return typical_value != 0 && std::abs(typical_value) <= 1e-130 && std::abs(variance) < 1e-290;
 }

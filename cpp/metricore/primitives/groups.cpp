@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "metricore/columns/private_copy.hpp"
-#include "metricore/primitives/group_dealing.hpp"
+#include "metricore/primitives/group_scatter.hpp"
 #include "metricore/primitives/label_codes.hpp"
 #include "metricore/runtime/read_ahead.hpp"
-#include "metricore/runtime/team.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
 namespace {
@@ -47,7 +47,7 @@ void find_changes(const Column& ids, Count begin, Count end, Runs& runs) {
   }
 }
 
-/// A look at the first rows, which spares shuffled input a pass.
+/// Checks the first rows only, so that shuffled input skips the full pass.
 bool start_shuffled(const Column& ids) {
   LabelKey keys[kBlockRows];
   const Count count = std::min(kBlockRows, ids.size());
@@ -66,17 +66,17 @@ Groups Groups::of_sizes(const Column& sizes, Count rows) {
   require_rows(sizes);
   find_bad_rows(sizes, [=](double size) {
     return !(size >= 1 && size <= rows && size == std::trunc(size));
-  }).refuse_any(sizes.name(), "impossible", message("Pass whole numbers from 1 to ", rows, "."));
+  }).fail_if_any(sizes.name(), "impossible", message("Pass whole numbers from 1 to ", rows, "."));
   Groups groups;
   groups.starts_.resize(sizes.size() + 1);
   const std::span ends(read_copy(sizes, 0, sizes.size(), &groups.starts_[1]), sizes.size());
   for (Count total = 0; Count& end : ends) {
-    if (end < 1 || end > rows) refuse_changed_input();
+    if (end < 1 || end > rows) fail_on_changed_input();
     end = total += end;
   }
   if (groups.rows() != rows) {
-    refuse(sizes.name(), " adds up to ", groups.rows(), ", but there are ", rows,
-           " rows. Pass the number of rows in each group.");
+    fail(sizes.name(), " adds up to ", groups.rows(), ", but there are ", rows,
+         " rows. Pass the number of rows in each group.");
   }
   groups.cut_into_batches();
   return groups;
@@ -102,8 +102,8 @@ Count Groups::largest() const {
 /// False if some id comes in two runs.
 bool Groups::find_runs(const Column& ids) {
   std::vector<Runs> spans(ceil_div(ids.size(), kGroupSpanRows));
-  Team(ids.size()).run_spans(ids.size(), kGroupSpanRows, [&](Count begin, Count end, int) {
-    Runs runs;  // Not in place, where it would share a cache line with another thread's.
+  ThreadPool(ids.size()).run_spans(ids.size(), kGroupSpanRows, [&](Count begin, Count end, int) {
+    Runs runs;  // A local copy: the shared entry lies on one cache line with another thread's.
     with_carrier_type(ids.type(), [&]<class Id>(Id) { find_changes<Id>(ids, begin, end, runs); });
     spans[begin / kGroupSpanRows] = std::move(runs);
   });

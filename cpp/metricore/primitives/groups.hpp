@@ -3,12 +3,12 @@
 // Rows gathered by id: the documents of a query, the rows of a user or of a slice.
 //
 // Groups are worked on in batches that fit in cache. Where each group's rows are adjacent, a batch
-// is a stretch of the input. Otherwise one pass deals the rows out to the batches, and a batch is
+// is a stretch of the input. Otherwise one pass scatters the rows to the batches, and a batch is
 // put in order when it is read, so that memory is never accessed at random.
 //
 //   const Groups groups(ids);
 //   const GroupedValues grouped(groups, column);
-//   team.run(groups.batches(), [&](Count batch, int worker) {
+//   pool.run(groups.batches(), [&](Count batch, int worker) {
 //     const double* values = grouped.read(batch, buffers[worker]);
 //     groups.for_each_in(batch, [&](Count group, Count first, Count count) { ... });
 //   });
@@ -25,10 +25,10 @@ namespace metricore {
 /// alone, but need not be increasing.
 class Groups {
  public:
-  /// Refuses empty input, NaN and infinity. It keeps no view of `ids`.
+  /// Throws on empty input, NaN and infinity. It keeps no view of `ids`.
   explicit Groups(const Column& ids);
 
-  /// Consecutive groups, with the ids 0, 1, 2, ... Refuses sizes that do not add up to `rows`.
+  /// Consecutive groups, with the ids 0, 1, 2, ... Throws on sizes that do not add up to `rows`.
   static Groups of_sizes(const Column& sizes, Count rows);
 
   /// A group for each row of a matrix, whose cells count as the rows.
@@ -67,27 +67,29 @@ class Groups {
   Groups() = default;
   bool find_runs(const Column& ids);
   void gather(const Column& ids);
-  std::vector<Count> deal_codes(const Column& ids, int pile_bits);
-  std::vector<Count> deal_hashes(const Column& ids, int pile_bits);
+  std::vector<Count> scatter_codes(const Column& ids, int partition_bits);
+  std::vector<Count> scatter_hashes(const Column& ids, int partition_bits);
   void cut_into_batches();
 
-  /// `choose(begin, count, piles)` writes the pile of each row of a block. A pile that gets rows
-  /// becomes a batch. Returns where each batch begins, and then the number of rows.
+  /// `choose(begin, count, partitions)` writes the partition of each row of a block. A partition
+  /// that gets rows becomes a batch. Returns where each batch begins, and then the number of rows.
   template <class Choose>
-  std::vector<Count> choose_piles(const Choose& choose);
+  std::vector<Count> choose_partitions(const Choose& choose);
 
-  /// Writes what `read(begin, count, buffer)` gives for each block of rows, pile after pile.
+  /// Writes what `read(begin, count, buffer)` gives for each block of rows, partition after
+  /// partition.
   template <class T, class Read>
-  void deal(const Read& read, T* dealt) const;
+  void scatter(const Read& read, T* scattered) const;
 
   std::vector<Count> starts_;
   std::vector<Number> ids_;
   std::vector<Count> first_groups_;  // Of each batch, and then the number of groups.
 
   // Where rows are not adjacent.
-  Scratch<std::uint8_t> pile_of_row_;
-  std::vector<Count> deal_starts_;  // For each span of the input, where its rows go in each pile.
-  Scratch<std::uint32_t> places_;   // For each dealt row, its place within its batch.
+  Scratch<std::uint8_t> partition_of_row_;
+  std::vector<Count>
+      scatter_starts_;  // For each span of the input, where its rows go in each partition.
+  Scratch<std::uint32_t> places_;  // For each scattered row, its place within its batch.
 };
 
 /// One value per row, to be read a batch at a time. `groups` and `values` must outlive it.
@@ -100,7 +102,7 @@ class GroupedValues {
   template <class T>
   const T* read(Count batch, Scratch<T>& buffer) const;
 
-  /// Asks for as much of the next batch as a group is of this one, so that it arrives meanwhile.
+  /// Prefetches the part of the next batch that corresponds to this group's rows in this batch.
   void read_ahead_of(Count batch, Count first, Count count) const;
 
   /// Writes all values, group after group. T may also be a narrower unsigned type.
@@ -119,7 +121,7 @@ class GroupedValues {
   const Groups& groups_;
   Matrix input_;
   ScratchBytes memory_;
-  Column dealt_;
+  Column scattered_;
 };
 
 }  // namespace metricore

@@ -6,7 +6,7 @@
 #include "metricore/runtime/read_ahead.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
-#include "metricore/runtime/team.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
 namespace {
@@ -35,7 +35,7 @@ int copies_of(const Binning& binning, std::size_t bin_bytes) {
 
 /// Calls `use(begin, count, bins)` for each block of the rows from `first` to `end`.
 template <class Use>
-void for_each_block(const Binning& binning, Count first, Count end, const Use& use) {
+void for_each_binned_block(const Binning& binning, Count first, Count end, const Use& use) {
   const Count block_rows = rows_per_block(binning);
   alignas(64) Code on_stack[2 * kBlockRows];
   Scratch<Code> for_wide_row;
@@ -48,8 +48,8 @@ void for_each_block(const Binning& binning, Count first, Count end, const Use& u
   }
 }
 
-/// Rows that will soon be read. Adding to bins leaves the path to memory idle, so it is the time to
-/// ask for them. The kernels ask for the next block themselves: this is the one after that.
+/// Prefetches rows while bins are being added to, which leaves memory idle. The kernels prefetch
+/// the next block themselves, so this takes the one after that.
 class Upcoming {
  public:
   static constexpr int kEntriesPerStep = 8;
@@ -73,7 +73,7 @@ class Upcoming {
   static constexpr int kStreams = 3;
 
   struct Stream {
-    const void* first = &kSpanEntries;  // Any valid address: asking for an unmapped one is slow.
+    const void* first = &kSpanEntries;  // Any valid address: prefetching an unmapped one is slow.
     Count step_bytes = 0;
   } streams_[kStreams];
 };
@@ -101,12 +101,13 @@ void count_round(const Binning& binning, Count first_row, Count rows, Count* tot
   const bool few = binning.bins <= kFewBins;
   const int copies = few ? 1 : copies_of(binning, sizeof(std::uint32_t));
   const Count stride = ceil_div(Count{binning.bins} * copies, 32) * 32;  // Whole cache lines.
-  const Team team(rows * binning.bins_per_row, std::max<Count>(kSpanEntries, binning.bins / 2));
-  const Scratch<std::uint32_t> tables(stride * team.size());
+  const ThreadPool pool(rows * binning.bins_per_row,
+                        std::max<Count>(kSpanEntries, binning.bins / 2));
+  const Scratch<std::uint32_t> tables(stride * pool.size());
   std::fill(tables.begin(), tables.end(), 0);
 
   const Count span_rows = ceil_div(2 * kSpanEntries, binning.bins_per_row);
-  team.run_spans(rows, span_rows, [&](Count begin, Count end, int worker) {
+  pool.run_spans(rows, span_rows, [&](Count begin, Count end, int worker) {
     std::uint32_t* const table = &tables[stride * worker];
     const auto add_block = [&](Count row, Count count, const Code* bins) {
       const Count entries = count * binning.bins_per_row;
@@ -114,9 +115,9 @@ void count_round(const Binning& binning, Count first_row, Count rows, Count* tot
       scatter(bins, entries, table, copies, Upcoming(binning, nullptr, row),
               [](std::uint32_t& sum, Count) { ++sum; });
     };
-    for_each_block(binning, first_row + begin, first_row + end, add_block);
+    for_each_binned_block(binning, first_row + begin, first_row + end, add_block);
   });
-  for (int worker = 0; worker < team.size(); ++worker) {
+  for (int worker = 0; worker < pool.size(); ++worker) {
     for (int copy = 0; copy < copies; ++copy) {
       const std::uint32_t* const table = &tables[stride * worker + copy];
       for (Count bin = 0; bin < binning.bins; ++bin) totals[bin] += table[bin * copies];
@@ -140,7 +141,7 @@ void weigh_part(const Binning& binning, const Column& weights, Count first, Coun
                 CompensatedSum* table, int copies) {
   const Count per_row = binning.bins_per_row;
   const Scratch<double> repeated(per_row > 1 ? per_row * rows_per_block(binning) : 0);
-  for_each_block(binning, first, end, [&](Count begin, Count count, const Code* bins) {
+  for_each_binned_block(binning, first, end, [&](Count begin, Count count, const Code* bins) {
     alignas(64) double buffer[kBlockRows];
     const double* weight = weights.read(begin, count, buffer);
     if (per_row > 1) {
@@ -176,7 +177,7 @@ std::vector<double> weigh_bins(const Binning& binning, const Column& weights) {
   const Count parts = parts_for(entries_of(binning), stride);
   const Count part_rows = ceil_div(binning.rows, parts);
   const Scratch<CompensatedSum> tables(stride * parts);
-  Team(entries_of(binning)).run(parts, [&](Count part, int) {
+  ThreadPool(entries_of(binning)).run(parts, [&](Count part, int) {
     CompensatedSum* const table = &tables[stride * part];
     std::fill_n(table, stride, CompensatedSum(kNoRows));
     const Count end = std::min(binning.rows, (part + 1) * part_rows);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "metricore/columns/column.hpp"
-#include "metricore/kernels/codes.hpp"
+#include "metricore/kernels/common/codes.hpp"
 
 namespace metricore {
 
@@ -29,7 +29,7 @@ Count rows_per_block(const Binning& binning);
 
 std::vector<Count> count_bins(const Binning& binning);
 
-/// Refuses weights that are not finite or all zero. A bin without rows holds -0.0, which tells it
+/// Throws on weights that are not finite or all zero. A bin without rows holds -0.0, which tells it
 /// from one whose weights add up to zero.
 std::vector<double> weigh_bins(const Binning& binning, const Column& weights);
 

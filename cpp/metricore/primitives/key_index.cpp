@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "metricore/kernels/key_ranks.hpp"
+#include "metricore/kernels/ordering/key_ranks.hpp"
 
 namespace metricore {
 
@@ -14,7 +14,7 @@ void KeyIndex<Key>::assign(const Key* keys, Count count, Count bins_per_key) {
   layout_.count(keys, count, bins_per_key);
   if (layout_.has_bin_per_value()) return;
   Key* const binned = keys_.at_least(count + kPadding);
-  layout_.deal([=](Count row, Slot slot) { binned[slot] = keys[row]; });
+  layout_.scatter([=](Count row, Slot slot) { binned[slot] = keys[row]; });
   std::fill_n(binned + count, kPadding, std::numeric_limits<Key>::max());
 
   std::size_t used = 0;

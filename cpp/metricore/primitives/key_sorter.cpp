@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "metricore/kernels/key_ranks.hpp"
+#include "metricore/kernels/ordering/key_ranks.hpp"
 
 namespace metricore {
 namespace {
@@ -35,7 +35,7 @@ auto KeySorter<Key>::sort(const Key* keys, Count count) -> Sorted {
   std::fill_n(binned_keys + count, kPadding, std::numeric_limits<Key>::max());
   layout_.count(keys, count);
   // Scattered reads overlap better than scattered writes do, so only the rows are scattered.
-  layout_.deal([=](Count row, Slot slot) { binned_rows[slot] = static_cast<Slot>(row); });
+  layout_.scatter([=](Count row, Slot slot) { binned_rows[slot] = static_cast<Slot>(row); });
 #pragma GCC unroll 4
   for (Count slot = 0; slot < count; ++slot) binned_keys[slot] = keys[binned_rows[slot]];
   if (layout_.has_bin_per_value()) return {binned_keys, binned_rows};

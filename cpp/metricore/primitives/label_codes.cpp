@@ -5,7 +5,7 @@
 
 #include "metricore/columns/checks.hpp"
 #include "metricore/runtime/simd_level.hpp"
-#include "metricore/runtime/team.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
 namespace {
@@ -21,7 +21,8 @@ class Presence {
     const LabelWindow wanted = window_ ? spanning(*window_, more) : more;
     if (width_of(wanted) > limit) return false;
     if (wanted.low < first_ || wanted.high >= first_ + std::ssize(flags_)) {
-      const Count slack = width_of(wanted) / 2;  // Or sorted labels would take quadratic time.
+      const Count slack =
+          width_of(wanted) / 2;  // Without this, sorted labels would take quadratic time.
       std::vector<std::uint8_t> flags(width_of(wanted) + 2 * slack);
       const Count first = wanted.low - slack;
       if (window_) std::copy_n(at(window_->low), width_of(*window_), &flags[window_->low - first]);
@@ -66,16 +67,16 @@ class Presence {
 
 /// None unless the labels are whole numbers that lie close enough together.
 std::optional<Presence> find_presence(const Column& column) {
-  const Team team(column.size());
+  const ThreadPool pool(column.size());
   struct alignas(64) Share : Presence {};
-  std::vector<Share> shares(team.size());
+  std::vector<Share> shares(pool.size());
   std::atomic<bool> fits = true;
-  team.run_spans(column.size(), 32 * kBlockRows, [&](Count first, Count end, int worker) {
+  pool.run_spans(column.size(), 32 * kBlockRows, [&](Count first, Count end, int worker) {
     for (Count begin = first; begin < end && fits; begin += kBlockRows) {
       if (!shares[worker].add_block(column, begin, std::min(kBlockRows, end - begin))) fits = false;
     }
   });
-  for (int worker = 1; worker < team.size() && fits; ++worker) {
+  for (int worker = 1; worker < pool.size() && fits; ++worker) {
     fits = shares[0].merge(shares[worker], widest_table(column.size()));
   }
   return fits ? std::optional<Presence>(std::move(shares[0])) : std::nullopt;
@@ -115,8 +116,8 @@ Number LabelCodes::label(Code code) const {
 LabelCodes LabelCodes::renumbered(std::span<const Code> new_codes, Code classes) const {
   const auto is_valid = [classes](Code code) { return 0 <= code && code < classes; };
   if (std::ssize(new_codes) != classes_ || !std::ranges::all_of(new_codes, is_valid)) {
-    refuse("Each of the ", classes_, " labels of ", column_.name(), " needs a code below ", classes,
-           ".");
+    fail("Each of the ", classes_, " labels of ", column_.name(), " needs a code below ", classes,
+         ".");
   }
   bool changes = false;
   for (Code code = 0; code < classes_; ++code) changes |= new_codes[code] != code;
@@ -133,7 +134,7 @@ Code* LabelCodes::read(Count begin, Count count, Code* codes) const {
     read_keys(column_, begin, count, keys);
     Code signs = 0;
     for (Count row = 0; row < count; ++row) signs |= codes[row] = index_->find(keys[row]);
-    if (signs < 0) refuse_changed_input();
+    if (signs < 0) fail_on_changed_input();
   } else if (!read_offsets(column_, begin, count, window_, codes)) {
     leave_window();
   }
@@ -147,7 +148,7 @@ void LabelCodes::read(Count begin, Count count, std::uint64_t* bits) const {
 
 void LabelCodes::leave_window() const {
   if (is_guess_) throw OutsideWindow{};
-  refuse_changed_input();
+  fail_on_changed_input();
 }
 
 }  // namespace metricore

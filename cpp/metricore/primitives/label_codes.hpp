@@ -17,8 +17,8 @@ struct OutsideWindow {};
 
 class LabelCodes {
  public:
-  /// Finds the distinct labels in one pass, and numbers them in increasing order. Refuses NaN and
-  /// infinity. Fractions are labels like any other: it is for the caller to object to them.
+  /// Finds the distinct labels in one pass, and numbers them in increasing order. Throws on NaN and
+  /// infinity. Fractions are labels like any other: the caller decides whether they are an error.
   explicit LabelCodes(const Column& column);
 
   /// Numbers every value in a guessed window, present or not. It reads nothing yet.

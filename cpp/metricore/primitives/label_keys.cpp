@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "metricore/columns/checks.hpp"
-#include "metricore/runtime/team.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
 namespace {
@@ -35,7 +35,7 @@ void read_keys(const Column& column, Count begin, Count count, LabelKey* keys) {
   }
   if (all_finite) return;
   require_finite(column);
-  refuse_changed_input();
+  fail_on_changed_input();
 }
 
 Number label_of(LabelKey key, ElementType type) {
@@ -45,9 +45,9 @@ Number label_of(LabelKey key, ElementType type) {
 }
 
 std::vector<LabelKey> distinct_keys(const Column& column) {
-  const Team team(column.size());
-  std::vector<LabelIndex> seen(team.size());
-  team.run_spans(column.size(), 16 * kBlockRows, [&](Count first, Count end, int worker) {
+  const ThreadPool pool(column.size());
+  std::vector<LabelIndex> seen(pool.size());
+  pool.run_spans(column.size(), 16 * kBlockRows, [&](Count first, Count end, int worker) {
     LabelKey keys[kBlockRows];
     for (Count begin = first; begin < end; begin += kBlockRows) {
       const Count count = std::min(kBlockRows, end - begin);
@@ -55,7 +55,7 @@ std::vector<LabelKey> distinct_keys(const Column& column) {
       for (Count row = 0; row < count; ++row) seen[worker].insert(keys[row]);
     }
   });
-  for (int worker = 1; worker < team.size(); ++worker) {
+  for (int worker = 1; worker < pool.size(); ++worker) {
     for (const LabelKey key : seen[worker].keys()) seen[0].insert(key);
   }
   std::vector<LabelKey> keys = seen[0].keys();
@@ -64,8 +64,7 @@ std::vector<LabelKey> distinct_keys(const Column& column) {
 }
 
 void LabelIndex::add(LabelKey key) {
-  if (keys_.size() == kMostKeys)
-    refuse("A column may hold ", kMostKeys, " distinct labels at most.");
+  if (keys_.size() == kMostKeys) fail("A column may hold ", kMostKeys, " distinct labels at most.");
   slots_[slot_of(key)] = {key, static_cast<Code>(keys_.size())};
   keys_.push_back(key);
   // A collision costs a mispredicted branch, so a table that fits the cache is kept nearly empty.

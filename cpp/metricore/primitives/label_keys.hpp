@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "metricore/columns/column.hpp"
-#include "metricore/kernels/codes.hpp"
+#include "metricore/kernels/common/codes.hpp"
 
 namespace metricore {
 
 using LabelKey = std::uint64_t;
 
-/// Writes the keys of up to kBlockRows rows. Refuses NaN and infinity.
+/// Writes the keys of up to kBlockRows rows. Throws on NaN and infinity.
 void read_keys(const Column& column, Count begin, Count count, LabelKey* keys);
 
 /// The label behind a key from a column of `type`.

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "metricore/columns/column.hpp"
-#include "metricore/kernels/codes.hpp"
+#include "metricore/kernels/common/codes.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {

@@ -1,6 +1,6 @@
 #include "metricore/primitives/moments.hpp"
 
-#include "metricore/kernels/moments.hpp"
+#include "metricore/kernels/common/moments.hpp"
 #include "metricore/primitives/wide_buffer.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
@@ -19,7 +19,7 @@ struct VariableBuffer {
   }
 };
 
-/// One variable, while its center closes in on its mean.
+/// One variable. Each pass moves its center closer to its mean.
 class Centered {
  public:
   Centered(const Variable& variable, const std::optional<Column>& weights) : variable_(variable) {
@@ -32,7 +32,7 @@ class Centered {
   }
 
   /// Takes the sums of a pass, and tells whether they were accurate.
-  bool settle(const Totals& totals, Count sum_term) {
+  bool update(const Totals& totals, Count sum_term) {
     const CenteredSums spread(totals, sum_term);
     const WideNumber mean = center_ + spread.offset;
     require_squarable(spread.squares / totals.weight, mean.rounded);
@@ -49,9 +49,9 @@ class Centered {
     if (std::isfinite(variance) && !is_small) return;
     require_finite(variable_.values);
     if (variable_.minus) require_finite(*variable_.minus);
-    refuse(variable_.values.name(), variable_.minus ? message(" - ", variable_.minus->name()) : "",
-           " has values too ", is_small ? "small" : "large", " to square in float64. Scale them ",
-           is_small ? "up." : "down.");
+    fail(variable_.values.name(), variable_.minus ? message(" - ", variable_.minus->name()) : "",
+         " has values too ", is_small ? "small" : "large", " to square in float64. Scale them ",
+         is_small ? "up." : "down.");
   }
 
   const Variable& variable_;
@@ -63,8 +63,8 @@ void require_no_negative_weights(const Block& block, const std::optional<Column>
   if (!weights || !kernels<MomentKernels>().any_negative(block.weights, block.count)) return;
   find_bad_rows(*weights, [](double weight) {
     return weight < 0;
-  }).refuse_any(weights->name(), "negative", "A variance needs weights of zero or more.");
-  refuse_changed_input();
+  }).fail_if_any(weights->name(), "negative", "A variance needs weights of zero or more.");
+  fail_on_changed_input();
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ void Moments::merge(const Moments& other) {
   }
   const double gap = other.mean - mean, share = other.weight / (weight + other.weight);
   squares += other.squares + gap * gap * weight * share;
-  // The shorter step is the more accurate.
+  // Step from the nearer of the two means, which rounds less.
   mean = share <= 0.5 ? mean + gap * share : other.mean + -gap * weight / (weight + other.weight);
   weight += other.weight;
 }
@@ -99,7 +99,7 @@ Moments moments_of(const Variable& variable, const std::optional<Column>& weight
       VariableBuffer buffer;
       sum_block(x.read(block, buffer), block.weights, block.count, sums);
     });
-    if (x.settle(totals, 0)) break;
+    if (x.update(totals, 0)) break;
   }
   return x.moments();
 }
@@ -121,8 +121,8 @@ JointMoments joint_moments_of(const Variable& first, const Variable& second,
                 sums);
     });
     products = totals.sums[4] - totals.mean(0) * totals.sums[2];
-    const bool x_is_settled = x.settle(totals, 0), y_is_settled = y.settle(totals, 2);
-    if (x_is_settled && y_is_settled) break;
+    const bool x_is_accurate = x.update(totals, 0), y_is_accurate = y.update(totals, 2);
+    if (x_is_accurate && y_is_accurate) break;
   }
   return {x.moments(), y.moments(), products};
 }

@@ -27,15 +27,15 @@ struct JointMoments {
 struct Variable {
   Variable(const Column& column) : values(column) {}
 
-  /// Refuses unequal lengths.
+  /// Throws on unequal lengths.
   Variable(const Column& column, const Column& subtracted);
 
   Column values;
   std::optional<Column> minus;
 };
 
-/// No rows give the empty state. Refuses NaN, infinity, negative weights, and values whose squares
-/// float64 cannot hold.
+/// No rows give the empty state. Throws on NaN, infinity, negative weights, and values whose
+/// squares float64 cannot hold.
 Moments moments_of(const Variable& variable, const std::optional<Column>& weights = {});
 JointMoments joint_moments_of(const Variable& first, const Variable& second,
                               const std::optional<Column>& weights = {});

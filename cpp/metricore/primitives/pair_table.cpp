@@ -7,7 +7,7 @@
 #include "metricore/primitives/reducer.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
-#include "metricore/runtime/team.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
 namespace {
@@ -41,9 +41,9 @@ std::vector<Count> count_two_by_two(const LabelCodes& first, const LabelCodes& s
   struct alignas(64) Share {
     Count cells[4] = {};
   };
-  const Team team(first.size());
-  std::vector<Share> shares(team.size());
-  team.run_spans(first.size(), 64 * kBlockRows, [&](Count begin, Count end, int worker) {
+  const ThreadPool pool(first.size());
+  std::vector<Share> shares(pool.size());
+  pool.run_spans(first.size(), 64 * kBlockRows, [&](Count begin, Count end, int worker) {
     std::uint64_t rows[kBlockRows / 64], columns[kBlockRows / 64];
     for (; begin < end; begin += kBlockRows) {
       const Count count = std::min(kBlockRows, end - begin);
@@ -185,7 +185,8 @@ PairTable<Total> tabulate(const Column& first, const Column& second, const Colum
       // The sample missed a label, so a pass has to find them all.
     }
   }
-  const LabelCodes first_codes(first);  // On its own line, so that its faults are reported first.
+  const LabelCodes first_codes(first);  // A statement of its own, so that errors in the first
+                                        // column are always reported first.
   return table_of<Total>(first_codes, LabelCodes(second), weights);
 }
 

@@ -27,7 +27,7 @@ struct PairTable {
   std::vector<Cell> cells;
 };
 
-/// One pass where the labels are small whole numbers. Refuses unequal lengths, NaN and infinity.
+/// One pass where the labels are small whole numbers. Throws on unequal lengths, NaN and infinity.
 /// No rows give an empty table.
 PairTable<Count> count_pairs(const Column& first, const Column& second);
 PairTable<double> weigh_pairs(const Column& first, const Column& second, const Column& weights);

@@ -12,7 +12,7 @@
 #include <numeric>
 #include <vector>
 
-#include "metricore/kernels/bracket.hpp"
+#include "metricore/kernels/ordering/bracket.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/primitives/key_sorter.hpp"
 #include "metricore/primitives/reducer.hpp"
@@ -42,7 +42,7 @@ struct Rows {
   Point at(Count row) const {
     double value[kBlockRows], weight = 1;
     const Point point = {*read(row, 1, value), weights ? *weights->read(row, 1, &weight) : 1};
-    if (std::isnan(point.value)) refuse_changed_input();
+    if (std::isnan(point.value)) fail_on_changed_input();
     return point;
   }
 };
@@ -71,28 +71,28 @@ struct Kept {
   }
 };
 
-struct Sifted {
+struct Filtered {
   Bracket bracket;
   std::array<CompensatedSum, kBracketTallies> tallies;
   Kept inside;
 };
 
-[[noreturn]] void refuse_negative_weights(const Column& weights) {
+[[noreturn]] void fail_on_negative_weights(const Column& weights) {
   require_finite(weights);
   find_bad_rows(weights, [](double weight) {
     return weight < 0;
-  }).refuse_any(weights.name(), "negative", "A median or quantile needs weights of 0 or more.");
-  refuse_changed_input();
+  }).fail_if_any(weights.name(), "negative", "A median or quantile needs weights of 0 or more.");
+  fail_on_changed_input();
 }
 
-Sifted sift(const Rows& rows, Bracket bracket) {
+Filtered filter(const Rows& rows, Bracket bracket) {
   const bool weighted = rows.weights.has_value();
-  const Team team(rows.size);
-  std::vector<Kept> buffers(team.size());
+  const ThreadPool pool(rows.size);
+  std::vector<Kept> buffers(pool.size());
   for (Kept& buffer : buffers) buffer = Kept(std::min(rows.size, kBracketSpanRows) + 8, weighted);
-  std::vector<Sifted> spans(ceil_div(rows.size, kBracketSpanRows));
-  team.run_spans(rows.size, kBracketSpanRows, [&](Count begin, Count end, int worker) {
-    Sifted span;
+  std::vector<Filtered> spans(ceil_div(rows.size, kBracketSpanRows));
+  pool.run_spans(rows.size, kBracketSpanRows, [&](Count begin, Count end, int worker) {
+    Filtered span;
     WeightedValues<double> inside = buffers[worker].first(0);
     for (Count row = begin; row < end; row += kBlockRows) {
       alignas(64) double values[kBlockRows], weights[kBlockRows], parts[2 * kBracketTallies];
@@ -100,8 +100,8 @@ Sifted sift(const Rows& rows, Bracket bracket) {
       const WeightedValues<const double> block = {
           rows.read(row, count, values),
           weighted ? rows.weights->read(row, count, weights) : nullptr, count};
-      if (!kernels<BracketKernels>().sift(block, bracket, inside, parts)) {
-        refuse_negative_weights(*rows.weights);
+      if (!kernels<BracketKernels>().filter(block, bracket, inside, parts)) {
+        fail_on_negative_weights(*rows.weights);
       }
       for (int part = 0; part < 2 * kBracketTallies; ++part) {
         span.tallies[part % kBracketTallies].add(parts[part]);
@@ -112,16 +112,16 @@ Sifted sift(const Rows& rows, Bracket bracket) {
     spans[begin / kBracketSpanRows] = std::move(span);
   });
 
-  Sifted all = {bracket, {}, {}};
+  Filtered all = {bracket, {}, {}};
   std::vector<Count> starts(1, 0);
-  for (const Sifted& span : spans) {
+  for (const Filtered& span : spans) {
     for (int tally = 0; tally < kBracketTallies; ++tally) {
       all.tallies[tally].add(span.tallies[tally]);
     }
     starts.push_back(starts.back() + span.inside.values.size());
   }
   all.inside = Kept(starts.back(), weighted);
-  team.run(std::ssize(spans), [&](Count span, int) {
+  pool.run(std::ssize(spans), [&](Count span, int) {
     const Kept part = std::move(spans[span].inside);
     all.inside.put(starts[span], part.first(part.values.size()));
   });
@@ -132,9 +132,9 @@ Sifted sift(const Rows& rows, Bracket bracket) {
 std::vector<Point> sorted_sample(const Rows& rows, Count size) {
   std::vector<Point> sample(size), sorted(size);
   const Scratch<std::int64_t> keys(size + kPadding);
-  Team(rows.size).run_spans(size, kSampledPerTask, [&](Count index, Count last, int) {
+  ThreadPool(rows.size).run_spans(size, kSampledPerTask, [&](Count index, Count last, int) {
     for (; index < last; ++index) {
-      // At a place that follows no period of the data.
+      // At a pseudo-random place, in case the data is periodic.
       const Count begin = index * rows.size / size, end = (index + 1) * rows.size / size;
       const std::uint64_t scatter = (index * index + rows.size) * 0x9e3779b97f4a7c15 >> 32;
       sample[index] = rows.at(begin + scatter % (end - begin));
@@ -184,15 +184,16 @@ class Search {
       return among_sorted(sorted_points(rows), before);
     }
     const double share = std::clamp((from_ - before.value()) / weight, 0.0, 1.0);
-    return among_sifted(rows, sift(rows, guess_bracket(rows, share)), before, round);
+    return among_filtered(rows, filter(rows, guess_bracket(rows, share)), before, round);
   }
 
-  Bracket among_sifted(const Rows& rows, Sifted sifted, CompensatedSum before, int round) const {
+  Bracket among_filtered(const Rows& rows, Filtered filtered, CompensatedSum before,
+                         int round) const {
     // Rounding can leave a target just above all the rows, where every bracket misses it.
     if (round > kMostRounds) return among_sorted(sorted_points(rows), before);
     const auto reached = [&](BracketTally tally) {
       CompensatedSum sum = before;
-      sum.add(sifted.tallies[tally]);
+      sum.add(filtered.tallies[tally]);
       return sum;
     };
     // The first tally that passes the target tells which part holds the value.
@@ -202,17 +203,18 @@ class Search {
       }
       return kEverything;
     };
-    const double low = sifted.bracket.low, high = sifted.bracket.high;
+    const double low = filtered.bracket.low, high = filtered.bracket.high;
     const auto search_part = [&](BracketTally part, const Search& search) -> Bracket {
       if (part == kUpToLow) return {low, low};
       if (part == kUpToHigh) return {high, high};
       if (part == kBelowHigh) {
-        const double weight = sifted.tallies[kBelowHigh].value() - sifted.tallies[kUpToLow].value();
-        return search.among(sifted.inside.rows(), reached(kUpToLow), weight, round + 1);
+        const double weight =
+            filtered.tallies[kBelowHigh].value() - filtered.tallies[kUpToLow].value();
+        return search.among(filtered.inside.rows(), reached(kUpToLow), weight, round + 1);
       }
       const Bracket missed =
           part == kBelowLow ? Bracket{-kInfinity, low} : Bracket{high, kInfinity};
-      return search.among_sifted(rows, sift(rows, missed), before, round + 1);
+      return search.among_filtered(rows, filter(rows, missed), before, round + 1);
     };
     const BracketTally first = part_of(from_), second = part_of(to_);
     if (first == second) return search_part(first, *this);
@@ -241,8 +243,8 @@ class Search {
           rows.weights ? rows.weights->read(begin, count, weight_buffer) : nullptr;
       for (Count row = 0; row < count; ++row) {
         points[begin + row] = {values[row], weights ? weights[row] : 1};
-        if (std::isnan(points[begin + row].value)) refuse_changed_input();
-        if (points[begin + row].weight < 0) refuse_negative_weights(*rows.weights);
+        if (std::isnan(points[begin + row].value)) fail_on_changed_input();
+        if (points[begin + row].weight < 0) fail_on_negative_weights(*rows.weights);
       }
     }
     std::ranges::sort(points, {}, &Point::value);
@@ -270,9 +272,9 @@ double quantile(Count size, const ReadValues& read, const std::optional<Column>&
     for (const Point& point : points) total.add(point.weight);
     middle = search_for(total).among_sorted(points, {});
   } else {
-    Sifted sifted = sift(rows, guess_bracket(rows, share));
-    const Search search = search_for(sifted.tallies[kEverything]);
-    middle = search.among_sifted(rows, std::move(sifted), {}, 0);
+    Filtered filtered = filter(rows, guess_bracket(rows, share));
+    const Search search = search_for(filtered.tallies[kEverything]);
+    middle = search.among_filtered(rows, std::move(filtered), {}, 0);
   }
   return middle.low == middle.high ? middle.low : std::midpoint(middle.low, middle.high);
 }

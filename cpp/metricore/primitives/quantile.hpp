@@ -14,7 +14,7 @@ using ReadValues = std::function<const double*(Count begin, Count count, double*
 /// Where exactly that share is, the midpoint between it and the next value that has any weight.
 /// "Exactly" allows 4 ulp, so that scaling all weights changes nothing.
 ///
-/// Refuses weights that are negative, not finite or all zero. The values are neither sorted nor
+/// Throws on weights that are negative, not finite or all zero. The values are neither sorted nor
 /// copied: it usually takes one pass.
 double quantile(Count rows, const ReadValues& read, const std::optional<Column>& weights,
                 double share);

@@ -43,7 +43,8 @@ RangeMap<Key>::RangeMap(std::span<Key> sample, Count wanted) {
   range_of_cell_.resize(cells_.count);
   Count in_range = 0;
   for (Slot cell = 0; cell < cells_.count; ++cell) {
-    // A cell that is a share by itself stands alone: it may be one large tie.
+    // A cell that holds a whole range's share of the sample gets its own range: it may be one large
+    // tie.
     if (cell > 0 && (in_range >= share || sampled[cell] >= share)) ++ranges_, in_range = 0;
     in_range += sampled[cell];
     range_of_cell_[cell] = static_cast<std::uint16_t>(ranges_);
@@ -52,8 +53,8 @@ RangeMap<Key>::RangeMap(std::span<Key> sample, Count wanted) {
 }
 
 template <class Key>
-void RangeMap<Key>::deal(Rows rows, Count count, Rows out, Slot first, Slot* borders,
-                         Scratch<Slot>& ticket_scratch) const {
+void RangeMap<Key>::scatter(Rows rows, Count count, Rows out, Slot first, Slot* borders,
+                            Scratch<Slot>& ticket_scratch) const {
   static_assert(kMostKeysPerCall <= kPlaceMask + 1);
   Slot* const tickets = ticket_scratch.at_least(count + ranges_ + 2 * kPadding);
   Slot* const next_ticket = tickets + count + kPadding;

@@ -30,8 +30,8 @@ class RangeMap {
 
   /// Copies the padded `rows` to `out`, from slot `first` on, in order of range and otherwise as
   /// they came. Range r gets the slots from `borders[r]` up to `borders[r + 1]`.
-  void deal(Rows rows, Count count, Rows out, Slot first, Slot* borders,
-            Scratch<Slot>& tickets) const;
+  void scatter(Rows rows, Count count, Rows out, Slot first, Slot* borders,
+               Scratch<Slot>& tickets) const;
 
  private:
   KeyBins<Key> cells_;

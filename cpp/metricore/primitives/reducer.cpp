@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "metricore/kernels/plain_sum.hpp"
+#include "metricore/kernels/common/plain_sum.hpp"
 #include "metricore/primitives/compensated_sum.hpp"
 #include "metricore/runtime/scratch.hpp"
 #include "metricore/runtime/simd_level.hpp"
@@ -30,10 +30,10 @@ double Totals::mean(Count term) const {
 void check_weights(const Column& weights, double total) {
   if (!std::isfinite(total)) {
     require_finite(weights);
-    refuse(weights.name(), " adds up to more than float64 holds. Scale the weights down.");
+    fail(weights.name(), " adds up to more than float64 holds. Scale the weights down.");
   }
   if (total == 0 && find_bad_rows(weights, [](double weight) { return weight != 0; }).count == 0) {
-    refuse_zero_weights(weights);
+    fail_on_zero_weights(weights);
   }
 }
 
@@ -41,14 +41,14 @@ Reducer::Reducer(const Matrix& input, const std::optional<Column>& weights, Coun
     : rows_(input.rows()),
       block_rows_(block_rows),
       weights_(weights),
-      team_(input.rows() * input.columns()) {
+      pool_(input.rows() * input.columns()) {
   require_cells(input);
   if (weights) require_same_length(input.column(0), *weights);
   task_rows_ = block_rows * ceil_div(kTaskValues, block_rows * input.columns());
 }
 
 Totals Reducer::sum_erased(Count terms, const void* sum_block, ErasedSum call) const {
-  // The weights' own sum rides along as one more term.
+  // The sum of the weights is carried as one more term.
   const auto sum_one_block = [&](Count begin, int worker, double* sums) {
     double buffer[kBlockRows];
     const Count count = std::min(block_rows_, rows_ - begin);
@@ -65,7 +65,7 @@ Totals Reducer::sum_erased(Count terms, const void* sum_block, ErasedSum call) c
     const Count spacing = ceil_div(terms + 1, kDoublesPerCacheLine) * kDoublesPerCacheLine;
     const Scratch<double> block_sums(workers() * spacing);
     const Scratch<CompensatedSum> task_sums(tasks * spacing);
-    team_.run_spans(rows_, task_rows_, [&](Count begin, Count end, int worker) {
+    pool_.run_spans(rows_, task_rows_, [&](Count begin, Count end, int worker) {
       double* const of_block = &block_sums[worker * spacing];
       CompensatedSum* const of_task = &task_sums[begin / task_rows_ * spacing];
       std::fill_n(of_task, terms + 1, CompensatedSum{});

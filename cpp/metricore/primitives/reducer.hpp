@@ -1,7 +1,7 @@
 #pragma once
 
 // Sums over rows. A loss or an error is a row formula, which a kernel sums over one block (see
-// kernels/lane_sums.hpp), and a finishing step on the totals. The blocks and the order in which
+// simd/lane_sums.hpp), and a finishing step on the totals. The blocks and the order in which
 // they are combined depend on the shape alone, so the number of threads never changes a bit.
 //
 //   const Totals totals = Reducer(y, weights).sum(1, [&](const Block& block, double* sums) {
@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "metricore/columns/matrix.hpp"
-#include "metricore/runtime/team.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
 
@@ -35,7 +35,7 @@ struct Totals {
   std::vector<double> sums;
   double weight = 0;  // The sum of the weights, or the number of rows.
 
-  /// False after a NaN or an infinity in any block, so the time to look for bad input.
+  /// False after a NaN or an infinity in any block. The caller should then scan for bad input.
   bool all_finite() const;
 
   /// Throws CancellingWeights if the weights add up to zero.
@@ -45,19 +45,19 @@ struct Totals {
 class Reducer {
  public:
   /// For the rows of `input`, which may be a Column, in blocks of `input.rows_per_block()`.
-  /// Refuses empty input, and weights of another length.
+  /// Throws on empty input, and weights of another length.
   Reducer(const Matrix& input, const std::optional<Column>& weights)
       : Reducer(input, weights, input.rows_per_block()) {}
 
   /// `block_rows` is from 1 to kBlockRows.
   Reducer(const Matrix& input, const std::optional<Column>& weights, Count block_rows);
 
-  int workers() const { return team_.size(); }
+  int workers() const { return pool_.size(); }
   Count block_rows() const { return block_rows_; }
 
   /// Calls `sum_block(block, sums)` for every block, from several threads, and adds up the `terms`
   /// sums that it writes; they start at zero. `sum_block` applies the weights, and may throw.
-  /// Refuses weights that are not finite or all zero. Negative ones pass.
+  /// Throws on weights that are not finite or all zero. Negative ones are allowed.
   template <class SumBlock>
   Totals sum(Count terms, const SumBlock& sum_block) const {
     return sum_erased(terms, &sum_block, [](const void* erased, const Block& block, double* sums) {
@@ -74,10 +74,10 @@ class Reducer {
   Count block_rows_;
   Count task_rows_;
   std::optional<Column> weights_;
-  Team team_;
+  ThreadPool pool_;
 };
 
-/// Refuses `weights` if `total`, their sum, shows them to be not finite or all zero.
+/// Throws if `total`, the sum of `weights`, shows them to be not finite or all zero.
 void check_weights(const Column& weights, double total);
 
 }  // namespace metricore

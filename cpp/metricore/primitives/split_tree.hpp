@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "metricore/kernels/key_splits.hpp"
+#include "metricore/kernels/ordering/key_splits.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {
@@ -44,8 +44,8 @@ class SplitTree {
   /// Calls `visit(range, keys, count)` for each range in turn, with its keys padded and in the
   /// order that they came. Overwrites `keys` and `spare`, which are padded and equally long.
   template <class Visit>
-  void deal(Key* keys, Count count, Key* spare, Visit&& visit) const {
-    deal_from(nodes_.data(), kernels<KeySplitKernels>(), keys, count, spare, visit);
+  void scatter(Key* keys, Count count, Key* spare, Visit&& visit) const {
+    scatter_from(nodes_.data(), kernels<KeySplitKernels>(), keys, count, spare, visit);
   }
 
  private:
@@ -59,12 +59,12 @@ class SplitTree {
   void grow(std::span<const Key> sample, KeyInterval<Key> interval, const IsSmallEnough& is_small);
 
   template <class Visit>
-  static void deal_from(const Node* node, const KeySplitKernelsFor<Key>& table, Key* keys,
-                        Count count, Key* spare, Visit& visit) {
+  static void scatter_from(const Node* node, const KeySplitKernelsFor<Key>& table, Key* keys,
+                           Count count, Key* spare, Visit& visit) {
     for (; node->to_upper_half != 0; node += node->to_upper_half) {
       const Count lower = table.split(keys, count, node->pivot, spare);
       count -= lower;
-      deal_from(node + 1, table, keys, lower, spare + count, visit);
+      scatter_from(node + 1, table, keys, lower, spare + count, visit);
       std::swap(keys, spare);
     }
     visit(Count{node->range}, keys, count);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "metricore/columns/column.hpp"
-#include "metricore/kernels/label_bits.hpp"
+#include "metricore/kernels/common/label_bits.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {

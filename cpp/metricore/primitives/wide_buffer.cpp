@@ -1,6 +1,6 @@
 #include "metricore/primitives/wide_buffer.hpp"
 
-#include "metricore/kernels/widening.hpp"
+#include "metricore/kernels/common/widening.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "metricore/columns/column.hpp"
-#include "metricore/kernels/wide_values.hpp"
+#include "metricore/kernels/common/wide_values.hpp"
 
 namespace metricore {
 

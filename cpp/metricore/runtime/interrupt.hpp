@@ -8,7 +8,7 @@ void set_interrupt_check(void (*check)());
 /// Runs that function, at most ten times a second and never on the pool's own threads.
 void poll_interrupt();
 
-/// Marks the calling thread as one that the host knows nothing of.
+/// Marks the calling thread as one of the pool's, which must never call into the host (Python).
 void never_poll_on_this_thread();
 
 }  // namespace metricore

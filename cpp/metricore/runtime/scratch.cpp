@@ -33,7 +33,7 @@ struct Mapping {
 };
 
 /// The kept mappings, oldest first.
-class Shelf {
+class FreeList {
  public:
   /// The smallest mapping that holds `size` and is below `limit`, or an empty one.
   Mapping take(std::size_t size, std::size_t limit) {
@@ -85,18 +85,19 @@ class Shelf {
   std::size_t bytes_ = 0;
 };
 
-constinit Shelf shelf;
+constinit FreeList free_list;
 
 // A child must not inherit the lock from a thread that it does not have.
-[[maybe_unused]] const int fork_guard = pthread_atfork(
-    [] { shelf.mutex.lock(); }, [] { shelf.mutex.unlock(); }, [] { shelf.mutex.unlock(); });
+[[maybe_unused]] const int fork_guard =
+    pthread_atfork([] { free_list.mutex.lock(); }, [] { free_list.mutex.unlock(); },
+                   [] { free_list.mutex.unlock(); });
 
 Mapping map_fresh(std::size_t size) {
   const auto map = [size] {
     return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   };
   void* address = map();
-  if (address == MAP_FAILED && shelf.clear() > 0) address = map();
+  if (address == MAP_FAILED && free_list.clear() > 0) address = map();
   if (address == MAP_FAILED) throw std::bad_alloc();
 #if defined(MADV_HUGEPAGE)
   // First touch is several times cheaper on huge pages, and scattered access misses the TLB less.
@@ -112,7 +113,7 @@ std::size_t round_up_mapping(std::size_t size) {
 
 }  // namespace
 
-std::size_t release_scratch() { return shelf.clear(); }
+std::size_t release_scratch() { return free_list.clear(); }
 
 ScratchBytes::ScratchBytes(Count count, std::size_t element_size, Fit fit) {
   std::size_t size;
@@ -127,7 +128,7 @@ ScratchBytes::ScratchBytes(Count count, std::size_t element_size, Fit fit) {
   } else {
     const bool is_tight = fit == Fit::tight;
     const std::size_t rounded = is_tight ? size : round_up_mapping(size);
-    Mapping mapping = shelf.take(rounded, rounded + rounded / (is_tight ? 16 : 1));
+    Mapping mapping = free_list.take(rounded, rounded + rounded / (is_tight ? 16 : 1));
     if (!mapping.address) mapping = map_fresh(rounded);
     data_ = block_ = mapping.address;
     block_size_ = mapping.size;
@@ -139,7 +140,7 @@ ScratchBytes::ScratchBytes(Count count, std::size_t element_size, Fit fit) {
 ScratchBytes::~ScratchBytes() {
   if (block_size_ > 0) {
     ASAN_POISON_MEMORY_REGION(block_, block_size_);
-    shelf.keep({block_, block_size_});
+    free_list.keep({block_, block_size_});
   } else {
     std::free(block_);
   }

@@ -19,7 +19,8 @@ std::size_t release_scratch();
 /// Uninitialised bytes, aligned to a cache line. Throws std::bad_alloc.
 class ScratchBytes {
  public:
-  /// A loose block may be some times larger than asked for, and so is more often one that was kept.
+  /// A loose block may be a few times larger than asked for, which lets more calls reuse a kept
+  /// one.
   enum class Fit { loose, tight };
 
   ScratchBytes() = default;

@@ -9,11 +9,11 @@ import numpy as np
 from metricore._analysis.intervals.choice import checked_settings
 from metricore._analysis.intervals.inference import Inference
 from metricore._analysis.intervals.verdicts import holm
-from metricore._core.errors import check_choice, refuse_parameter
+from metricore._core.errors import check_choice, raise_bad_parameter
 from metricore._core.table import Table
-from metricore._evaluation.loading import whole_study
-from metricore._sources.files import open_source
-from metricore._study.request import Request
+from metricore._engine.run import in_memory
+from metricore._engine.tables.request import Request
+from metricore._sources.opening import open_source
 
 
 def compare(
@@ -96,15 +96,15 @@ def compare(
     )
     baseline, *others = request.models
     if not others:
-        refuse_parameter("y_pred", y_pred, "two models or more, with the baseline first")
+        raise_bad_parameter("y_pred", y_pred, "two models or more, with the baseline first")
 
-    with whole_study(data, open_source(data), request, memory_limit, "compare") as study:
-        found = Inference(study, settings, is_paired=True)
+    with in_memory(open_source(data), request, memory_limit, "compare") as inputs:
+        found = Inference(inputs, settings, is_paired=True)
     with np.errstate(invalid="ignore"):
         differences = found.values[:, 1:] - found.values[:, :1]
     columns = {
         "baseline": np.fromiter([baseline], object),
-        "metric": study.metric_column(),
+        **inputs.metric_columns(),
         "difference": differences,
         "low": found.low,
         "high": found.high,
@@ -114,7 +114,7 @@ def compare(
     if correction:
         columns |= {"p_value": holm(found.p_values), "raw_p_value": found.p_values}
         tests = np.count_nonzero(~np.isnan(found.p_values))
-        study.note(
+        inputs.note(
             f"p_value has Holm's correction over {tests:,} of these rows. The intervals have none."
         )
-    return study.table(others, columns)
+    return inputs.table(others, columns)

@@ -4,19 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from metricore._batched.files import column_kinds, evaluate_files
-from metricore._core.errors import InvalidParameterError
 from metricore._core.table import Table
-from metricore._distributed.evaluation import evaluate_on_dask
-from metricore._evaluation.loading import whole_study
-from metricore._evaluation.memory import fits, limit_in_bytes
-from metricore._sources.dask.partitions import is_on_dask
-from metricore._sources.files import open_source
-from metricore._statistics.panel import recipe_for
-from metricore._study.request import Request
-from metricore._study.values import score_study, value_table
-
-_NO_LIMIT = "memory_limit was not applied: Dask's workers keep to their own limits."
+from metricore._engine.run import evaluate_source, in_memory
+from metricore._engine.tables.notes import value_table
+from metricore._engine.tables.request import Request
+from metricore._sources.opening import open_source
 
 
 def evaluate(
@@ -70,7 +62,7 @@ def evaluate(
         For label metrics on scores: a row is predicted positive where ``score >= threshold``.
     labels : list, optional
         The class of each column of a model. It also gives the order of the classes for weighted
-        kappa, and settles whether "Cat" and "cat" are one class or two.
+        kappa, and resolves whether "Cat" and "cat" are one class or two.
     missing : {"raise", "drop"}
         "drop" leaves out, for all models, each row with a null or NaN in a column that is used.
     confidence : float, optional
@@ -87,7 +79,8 @@ def evaluate(
     -------
     Table
         The ``by`` columns, ``model``, ``metric``, ``value`` and ``rows``, sorted by ``by``, and
-        then in the given order of the models and metrics.
+        then in the given order of the models and metrics. A metric with ``average=None`` has a row
+        for each class, which a column ``class`` names.
 
     Examples
     --------
@@ -117,29 +110,10 @@ def evaluate(
         labels=labels,
         missing=missing,
     )
-    source, obstacle = open_source(data), None
-    if source is not None or is_on_dask(data):
-        limit = limit_in_bytes(memory_limit)
-        obstacle = "confidence=" if confidence is not None else _unmergeable(request)
-        if obstacle is None:
-            if source is None:
-                return evaluate_on_dask(data, request, [] if memory_limit is None else [_NO_LIMIT])
-            if not fits(source.estimated_bytes(column_kinds(source, request)), limit):
-                return evaluate_files(source, request, limit)
-    with whole_study(data, source, request, memory_limit, obstacle or "evaluate") as study:
-        if confidence is None:
-            return value_table(study, score_study(study), study.slices.sizes())
-        from metricore._analysis.intervals.inference import values_with_intervals
+    if confidence is None:
+        return evaluate_source(open_source(data), request, memory_limit)
+    from metricore._analysis.intervals.inference import values_with_intervals
 
-        values, intervals = values_with_intervals(study, confidence, method, resamples, seed)
-        return value_table(study, values, study.slices.sizes(), **intervals)
-
-
-def _unmergeable(request: Request) -> str | None:
-    """The first metric that cannot be computed from parts of a table."""
-    for member in request.members:
-        try:
-            recipe_for(member)
-        except InvalidParameterError:
-            return member.label
-    return None
+    with in_memory(open_source(data), request, memory_limit, "confidence=") as inputs:
+        values, intervals = values_with_intervals(inputs, confidence, method, resamples, seed)
+        return value_table(inputs, values, inputs.slices.sizes(), **intervals)

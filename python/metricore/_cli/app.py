@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import re
 import sys
 import traceback
 from collections.abc import Sequence
@@ -13,7 +12,9 @@ import click
 from metricore._cli import benchmarks, models, monitoring
 from metricore._cli.options import Command
 from metricore._cli.output import say
+from metricore._core.errors import with_notes
 from metricore._core.extras import MissingExtraError
+from metricore._core.keywords import spelled_as
 from metricore._metricore import __version__
 
 # Status 1 is kept for --fail-if, so that a pipeline can tell a bad model from a bad run.
@@ -49,6 +50,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    command = metricore.commands.get(given[0]) if given else None
+    options = Command.long_options(command) if command else {}
+    with spelled_as(options | {"mc.list_metrics()": "'metricore list'"}):
+        return _run(given)
+
+
+def _run(given: list[str]) -> int:
     try:
         with metricore.make_context("metricore", list(given)) as context:
             return int(metricore.invoke(context) or 0)
@@ -69,29 +77,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         say("error: The memory ran out. Try a lower --memory-limit, or fewer columns.")
     except (ValueError, TypeError, ArithmeticError, MissingExtraError) as error:
-        say(f"error: {in_options(str(error), metricore.commands.get(given[0]))}")
+        say(f"error: {with_notes(error)}")
     except Exception:
         traceback.print_exc()
         say("error: This is a fault of metricore's. Please report it with the lines above.")
     return _BAD_INPUT
-
-
-def in_options(message: str, command: click.Command | None) -> str:
-    """A message of the library, with its keywords spelled as the command's options."""
-    options = Command.long_options(command) if command else {}
-    # The user's own text comes in quotes, or in a path, and stays as it is.
-    token = r"""(?<!\w)'[^']*'|(?<![\w/.-])([a-z_]+)(?:=("\w+"|'\w+'|True)?|(?![\w/-]|\.\w))"""
-
-    def spell(match: re.Match[str]) -> str:
-        name, value = match[1], match[2]
-        before, after = message[: match.start()], message[match.end() :]
-        is_keyword = "=" in match[0] or "_" in (name or "") or match.start() == 0
-        is_keyword |= bool(re.match(r"( or \w+)? in mc\.Files", after))
-        is_keyword |= before.lower().endswith(("set ", "leave out "))
-        is_keyword |= before.endswith(" in ") and after.startswith((".", " and in "))
-        if name not in options or not is_keyword:
-            return match[0]
-        return options[name] + ("" if value in (None, "True") else f" {value[1:-1]}")
-
-    spelled = re.sub(token, spell, message).replace(" in mc.Files", "")
-    return spelled.replace("mc.list_metrics()", "'metricore list'")

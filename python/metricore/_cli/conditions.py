@@ -24,7 +24,8 @@ _OPERATORS = {
     ">": operator.gt,
 }
 _CONDITION = re.compile(
-    rf"(?:(.+):)?\s*([\w@]+)(?:\.(\w+))?\s*({'|'.join(_OPERATORS)})\s*([-+.\deE]+)\s*(%?)"
+    r"(?:(.+):)?\s*(\w+(?:@[\d.]*\d(?:e-\d+)?)?)(?:\.(\w+))?"
+    rf"\s*({'|'.join(_OPERATORS)})\s*([-+.\deE]+)\s*(%?)"
 )
 _SUBJECTS = ("variable", "model")
 _MAIN_COLUMNS = ("difference", "value")
@@ -97,12 +98,11 @@ class Condition:
         )
 
 
-def _metric_key(name: str) -> str:
-    """The same for a metric's aliases."""
-    from metricore._named.catalogue import look_up
+def _metric_key(name: str) -> object:
+    from metricore._metrics.registry import identity
 
     try:
-        return look_up(name).name + "".join(name.partition("@")[1:])
+        return identity(name)
     except ValueError:
         return name
 

@@ -11,11 +11,11 @@ import metricore as mc
 from metricore._cli import options as shared
 from metricore._cli.options import Command, choice, column
 from metricore._cli.output import Output
-from metricore._study.result import StudyTable
+from metricore._engine.tables.result import EvaluationTable
 
 _METHODS = ("auto", "binomial", "score", "delong", "beta", "t-test", "permutation", "bootstrap")
 
-_study = shared.together(
+_table_options = shared.together(
     shared.data,
     column("--y-true", "The label or target.", required=True, multiple=True),
     column(
@@ -52,7 +52,7 @@ Examples:
   cat test.csv | metricore evaluate - --y-true y --y-pred p --fail-if 'auc<0.7'
 """,
 )
-@_study
+@_table_options
 @shared.reporting
 @shared.reading
 def evaluate(**options: Any) -> int:
@@ -72,7 +72,7 @@ Examples:
   metricore compare test.csv --y-true y --y-pred old new --fail-if 'auc.high<0'
 """,
 )
-@_study
+@_table_options
 @choice("--correction", ("holm",), "Adjusts the p-values for all tests of the table.")
 @shared.reporting
 @shared.reading
@@ -99,7 +99,7 @@ def _run(function: Callable[..., mc.Table], options: dict[str, Any]) -> int:
     y_pred = [model if len(model) > 1 else model[0] for model in models]
     table = function(source, metrics, y_true=y_true, y_pred=y_pred, **options)
     table.notes[:0] = notes
-    if isinstance(table, StudyTable):
+    if isinstance(table, EvaluationTable):
         table.methods.insert(0, f"The data comes from {source.origin}.")
     return output.deliver(table)
 

@@ -64,6 +64,7 @@ Examples:
 @column("--y-pred", "The score, or one for each model.", required=True, multiple=True)
 @column("--y-true", "The label. Rows without one count for drift only.")
 @_sample_weight
+@shared.metrics("none beyond AUC, Gini and KS, or MSE")
 @column("--variables", "To watch for drift. By default all of the baseline's.", multiple=True)
 @column("--flags", "Yes/no columns, such as approval, whose rate is wanted.", multiple=True)
 @_special
@@ -102,6 +103,7 @@ def monitor(data: tuple[str, ...], baseline: str, **options: Any) -> int:
         reference = shared.open_files(dataclasses.replace(files, path=baseline))
         inputs += [file.path for file in reference.files]
     output.check(inputs)
+    options["metrics"] = options["metrics"] or None
     table = mc.monitor(source, reference, **shared.given(options))
     gaps = [gap for each in output.conditions if (gap := _unchecked_periods(each, table))]
     status = output.deliver(table, _show_overview)
@@ -130,7 +132,7 @@ def _show_overview(table: MonitorTable) -> None:
             row[k] for k in (table.by, "variable", "metric", "value")
         )
         is_score = variable in table.models
-        if metric in _IN_OVERVIEW or (metric == "psi" and is_score):
+        if metric in (*_IN_OVERVIEW, *table.metrics) or (metric == "psi" and is_score):
             is_named = metric in ("rate", "psi") or (is_score and len(table.models) > 1)
             name = f"{variable} {metric}" if is_named else metric
             is_count = metric in ("calls", "labelled")

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from metricore._cli.conditions import Condition
-from metricore._sources.files import Files, open_source
+from metricore._sources.files import Files, open_if_files
 
 if TYPE_CHECKING:
-    from metricore._sources.files.source import Source
+    from metricore._sources.files.source import FileSource
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -85,9 +85,9 @@ def take_files(paths: Sequence[str], options: dict[str, Any]) -> Files:
     return Files(list(paths), **settings)
 
 
-def open_files(files: Files) -> Source:
+def open_files(files: Files) -> FileSource:
     """Once for all that a command does with them, since a pipe cannot be opened again."""
-    source = open_source(files)
+    source = open_if_files(files)
     assert source is not None
     return source
 
@@ -131,8 +131,8 @@ reporting = together(
 
 reading = together(
     click.option("--delimiter", metavar="CHAR", help="CSV: by default comma, ;, tab or |."),
-    choice("--decimal", (".", ","), "CSV: settles a number such as 1,234."),
-    choice("--date-order", ("dmy", "mdy", "ymd"), "CSV: settles a date such as 03/04/2025."),
+    choice("--decimal", (".", ","), "CSV: resolves a number such as 1,234."),
+    choice("--date-order", ("dmy", "mdy", "ymd"), "CSV: resolves a date such as 03/04/2025."),
     click.option("--encoding", metavar="NAME", help="CSV: by default it is guessed."),
     click.option("--header-line", type=int, help="CSV: the line with the columns' names."),
     click.option(
@@ -142,5 +142,5 @@ reading = together(
         help="CSV: the spellings of a missing value, in place of the usual ones.",
     ),
     column("--text-columns", "CSV: columns that stay text.", multiple=True),
-    choice("--totals", ("skip", "keep"), "CSV: settles rows that may be totals."),
+    choice("--totals", ("skip", "keep"), "CSV: resolves rows that may be totals."),
 )

@@ -10,14 +10,13 @@ import os
 import sys
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from contextvars import ContextVar
 from typing import Any, NoReturn
 
 import numpy as np
 
-_PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
+from metricore._core.keywords import keyword
 
-_collected: ContextVar[list[Warning] | None] = ContextVar("collected_warnings", default=None)
+_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class InvalidParameterError(ValueError, TypeError):
@@ -53,7 +52,7 @@ class InputError(ValueError):
 
     @property
     def is_missing(self) -> bool:
-        return self.fault in ("NaN", "missing (null)")
+        return self.fault in ("NaN", "missing (null)", "NaN or infinite")
 
     def __str__(self) -> str:
         fault = self.fault
@@ -64,7 +63,7 @@ class InputError(ValueError):
         place = f"row{'s' * (len(self.rows) > 1)} {' and '.join(map(str, self.rows))}"
         place += "" if self.column is None else f", column {self.column}"
         model = "" if self.model is None else f" This is the model {self.model!r}."
-        return f"{self.argument} {fault} {self.place or place}. {self.advice}{model}"
+        return f"{keyword(self.argument)} {fault} {self.place or place}. {self.advice}{model}"
 
 
 class ZeroWeightsError(ValueError):
@@ -87,12 +86,15 @@ class DataConversionWarning(UserWarning):
     """The input was not in the expected form, and was converted."""
 
 
+_ALSO_SKLEARNS = (UndefinedMetricWarning, DataConversionWarning)
+
+
 @functools.cache
 def _also_sklearns(name: str) -> type[Warning]:
     """A subclass that a filter on scikit-learn's warning of the same name catches too."""
     bases = (globals()[name], getattr(importlib.import_module("sklearn.exceptions"), name))
     members = {
-        "__module__": __name__,
+        "__module__": "metricore",
         "__reduce__": lambda warning: (_rebuild_warning, (name, *warning.args)),
     }
     return type(name, bases, members)
@@ -104,53 +106,53 @@ def _rebuild_warning(name: str, *arguments: object) -> Warning:
 
 
 @contextlib.contextmanager
-def collecting_warnings() -> Iterator[list[Warning]]:
-    """Our warnings go to a list instead. Unlike ``catch_warnings``, it spares other threads."""
-    collected: list[Warning] = []
-    token = _collected.set(collected)
+def naming(what: str) -> Iterator[None]:
+    """Adds a note to any exception, such as "This is the metric 'cost'."."""
     try:
-        yield collected
-    finally:
-        # After Ctrl-C, the garbage collector may finish this generator in another context.
-        if _collected.get() is collected:
-            _collected.reset(token)
+        yield
+    except Exception as error:
+        error.add_note(f"This is {what}.")
+        raise
 
 
 @contextlib.contextmanager
-def adding_to_errors(sentence: str) -> Iterator[None]:
-    """Say more about an error in the input, which keeps its type."""
+def naming_model(model: Any) -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError, ZeroDivisionError) as error:
-        error.args = (f"{error} {sentence}",)
+    except InputError as error:
+        error.model = model
         raise
+    except Exception as error:
+        error.add_note(f"This is the model {model!r}.")
+        raise
+
+
+def with_notes(error: BaseException) -> str:
+    return " ".join([str(error), *getattr(error, "__notes__", ())])
 
 
 def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
     """Warn, and point at the user's line rather than at one of ours."""
-    if (collected := _collected.get()) is not None:
-        collected.append(category(message))
-        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1
-    if category.__module__ == __name__ and "sklearn.exceptions" in sys.modules:
+    if category in _ALSO_SKLEARNS and "sklearn.exceptions" in sys.modules:
         category = _also_sklearns(category.__name__)
     warnings.warn(message, category, stacklevel=level)
 
 
-def refuse_parameter(name: str, value: object, expected: str) -> NoReturn:
-    raise InvalidParameterError(f"{name} is {value!r}. Pass {expected}.")
+def raise_bad_parameter(name: str, value: object, expected: str) -> NoReturn:
+    raise InvalidParameterError(f"{keyword(name)} is {value!r}. Pass {expected}.")
 
 
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
     if not (value is None or isinstance(value, str)) or value not in choices:
-        refuse_parameter(name, value, "one of " + ", ".join(map(repr, choices)))
+        raise_bad_parameter(name, value, "one of " + ", ".join(map(repr, choices)))
 
 
 def check_flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        refuse_parameter(name, value, "True or False")
+        raise_bad_parameter(name, value, "True or False")
     return bool(value)
 
 
@@ -160,7 +162,7 @@ def check_integer(name: str, value: Any, low: int, high: int = sys.maxsize) -> i
             isinstance(value, numbers.Integral) and int(value) > high
         )
         limits = f"of at least {low}" if is_open else f"from {low} to {high:,}"
-        refuse_parameter(name, value, f"an integer {limits}")
+        raise_bad_parameter(name, value, f"an integer {limits}")
     return int(value)
 
 
@@ -173,5 +175,5 @@ def check_real(name: str, value: Any, low: float, high: float, brackets: str = "
     above = low <= number if brackets[0] == "[" else low < number
     below = number <= high if brackets[1] == "]" else number < high
     if not (above and below):
-        refuse_parameter(name, value, f"a number in {brackets[0]}{low:g}, {high:g}{brackets[1]}")
+        raise_bad_parameter(name, value, f"a number in {brackets[0]}{low:g}, {high:g}{brackets[1]}")
     return number

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricore._core.errors import refuse_parameter
+from metricore._core.errors import raise_bad_parameter
 from metricore._core.inputs import Coded, Numbers, as_labels
-from metricore._core.inputs.arrays import Array, dtype_holding, refuse_any
+from metricore._core.inputs.arrays import Array, dtype_holding, raise_if_any
 from metricore._core.inputs.roles import as_python, kind_of_value
 from metricore._core.inputs.sparse import as_rows
 from metricore._metricore import labels as _core
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Labels:
-    """The classes of one column, found in a single pass. NaN and infinity are refused."""
+    """The classes of one column, found in a single pass. NaN and infinity are rejected."""
 
     __slots__ = ("_codes", "_ranks", "classes", "name")
 
@@ -47,14 +47,14 @@ class Labels:
         return _kind_of(self.classes)
 
     def require_classes(self) -> Labels:
-        """Refuse what cannot be the target of a classifier: no rows, fractions, or bytes."""
+        """Reject what cannot be the target of a classifier: no rows, fractions, or bytes."""
         if len(self) == 0:
             raise ValueError(f"{self.name} is empty. A metric needs at least one row.")
         if isinstance(self.classes[0], bytes):
             raise TypeError(f"{self.name} holds bytes. Decode them to strings, or pass integers.")
         if not are_discrete(self.classes):
             advice = "Pass class labels: threshold scores first, or use a metric for scores."
-            self._refuse_rows(_are_fractions(self.classes), "continuous", advice)
+            self._raise_for_rows(_are_fractions(self.classes), "continuous", advice)
         return self
 
     def codes(self, classes: Array | None = None, source: str = "labels") -> LabelCodes:
@@ -69,12 +69,12 @@ class Labels:
         positions = positions_in(classes, self.classes)
         if (unknown := positions < 0).any():
             advice = f"Add {describe(self.classes[unknown])} to {source}, or remove those rows."
-            self._refuse_rows(unknown, "unlisted", advice)
+            self._raise_for_rows(unknown, "unlisted", advice)
         new_codes = positions if self._ranks is None else positions[self._ranks]
         return self._codes.renumbered(new_codes, len(classes))
 
-    def _refuse_rows(self, is_bad_class: Array, adjective: str, advice: str) -> None:
-        refuse_any(self.name, is_bad_class[self.codes().to_array()], adjective, advice)
+    def _raise_for_rows(self, is_bad_class: Array, adjective: str, advice: str) -> None:
+        raise_if_any(self.name, is_bad_class[self.codes().to_array()], adjective, advice)
 
 
 def is_sparse(values: Any) -> bool:
@@ -114,7 +114,7 @@ def distinct_entries(data: Any, name: str) -> Array:
     try:
         return Labels(data.ravel("K"), name).classes
     except ValueError:  # It counted entries, and the user looks for rows.
-        refuse_any(name, ~np.isfinite(data), "NaN or infinite", "Remove those rows.")
+        raise_if_any(name, ~np.isfinite(data), "NaN or infinite", "Remove those rows.")
         raise
 
 
@@ -143,7 +143,9 @@ def as_pos_label(pos_label: Any) -> Any:
         return pos_label
     value = as_python(pos_label)
     if kind_of_value(value) in ("bytes", "missing (null)", "unreadable"):
-        refuse_parameter("pos_label", pos_label, "a class, such as a number, a string or a boolean")
+        raise_bad_parameter(
+            "pos_label", pos_label, "a class, such as a number, a string or a boolean"
+        )
     return value
 
 
@@ -213,3 +215,18 @@ def positions_in(classes: Array, wanted: Array) -> Array:
 def describe(classes: Array) -> str:
     """A short list for a message, with control characters escaped."""
     return reprlib.repr(classes[:7].tolist())
+
+
+def distinct_labels(labels: Any) -> Array:
+    listed = as_classes(labels)
+    if len(set(listed.tolist())) < len(listed):
+        raise ValueError("labels names a class more than once. List each class one time.")
+    return listed
+
+
+def sorted_labels(labels: Any) -> tuple[Array, bool]:
+    """The distinct ``labels`` in increasing order, and whether they were given just so."""
+    given = as_classes(labels)
+    if np.all(given[1:] > given[:-1]):
+        return given, True
+    return Labels(given, "labels").classes, False

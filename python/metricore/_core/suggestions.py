@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Iterable
 
 # No name is this long, and comparing takes quadratic time.
@@ -12,6 +11,8 @@ _LONGEST_COMPARED = 100
 def nearest(name: object, known: Iterable[object], otherwise: str) -> str:
     """A sentence that offers up to three of ``known``, or ``otherwise`` if none is near."""
     by_text = {str(candidate).lower()[:_LONGEST_COMPARED]: candidate for candidate in known}
+    import difflib
+
     wanted = str(name).lower()[:_LONGEST_COMPARED]
     matches = difflib.get_close_matches(wanted, by_text)
     if not matches:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, overload
+from typing import TYPE_CHECKING, Any, TextIO, overload
 
 import numpy as np
 
@@ -18,19 +18,6 @@ if TYPE_CHECKING:
 
 # A longer table prints its first and last rows only.
 _PRINTED_ROWS = 60
-
-
-class Tally(NamedTuple):
-    """A note whose counts add up over slices. It is worth showing unless the first is zero."""
-
-    template: str
-    counts: tuple[int, ...]
-
-    def plus(self, other: Tally) -> Tally:
-        return Tally(self.template, tuple(map(sum, zip(self.counts, other.counts, strict=True))))
-
-    def __str__(self) -> str:
-        return self.template.format(*(f"{count:,}" for count in self.counts))
 
 
 class Table:
@@ -172,6 +159,13 @@ class Table:
         if len(rows) > _PRINTED_ROWS:
             rows[_PRINTED_ROWS // 2 : -_PRINTED_ROWS // 2] = [("...",) * len(self._columns)]
         return [[as_text(value) for value in row] for row in (self.columns, *rows)]
+
+
+def classes_in(table: Table) -> list[Any]:
+    """For each row of a table of metrics: the class that its value is for, or None."""
+    names = table.columns
+    is_per_class = names[names.index("metric") + 1] == "class"
+    return table._columns["class"] if is_per_class else [None] * len(table)
 
 
 def _written(text: str, path: FilePath | None) -> str | None:

@@ -6,18 +6,21 @@ second argument. Both libraries number the classes from 0, and predict the proba
 
 from __future__ import annotations
 
+import operator
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricore._core.columns import read_truth
 from metricore._core.errors import check_flag
 from metricore._core.inputs.arrays import Array
 from metricore._integrations.outputs import needed_output, score_output
 from metricore._integrations.xgboost_hooks import Unrounded, install_hooks
-from metricore._named.panel import read_truth
 
 if TYPE_CHECKING:
-    from metricore._named.metric import Metric, SingleMetric
+    from metricore._engine.metric import Metric
+    from metricore._engine.single import SingleMetric
 
 #: The names under which LightGBM records its own metrics, up to any "@".
 _LIGHTGBM_NAMES = frozenset(
@@ -25,6 +28,9 @@ _LIGHTGBM_NAMES = frozenset(
     fair gamma gamma_deviance huber kullback_leibler l1 l2 map mape multi_error multi_logloss ndcg
     poisson quantile r2 rmse tweedie""".split()  # noqa: SIM905
 )
+
+
+_MAXIMISED = ("auc", "map", "ndcg", "pre")
 
 
 class _BoosterMetric:
@@ -131,6 +137,9 @@ class LightGBMMetric(_BoosterMetric):
     def __repr__(self) -> str:
         return f"{self.metric!r}.lightgbm()"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.methodcaller("lightgbm", raw_scores=self._raw_scores), (self.metric,)
+
 
 class XGBoostMetric(_BoosterMetric):
     """See `Metric.xgboost`."""
@@ -140,12 +149,11 @@ class XGBoostMetric(_BoosterMetric):
         # XGBoost maximises what starts with "auc", "map", "ndcg" or "pre", and parses names out of
         # a line of text. So a loss goes by its full name, and a sum of metrics by a plain one.
         name = metric.name if metric.members == (metric,) else "combined"
-        self.__name__ = f"neg_{name}" if self._sign > 0 else metric.members[0].entry.name
+        self.__name__ = f"neg_{name}" if self._sign > 0 else metric.members[0].spec.declaration.name
+        if not isinstance(metric.members[0].source, str) and self._sign < 0:
+            self.__name__ = f"loss_{self.__name__}" if name.startswith(_MAXIMISED) else name
+        self.__name__ = re.sub(r"[\s:]", "_", self.__name__)
         install_hooks(XGBoostMetric)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        install_hooks(XGBoostMetric)  # A worker process gets its adapter from a pickle.
 
     def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
         if hasattr(second, "get_label"):
@@ -160,6 +168,9 @@ class XGBoostMetric(_BoosterMetric):
 
     def __repr__(self) -> str:
         return f"{self.metric!r}.xgboost()"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.methodcaller("xgboost", raw_scores=self._raw_scores), (self.metric,)
 
     def _score_matrix(self, output: Array, matrix: Any) -> float:
         weights, borders = matrix.get_weight(), matrix.get_uint_info("group_ptr")

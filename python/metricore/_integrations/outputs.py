@@ -4,21 +4,29 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from metricore._core.errors import refuse_parameter
-from metricore._metrics.probability.targets import sorted_labels
-from metricore._named.entry import Input, Truth
-from metricore._named.panel import Panel
+from metricore._core.columns import Truth
+from metricore._core.errors import raise_bad_parameter
+from metricore._core.labels import sorted_labels
+from metricore._engine.metric_set import MetricSet
+from metricore._metrics.declaration import Input
 
 if TYPE_CHECKING:
-    from metricore._named.metric import Metric, SingleMetric
+    from metricore._engine.metric import Metric
+    from metricore._engine.single import SingleMetric
 
 
 def needed_output(metric: Metric) -> Input:
     """A threshold is on the scale of probabilities, so not just any score will do."""
     for member in metric.members:
         labels = member.options.get("labels")
-        if labels is not None and member.entry.input != "labels" and not sorted_labels(labels)[1]:
-            refuse_parameter("labels", labels, "them in sorted order, as a model's output has them")
+        if (
+            labels is not None
+            and member.spec.declaration.input != "labels"
+            and not sorted_labels(labels)[1]
+        ):
+            raise_bad_parameter(
+                "labels", labels, "them in sorted order, as a model's output has them"
+            )
     thresholds = {member.threshold for member in metric.members} - {None}
     if metric.input == "raw_scores" and thresholds - {"argmax"}:
         raise ValueError(
@@ -39,12 +47,12 @@ def score_output(metric: Metric, truth: Truth, output: Any, classes: Any, positi
             return member
         if member.input == "labels" or member.threshold == "argmax":
             return member
-        if classes is not None and "labels" in member.entry.parameters and member.threshold is None:
+        if classes is not None and "labels" in member.spec.parameters and member.threshold is None:
             return member.with_defaults(labels=classes)
         if positive is not None and member.default_positive:
             return member.with_positive(positive)
         return member
 
-    panel = Panel([informed(member) for member in metric.members], truth, classes)
+    panel = MetricSet([informed(member) for member in metric.members], truth, classes)
     value: float = metric.merge(panel.score(output))
     return value

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from metricore._core.errors import refuse_parameter
-from metricore._core.labels import describe
+from metricore._core.columns import Truth, read_truth
+from metricore._core.positive import Default, Positive
+from metricore._engine.planner import Planner, defaults_of
 from metricore._integrations.outputs import needed_output, score_output
-from metricore._named.entry import Truth
-from metricore._named.panel import read_truth
-from metricore._named.planner import Planner
 
 if TYPE_CHECKING:
-    from metricore._named.metric import Metric
+    from metricore._engine.metric import Metric
 
 #: The methods of a classifier that give each kind of input, the most suitable first.
 _METHODS = {
@@ -50,9 +49,9 @@ class Scorer:
         truth = self._read_truth(X if metric.target == "points" else y_true, sample_weight, group)
         classes = getattr(estimator, "classes_", None)
         if classes is not None and len(classes) == 1 and np.ndim(classes) == 1:
-            self._refuse_lone_class(estimator, y_true)
+            self._require_positive_class(estimator, y_true)
         if classes is not None and metric.input == "values":
-            self._refuse_labels_as_scores(estimator)
+            self._require_no_member_of_scores(estimator)
         if classes is None or metric.input not in _METHODS:
             output = self._predict(estimator, X, truth)
             return self._sign * score_output(metric, truth, output, None, None)
@@ -118,10 +117,13 @@ class Scorer:
 
     def _accept_sample_weight(self) -> bool:
         """Where it does not, scikit-learn asks this."""
-        return all("sample_weight" in member.entry.parameters for member in self.metric.members)
+        return all(member.spec.takes_weights for member in self.metric.members)
 
     def __repr__(self) -> str:
         return f"{self.metric!r}.scorer()"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.methodcaller("scorer"), (self.metric,), {"_requests": {**self._requests}}
 
     def _read_truth(self, y_true: Any, sample_weight: Any, group: Any) -> Truth:
         if self.metric.state == "grouped" and group is None:
@@ -159,14 +161,14 @@ class Scorer:
         return score_output(metric, truth, (y_pred == positive).astype(float), None, positive)
 
     def _pos_label(self) -> Any:
-        """The positive class, where the metric settles it whatever the classes are."""
+        """The positive class, where the metric resolves it whatever the classes are."""
         wanted = {
             1 if member.default_positive == "one" else member.options.get("pos_label")
             for member in self.metric.members
         } - {None}
         return wanted.pop() if len(wanted) == 1 else None
 
-    def _refuse_lone_class(self, classifier: Any, y_true: Any) -> None:
+    def _require_positive_class(self, classifier: Any, y_true: Any) -> None:
         """Leaving one out, ``RidgeClassifierCV`` turns two classes into one before it scores."""
         positive = self._pos_label()
         if positive is not None and positive not in [*classifier.classes_, *np.unique(y_true)]:
@@ -175,7 +177,7 @@ class Scorer:
                 "is a RidgeClassifierCV, which loses it when it leaves one out, pass it cv=5."
             )
 
-    def _refuse_labels_as_scores(self, classifier: Any) -> None:
+    def _require_no_member_of_scores(self, classifier: Any) -> None:
         if of_scores := [member.name for member in self.metric.members if member.input == "scores"]:
             raise ValueError(
                 f"{of_scores[0]} needs scores, and another member takes the labels that "
@@ -222,9 +224,5 @@ class Scorer:
             raise ValueError(
                 "The members differ in their positive class. Set one pos_label for all."
             )
-        if not wanted:
-            takes_one = 1 in listed and any(m.default_positive == "one" for m in members)
-            return int(listed.index(1)) if takes_one else 1
-        if (positive := wanted.pop()) not in listed:
-            refuse_parameter("pos_label", positive, f"one of {describe(classes)}")
-        return int(listed.index(positive))
+        default: Default = "one" if "one" in defaults_of(members) else "higher"
+        return Positive(next(iter(wanted), None), default).column_among(listed)

@@ -116,7 +116,7 @@ def patch_sklearn() -> _Patch:
             for name in names.split()
         }
         check_scoring = forward("check_scoring")
-        _swapped.update({**pairs, check_scoring: _refusing_our_metrics(check_scoring, pairs)})
+        _swapped.update({**pairs, check_scoring: _rejecting_our_metrics(check_scoring, pairs)})
         _replace(_swapped)
     return patch
 
@@ -130,10 +130,10 @@ def _require_tested_version(version: str) -> None:
         )
 
 
-def _refusing_our_metrics(
+def _rejecting_our_metrics(
     original: Callable[..., Any], pairs: dict[Callable[..., Any], Callable[..., Any]]
 ) -> Callable[..., Any]:
-    """scikit-learn refuses a metric that is given as a scorer, but knows only its own.
+    """scikit-learn rejects a metric that is given as a scorer, but knows only its own.
 
     So it is shown its own. Every fold would otherwise fail, and be scored as NaN.
     """

@@ -1,29 +1,13 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from metricore._core.inputs import Numbers
-from metricore._core.inputs.arrays import Array
-from metricore._metrics.thresholds.rows import CoreRows
+from metricore._core.inputs.arrays import Array, Numbers
+from metricore._metricore.thresholds import CoreFormula, CoreRows
 
 _Numbering: TypeAlias = tuple[Array, int]
 
-ABSOLUTE: int
-SQUARED: int
-PINBALL: int
-ABSOLUTE_PERCENTAGE: int
-SQUARED_LOG: int
-TWEEDIE: int
-
-LOG_LOSS: int
-BRIER: int
-HINGE: int
-
-ROC_AUC: int
-AVERAGE_PRECISION: int
-KS: int
-
-def regression_losses(y_true: Numbers, y_pred: Numbers, kind: int, value: float, /) -> Array: ...
-def binary_losses(marks: Numbers, y_pred: Numbers, formula: int, /) -> Array: ...
+# The name is "log_loss", "squared_error" or "hinge".
+def binary_losses(marks: Numbers, y_pred: Numbers, name: str, /) -> Array: ...
 def pool_clusters(terms: Numbers, weights: Numbers | None, clusters: _Numbering, /) -> Array: ...
 def spread_of_mean(
     terms: Numbers, baseline: Numbers | None, weights: Numbers | None, /
@@ -44,4 +28,4 @@ class Resampler:
         count: int,
         /,
     ) -> Array: ...
-    def sweep(self, rows: CoreRows, metric: int, count: int, /) -> Array: ...
+    def sweep(self, rows: CoreRows, formula: CoreFormula, count: int, /) -> Array: ...

@@ -1,14 +1,19 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from metricore._core.inputs.arrays import Array, Numbers
 from metricore._metricore import ForeignColumn
+from metricore._metricore.thresholds import CoreFormula
 
-# Its methods give nan wherever the metric's own function has more to say than a number.
+# ("sweep", a formula), ("binary", a loss's name), or "error" or "root_error" with a row loss's
+# name and parameter.
+ScorerFormula: TypeAlias = tuple[str, CoreFormula | str | tuple[str, float]]
+
+# Its methods give nan wherever the metric's own function would warn or raise.
 class Scorer:
     def __init__(
         self,
-        formulas: Sequence[tuple[str, float]],
+        formulas: Sequence[ScorerFormula],
         y_true: Numbers,
         sample_weight: Numbers | None,
         /,
@@ -29,4 +34,4 @@ class SlicedRows:
     def are_adjacent(self) -> bool: ...
     def arrange(self, values: Numbers, /) -> Array: ...
 
-def choose_piles(keys: Array, level: int, piles: int, /) -> Array: ...
+def choose_partitions(keys: Array, level: int, partitions: int, /) -> Array: ...

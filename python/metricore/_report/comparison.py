@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from metricore._core.inputs.arrays import Array
+from metricore._engine.tables.result import EvaluationTable
+from metricore._report.cube import MOST_METRICS_IN_DETAIL, Cube, key_text
 from metricore._report.markup import MARKS, Html, aside, quoted, shortened, table, tag
 from metricore._report.page import Page
-from metricore._report.study import MOST_METRICS_IN_DETAIL, Cube, key_text
 from metricore._report.svg import charts_are_missing
 from metricore._report.words import counted, decimals, number
-from metricore._study.result import StudyTable
 
 _MOST_ROWS = 60
 _MOST_FINDINGS = 24
@@ -28,7 +28,7 @@ _LEVELS = {
 }
 
 
-def comparison_page(result: StudyTable, title: str) -> str:
+def comparison_page(result: EvaluationTable, title: str) -> str:
     cube = Cube(result, "difference")
     baseline = quoted(cube["baseline"].flat[0])
     level = float(f"{1 - (result.confidence or 0):.12g}")
@@ -58,7 +58,7 @@ def comparison_page(result: StudyTable, title: str) -> str:
 
 def _verdicts(cube: Cube, level: float) -> Array:
     words = {True: ("better", "worse"), False: ("worse", "better"), None: ("higher", "lower")}
-    above, below = np.array([words[up] for up in cube.table.higher_is_better.values()]).T
+    above, below = np.array([words[up] for up in cube.higher_is_better]).T
     differences, p_values = cube["difference"], cube["p_value"]
     is_significant = p_values < level
     return np.select(

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from metricore._analysis.monitoring.result import MonitorTable
 from metricore._core.table import Table
+from metricore._engine.tables.result import EvaluationTable
 from metricore._report.comparison import comparison_page
 from metricore._report.evaluation import evaluation_page
 from metricore._report.markup import is_number, left_out, table
 from metricore._report.monitoring import monitoring_page
 from metricore._report.page import Page
 from metricore._report.words import counted
-from metricore._study.result import StudyTable
 
 _MOST_ROWS = 5000
 _MOST_COLUMNS = 100
@@ -19,7 +19,7 @@ _MOST_COLUMNS = 100
 def page_of(result: Table, title: str | None) -> str:
     if isinstance(result, MonitorTable) and len(result):
         return monitoring_page(result, title or "Model monitoring report")
-    if isinstance(result, StudyTable) and len(result):
+    if isinstance(result, EvaluationTable) and len(result):
         if "difference" in result.columns[len(result.by) :]:
             return comparison_page(result, title or "Model comparison")
         return evaluation_page(result, title or "Model evaluation")

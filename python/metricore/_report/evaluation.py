@@ -6,18 +6,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from metricore._engine.tables.result import EvaluationTable
+from metricore._report.cube import MOST_METRICS_IN_DETAIL, Cube, key_text
 from metricore._report.markup import Html, aside, joined, left_out, quoted, shortened, table, tag
 from metricore._report.page import Page
-from metricore._report.study import MOST_METRICS_IN_DETAIL, Cube, key_text
 from metricore._report.svg import charts_are_missing
 from metricore._report.words import UNDEFINED, counted, number, whole
-from metricore._study.result import StudyTable
 
 _MOST_SLICES = 60
 _MOST_MODELS_ACROSS = 6
 
 
-def evaluation_page(result: StudyTable, title: str) -> str:
+def evaluation_page(result: EvaluationTable, title: str) -> str:
     cube = Cube(result, "value")
     rows = counted(cube["rows"][0, :, 0].sum(), "row")
     page = Page(title, f"{cube.summary()}, on {rows}.")
@@ -40,7 +40,7 @@ def evaluation_page(result: StudyTable, title: str) -> str:
 
 def _overall(cube: Cube, metric: int) -> str:
     values, name = cube["value"][metric, 0], shortened(cube.metrics[metric])
-    higher_is_better = cube.table.higher_is_better[cube.metrics[metric]]
+    higher_is_better = cube.higher_is_better[metric]
     order = np.argsort(-values if higher_is_better else values, kind="stable")
     order = order[~np.isnan(values[order])]
 
@@ -69,7 +69,7 @@ def _across_slices(cube: Cube, metric: int) -> str:
         return f"{number(values[at, model])} ({whose}{cube.slice_name(at)})"
 
     text = f"{name} runs from {stated(np.nanargmin(values))} to {stated(np.nanargmax(values))}."
-    higher_is_better = cube.table.higher_is_better[cube.metrics[metric]]
+    higher_is_better = cube.higher_is_better[metric]
     if len(cube.models) == 1 or higher_is_better is None:
         return f"{text} {cube.direction(metric)}"
     merits = values if higher_is_better else -values

@@ -10,8 +10,9 @@ from metricore._analysis.monitoring.result import MonitorTable, are_early
 from metricore._analysis.monitoring.significance import LEVELS
 from metricore._core.cached import cached_property
 from metricore._core.inputs.arrays import Array
-from metricore._core.table import Table
-from metricore._report.study import key_text
+from metricore._core.table import Table, classes_in
+from metricore._report.cube import key_text
+from metricore._report.words import metric_title
 
 TableRow = dict[str, Any]
 
@@ -29,7 +30,14 @@ class History:
         columns = (
             result._columns[name] for name in (result.by, "variable", "metric", "value", "flag")
         )
-        for period, variable, metric, value, flag in zip(*columns, strict=True):
+        #: The titles of the metrics that were asked for.
+        self.further: dict[str, None] = {}
+        for period, variable, name, value, flag, label in zip(
+            *columns, classes_in(result), strict=True
+        ):
+            metric = metric_title(name, label)
+            if name in result.metrics:
+                self.further[metric] = None
             if (variable, metric) not in self._series:
                 self._series[variable, metric] = self._unknown()
             self._series[variable, metric][positions[period]] = value

@@ -11,10 +11,10 @@ import numpy as np
 from metricore._core.inputs.arrays import Array
 from metricore._core.output.text import as_text
 from metricore._report import svg, trends
+from metricore._report.cube import key_text
 from metricore._report.drift import marked
 from metricore._report.history import History, TableRow
 from metricore._report.markup import Html, shortened, table, tag
-from metricore._report.study import key_text
 from metricore._report.words import decimals, number, percent, whole
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ _MEANINGS = {
     "regression": "MSE is the mean of the squared errors. Lower is better.",
 }
 _MOST_PERIODS = 36
+_FURTHER_ACROSS = 6
 _MOST_LIFT_BINS = 20
 _HEIGHT = 2.3
 
@@ -84,6 +85,14 @@ def performance(history: History, model: str) -> Iterator[Html]:
     columns = [_Column("Labelled", labelled, whole), *measured, _observed(history)]
     columns.append(column("Mean score", "mean_prediction", number))
     yield _by_period(history, columns, np.flatnonzero(labelled > 0))
+    titles = [title for title in history.further if title not in MEASURES]
+    further = [column(shortened(title, 40), title, number) for title in titles]
+    for first in range(0, len(further), _FURTHER_ACROSS):
+        shown = further[first : first + _FURTHER_ACROSS]
+        yield from _charts(
+            history, "Further metrics by period", [_panel(history, c) for c in shown]
+        )
+        yield _by_period(history, shown, np.flatnonzero(labelled > 0))
     yield _lift(history, model)
     yield from _confusion(history, model)
 

@@ -35,3 +35,7 @@ def percent(share: float) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def metric_title(metric: str, label: object) -> str:
+    return metric if label is None else f"{metric} of {label}"

@@ -8,8 +8,8 @@ import numpy as np
 
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import as_classes, describe, union, value_kind
-from metricore._statistics.state import require_stored
-from metricore._statistics.values import from_json, to_json
+from metricore._statistics.stored.form import require_stored
+from metricore._statistics.stored.values import from_json, to_json
 
 NO_CLASSES: Array = np.empty(0, np.int64)
 
@@ -35,7 +35,7 @@ def joined_classes(earlier: Array, later: Array, name: str = "y_true") -> Array:
     return earlier if len(both) == len(earlier) else both
 
 
-def refuse_extra_classes(classes: Array, columns: int) -> None:
+def require_column_per_class(classes: Array, columns: int) -> None:
     """A single column of predictions speaks of two classes."""
     if len(classes) > (most := max(columns, 2)):
         raise ValueError(

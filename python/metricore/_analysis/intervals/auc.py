@@ -50,7 +50,9 @@ def score(trial: Trial) -> Iterator[Verdict]:
             yield Verdict(obstacle=obstacle)
         elif model == 0:
             ends = _value_ends(question, *areas[0], rows, units)
-            yield question.verdict(*map(trial.models[0][0].entry.sampling.rescaled, ends))
+            yield question.verdict(
+                *map(trial.models[0][0].spec.declaration.sampling.rescaled, ends)
+            )
         else:
             pair, differing = (areas[model], areas[0]), trial.differing_units(model)
             # A perfect order has no variance, though the two models' scores may be unrelated.
@@ -77,7 +79,7 @@ def _question(trial: Trial, model: int) -> Question:
 
 def _slope(trial: Trial) -> float:
     """How far the metric moves with the AUC."""
-    rescaled = trial.models[0][0].entry.sampling.rescaled
+    rescaled = trial.models[0][0].spec.declaration.sampling.rescaled
     return float(rescaled(1) - rescaled(0))
 
 

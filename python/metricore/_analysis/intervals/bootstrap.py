@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from metricore._analysis.intervals.means import Mean, Scored, is_mean, mean_of, square_of
+from metricore._analysis.intervals.means import Mean, Scored, is_mean, is_root, mean_of
 from metricore._analysis.stats.units import Numbering, Units, UnitTally
-from metricore._core.errors import collecting_warnings
-from metricore._core.inputs import Coded
+from metricore._core.columns import Truth, rows_at
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels
+from metricore._core.results import then, value_or_nan
+from metricore._core.two_classes import TwoClasses
 from metricore._metricore import intervals as core
-from metricore._metrics.thresholds.rows import CoreRows, TwoClasses
-from metricore._named.entry import Entry, Truth
-from metricore._study.values import is_stand_in
+from metricore._metrics.spec import MetricSpec
 
-_SWEPT = {"roc_auc": core.ROC_AUC, "average_precision": core.AVERAGE_PRECISION, "ks": core.KS}
+if TYPE_CHECKING:
+    from metricore._metricore.thresholds import CoreRows
 
 # The most sums over cells that are held at once.
 _CELL_SUMS = 1 << 22
@@ -31,13 +31,11 @@ class Draws(NamedTuple):
     tally: UnitTally
 
 
-def is_swept(scored: Scored) -> bool:
-    return scored.entry.sampling.swept is not None and scored.is_one_column and scored.is_plain
-
-
 def has_cells(scored: Scored) -> bool:
     """Whether the metric depends on the confusion matrix alone."""
-    return scored.entry.input == "labels" and scored.is_one_column
+    spec = scored.spec
+    is_counted = spec.declaration.input == "labels" and spec.need.statistic.takes_pooled_rows
+    return is_counted and scored.is_one_column
 
 
 def swept_rows(scored: Scored) -> CoreRows:
@@ -46,18 +44,14 @@ def swept_rows(scored: Scored) -> CoreRows:
 
 def redraw(scored: Scored, units: Units, resamples: int, seed: int) -> Draws:
     """With the same units and seed, all metrics and models see the same resamples."""
-    entry = scored.entry
-    if is_mean(scored):
-        return redraw_mean(mean_of(scored, units).pooled(), resamples, seed)
-    if square := square_of(scored):
-        means, tally = redraw(square, units, resamples, seed)
-        return Draws(np.sqrt(np.maximum(means, 0)), tally)
+    if is_mean(scored) or is_root(scored):
+        means, tally = redraw_mean(mean_of(scored, units).pooled(), resamples, seed)
+        return Draws(np.sqrt(np.maximum(means, 0)) if is_root(scored) else means, tally)
 
     codes = None if units.numbering is None else units.numbering.codes
     resampler = core.Resampler(units.rows, codes, seed)
-    if (swept := entry.sampling.swept) and is_swept(scored):
-        statistics = resampler.sweep(swept_rows(scored), _SWEPT[swept], resamples)
-        values = entry.sampling.rescaled(statistics)
+    if scored.sweep is not None:
+        values = resampler.sweep(swept_rows(scored), scored.sweep, resamples)
     elif has_cells(scored):
         values = _from_cells(scored, resampler, resamples)
     else:
@@ -90,10 +84,10 @@ def cells_of(scored: Scored) -> tuple[Numbering, Array, Array]:
 
 def _from_cells(scored: Scored, resampler: core.Resampler, resamples: int) -> Array:
     """The cells of the confusion matrix stand for the rows, as weighted ones."""
-    entry, truth, _ = scored
+    spec, truth, _ = scored
     cells, y_true, y_pred = cells_of(scored)
     # An empty cell keeps its classes in play, and a macro average would score them 0.
-    drops_empty = entry.options.get("average") == "macro"
+    drops_empty = spec.options.get("average") == "macro"
 
     values = []
     step = max(1, _CELL_SUMS // cells.size)
@@ -101,34 +95,31 @@ def _from_cells(scored: Scored, resampler: core.Resampler, resamples: int) -> Ar
         count = min(step, resamples - first)
         for sums in resampler.sum(truth.sample_weight, cells, False, first, count):
             kept = sums > 0 if drops_empty else slice(None)
-            values.append(value_or_nan(entry, Truth(y_true[kept], sums[kept]), y_pred[kept]))
+            values.append(resampled_value(spec, Truth(y_true[kept], sums[kept]), y_pred[kept]))
     return np.array(values)
 
 
 def _from_rows(scored: Scored, resampler: core.Resampler, number: int) -> float:
-    entry, truth, y_pred = scored
-    weights = resampler.weigh(truth.sample_weight, number)
-    # One-against-one AUC refuses weights for several classes, so its rows are repeated there.
-    takes_weights = (
-        "sample_weight" in entry.parameters and entry.options.get("multi_class") != "ovo"
-    )
-    if takes_weights or truth.sample_weight is not None:
-        return value_or_nan(entry, truth._replace(sample_weight=weights), y_pred)
-    counts = weights.astype(np.intp)
-    return value_or_nan(entry, Truth(_repeated(truth.y_true, counts)), _repeated(y_pred, counts))
+    spec, truth, y_pred = scored
+    # One-against-one AUC takes no weights for several classes, and a function of the user's may
+    # ignore them. Their rows are repeated.
+    is_built_in = spec.declaration.takes_weights is None
+    takes_counts = is_built_in and spec.takes_weights and spec.options.get("multi_class") != "ovo"
+    if takes_counts or (is_built_in and truth.sample_weight is not None):
+        weights = resampler.weigh(truth.sample_weight, number)
+        return resampled_value(spec, truth._replace(sample_weight=weights), y_pred)
+    rows = np.repeat(np.arange(len(y_pred)), resampler.weigh(None, number).astype(np.intp))
+    if len(rows) == 0:
+        return math.nan
+    repeated = Truth(rows_at(truth.y_true, rows), rows_at(truth.sample_weight, rows))
+    return resampled_value(spec, repeated, rows_at(y_pred, rows))
 
 
-def _repeated(column: Any, counts: Array) -> Any:
-    if isinstance(column, Coded):
-        return Coded(_repeated(column.codes, counts), column.values)
-    return np.repeat(column, counts, axis=0)
-
-
-def value_or_nan(entry: Entry, truth: Truth, y_pred: Any) -> float:
+def resampled_value(spec: MetricSpec, truth: Truth, y_pred: Any) -> float:
     """The metric has accepted all rows, so an error here is the resample's: it is empty, say."""
-    with collecting_warnings() as warnings:
-        try:
-            value = entry.compute(truth, y_pred)
-        except (ValueError, ZeroDivisionError):
-            return math.nan
-    return math.nan if math.isinf(value) or is_stand_in(entry, warnings) else value
+    statistic = spec.need.statistic
+    try:
+        value = value_or_nan(then(statistic.compute(spec.need, truth, y_pred), spec.finish))
+    except statistic.errors:
+        return math.nan
+    return math.nan if math.isinf(value) else float(value)

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from metricore._analysis.intervals import auc, methods, proportions
-from metricore._analysis.intervals.bootstrap import is_swept
-from metricore._analysis.intervals.means import Scored, is_mean, square_of
+from metricore._analysis.intervals.means import Scored, is_mean, is_root
 from metricore._analysis.intervals.trial import Settings, Trial
 from metricore._analysis.intervals.verdicts import Verdict
 from metricore._core.errors import InvalidParameterError, check_choice, check_integer, check_real
-from metricore._named.entry import Entry
-from metricore._named.metric import Metric, SingleMetric
+from metricore._engine.metric import Metric
+from metricore._engine.single import SingleMetric
 
 _MOST_RESAMPLES = 10_000_000
 
@@ -25,7 +24,7 @@ class Method(NamedTuple):
 
 
 def _is_auc(scored: Scored, is_paired: bool) -> bool:
-    return is_swept(scored) and scored.entry.sampling.swept == "roc_auc"
+    return scored.sweep is not None and scored.sweep.kind in ("roc_auc", "gini")
 
 
 #: "auto" takes the first that can serve.
@@ -39,7 +38,7 @@ METHODS = {
     "delong": Method(auc.delong, _is_auc, "the whole AUC of two classes"),
     "beta": Method(
         methods.beta,
-        lambda scored, is_paired: not is_paired and is_mean(square_of(scored) or scored),
+        lambda scored, is_paired: not is_paired and (is_mean(scored) or is_root(scored)),
         "one model's mean over rows or groups, in evaluate",
     ),
     "t-test": Method(
@@ -70,12 +69,6 @@ def choose_method(
     name: str, metric: Metric, members: Sequence[Scored], asked: str, is_paired: bool
 ) -> str:
     """``members`` are those of all models."""
-    for scored in members:
-        if reason := _why_none_suits(scored.entry):
-            raise InvalidParameterError(
-                f"{name} has no interval or test: {reason}. Leave it out, or evaluate it without "
-                "confidence."
-            )
     suitable = ["bootstrap"]
     if isinstance(metric, SingleMetric):
         suitable = [
@@ -91,9 +84,13 @@ def choose_method(
     return suitable[0] if asked == "auto" else asked
 
 
-def _why_none_suits(entry: Entry) -> str:
-    if entry.state == "whole-data":
-        return "a resample repeats points, and so makes its clusters look tighter"
-    if not entry.options.get("normalize", True) or entry.options.get("reduction") == "sum":
-        return "a total grows with the rows, so only the mean says something of the model"
-    return entry.sampling.obstacle
+def require_a_method(name: str, metric: Metric) -> None:
+    for spec in (member.spec for member in metric.members):
+        reason = spec.declaration.sampling.obstacle
+        if not spec.options.get("normalize", True) or spec.options.get("reduction") == "sum":
+            reason = "a total grows with the rows, so only the mean says something of the model"
+        if reason:
+            raise InvalidParameterError(
+                f"{name} has no interval or test: {reason}. Leave it out, or evaluate it without "
+                "confidence."
+            )

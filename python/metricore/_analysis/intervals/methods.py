@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metricore._analysis.intervals.bootstrap import has_cells, redraw, redraw_mean
-from metricore._analysis.intervals.means import Mean, Scored, mean_of, square_of
+from metricore._analysis.intervals.means import Mean, Scored, is_root, mean_of
 from metricore._analysis.intervals.trial import Trial
 from metricore._analysis.intervals.unseen import Pulls, open_pulls, pulls_of, size_of, unseen_terms
 from metricore._analysis.intervals.verdicts import NO_VARIANCE, Allowance, Verdict
@@ -23,8 +23,7 @@ _LEAST_SPAN = 1e-13
 
 def beta(trial: Trial) -> Iterator[Verdict]:
     """Each end is a percentile of the mean, with one unseen term added on that side."""
-    square = square_of(trial.models[0][0])
-    scored = square or trial.models[0][0]
+    scored = trial.models[0][0]
     mean = mean_of(scored, trial.units)
     pooled = mean.pooled()
     variance, _ = core.spread_of_mean(pooled.terms, None, pooled.weights)
@@ -33,7 +32,7 @@ def beta(trial: Trial) -> Iterator[Verdict]:
     if obstacle := question.obstacle_to(variance):
         yield Verdict(obstacle=obstacle)
         return
-    least, most = unseen_terms(mean, pooled, scored.entry, question.is_rounding(variance))
+    least, most = unseen_terms(mean, pooled, scored.spec, question.is_rounding(variance))
     span, size = most - least, pooled.effective_size
     if math.isinf(span) or span <= _LEAST_SPAN * abs(center):
         yield Verdict(obstacle=NO_VARIANCE)
@@ -41,7 +40,7 @@ def beta(trial: Trial) -> Iterator[Verdict]:
     spread, tail = variance / span / span, trial.settings.tail
     low = least + span * _lowest_share((center - least) / span, spread, size, tail)
     high = most - span * _lowest_share((most - center) / span, spread, size, tail)
-    yield question.verdict(*(np.sqrt((low, high)) if square else (low, high)))
+    yield question.verdict(*(np.sqrt((low, high)) if is_root(scored) else (low, high)))
 
 
 def _lowest_share(mean: float, variance: float, size: float, tail: float) -> float:
@@ -126,7 +125,9 @@ def bootstrap(trial: Trial) -> Iterator[Verdict]:
         tally = max(tallies, key=lambda tally: tally.top_share)
         return _Resampled(np.asarray(merge(values)), Pulls(*merge(np.array(pulls))), tally)
 
-    runs_high = not is_paired and all(m.entry.sampling.runs_high for m in trial.models[0])
+    runs_high = not is_paired and all(
+        m.spec.declaration.sampling.runs_high for m in trial.models[0]
+    )
     for model, (values, pulls, tally), baseline in trial.contrasts(draw_all):
         question, differing = trial.question(model, tally), 0
         if baseline is not None:

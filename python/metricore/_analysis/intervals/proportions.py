@@ -26,7 +26,7 @@ _BY_TRUTH = ({"tp", "fn"}, {"tn", "fp"})
 
 
 def is_binomial(scored: Scored, is_paired: bool) -> bool:
-    share = scored.entry.sampling.share
+    share = scored.spec.declaration.sampling.share
     if share is None or _scored_class(scored) is None:
         return is_proportion(scored)
     return not is_paired or {*share[1]} in _BY_TRUTH
@@ -55,7 +55,7 @@ def exact(trial: Trial) -> Iterator[Verdict]:
         gains, losses = gains * size, losses * size
         if baseline is None:
             ends = binomial.interval(gains, size - gains, tail)
-            rescale = float if is_proportion(scored) else scored.entry.sampling.rescaled
+            rescale = float if is_proportion(scored) else scored.spec.declaration.sampling.rescaled
             yield question.verdict(*map(rescale, ends))
         else:
             low, high = _lowest(gains, losses, size, tail), -_lowest(losses, gains, size, tail)
@@ -100,9 +100,11 @@ def _lowest(gains: float, losses: float, size: float, tail: float) -> float:
 
 def _scored_class(scored: Scored) -> Any:
     """The one class whose outcomes count, or None for an average over several."""
-    options = scored.entry.options
+    options = scored.spec.options
     if not scored.is_one_column:
         return None
+    if scored.spec.chosen_class is not None:
+        return scored.spec.chosen_class
     if options.get("average", "binary") == "binary":
         return as_pos_label(options.get("pos_label", 1))
     labels = [] if options.get("labels") is None else as_classes(options["labels"]).tolist()
@@ -111,9 +113,9 @@ def _scored_class(scored: Scored) -> Any:
 
 def _outcomes(scored: Scored, units: Units) -> Mean:
     """Whether each row has the outcome that is counted. One outside the denominator weighs 0."""
-    entry, truth, y_pred = scored
-    assert entry.sampling.share is not None
-    counted, among = entry.sampling.share
+    spec, truth, y_pred = scored
+    assert spec.declaration.sampling.share is not None
+    counted, among = spec.declaration.sampling.share
     label = _scored_class(scored)
     outcome = 2 * _is_class(truth.y_true, label) + _is_class(y_pred, label)
     names = ("tn", "fp", "fn", "tp")

@@ -11,7 +11,7 @@ from metricore._analysis.intervals.means import Scored
 from metricore._analysis.intervals.verdicts import Question
 from metricore._analysis.stats.units import Units, UnitTally
 from metricore._core.inputs import Coded
-from metricore._named.metric import Metric
+from metricore._engine.metric import Metric
 
 _Own = TypeVar("_Own")
 

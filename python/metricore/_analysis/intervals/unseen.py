@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricore._analysis.intervals.bootstrap import cells_of, has_cells, value_or_nan
+from metricore._analysis.intervals.bootstrap import cells_of, has_cells, resampled_value
 from metricore._analysis.intervals.means import Mean, Scored, is_mean
 from metricore._analysis.stats.units import Units, shares_of
+from metricore._core.columns import Truth
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels
-from metricore._named.entry import Entry, Truth
+from metricore._metrics.spec import MetricSpec
 
 # With this many units, an unseen term may lie twice as far from the mean as any that was seen.
 _UNITS_OF_DOUBLE_REACH = 20
@@ -40,37 +41,45 @@ class Pulls(NamedTuple):
     best: float = 0
 
 
-def unseen_terms(mean: Mean, pooled: Mean, entry: Entry, is_flat: bool) -> tuple[float, float]:
+def unseen_terms(mean: Mean, pooled: Mean, spec: MetricSpec, is_flat: bool) -> tuple[float, float]:
     """The lowest and the highest term that a further unit may have."""
-    center, size, border_loss = pooled.value, pooled.effective_size, entry.sampling.border_loss
+    center, size, border_loss = (
+        pooled.value,
+        pooled.effective_size,
+        spec.declaration.sampling.border_loss,
+    )
     if is_flat and border_loss is None:
-        return entry.range
+        return spec.range
     below, above = (size * pull for pull in pooled.extreme_pulls())
     reach = 1 + _UNITS_OF_DOUBLE_REACH / size
     if border_loss is not None:
         above = max(above, (reach * border_loss - center) * size / mean.effective_size)
-    return max(center + reach * below, entry.range[0]), min(center + reach * above, entry.range[1])
+    return max(center + reach * below, spec.range[0]), min(center + reach * above, spec.range[1])
 
 
 def size_of(scored: Scored, units: Units, is_paired: bool) -> tuple[float, float]:
     """The effective numbers of the rows and of the units that the metric rests on."""
-    entry, truth, _ = scored
-    if entry.sampling.rests_on == "rows" or truth.y_true.ndim != 1:
+    spec, truth, _ = scored
+    if spec.declaration.sampling.rests_on == "rows" or truth.y_true.ndim != 1:
         return units.effective_sizes()
     labels = Labels(truth.y_true, "y_true")
     codes, classes = labels.codes().to_array(), len(labels.classes)
-    if classes > 2 and entry.options.get("average") == "weighted":
+    if classes > 2 and spec.options.get("average") == "weighted":
         return units.effective_sizes()
     sizes = [size for code in range(classes) if (size := units.effective_sizes(codes == code))[0]]
     if classes > 2:  # In a mean over the classes, each has only its share of the say.
         return classes * min(sizes)[0], classes * min(sizes)[1]
     # A difference also hangs on the rarer class, whichever that is.
-    return sizes[-1] if entry.sampling.rests_on == "positives" and not is_paired else min(sizes)
+    return (
+        sizes[-1]
+        if spec.declaration.sampling.rests_on == "positives" and not is_paired
+        else min(sizes)
+    )
 
 
 def _pulls_on_cells(scored: Scored) -> Pulls:
     """Tries a row in each cell of the rarest class, where it weighs most, and the commonest."""
-    entry, truth, _ = scored
+    spec, truth, _ = scored
     cells, y_true, y_pred = cells_of(scored)
     shares = shares_of(truth.sample_weight)
     totals = np.bincount(cells.codes, shares, cells.size)
@@ -82,24 +91,24 @@ def _pulls_on_cells(scored: Scored) -> Pulls:
         by_size = found[np.bincount(codes, totals).argsort(kind="stable")]
         classes |= {by_size[0], by_size[-1]}
 
-    value, changes = value_or_nan(entry, Truth(y_true, totals), y_pred), [0.0]
+    value, changes = resampled_value(spec, Truth(y_true, totals), y_pred), [0.0]
     for true, predicted in itertools.product(classes, repeat=2):
         alike = y_true == true if true in y_true else slice(None)
         weights = np.append(totals, squares[alike].sum() / totals[alike].sum())
         padded = Truth(np.append(y_true, true), weights)
-        changes.append(value_or_nan(entry, padded, np.append(y_pred, predicted)) - value)
+        changes.append(resampled_value(spec, padded, np.append(y_pred, predicted)) - value)
     ends = float(np.nanmin(changes)), float(np.nanmax(changes))
-    return Pulls(*(ends if entry.higher_is_better else ends[::-1]))
+    return Pulls(*(ends if spec.declaration.higher_is_better else ends[::-1]))
 
 
 def pulls_of(scored: Scored, value: float, error: float, rows: float, is_paired: bool) -> Pulls:
     """``error`` is the standard error of ``value``, which rests on so many ``rows``."""
-    entry = scored.entry
+    spec = scored.spec
     if has_cells(scored):
         return _pulls_on_cells(scored)
-    if is_mean(scored) or math.isinf(entry.range[1] - entry.range[0]):
+    if is_mean(scored) or math.isinf(spec.range[1] - spec.range[0]):
         return Pulls()
-    ends = entry.range if entry.higher_is_better else entry.range[::-1]
+    ends = spec.range if spec.declaration.higher_is_better else spec.range[::-1]
     worst, best = ((end - value) / (rows + 1) for end in ends)
     if is_paired:
         mistakes = rows * (ends[1] - value) / (ends[1] - ends[0])

@@ -21,7 +21,7 @@ _MOST_UNDEFINED = 0.25
 NO_VARIANCE = "there is no variance"
 
 # Chance alone puts this many units on one side in over 5% of all samples.
-_TOO_FEW_TO_SETTLE = 5
+_TOO_FEW_TO_DECIDE = 5
 
 # Resamples show only part of the bias of a distance whose true value is near 0. It is taken to be
 # there once that part is a tenth of the estimate.
@@ -94,7 +94,7 @@ class Question(NamedTuple):
 
     def held_to_sign_test(self, verdict: Verdict, differing: int) -> Verdict:
         """Two models that differ in just a few of the units, whichever way, may do so by chance."""
-        if not 0 < differing <= min(_TOO_FEW_TO_SETTLE, self.tally.units - 1) or verdict.obstacle:
+        if not 0 < differing <= min(_TOO_FEW_TO_DECIDE, self.tally.units - 1) or verdict.obstacle:
             return verdict
         verdict = verdict._replace(p_value=max(verdict.p_value, binomial.sign_test(differing, 0)))
         if verdict.p_value <= 1 - self.confidence:

@@ -3,28 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from metricore._analysis.monitoring import baseline_file, baseline_performance
 from metricore._analysis.monitoring.bins import MOST_CATEGORIES
 from metricore._analysis.monitoring.columns import Values
-from metricore._analysis.monitoring.data import Data, as_names
+from metricore._analysis.monitoring.data import as_names, for_each_column, resolve_column
 from metricore._analysis.monitoring.identifiers import dates_or_ids
 from metricore._analysis.monitoring.options import MonitorTask, check_task
 from metricore._analysis.monitoring.profile import Profile, check_codes
 from metricore._analysis.monitoring.psi import check_bins
 from metricore._analysis.monitoring.records import BaselineRecord
 from metricore._analysis.monitoring.weights import RowWeights, read_weights
-from metricore._core.errors import ZeroWeightsError, refuse_parameter
-from metricore._core.output.atomic import FilePath
+from metricore._core.errors import ZeroWeightsError, raise_bad_parameter
+from metricore._core.keywords import keyword
+from metricore._core.output.atomic import FilePath, write_text
+from metricore._core.public import published_in
+from metricore._sources.opening import open_source
+from metricore._sources.source import Source
 
 if TYPE_CHECKING:
-    from metricore._sources.files.source import Kind
+    from metricore._sources.source import Kind
 
 _CHANGED = "The baseline's data changed while it was read. Fit it on a fixed copy."
 
 
+@published_in("metricore")
 class Baseline:
     """Each variable's bins, how a reference population fills them, and how well it was scored.
 
@@ -99,13 +105,15 @@ class Baseline:
             means and the performance, and is not a variable itself.
         """
         check_task(task)
-        table = Data(data)
+        table = open_source(data)
         named = [] if columns is None else as_names(columns, "columns")
-        scores = [table.resolve(name, "y_pred") for name in as_names(y_pred, "y_pred")]
-        labels = [] if y_true is None else [table.resolve(y_true, "y_true")]
+        scores = [resolve_column(table, name, "y_pred") for name in as_names(y_pred, "y_pred")]
+        labels = [] if y_true is None else [resolve_column(table, y_true, "y_true")]
         if bool(labels) != bool(scores) or {*labels} & {*scores} or (task and not labels):
             raise ValueError("Performance needs a label in y_true, and other columns in y_pred.")
-        weight = None if sample_weight is None else table.resolve(sample_weight, "sample_weight")
+        weight = (
+            None if sample_weight is None else resolve_column(table, sample_weight, "sample_weight")
+        )
 
         def on_fitted(name: str, profile: Profile, values: Values) -> None:
             if y_true is not None:
@@ -142,14 +150,32 @@ class Baseline:
     @classmethod
     def load(cls, path: FilePath) -> Baseline:
         """Open what `save` wrote, in this release or in any earlier one."""
-        profiles, notes, performance, sample_weight = baseline_file.read(path)
+        name = baseline_file.checked_path(path)
+        return cls._of(*baseline_file.from_text(Path(name).expanduser().read_bytes(), name))
+
+    @classmethod
+    def from_json(cls, text: str) -> Baseline:
+        """From what `to_json` gave, in this release or in any earlier one."""
+        return cls._of(*baseline_file.from_text(text, "The text"))
+
+    @classmethod
+    def _of(cls, profiles: Any, notes: Any, performance: Any, sample_weight: Any) -> Baseline:
         baseline = cls(profiles, notes)
         baseline.performance, baseline.sample_weight = performance, sample_weight
         return baseline
 
     def save(self, path: FilePath) -> None:
         """Write readable JSON. The file is replaced whole, or not at all."""
-        baseline_file.write(path, self.profiles, self.notes, self.performance, self.sample_weight)
+        write_text(baseline_file.checked_path(path), self.to_json())
+
+    def to_json(self) -> str:
+        """The text that `save` writes."""
+        return baseline_file.to_text(
+            self.profiles, self.notes, self.performance, self.sample_weight
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Baseline.from_json, (self.to_json(),)
 
     @property
     def columns(self) -> list[str]:
@@ -185,12 +211,14 @@ class Baseline:
 
 def check_special(special: Any) -> dict[str, list[Any]]:
     if special is not None and not isinstance(special, Mapping):
-        refuse_parameter("special", special, 'the codes of each column, as in {"income": [-999]}')
+        raise_bad_parameter(
+            "special", special, 'the codes of each column, as in {"income": [-999]}'
+        )
     return {name: check_codes(codes) for name, codes in (special or {}).items()}
 
 
 def fit_baseline(
-    data: Data,
+    data: Source,
     named: Sequence[str],
     takes_others: bool,
     bins: int = 10,
@@ -202,18 +230,21 @@ def fit_baseline(
 ) -> Baseline:
     """Fits the ``named`` columns. ``takes_others`` adds all but ``unwanted``, dates and ids."""
     bins = check_bins(bins)
-    codes = [data.resolve(name, "A name in categorical") for name in categorical]
-    chosen = [data.resolve(name, "A column of the baseline") for name in named]
+    codes = [resolve_column(data, name, "A name in categorical") for name in categorical]
+    chosen = [resolve_column(data, name, "A column of the baseline") for name in named]
     if not takes_others and (stray := [name for name in codes if name not in chosen]):
         raise ValueError(f"categorical has {stray[0]!r}, which columns lacks. Add it there.")
-    marked = {data.resolve(n, "A name in special"): own for n, own in (special or {}).items()}
-    skipped = [data.resolve(name, "") for name in unwanted if name in data]
+    marked = {
+        resolve_column(data, n, "A name in special"): own for n, own in (special or {}).items()
+    }
+    skipped = [resolve_column(data, name, "") for name in unwanted if name in data]
     if sample_weight in (*chosen, *codes, *skipped):
         raise ValueError(
-            f"{sample_weight!r} is in sample_weight and has another role. Pass it once."
+            f"{sample_weight!r} is in {keyword('sample_weight')} and has another role. "
+            "Pass it once."
         )
     others = [n for n in data.names if n not in (*skipped, sample_weight)] if takes_others else []
-    names = [data.resolve(name, "A column of the baseline") for name in (*others, *chosen)]
+    names = [resolve_column(data, name, "A column of the baseline") for name in (*others, *chosen)]
     if stray := [name for name in marked if name not in names]:
         raise ValueError(f"special has {stray[0]!r}, which is not a watched column. Leave it out.")
     profiles: dict[str, Profile] = {}
@@ -248,12 +279,14 @@ def fit_baseline(
 
     # The weights come first, and in the same call: two runs of a Dask shuffle differ in order.
     first: dict[str, Kind] = {} if sample_weight is None else {sample_weight: "number"}
-    data.for_each_column(first | _kinds(data, names, codes, chosen), fit)
+    for_each_column(data, first | _kinds(data, names, codes, chosen), fit)
     notes[:0] = data.notes
     if len({profile.rows for profile in profiles.values()}) > 1:
         raise ValueError(_CHANGED)
     if not profiles:
-        raise ValueError(" ".join([*notes, "The baseline has no column. Name some in columns."]))
+        raise ValueError(
+            " ".join([*notes, f"The baseline has no column. Name some in {keyword('columns')}."])
+        )
     baseline = Baseline(profiles, notes)
     baseline.sample_weight = sample_weight
     return baseline
@@ -270,12 +303,12 @@ def _read_baseline_weights(name: str, values: Values, notes: list[str]) -> RowWe
 
 
 def _kinds(
-    data: Data, names: list[str], categorical: list[str], chosen: list[str]
+    data: Source, names: list[str], categorical: list[str], chosen: list[str]
 ) -> dict[str, Kind]:
     """Yes/no columns and named date columns are read as text, as `monitor` reads categories."""
     words = [
         field.name
-        for field in (data.source.schema(names) if data.source and names else ())
+        for field in (cast(Any, data).schema(names) if data.parses_text and names else ())
         if field.type == "bool"
         or (field.name in chosen and str(field.type).startswith(("date", "timestamp")))
     ]

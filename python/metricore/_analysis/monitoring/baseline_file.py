@@ -11,7 +11,6 @@ import json
 import math
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,8 +28,7 @@ from metricore._analysis.monitoring.records import (
     RegressionRecord,
     is_finite,
 )
-from metricore._core.errors import refuse_parameter
-from metricore._core.output.atomic import FilePath, write_text
+from metricore._core.errors import raise_bad_parameter
 
 FORMAT = "metricore-baseline"
 VERSION = 3
@@ -45,19 +43,17 @@ class _Corrupt(Exception):
     pass
 
 
-def write(
-    path: FilePath,
+def to_text(
     profiles: Mapping[str, Profile],
     notes: list[str],
     performance: Mapping[tuple[str, str], BaselineRecord],
     sample_weight: str | None,
-) -> None:
+) -> str:
     content = {"format": FORMAT, "version": _UNWEIGHTED_VERSION, "notes": notes}
     if sample_weight is not None:
         content |= {"version": VERSION, "sample_weight": sample_weight}
     content |= as_json(profiles, performance)
-    text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
-    write_text(_checked(path), text + "\n")
+    return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def as_json(
@@ -104,10 +100,11 @@ def _as_entry(name: str, profile: Profile) -> dict[str, Any]:
     return entry
 
 
-def read(path: FilePath) -> tuple[dict[str, Profile], list[str], BaselineRecords, str | None]:
-    name = _checked(path)
+def from_text(
+    text: str | bytes, name: str
+) -> tuple[dict[str, Profile], list[str], BaselineRecords, str | None]:
     try:
-        content = json.loads(Path(name).expanduser().read_bytes())
+        content = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(
             f"{name} is not a saved baseline, or is damaged: it is not JSON ({error}). "
@@ -259,7 +256,7 @@ def _require(holds: bool, fault: str) -> None:
         raise _Corrupt(fault)
 
 
-def _checked(path: object) -> str:
+def checked_path(path: object) -> str:
     if not isinstance(path, str | os.PathLike):
-        refuse_parameter("path", path, "the path of a file")
+        raise_bad_parameter("path", path, "the path of a file")
     return os.fsdecode(path)

@@ -22,9 +22,9 @@ from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.containers import is_a, unwrap
 from metricore._core.inputs.roles import as_python, kind_of_value, to_float
 from metricore._core.table import as_plain
+from metricore._engine.tables.slices import encode
 from metricore._metricore.labels import find_labels
 from metricore._sources.frames import is_missing
-from metricore._study.slices import encode
 
 TRUTH_WORDS = {"true": 1, "false": 0, "t": 1, "f": 0, "yes": 1, "no": 0, "y": 1, "n": 0}
 

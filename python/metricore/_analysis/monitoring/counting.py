@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,42 +14,65 @@ from metricore._analysis.monitoring.data import ColumnBatch
 from metricore._analysis.monitoring.histogram import PeriodHistogram
 from metricore._analysis.monitoring.labelled import LabelledRowStore
 from metricore._analysis.monitoring.periods import Periods
+from metricore._analysis.monitoring.profile import Profile
 from metricore._analysis.monitoring.roles import ColumnRoles
 from metricore._analysis.monitoring.weights import RowWeights, kish_size
+from metricore._engine.batches.places import from_row
 from metricore._metricore.monitoring import PeriodRows
-from metricore._statistics.spill import Spill
+from metricore._sources.source import Kinds
+from metricore._statistics.store.spill import Spill
 
 # Below 0, 0, between, 1, above 1, and missing.
 _FLAG_BINS = NumericBins(edges=(0, 1), ties=(0, 1))
 _FLAG_ADVICE = "A flag holds 0 and 1, true and false, or yes and no."
 
 
+class CountingPlan(NamedTuple):
+    """What `PeriodCounts` needs of `ColumnRoles`. It holds no data, so it can go to workers."""
+
+    kinds: Kinds
+    by: str
+    period: str | None
+    profiles: Mapping[str, Profile]
+    models: Sequence[str]
+    flags: Sequence[str]
+    y_true: str | None
+    sample_weight: str | None
+
+    @classmethod
+    def of(cls, roles: ColumnRoles, period: str | None) -> CountingPlan:
+        named = (getattr(roles, field) for field in cls._fields[3:])
+        return cls(roles.kinds(period), roles.by, period, *named)
+
+
 class PeriodCounts:
-    def __init__(self, columns: ColumnRoles, period: str | None, spill: Spill) -> None:
-        self.periods = Periods(columns.by, period)
+    def __init__(self, plan: CountingPlan, spill: Spill) -> None:
+        self._plan, self.periods = plan, Periods(plan.by, plan.period)
         self.drift = {
-            name: PeriodHistogram(profile.bins) for name, profile in columns.profiles.items()
+            name: PeriodHistogram(profile.bins) for name, profile in plan.profiles.items()
         }
         self.labelled = LabelledRowStore(spill)
-        self._flags = {name: PeriodHistogram(_FLAG_BINS) for name in columns.flags}
-        # Not all of ``columns``, which holds the data, and would be pickled with the counts.
-        self._by, self._y_true, self._weight = columns.by, columns.y_true, columns.sample_weight
-        self._scores = {name: columns.profiles[name] for name in columns.models}
+        self._flags = {name: PeriodHistogram(_FLAG_BINS) for name in plan.flags}
 
-    def add(self, batch: ColumnBatch) -> None:
-        batch = batch.weighted_by(self._weight)
-        rows = self.periods.read(batch.columns[self._by], batch.weights)
+    def update(self, table: Any, first_row: int) -> None:
+        with from_row(first_row):
+            self._add(ColumnBatch(table, self._plan.kinds).weighted_by(self._plan.sample_weight))
+
+    def _add(self, batch: ColumnBatch) -> None:
+        plan = self._plan
+        rows = self.periods.read(batch.columns[plan.by], batch.weights)
         for name, histogram in self.drift.items():
             histogram.add(rows, batch.values(name), batch.weights)
         for name, histogram in self._flags.items():
             _add_flag(histogram, rows, batch.values(name), batch.weights)
-        if self._y_true is not None:
-            scores = [own.numbers_of(batch.values(name)) for name, own in self._scores.items()]
-            self.labelled.add(rows, batch.values(self._y_true), scores, batch.weights)
+        if plan.y_true is not None:
+            scores = [plan.profiles[name].numbers_of(batch.values(name)) for name in plan.models]
+            self.labelled.add(rows, batch.values(plan.y_true), scores, batch.weights)
 
     def merge(self, later: PeriodCounts) -> list[int]:
-        """Adds ``later`` except for its labelled rows, and returns its periods' new numbers."""
+        """Adds ``later``, and returns its periods' new numbers."""
         numbers = self.periods.merge(later.periods)
+        self.labelled.merge(later.labelled, numbers)
         for own, others in ((self.drift, later.drift), (self._flags, later._flags)):
             for name, histogram in own.items():
                 histogram.merge(others[name], numbers)

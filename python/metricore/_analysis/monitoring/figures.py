@@ -10,6 +10,7 @@ import numpy as np
 
 from metricore._analysis.monitoring.counting import PeriodCounts
 from metricore._analysis.monitoring.drift import psi_flags
+from metricore._analysis.monitoring.further import FurtherValues
 from metricore._analysis.monitoring.histogram import NumberSummary
 from metricore._analysis.monitoring.options import MonitorOptions
 from metricore._analysis.monitoring.performance import MonitorTarget, Performance
@@ -35,6 +36,9 @@ class TableBuilder:
     def add(self, *row: Any) -> None:
         self._rows.append(row)
 
+    def __len__(self) -> int:
+        return len(self._rows)
+
     def extend(self, start: Sequence[Any], *columns: Iterable[Any]) -> None:
         self._rows += [(*start, *row) for row in zip(*columns, strict=True)]
 
@@ -59,9 +63,12 @@ class Figures:
         options: MonitorOptions,
         target: MonitorTarget | None,
         threshold: float | None,
+        further: FurtherValues,
     ) -> None:
         self._counts, self._columns, self._options = counts, columns, options
-        self._target, self._threshold = target, threshold
+        self._target, self._threshold, self._further = target, threshold, further
+        #: By row of the main table, for a value per class.
+        self._classes: dict[int, Any] = {}
         self._labels = {name: profile.bins.labels() for name, profile in columns.profiles.items()}
         by = columns.by
         self.main = TableBuilder(by, "variable", "metric", "value", "rows", "flag")
@@ -83,6 +90,13 @@ class Figures:
         for number in order:
             self.periods.append(counts.periods.values[number])
             self._add_period(number, self.periods[-1])
+
+    def columns(self) -> dict[str, list[Any]]:
+        """Those of the main table."""
+        columns = list(self.main.columns().items())
+        if self._classes:
+            columns.insert(3, ("class", [*map(self._classes.get, range(len(self.main)))]))
+        return dict(columns)
 
     def early_periods(self) -> list[Any]:
         return list(itertools.compress(self.periods, are_early(np.array(self._labelled_shares))))
@@ -107,6 +121,7 @@ class Figures:
                     middle, bins = self._middle(number, name), self._options.lift_bins
                     found = self._target.measure(scored, self._threshold, bins, middle)
                     self._add_performance(period, name, found)
+                    self._add_further(number, period, name, found)
 
     def _middle(self, number: int, name: str) -> float | None:
         """The baseline's mean score, if its scores and the period's all lie from 0 to 1."""
@@ -137,6 +152,13 @@ class Figures:
         if found.lift is not None:
             columns = (found.lift[column].tolist() for column in _LIFT)
             self.lift.extend((period, name), range(1, len(found.lift) + 1), *columns)
+
+    def _add_further(self, number: int, period: Any, name: str, found: Performance) -> None:
+        for metric, label, value in self._further.rows.get((name, number), ()):
+            if metric not in (*found.values, "mean_prediction"):
+                if label is not None:
+                    self._classes[len(self.main)] = label
+                self.main.add(period, name, metric, value, found.record.rows, "")
 
 
 def _plain_figures(profile: Profile) -> list[tuple[str, float, int]]:

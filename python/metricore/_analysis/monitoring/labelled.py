@@ -6,23 +6,31 @@ back one period at a time.
 
 from __future__ import annotations
 
+import itertools
 import reprlib
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from metricore._analysis.monitoring.columns import Distinct, NumberValues, Values, as_number
 from metricore._analysis.monitoring.weights import RowWeights
+from metricore._core.columns import rows_at
 from metricore._core.errors import InputError
-from metricore._core.inputs import Coded, Numbers
+from metricore._core.inputs import Coded
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import plain_value
 from metricore._metricore.monitoring import PeriodRows
 from metricore._metricore.named import SlicedRows
-from metricore._statistics.spill import Extent, Spill
+from metricore._statistics.store import rows as _rows
+from metricore._statistics.store.hashed import ColumnRun
+from metricore._statistics.store.row_store import RowStore, RunList
+from metricore._statistics.store.rows import Rows
+from metricore._statistics.store.spill import Spill
+from metricore._statistics.store.spill_file import Extent
 
 _UNLABELLED = np.iinfo(np.uint16).max
+_ADVICE = "Pass two classes or numbers, and leave the label missing where it is not known yet."
 
 
 class LabelledScores(NamedTuple):
@@ -33,24 +41,13 @@ class LabelledScores(NamedTuple):
     weights: Array | None = None
 
 
-class _StoredBatch(NamedTuple):
-    """One batch, with the rows of each period together."""
+class LabelledRowStore(RowStore[RunList[ColumnRun]]):
+    """Its keys are the numbers of the periods."""
 
-    rows_of: dict[int, slice]
-    #: The labels, then each model's scores and its flags for the rows that have one (or no flags).
-    #: The weights, if any, come last.
-    columns: list[Array | Extent]
-
-
-class LabelledRowStore:
-    def __init__(self, spill: Spill) -> None:
+    def __init__(self, budget: Spill) -> None:
+        super().__init__(budget)
         #: The labels that are text. Rows hold their places in this list.
         self.words: list[Any] = []
-        self.held_bytes = 0
-        self._spill = spill
-        self._parts: list[_StoredBatch] = []
-        self._spilled_parts = 0
-        self._is_weighted = False
 
     def add(
         self,
@@ -67,57 +64,77 @@ class LabelledRowStore:
         if not is_used.any():
             return
         periods |= ~is_used * np.uint16(_UNLABELLED)
-        sliced = SlicedRows(periods, "by")
-
-        columns: list[Numbers] = [labels.data]
+        columns: Rows = {"label": labels.data} | ({"weight": weights.values} if weights else {})
         for values in (labels, *scores):
             _require_finite(values, is_used)
-        for values in scores:
-            has_score = values.filled()
-            columns += [values.data, np.empty(0, bool) if has_score is None else has_score]
-        if weights:
-            columns.append(weights.values)
-            self._is_weighted = True
-        arranged = [
-            sliced.arrange(column) if len(column) else np.empty(0, bool) for column in columns
-        ]
-        runs = map(slice, sliced.borders().tolist(), sliced.borders()[1:].tolist())
-        self._parts.append(
-            _StoredBatch(dict(zip(map(int, sliced.ids()), runs, strict=True)), [*arranged])
+        for model, values in enumerate(scores):
+            columns[f"score {model}"] = values.data
+            if (has_score := values.filled()) is not None:
+                columns[f"has score {model}"] = has_score
+        sliced = SlicedRows(periods, "by")
+        columns = _rows.mapped(sliced.arrange, columns)
+        spans = zip(
+            map(int, sliced.ids()), itertools.pairwise(sliced.borders().tolist()), strict=True
         )
-        self._spill.charge(self, sum(column.nbytes for column in arranged)).commit()
-        self._spill.make_room()
+        runs: dict[Hashable, Rows] = {p: _rows.take(columns, slice(*span)) for p, span in spans}
+        if runs.pop(_UNLABELLED, None) is not None:  # Views would keep those rows in memory.
+            runs = {period: _rows.mapped(np.copy, own) for period, own in runs.items()}
+        self.prepare({period: RunList([ColumnRun(own)]) for period, own in runs.items()}).commit()
 
-    def spill(self) -> None:
-        for part in self._parts[self._spilled_parts :]:
-            held = [column for column in part.columns if isinstance(column, np.ndarray)]
-            part.columns[:] = self._spill.write(held)
-            self._spilled_parts += 1
-        self.held_bytes = 0
+    def merge(self, later: LabelledRowStore, periods: Sequence[int]) -> None:
+        """``later`` is in memory, and ``periods`` has the number here of each of its own."""
+        words = [*dict.fromkeys(self.words + later.words)]
+        is_mixed = self.partitions and later.partitions and bool(self.words) != bool(later.words)
+        if len(words) > 2 or is_mixed:
+            raise ValueError(
+                f"y_true has {reprlib.repr(words)}{' and numbers' * bool(is_mixed)}. {_ADVICE}"
+            )
+        self.words, places = words, np.array([*map(words.index, later.words)], np.int8)
+
+        def renumbered(run: ColumnRun) -> ColumnRun:
+            return (
+                ColumnRun(run.columns | {"label": places[run.columns["label"]]})
+                if later.words
+                else run
+            )
+
+        added = {
+            periods[cast(int, p)]: RunList(map(renumbered, own.runs))
+            for p, own in later.partitions.items()
+        }
+        self.prepare(cast(Any, added)).commit()
+
+    def on_disk(
+        self, partitions: Mapping[Hashable, RunList[ColumnRun]]
+    ) -> dict[Hashable, RunList[ColumnRun]]:
+        def written(run: ColumnRun) -> ColumnRun:
+            extents = self.budget.write([*run.columns.values()]) if run.held_bytes else None
+            return ColumnRun(dict(zip(run.columns, extents, strict=True))) if extents else run
+
+        return {period: RunList(map(written, own.runs)) for period, own in partitions.items()}
 
     def labels(self, period: int) -> Array:
-        return self._column(0, period)
+        return self._column("label", period)
 
     def weights(self, period: int) -> Array | None:
-        return self._column(-1, period) if self._is_weighted else None
+        is_weighted = any("weight" in run.columns for run in self[period].runs[:1])
+        return self._column("weight", period) if is_weighted else None
 
     def scored(self, period: int, model: int) -> LabelledScores:
-        labels, scores, weights = [], [], []
-        for part in self._parts:
-            if period in part.rows_of:
-                has_score = _read(part, 2 * model + 2, period)
-                kept = has_score if len(has_score) else slice(None)
-                labels.append(_read(part, 0, period)[kept])
-                scores.append(_read(part, 2 * model + 1, period)[kept])
-                if self._is_weighted:
-                    weights.append(_read(part, -1, period)[kept])
-        return LabelledScores(
-            _joined(labels), _joined(scores), _joined(weights) if weights else None
-        )
+        rows = self.labels(period), self._column(f"score {model}", period), self.weights(period)
+        if not any(f"has score {model}" in run.columns for run in self[period].runs):
+            return LabelledScores(*rows)
+        has_score = self._column(f"has score {model}", period)
+        return LabelledScores(*(rows_at(column, has_score) for column in rows))
 
-    def _column(self, column: int, period: int) -> Array:
-        parts = (part for part in self._parts if period in part.rows_of)
-        return _joined([_read(part, column, period) for part in parts])
+    def _column(self, name: str, period: int) -> Array:
+        """A run that lacks it has True in every row."""
+        parts = (
+            run.columns[name] if name in run.columns else np.ones(run.rows, bool)
+            for run in self[period].runs
+        )
+        arrays = [part.read() if isinstance(part, Extent) else part for part in parts]
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays or [np.empty(0)])
 
     def _read_labels(self, target: Values) -> NumberValues:
         data = target.data
@@ -133,15 +150,14 @@ class LabelledRowStore:
 
 
 def _require_two_classes(labels: Distinct, earlier: list[Any]) -> None:
-    advice = "Pass two classes or numbers, and leave the label missing where it is not known yet."
     is_word = [as_number(label) is None for label in (*labels.values, *earlier)]
     if 2 * sum(is_word) < len(is_word):  # One stray word makes text of a file's whole column.
-        labels.raise_if_any(is_word[: len(labels.values)], "is not a number", advice)
+        labels.raise_if_any(is_word[: len(labels.values)], "is not a number", _ADVICE)
     codes = labels.codes if labels.present is None else labels.codes[labels.present]
     as_met = codes[np.sort(np.unique(codes, return_index=True)[1])].tolist()
     two = list(dict.fromkeys([*earlier, *(labels.values[code] for code in as_met)]))[:2]
     fault = f"is a third class after {reprlib.repr(two)}"
-    labels.raise_if_any([label not in two for label in labels.values], fault, advice)
+    labels.raise_if_any([label not in two for label in labels.values], fault, _ADVICE)
 
 
 def _require_finite(values: NumberValues, is_used: Array) -> None:
@@ -151,12 +167,3 @@ def _require_finite(values: NumberValues, is_used: Array) -> None:
             advice = "Performance needs finite numbers: fix it, or leave the row without a label."
             row = int(is_bad.argmax())
             raise InputError(values.name, "has an infinite value at", advice, rows=[row])
-
-
-def _read(part: _StoredBatch, column: int, period: int) -> Array:
-    rows = part.columns[column][part.rows_of[period]]
-    return rows.read() if isinstance(rows, Extent) else rows
-
-
-def _joined(arrays: list[Array]) -> Array:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays or [np.empty(0)])

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from metricore._analysis.monitoring.check_selection import run_checks
-from metricore._analysis.monitoring.counting import PeriodCounts
-from metricore._analysis.monitoring.data import Data
+from metricore._analysis.monitoring.counting import CountingPlan, PeriodCounts
 from metricore._analysis.monitoring.figures import Figures, bins_table, reference_table
 from metricore._analysis.monitoring.findings import Findings
+from metricore._analysis.monitoring.further import FurtherValues, further_metrics
 from metricore._analysis.monitoring.options import (
     MonitorOptions,
     MonitorTask,
@@ -24,8 +25,11 @@ from metricore._analysis.monitoring.result import MonitorTable
 from metricore._analysis.monitoring.roles import ColumnRoles
 from metricore._analysis.monitoring.wording import Wording
 from metricore._core.errors import ZeroWeightsError, check_choice, check_flag, check_integer
-from metricore._evaluation.memory import limit_in_bytes
-from metricore._statistics.spill import Spill
+from metricore._engine.memory import limit_in_bytes
+from metricore._engine.metric import Metric
+from metricore._engine.run import fold
+from metricore._sources.opening import open_source
+from metricore._statistics.store.spill import Spill
 
 _MOST_LIFT_BINS = 1_000
 
@@ -38,6 +42,7 @@ def monitor(
     y_pred: str | Sequence[str],
     y_true: str | None = None,
     sample_weight: str | None = None,
+    metrics: Any = None,
     period: str | None = None,
     variables: str | Sequence[str] | None = None,
     flags: str | Sequence[str] = (),
@@ -73,6 +78,9 @@ def monitor(
         performance are weighted. A row is still one observation, so tests use effective sizes, and
         scaling all weights changes no finding. Rows of weight 0 are left out. A ``baseline`` that
         is data is weighted by the same column. A note says so if only one side has weights.
+    metrics : str, Metric, or a list or dict of them, optional
+        Further metrics of each score in each period that has labels, as in `evaluate`. They take
+        the response and the threshold of this call, and raise no flag.
     period : {"day", "week", "month"}, optional
         Cuts a ``by`` column of dates or times, in its own time zone. Weeks are ISO weeks.
         By default each value of ``by`` is a period.
@@ -147,26 +155,29 @@ def monitor(
         psi_limits=check_limits(psi_limits),
         floor=check_floor(floor),
     )
+    further = further_metrics(metrics, y_true)
     memory_limit = limit_in_bytes(memory_limit)
     with Spill(memory_limit) as spill:
-        table = Data(data)
+        table = open_source(data)
         columns = ColumnRoles(
             table, baseline, by, y_pred, y_true, variables, flags, special, sample_weight
         )
-        counts = table.fold(
-            columns.kinds(period), lambda: PeriodCounts(columns, period, spill), PeriodCounts.add
-        )
+        plan = CountingPlan.of(columns, period)
+        counts = fold(table, plan.kinds, partial(PeriodCounts, plan), spill)
         if not counts.periods:
             if counts.periods.rows_of_zero_weight and not counts.periods.rows_without:
                 raise ZeroWeightsError(f"The weight column {sample_weight!r}")
             raise ValueError(f"data has no row with a value of {by!r}. Pass at least one.")
-        return _result(counts, columns, options, [*table.notes, *columns.notes], memory_limit)
+        return _result(
+            counts, columns, options, further, [*table.notes, *columns.notes], memory_limit
+        )
 
 
 def _result(
     counts: PeriodCounts,
     columns: ColumnRoles,
     options: MonitorOptions,
+    further: Mapping[str, Metric],
     notes: list[str],
     memory_limit: int,
 ) -> MonitorTable:
@@ -188,7 +199,9 @@ def _result(
             threshold = 0.5
         if threshold is None:
             notes.append("There is no confusion matrix: these scores need a threshold.")
-    figures = Figures(counts, columns, options, target, threshold)
+    values = FurtherValues(further, counts, columns, options, target, threshold)
+    notes += values.notes
+    figures = Figures(counts, columns, options, target, threshold, values)
     is_measured = any(figures.performance.values())
     references = columns.references(target, memory_limit) if target and is_measured else {}
     of_checks = []
@@ -197,7 +210,7 @@ def _result(
         of_checks += check.findings
     wording = Wording(figures, counts, columns, options, target)
     return MonitorTable(
-        figures=figures.main.columns(),
+        figures=figures.columns(),
         notes=list(dict.fromkeys([*notes, *wording.notes()])),
         by=columns.by,
         periods=figures.periods,
@@ -206,6 +219,7 @@ def _result(
         flags=columns.flags,
         y_true=columns.y_true,
         sample_weight=columns.sample_weight,
+        metrics=list(further),
         task=target.task if target else None,
         threshold=threshold,
         higher_is_safer=options.higher_is_safer,

@@ -7,7 +7,7 @@ import numbers
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from metricore._core.errors import check_choice, check_real, refuse_parameter
+from metricore._core.errors import check_choice, check_real, raise_bad_parameter
 from metricore._core.inputs.roles import as_python
 
 MonitorTask = Literal["classification", "regression"]
@@ -30,7 +30,7 @@ def check_limits(limits: Any) -> tuple[float, float]:
     try:
         warning, alert = limits
     except (TypeError, ValueError):
-        refuse_parameter("psi_limits", limits, "two numbers, such as (0.1, 0.25)")
+        raise_bad_parameter("psi_limits", limits, "two numbers, such as (0.1, 0.25)")
     warning = check_real("The first of psi_limits", warning, 0, math.inf, "(]")
     return warning, check_real("The second of psi_limits", alert, warning, math.inf)
 

@@ -20,11 +20,15 @@ from metricore._analysis.monitoring.records import (
     PerformanceRecord,
     RegressionRecord,
 )
-from metricore._core.errors import collecting_warnings
+from metricore._core.errors import naming
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels
+from metricore._core.positive import Positive, is_evident
 from metricore._core.table import Table
-from metricore._metrics.thresholds import Confusion, Sweep
+from metricore._core.two_classes import TwoClasses
+from metricore._metrics.thresholds import Confusion
+from metricore._metrics.thresholds.ordered import OrderedCurve
+from metricore._metrics.thresholds.scores import GINI, KS
 
 # Whole numbers with up to this many values may be classes just as well as amounts.
 _FEW_VALUES = 10
@@ -67,12 +71,21 @@ class MonitorTarget:
         self.positive = self._choose_positive(pos_label, list(classes)) if self.is_classes else None
         self._held_positive = classes.get(self.positive)
         others = [label for label in classes if label != self.positive]
+        self._negative = others[0] if others else None
         #: As normalised text, with the response last. Empty for a regression.
         self.classes = (*map(_spelling, [*others, self.positive]),) if self.is_classes else ()
 
     @property
     def is_classes(self) -> bool:
         return self.task == "classification"
+
+    def as_truth(self, labels: Array) -> Array:
+        """The amounts, or 1 for a response and else 0."""
+        return self._is_positive(labels).view(np.int8) if self.is_classes else labels
+
+    def as_given(self, label: Any) -> Any:
+        """A class of `as_truth`, as the data spells it."""
+        return self.positive if label else label if self._negative is None else self._negative
 
     def level(self, labels: Array, weights: Array | None) -> tuple[str, float]:
         """The response rate, or the mean amount."""
@@ -88,8 +101,7 @@ class MonitorTarget:
         if not self.is_classes:
             return RegressionRecord.of(rows)
         rows = rows._replace(labels=self._is_positive(rows.labels))
-        with collecting_warnings():
-            return ClassificationRecord.of(_sweep(rows), rows, mean_of(rows.scores, rows.weights))
+        return ClassificationRecord.of(_curve(rows), rows, mean_of(rows.scores, rows.weights))
 
     def comparable(self, stored: BaselineRecord) -> PerformanceRecord | None:
         """A baseline's record for this positive class and direction. None if its labels differ."""
@@ -114,12 +126,15 @@ class MonitorTarget:
         if self._higher_is_safer:
             scores, threshold = _reversed(rows.scores, threshold)
             ranked = rows._replace(scores=scores)
-        with collecting_warnings():  # A period with one class gets a note instead.
-            sweep = _sweep(ranked)
-            record = ClassificationRecord.of(sweep, ranked, mean_of(rows.scores, rows.weights))
-            values = {"roc_auc": record.roc_auc, "gini": sweep.gini(), "ks": sweep.ks()}
-            confusion = None if threshold is None else sweep.at(threshold)
-            lift = sweep.lift_table(lift_bins)
+        curve = _curve(ranked)  # It gives NaN for a period with one class, which gets a note.
+        record = ClassificationRecord.of(curve, ranked, mean_of(rows.scores, rows.weights))
+        values = {
+            "roc_auc": record.roc_auc,
+            "gini": curve.core.value(GINI),
+            "ks": curve.core.value(KS),
+        }
+        confusion = None if threshold is None else curve.confusion(*curve.flagged_at(threshold))
+        lift = curve.lift_table(lift_bins)
         bands = None if middle is None else self._bands(rows, record, middle)
         return Performance(record, values, confusion, lift, bands)
 
@@ -166,28 +181,19 @@ class MonitorTarget:
     def _choose_positive(self, wanted: Any, classes: list[Any]) -> Any:
         if wanted is EITHER_CLASS:
             return max(classes, key=_spelling, default=1)
-        if wanted is None:
-            meanings = {_meaning(label) for label in classes}
-            if len(meanings) < len(classes) or not (meanings <= {0, 1} or meanings <= {-1, 1}):
-                self._raise_pos_label_error(classes, "pos_label does not say which is the response")
+        meanings = {_meaning(label) for label in classes}
+        if wanted is None and len(meanings) == len(classes) and is_evident(meanings):
             wanted = 1
         matches = [label for label in classes if label == wanted]
         matches = matches or [label for label in classes if _meaning(label) == _meaning(wanted)]
-        if not matches and len(classes) == 2:
-            self._raise_pos_label_error(
-                classes, f"pos_label is {wanted!r}, which is not among them"
-            )
-        return matches[0] if matches else wanted
-
-    def _raise_pos_label_error(self, classes: list[Any], fault: str) -> None:
-        raise ValueError(
-            f"y_true is {self._name!r}, which has {_shown(classes)}, and {fault}. "
-            "Set it to one of them."
-        )
+        if matches or (wanted is not None and len(classes) < 2):
+            return matches[0] if matches else wanted
+        with naming(f"the column {self._name!r}"):
+            return Positive(wanted, "evident").among(classes)
 
 
-def _sweep(rows: LabelledScores) -> Sweep:
-    return Sweep(rows.labels, rows.scores, sample_weight=rows.weights, pos_label=True)
+def _curve(rows: LabelledScores) -> OrderedCurve:
+    return OrderedCurve(TwoClasses(rows.labels).rows(rows.scores, rows.weights, True), rows.scores)
 
 
 def _weighted_bands(is_high: Array, is_positive: Array, scores: Array, weights: Array) -> Array:

@@ -17,6 +17,7 @@ from metricore._core.inputs import Coded
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import Order, declared_order, plain_value
 from metricore._core.inputs.containers import is_a
+from metricore._core.keywords import keyword
 from metricore._metricore.monitoring import PeriodRows
 
 MOST_PERIODS = 5_000
@@ -105,13 +106,15 @@ class Periods:
             values = Values(values.name, _in_days(values.data), values.filled())
         distinct = values.distinct()
         days = [_as_day(value, self._unit) for value in distinct.values]
-        advice = "Pass dates or ISO text such as 2025-03-04, or leave out period."
+        advice = f"Pass dates or ISO text such as 2025-03-04, or leave out {keyword('period')}."
         distinct.raise_if_any([day is None for day in days], "is not a date", advice)
         return distinct._replace(values=[_period_of(day, self._unit) for day in days if day])
 
     def _require_whole_periods(self, resolution: str) -> None:
         if resolution == "Y" or (resolution == "M" and self._unit != "month"):
-            raise ValueError(f"{self.name} is coarser than a {self._unit}. Leave out period.")
+            raise ValueError(
+                f"{self.name} is coarser than a {self._unit}. Leave out {keyword('period')}."
+            )
 
     def _number(self, values: list[Any]) -> list[int]:
         for value in values:

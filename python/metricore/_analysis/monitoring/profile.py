@@ -18,7 +18,7 @@ from metricore._analysis.monitoring.bins import (
 from metricore._analysis.monitoring.columns import NumberValues, Values, as_number
 from metricore._analysis.monitoring.histogram import NumberSummary, PeriodHistogram, histogram_of
 from metricore._analysis.monitoring.weights import RowWeights, kish_size
-from metricore._core.errors import refuse_parameter
+from metricore._core.errors import raise_bad_parameter
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.roles import as_python
 from metricore._sources.frames import is_missing
@@ -129,7 +129,9 @@ def check_codes(codes: Any) -> list[Any]:
         isinstance(code, str) or is_missing(code) or as_number(code) is not None for code in listed
     )
     if isinstance(codes, dict) or len(listed) > MOST_CATEGORIES or not are_plain:
-        refuse_parameter("special", codes, f"a list of up to {MOST_CATEGORIES} codes, such as -999")
+        raise_bad_parameter(
+            "special", codes, f"a list of up to {MOST_CATEGORIES} codes, such as -999"
+        )
     return [code for code in listed if not is_missing(code)]
 
 

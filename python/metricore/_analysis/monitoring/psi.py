@@ -12,7 +12,7 @@ import numpy as np
 from metricore._analysis.monitoring.bins import MOST_BINS, NumericBins, is_edge
 from metricore._analysis.monitoring.columns import Values, read_values
 from metricore._analysis.monitoring.profile import Profile, check_codes, numeric_codes
-from metricore._core.errors import check_integer, check_real, refuse_parameter
+from metricore._core.errors import check_integer, check_real, raise_bad_parameter
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.dask_columns import in_any_order
 from metricore._core.inputs.roles import as_python
@@ -119,5 +119,7 @@ def _checked_edges(bins: Any) -> tuple[float, ...]:
     edges = [edge for edge in edges if edge not in (-np.inf, np.inf)]  # The ends are open anyway.
     is_valid = 0 < len(edges) < MOST_BINS and all(map(is_edge, edges))
     if not is_valid or any(low >= high for low, high in itertools.pairwise(edges)):
-        refuse_parameter("bins", bins, f"a number of bins, or under {MOST_BINS:,} increasing edges")
+        raise_bad_parameter(
+            "bins", bins, f"a number of bins, or under {MOST_BINS:,} increasing edges"
+        )
     return tuple(edges)

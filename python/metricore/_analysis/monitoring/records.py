@@ -11,8 +11,10 @@ from metricore._analysis.monitoring.histogram import histogram_by_group, mean_of
 from metricore._analysis.monitoring.labelled import LabelledScores
 from metricore._analysis.monitoring.weights import kish_size
 from metricore._core.inputs.arrays import Array
-from metricore._metrics.regression import mean_absolute_error, mean_squared_error
-from metricore._metrics.thresholds import Sweep
+from metricore._metricore.thresholds import Measure
+from metricore._metrics.regression.errors import mean_absolute_error, mean_squared_error
+from metricore._metrics.thresholds.ordered import OrderedCurve
+from metricore._metrics.thresholds.scores import area_up_to
 
 _VARIANCE_BINS = 200
 _DESIGN_EFFECT_BINS = 50
@@ -38,18 +40,27 @@ class ClassificationRecord(NamedTuple):
     weights: tuple[ClassWeights, ...] = ()
 
     @classmethod
-    def of(cls, sweep: Sweep, rows: LabelledScores, mean_prediction: float) -> ClassificationRecord:
-        """``rows`` are those of the sweep, with True as the positive label.
+    def of(
+        cls, curve: OrderedCurve, rows: LabelledScores, mean_prediction: float
+    ) -> ClassificationRecord:
+        """``rows`` are those of the curve, with True as the positive label.
 
-        DeLong's variance is taken from narrow bins of the sweep, which saves a second sort.
+        DeLong's variance is taken from narrow bins of the curve, which saves a second sort.
         """
-        _, _, positives, negatives = sweep.at(math.inf)
+        _, _, positives, negatives = curve.confusion(0, 0)
         count = int(positives if rows.weights is None else np.count_nonzero(rows.labels))
-        weights = () if rows.weights is None else _class_weights(sweep, rows, rows.weights)
-        record = cls(len(rows.labels), count, sweep.roc_auc(), math.nan, mean_prediction, weights)
+        weights = () if rows.weights is None else _class_weights(curve, rows, rows.weights)
+        record = cls(
+            len(rows.labels),
+            count,
+            curve.core.value(area_up_to(None)),
+            math.nan,
+            mean_prediction,
+            weights,
+        )
         if not (positives and negatives):
             return record
-        hits = sweep.lift_table(_VARIANCE_BINS)["positives"]
+        hits = curve.lift_table(_VARIANCE_BINS)["positives"]
         tpr, fpr = hits / positives, ((positives + negatives) / _VARIANCE_BINS - hits) / negatives
         if weights:  # If the negatives weigh almost nothing, the subtraction leaves only rounding.
             fpr = fpr.clip(0, 1)
@@ -87,9 +98,12 @@ def _spread(own: Array, other: Array) -> float:
 
 
 @np.errstate(all="ignore")  # A class without rows has no shares, and gets a size that is not used.
-def _class_weights(sweep: Sweep, rows: LabelledScores, weights: Array) -> tuple[ClassWeights, ...]:
+def _class_weights(
+    curve: OrderedCurve, rows: LabelledScores, weights: Array
+) -> tuple[ClassWeights, ...]:
     """Kish's size of each class, reduced if its heavy rows have unusual scores."""
-    thresholds = sweep.roc_curve(_DESIGN_EFFECT_BINS)[2]
+    rates = [Measure("false_positive_rate"), Measure("recall")]
+    _, thresholds = curve.trace(rates, "drop_even_steps", _DESIGN_EFFECT_BINS, infinite_origin=True)
     edges = np.unique(thresholds[1:]).tolist()
     sums = histogram_by_group(rows.labels, 2, rows.scores, weights, edges).sums
     totals = sums.sum(axis=2)

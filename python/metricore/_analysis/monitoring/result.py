@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import InitVar, dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from metricore._core.inputs.arrays import Array
-from metricore._core.table import Table
+from metricore._core.public import published_in
+from metricore._core.table import Table, classes_in
 
 
+@published_in("metricore.monitoring")
 class Finding(NamedTuple):
     """One thing that a reader of the results should know, in plain language."""
 
@@ -23,6 +25,7 @@ class Finding(NamedTuple):
     variable: str | None = None
 
 
+@published_in("metricore.monitoring")
 @dataclass(eq=False, repr=False, kw_only=True)
 class MonitorTable(Table):
     """The figures of `monitor`, one per row, with further tables as attributes.
@@ -48,6 +51,8 @@ class MonitorTable(Table):
     ----------
     by : str
         The name of the period column, here and in the further tables.
+    metrics : list of str
+        The names of the further metrics that were asked for.
     periods : list
         In order. Days, weeks and months are text: "2025-03-04", "2025-W10", "2025-03".
     models, variables, flags : list of str
@@ -94,6 +99,7 @@ class MonitorTable(Table):
     flags: list[str]
     y_true: str | None
     sample_weight: str | None = None
+    metrics: Sequence[str] = ()
     task: Literal["classification", "regression"] | None
     threshold: float | None
     higher_is_safer: bool
@@ -111,15 +117,19 @@ class MonitorTable(Table):
     def __post_init__(self, figures: Mapping[str, Iterable[Any]]) -> None:
         Table.__init__(self, figures, self.notes)
 
-    def series(self, variable: str, metric: str) -> list[float]:
-        """One figure for each of `periods`: nan where a period lacks it."""
-        rows = zip(
-            *(self[name].tolist() for name in (self.by, "variable", "metric", "value")), strict=True
-        )
-        found = {period: value for period, *key, value in rows if key == [variable, metric]}
+    def series(self, variable: str, metric: str, label: Any = None) -> list[float]:
+        """One figure for each of `periods`: nan where a period lacks it.
+
+        ``label`` is the class, for a metric that has a value for each.
+        """
+        columns = [self._columns[name] for name in (self.by, "variable", "metric")]
+        rows = zip(*columns, classes_in(self), self._columns["value"], strict=True)
+        found = {period: value for period, *key, value in rows if key == [variable, metric, label]}
         if not found:
-            raise KeyError(f"The table has no {metric!r} of {variable!r}.")
-        return [found.get(period, math.nan) for period in self.periods]
+            of_class = "" if label is None else f" for the class {label!r}"
+            advice = " A value per class needs its label." * ("class" in self.columns)
+            raise KeyError(f"The table has no {metric!r} of {variable!r}{of_class}.{advice}")
+        return [float(found.get(period, math.nan)) for period in self.periods]
 
 
 def are_early(labelled_shares: Array) -> Array:

@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any
 from metricore._analysis.monitoring import baseline_performance
 from metricore._analysis.monitoring.baseline import Baseline, check_special, fit_baseline
 from metricore._analysis.monitoring.bins import NumericBins
-from metricore._analysis.monitoring.data import Data, as_names
+from metricore._analysis.monitoring.data import as_names, resolve_column
 from metricore._analysis.monitoring.performance import MonitorTarget
 from metricore._analysis.monitoring.profile import Profile
 from metricore._analysis.monitoring.records import PerformanceRecord
-from metricore._core.errors import refuse_parameter
+from metricore._core.errors import raise_bad_parameter
+from metricore._core.keywords import keyword
+from metricore._sources.opening import open_source
+from metricore._sources.source import Source
 
 if TYPE_CHECKING:
-    from metricore._sources.files.source import Kind
+    from metricore._sources.source import Kind
 
 # The columns that stand beside the period in the result's tables.
 _RESULT_COLUMNS = (
@@ -30,7 +33,7 @@ class ColumnRoles:
 
     def __init__(
         self,
-        data: Data,
+        data: Source,
         baseline: Any,
         by: Any,
         y_pred: Any,
@@ -49,7 +52,8 @@ class ColumnRoles:
         roles["y_true"] = [] if y_true is None else [y_true]
         roles["sample_weight"] = [] if sample_weight is None else [sample_weight]
         spelled = {
-            role: [data.resolve(name, role) for name in names] for role, names in roles.items()
+            role: [resolve_column(data, name, role) for name in names]
+            for role, names in roles.items()
         }
         self._require_apart(spelled)
         if by in _RESULT_COLUMNS:
@@ -66,7 +70,9 @@ class ColumnRoles:
         unwatched += roles["sample_weight"]
         #: The files that were read, if any.
         self.origins = {"data": data.origin, "baseline": origin}
-        in_data = {data.resolve(name, ""): name for name in self.baseline.columns if name in data}
+        in_data = {
+            resolve_column(data, name, ""): name for name in self.baseline.columns if name in data
+        }
         self.notes = list(self.baseline.notes)
         if variables is None:
             taken = {name for names in spelled.values() for name in names}
@@ -76,20 +82,20 @@ class ColumnRoles:
             ]:
                 raise ValueError(
                     f"The baseline has {_listed(absent)}, which data lacks. "
-                    "Name the columns to watch in variables."
+                    f"Name the columns to watch in {keyword('variables')}."
                 )
             if new := [n for n in data.names if n and n not in in_data and n not in taken]:
                 self.notes.append(f"Not watched, since the baseline lacks them: {_listed(new)}.")
         scores = spelled["y_pred"]
-        self.variables = [name for name in named if data.resolve(name, "") not in scores]
+        self.variables = [name for name in named if resolve_column(data, name, "") not in scores]
 
         #: The scores' and then the variables'.
         self.profiles: dict[str, Profile] = {}
         for name in (*self.models, *self.variables):
-            if (known := in_data.get(data.resolve(name, ""))) is None:
+            if (known := in_data.get(resolve_column(data, name, ""))) is None:
                 raise ValueError(
                     f"The baseline has no column {name!r}, only {_listed(self.baseline.columns)}. "
-                    "Fit it with that name in columns."
+                    f"Fit it with that name in {keyword('columns')}."
                 )
             self.profiles[name] = self.baseline.profiles[known]
         for name in self.models:
@@ -127,15 +133,16 @@ class ColumnRoles:
                     memory_limit,
                 )
             except ValueError as error:
-                raise ValueError(f"In the baseline: {error}") from None
+                error.add_note("This is in the baseline.")
+                raise
         spelled = {
-            tuple(data.resolve(name, "") for name in pair): found
+            tuple(resolve_column(data, name, "") for name in pair): found
             for pair, found in stored.items()
             if all(name in data for name in pair)
         }
-        label, records = data.resolve(self.y_true, ""), {}
+        label, records = resolve_column(data, self.y_true, ""), {}
         for name in self.models:
-            found = spelled.get((label, data.resolve(name, "")))
+            found = spelled.get((label, resolve_column(data, name, "")))
             if found is not None and (record := target.comparable(found)) is not None:
                 records[name] = record
         return records
@@ -145,7 +152,10 @@ class ColumnRoles:
         for role in ("by", "y_true", "sample_weight"):
             for other, names in spelled.items():
                 if other != role and (shared := set(spelled[role]) & set(names)):
-                    raise ValueError(f"{shared.pop()!r} is in {role} and in {other}. Pass it once.")
+                    raise ValueError(
+                        f"{shared.pop()!r} is in {keyword(role)} and in {keyword(other)}. "
+                        "Pass it once."
+                    )
 
 
 def _as_baseline(
@@ -155,7 +165,7 @@ def _as_baseline(
     unwanted: list[str],
     special: Any,
     sample_weight: str | None,
-) -> tuple[Baseline, Data | None, str | None]:
+) -> tuple[Baseline, Source | None, str | None]:
     """Also returns the data that it was fitted on here, if any, and the name of its file."""
     origin = None
     if isinstance(given, str | os.PathLike) and os.fsdecode(given).lower().endswith(".json"):
@@ -168,11 +178,11 @@ def _as_baseline(
             )
         return given, None, origin
     try:
-        data = Data(given)
+        data = open_source(given)
     except TypeError:
-        refuse_parameter("baseline", type(given), "a Baseline, the path of one, or a table")
+        raise_bad_parameter("baseline", type(given), "a Baseline, the path of one, or a table")
     has_weights = sample_weight is not None and sample_weight in data
-    weight = data.resolve(sample_weight, "sample_weight") if has_weights else None
+    weight = resolve_column(data, sample_weight, "sample_weight") if has_weights else None
     fitted = fit_baseline(
         data,
         named,

@@ -7,10 +7,12 @@ from typing import Any, TypeAlias
 
 from metricore._core.errors import InvalidParameterError
 from metricore._core.suggestions import nearest
-from metricore._metrics.ranking.measure import Measure
-from metricore._named.families.ranking import GroupEvaluator, QueryEvaluator, measure_of
-from metricore._named.metric import Metric, SingleMetric
-from metricore._study.request import named_metrics
+from metricore._engine.metric import Metric
+from metricore._engine.single import SingleMetric
+from metricore._engine.tables.request import named_metrics
+from metricore._statistics.grouped.kinds import RankedLists
+from metricore._statistics.grouped.measure import RankingMeasure
+from metricore._statistics.grouped.state import GroupedStatistic
 
 Metrics: TypeAlias = "str | Metric | Sequence[str | Metric] | Mapping[str, str | Metric]"
 
@@ -18,7 +20,7 @@ _OPTIONS = ("convention", "gain", "ties", "empty", "divide_by", "max_grade", "we
 
 
 def chosen_metrics(
-    metrics: Metrics, options: Mapping[str, Any], family: type[GroupEvaluator] = QueryEvaluator
+    metrics: Metrics, options: Mapping[str, Any], family: type[GroupedStatistic] = RankedLists
 ) -> dict[str, SingleMetric]:
     """By name, each with those of ``options`` that it takes and does not set itself."""
     for option in options:
@@ -29,17 +31,17 @@ def chosen_metrics(
     for name, metric in named_metrics(metrics).items():
         if (
             not isinstance(metric, SingleMetric)
-            or not issubclass(metric.entry.evaluator, family)
+            or not issubclass(metric.spec.need.statistic, family)
             or metric.pos_label is not None
         ):
             raise ValueError(
                 f"{metric!r} is not one of the measures here. Pass such as 'ndcg@10', 'map' or "
                 "'precision@5', or use mc.evaluate."
             )
-        taken = {key: value for key, value in options.items() if key in metric.entry.parameters}
+        taken = {key: value for key, value in options.items() if key in metric.spec.parameters}
         chosen[name] = metric.with_defaults(**taken)
     return chosen
 
 
-def measures_of(metrics: Mapping[str, SingleMetric]) -> list[Measure]:
-    return [measure_of(metric.entry) for metric in metrics.values()]
+def measures_of(metrics: Mapping[str, SingleMetric]) -> list[RankingMeasure]:
+    return [metric.spec.need.parameters for metric in metrics.values()]

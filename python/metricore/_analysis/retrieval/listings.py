@@ -10,19 +10,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from metricore._core.errors import refuse_parameter
+from metricore._core.errors import raise_bad_parameter
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.versions import FileVersion, unchanged
 from metricore._core.output.text import printable
 from metricore._metricore import ranking as core
 
-Source: TypeAlias = "str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]"
+PathOrMapping: TypeAlias = "str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]"
 
 _GZIP_MARK = b"\x1f\x8b"
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
-def read_listing(source: Source, role: str) -> core.Listing:
+def read_listing(source: PathOrMapping, role: str) -> core.Listing:
     listing: core.Listing
     if isinstance(source, Mapping):
         name, listing = role, core.DictListing(dict(source), role)
@@ -30,7 +30,7 @@ def read_listing(source: Source, role: str) -> core.Listing:
         name = printable(os.fspath(source))
         listing = core.TrecFile(_read(source, name), name, role == "run")
     else:
-        refuse_parameter(role, type(source), "a path, or a dict of dicts")
+        raise_bad_parameter(role, type(source), "a path, or a dict of dicts")
     if len(listing) == 0:
         raise ValueError(f"{name} is empty. It needs at least one document of one query.")
     return listing

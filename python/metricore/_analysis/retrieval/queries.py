@@ -8,10 +8,11 @@ from metricore._analysis.retrieval.chosen import Metrics, chosen_metrics, measur
 from metricore._analysis.retrieval.report import Report
 from metricore._core.inputs.arrays import Array
 from metricore._core.table import Table
-from metricore._metrics.ranking.group_auc import AucOutcome, GroupedLabels
-from metricore._metrics.ranking.measure import Outcome
-from metricore._metrics.ranking.queries import Queries
-from metricore._named.families.ranking import GroupEvaluator, QueryEvaluator
+from metricore._statistics.grouped.auc import AucOutcome, GroupedClasses
+from metricore._statistics.grouped.kinds import RankedLists
+from metricore._statistics.grouped.measure import Outcome
+from metricore._statistics.grouped.queries import Queries
+from metricore._statistics.grouped.state import GroupedStatistic
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -54,8 +55,8 @@ def evaluate_queries(
     Note: mrr: 1 of 2 queries have nothing relevant, and count as zero.
     """
     report = Report(per_query)
-    chosen = chosen_metrics(metrics, options, GroupEvaluator)
-    ranked = {name: m for name, m in chosen.items() if m.entry.evaluator is QueryEvaluator}
+    chosen = chosen_metrics(metrics, options, GroupedStatistic)
+    ranked = {name: m for name, m in chosen.items() if m.spec.need.statistic is RankedLists}
     found: dict[str, tuple[Outcome | AucOutcome, Array]] = {}
     if ranked:
         measures = measures_of(ranked)
@@ -64,10 +65,10 @@ def evaluate_queries(
         for name, outcome in zip(ranked, queries.score(y_score, measures), strict=True):
             found[name] = outcome, weights
     if len(ranked) < len(chosen):
-        labels = GroupedLabels(relevance, group, sample_weight, group_sizes)
+        labels = GroupedClasses(relevance, group, sample_weight, group_sizes)
         grouping = labels.grouping
         for name in chosen.keys() - ranked:
-            areas = labels.score(y_score, **chosen[name].entry.options)
+            areas = labels.score(y_score, chosen[name].spec.need.parameters)
             found[name] = areas, areas.weights
     ids, sizes = grouping.ids() if per_query else [], grouping.sizes()
     for name in chosen:

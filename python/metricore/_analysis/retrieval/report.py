@@ -8,8 +8,8 @@ from typing import Any
 from metricore._core.errors import check_flag
 from metricore._core.inputs.arrays import Array
 from metricore._core.table import Table
-from metricore._metrics.ranking.group_auc import AucOutcome
-from metricore._metrics.ranking.measure import Outcome
+from metricore._statistics.grouped.auc import AucOutcome
+from metricore._statistics.grouped.measure import Outcome
 
 
 class Report:

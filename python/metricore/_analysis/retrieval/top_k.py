@@ -21,7 +21,7 @@ from metricore._core.inputs.sparse import as_rows
 from metricore._core.labels import is_sparse
 from metricore._core.table import Table
 from metricore._metricore import ranking as core
-from metricore._metrics.ranking.measure import Outcome
+from metricore._statistics.grouped.measure import Outcome
 
 _USER_COLUMN = re.compile(r"(user|customer|query)[ _]?(id|idx)?|[uq]id", re.IGNORECASE)
 

@@ -8,18 +8,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from metricore._analysis.retrieval.chosen import Metrics, chosen_metrics, measures_of
-from metricore._analysis.retrieval.listings import Source, read_listing
+from metricore._analysis.retrieval.listings import PathOrMapping, read_listing
 from metricore._analysis.retrieval.report import Report
-from metricore._core.errors import check_choice, check_integer, refuse_parameter
+from metricore._core.errors import check_choice, check_integer, raise_bad_parameter
+from metricore._core.keywords import setting
 from metricore._core.output.text import printable
 from metricore._core.table import Table
 from metricore._metricore import ranking as core
-from metricore._metrics.ranking.measure import Measure, Outcome
+from metricore._statistics.grouped.measure import Outcome, RankingMeasure
 
 
 def evaluate_trec(
-    qrels: Source,
-    run: Source | Sequence[Source],
+    qrels: PathOrMapping,
+    run: PathOrMapping | Sequence[PathOrMapping],
     metrics: Metrics,
     *,
     per_query: bool = False,
@@ -74,7 +75,7 @@ def evaluate_trec(
     least_grades = [1 if measure.is_graded else level for measure in measures]
     runs: list[Any] = list(run) if isinstance(run, list | tuple) else [run]
     if not runs:
-        refuse_parameter("run", run, "at least one path or dict")
+        raise_bad_parameter("run", run, "at least one path or dict")
 
     judged = read_listing(qrels, "qrels")
     for model, source in zip(_model_names(runs), runs, strict=True):
@@ -103,9 +104,11 @@ def evaluate_trec(
     return report.table()
 
 
-def _check_ties(measures: list[Measure], max_documents: int | None) -> None:
+def _check_ties(measures: list[RankingMeasure], max_documents: int | None) -> None:
     if any(measure.ties == "input" for measure in measures):
-        raise ValueError("The order of a run's lines never counts. Pass such as ties='document'.")
+        raise ValueError(
+            f"The order of a run's lines never counts. Pass such as {setting('ties', 'document')}."
+        )
     if max_documents is not None and any(measure.ties != "document" for measure in measures):
         raise ValueError(
             "max_documents cuts through a tie by document id, whatever ties says. Leave one of "
@@ -124,7 +127,7 @@ def _mismatches(matches: int, lacking: int, unjudged: int, absent: str) -> Itera
         yield f"{unjudged:,} of its queries have no judgements, and were left out."
 
 
-def _model_names(runs: Sequence[Source]) -> list[str]:
+def _model_names(runs: Sequence[PathOrMapping]) -> list[str]:
     """File names, or whole paths where those are alike."""
     unnamed = "run {}" if len(runs) > 1 else "run"
     paths = [

@@ -40,7 +40,7 @@ def pair_users(inputs: dict[str, Any], absent: str | None) -> Pairing:
         for name in inputs.keys() - keys:
             _require_plain_order(inputs, keys, name)
         return Pairing(first, {})
-    _refuse_row_numbers(inputs, keys, absent)
+    _require_no_row_numbers(inputs, keys, absent)
     if unnamed := inputs.keys() - keys:
         raise ValueError(
             f"{' and '.join(keys)} list their users differently, and {unnamed.pop()} names none. "
@@ -76,7 +76,7 @@ def _keys_of(inputs: dict[str, Any]) -> dict[str, list[Any]]:
     return {name: own for name, own in keys.items() if name not in default or {*own} in others}
 
 
-def _refuse_row_numbers(
+def _require_no_row_numbers(
     inputs: dict[str, Any], keys: dict[str, list[Any]], absent: str | None
 ) -> None:
     """For keys that differ. An index of small integers may be left over from sort_values()."""

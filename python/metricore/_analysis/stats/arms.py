@@ -7,7 +7,7 @@ import sys
 from typing import Any, NamedTuple
 
 from metricore._analysis.stats.counts import as_counts
-from metricore._core.errors import InvalidParameterError, refuse_parameter
+from metricore._core.errors import InvalidParameterError, raise_bad_parameter
 from metricore._core.inputs import as_labels, as_numbers
 from metricore._core.labels import Labels, describe, numbers_of
 from metricore._metricore import stats as core
@@ -66,7 +66,7 @@ def arms_from_rows(
     if control is None:
         control = _usual_control(names)
     if control not in names:
-        refuse_parameter("control", control, f"one of the variants {describe(labels.classes)}")
+        raise_bad_parameter("control", control, f"one of the variants {describe(labels.classes)}")
     sums = core.sum_arms(
         as_numbers(successes, "successes"),
         None if trials is None else as_numbers(trials, "trials"),

@@ -19,7 +19,7 @@ from metricore._metricore import stats as core
 
 # Up to here, all orders of the rows are tried.
 _MOST_ROWS_PERMUTED = 8
-# Beyond this, even the ranks with the most ties have enough orders to settle a test.
+# Beyond this, even the ranks with the most ties have enough orders to decide a test.
 _MOST_ROWS_WITH_FEW_ORDERS = 1000
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from metricore._core.inputs import as_numbers
-from metricore._core.inputs.arrays import refuse_any
+from metricore._core.inputs.arrays import raise_if_any
 
 
 def as_counts(values: Any, name: str, shape: tuple[int, ...], advice: str) -> list[int]:
@@ -17,5 +17,5 @@ def as_counts(values: Any, name: str, shape: tuple[int, ...], advice: str) -> li
         raise ValueError(f"{name} has shape {numbers.shape}. {advice}")
     counts = np.asarray(numbers).astype(np.float64)
     is_count = (counts >= 0) & (counts < 2.0**63) & (counts == np.trunc(counts))
-    refuse_any(name, ~is_count, "impossible", "Pass counts: whole numbers from 0 up to 2**63.")
+    raise_if_any(name, ~is_count, "impossible", "Pass counts: whole numbers from 0 up to 2**63.")
     return [int(count) for count in np.asarray(numbers).flat]

@@ -9,8 +9,8 @@ from typing import Any
 from metricore._analysis.stats import student
 from metricore._analysis.stats.results import Significance, undefined
 from metricore._analysis.stats.units import Units
+from metricore._core.two_classes import TwoClasses
 from metricore._metricore import intervals as core
-from metricore._metrics.thresholds.rows import TwoClasses
 
 # A spread of placements below this is their rounding.
 _ROUNDING = 1e-14

@@ -8,7 +8,7 @@ import numpy as np
 
 from metricore._core.cached import cached_property
 from metricore._core.inputs import Numbers
-from metricore._core.inputs.arrays import Array, refuse_any
+from metricore._core.inputs.arrays import Array, raise_if_any
 from metricore._core.labels import Labels, positions_in
 from metricore._metricore import intervals as core
 
@@ -121,7 +121,7 @@ class Units:
         return Numbering(units[places], self.numbering.size)
 
 
-def refuse_negative(weights: Numbers | None) -> None:
+def require_non_negative(weights: Numbers | None) -> None:
     if weights is not None:
         advice = "Intervals and tests need weights of 0 or more."
-        refuse_any("sample_weight", np.asarray(weights) < 0, "negative", advice)
+        raise_if_any("sample_weight", np.asarray(weights) < 0, "negative", advice)

@@ -1,6 +1,6 @@
 """From whatever users pass to what the core reads, without copying numeric columns.
 
-``as_numbers``, ``as_labels`` and ``as_scores`` keep an input's shape, refuse nulls and masked
+``as_numbers``, ``as_labels`` and ``as_scores`` keep an input's shape, reject nulls and masked
 entries, and leave NaN and infinity for the core to notice while it computes.
 """
 

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from metricore._core.errors import InputError
 from metricore._metricore import ForeignColumn
 
 Array: TypeAlias = "np.ndarray[tuple[Any, ...], np.dtype[Any]]"
@@ -64,15 +65,12 @@ def dtype_holding(*arrays: Array) -> np.dtype[Any]:
     return dtype
 
 
-def refuse_any(name: str, bad: Array, adjective: str, advice: str) -> None:
-    """Raise if any entry of ``bad`` is true, in the words that the core uses."""
-    if not bad.any():
-        return
-    count = np.count_nonzero(bad)
-    row = np.unravel_index(bad.argmax(), bad.shape)[0] if bad.ndim else 0
-    where = "value, at" if count == 1 else "values, the first at"
-    raise ValueError(f"{name} has {count} {adjective} {where} row {row}. {advice}")
+def raise_if_any(name: str, bad: Array, adjective: str, advice: str) -> None:
+    """Raise if any entry of ``bad`` is true."""
+    if bad.any():
+        row = np.unravel_index(bad.argmax(), bad.shape)[0] if bad.ndim else 0
+        raise InputError(name, adjective, advice, int(np.count_nonzero(bad)), [int(row)])
 
 
-def refuse_missing(name: str, missing: Array, adjective: str = "missing (null)") -> None:
-    refuse_any(name, missing, adjective, "Remove those rows or fill them in.")
+def raise_if_missing(name: str, missing: Array, adjective: str = "missing (null)") -> None:
+    raise_if_any(name, missing, adjective, "Remove those rows or fill them in.")

@@ -10,6 +10,7 @@ from typing import Any
 
 from metricore._core.inputs.cells import plain_text
 from metricore._core.inputs.containers import column_names
+from metricore._core.keywords import keyword
 
 _ANSWERS = {
     **dict.fromkeys(("true", "yes", "y", "t", "pos", "positive"), 1),
@@ -29,7 +30,7 @@ def classes_in_names(names: Sequence[Any], present: Sequence[Any]) -> tuple[Any,
     """The class of each column, or nothing if the names are not those of classes.
 
     A column may be named after a class that is not ``present``. Names that fit only some of the
-    classes are refused, unless they merely count the columns, as "p1", "p2" and "p3" may.
+    classes are rejected, unless they merely count the columns, as "p1", "p2" and "p3" may.
     """
     if not names or not present:
         return ()
@@ -46,7 +47,8 @@ def classes_in_names(names: Sequence[Any], present: Sequence[Any]) -> tuple[Any,
     if numbers != sorted(numbers) or (most and not numbers):
         raise ValueError(
             f"The columns {reprlib.repr(list(names))} seem to be named after classes, and those of "
-            f"y_true are {reprlib.repr(list(present))}. List the class of each column in labels."
+            f"y_true are {reprlib.repr(list(present))}. "
+            f"List the class of each column in {keyword('labels')}."
         )
     return ()
 

@@ -19,7 +19,7 @@ from metricore._core.inputs.arrays import (
     Numbers,
     as_array,
     dtype_holding,
-    refuse_missing,
+    raise_if_missing,
 )
 from metricore._core.inputs.dask_columns import computed, is_dask_collection
 
@@ -70,7 +70,7 @@ def column_names(table: Any) -> list[Any] | None:
 def _from_numpy(array: Array, name: str) -> Numbers:
     masked_arrays = sys.modules.get("numpy.ma")
     if masked_arrays and masked_arrays.isMaskedArray(array):
-        refuse_missing(name, masked_arrays.getmask(array), "masked")
+        raise_if_missing(name, masked_arrays.getmask(array), "masked")
     array = np.asarray(array)
     if array.dtype.kind == "V" and array.dtype.name == "bfloat16":
         return _from_bfloat16(array.view(np.uint16))
@@ -109,11 +109,11 @@ def _from_pandas(array: Any, name: str) -> Numbers | Coded:
     if isinstance(array, pandas.arrays.ArrowExtensionArray):
         return _from_arrow(array.__arrow_array__(), name)
     if isinstance(array, pandas.Categorical):
-        refuse_missing(name, array.isna())
+        raise_if_missing(name, array.isna())
         if array.categories.dtype.kind == "O":
             return Coded(array.codes, array.categories.tolist())
     elif array.dtype.kind in "biuf" and array.dtype.na_value is pandas.NA:
-        refuse_missing(name, array.isna())
+        raise_if_missing(name, array.isna())
         return _from_numpy(array.to_numpy(dtype=array.dtype.numpy_dtype), name)
     return _from_numpy(np.asarray(array), name)
 

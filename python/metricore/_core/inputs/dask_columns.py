@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from metricore._core.inputs.dask_plans import (
-    Plan,
+    GraphPlan,
     follows_partitioning,
     origins,
     partitions_of,
@@ -30,7 +30,7 @@ def is_dask_collection(values: Any) -> bool:
 def computed(collection: Any, name: str) -> Any:
     """Each argument is computed on its own, so its rows must have one order in every run."""
     is_frame = hasattr(collection, "divisions")
-    plans = [Plan(graph) for graph in origins(collection).values()]
+    plans = [GraphPlan(graph) for graph in origins(collection).values()]
     # An array's frame was optimized for that column alone, and may join inputs in its own way.
     keeps_order = all(
         plan.keeps_order and (is_frame or len(plan.sources) == 1) for plan in plans if plan.shuffles
@@ -56,7 +56,7 @@ def require_sorted_splits(array: Any, name: str) -> None:
     from dask.delayed import Delayed
 
     for graph in map(dict, origins(array).values()):
-        step, keys = f"is-sorted-{os.urandom(16).hex()}", Plan(graph).split_partitions
+        step, keys = f"is-sorted-{os.urandom(16).hex()}", GraphPlan(graph).split_partitions
         checks = {(step, number): (_is_sorted, key) for number, key in enumerate(keys)}
         if checks and not Delayed(step, graph | checks | {step: (all, [*checks])}).compute():
             raise ValueError(
@@ -109,7 +109,7 @@ def joined(blocks: Any) -> Any:
 
 def _in_their_own_order(frame: Any) -> list[Any]:
     """The optimizer may join two tables in another way for each column, or move other rows."""
-    plan = Plan(frame.__dask_graph__())
+    plan = GraphPlan(frame.__dask_graph__())
     if len(plan.sources) == 1 and not (plan.shuffles or plan.split_partitions):
         blocks = partitions_of(frame)
         if not shuffles_behind(blocks[0]):

@@ -12,10 +12,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias
 
-Step: TypeAlias = Hashable
+GraphStep: TypeAlias = Hashable
 
 
-class Plan:
+class GraphPlan:
     """A graph's steps, and how each uses the tasks of those before it."""
 
     def __init__(self, graph: Mapping[Any, Any]) -> None:
@@ -23,14 +23,14 @@ class Plan:
 
         graph = dict(graph)
         self._sizes = Counter(map(_step, graph))
-        self._inputs: dict[Step, set[Step]] = {step: set() for step in self._sizes}
+        self._inputs: dict[GraphStep, set[GraphStep]] = {step: set() for step in self._sizes}
         # Pairs of a step and its input. In a gather, one task uses several of the input's. In a
         # scatter, several use the same one. A barrier is a gather that is no partition itself.
-        self._gathers: set[tuple[Step, Step]] = set()
-        self._scatters: set[tuple[Step, Step]] = set()
-        self._barriers: set[Step] = set()
-        used: dict[Step, set[Any]] = defaultdict(set)
-        self._needs: dict[Step, dict[Any, set[Any]]] = defaultdict(dict)
+        self._gathers: set[tuple[GraphStep, GraphStep]] = set()
+        self._scatters: set[tuple[GraphStep, GraphStep]] = set()
+        self._barriers: set[GraphStep] = set()
+        used: dict[GraphStep, set[Any]] = defaultdict(set)
+        self._needs: dict[GraphStep, dict[Any, set[Any]]] = defaultdict(dict)
         for key in graph:
             step, needs = _step(key), get_dependencies(graph, key) - {key}
             for source, count in Counter(map(_step, needs)).items():
@@ -46,15 +46,15 @@ class Plan:
         self._row_steps, self._row_edges = self._follow_rows()
 
     @property
-    def sources(self) -> set[Step]:
+    def sources(self) -> set[GraphStep]:
         return {step for step, inputs in self._inputs.items() if not inputs}
 
     @property
-    def row_sources(self) -> set[Step]:
+    def row_sources(self) -> set[GraphStep]:
         return self.sources & self._row_steps
 
     @property
-    def shuffles(self) -> frozenset[Step]:
+    def shuffles(self) -> frozenset[GraphStep]:
         """The steps that redistribute rows. To only split partitions or join them keeps order."""
         if not self._gathers & self._row_edges:
             return frozenset()
@@ -79,7 +79,7 @@ class Plan:
         moves = (self._gathers | self._scatters) & self._row_edges
         return all(self._are_in_order(step, source) for step, source in moves)
 
-    def _are_in_order(self, step: Step, source: Step) -> bool:
+    def _are_in_order(self, step: GraphStep, source: GraphStep) -> bool:
         """No partition uses an earlier one of ``source`` than the partition before it does."""
         links = self._links(step, source)
         if not all(_is_partition(key) for link in links for key in link):
@@ -87,7 +87,7 @@ class Plan:
         numbers = sorted((key[1], need[1]) for key, need in links)
         return all(before[1] <= after[1] for before, after in itertools.pairwise(numbers))
 
-    def _links(self, step: Step, source: Step) -> list[tuple[Any, Any]]:
+    def _links(self, step: GraphStep, source: GraphStep) -> list[tuple[Any, Any]]:
         tasks = self._needs[step].items()
         return [(key, need) for key, needs in tasks for need in needs if _step(need) == source]
 
@@ -105,7 +105,7 @@ class Plan:
             for step, users in self._users.items()
         )
 
-    def _follow_rows(self) -> tuple[set[Step], set[tuple[Step, Step]]]:
+    def _follow_rows(self) -> tuple[set[GraphStep], set[tuple[GraphStep, GraphStep]]]:
         """From the result backwards. In ``x - x.mean()`` the rows come from ``x``, not the mean."""
         waiting = [step for step in self._sizes if not self._users[step]]
         steps, edges = set(waiting), set()
@@ -132,9 +132,9 @@ def origins(collection: Any) -> Mapping[Any, Any]:
     return {name: graph.layers[name] for name, needs in graph.dependencies.items() if not needs}
 
 
-def shuffles_behind(collection: Any) -> set[frozenset[Step]]:
+def shuffles_behind(collection: Any) -> set[frozenset[GraphStep]]:
     """Those of each origin that has any."""
-    return {Plan(graph).shuffles for graph in origins(collection).values()} - {frozenset()}
+    return {GraphPlan(graph).shuffles for graph in origins(collection).values()} - {frozenset()}
 
 
 def follows_partitioning(array: Any) -> bool:
@@ -142,7 +142,7 @@ def follows_partitioning(array: Any) -> bool:
 
     That is so after a merge with a small table, and Dask cuts the frame anew for each array.
     """
-    return any(Plan(graph).has_broadcast for graph in origins(array).values())
+    return any(GraphPlan(graph).has_broadcast for graph in origins(array).values())
 
 
 def partitions_of(frame: Any) -> list[Any]:
@@ -151,8 +151,8 @@ def partitions_of(frame: Any) -> list[Any]:
     The optimizer reads only the columns that are needed. But where two steps use the same one, it
     may give each a copy with its own order or partitions. It is used where it cannot have done so.
     """
-    if Plan(frame.__dask_graph__()).has_fork:
-        optimized = Plan(frame.optimize(fuse=False).__dask_graph__())
+    if GraphPlan(frame.__dask_graph__()).has_fork:
+        optimized = GraphPlan(frame.optimize(fuse=False).__dask_graph__())
         if len(optimized.row_sources) > 1 or optimized.shuffles:
             return list(frame.to_delayed(optimize_graph=False))
     return list(frame.to_delayed())
@@ -162,6 +162,6 @@ def _is_partition(key: Any) -> bool:
     return isinstance(key, tuple) and len(key) == 2 and isinstance(key[1], int)
 
 
-def _step(key: Any) -> Step:
-    step: Step = key[0] if isinstance(key, tuple) else key
+def _step(key: Any) -> GraphStep:
+    step: GraphStep = key[0] if isinstance(key, tuple) else key
     return step

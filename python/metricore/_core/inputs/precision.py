@@ -17,24 +17,13 @@ FULL_EPSILON = 2.0**-52
 _EPSILONS = {np.dtype(np.float32): 2.0**-23, np.dtype(np.float16): 2.0**-10}
 
 
-class InFullPrecision:
-    """Asks a function under scikit-learn's name, whose signature is fixed, for our rule."""
-
-    __slots__ = ("values",)
-
-    def __init__(self, values: Any) -> None:
-        self.values = values
-
-
-def with_epsilon(values: Any) -> tuple[Any, float | None]:
-    """None stands for our rule. scikit-learn makes float64 of all that has no NumPy dtype."""
-    if type(values) is InFullPrecision:
-        return values.values, None
+def sklearn_epsilon(values: Any) -> float:
+    """scikit-learn makes float64 of all that has no NumPy dtype."""
     dtype = getattr(values, "dtype", None)
     if dtype is None and is_a(values, "pandas", "DataFrame"):
         dtypes = set(values.dtypes)
         is_numeric = all(isinstance(own, np.dtype) and own.kind in "biuf" for own in dtypes)
         dtype = np.result_type(*dtypes) if dtypes and is_numeric else None
     if not isinstance(dtype, np.dtype):
-        return values, FULL_EPSILON
-    return values, _EPSILONS.get(dtype, FULL_EPSILON)
+        return FULL_EPSILON
+    return _EPSILONS.get(dtype, FULL_EPSILON)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from metricore import _metricore
-from metricore._core.inputs.arrays import Array, Coded, Numbers, refuse_any, refuse_missing
+from metricore._core.inputs.arrays import Array, Coded, Numbers, raise_if_any, raise_if_missing
 from metricore._core.inputs.containers import unwrap
 
 # The type codes of the dtypes that the core reads.
@@ -25,7 +25,7 @@ def as_labels(values: Any, name: str) -> Numbers | Coded:
         return values
     data = unwrap(values, name)
     if isinstance(data, Coded):
-        return _settle(data, name)
+        return _resolve(data, name)
     if not isinstance(data, _ndarray) or data.dtype.char in _NATIVE:
         return data
     if data.dtype.kind in "US":
@@ -45,7 +45,7 @@ def as_labels(values: Any, name: str) -> Numbers | Coded:
         codes, distinct = _metricore.encode_objects(data.astype(object, copy=False).reshape(-1))
     except TypeError as error:
         raise ValueError(f"{name} holds containers ({error}). Pass one value per entry.") from error
-    return _settle(Coded(codes.reshape(data.shape), distinct), name)
+    return _resolve(Coded(codes.reshape(data.shape), distinct), name)
 
 
 def as_numbers(values: Any, name: str) -> Numbers:
@@ -78,25 +78,25 @@ def _only_numbers(data: Numbers | Coded, name: str) -> Numbers | Coded:
     if not (isinstance(data, Coded) and data.values):
         return data
     if (kind := kind_of_value(data.values[0])) != "numeric":
-        refuse_any(name, np.ones(data.shape, bool), kind, "Convert it to numbers.")
+        raise_if_any(name, np.ones(data.shape, bool), kind, "Convert it to numbers.")
         return data.codes  # It has no rows.
     return data
 
 
 def _from_times(times: Array, name: str) -> Coded:
     """As Python's own dates and durations, which are equal whatever unit they came in."""
-    refuse_missing(name, np.isnat(times))
+    raise_if_missing(name, np.isnat(times))
     distinct, codes = np.unique(times, return_inverse=True)
     is_fine = np.datetime_data(times.dtype)[0] in ("ns", "ps", "fs", "as")
     coarse = distinct.astype(f"{times.dtype.kind}8[us]") if is_fine else distinct
     values, codes = coarse.tolist(), codes.reshape(times.shape)
     # NumPy gives a bare count for what Python's types cannot hold.
     is_lost = (coarse != distinct) | np.array([type(value) is int for value in values], bool)
-    refuse_any(name, is_lost[codes], "unreadable time", "Convert it to numbers.")
+    raise_if_any(name, is_lost[codes], "unreadable time", "Convert it to numbers.")
     return Coded(codes, values)
 
 
-def _settle(coded: Coded, name: str) -> Numbers | Coded:
+def _resolve(coded: Coded, name: str) -> Numbers | Coded:
     """Check objects that nobody has vouched for, and use a plain dtype if one holds them all."""
     if coded.values and all(type(value) is str for value in coded.values):
         return coded
@@ -105,7 +105,7 @@ def _settle(coded: Coded, name: str) -> Numbers | Coded:
     if len(set(kinds)) > 1:
         used, codes = np.unique(coded.codes, return_inverse=True)
         if len(used) < len(values):  # Categories that no row has do not count.
-            return _settle(Coded(codes.reshape(coded.shape), [values[i] for i in used]), name)
+            return _resolve(Coded(codes.reshape(coded.shape), [values[i] for i in used]), name)
 
     def rows_of(kind: str) -> Array:
         rows: Array = (kinds == kind)[coded.codes]
@@ -113,12 +113,12 @@ def _settle(coded: Coded, name: str) -> Numbers | Coded:
 
     for kind in ("missing (null)", "NaN", "infinite"):
         if kind in kinds:
-            refuse_missing(name, rows_of(kind), kind)
+            raise_if_missing(name, rows_of(kind), kind)
     if "unreadable" in kinds:
-        refuse_any(name, rows_of("unreadable"), "unreadable", "Pass real numbers or strings.")
+        raise_if_any(name, rows_of("unreadable"), "unreadable", "Pass real numbers or strings.")
     if len(set(kinds)) > 1:
         first = kinds[coded.codes.flat[0]] if coded.codes.size else ""
-        refuse_any(name, ~rows_of(first), f"non-{first}", "Use one type for all rows.")
+        raise_if_any(name, ~rows_of(first), f"non-{first}", "Use one type for all rows.")
     if set(kinds) <= {"numeric"}:
         plain = np.array(values)
         if plain.dtype.char not in _NATIVE:

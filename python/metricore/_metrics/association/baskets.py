@@ -177,7 +177,7 @@ def _from_lists(given: Any) -> Baskets:
         row = _list_of(encoded.starts, encoded.items == missing[0])
         raise ValueError(f"baskets has a missing item at row {row}. Remove it from the basket.")
     if set(names) <= {0, 1} and len(encoded.items) > 0:
-        _refuse_nested_matrix(lists)
+        _require_no_nested_matrix(lists)
     _require_one_spelling(names)
     return Baskets(encoded, names)
 
@@ -196,7 +196,7 @@ def _require_one_spelling(names: list[Any]) -> None:
             )
 
 
-def _refuse_nested_matrix(lists: Sequence[Collection[Any]]) -> None:
+def _require_no_nested_matrix(lists: Sequence[Collection[Any]]) -> None:
     """Read as lists of the items 0 and 1, a matrix would give plausible and wrong numbers."""
     widths = set(map(len, lists))
     if len(widths) == 1 and widths != {1} and not isinstance(lists[0], Set):

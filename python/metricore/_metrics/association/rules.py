@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from metricore._core.errors import refuse_parameter, warn
+from metricore._core.errors import raise_bad_parameter, warn
 from metricore._core.inputs.arrays import Array
 from metricore._core.table import Table
 from metricore._metricore import association as _core
@@ -64,14 +64,14 @@ def rule_metrics(baskets: Any, rules: Any, *, basket: Any = None, item: Any = No
     counts, unknown = _count(data, list(number_of))
     notes = []
     if unknown:
-        _refuse_misspelled(unknown, data.names)
+        _raise_if_misspelled(unknown, data.names)
         notes = [f"No basket has these items of the rules: {reprlib.repr(unknown)}."]
         warn(f"{notes[0]} Their support is 0. Check their spelling and their type.")
     by_rule = counts[np.array(numbers, np.intp).reshape(-1, 3).T]
     return rule_table(antecedents, consequents, by_rule, data.size, notes)
 
 
-def _refuse_misspelled(unknown: list[Any], known: Sequence[Any]) -> None:
+def _raise_if_misspelled(unknown: list[Any], known: Sequence[Any]) -> None:
     """An item that is there in another type or letter case does not have a support of 0."""
     wanted = {str(item).strip().casefold(): item for item in unknown}
     for name in known:
@@ -84,7 +84,7 @@ def _refuse_misspelled(unknown: list[Any], known: Sequence[Any]) -> None:
 
 def _read_rules(rules: Any) -> tuple[list[_Side], list[_Side]]:
     if isinstance(rules, str | bytes | Mapping) or not isinstance(rules, Iterable):
-        refuse_parameter("rules", rules, "a list of (antecedent, consequent) pairs")
+        raise_bad_parameter("rules", rules, "a list of (antecedent, consequent) pairs")
     sides: list[Any] = []
     for position, rule in enumerate(rules):
         if not isinstance(rule, (tuple, list, np.ndarray)) or len(rule) != 2:

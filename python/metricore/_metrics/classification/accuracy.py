@@ -5,11 +5,20 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, TypeVar
 
-from metricore._core.errors import check_flag, warn
-from metricore._metrics.classification.counts import FN, FP, support_of, warn_of_single_class
-from metricore._metrics.classification.inputs import read_single_label, read_targets
-from metricore._metrics.classification.multilabel import Multilabel
-from metricore._metrics.classification.ratios import RECALL, Selection
+from metricore._core.errors import check_flag
+from metricore._core.results import Diagnostic, Result, diagnosed, warned
+from metricore._metrics.classification.family import (
+    RIGHT_ROWS,
+    SINGLE_CLASS,
+    counting,
+    declare_labels,
+    hits,
+)
+from metricore._metrics.classification.ratios import RECALL, OutcomeSelection
+from metricore._metrics.declaration import Sampling, Terms, flag
+from metricore._statistics.labels.counts import FN, FP, ClassCounts, support_of
+from metricore._statistics.labels.multilabel import Multilabel
+from metricore._statistics.labels.single_label import read_single_label, read_targets
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -43,8 +52,26 @@ def accuracy_score(
     0.75
     """
     normalize = check_flag("normalize", normalize)
-    right, wrong = read_targets(y_true, y_pred, sample_weight).agreement()
+    return _finish_accuracy(read_targets(y_true, y_pred, sample_weight).agreement(), normalize)
+
+
+def _finish_accuracy(agreement: tuple[float, float], normalize: bool = True) -> float:
+    right, wrong = agreement
     return _share(right, right + wrong) if normalize else right
+
+
+_CHECKS = {"normalize": flag("normalize"), "adjusted": flag("adjusted")}
+
+declare_labels(
+    "accuracy",
+    accuracy_score,
+    "mean(y == p)",
+    counting("agreement"),
+    _finish_accuracy,
+    checks=_CHECKS,
+    aliases=("acc",),
+    sampling=Sampling(lambda axes: RIGHT_ROWS),
+)
 
 
 def zero_one_loss(
@@ -67,8 +94,23 @@ def zero_one_loss(
     0.5
     """
     normalize = check_flag("normalize", normalize)
-    right, wrong = read_targets(y_true, y_pred, sample_weight).agreement()
-    return _share(wrong, right + wrong) if normalize else wrong
+    return _finish_zero_one(read_targets(y_true, y_pred, sample_weight).agreement(), normalize)
+
+
+def _finish_zero_one(agreement: tuple[float, float], normalize: bool = True) -> float:
+    return _finish_accuracy(agreement[::-1], normalize)
+
+
+declare_labels(
+    "zero_one_loss",
+    zero_one_loss,
+    "1 - accuracy",
+    counting("agreement"),
+    _finish_zero_one,
+    higher_is_better=False,
+    checks=_CHECKS,
+    sampling=Sampling(lambda axes: Terms(lambda y, p: 1 - RIGHT_ROWS.of(y, p), True)),
+)
 
 
 def hamming_loss(
@@ -87,12 +129,26 @@ def hamming_loss(
     0.25
     """
     targets = read_targets(y_true, y_pred, sample_weight)
-    if not isinstance(targets, Multilabel):
-        right, wrong = targets.agreement()
-        return _share(wrong, right + wrong)
-    outcomes = targets.class_counts().outcomes
-    errors = _share(outcomes[:, FP] + outcomes[:, FN], outcomes[0].sum())
-    return float(errors.mean())
+    is_multilabel = isinstance(targets, Multilabel)
+    return _finish_hamming(targets.class_counts() if is_multilabel else targets.agreement())
+
+
+def _finish_hamming(counts: ClassCounts | tuple[float, float]) -> float:
+    if not isinstance(counts, ClassCounts):
+        return _finish_zero_one(counts)
+    outcomes = counts.outcomes
+    return float(_share(outcomes[:, FP] + outcomes[:, FN], outcomes[0].sum()).mean())
+
+
+declare_labels(
+    "hamming_loss",
+    hamming_loss,
+    "mean(y != p)",
+    counting("errors"),
+    _finish_hamming,
+    higher_is_better=False,
+    sampling=Sampling(lambda axes: Terms(lambda y, p: 1 - hits(y, p), axes == (1, 1))),
+)
 
 
 def balanced_accuracy_score(
@@ -119,23 +175,39 @@ def balanced_accuracy_score(
     0.5
     """
     adjusted = check_flag("adjusted", adjusted)
-    outcomes = read_single_label(y_true, y_pred, sample_weight).class_counts().outcomes
-    if len(outcomes) == 1:
-        warn_of_single_class()
+    counts = read_single_label(y_true, y_pred, sample_weight).class_counts()
+    return float(warned(_finish_balanced(counts, adjusted)))
+
+
+def _finish_balanced(counts: ClassCounts, adjusted: bool) -> Result:
+    outcomes = counts.outcomes
     supported = outcomes[support_of(outcomes) != 0]
+    diagnostics = [SINGLE_CLASS] * (len(outcomes) == 1)
     if len(supported) < len(outcomes):
-        warn(
+        text = (
             f"{len(outcomes) - len(supported)} of {len(outcomes)} classes have no rows or no "
-            "weight in y_true, so they have no recall and are left out of the mean.",
-            UserWarning,
+            "weight in y_true, so they have no recall and are left out of the mean."
         )
-    score: float = Selection(supported, "macro").take(RECALL, 0)
-    if not adjusted:
-        return score
-    if len(supported) == 1:
-        warn("With one class in y_true, guessing is perfect: no adjustment exists.", RuntimeWarning)
-        return math.nan if score == 1 else math.copysign(math.inf, score - 1)
-    return (len(supported) * score - 1) / (len(supported) - 1)
+        diagnostics.append(Diagnostic(text))
+    score = OutcomeSelection(supported, "macro").take(RECALL, 0)
+    if adjusted and len(supported) == 1:
+        text = "With one class in y_true, guessing is perfect: no adjustment exists."
+        diagnostics.append(Diagnostic(text, RuntimeWarning))
+        score = math.nan if score == 1 else math.copysign(math.inf, score - 1)
+    elif adjusted:
+        score = (len(supported) * score - 1) / (len(supported) - 1)
+    return diagnosed(score, *diagnostics)
+
+
+declare_labels(
+    "balanced_accuracy",
+    balanced_accuracy_score,
+    "macro(tp / (tp + fn))",
+    counting("single_label"),
+    _finish_balanced,
+    checks=_CHECKS,
+    wider_ranges={"adjusted": (-1, 1)},
+)
 
 
 def _share(part: _Part, total: float) -> _Part:

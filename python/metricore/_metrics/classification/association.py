@@ -7,14 +7,19 @@ from __future__ import annotations
 
 import math
 import numbers
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from metricore._core.errors import check_choice, check_real, refuse_parameter, warn
-from metricore._core.labels import describe
-from metricore._metrics.classification.counts import listed, warn_of_single_class
-from metricore._metrics.classification.inputs import read_single_label
+from metricore import _statistics as statistics
+from metricore._core.errors import check_choice, check_real, raise_bad_parameter
+from metricore._core.labels import as_classes, describe
+from metricore._core.results import Result, Undefined, diagnosed, undefined, warned
+from metricore._core.scales import natural_scale
+from metricore._metrics.classification.family import SINGLE_CLASS, counting, declare_labels
+from metricore._statistics.labels.counts import FN, TP, ClassCounts, PairCounts, listed
+from metricore._statistics.labels.single_label import read_single_label
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -44,18 +49,34 @@ def matthews_corrcoef(
     >>> mc.matthews_corrcoef([1, 1, 1, 0], [1, 0, 1, 1])
     -0.3333333333333333
     """
-    outcomes = read_single_label(y_true, y_pred, sample_weight).class_counts().outcomes
-    if len(outcomes) == 1:
-        warn_of_single_class()
-    tn, fp, fn, tp = _as_integers(outcomes).T
+    counts = read_single_label(y_true, y_pred, sample_weight).class_counts()
+    return float(warned(_finish_mcc(counts)))
+
+
+def _finish_mcc(counts: ClassCounts) -> Result:
+    if len(counts.outcomes) == 1:
+        return Undefined(0.0, (SINGLE_CLASS,))
+    tn, fp, fn, tp = _as_integers(counts.outcomes).T
     covariance = tp @ tn - fp @ fn
     variances = ((tp + fn) @ (tn + fp)) * ((tp + fp) @ (tn + fn))
     if variances == 0:
         return 0.0
     if variances < 0:
-        warn("Negative weights leave the correlation without a value.", RuntimeWarning)
-        return math.nan
+        return undefined(
+            "Negative weights leave the correlation without a value.", category=RuntimeWarning
+        )
     return float((covariance << 64) / math.isqrt(variances << 128))
+
+
+declare_labels(
+    "matthews_corrcoef",
+    matthews_corrcoef,
+    "(tp * tn - fp * fn) / sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))",
+    counting("single_label"),
+    _finish_mcc,
+    range=(-1, 1),
+    aliases=("mcc",),
+)
 
 
 def cohen_kappa_score(
@@ -90,10 +111,24 @@ def cohen_kappa_score(
     >>> mc.cohen_kappa_score(["no", "yes", "yes", "no"], ["no", "yes", "no", "no"])
     0.5
     """
-    check_choice("weights", weights, ("linear", "quadratic", None))
-    if not _is_nan(replace_undefined_by):
-        check_real("replace_undefined_by", replace_undefined_by, -1, 1)
+    _check_weights(weights)
+    _check_replacement(replace_undefined_by)
     pairs = read_single_label(y1, y2, sample_weight, ("y1", "y2")).pair_counts()
+    return float(warned(_finish_kappa(pairs, labels, weights, replace_undefined_by)))
+
+
+def _check_weights(weights: Any) -> None:
+    check_choice("weights", weights, ("linear", "quadratic", None))
+
+
+def _check_replacement(value: Any) -> None:
+    if not _is_nan(value):
+        check_real("replace_undefined_by", value, -1, 1)
+
+
+def _finish_kappa(
+    pairs: PairCounts, labels: Any, weights: Any, replace_undefined_by: float
+) -> Result:
     classes, _, rows, columns, totals = pairs.among(listed(labels), "y1")
     sums = [np.bincount(key, totals, len(classes)) for key in (rows, columns, abs(rows - columns))]
     first, second, by_distance = _as_integers(np.array(sums))
@@ -114,16 +149,39 @@ def cohen_kappa_score(
         expected = (first * second.sum() + second * first.sum()) @ places**2
         expected -= 2 * (first @ places) * (second @ places)
 
-    if expected == 0 or first.sum() == 0:
-        reason = "no row has listed classes on both sides"
-        if first.sum() != 0:
-            reason = "y1 and y2 use one and the same class throughout"
-        warn(
-            f"Cohen's kappa is undefined, as {reason}. "
-            f"The result is replace_undefined_by, {replace_undefined_by}."
-        )
-        return replace_undefined_by
-    return float((expected - observed) / expected)
+    if expected != 0 and first.sum() != 0:
+        return float((expected - observed) / expected)
+    reason = "no row has listed classes on both sides"
+    if first.sum() != 0:
+        reason = "y1 and y2 use one and the same class throughout"
+    text = (
+        f"Cohen's kappa is undefined, as {reason}. "
+        f"The result is replace_undefined_by, {replace_undefined_by}."
+    )
+    return diagnosed(undefined(text, replace_undefined_by), *[SINGLE_CLASS] * (len(classes) == 1))
+
+
+def _finish_named_kappa(
+    pairs: PairCounts, labels: Any, weights: Any, replace_undefined_by: float
+) -> Result:
+    """scikit-learn takes text in the order of the alphabet, where "10" comes before "9"."""
+    if weights is not None and labels is None:
+        labels = natural_scale(pairs.true_classes, pairs.predicted_classes)
+    return _finish_kappa(pairs, labels, weights, replace_undefined_by)
+
+
+declare_labels(
+    "cohen_kappa",
+    cohen_kappa_score,
+    "(accuracy - chance) / (1 - chance)",
+    lambda: statistics.Need(statistics.PairTable, ("y1", "y2")),
+    _finish_named_kappa,
+    range=(-1, 1),
+    checks={"weights": _check_weights, "replace_undefined_by": _check_replacement},
+    validate=None,
+    aliases=("kappa",),
+    ordinal_with="weights",
+)
 
 
 def class_likelihood_ratios(
@@ -156,7 +214,17 @@ def class_likelihood_ratios(
     (4.0, 0.0)
     """
     replacements = _replacements(replace_undefined_by)
-    pairs = read_single_label(y_true, y_pred, sample_weight).pair_counts()
+    counts = _two_by_two(read_single_label(y_true, y_pred, sample_weight).pair_counts(), labels)
+    positive, negative = (_likelihood_ratio(counts, *each) for each in replacements.items())
+    if counts[FN] + counts[TP] == 0:
+        warned(_NO_POSITIVES)
+    return warned(positive), warned(negative)
+
+
+_NO_POSITIVES = undefined("y_true has no positives, so neither likelihood ratio is defined.")
+
+
+def _two_by_two(pairs: PairCounts, labels: Any) -> Array:
     if len(pairs.classes()) > 2:
         raise ValueError(
             f"y_true and y_pred hold the classes {describe(pairs.classes())}, and likelihood "
@@ -168,22 +236,55 @@ def class_likelihood_ratios(
             f"The classes are {describe(classes)}, and likelihood ratios are for two. "
             "Pass labels=[negative, positive]."
         )
-    tn, fp, fn, tp = _as_integers(np.bincount(2 * rows + columns, totals, 4))
-    if tp + fn == 0:
-        warn("y_true has no positives, so neither likelihood ratio is defined.")
+    return _as_integers(np.bincount(2 * rows + columns, totals, 4))
 
-    def ratio(name: str, of_positives: int, of_negatives: int, lacking: str) -> float:
-        if of_negatives == 0:
-            warn(
-                f"{name} is undefined, as there are no {lacking}. "
-                f"The result is replace_undefined_by, {replacements[name]}."
-            )
-            return float(replacements[name])
-        if tp + fn == 0:
-            return math.nan
-        return float(of_positives * (tn + fp) / (of_negatives * (tp + fn)))
 
-    return ratio("LR+", tp, fp, "false positives"), ratio("LR-", fn, tn, "true negatives")
+def _likelihood_ratio(counts: Array, name: str, replacement: float = math.nan) -> Result:
+    tn, fp, fn, tp = counts
+    of_positives, of_negatives = (tp, fp) if name == "LR+" else (fn, tn)
+    if of_negatives == 0:
+        lacking = "false positives" if name == "LR+" else "true negatives"
+        return undefined(
+            f"{name} is undefined, as there are no {lacking}. "
+            f"The result is replace_undefined_by, {replacement}.",
+            float(replacement),
+        )
+    return float(of_positives * (tn + fp) / (of_negatives * (tp + fn))) if tp + fn else math.nan
+
+
+def _finish_likelihood_ratio(
+    name: str, pairs: PairCounts, *, labels: Any = None, pos_label: Any = None
+) -> Result:
+    if pos_label is not None:
+        found = (pairs.classes() if labels is None else as_classes(labels)).tolist()
+        if pos_label not in found:
+            raise_bad_parameter("pos_label", pos_label, f"one of {found}")
+        labels = sorted(found, key=lambda label: label == pos_label)
+    counts = _two_by_two(pairs, labels)
+    return _likelihood_ratio(counts, name) if counts[FN] + counts[TP] else _NO_POSITIVES
+
+
+def _pairs() -> Any:
+    return statistics.Need(statistics.PairTable, ("y_true", "y_pred"))
+
+
+declare_labels(
+    "positive_likelihood_ratio",
+    None,
+    "recall / (1 - specificity)",
+    _pairs,
+    partial(_finish_likelihood_ratio, "LR+"),
+    range=(0, math.inf),
+)
+declare_labels(
+    "negative_likelihood_ratio",
+    None,
+    "(1 - recall) / specificity",
+    _pairs,
+    partial(_finish_likelihood_ratio, "LR-"),
+    range=(0, math.inf),
+    higher_is_better=False,
+)
 
 
 def _replacements(given: Any) -> dict[str, Any]:
@@ -192,10 +293,10 @@ def _replacements(given: Any) -> dict[str, Any]:
 
     both = given if isinstance(given, dict) else {"LR+": given, "LR-": given}
     if not (is_within(both.get("LR+"), 1, math.inf) and is_within(both.get("LR-"), 0, 1)):
-        refuse_parameter(
+        raise_bad_parameter(
             "replace_undefined_by", given, "nan, 1.0 or {'LR+': 1 or more, 'LR-': from 0 to 1}"
         )
-    return both
+    return {name: both[name] for name in ("LR+", "LR-")}
 
 
 def _is_nan(value: object) -> bool:

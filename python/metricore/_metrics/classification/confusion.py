@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from metricore._core.errors import check_choice, check_flag, warn
-from metricore._metrics.classification.counts import as_counted, listed
-from metricore._metrics.classification.inputs import SingleLabel, read_single_label, read_targets
-from metricore._metrics.classification.multilabel import Multilabel
+from metricore._metrics.classification.family import SINGLE_CLASS
+from metricore._statistics.labels.counts import PairCounts, as_counted, listed
+from metricore._statistics.labels.multilabel import Multilabel
+from metricore._statistics.labels.single_label import SingleLabel, read_single_label, read_targets
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -53,7 +54,19 @@ def confusion_matrix(
     """
     check_choice("normalize", normalize, ("true", "pred", "all", None))
     targets = read_single_label(y_true, y_pred, sample_weight)
-    classes, _, rows, columns, totals = targets.pair_counts().among(listed(labels))
+    pairs = targets.pair_counts().among(listed(labels))
+    if len(pairs.true_classes) == 1:
+        warn(SINGLE_CLASS.text, SINGLE_CLASS.category)
+    if not normalize and _are_integers(targets.weights):
+        is_exact = _are_exact(pairs.totals)
+        totals = pairs.totals.astype(np.int64) if is_exact else _sum_in_pieces(targets, pairs[0])
+        pairs = pairs._replace(totals=totals)
+    return as_dense(pairs, normalize)
+
+
+def as_dense(pairs: PairCounts, normalize: str | None) -> Array:
+    """``pairs`` have the same classes on both sides."""
+    classes, _, rows, columns, totals = pairs
     if len(classes) > MOST_CLASSES:
         raise ValueError(
             f"A confusion matrix of {len(classes):,} classes would take "
@@ -64,8 +77,6 @@ def confusion_matrix(
         group = rows if normalize == "true" else columns
         sums = np.sum(totals) if normalize == "all" else np.bincount(group, totals)[group]
         totals = np.divide(totals, sums, out=np.zeros(len(totals)), where=sums != 0)
-    elif _are_integers(targets.weights):
-        totals = totals.astype(np.int64) if _are_exact(totals) else _sum_in_pieces(targets, classes)
     matrix = np.zeros((len(classes), len(classes)), totals.dtype)
     matrix[rows, columns] = totals
     return matrix

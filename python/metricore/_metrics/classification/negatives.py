@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from metricore._metrics.classification.named_ratios import declare_ratio
 from metricore._metrics.classification.ratios import (
     FALSE_POSITIVE_RATE,
     NEGATIVE_PREDICTIVE_VALUE,
@@ -46,6 +47,16 @@ def specificity_score(
     )
 
 
+declare_ratio(
+    "specificity",
+    specificity_score,
+    "tn / (tn + fp)",
+    SPECIFICITY,
+    share=("tn", ("tn", "fp")),
+    aliases=("tnr",),
+)
+
+
 def false_positive_rate(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -80,6 +91,17 @@ def false_positive_rate(
     )
 
 
+declare_ratio(
+    "false_positive_rate",
+    false_positive_rate,
+    "fp / (tn + fp)",
+    FALSE_POSITIVE_RATE,
+    share=("fp", ("tn", "fp")),
+    higher_is_better=False,
+    aliases=("fpr",),
+)
+
+
 def negative_predictive_value(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -112,3 +134,13 @@ def negative_predictive_value(
         sample_weight,
         zero_division,
     )
+
+
+declare_ratio(
+    "negative_predictive_value",
+    negative_predictive_value,
+    "tn / (tn + fn)",
+    NEGATIVE_PREDICTIVE_VALUE,
+    share=("tn", ("tn", "fn")),
+    aliases=("npv",),
+)

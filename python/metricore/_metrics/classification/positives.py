@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from metricore._core.errors import check_real, refuse_parameter
-from metricore._metrics.classification.counts import as_counted, support_of
+from metricore._core.errors import check_real, raise_bad_parameter
+from metricore._core.results import warned
+from metricore._metrics.classification.named_ratios import declare_ratio
 from metricore._metrics.classification.ratios import (
     F1,
     JACCARD,
     PRECISION,
     RECALL,
+    Score,
     check_zero_division,
     compute,
     f_score,
     select,
 )
+from metricore._statistics.labels.counts import as_counted, support_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -68,6 +72,18 @@ def precision_score(
     )
 
 
+declare_ratio(
+    "precision",
+    precision_score,
+    "tp / (tp + fp)",
+    PRECISION,
+    share=("tp", ("tp", "fp")),
+    equals_accuracy=("micro",),
+    has_averages=True,
+    aliases=("ppv",),
+)
+
+
 def recall_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -91,6 +107,18 @@ def recall_score(
     0.75
     """
     return compute(RECALL, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+declare_ratio(
+    "recall",
+    recall_score,
+    "tp / (tp + fn)",
+    RECALL,
+    share=("tp", ("tp", "fn")),
+    equals_accuracy=("micro", "weighted"),
+    has_averages=True,
+    aliases=("sensitivity", "tpr"),
+)
 
 
 def f1_score(
@@ -122,6 +150,18 @@ def f1_score(
     return compute(F1, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+declare_ratio(
+    "f1",
+    f1_score,
+    "2 * tp / (2 * tp + fp + fn)",
+    F1,
+    share=("tp", ("tp", "fp", "fn")),
+    rescale=lambda jaccard: 2 * jaccard / (1 + jaccard),
+    equals_accuracy=("micro",),
+    has_averages=True,
+)
+
+
 def fbeta_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -150,9 +190,28 @@ def fbeta_score(
     0.7143
     """
     check_zero_division(zero_division)
-    score = f_score(beta := check_real("beta", beta, 0, math.inf))
+    score = f_score(beta := _check_beta(beta))
     zero_division = _for_f_score(beta, zero_division)
     return compute(score, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def _check_beta(beta: Any) -> float:
+    return check_real("beta", beta, 0, math.inf)
+
+
+def _fbeta_of(options: Mapping[str, Any]) -> tuple[Score, ZeroDivision]:
+    beta = float(options["beta"])
+    return f_score(beta), _for_f_score(beta, options["zero_division"])
+
+
+declare_ratio(
+    "fbeta",
+    fbeta_score,
+    "(1 + beta^2) * tp / ((1 + beta^2) * tp + fp + beta^2 * fn)",
+    _fbeta_of,
+    equals_accuracy=("micro",),
+    checks={"beta": _check_beta},
+)
 
 
 def jaccard_score(
@@ -186,6 +245,17 @@ def jaccard_score(
     )
 
 
+declare_ratio(
+    "jaccard",
+    jaccard_score,
+    "tp / (tp + fp + fn)",
+    JACCARD,
+    share=("tp", ("tp", "fp", "fn")),
+    has_averages=True,
+    checks={"zero_division": partial(check_zero_division, allow_nan=False)},
+)
+
+
 def precision_recall_fscore_support(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -216,19 +286,19 @@ def precision_recall_fscore_support(
     >>> mc.precision_recall_fscore_support([0, 1, 1, 1], [0, 0, 1, 1], labels=[0])
     (array([0.5]), array([1.]), array([0.66666667]), array([1]))
     """
-    beta = check_real("beta", beta, 0, math.inf)
+    beta = _check_beta(beta)
     check_zero_division(zero_division)
     if not isinstance(warn_for, list | tuple | set):
-        refuse_parameter("warn_for", warn_for, "a list, a tuple or a set of names")
+        raise_bad_parameter("warn_for", warn_for, "a list, a tuple or a set of names")
 
     def policy(name: str) -> ZeroDivision:
         return 0 if zero_division == "warn" and name not in warn_for else zero_division
 
     selection = select(y_true, y_pred, labels, pos_label, average, sample_weight)
     return (
-        selection.take(PRECISION, policy("precision")),
-        selection.take(RECALL, policy("recall")),
-        selection.take(f_score(beta), _for_f_score(beta, policy("f-score"))),
+        warned(selection.take(PRECISION, policy("precision"))),
+        warned(selection.take(RECALL, policy("recall"))),
+        warned(selection.take(f_score(beta), _for_f_score(beta, policy("f-score")))),
         None if average else as_counted(support_of(selection.outcomes), sample_weight),
     )
 

@@ -9,14 +9,15 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from metricore._core.errors import check_choice, refuse_parameter, warn
+from metricore._core.errors import check_choice, raise_bad_parameter
 from metricore._core.inputs import Numbers
 from metricore._core.inputs.arrays import Array
-from metricore._core.labels import as_pos_label, describe
+from metricore._core.labels import describe
+from metricore._core.positive import checked_pos_label
+from metricore._core.results import Diagnosed, Diagnostic, Result, diagnosed, undefined, warned
 from metricore._metricore import classification as core
-from metricore._metrics.classification.counts import ClassCounts, listed
-from metricore._metrics.classification.inputs import read_targets
-from metricore._metrics.classification.multilabel import Multilabel
+from metricore._statistics.labels.counts import ClassCounts, RowOutcomes, listed
+from metricore._statistics.labels.single_label import count_row_outcomes, read_targets
 
 Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"] | None
 ZeroDivision: TypeAlias = Literal["warn"] | float
@@ -31,6 +32,11 @@ class Score(NamedTuple):
     ratio: core.Ratio
     #: What is missing where the denominator is zero.
     lacking: str
+    #: Those of the ratio's two sides. The core's object does not pickle.
+    coefficients: tuple[Any, Any]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _score, (self.name, *self.coefficients, self.lacking)
 
 
 def _mix(tn: float = 0, fp: float = 0, fn: float = 0, tp: float = 0) -> Any:
@@ -38,7 +44,7 @@ def _mix(tn: float = 0, fp: float = 0, fn: float = 0, tp: float = 0) -> Any:
 
 
 def _score(name: str, numerator: Any, denominator: Any, lacking: str) -> Score:
-    return Score(name, core.Ratio(numerator, denominator), lacking)
+    return Score(name, core.Ratio(numerator, denominator), lacking, (numerator, denominator))
 
 
 PRECISION = _score("Precision", _mix(tp=1), _mix(tp=1, fp=1), "predicted positives")
@@ -67,7 +73,7 @@ def f_score(beta: float) -> Score:
 F1 = f_score(1.0)
 
 
-class Selection(NamedTuple):
+class OutcomeSelection(NamedTuple):
     """The outcomes that an average runs over, which serve any number of scores."""
 
     outcomes: Array
@@ -76,23 +82,27 @@ class Selection(NamedTuple):
     #: Whether one entry stands for all rows that have its outcomes.
     is_pooled: bool = False
 
-    def take(self, score: Score, zero_division: ZeroDivision) -> Any:
+    def take(self, score: Score, zero_division: ZeroDivision) -> Result:
         """A float, or an array if there is no average."""
         how = "macro" if self.average in ("binary", "samples") else self.average
         fill = 0.0 if zero_division == "warn" else float(zero_division)
-        value, undefined = core.take_ratio(score.ratio, self.outcomes, how, fill, self.row_weights)
-        if undefined and zero_division == "warn":
-            things = "rows" if self.average == "samples" else "classes"
-            where = f" for {undefined} of {len(self.outcomes)} {things}"
-            if self.average in ("binary", "micro"):
-                where = ""
-            elif self.is_pooled:
-                where = " for some rows"
-            warn(
-                f"{score.name} is undefined{where}, as there are no {score.lacking}, and counts "
-                "as 0. Set zero_division to choose the value and silence this warning."
-            )
-        return value
+        value, lacking = core.take_ratio(score.ratio, self.outcomes, how, fill, self.row_weights)
+        if not (lacking and zero_division == "warn"):
+            return value
+        things = "rows" if self.average == "samples" else "classes"
+        where = (
+            " for some rows"
+            if self.is_pooled
+            else f" for {lacking} of {len(self.outcomes)} {things}"
+        )
+        is_one_ratio = self.average in ("binary", "micro")
+        result = undefined(
+            f"{score.name} is undefined{'' if is_one_ratio else where}, as there are no "
+            f"{score.lacking}, and counts as 0. Set zero_division to choose the value and silence "
+            "this warning.",
+            value,
+        )
+        return result if is_one_ratio else Diagnosed(*result)  # An average stays defined.
 
 
 def compute(
@@ -113,7 +123,7 @@ def compute(
         if value is not None:
             return value
     selection = select(y_true, y_pred, labels, pos_label, average, sample_weight)
-    result: float | Array = selection.take(score, zero_division)
+    result: float | Array = warned(selection.take(score, zero_division))
     return result
 
 
@@ -123,35 +133,46 @@ def check_zero_division(value: Any, allow_nan: bool = True) -> None:
     else:
         is_valid = isinstance(value, str) and value == "warn"
     if not is_valid:
-        refuse_parameter(
+        raise_bad_parameter(
             "zero_division", value, "'warn', 0" + (", 1 or nan" if allow_nan else " or 1")
         )
 
 
 def select(
     y_true: Any, y_pred: Any, labels: Any, pos_label: Label, average: Average, sample_weight: Any
-) -> Selection:
+) -> OutcomeSelection:
     """Count the rows, and keep the outcomes that ``average`` asks for."""
+    check_average(average)
+    pos_label, classes = checked_pos_label(pos_label), listed(labels)
+    counts: ClassCounts | RowOutcomes
+    if average == "samples":
+        counts = count_row_outcomes(y_true, y_pred, sample_weight, classes)
+    else:
+        counts = read_targets(y_true, y_pred, sample_weight).class_counts()
+    selection: OutcomeSelection = warned(selected(counts, classes, pos_label, average))
+    return selection
+
+
+def check_average(average: Any) -> None:
     check_choice("average", average, _AVERAGES)
-    pos_label = None if pos_label is None else as_pos_label(pos_label)
-    classes = listed(labels)
-    targets = read_targets(y_true, y_pred, sample_weight)
-    if average == "binary":
-        return Selection(_outcomes_of_positive(targets.class_counts(), pos_label), average)
-    if pos_label not in (None, 1):
-        warn(
-            f"pos_label={pos_label!r} has no effect with average={average!r}. "
-            f"To score that class alone, pass labels=[{pos_label!r}].",
-            UserWarning,
-        )
-    if average != "samples":
-        return Selection(targets.class_counts().outcomes_of(classes), average)
-    if not isinstance(targets, Multilabel):
-        raise ValueError(
-            "average='samples' is for multilabel targets, and these have one class per row. "
-            "Pass 'micro', 'macro', 'weighted' or None."
-        )
-    return Selection(targets.row_outcomes(classes), average, targets.weights, targets.is_pooled)
+
+
+def selected(
+    counts: ClassCounts | RowOutcomes, classes: Any, pos_label: Label, average: Average
+) -> Result:
+    if isinstance(counts, RowOutcomes):
+        selection = OutcomeSelection(counts.outcomes, average, counts.weights, counts.is_pooled)
+    elif average == "binary":
+        return OutcomeSelection(_outcomes_of_positive(counts, pos_label), average)
+    else:
+        selection = OutcomeSelection(counts.outcomes_of(classes), average)
+    if pos_label in (None, 1):
+        return selection
+    text = (
+        f"pos_label={pos_label!r} has no effect with average={average!r}. "
+        f"To score that class alone, pass labels=[{pos_label!r}]."
+    )
+    return diagnosed(selection, Diagnostic(text))
 
 
 def _outcomes_of_positive(counts: ClassCounts, pos_label: Label) -> Array:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from metricore._core.errors import check_flag, check_integer, refuse_parameter, warn
+from metricore._core.errors import check_flag, check_integer, raise_bad_parameter, warn
 from metricore._core.labels import positions_in
 from metricore._core.output.text import printable
-from metricore._metrics.classification.counts import as_counted, listed, support_of
-from metricore._metrics.classification.inputs import read_targets
-from metricore._metrics.classification.multilabel import Multilabel
+from metricore._core.results import warned
 from metricore._metrics.classification.ratios import (
     F1,
     PRECISION,
     RECALL,
-    Selection,
+    OutcomeSelection,
     check_zero_division,
 )
+from metricore._statistics.labels.counts import as_counted, listed, support_of
+from metricore._statistics.labels.multilabel import Multilabel
+from metricore._statistics.labels.single_label import read_targets
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -79,23 +80,23 @@ def classification_report(
         classes = targets.as_written(classes)
     names = _names(classes, target_names, are_listed=chosen is not None)
 
-    def scores(selection: Selection) -> list[Any]:
-        return [selection.take(score, zero_division) for score in (PRECISION, RECALL, F1)]
+    def scores(selection: OutcomeSelection) -> list[Any]:
+        return [warned(selection.take(score, zero_division)) for score in (PRECISION, RECALL, F1)]
 
     support = as_counted(support_of(outcomes), sample_weight)
-    columns = [column.tolist() for column in (*scores(Selection(outcomes, None)), support)]
+    columns = [column.tolist() for column in (*scores(OutcomeSelection(outcomes, None)), support)]
     by_class = list(zip(names, zip(*columns, strict=True), strict=False))
 
     has_all = chosen is None or (positions_in(chosen, counts.classes) >= 0).all()
     micro = "accuracy" if has_all and not counts.is_multilabel else "micro avg"
     selections = {
-        micro: Selection(outcomes, "micro"),
-        "macro avg": Selection(outcomes, "macro"),
-        "weighted avg": Selection(outcomes, "weighted"),
+        micro: OutcomeSelection(outcomes, "micro"),
+        "macro avg": OutcomeSelection(outcomes, "macro"),
+        "weighted avg": OutcomeSelection(outcomes, "weighted"),
     }
     if isinstance(targets, Multilabel):
         rows = targets.row_outcomes(chosen)
-        selections["samples avg"] = Selection(rows, "samples", targets.weights)
+        selections["samples avg"] = OutcomeSelection(rows, "samples", targets.weights)
     averages = {name: (*scores(one), support.sum().item()) for name, one in selections.items()}
     return _as_dict(by_class, averages) if output_dict else _as_text(by_class, averages, digits)
 
@@ -104,7 +105,7 @@ def _names(classes: Array, target_names: Any, are_listed: bool) -> list[Any]:
     if target_names is None:
         return [str(label) for label in classes]
     if isinstance(target_names, str) or not hasattr(target_names, "__len__"):
-        refuse_parameter("target_names", target_names, "a list with a name for each class")
+        raise_bad_parameter("target_names", target_names, "a list with a name for each class")
     if len(target_names) != len(classes):
         fault = f"target_names has {len(target_names)} names for {len(classes)} classes."
         if not are_listed:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricore._core.errors import check_flag, check_real, warn
-from metricore._core.inputs import Coded, Numbers, as_labels, as_numbers
+from metricore._core.errors import check_flag, check_real
+from metricore._core.inputs import Coded, Numbers, as_numbers
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.sparse import copy_rows
 from metricore._core.labels import is_sparse, numbers_of, sorted_classes
+from metricore._core.results import warned
 from metricore._metricore import clustering as _core
 from metricore._metricore import labels as _labels
+from metricore._statistics.labels.clusterings import as_labeling, count_clusters
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -28,33 +30,9 @@ _LARGEST_TOTAL = 2**53
 _MOST_DENSE_CELLS = 2**30
 
 
-def as_labeling(values: Any, name: str) -> Numbers | Coded:
-    labels = as_labels(values, name)
-    if labels.ndim != 1:
-        raise ValueError(f"{name} has shape {labels.shape}. Pass a flat array, one label per row.")
-    return labels
-
-
 def table_of_labels(labels_true: Any, labels_pred: Any) -> Contingency:
-    """Rows that were counted elsewhere come as ``labels_true``, in their table."""
-    if type(labels_true) is _core.Contingency:
-        return labels_true
-    table, true_has_fractions, pred_has_fractions = _core.contingency_of_labels(
-        numbers_of(as_labeling(labels_true, "labels_true")),
-        numbers_of(as_labeling(labels_pred, "labels_pred")),
-    )
-    warn_of_fractions(true_has_fractions, pred_has_fractions)
+    table: Contingency = warned(count_clusters(labels_true, labels_pred))
     return table
-
-
-def warn_of_fractions(true_has_fractions: bool, pred_has_fractions: bool) -> None:
-    if true_has_fractions or pred_has_fractions:
-        name = "labels_true" if true_has_fractions else "labels_pred"
-        warn(
-            f"{name} holds fractions, and each distinct value counts as a cluster of its own. "
-            "Pass cluster labels rather than scores.",
-            UserWarning,
-        )
 
 
 def table_of_matrix(contingency: Any, *, only_proportions_matter: bool) -> Contingency:
@@ -86,7 +64,7 @@ def _filled_cells(matrix: Any) -> tuple[Array, Array, Array]:
     if not is_sparse(matrix):
         rows, columns = np.nonzero(matrix != 0)  # It counts and then fills, so it gets a copy.
         return rows, columns, matrix[rows, columns].astype(np.float64)
-    as_numbers(np.empty(0, matrix.dtype), "contingency")  # Refuses complex numbers.
+    as_numbers(np.empty(0, matrix.dtype), "contingency")  # Rejects complex numbers.
     cells = copy_rows(matrix, "contingency", np.float64)
     cells.sum_duplicates()
     cells.eliminate_zeros()
@@ -113,7 +91,7 @@ def contingency_matrix(
     sparse : bool, default=False
         Return a SciPy CSR matrix, which needs memory only for the cells that have rows.
     dtype : dtype, default=np.int64
-        The type of the counts. An integer type that cannot hold them is refused.
+        The type of the counts. An integer type that cannot hold them is rejected.
 
     Returns
     -------

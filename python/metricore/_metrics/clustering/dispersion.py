@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from metricore._metricore import clustering as _core
+from metricore._metrics.clustering.family import declare_geometry
 from metricore._metrics.clustering.points import as_cluster_labels, as_dense_points
 
 if TYPE_CHECKING:
@@ -37,6 +38,11 @@ def calinski_harabasz_score(X: ArrayLike, labels: ArrayLike) -> float:
     return _core.calinski_harabasz(as_dense_points(X), as_cluster_labels(labels))
 
 
+declare_geometry(
+    "calinski_harabasz_score", calinski_harabasz_score, "(between / (k - 1)) / (within / (n - k))"
+)
+
+
 def davies_bouldin_score(X: ArrayLike, labels: ArrayLike) -> float:
     """The mean over clusters ``i`` of the largest ``(s[i] + s[j]) / d[i, j]``.
 
@@ -61,3 +67,11 @@ def davies_bouldin_score(X: ArrayLike, labels: ArrayLike) -> float:
     0.2
     """
     return _core.davies_bouldin(as_dense_points(X), as_cluster_labels(labels))
+
+
+declare_geometry(
+    "davies_bouldin_score",
+    davies_bouldin_score,
+    "mean(max((spread_i + spread_j) / gap))",
+    higher_is_better=False,
+)

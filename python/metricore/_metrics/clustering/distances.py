@@ -9,12 +9,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from metricore._core.errors import DataConversionWarning, refuse_parameter, warn
+from metricore._core.errors import DataConversionWarning, raise_bad_parameter
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import is_sparse
+from metricore._core.results import Diagnostic, Result, diagnosed, warned
 from metricore._metricore import clustering as _core
+from metricore._metrics.clustering.points import require_finite
 
-Metric: TypeAlias = "str | Callable[..., float]"
+DistanceArgument: TypeAlias = "str | Callable[..., float]"
 
 #: The distances from each of some points to each of others, which may be the very same object.
 _Pairwise: TypeAlias = Callable[[Any, Any], Array]
@@ -40,13 +42,17 @@ _NAMES = sorted({*_ALIASES, *_NATIVE, *_BOOLEAN, *_OTHER})
 _IGNORED_OPTIONS = ("n_jobs", "working_memory", "ensure_all_finite")
 
 
-def resolve(metric: Metric, options: dict[str, Any]) -> tuple[Metric, dict[str, Any]]:
+def resolve(
+    metric: DistanceArgument, options: dict[str, Any]
+) -> tuple[DistanceArgument, dict[str, Any]]:
     """The plainest name for the same distance, and the options that it still needs."""
     options = {name: value for name, value in options.items() if name not in _IGNORED_OPTIONS}
     if callable(metric):
         return metric, options
     if not isinstance(metric, str) or metric not in _NAMES:
-        refuse_parameter("metric", metric, "a function, or one of " + ", ".join(map(repr, _NAMES)))
+        raise_bad_parameter(
+            "metric", metric, "a function, or one of " + ", ".join(map(repr, _NAMES))
+        )
     metric = _ALIASES.get(metric, metric)
     if metric == "minkowski" and options.keys() <= {"p"} and options.get("p", 2) in _MINKOWSKI:
         return _MINKOWSKI[options.get("p", 2)], {}
@@ -57,14 +63,16 @@ def resolve(metric: Metric, options: dict[str, Any]) -> tuple[Metric, dict[str, 
     return metric, options
 
 
-def native_distance(points: Any, metric: Metric, options: dict[str, Any]) -> _core.Distance | None:
+def native_distance(
+    points: Any, metric: DistanceArgument, options: dict[str, Any]
+) -> _core.Distance | None:
     if callable(metric) or options or (metric == "chebyshev" and is_sparse(points)):
         return None
     return _NATIVE.get(metric)
 
 
 def tile_function(
-    points: Any, metric: Metric, options: dict[str, Any]
+    points: Any, metric: DistanceArgument, options: dict[str, Any]
 ) -> Callable[[Array, Array], Array]:
     """A function from two sets of row numbers to the distances between those rows."""
     if callable(metric):
@@ -96,9 +104,21 @@ def _prepared(points: Any, metric: str) -> Array:
         )
     if metric not in _BOOLEAN:
         return np.ascontiguousarray(points, np.float64)
-    if points.dtype != bool:
-        warn(f"metric={metric!r} compares booleans, so X is read as X != 0.", DataConversionWarning)
-    return np.ascontiguousarray(points, bool)
+    return np.ascontiguousarray(warned(as_booleans(points, metric)), bool)
+
+
+def as_booleans(points: Any, metric: Any) -> Result:
+    """For a metric that compares those. Other points stay as they are."""
+    if (
+        not isinstance(metric, str)
+        or metric not in _BOOLEAN
+        or is_sparse(points)
+        or points.dtype == bool
+    ):
+        return points
+    require_finite(points)
+    text = f"metric={metric!r} compares booleans, so X is read as X != 0."
+    return diagnosed(points != 0, Diagnostic(text, DataConversionWarning))
 
 
 def _named_pairwise(points: Array, metric: str, options: dict[str, Any]) -> _Pairwise:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from metricore._core.errors import check_choice, check_real, warn
@@ -11,9 +12,18 @@ from metricore._core.labels import numbers_of
 from metricore._metricore import clustering as _core
 from metricore._metrics.clustering.contingency import table_of_labels, table_of_matrix
 from metricore._metrics.clustering.entropies import AVERAGE_METHODS, Entropies
+from metricore._metrics.clustering.family import declare_agreement
+from metricore._metrics.declaration import Checks, Sampling
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+
+_CHECKS: Checks = {
+    "average_method": partial(check_choice, "average_method", choices=AVERAGE_METHODS),
+    "beta": partial(check_real, "beta", low=0, high=math.inf, brackets="[)"),
+}
+_declare = partial(declare_agreement, checks=_CHECKS, sampling=Sampling(runs_high=True))
 
 
 def mutual_info_score(
@@ -42,10 +52,22 @@ def mutual_info_score(
     """
     if contingency is not None:
         return table_of_matrix(contingency, only_proportions_matter=True).information()[0]
-    table = table_of_labels(labels_true, labels_pred)
+    return _finish_mutual(table_of_labels(labels_true, labels_pred))
+
+
+def _finish_mutual(table: Any) -> float:
     if table.total == 0:
         raise ValueError("labels_true is empty. Mutual information needs at least one row.")
-    return table.information()[0]
+    return float(table.information()[0])
+
+
+_declare(
+    "mutual_info_score",
+    mutual_info_score,
+    "H_true + H_pred - H_joint",
+    _finish_mutual,
+    range=(0, math.inf),
+)
 
 
 def normalized_mutual_info_score(
@@ -71,8 +93,20 @@ def normalized_mutual_info_score(
     0.8
     """
     check_choice("average_method", average_method, AVERAGE_METHODS)
-    entropies = Entropies(*table_of_labels(labels_true, labels_pred).information())
-    return entropies.normalized(average_method)
+    return _finish_normalized(table_of_labels(labels_true, labels_pred), average_method)
+
+
+def _finish_normalized(table: Any, average_method: str) -> float:
+    return Entropies(*table.information()).normalized(average_method)
+
+
+_declare(
+    "normalized_mutual_info_score",
+    normalized_mutual_info_score,
+    "2 * MI / (H_true + H_pred)",
+    _finish_normalized,
+    aliases=("nmi",),
+)
 
 
 def adjusted_mutual_info_score(
@@ -101,9 +135,23 @@ def adjusted_mutual_info_score(
     0.5714
     """
     check_choice("average_method", average_method, AVERAGE_METHODS)
-    table = table_of_labels(labels_true, labels_pred)
+    return _finish_adjusted(table_of_labels(labels_true, labels_pred), average_method)
+
+
+def _finish_adjusted(table: Any, average_method: str) -> float:
     expected = Entropies(*table.expected_information())
     return Entropies(*table.information()).adjusted(expected, average_method)
+
+
+_declare(
+    "adjusted_mutual_info_score",
+    adjusted_mutual_info_score,
+    "(MI - expected(MI)) / ((H_true + H_pred) / 2 - expected(MI))",
+    _finish_adjusted,
+    range=(-math.inf, 1),
+    aliases=("ami",),
+    sampling=Sampling(),
+)
 
 
 def expected_mutual_information(contingency: Any, n_samples: int) -> float:
@@ -159,6 +207,10 @@ def homogeneity_completeness_v_measure(
     return entropies.homogeneity_completeness_v_measure(beta)
 
 
+def _finish_one_of_three(place: int, table: Any, beta: float = 1.0) -> float:
+    return Entropies(*table.information()).homogeneity_completeness_v_measure(float(beta))[place]
+
+
 def homogeneity_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     """How far each cluster holds a single class: ``1 - H(true | pred) / H(true)``.
 
@@ -178,6 +230,9 @@ def homogeneity_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     1.0
     """
     return homogeneity_completeness_v_measure(labels_true, labels_pred)[0]
+
+
+_declare("homogeneity_score", homogeneity_score, "MI / H_true", partial(_finish_one_of_three, 0))
 
 
 def completeness_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
@@ -201,6 +256,9 @@ def completeness_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     return homogeneity_completeness_v_measure(labels_true, labels_pred)[1]
 
 
+_declare("completeness_score", completeness_score, "MI / H_pred", partial(_finish_one_of_three, 1))
+
+
 def v_measure_score(labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: float = 1.0) -> float:
     """The harmonic mean of homogeneity and completeness: ``(1 + beta) * h * c / (beta * h + c)``.
 
@@ -222,6 +280,14 @@ def v_measure_score(labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: flo
     0.8
     """
     return homogeneity_completeness_v_measure(labels_true, labels_pred, beta=beta)[2]
+
+
+_declare(
+    "v_measure_score",
+    v_measure_score,
+    "(1 + beta) * MI / (H_true + beta * H_pred)",
+    partial(_finish_one_of_three, 2),
+)
 
 
 def entropy(labels: ArrayLike) -> float:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from metricore._core.inputs.arrays import Array
 from metricore._metrics.clustering.contingency import table_of_labels
+from metricore._metrics.clustering.family import declare_agreement
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -30,6 +33,10 @@ def adjusted_rand(neither: int, only_pred: int, only_true: int, both: int) -> fl
 
 def fowlkes_mallows(neither: int, only_pred: int, only_true: int, both: int) -> float:
     return math.sqrt(both**2 / ((both + only_pred) * (both + only_true))) if both else 0.0
+
+
+def _of_pairs(score: Callable[..., float], table: Any) -> float:
+    return score(*table.pair_counts())
 
 
 def pair_confusion_matrix(labels_true: ArrayLike, labels_pred: ArrayLike) -> Array:
@@ -77,6 +84,11 @@ def rand_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     return rand(*table_of_labels(labels_true, labels_pred).pair_counts())
 
 
+declare_agreement(
+    "rand_score", rand_score, "(tp + tn) / (tp + fp + fn + tn)", partial(_of_pairs, rand)
+)
+
+
 def adjusted_rand_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     """The Rand index, corrected for chance: ``(RI - E[RI]) / (1 - E[RI])``.
 
@@ -102,6 +114,16 @@ def adjusted_rand_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float
     return adjusted_rand(*table_of_labels(labels_true, labels_pred).pair_counts())
 
 
+declare_agreement(
+    "adjusted_rand_score",
+    adjusted_rand_score,
+    "(rand_score - expected(rand_score)) / (1 - expected(rand_score))",
+    partial(_of_pairs, adjusted_rand),
+    range=(-0.5, 1),
+    aliases=("ari",),
+)
+
+
 def fowlkes_mallows_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     """The geometric mean of precision and recall over pairs: ``TP / sqrt((TP + FP) * (TP + FN))``.
 
@@ -123,3 +145,11 @@ def fowlkes_mallows_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> flo
     0.4082
     """
     return fowlkes_mallows(*table_of_labels(labels_true, labels_pred).pair_counts())
+
+
+declare_agreement(
+    "fowlkes_mallows_score",
+    fowlkes_mallows_score,
+    "tp / sqrt((tp + fp) * (tp + fn))",
+    partial(_of_pairs, fowlkes_mallows),
+)

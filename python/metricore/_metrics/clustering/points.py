@@ -44,7 +44,7 @@ def as_points(X: Any) -> Any:
     if not is_sparse(X):
         return as_dense_points(X)
     _require_rows_of_features(X.shape)
-    as_numbers(np.empty(0, X.dtype), "X")  # Refuses complex numbers.
+    as_numbers(np.empty(0, X.dtype), "X")  # Rejects complex numbers.
     points = copy_rows(X, "X")
     if not points.has_canonical_format:
         points = points.astype(np.float64)  # So that sums do not wrap.

@@ -8,9 +8,17 @@ import numpy as np
 
 from metricore._core.errors import check_integer
 from metricore._core.inputs import Numbers
-from metricore._core.inputs.arrays import Array, refuse_any
+from metricore._core.inputs.arrays import Array, raise_if_any
+from metricore._core.results import Result, then
 from metricore._metricore import clustering as _core
-from metricore._metrics.clustering.distances import Metric, native_distance, resolve, tile_function
+from metricore._metrics.clustering.distances import (
+    DistanceArgument,
+    as_booleans,
+    native_distance,
+    resolve,
+    tile_function,
+)
+from metricore._metrics.clustering.family import declare_geometry
 from metricore._metrics.clustering.points import (
     as_cluster_labels,
     as_points,
@@ -23,7 +31,7 @@ if TYPE_CHECKING:
 
 
 def silhouette_samples(
-    X: Any, labels: ArrayLike, *, metric: Metric = "euclidean", **kwds: Any
+    X: Any, labels: ArrayLike, *, metric: DistanceArgument = "euclidean", **kwds: Any
 ) -> Array:
     """The silhouette of each point: ``(b - a) / max(a, b)``.
 
@@ -59,7 +67,7 @@ def silhouette_score(
     X: Any,
     labels: ArrayLike,
     *,
-    metric: Metric = "euclidean",
+    metric: DistanceArgument = "euclidean",
     sample_size: int | None = None,
     random_state: int | np.random.RandomState | None = None,
     **kwds: Any,
@@ -105,7 +113,24 @@ def silhouette_score(
         raise
 
 
-def _silhouettes(points: Any, labels: Numbers, metric: Metric, options: dict[str, Any]) -> Array:
+def _named_silhouette(X: Any, labels: Any, **options: Any) -> Result:
+    points = as_booleans(as_points(X), options["metric"])
+    return then(points, lambda own: silhouette_score(own, labels, **options))
+
+
+declare_geometry(
+    "silhouette_score",
+    silhouette_score,
+    "mean((b - a) / max(a, b))",
+    _named_silhouette,
+    range=(-1, 1),
+    aliases=("silhouette",),
+)
+
+
+def _silhouettes(
+    points: Any, labels: Numbers, metric: DistanceArgument, options: dict[str, Any]
+) -> Array:
     if metric == "precomputed":
         silhouettes = _core.silhouettes(for_core(points), labels, None)
         _require_zero_diagonal(points)
@@ -120,10 +145,10 @@ def _silhouettes(points: Any, labels: Numbers, metric: Metric, options: dict[str
 def _require_zero_diagonal(distances: Any) -> None:
     rounding = 100 * np.finfo(distances.dtype).eps if distances.dtype.kind == "f" else 0
     advice = "A point is at distance 0 from itself: call np.fill_diagonal(X, 0)."
-    refuse_any("X", distances.diagonal() > rounding, "non-zero diagonal", advice)
+    raise_if_any("X", distances.diagonal() > rounding, "non-zero diagonal", advice)
 
 
-def _shapes_fit(points: Any, labels: Numbers, metric: Metric) -> bool:
+def _shapes_fit(points: Any, labels: Numbers, metric: DistanceArgument) -> bool:
     rows, columns = points.shape
     return bool(rows == len(labels) and (metric != "precomputed" or rows == columns))
 

@@ -10,7 +10,7 @@ from metricore._core.errors import check_flag, check_integer, check_real
 from metricore._core.inputs import as_weights
 from metricore._metricore import dense_ranking as core
 from metricore._metrics.dense_ranking.lists import dense_lists
-from metricore._metrics.ranking.queries import ordered_scores
+from metricore._statistics.grouped.queries import ordered_scores
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from metricore._core.errors import check_choice, check_integer, check_real, refuse_parameter
+from metricore._core.errors import check_choice, check_integer, check_real, raise_bad_parameter
 from metricore._core.inputs.arrays import Array
 from metricore._core.table import Table
 from metricore._metricore import detection as _core
@@ -171,7 +171,7 @@ def _checked_limits(max_detections: Any) -> list[int]:
         return [*(limit for limit in (1, 10) if limit < largest), largest]
     limits = sorted({check_integer("max_detections", limit, 1) for limit in max_detections})
     if not 0 < len(limits) == len(max_detections):
-        refuse_parameter("max_detections", max_detections, "one limit or more, all different")
+        raise_bad_parameter("max_detections", max_detections, "one limit or more, all different")
     return limits
 
 
@@ -182,7 +182,7 @@ def _checked_ranges(area_ranges: Any) -> dict[str, tuple[float, float]]:
         or any(np.shape(ends) != (2,) for ends in area_ranges.values())
     ):
         expected = f"a dict of up to {_MOST_AREA_RANGES} names, each with (least, greatest)"
-        refuse_parameter("area_ranges", area_ranges, expected)
+        raise_bad_parameter("area_ranges", area_ranges, expected)
     checked = {}
     for name, (least, greatest) in area_ranges.items():
         low = check_real(f"The least area of {name!r}", least, 0, math.inf)

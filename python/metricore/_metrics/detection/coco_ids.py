@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_BY_ID = "If the ids are the ground truth's, pass match_by='id'."
+from metricore._core.keywords import setting
 
 
-class Kind(NamedTuple):
+class IdKind(NamedTuple):
     """Images or categories."""
 
     #: The key of their list, and that of the name in each of its entries.
@@ -31,8 +31,8 @@ class Kind(NamedTuple):
     split: Callable[[str], list[str]]
 
 
-IMAGES = Kind("images", "file_name", "image_id", "file_name", re.compile(r"[^/\\]+").findall)
-CATEGORIES = Kind(
+IMAGES = IdKind("images", "file_name", "image_id", "file_name", re.compile(r"[^/\\]+").findall)
+CATEGORIES = IdKind(
     "categories",
     "name",
     "category_id",
@@ -44,7 +44,7 @@ CATEGORIES = Kind(
 class IdTable:
     """``entries`` and ``codes`` are by id, and in the order of the ids."""
 
-    def __init__(self, entries: Iterable[Any], kind: Kind, owner: str) -> None:
+    def __init__(self, entries: Iterable[Any], kind: IdKind, owner: str) -> None:
         self.kind = kind
         by_id: dict[Any, dict[str, Any]] = {}
         for index, entry in enumerate(entries):
@@ -72,7 +72,7 @@ class IdTable:
         }
 
 
-def own_table(source: Any, detections: Sequence[Any], kind: Kind) -> IdTable:
+def own_table(source: Any, detections: Sequence[Any], kind: IdKind) -> IdTable:
     """The table that comes with the detections, or else the names that each of them carries."""
     entries = source.get(kind.table) if source is not detections else None
     if not isinstance(entries, list | tuple) or not entries:
@@ -108,16 +108,16 @@ def codes_by_name(own: IdTable, truth: IdTable) -> dict[Any, int | str]:
         else:
             codes[id_] = (
                 f"The detections call it {name!r}, and the ground truth has {len(found) or 'no'} "
-                f"{truth.kind.table} of that name. Name them alike in both. {_BY_ID}"
+                f"{truth.kind.table} of that name. Name them alike in both. {_by_id_advice()}"
             )
     # An id without a name can be taken as it is only if the others are the same on both sides.
     if all(isinstance(code, str) or code == truth.codes.get(id_) for id_, code in codes.items()):
         return {**truth.codes, **codes}
     unnamed = f"The detections number their {truth.kind.table} anew, and give this one no name."
-    return {**dict.fromkeys([*truth.codes, *own.codes], f"{unnamed} {_BY_ID}"), **codes}
+    return {**dict.fromkeys([*truth.codes, *own.codes], f"{unnamed} {_by_id_advice()}"), **codes}
 
 
-def _has_name(detection: Any, kind: Kind) -> bool:
+def _has_name(detection: Any, kind: IdKind) -> bool:
     return isinstance(detection, dict) and kind.detection_name in detection
 
 
@@ -132,7 +132,8 @@ def _size_mismatch(own: dict[str, Any], true: dict[str, Any]) -> str | None:
         return None
     return (
         f"The detections give that image the size {sizes[0]}, and the ground truth {sizes[1]}. "
-        "Scale the boxes and correct the size, or pass match_by='id' if only the size is wrong."
+        f"Scale the boxes and correct the size, or pass {setting('match_by', 'id')} if only the "
+        "size is wrong."
     )
 
 
@@ -146,3 +147,7 @@ def _id_of(entry: Any, index: int, name: str) -> int | float | str:
         f"Entry {index} of the {name} has no usable 'id': {reprlib.repr(entry)}. "
         "Give it a number or a string."
     )
+
+
+def _by_id_advice() -> str:
+    return f"If the ids are the ground truth's, pass {setting('match_by', 'id')}."

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from metricore._core.errors import refuse_parameter
+from metricore._core.errors import raise_bad_parameter
 
 #: In the order of the core's enumeration.
 BOX_FORMATS = ("xywh", "xyxy", "cxcywh")
@@ -83,7 +83,7 @@ def _given_names(box: Any) -> tuple[str, ...]:
     if isinstance(box, str):
         return (box,)
     if not isinstance(box, list | tuple) or [type(name) for name in box] != [str] * 4:
-        refuse_parameter("box", box, "the name of one column, or a list of four")
+        raise_bad_parameter("box", box, "the name of one column, or a list of four")
     return tuple(box)
 
 

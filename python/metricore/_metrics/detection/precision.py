@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from metricore._core.errors import check_choice, check_real, refuse_parameter, warn
+from metricore._core.errors import check_choice, check_real, raise_bad_parameter, warn
 from metricore._core.table import Table
 from metricore._metricore import detection as _core
 from metricore._metrics.detection.protocol import (
@@ -153,5 +153,5 @@ def _checked_thresholds(iou: Any) -> list[float]:
     values = list(iou) if np.ndim(iou) == 1 else [iou]
     thresholds = sorted({check_real("iou", value, 0, 1, "(]") for value in values})
     if len(thresholds) != len(values) or not 1 <= len(values) <= MOST_TRIALS:
-        refuse_parameter("iou", iou, f"from 1 to {MOST_TRIALS} different thresholds")
+        raise_bad_parameter("iou", iou, f"from 1 to {MOST_TRIALS} different thresholds")
     return thresholds

@@ -9,7 +9,7 @@ import numpy as np
 
 from metricore._core.errors import InvalidParameterError, check_choice
 from metricore._core.inputs import Numbers, as_numbers
-from metricore._core.inputs.arrays import Array, refuse_any
+from metricore._core.inputs.arrays import Array, raise_if_any
 from metricore._core.inputs.containers import column_names
 from metricore._core.labels import Labels, as_classes, union
 from metricore._metrics.detection.boxes import Boxes, as_box_array, as_boxes, columns_of
@@ -40,7 +40,7 @@ class BoxTable:
 
     def flags(self, column: str, keyword: str) -> Array:
         values = np.asarray(self.numbers(column, keyword))
-        refuse_any(f"{self._name}[{column!r}]", ~np.isin(values, (0, 1)), "other", "Pass 0 or 1.")
+        raise_if_any(f"{self._name}[{column!r}]", ~np.isin(values, (0, 1)), "other", "Pass 0 or 1.")
         return values.astype(np.uint8).ravel()
 
     def kinds(self, rows: int, difficult: str | None, matching: str) -> Array:

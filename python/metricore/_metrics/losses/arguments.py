@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from metricore._core.binary_target import BinaryTarget, BinaryTruth
 from metricore._core.errors import check_choice, check_real
 from metricore._core.inputs import Numbers, as_numbers, as_weights
-from metricore._core.inputs.arrays import refuse_any
+from metricore._core.inputs.arrays import raise_if_any
 from metricore._core.inputs.column_names import classes_in_names, names_of
-from metricore._core.labels import Labels, is_text, positions_in
+from metricore._core.labels import Labels, distinct_labels, is_text, positions_in
 from metricore._metricore import losses as _core
-from metricore._metrics.probability.targets import BinaryTarget, BinaryTruth, distinct_labels
 
 if TYPE_CHECKING:
     from metricore._metricore.labels import LabelCodes
@@ -25,12 +25,12 @@ Reduction: TypeAlias = Literal["mean", "sum", "none"]
 Loss: TypeAlias = Any
 
 #: The weights and the reduction.
-Request: TypeAlias = "tuple[Numbers | None, Reduction]"
+Reducing: TypeAlias = "tuple[Numbers | None, Reduction]"
 
 _LARGEST_GAMMA = 100
 
 
-def request(sample_weight: Any, reduction: Reduction) -> Request:
+def request(sample_weight: Any, reduction: Reduction) -> Reducing:
     check_choice("reduction", reduction, ("mean", "sum", "none"))
     return as_weights(sample_weight), reduction
 
@@ -117,5 +117,5 @@ def class_positions(
     numbers = np.arange(classes)
     if (is_outside := positions_in(numbers, target.classes) < 0).any():
         advice = f"Number the classes of {name} from 0 to {classes - 1}, or list them in labels."
-        refuse_any("y_true", is_outside[target.codes().to_array()], "out-of-range", advice)
+        raise_if_any("y_true", is_outside[target.codes().to_array()], "out-of-range", advice)
     return target.codes(numbers)

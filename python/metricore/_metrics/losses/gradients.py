@@ -88,6 +88,9 @@ class Objective:
         options = "".join(f", {name}={value!r}" for name, value in self._options.items())
         return f"objective({self._loss!r}{options})"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Objective, (self._loss, self._options)
+
 
 def objective(loss: str, **options: Any) -> Objective:
     """A smooth loss of two classes, as a custom objective for LightGBM and XGBoost.

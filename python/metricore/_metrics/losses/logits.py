@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
-from metricore._core.errors import refuse_parameter
+from metricore._core.errors import raise_bad_parameter
 from metricore._core.inputs import Numbers, as_numbers
 from metricore._core.inputs.arrays import is_one_column
 from metricore._metricore import losses as _core
@@ -21,6 +22,7 @@ from metricore._metrics.losses.arguments import (
     request,
     signs,
 )
+from metricore._metrics.losses.family import COLUMNS_IN_ANY_ORDER, declare_training_loss
 
 
 def logistic(
@@ -34,6 +36,11 @@ def logistic(
     [0.6931, 5000.0]
     """
     return LOGISTIC.loss(signs(y_true), y_score, sample_weight, reduction)
+
+
+declare_training_loss(
+    "logistic_loss", logistic, "mean(log(1 + exp(-margin)))", math.log(2), aliases=("sigmoid_loss",)
+)
 
 
 def softmax(
@@ -65,6 +72,11 @@ def softmax(
     logits = as_matrix(y_score, "y_score", 2, "a column for each class, or use logistic")
     codes = class_positions(y_true, labels, logits.shape[1], "y_score", y_score)
     return _core.multiclass_focal(codes, logits, 0.0, [], request(sample_weight, reduction))[0]
+
+
+declare_training_loss(
+    "softmax_loss", softmax, "-mean(log(p_true))", math.log(2), **COLUMNS_IN_ANY_ORDER
+)
 
 
 def focal(
@@ -115,11 +127,16 @@ def focal(
     )[0]
 
 
+declare_training_loss(
+    "focal_loss", focal, "-mean((1 - p_true)^gamma * log(p_true))", **COLUMNS_IN_ANY_ORDER
+)
+
+
 def class_alphas(alpha: Any, logits: Numbers) -> list[float]:
     if alpha is None:
         return []
     weights = np.asarray(alpha if np.isscalar(alpha) else as_numbers(alpha, "alpha"))
     if weights.shape != logits.shape[1:] or not np.all((weights >= 0) & np.isfinite(weights)):
         expected = f"a weight of at least 0 for each of the {logits.shape[1]} classes"
-        refuse_parameter("alpha", alpha, expected)
+        raise_bad_parameter("alpha", alpha, expected)
     return [float(weight) for weight in weights]

@@ -19,6 +19,7 @@ from metricore._metrics.losses.arguments import (
     request,
     signs,
 )
+from metricore._metrics.losses.family import declare_training_loss
 
 
 def zero_one(
@@ -79,6 +80,9 @@ def perceptron(
     return PERCEPTRON.loss(signs(y_true), y_score, sample_weight, reduction)
 
 
+declare_training_loss("perceptron_loss", perceptron, "mean(max(0, -margin))")
+
+
 def hinge(
     y_true: Any, y_score: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
 ) -> Loss:
@@ -122,6 +126,16 @@ def ramp(
     return Formula.ramp(cut).loss(signs(y_true), y_score, sample_weight, reduction)
 
 
+declare_training_loss(
+    "ramp_loss",
+    ramp,
+    "mean(min(1 - cut, max(0, 1 - margin)))",
+    1,
+    range=(0, 2),
+    wider_ranges={"cut": (0, math.inf)},
+)
+
+
 def exponential(
     y_true: Any, y_score: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
 ) -> Loss:
@@ -135,3 +149,6 @@ def exponential(
     1.8591
     """
     return EXPONENTIAL.loss(signs(y_true), y_score, sample_weight, reduction)
+
+
+declare_training_loss("exponential_loss", exponential, "mean(exp(-margin))", 1)

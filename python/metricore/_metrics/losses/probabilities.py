@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricore._core.binary_target import BinaryTarget
+from metricore._core.columns import Column
 from metricore._core.inputs import Coded, Numbers, as_labels, as_numbers
-from metricore._core.inputs.arrays import is_one_column
+from metricore._core.inputs.arrays import Array, is_one_column
+from metricore._core.results import Result, warned
 from metricore._metricore import losses as _core
 from metricore._metricore.labels import first_two_classes
 from metricore._metrics.losses.arguments import (
@@ -18,8 +24,16 @@ from metricore._metrics.losses.arguments import (
     request,
     signs,
 )
-from metricore._metrics.probability.sums import warn_of_unnormalized
-from metricore._metrics.probability.targets import BinaryTarget, require_no_labels
+from metricore._metrics.losses.family import (
+    COLUMNS_IN_ANY_ORDER,
+    TrainingLoss,
+    declare_training_loss,
+)
+from metricore._metrics.probability.sums import noting_unnormalized
+from metricore._metrics.probability.targets import require_no_labels
+
+if TYPE_CHECKING:
+    from metricore._statistics.bounded import Metadata
 
 
 def cross_entropy(
@@ -50,6 +64,16 @@ def cross_entropy(
     >>> mc.losses.cross_entropy([1, 0.9, 0, 1], [0.5, 0.9, 0, 0], reduction="none").round(4)
     array([0.6931, 0.3251, 0.    ,    inf])
     """
+    return warned(_cross_entropy(y_true, y_proba, labels, sample_weight, reduction))
+
+
+def _cross_entropy(
+    y_true: Any,
+    y_proba: Any,
+    labels: Any = None,
+    sample_weight: Any = None,
+    reduction: Reduction = "mean",
+) -> Result:
     truth, predicted = as_labels(y_true, "y_true"), as_numbers(y_proba, "y_proba")
     wanted = request(sample_weight, reduction)
     if is_one_column(predicted):
@@ -57,9 +81,32 @@ def cross_entropy(
     predicted = as_matrix(predicted, "y_proba", 2, "a column for each class, or a single column")
     if is_one_column(truth):
         codes = class_positions(truth, labels, predicted.shape[1], "y_proba", y_proba)
-        return _with_warnings(*_core.class_cross_entropy(codes, predicted, wanted))
+        return _with_diagnostics(*_core.class_cross_entropy(codes, predicted, wanted))
     require_no_labels(labels)
-    return _with_warnings(*_core.soft_cross_entropy(as_numbers(truth, "y_true"), predicted, wanted))
+    return _with_diagnostics(
+        *_core.soft_cross_entropy(as_numbers(truth, "y_true"), predicted, wanted)
+    )
+
+
+class _CrossEntropy(TrainingLoss):
+    def classes_in(self, y_true: Column, metadata: Metadata) -> Sequence[Any] | Array:
+        """Soft targets count as the class 0, which is enough to keep them apart from -1."""
+        if metadata.predicted_columns > 1 or isinstance(soft_target(y_true, self.labels), tuple):
+            return super().classes_in(y_true, metadata)
+        return [1] if first_two_classes(as_numbers(y_true, "y_true")) == (1, 1) else [0]
+
+
+declare_training_loss(
+    "cross_entropy",
+    cross_entropy,
+    "-mean(y * log(p) + (1 - y) * log(1 - p))",
+    math.log(2),
+    partial(_CrossEntropy, _cross_entropy),
+    input="probabilities",
+    takes_soft_targets=True,
+    takes_indicators=True,
+    **COLUMNS_IN_ANY_ORDER,
+)
 
 
 def kl_divergence(
@@ -82,7 +129,7 @@ def kl_divergence(
     0.3466
     """
     p, q = _as_rows(y_true, "y_true"), _as_rows(y_proba, "y_proba")
-    return _with_warnings(*_core.kl_divergence(p, q, request(sample_weight, reduction)))
+    return warned(_with_diagnostics(*_core.kl_divergence(p, q, request(sample_weight, reduction))))
 
 
 def soft_target(y_true: Any, labels: Any = None) -> BinaryTarget | Numbers:
@@ -99,7 +146,7 @@ def _as_rows(values: Any, name: str) -> Numbers:
     return np.asarray(numbers)[np.newaxis] if numbers.ndim == 1 else numbers
 
 
-def _with_warnings(loss: Loss, truth_row: int | None, prediction_row: int | None) -> Loss:
-    warn_of_unnormalized("y_true", truth_row)
-    warn_of_unnormalized("y_proba", prediction_row)
-    return loss
+def _with_diagnostics(loss: Loss, truth_row: int | None, prediction_row: int | None) -> Result:
+    return noting_unnormalized(
+        noting_unnormalized(loss, "y_proba", prediction_row), "y_true", truth_row
+    )

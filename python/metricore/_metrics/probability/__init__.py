@@ -6,12 +6,13 @@ from metricore._metrics.probability.calibration import (
     calibration_table,
 )
 from metricore._metrics.probability.losses import brier_score_loss, log_loss
-from metricore._metrics.probability.margins import hinge_loss, top_k_accuracy_score
+from metricore._metrics.probability.margins import hinge_loss
 from metricore._metrics.probability.skill import (
     d2_brier_score,
     d2_log_loss_score,
     normalized_entropy,
 )
+from metricore._metrics.probability.top_k import top_k_accuracy_score
 
 __all__ = [
     "brier_score_loss",

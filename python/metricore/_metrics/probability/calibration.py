@@ -3,18 +3,40 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from metricore._core.errors import check_choice, check_integer, warn
-from metricore._core.inputs import as_numbers, as_weights
+from metricore import _statistics as statistics
+from metricore._core.binary_target import BinaryTarget, BinaryTruth
+from metricore._core.columns import Column
+from metricore._core.errors import check_choice, check_integer
+from metricore._core.inputs import Numbers, as_numbers, as_weights
 from metricore._core.inputs.arrays import Array
+from metricore._core.positive import checked_pos_label
+from metricore._core.results import Result, undefined, warned
 from metricore._core.table import Table
 from metricore._metricore import probability as _core
-from metricore._metrics.probability.targets import BinaryTarget, BinaryTruth, checked_pos_label
+from metricore._metrics.declaration import Checks, Sampling
+from metricore._metrics.probability.formulas import (
+    OfPositiveClass,
+    declare_loss,
+    declare_probability,
+    last_of,
+    summing,
+)
+
+if TYPE_CHECKING:
+    from metricore._statistics.bounded import Metadata
 
 _MOST_BINS = 100_000
+_CHECKS: Checks = {
+    "bins": partial(check_integer, "bins", low=1, high=_MOST_BINS),
+    "strategy": partial(check_choice, "strategy", choices=("uniform", "quantile")),
+    "norm": partial(check_choice, "norm", choices=("l1", "l2", "max")),
+}
 
 
 def calibration_ratio(
@@ -43,17 +65,45 @@ def calibration_ratio(
     >>> mc.calibration_ratio([0, 0, 1, 1], [0.25, 0.5, 0.75, 1.0])
     1.25
     """
-    probabilities, weights = as_numbers(y_proba, "y_proba"), as_weights(sample_weight)
-    target = _target(y_true, pos_label)
-    predicted, _, _, observed = _core.binary_prediction(target, probabilities, weights, "y_proba")
-    return finish_calibration_ratio(predicted, observed)
+    totals = _totals(_target(y_true, pos_label), y_proba, as_weights(sample_weight))
+    return float(warned(_finish_ratio(totals)))
 
 
-def finish_calibration_ratio(predicted: float, observed: float) -> float:
+def _totals(target: BinaryTarget, y_proba: Any, weights: Numbers | None) -> tuple[float, float]:
+    sums = _core.binary_prediction(target, as_numbers(y_proba, "y_proba"), weights, "y_proba")
+    return sums[0], sums[3]
+
+
+def _finish_ratio(totals: Sequence[float]) -> Result:
+    predicted, observed = totals
     if observed == 0:
-        warn("y_true has no positives, or they have no weight, so calibration_ratio is nan.")
-        return math.nan
+        return undefined(
+            "y_true has no positives, or they have no weight, so calibration_ratio is nan."
+        )
     return predicted / observed
+
+
+class _Totals(OfPositiveClass):
+    """The predicted positives, and the observed ones."""
+
+    def classes_in(self, y_true: Column, metadata: Metadata) -> Sequence[Any] | Array:
+        return sorted(BinaryTruth(y_true).classes)
+
+    def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Result:
+        return _totals(_target(y_true, last_of(labels)), y_pred, weights)
+
+
+# It is best at 1, so it has no direction.
+declare_probability(
+    "calibration_ratio",
+    calibration_ratio,
+    "sum(p) / sum(y)",
+    lambda: summing(_Totals()),
+    _finish_ratio,
+    None,
+    (0, math.inf),
+    sampling=Sampling(rests_on="classes"),
+)
 
 
 def calibration_error(
@@ -93,12 +143,12 @@ def calibration_error(
     >>> mc.calibration_error(y_true, y_proba, bins=2, norm="max")
     0.25
     """
-    check_choice("norm", norm, ("l1", "l2", "max"))
+    _CHECKS["norm"](norm)
     _, sums = _bin_sums(y_true, y_proba, sample_weight, pos_label, bins, strategy)
-    return finish_calibration_error(sums, norm)
+    return _finish_error(sums, norm)
 
 
-def finish_calibration_error(sums: Array, norm: str) -> float:
+def _finish_error(sums: Array, norm: str) -> float:
     """``sums`` has for each bin its rows, their weight, and their predictions and outcomes."""
     _, weight, predicted, observed = sums[sums[:, 0] != 0].T
     gaps = np.abs(predicted / weight - observed / weight)
@@ -106,6 +156,43 @@ def finish_calibration_error(sums: Array, norm: str) -> float:
         return float(gaps.max())
     shares = weight / math.fsum(weight)
     return math.fsum(shares * gaps) if norm == "l1" else math.hypot(*np.sqrt(shares) * gaps)
+
+
+class _UniformBins(_Totals):
+    def __init__(self, bins: int) -> None:
+        super().__init__()
+        self._bins = bins
+
+    def compute(self, y_true: Any, y_pred: Any, weights: Any) -> Array:
+        return _bin_sums(y_true, y_pred, weights, None, self._bins, "uniform")[1]
+
+    def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Array:
+        return _bin_sums(y_true, y_pred, weights, last_of(labels), self._bins, "uniform")[1].ravel()
+
+    def terms(self, metadata: Metadata) -> int:
+        return 4 * self._bins
+
+    def summary(self, sums: list[float], metadata: Metadata) -> Array:
+        return np.reshape(sums, (-1, 4))
+
+
+def _bins_need(bins: int, strategy: str) -> Any:
+    if strategy == "quantile":
+        return statistics.Need(statistics.QuantileBins, int(bins), int(bins))
+    return summing(_UniformBins(int(bins)))
+
+
+declare_loss(
+    "calibration_error",
+    calibration_error,
+    "sum(bin_share * abs(bin_p - bin_y))",
+    _bins_need,
+    _finish_error,
+    range=(0, 1),
+    checks=_CHECKS,
+    aliases=("ece",),
+    sampling=Sampling(runs_high=True),
+)
 
 
 def calibration_table(
@@ -172,11 +259,11 @@ def _target(y_true: Any, pos_label: Any) -> BinaryTarget:
 def _bin_sums(
     y_true: Any, y_proba: Any, sample_weight: Any, pos_label: Any, bins: int, strategy: str
 ) -> tuple[Array, Array]:
-    bins = check_integer("bins", bins, 1, _MOST_BINS)
-    check_choice("strategy", strategy, ("uniform", "quantile"))
+    _CHECKS["bins"](bins)
+    _CHECKS["strategy"](strategy)
     probabilities, weights = as_numbers(y_proba, "y_proba"), as_weights(sample_weight)
     return _core.calibration_sums(
-        _target(y_true, pos_label), probabilities, weights, bins, strategy == "quantile"
+        _target(y_true, pos_label), probabilities, weights, int(bins), strategy == "quantile"
     )
 
 

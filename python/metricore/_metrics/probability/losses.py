@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import math
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from metricore._core.errors import check_flag, refuse_parameter, warn
-from metricore._core.inputs.precision import with_epsilon
-from metricore._metrics.probability.sums import (
-    LossSums,
-    log_loss_sums,
-    per_weight,
-    squared_error_sums,
+from metricore._core.errors import check_flag, raise_bad_parameter, warn
+from metricore._core.inputs.precision import sklearn_epsilon
+from metricore._core.results import per_weight, warned
+from metricore._core.thresholding import BOTH_CLASSES
+from metricore._metrics.declaration import Sampling, Terms, flag
+from metricore._metrics.probability.formulas import (
+    ANY_COLUMNS,
+    LogLoss,
+    SquaredError,
+    declare_loss,
+    loss_terms,
+    summing,
 )
+from metricore._metrics.probability.sums import LossSums, log_loss_sums, squared_error_sums
 
 
 def log_loss(
@@ -58,9 +66,32 @@ def log_loss(
     0.693147
     """
     normalize = check_flag("normalize", normalize)
-    y_proba, epsilon = with_epsilon(either_name(y_proba, y_pred))
-    sums = log_loss_sums(y_true, y_proba, sample_weight, labels, epsilon)
+    y_proba = either_name(y_proba, y_pred)
+    sums = log_loss_sums(y_true, y_proba, sample_weight, labels, sklearn_epsilon(y_proba))
+    return _finish_log_loss(sums if type(sums) is LossSums else warned(sums), normalize)
+
+
+def _finish_log_loss(sums: LossSums, normalize: bool) -> float:
     return per_weight(sums.total, sums.weight) if normalize else sums.total
+
+
+def _kernel(formula: str, labels: Any, normalize: bool = True, scale_by_half: Any = "auto") -> Any:
+    is_plain = normalize and scale_by_half == "auto" and (labels is None or labels is BOTH_CLASSES)
+    return ("binary", formula) if is_plain else None
+
+
+declare_loss(
+    "log_loss",
+    log_loss,
+    "-mean(log(p_true))",
+    lambda labels: summing(LogLoss(labels)),
+    _finish_log_loss,
+    checks={"normalize": flag("normalize")},
+    aliases=("logloss", "bce"),
+    kernel=partial(_kernel, "log_loss"),
+    sampling=Sampling(partial(loss_terms, "log_loss"), border_loss=math.log(2)),
+    **ANY_COLUMNS,
+)
 
 
 def brier_score_loss(
@@ -101,18 +132,41 @@ def brier_score_loss(
     >>> mc.brier_score_loss([2], [[0.25, 0.25, 0.5]], labels=[0, 1, 2])
     0.375
     """
-    is_auto = isinstance(scale_by_half, str) and scale_by_half == "auto"
-    if not (is_auto or isinstance(scale_by_half, bool | np.bool_)):
-        refuse_parameter("scale_by_half", scale_by_half, "True, False or 'auto'")
-    y_proba, epsilon = with_epsilon(y_proba)
+    _check_scale(scale_by_half)
+    epsilon = sklearn_epsilon(y_proba)
     sums = squared_error_sums(y_true, y_proba, sample_weight, pos_label, labels, epsilon)
-    return finish_brier(sums, scale_by_half)
+    return _finish_brier(sums if type(sums) is LossSums else warned(sums), scale_by_half)
 
 
-def finish_brier(sums: LossSums, scale_by_half: bool | Literal["auto"]) -> float:
+def _finish_brier(sums: LossSums, scale_by_half: bool | Literal["auto"]) -> float:
     score = per_weight(sums.total, sums.weight)
     is_halved = sums.classes == 2 if isinstance(scale_by_half, str) else scale_by_half
     return score / 2 if is_halved else score
+
+
+def _check_scale(scale_by_half: Any) -> None:
+    is_auto = isinstance(scale_by_half, str) and scale_by_half == "auto"
+    if not (is_auto or isinstance(scale_by_half, bool | np.bool_)):
+        raise_bad_parameter("scale_by_half", scale_by_half, "True, False or 'auto'")
+
+
+def _brier_terms(axes: tuple[int, int], labels: Any, scale_by_half: Any) -> Terms | None:
+    return loss_terms("squared_error", axes, labels) if scale_by_half == "auto" else None
+
+
+declare_loss(
+    "brier_score",
+    brier_score_loss,
+    "mean((y - p)^2)",
+    lambda labels: summing(SquaredError(labels)),
+    _finish_brier,
+    range=(0, 2),
+    checks={"scale_by_half": _check_scale},
+    aliases=("brier",),
+    kernel=partial(_kernel, "squared_error"),
+    sampling=Sampling(_brier_terms, border_loss=0.25),
+    **ANY_COLUMNS,
+)
 
 
 def either_name(y_proba: Any, y_pred: Any) -> Any:

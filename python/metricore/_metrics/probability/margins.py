@@ -1,26 +1,27 @@
-"""Metrics of how the true class's score stands against the others: hinge loss and top-k."""
+"""The hinge loss, and what it shares with top-k accuracy."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from metricore._core.errors import check_flag, check_integer, warn
-from metricore._core.inputs import Coded, Numbers, as_numbers, as_scores, as_weights
+from metricore._core.binary_target import BinaryTarget, BinaryTruth
+from metricore._core.columns import Column
+from metricore._core.errors import ZeroWeightsError
+from metricore._core.inputs import Numbers, as_labels, as_numbers, as_weights
 from metricore._core.inputs.arrays import Array, is_one_column
+from metricore._core.labels import sorted_labels
+from metricore._core.results import Result, per_weight
 from metricore._metricore import probability as _core
-from metricore._metrics.probability.sums import per_weight
-from metricore._metrics.probability.targets import (
-    BinaryTarget,
-    BinaryTruth,
-    class_codes,
-    sorted_labels,
-)
+from metricore._metrics.declaration import Sampling
+from metricore._metrics.probability.formulas import declare_loss, loss_terms, summing
+from metricore._metrics.probability.targets import class_codes
+from metricore._statistics.sums.formula import ClassFormula
 
 if TYPE_CHECKING:
     from metricore._metricore.labels import LabelCodes
+    from metricore._statistics.bounded import Metadata
 
 
 def hinge_loss(
@@ -53,7 +54,7 @@ def hinge_loss(
     0.75
     """
     scores, weights = as_numbers(pred_decision, "pred_decision"), as_weights(sample_weight)
-    return per_weight(*_summing(hinge_sums, y_true, scores, weights, labels))
+    return per_weight(*as_sklearn_does(hinge_sums, y_true, scores, weights, labels))
 
 
 def hinge_sums(
@@ -75,109 +76,55 @@ def _hinge_target(y_true: Any, listed: Array | None) -> BinaryTarget:
     return found.with_positive(None) if is_lone else found.by_order(listed, "pred_decision")
 
 
-def top_k_accuracy_score(
-    y_true: Any,
-    y_score: Any,
-    *,
-    k: int = 2,
-    normalize: bool = True,
-    sample_weight: Any = None,
-    labels: Any = None,
-) -> float:
-    """The share of rows whose true class is among the ``k`` with the highest scores.
+class _Hinge(ClassFormula):
+    """If all rows are of the class 1, they are positive here, and negative in scikit-learn."""
 
-    Of classes with equal scores, the later one ranks higher.
+    argument = "pred_decision"
 
-    Parameters
-    ----------
-    y_true : array-like of shape (rows,)
-    y_score : array-like of shape (rows,) or (rows, classes)
-        A column for each class in sorted order. For two classes, one column: the greater class
-        ranks first above 0.5 if all scores are from 0 to 1, and otherwise above 0.
-    k : int, default=2
-        From the number of classes up, every row is a hit and an ``UndefinedMetricWarning`` says so.
-    normalize : bool, default=True
-        False gives the number, or the weight, of such rows.
-    sample_weight : array-like of shape (rows,), optional
-    labels : array-like, optional
-        All classes, sorted. Needed where ``y_true`` lacks some.
+    def compute(self, y_true: Any, y_pred: Any, weights: Any) -> Result:
+        y_true, y_pred = as_labels(y_true, "y_true"), as_numbers(y_pred, self.argument)
+        is_binary = is_one_column(y_true) and is_one_column(y_pred) and self.labels is None
+        is_lone_one = is_binary and BinaryTruth(y_true).classes == [1]
+        return hinge_sums(y_true, y_pred, weights, [-1, 1] if is_lone_one else self.labels)
 
-    Returns
-    -------
-    float
-        Higher is better.
+    def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Result:
+        return hinge_sums(y_true, as_numbers(y_pred, self.argument), weights, labels)
 
-    Examples
-    --------
-    >>> scores = [[0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.1, 0.2, 0.7]]
-    >>> mc.top_k_accuracy_score([0, 1, 2, 2], scores, k=2)
-    0.75
-    """
-    k, normalize = check_integer("k", k, 1), check_flag("normalize", normalize)
-    scores, weights = as_scores(y_score, "y_score"), as_weights(sample_weight)
-    hits, weight = _summing(top_k_sums, y_true, scores, weights, labels, k)
-    return finish_top_k(hits, weight, k, 2 if is_one_column(scores) else scores.shape[1], normalize)
+    def column_of_lone(self, classes: Array, metadata: Metadata) -> int:
+        return int(classes.tolist() == [1])
 
 
-def top_k_sums(
-    y_true: Any, scores: Numbers | Coded, weights: Numbers | None, labels: Any, k: int
-) -> tuple[float, float]:
-    """The weight of the hits, and that of all rows."""
-    listed = _top_k_labels(labels)
-    if is_one_column(scores):
-        target = BinaryTruth(y_true).by_order(listed, "y_score")
-        return _core.binary_hits(target, as_numbers(scores, "y_score"), weights, "y_score")[:2]
-    matrix = _comparable_as_floats(scores)
-    codes = codes_of_three_or_more(y_true, listed, matrix, "y_score")
-    return _core.top_k_hits(codes, matrix, weights, k)[:2]
+def _finish_hinge(sums: Sequence[float]) -> float:
+    return per_weight(*sums)
 
 
-def finish_top_k(hits: float, weight: float, k: int, classes: int, normalize: bool) -> float:
-    if k >= classes:
-        warn(f"k is {k} and there are {classes} classes, so every row is a hit. Lower k.")
-        hits = weight
-    return per_weight(hits, weight) if normalize else hits
-
-
-def _top_k_labels(labels: Any) -> Array | None:
-    listed, were_sorted = (None, True) if labels is None else sorted_labels(labels)
-    if not were_sorted:
-        raise ValueError(
-            "labels repeats a class or is out of order. List each class once, sorted, and arrange "
-            "the columns of y_score in the same way."
-        )
-    return listed
+declare_loss(
+    "hinge_loss",
+    hinge_loss,
+    "mean(max(0, 1 - margin))",
+    lambda labels: summing(_Hinge(labels)),
+    _finish_hinge,
+    input="raw_scores",
+    sampling=Sampling(partial(loss_terms, "hinge"), border_loss=1),
+)
 
 
 def codes_of_three_or_more(
     y_true: Any, listed: Array | None, scores: Numbers, name: str
 ) -> LabelCodes:
     codes = class_codes(y_true, listed, scores, name)
-    refuse_two_columns(scores.shape[1], name)
+    require_one_column_for_two_classes(scores.shape[1], name)
     return codes
 
 
-def refuse_two_columns(columns: int, name: str) -> None:
+def require_one_column_for_two_classes(columns: int, name: str) -> None:
     if columns == 2:
         raise ValueError(f"{name} has two columns. For two classes, pass only the greater one's.")
 
 
-def _comparable_as_floats(scores: Numbers | Coded) -> Numbers:
-    """Ranks stand in for the scores that float64 would merge."""
-    if isinstance(scores, Coded):
-        return scores.codes
-    matrix = np.asarray(scores)
-    is_wide = matrix.dtype.kind in "iu" and matrix.itemsize == 8 and matrix.size > 0
-    if is_wide and max(int(matrix.max()), -int(matrix.min())) > 2**53:
-        return np.unique(matrix, return_inverse=True)[1].reshape(matrix.shape)
-    return matrix
-
-
-def _summing(sum_rows: Callable[..., tuple[float, float]], *rows: Any) -> tuple[float, float]:
+def as_sklearn_does(sum_rows: Callable[..., Any], *rows: Any) -> Any:
     """For these two metrics, scikit-learn reports all-zero weights as a ZeroDivisionError."""
     try:
         return sum_rows(*rows)
-    except ValueError as error:
-        if str(error).startswith("sample_weight is zero"):
-            raise ZeroDivisionError(str(error)) from None
-        raise
+    except ZeroWeightsError as error:
+        raise ZeroDivisionError(error) from None

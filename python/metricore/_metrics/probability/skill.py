@@ -3,12 +3,26 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
-from metricore._core.errors import warn
-from metricore._core.inputs import Numbers, as_labels, as_numbers, as_weights
+from metricore._core.binary_target import BinaryTruth
+from metricore._core.inputs import as_numbers, as_weights
 from metricore._core.inputs.arrays import is_one_column
-from metricore._core.inputs.precision import with_epsilon
+from metricore._core.inputs.precision import sklearn_epsilon
+from metricore._core.positive import checked_pos_label
+from metricore._core.results import Diagnostic, Result, diagnosed, then, undefined, warned
+from metricore._metrics.declaration import Sampling
+from metricore._metrics.probability.formulas import (
+    ANY_COLUMNS,
+    LogLoss,
+    OfPositiveClass,
+    SquaredError,
+    declare_loss,
+    declare_probability,
+    has_too_few_rows,
+    summing,
+)
 from metricore._metrics.probability.losses import either_name
 from metricore._metrics.probability.sums import (
     LossSums,
@@ -18,7 +32,17 @@ from metricore._metrics.probability.sums import (
     log_loss_sums,
     squared_error_sums,
 )
-from metricore._metrics.probability.targets import BinaryTruth, checked_pos_label
+
+_TOO_FEW_ROWS = undefined("D2 needs two rows or more, so it is nan.")
+_declare_d2 = partial(
+    declare_probability, higher_is_better=True, range=(-math.inf, 1), **ANY_COLUMNS
+)
+
+
+def _d2_need(kind: type[LogLoss], labels: Any) -> Any:
+    formula = kind(labels, has_baseline=True)
+    formula.of_one_row = _TOO_FEW_ROWS
+    return summing(formula)
 
 
 def d2_log_loss_score(
@@ -47,11 +71,25 @@ def d2_log_loss_score(
     >>> round(mc.d2_log_loss_score([0, 1], [0.25, 0.75]), 6)  # 1 - log(3/4) / log(1/2)
     0.584963
     """
-    y_proba, epsilon = with_epsilon(either_name(y_proba, y_pred))
+    y_proba = either_name(y_proba, y_pred)
     probabilities = as_numbers(y_proba, "y_proba")
-    if _has_too_few_rows(y_true, probabilities, sample_weight):
-        return math.nan
-    return finish_d2_log_loss(log_loss_sums(y_true, probabilities, sample_weight, labels, epsilon))
+    if has_too_few_rows(y_true, probabilities, sample_weight):
+        return float(warned(_TOO_FEW_ROWS))
+    sums = log_loss_sums(y_true, probabilities, sample_weight, labels, sklearn_epsilon(y_proba))
+    return _finish_d2_log_loss(warned(sums))
+
+
+def _finish_d2_log_loss(sums: LossSums) -> float:
+    return 1 - sums.total / base_rate_log_loss(sums.split_weight(), sums.weight)
+
+
+_declare_d2(
+    "d2_log_loss_score",
+    d2_log_loss_score,
+    "1 - log_loss / baseline(log_loss)",
+    partial(_d2_need, LogLoss),
+    _finish_d2_log_loss,
+)
 
 
 def d2_brier_score(
@@ -81,13 +119,29 @@ def d2_brier_score(
     >>> mc.d2_brier_score([0, 1], [0.25, 0.75])
     0.75
     """
-    pos_label = checked_pos_label(pos_label)
-    y_proba, epsilon = with_epsilon(y_proba)
+    pos_label, epsilon = checked_pos_label(pos_label), sklearn_epsilon(y_proba)
     probabilities = as_numbers(y_proba, "y_proba")
-    if _has_too_few_rows(y_true, probabilities, sample_weight):
-        return math.nan
+    if has_too_few_rows(y_true, probabilities, sample_weight):
+        return float(warned(_TOO_FEW_ROWS))
     sums = squared_error_sums(y_true, probabilities, sample_weight, pos_label, labels, epsilon)
-    return finish_d2_brier(sums)
+    return float(warned(then(sums, _finish_d2_brier)))
+
+
+def _finish_d2_brier(sums: LossSums) -> Result:
+    base = base_rate_squared_error(sums.split_weight(), sums.weight)
+    if base != 0:
+        return 1 - sums.total / base
+    text = "y_true has one class, so D2 divides by a Brier score of zero."
+    return diagnosed(1 - sums.total * math.inf, Diagnostic(text, RuntimeWarning))
+
+
+_declare_d2(
+    "d2_brier_score",
+    d2_brier_score,
+    "1 - brier_score / baseline(brier_score)",
+    partial(_d2_need, SquaredError),
+    _finish_d2_brier,
+)
 
 
 def normalized_entropy(
@@ -120,46 +174,36 @@ def normalized_entropy(
     >>> round(mc.normalized_entropy(["no", "yes"], [0.25, 0.75], pos_label="yes"), 6)
     0.415037
     """
-    pos_label = checked_pos_label(pos_label)
+    sums = _entropy_sums(y_true, y_proba, sample_weight, checked_pos_label(pos_label), labels)
+    return float(warned(then(sums, _finish_normalized_entropy)))
+
+
+def _entropy_sums(y_true: Any, y_proba: Any, weights: Any, pos_label: Any, labels: Any) -> Result:
     probabilities = as_numbers(y_proba, "y_proba")
-    if is_one_column(probabilities):
-        target = BinaryTruth(y_true).by_known_pos_label(pos_label)
-        sums = binary_log_loss_sums(target, probabilities, as_weights(sample_weight))
-    else:
-        sums = log_loss_sums(y_true, probabilities, sample_weight, labels)
-    return finish_normalized_entropy(sums)
+    if not is_one_column(probabilities):
+        return log_loss_sums(y_true, probabilities, weights, labels)
+    target = BinaryTruth(y_true).by_known_pos_label(pos_label)
+    return binary_log_loss_sums(target, probabilities, as_weights(weights))
 
 
-def finish_d2_log_loss(sums: LossSums) -> float:
-    return 1 - sums.total / base_rate_log_loss(sums.split_weight(), sums.weight)
+class _Entropy(OfPositiveClass, LogLoss):
+    def loss(self, y_true: Any, y_pred: Any, weights: Any, labels: Any, positive: Any) -> Result:
+        return _entropy_sums(y_true, y_pred, weights, positive, labels)
 
 
-def finish_d2_brier(sums: LossSums) -> float:
-    base = base_rate_squared_error(sums.split_weight(), sums.weight)
-    if base == 0:
-        warn("y_true has one class, so D2 divides by a Brier score of zero.", RuntimeWarning)
-        return 1 - sums.total * math.inf
-    return 1 - sums.total / base
-
-
-def finish_normalized_entropy(sums: LossSums) -> float:
+def _finish_normalized_entropy(sums: LossSums) -> Result:
     split = sums.split_weight()
     if any(inside and outside for inside, outside in split):
         return sums.total / base_rate_log_loss(split, sums.weight)
-    warn("y_true has one class, whose entropy is zero, so normalized_entropy is nan.")
-    return math.nan
+    return undefined("y_true has one class, whose entropy is zero, so normalized_entropy is nan.")
 
 
-def _has_too_few_rows(y_true: Any, probabilities: Numbers, sample_weight: Any) -> bool:
-    """Arguments of unequal length are left for the core to refuse."""
-    if probabilities.shape[:1] not in ((0,), (1,)):
-        return False
-    for other in (as_labels(y_true, "y_true"), as_weights(sample_weight)):
-        if other is not None and other.shape[:1] != probabilities.shape[:1]:
-            return False
-    warn_of_too_few_rows()
-    return True
-
-
-def warn_of_too_few_rows() -> None:
-    warn("D2 needs two rows or more, so it is nan.")
+declare_loss(
+    "normalized_entropy",
+    normalized_entropy,
+    "log_loss / baseline(log_loss)",
+    lambda labels: summing(_Entropy(labels, has_baseline=True)),
+    _finish_normalized_entropy,
+    sampling=Sampling(rests_on="classes"),
+    **ANY_COLUMNS,
+)

@@ -6,13 +6,14 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
-from metricore._core.errors import warn
+from metricore._core.binary_target import BinaryTarget, BinaryTruth
 from metricore._core.inputs import Numbers, as_labels, as_numbers, as_weights
 from metricore._core.inputs.arrays import is_one_column
 from metricore._core.inputs.precision import FULL_EPSILON
+from metricore._core.positive import checked_pos_label
+from metricore._core.results import Diagnostic, Result, diagnosed, per_weight
 from metricore._metricore import probability as _core
 from metricore._metrics.probability import targets
-from metricore._metrics.probability.targets import BinaryTarget, BinaryTruth
 
 #: For each class, the weight of its rows and that of all the others.
 SplitWeight: TypeAlias = list[tuple[float, float]]
@@ -27,26 +28,26 @@ class LossSums(NamedTuple):
     split_weight: Callable[[], SplitWeight]
 
 
-def per_weight(total: float, weight: float) -> float:
-    if weight == 0:
-        raise ZeroDivisionError(
-            "sample_weight adds up to zero, so no mean exists. Change the weights."
-        )
-    return total / weight
-
-
 def log_loss_sums(
     y_true: Any, y_proba: Any, sample_weight: Any, labels: Any, epsilon: float | None = None
-) -> LossSums:
-    """``epsilon`` is as from `with_epsilon`."""
+) -> Result:
+    """`LossSums`. ``epsilon`` is scikit-learn's for the input's type, or None for our own rule."""
     probabilities, weights = as_numbers(y_proba, "y_proba"), as_weights(sample_weight)
     truth = as_labels(y_true, "y_true")
     if not is_one_column(probabilities):
         return _multiclass_sums(
             _core.multiclass_log_loss, truth, probabilities, weights, labels, epsilon
         )
-    if is_one_column(truth):
-        target = BinaryTruth(truth).by_order(targets.probability_labels(labels), "y_proba")
+    if is_one_column(truth) and labels is None:
+        target = BinaryTruth(truth).by_order(None, "y_proba")
+    elif is_one_column(truth):
+        found = BinaryTruth(truth)
+        return targets.with_sorted_labels(
+            labels,
+            lambda own: binary_log_loss_sums(
+                found.by_order(own, "y_proba"), probabilities, weights, epsilon
+            ),
+        )
     else:
         target = targets.second_of_two(targets.indicator(truth, labels))
     return binary_log_loss_sums(target, probabilities, weights, epsilon)
@@ -69,9 +70,9 @@ def squared_error_sums(
     pos_label: Any,
     labels: Any,
     epsilon: float | None = None,
-) -> LossSums:
+) -> Result:
     """The squares are summed over classes, both of them for a single column."""
-    pos_label = targets.checked_pos_label(pos_label)
+    pos_label = checked_pos_label(pos_label)
     probabilities, weights = as_numbers(y_proba, "y_proba"), as_weights(sample_weight)
     if not is_one_column(probabilities):
         sum_rows = _core.multiclass_squared_error
@@ -110,24 +111,27 @@ def _multiclass_sums(
     weights: Numbers | None,
     labels: Any,
     epsilon: float | None,
-) -> LossSums:
+) -> Result:
     column = as_labels(y_true, "y_true")
     one_class_per_row = is_one_column(column)
-    truth = (
-        targets.class_codes(column, targets.probability_labels(labels), probabilities, "y_proba")
-        if one_class_per_row
-        else targets.indicator(column, labels)
+
+    def add_up(truth: Any) -> Result:
+        total, weight, unnormalized_row = sum_rows(truth, probabilities, weights, epsilon)
+
+        def split_weight() -> SplitWeight:
+            return weights_by_class(_core.class_weights(truth, weights), weight, one_class_per_row)
+
+        sums = LossSums(total, weight, probabilities.shape[1], split_weight)
+        return noting_unnormalized(sums, "y_proba", unnormalized_row)
+
+    if not one_class_per_row:
+        return add_up(targets.indicator(column, labels))
+    return targets.with_sorted_labels(
+        labels, lambda own: add_up(targets.class_codes(column, own, probabilities, "y_proba"))
     )
-    total, weight, unnormalized_row = sum_rows(truth, probabilities, weights, epsilon)
-    warn_of_unnormalized("y_proba", unnormalized_row)
-
-    def split_weight() -> SplitWeight:
-        return split_by_class(_core.class_weights(truth, weights), weight, one_class_per_row)
-
-    return LossSums(total, weight, probabilities.shape[1], split_weight)
 
 
-def split_by_class(inside: list[float], weight: float, one_class_per_row: bool) -> SplitWeight:
+def weights_by_class(inside: list[float], weight: float, one_class_per_row: bool) -> SplitWeight:
     outside = [weight - part for part in inside]
     if one_class_per_row:  # That subtraction cancels if one class has nearly all the weight.
         largest = inside.index(max(inside))
@@ -135,10 +139,11 @@ def split_by_class(inside: list[float], weight: float, one_class_per_row: bool) 
     return list(zip(inside, outside, strict=True))
 
 
-def warn_of_unnormalized(name: str, first_row: int | None) -> None:
-    if first_row is not None:
-        warn(
-            f"{name} has rows that do not add up to 1, the first at row {first_row}. They are used "
-            "as they are. Divide each row by its sum to make it a distribution.",
-            UserWarning,
-        )
+def noting_unnormalized(result: Result, name: str, first_row: int | None) -> Result:
+    if first_row is None:
+        return result
+    text = (
+        f"{name} has rows that do not add up to 1, the first at row {{row}}. They are used "
+        "as they are. Divide each row by its sum to make it a distribution."
+    )
+    return diagnosed(result, Diagnostic(text, row=first_row))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from metricore._metrics.ranking.measure import Convention, Divisor, Empty, Ties, settle
-from metricore._metrics.ranking.queries import Queries
+from metricore._metrics.declaration import Sampling
+from metricore._metrics.ranking.family import declare_measure, mean_over
+from metricore._statistics.grouped.measure import Convention, Divisor, Empty, Ties, resolve_measure
+from metricore._statistics.grouped.queries import Queries
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -35,10 +37,17 @@ def mean_average_precision(
     >>> mc.ranking.mean_average_precision([1, 0, 1, 1], [4, 3, 2, 1], k=2, divide_by="min")
     0.5
     """
-    measure = settle(
+    measure = resolve_measure(
         "mean_average_precision", k, convention, ties=ties, empty=empty, divide_by=divide_by
     )
-    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+    return mean_over(
+        Queries(relevance, group, group_sizes, document, sample_weight), y_score, measure
+    )
+
+
+declare_measure(
+    "map", mean_average_precision, "sum(hit * cumsum(hit) / rank) / R", trec_prefix="map_cut_"
+)
 
 
 def mean_reciprocal_rank(
@@ -63,8 +72,13 @@ def mean_reciprocal_rank(
     >>> mc.ranking.mean_reciprocal_rank([1, 0], [0.5, 0.5])
     0.75
     """
-    measure = settle("mean_reciprocal_rank", k, convention, ties=ties, empty=empty)
-    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+    measure = resolve_measure("mean_reciprocal_rank", k, convention, ties=ties, empty=empty)
+    return mean_over(
+        Queries(relevance, group, group_sizes, document, sample_weight), y_score, measure
+    )
+
+
+declare_measure("mrr", mean_reciprocal_rank, "max(hit / rank)", aliases=("recip_rank", "rr"))
 
 
 def precision(
@@ -89,8 +103,15 @@ def precision(
     >>> mc.ranking.precision([1, 0, 1], [3, 2, 1], k=4)
     0.5
     """
-    measure = settle("precision", k, convention, ties=ties, empty=empty)
-    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+    measure = resolve_measure("precision", k, convention, ties=ties, empty=empty)
+    return mean_over(
+        Queries(relevance, group, group_sizes, document, sample_weight), y_score, measure
+    )
+
+
+declare_measure(
+    "precision", precision, "sum(hit) / k", aliases=("p",), needs_cutoff=True, trec_prefix="p_"
+)
 
 
 def recall(
@@ -115,8 +136,15 @@ def recall(
     >>> mc.ranking.recall([1, 0, 1], [3, 2, 1], k=2)
     0.5
     """
-    measure = settle("recall", k, convention, ties=ties, empty=empty)
-    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+    measure = resolve_measure("recall", k, convention, ties=ties, empty=empty)
+    return mean_over(
+        Queries(relevance, group, group_sizes, document, sample_weight), y_score, measure
+    )
+
+
+declare_measure(
+    "recall", recall, "sum(hit) / R", aliases=("r",), needs_cutoff=True, trec_prefix="recall_"
+)
 
 
 def hit_rate(
@@ -141,8 +169,20 @@ def hit_rate(
     >>> mc.ranking.hit_rate([[0, 1], [1, 0]], [[2, 1], [2, 1]], k=1)
     0.5
     """
-    measure = settle("hit_rate", k, convention, ties=ties, empty=empty)
-    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+    measure = resolve_measure("hit_rate", k, convention, ties=ties, empty=empty)
+    return mean_over(
+        Queries(relevance, group, group_sizes, document, sample_weight), y_score, measure
+    )
+
+
+declare_measure(
+    "hit_rate",
+    hit_rate,
+    "max(hit)",
+    aliases=("success",),
+    trec_prefix="success_",
+    sampling=Sampling(is_proportion=True),
+)
 
 
 def r_precision(
@@ -167,5 +207,12 @@ def r_precision(
     >>> mc.ranking.r_precision([1, 0, 1], [3, 2, 1])
     0.5
     """
-    measure = settle("r_precision", k, convention, ties=ties, empty=empty)
-    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+    measure = resolve_measure("r_precision", k, convention, ties=ties, empty=empty)
+    return mean_over(
+        Queries(relevance, group, group_sizes, document, sample_weight), y_score, measure
+    )
+
+
+declare_measure(
+    "r_precision", r_precision, "sum(hit * (rank <= R)) / min(R, k)", aliases=("rprec",)
+)

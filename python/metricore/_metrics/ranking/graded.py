@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
-from metricore._metrics.ranking.measure import Convention, Empty, Gain, Ties, settle
-from metricore._metrics.ranking.queries import Queries
+from metricore._metrics.ranking.family import declare_measure, mean_over
+from metricore._statistics.grouped.measure import Convention, Empty, Gain, Ties, resolve_measure
+from metricore._statistics.grouped.queries import Queries
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -57,8 +59,13 @@ def ndcg(
     >>> mc.ranking.ndcg([4, 0, 1, 0, 2], [1, 2, 3, 1, 2], group=list("aaabb"), k=1)
     0.625
     """
-    measure = settle("ndcg", k, convention, ties=ties, empty=empty, gain=gain)
-    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+    measure = resolve_measure("ndcg", k, convention, ties=ties, empty=empty, gain=gain)
+    return mean_over(
+        Queries(relevance, group, group_sizes, document, sample_weight), y_score, measure
+    )
+
+
+declare_measure("ndcg", ndcg, "dcg / ideal(dcg)", trec_prefix="ndcg_cut_")
 
 
 def dcg(
@@ -84,8 +91,13 @@ def dcg(
     >>> mc.ranking.dcg([3, 0, 1], [0.9, 0.5, 0.1])
     3.5
     """
-    measure = settle("dcg", k, convention, ties=ties, empty=empty, gain=gain)
-    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+    measure = resolve_measure("dcg", k, convention, ties=ties, empty=empty, gain=gain)
+    return mean_over(
+        Queries(relevance, group, group_sizes, document, sample_weight), y_score, measure
+    )
+
+
+declare_measure("dcg", dcg, "sum(grade / log2(1 + rank))", range=(0, math.inf))
 
 
 def expected_reciprocal_rank(
@@ -112,7 +124,12 @@ def expected_reciprocal_rank(
     >>> mc.ranking.expected_reciprocal_rank([0, 2], [0.9, 0.5], max_grade=2)
     0.375
     """
-    measure = settle(
+    measure = resolve_measure(
         "expected_reciprocal_rank", k, convention, ties=ties, empty=empty, max_grade=max_grade
     )
-    return Queries(relevance, group, group_sizes, document, sample_weight).mean(y_score, measure)
+    return mean_over(
+        Queries(relevance, group, group_sizes, document, sample_weight), y_score, measure
+    )
+
+
+declare_measure("err", expected_reciprocal_rank, "sum(reach * stop / rank)")

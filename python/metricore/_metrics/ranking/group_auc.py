@@ -2,56 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
-from metricore._core.errors import check_choice, warn
-from metricore._core.inputs.arrays import Array
-from metricore._core.table import Tally
-from metricore._metricore import ranking as core
-from metricore._metrics.ranking.queries import Grouping, ordered_scores
-from metricore._metrics.thresholds.rows import TwoClasses
+from metricore import _statistics as statistics
+from metricore._core.errors import check_choice
+from metricore._core.results import undefined, warned
+from metricore._metrics.ranking.family import declare_grouped, finish_mean
+from metricore._statistics.grouped.auc import WEIGHTINGS, GroupedClasses
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-# In the order of the core's enumeration.
-_WEIGHTINGS = ("rows", "uniform", "pairs", "positives")
-
-NO_AREA = "No group has both classes with weight, so group AUC is nan."
-
-
-class AucOutcome(NamedTuple):
-    """A group that lacks a class has the value nan."""
-
-    mean: float
-    values: Array
-    weights: Array
-    skipped: int
-
-    def checked_mean(self) -> float:
-        if self.mean != self.mean:
-            warn(NO_AREA)
-        return self.mean
-
-    def tallies(self) -> list[Tally]:
-        template = "{} of {} groups have only one class, and were left out."
-        return [Tally(template, (self.skipped, len(self.values)))]
-
-
-class GroupedLabels:
-    """Two classes by group, prepared once for any number of scores."""
-
-    def __init__(self, y_true: Any, group: Any, sample_weight: Any, sizes: Any = None) -> None:
-        if group is None and sizes is None:
-            raise ValueError("Group AUC needs group. Pass the id of each row's user or query.")
-        classes = TwoClasses(y_true)
-        labels, positive, negative, _, _, weights = classes.rows(classes.column, sample_weight)
-        self.grouping = Grouping(labels, "y_true", group, sizes)
-        self._labels = core.GroupedLabels(self.grouping.groups, labels, positive, negative, weights)
-
-    def score(self, y_score: Any, weighting: Any = "rows") -> AucOutcome:
-        check_choice("weighting", weighting, _WEIGHTINGS)
-        return AucOutcome(*self._labels.auc(ordered_scores(y_score), _WEIGHTINGS.index(weighting)))
 
 
 def group_auc_score(
@@ -85,4 +46,22 @@ def group_auc_score(
     >>> mc.group_auc_score(clicks, [4, 3, 2, 1, 2, 1], group=user, weighting="uniform")
     0.75
     """
-    return GroupedLabels(y_true, group, sample_weight).score(y_score, weighting).checked_mean()
+    outcome = GroupedClasses(y_true, group, sample_weight).score(y_score, weighting)
+    return float(warned(_finish(outcome)))
+
+
+_finish = partial(
+    finish_mean,
+    if_undefined=undefined("No group has both classes with weight, so group AUC is nan."),
+)
+
+declare_grouped(
+    "group_auc",
+    group_auc_score,
+    "sum(rows * auc) / sum(rows)",
+    lambda weighting: statistics.Need(statistics.GroupAuc, weighting),
+    _finish,
+    target="classes",
+    checks={"weighting": partial(check_choice, "weighting", choices=WEIGHTINGS)},
+    aliases=("gauc",),
+)

@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from metricore._core.errors import check_real, refuse_parameter
+from metricore._core.results import warned
 from metricore._metricore import regression as core
-from metricore._metrics.regression.outputs import measure, only_output, warn_of_overflow
+from metricore._metrics.regression.family import check_power, declare_row_loss
+from metricore._metrics.regression.outputs import finish_only_error, measure
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-# The rounding error of x**power grows with the power.
-_LARGEST_POWER = 1000
-
-
-def check_power(power: Any) -> float:
-    number = check_real("power", power, -math.inf, math.inf, "()")
-    if 0 < number < 1 or abs(number) > _LARGEST_POWER:
-        refuse_parameter(
-            "power", power, f"a number in [-{_LARGEST_POWER}, 0] or [1, {_LARGEST_POWER}]"
-        )
-    return number
+__all__ = ["mean_gamma_deviance", "mean_poisson_deviance", "mean_tweedie_deviance"]
 
 
 def mean_tweedie_deviance(
@@ -53,9 +43,19 @@ def mean_tweedie_deviance(
     >>> round(mc.mean_tweedie_deviance([0, 4], [1, 1], power=1.5), 4)
     4.0
     """
-    deviances = measure(core.tweedie_deviances, y_true, y_pred, sample_weight, check_power(power))
-    warn_of_overflow(deviances)
-    return only_output(deviances)
+    means = measure(core.mean_losses, y_true, y_pred, sample_weight, "tweedie", check_power(power))
+    deviance: float = warned(finish_only_error(means))
+    return deviance
+
+
+declare_row_loss(
+    "mean_tweedie_deviance",
+    mean_tweedie_deviance,
+    "2 * mean(y^a / (a * (a - 1)) - y * p^(a - 1) / (a - 1) + p^a / a)",
+    "tweedie",
+    "power",
+    finish_only_error,
+)
 
 
 def mean_poisson_deviance(
@@ -78,6 +78,16 @@ def mean_poisson_deviance(
     return mean_tweedie_deviance(y_true, y_pred, sample_weight=sample_weight, power=1)
 
 
+declare_row_loss(
+    "mean_poisson_deviance",
+    mean_poisson_deviance,
+    "2 * mean(y * log(y / p) - y + p)",
+    "tweedie",
+    1,
+    finish_only_error,
+)
+
+
 def mean_gamma_deviance(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
@@ -96,3 +106,13 @@ def mean_gamma_deviance(
     0.5
     """
     return mean_tweedie_deviance(y_true, y_pred, sample_weight=sample_weight, power=2)
+
+
+declare_row_loss(
+    "mean_gamma_deviance",
+    mean_gamma_deviance,
+    "2 * mean(log(p / y) + y / p - 1)",
+    "tweedie",
+    2,
+    finish_only_error,
+)

@@ -2,22 +2,36 @@
 
 from __future__ import annotations
 
-import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from metricore._core.errors import check_real, warn
+from metricore import _statistics as statistics
+from metricore._core.results import warned
 from metricore._metricore import regression as core
+from metricore._metrics.declaration import Sampling
+from metricore._metrics.regression.family import check_alpha, declare_error, declare_row_loss
 from metricore._metrics.regression.outputs import (
     PerOutput,
-    combine,
-    combine_errors,
+    finish_errors,
+    finish_only_error,
+    finish_roots,
     measure,
-    only_output,
-    warn_of_overflow,
+    require_one_output,
 )
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+__all__ = [
+    "max_error",
+    "mean_absolute_error",
+    "mean_absolute_percentage_error",
+    "mean_pinball_loss",
+    "mean_squared_error",
+    "mean_squared_log_error",
+    "median_absolute_error",
+    "root_mean_squared_error",
+    "root_mean_squared_log_error",
+]
 
 
 def mean_absolute_error(
@@ -43,8 +57,13 @@ def mean_absolute_error(
     >>> mc.mean_absolute_error([1, 4, 9, 2], [2, 4, 6, 4])
     1.5
     """
-    errors = measure(core.absolute_errors, y_true, y_pred, sample_weight)
-    return combine_errors(errors, multioutput)
+    errors = measure(core.mean_losses, y_true, y_pred, sample_weight, "absolute", 0)
+    return warned(finish_errors(errors, multioutput))
+
+
+declare_row_loss(
+    "mean_absolute_error", mean_absolute_error, "mean(abs(y - p))", "absolute", aliases=("mae",)
+)
 
 
 def mean_squared_error(
@@ -72,8 +91,13 @@ def mean_squared_error(
     >>> mc.mean_squared_error([[1, 4], [9, 2]], [[2, 4], [6, 4]], multioutput="raw_values")
     array([5., 2.])
     """
-    errors = measure(core.squared_errors, y_true, y_pred, sample_weight)
-    return combine_errors(errors, multioutput)
+    errors = measure(core.mean_losses, y_true, y_pred, sample_weight, "squared", 0)
+    return warned(finish_errors(errors, multioutput))
+
+
+declare_row_loss(
+    "mean_squared_error", mean_squared_error, "mean((y - p)^2)", "squared", aliases=("mse",)
+)
 
 
 def root_mean_squared_error(
@@ -99,8 +123,18 @@ def root_mean_squared_error(
     >>> mc.root_mean_squared_error([1, 4], [2, 11])
     5.0
     """
-    errors = measure(core.squared_errors, y_true, y_pred, sample_weight)
-    return combine_roots(errors, multioutput)
+    errors = measure(core.mean_losses, y_true, y_pred, sample_weight, "squared", 0)
+    return warned(finish_roots(errors, multioutput))
+
+
+declare_row_loss(
+    "root_mean_squared_error",
+    root_mean_squared_error,
+    "sqrt(mse)",
+    "squared",
+    finish=finish_roots,
+    aliases=("rmse",),
+)
 
 
 def mean_squared_log_error(
@@ -126,8 +160,17 @@ def mean_squared_log_error(
     >>> round(mc.mean_squared_log_error([1, 3], [3, 3]), 4)
     0.2402
     """
-    errors = measure(core.squared_log_errors, y_true, y_pred, sample_weight)
-    return combine_errors(errors, multioutput)
+    errors = measure(core.mean_losses, y_true, y_pred, sample_weight, "squared_log", 0)
+    return warned(finish_errors(errors, multioutput))
+
+
+declare_row_loss(
+    "mean_squared_log_error",
+    mean_squared_log_error,
+    "mean((log(1 + y) - log(1 + p))^2)",
+    "squared_log",
+    aliases=("msle",),
+)
 
 
 def root_mean_squared_log_error(
@@ -153,8 +196,18 @@ def root_mean_squared_log_error(
     >>> round(mc.root_mean_squared_log_error([1, 3], [3, 1]), 4)
     0.6931
     """
-    errors = measure(core.squared_log_errors, y_true, y_pred, sample_weight)
-    return combine_roots(errors, multioutput)
+    errors = measure(core.mean_losses, y_true, y_pred, sample_weight, "squared_log", 0)
+    return warned(finish_roots(errors, multioutput))
+
+
+declare_row_loss(
+    "root_mean_squared_log_error",
+    root_mean_squared_log_error,
+    "sqrt(msle)",
+    "squared_log",
+    finish=finish_roots,
+    aliases=("rmsle",),
+)
 
 
 def mean_absolute_percentage_error(
@@ -182,8 +235,17 @@ def mean_absolute_percentage_error(
     >>> mc.mean_absolute_percentage_error([2, 4], [3, 4])
     0.25
     """
-    errors = measure(core.absolute_percentage_errors, y_true, y_pred, sample_weight)
-    return combine_errors(errors, multioutput)
+    errors = measure(core.mean_losses, y_true, y_pred, sample_weight, "absolute_percentage", 0)
+    return warned(finish_errors(errors, multioutput))
+
+
+declare_row_loss(
+    "mean_absolute_percentage_error",
+    mean_absolute_percentage_error,
+    "mean(abs(y - p) / max(abs(y), eps))",
+    "absolute_percentage",
+    aliases=("mape",),
+)
 
 
 def mean_pinball_loss(
@@ -212,9 +274,17 @@ def mean_pinball_loss(
     >>> mc.mean_pinball_loss([1, 4, 9, 2], [2, 4, 6, 4], alpha=0.25)
     0.75
     """
-    alpha = check_real("alpha", alpha, 0, 1)
-    errors = measure(core.pinball_losses, y_true, y_pred, sample_weight, alpha)
-    return combine_errors(errors, multioutput)
+    errors = measure(core.mean_losses, y_true, y_pred, sample_weight, "pinball", check_alpha(alpha))
+    return warned(finish_errors(errors, multioutput))
+
+
+declare_row_loss(
+    "mean_pinball_loss",
+    mean_pinball_loss,
+    "mean(max(alpha * (y - p), (1 - alpha) * (p - y)))",
+    "pinball",
+    "alpha",
+)
 
 
 def median_absolute_error(
@@ -243,7 +313,16 @@ def median_absolute_error(
     1.5
     """
     errors = measure(core.median_absolute_errors, y_true, y_pred, sample_weight)
-    return combine_errors(errors, multioutput)
+    return warned(finish_errors(errors, multioutput))
+
+
+declare_error(
+    "median_absolute_error",
+    median_absolute_error,
+    "median(abs(y - p))",
+    lambda: statistics.Need(statistics.MedianError),
+    finish_errors,
+)
 
 
 def max_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
@@ -259,14 +338,16 @@ def max_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     >>> mc.max_error([1, 4, 9, 2], [2, 4, 6, 4])
     3.0
     """
-    errors = measure(core.max_errors, y_true, y_pred, None)
-    warn_of_overflow(errors)
-    return only_output(errors)
+    error: float = warned(finish_only_error(measure(core.max_errors, y_true, y_pred, None)))
+    return error
 
 
-def combine_roots(squares: list[float], multioutput: Any) -> PerOutput:
-    warn_of_overflow(squares)
-    if min(squares) < 0:
-        warn("Negative weights made a mean square negative, so its root is NaN.", RuntimeWarning)
-    roots = [math.sqrt(square) if square >= 0 else math.nan for square in squares]
-    return combine(roots, multioutput)
+declare_error(
+    "max_error",
+    max_error,
+    "max(abs(y - p))",
+    lambda: statistics.Need(statistics.LargestError),
+    finish_only_error,
+    validate=require_one_output,
+    sampling=Sampling(obstacle="no resample can exceed the largest error that was seen"),
+)

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import numpy as np
 
 from metricore import _metricore
-from metricore._core.errors import check_choice, warn
+from metricore._core.errors import check_choice
 from metricore._core.inputs import as_numbers, as_weights
 from metricore._core.inputs.arrays import Array
+from metricore._core.results import Diagnostic, Result, diagnosed, undefined
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 #: A float, or an array with a value per output for ``multioutput="raw_values"``.
-PerOutput: TypeAlias = "float | Array"
+PerOutput: TypeAlias = Any
 
 AVERAGES = ("raw_values", "uniform_average")
 
@@ -29,34 +30,53 @@ def measure(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     sample_weight: ArrayLike | None,
-    *parameters: float,
+    *parameters: Any,
 ) -> _Result:
     truth, prediction = as_numbers(y_true, "y_true"), as_numbers(y_pred, "y_pred")
     return core(truth, prediction, as_weights(sample_weight), *parameters)
 
 
-def warn_of_overflow(values: list[float]) -> None:
-    """The core has refused input that is not finite, so only overflow leaves such a value."""
-    if not math.isfinite(sum(values)):
-        warn(
-            "The errors overflow float64, so the result is not finite. "
-            "Scale y_true and y_pred down.",
-            RuntimeWarning,
-        )
+_OVERFLOW = Diagnostic(
+    "The errors overflow float64, so the result is not finite. Scale y_true and y_pred down.",
+    RuntimeWarning,
+)
 
 
-def only_output(values: list[float]) -> float:
-    if len(values) != 1:
+def noting_overflow(result: Result, losses: list[float]) -> Result:
+    """The core has checked that the input is finite, so only overflow leaves a loss that is not."""
+    return result if math.isfinite(sum(losses)) else diagnosed(result, _OVERFLOW)
+
+
+def require_one_output(outputs: int) -> None:
+    if outputs != 1:
         raise ValueError(
-            f"y_true has {len(values)} columns, and this metric takes a single output. "
+            f"y_true has {outputs} columns, and this metric takes a single output. "
             "Call it once per column."
         )
-    return values[0]
 
 
-def combine_errors(errors: list[float], multioutput: Any) -> PerOutput:
-    warn_of_overflow(errors)
-    return combine(errors, multioutput)
+def check_multioutput(outputs: int, multioutput: Any, choices: Collection[str] = AVERAGES) -> None:
+    if isinstance(multioutput, str):
+        check_choice("multioutput", multioutput, choices)
+    else:
+        _output_weights(multioutput, outputs)
+
+
+def finish_errors(errors: list[float], multioutput: Any) -> Result:
+    return noting_overflow(combine(errors, multioutput), errors)
+
+
+def finish_only_error(errors: list[float]) -> Result:
+    require_one_output(len(errors))
+    return noting_overflow(errors[0], errors)
+
+
+def finish_roots(squares: list[float], multioutput: Any) -> Result:
+    result = combine([math.sqrt(s) if s >= 0 else math.nan for s in squares], multioutput)
+    if min(squares) < 0:
+        reason = "Negative weights made a mean square negative, so its root is NaN."
+        result = undefined(reason, result, RuntimeWarning)
+    return noting_overflow(result, squares)
 
 
 def combine(

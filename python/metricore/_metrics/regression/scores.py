@@ -2,27 +2,78 @@
 
 from __future__ import annotations
 
-import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from metricore._core.errors import check_flag, check_real, warn
+from metricore import _statistics as statistics
+from metricore._core.errors import check_flag
 from metricore._core.inputs import as_numbers
+from metricore._core.results import warned
 from metricore._metricore import regression as core
-from metricore._metrics.regression.deviances import check_power
+from metricore._metrics.declaration import flag
+from metricore._metrics.regression.family import (
+    check_alpha,
+    check_by_name,
+    check_power,
+    declare_score,
+)
 from metricore._metrics.regression.outputs import (
-    AVERAGES,
     PerOutput,
-    average,
-    combine,
+    check_multioutput,
     measure,
-    only_output,
-    warn_of_overflow,
+    require_one_output,
+)
+from metricore._metrics.regression.skill import (
+    VARIANCE_AVERAGES,
+    Losses,
+    finish_d2_pinball,
+    finish_d2_tweedie,
+    finish_explained_variance,
+    finish_r2,
 )
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-_VARIANCE_AVERAGES = (*AVERAGES, "variance_weighted")
+__all__ = [
+    "d2_absolute_error_score",
+    "d2_pinball_score",
+    "d2_tweedie_score",
+    "explained_variance_score",
+    "r2_score",
+]
+
+
+def _losses(
+    kernel: Any, y_true: Any, y_pred: Any, sample_weight: Any, *parameters: float
+) -> Losses:
+    truth = as_numbers(y_true, "y_true")
+    model, baseline = measure(kernel, truth, y_pred, sample_weight, *parameters)
+    return model, baseline, len(truth)
+
+
+def _moments(power: float = 0, centers_residuals: bool = False) -> Any:
+    parameters = float(power), centers_residuals
+    return statistics.Need(statistics.MomentSums, parameters, parameters)
+
+
+def _pinball(alpha: float = 0.5) -> Any:
+    return statistics.Need(statistics.PinballSkill, float(alpha), float(alpha))
+
+
+def _check_outputs(outputs: int, multioutput: Any) -> None:
+    if multioutput is not None:
+        check_multioutput(outputs, multioutput, VARIANCE_AVERAGES)
+
+
+_declare_variance_score = partial(
+    declare_score,
+    checks={
+        "multioutput": partial(check_by_name, choices=VARIANCE_AVERAGES),
+        "force_finite": flag("force_finite"),
+    },
+    validate=_check_outputs,
+)
 
 
 def r2_score(
@@ -56,9 +107,11 @@ def r2_score(
     0.8
     """
     force_finite = check_flag("force_finite", force_finite)
-    truth = as_numbers(y_true, "y_true")
-    model, baseline = measure(core.squared_error_skill, truth, y_pred, sample_weight)
-    return finish_r2(model, baseline, len(truth), multioutput, force_finite)
+    losses = _losses(core.squared_error_skill, y_true, y_pred, sample_weight)
+    return warned(finish_r2(losses, multioutput, force_finite))
+
+
+_declare_variance_score("r2", r2_score, "1 - mse / var(y)", _moments, finish_r2)
 
 
 def explained_variance_score(
@@ -90,8 +143,17 @@ def explained_variance_score(
     1.0
     """
     force_finite = check_flag("force_finite", force_finite)
-    model, baseline = measure(core.variance_skill, y_true, y_pred, sample_weight)
-    return finish_explained_variance(model, baseline, multioutput, force_finite)
+    losses = _losses(core.variance_skill, y_true, y_pred, sample_weight)
+    return warned(finish_explained_variance(losses, multioutput, force_finite))
+
+
+_declare_variance_score(
+    "explained_variance",
+    explained_variance_score,
+    "1 - var(y - p) / var(y)",
+    partial(_moments, centers_residuals=True),
+    finish_explained_variance,
+)
 
 
 def d2_pinball_score(
@@ -123,17 +185,17 @@ def d2_pinball_score(
     >>> mc.d2_pinball_score([1, 3, 5, 7], [2, 4, 6, 8], alpha=0.75)
     0.6666666666666667
     """
-    alpha = check_real("alpha", alpha, 0, 1)
-    truth = as_numbers(y_true, "y_true")
-    model, baseline = measure(core.pinball_skill, truth, y_pred, sample_weight, alpha)
-    return finish_d2_pinball(model, baseline, multioutput, len(truth))
+    losses = _losses(core.pinball_skill, y_true, y_pred, sample_weight, check_alpha(alpha))
+    return warned(finish_d2_pinball(losses, multioutput))
 
 
-def finish_d2_pinball(
-    model: list[float], baseline: list[float], multioutput: Any, rows: int
-) -> PerOutput:
-    score = combine(_scores(model, baseline, force_finite=True), multioutput)
-    return score if rows > 1 else _undefined_for_one_row("D2")
+declare_score(
+    "d2_pinball_score",
+    d2_pinball_score,
+    "1 - mean_pinball_loss / baseline(mean_pinball_loss)",
+    _pinball,
+    finish_d2_pinball,
+)
 
 
 def d2_absolute_error_score(
@@ -164,6 +226,15 @@ def d2_absolute_error_score(
     return d2_pinball_score(y_true, y_pred, sample_weight=sample_weight, multioutput=multioutput)
 
 
+declare_score(
+    "d2_absolute_error_score",
+    d2_absolute_error_score,
+    "1 - mae / baseline(mae)",
+    _pinball,
+    finish_d2_pinball,
+)
+
+
 def d2_tweedie_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -190,65 +261,16 @@ def d2_tweedie_score(
     >>> round(mc.d2_tweedie_score([1, 3, 5, 7], [2, 4, 6, 8], power=1), 4)
     0.7854
     """
-    truth = as_numbers(y_true, "y_true")
-    models, baselines = measure(
-        core.tweedie_skill, truth, y_pred, sample_weight, check_power(power)
-    )
-    return finish_d2_tweedie(only_output(models), only_output(baselines), len(truth), power)
+    losses = _losses(core.tweedie_skill, y_true, y_pred, sample_weight, check_power(power))
+    score: float = warned(finish_d2_tweedie(losses, power))
+    return score
 
 
-def finish_r2(
-    model: list[float], baseline: list[float], rows: int, multioutput: Any, force_finite: bool
-) -> PerOutput:
-    if multioutput is None:
-        multioutput = "uniform_average"
-    score = finish_explained_variance(model, baseline, multioutput, force_finite or rows < 2)
-    return score if rows > 1 else _undefined_for_one_row("R2")
-
-
-def finish_explained_variance(
-    model: list[float], baseline: list[float], multioutput: Any, force_finite: bool
-) -> PerOutput:
-    return _combine_by_variance(_scores(model, baseline, force_finite), baseline, multioutput)
-
-
-def finish_d2_tweedie(model: float, baseline: float, rows: int, power: float) -> float:
-    if rows < 2:
-        return _undefined_for_one_row("D2")
-    if math.isnan(baseline):
-        warn(
-            f"The mean of y_true is no valid prediction for power={power}, so D2 is NaN.",
-            RuntimeWarning,
-        )
-        return math.nan
-    if baseline == 0:
-        raise ZeroDivisionError("y_true is constant, so it has no deviance for D2 to explain.")
-    warn_of_overflow([model, baseline])
-    return 1 - model / baseline
-
-
-def _undefined_for_one_row(name: str) -> float:
-    warn(f"{name} needs at least two rows, so it is NaN.")
-    return math.nan
-
-
-def _scores(model: list[float], baseline: list[float], force_finite: bool) -> list[float]:
-    warn_of_overflow(model + baseline)
-    if not force_finite and 0 in baseline:
-        warn(
-            "y_true is constant, so with force_finite=False the score is not finite.",
-            RuntimeWarning,
-        )
-    return [_score(*losses, force_finite) for losses in zip(model, baseline, strict=True)]
-
-
-def _score(model: float, baseline: float, force_finite: bool) -> float:
-    if baseline != 0:
-        return 1 - model / baseline
-    return float(model == 0) if force_finite else 1 - model * math.inf
-
-
-def _combine_by_variance(scores: list[float], squares: list[float], multioutput: Any) -> PerOutput:
-    if isinstance(multioutput, str) and multioutput == "variance_weighted":
-        return average(scores, squares if any(squares) else None)
-    return combine(scores, multioutput, _VARIANCE_AVERAGES)
+declare_score(
+    "d2_tweedie_score",
+    d2_tweedie_score,
+    "1 - mean_tweedie_deviance / baseline(mean_tweedie_deviance)",
+    _moments,
+    finish_d2_tweedie,
+    validate=require_one_output,
+)

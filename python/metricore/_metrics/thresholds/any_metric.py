@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from metricore._core.errors import refuse_parameter
+from metricore._core.errors import raise_bad_parameter
 from metricore._core.inputs import Coded, Numbers, as_labels, as_scores, as_weights
 from metricore._core.inputs.arrays import Array, as_array
 from metricore._core.labels import Labels
+from metricore._core.two_classes import TwoClasses
 from metricore._metricore.thresholds import Measure
 from metricore._metrics import classification as labels
 from metricore._metrics.thresholds.confusion import f_measure
-from metricore._metrics.thresholds.ordered import OrderedScores
-from metricore._metrics.thresholds.rows import TwoClasses
+from metricore._metrics.thresholds.ordered import OrderedCurve
 
-Metric = Callable[..., Any]
+MetricFunction = Callable[..., Any]
 
 # The core has these at every threshold in one pass.
-_MEASURES: dict[Metric, Measure] = {
+_MEASURES: dict[MetricFunction, Measure] = {
     labels.accuracy_score: Measure("accuracy"),
     labels.balanced_accuracy_score: Measure("balanced_accuracy"),
     labels.f1_score: Measure("f_score"),
@@ -41,7 +41,7 @@ _TRUE, _CALLED = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
 def metric_at_thresholds(
     y_true: Any,
     y_score: Any,
-    metric_func: Metric,
+    metric_func: MetricFunction,
     *,
     sample_weight: Any = None,
     metric_params: dict[str, Any] | None = None,
@@ -72,23 +72,23 @@ def metric_at_thresholds(
     ([0.75, 0.75, 0.5], [9, 5, 2])
     """
     if not callable(metric_func):
-        refuse_parameter("metric_func", metric_func, "a function")
+        raise_bad_parameter("metric_func", metric_func, "a function")
     if not (metric_params is None or isinstance(metric_params, dict)):
-        refuse_parameter("metric_params", metric_params, "a dict or None")
+        raise_bad_parameter("metric_params", metric_params, "a dict or None")
     options = metric_params or {}
     y_true, scores = as_labels(y_true, "y_true"), as_scores(y_score, "y_score")
     weights = as_weights(sample_weight)
     classes = Labels(y_true, "y_true").classes
     is_ours = any(metric_func is metric for metric in _OF_COUNTS)
     if is_ours and "sample_weight" not in options and classes[:3].tolist() == [0, 1]:
-        ordered = OrderedScores(TwoClasses(y_true).rows(scores, weights), scores)
+        ordered = OrderedCurve(TwoClasses(y_true).rows(scores, weights), scores)
         if ordered.positives > 0 and ordered.negatives > 0:
             return _from_counts(ordered, metric_func, options, weights is not None)
     return _from_rows(y_true, scores, weights, metric_func, options)
 
 
 def _from_counts(
-    ordered: OrderedScores, metric: Metric, options: dict[str, Any], is_weighted: bool
+    ordered: OrderedCurve, metric: MetricFunction, options: dict[str, Any], is_weighted: bool
 ) -> tuple[Array, Array]:
     def call(counts: Any) -> Any:
         weights = np.array(counts, np.float64 if is_weighted else np.int64)
@@ -108,7 +108,7 @@ def _from_counts(
     return values, thresholds
 
 
-def _measure_for(metric: Metric, options: dict[str, Any]) -> Measure | None:
+def _measure_for(metric: MetricFunction, options: dict[str, Any]) -> Measure | None:
     others = options.keys() - {"zero_division"}
     if metric is labels.fbeta_score and others == {"beta"}:
         return f_measure(options["beta"])
@@ -119,11 +119,11 @@ def _from_rows(
     y_true: Numbers | Coded,
     scores: Numbers | Coded,
     weights: Numbers | None,
-    metric: Metric,
+    metric: MetricFunction,
     options: dict[str, Any],
 ) -> tuple[Array, Array]:
     one_class = TwoClasses(np.broadcast_to(np.int8(0), len(y_true)))
-    _, thresholds = OrderedScores(one_class.rows(scores, weights), scores).trace([])
+    _, thresholds = OrderedCurve(one_class.rows(scores, weights), scores).trace([])
     truth, values = (as_array(column).reshape(-1) for column in (y_true, scores))
     if weights is not None:
         row_weights = np.asarray(weights, np.float64).reshape(-1)

@@ -13,9 +13,9 @@ from metricore._core.errors import check_flag, warn
 from metricore._core.inputs import as_scores
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.roles import to_float
+from metricore._core.two_classes import TwoClasses
 from metricore._metricore.thresholds import Measure
-from metricore._metrics.thresholds.ordered import OrderedScores
-from metricore._metrics.thresholds.rows import TwoClasses
+from metricore._metrics.thresholds.ordered import OrderedCurve
 
 _P = ParamSpec("_P")
 _Result = TypeVar("_Result")
@@ -23,13 +23,13 @@ _Result = TypeVar("_Result")
 
 def _order(
     y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, allows_more_classes: bool = True
-) -> OrderedScores:
+) -> OrderedCurve:
     target, scores = TwoClasses(y_true), as_scores(y_score, "y_score")
     if pos_label is None:
         target.require_evident_positive()
     elif allows_more_classes:
-        return OrderedScores(target.rows_against_the_rest(scores, sample_weight, pos_label), scores)
-    return OrderedScores(target.rows(scores, sample_weight, pos_label), scores)
+        return OrderedCurve(target.rows_against_the_rest(scores, sample_weight, pos_label), scores)
+    return OrderedCurve(target.rows(scores, sample_weight, pos_label), scores)
 
 
 def _thinning(drop_intermediate: bool, rule: str) -> str:

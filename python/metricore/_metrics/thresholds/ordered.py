@@ -5,20 +5,25 @@ from __future__ import annotations
 import bisect
 import math
 import numbers
-from typing import Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricore._core.errors import refuse_parameter, warn
+from metricore._core.errors import raise_bad_parameter, warn
 from metricore._core.inputs import Coded, Numbers
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.roles import to_float
+from metricore._core.table import Table
 from metricore._metricore import thresholds as _core
 from metricore._metricore.thresholds import Measure
-from metricore._metrics.thresholds.rows import CoreRows
+from metricore._metrics.thresholds.confusion import Confusion
+
+if TYPE_CHECKING:
+    from metricore._metricore.thresholds import CoreRows
 
 
-class OrderedScores:
+class OrderedCurve:
     """Scores wider than 64 bits reach the core as their ranks, which this class hides."""
 
     def __init__(self, rows: CoreRows, scores: Numbers | Coded) -> None:
@@ -28,15 +33,17 @@ class OrderedScores:
         self._dtype = None if isinstance(scores, Coded) else scores.dtype.newbyteorder("=")
         self._is_weighted = rows[-1] is not None
 
-    def __getstate__(self) -> dict[str, Any]:
+    def stored(self) -> SimpleNamespace:
         """In place of the core: its distinct scores, and how much of each class has each."""
         counts = [Measure("fp"), Measure("tp")]
         flagged, scores = self.core.curve(counts, "keep_all", None, True, False, False)
-        return vars(self) | {"core": (scores[1:], np.diff(flagged))}
+        return SimpleNamespace(**vars(self) | {"core": (scores[1:], np.diff(flagged))})
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        distinct, amounts = state["core"]
+    @classmethod
+    def restored(cls, stored: SimpleNamespace) -> OrderedCurve:
+        self = cls.__new__(cls)
+        vars(self).update(vars(stored))
+        distinct, amounts = stored.core
         classes, ties = np.nonzero(amounts)
         labels, scores, weights = classes.astype(np.int8), distinct[ties], amounts[classes, ties]
         if not self._is_weighted:
@@ -44,6 +51,7 @@ class OrderedScores:
             labels, scores, weights = labels.repeat(repeats), scores.repeat(repeats), None
         self.core = _core.Sweep((labels, 1, 0, False, scores, weights))
         self.positives, self.negatives = self.core.totals()
+        return self
 
     def score(self, core_threshold: float | None) -> Any:
         if core_threshold is None:
@@ -54,8 +62,12 @@ class OrderedScores:
         threshold = threshold.item() if isinstance(threshold, np.generic) else threshold
         is_real = issubclass(type(threshold), numbers.Number) and not np.iscomplexobj(threshold)
         if not is_real or threshold != threshold:
-            refuse_parameter("threshold", threshold, "a real number")
+            raise_bad_parameter("threshold", threshold, "a real number")
         return self.core.flagged_at(self._lowest_score_from(threshold))
+
+    def confusion(self, tp: float, fp: float) -> Confusion:
+        counts = (tp, fp, self.positives - tp, self.negatives - fp)
+        return Confusion(*map(float if self._is_weighted else int, counts))
 
     def _lowest_score_from(self, threshold: Any) -> float:
         """A number that the core holds, and that flags the same rows."""
@@ -120,6 +132,22 @@ class OrderedScores:
             recall.fill(1)
         precision[-1], recall[-1] = 1, 0
         return precision, recall, thresholds
+
+    def lift_table(self, bins: int) -> Table:
+        tp, fp = self.core.flagged_by_parts(bins).T
+        total = self.positives + self.negatives
+        positives = np.diff(tp, prepend=0)
+        with np.errstate(invalid="ignore"):
+            gain = tp / tp[-1]
+            columns = {
+                "rows": np.full(bins, total / bins),
+                "positives": positives,
+                "rate": positives / (total / bins),
+                "lift": positives / tp[-1] * bins,
+                "gain": gain,
+                "ks": np.abs(gain - fp / fp[-1]),
+            }
+        return Table(columns, ["Bins run from the highest scores down; a tie is split pro rata."])
 
 
 def _unrounded(scores: list[Any]) -> Array:

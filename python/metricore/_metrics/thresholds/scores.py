@@ -3,19 +3,50 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from metricore._core.errors import check_choice, check_real, refuse_parameter
+from metricore._core.errors import check_choice, check_real, raise_bad_parameter
 from metricore._core.inputs import Coded, as_labels, as_numbers, as_scores
 from metricore._core.inputs.arrays import is_one_column
-from metricore._core.inputs.precision import InFullPrecision
+from metricore._core.results import Undefined, as_plain_result, warned
+from metricore._core.two_classes import TwoClasses
 from metricore._metricore import thresholds as _core
-from metricore._metrics.thresholds import averages
-from metricore._metrics.thresholds.rows import TwoClasses, needing_both_classes, needing_positives
+from metricore._metrics.declaration import Sampling
+from metricore._metrics.thresholds.family import (
+    BY_CLASS,
+    NO_POSITIVES,
+    declare_point,
+    declare_sweep,
+    finish_sweep,
+    lacking_a_class,
+    sweep_need,
+)
+from metricore._statistics.ordered.columns import (
+    ColumnValues,
+    SweepFormula,
+    Sweeping,
+    has_several_columns,
+    sweep_columns,
+)
 
 _AVERAGES = ("macro", "micro", "weighted", "samples", None)
+_PLAIN_TYPES = "?bBhHiIlLqQfd"
+_CHECKS = {
+    "average": partial(check_choice, "average", choices=_AVERAGES),
+    "multi_class": partial(check_choice, "multi_class", choices=("raise", "ovr", "ovo")),
+}
+
+AVERAGE_PRECISION, GINI = SweepFormula("average_precision"), SweepFormula("gini")
+KS = SweepFormula("best", "ks")
+NO_AUC, NO_GINI, NO_KS = map(lacking_a_class, ("AUC", "Gini", "KS"))
+
+
+def area_up_to(max_fpr: Any) -> SweepFormula:
+    limit = 1.0 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
+    return SweepFormula("roc_auc", high=limit)
 
 
 def roc_auc_score(
@@ -58,22 +89,69 @@ def roc_auc_score(
     0.875
     """
     if average != "macro" or multi_class != "raise":
-        check_choice("average", average, _AVERAGES)
-        check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
-    limit = 1.0 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
-    if may_be_rounded := type(y_score) is InFullPrecision:
-        y_score = y_score.values
+        _CHECKS["average"](average)
+        _CHECKS["multi_class"](multi_class)
     y_true, y_score = as_labels(y_true, "y_true"), as_scores(y_score, "y_score")
-    if y_score.ndim == 2 and y_score.shape[1] != 1:
-        return averages.roc_auc(
-            y_true, y_score, average, sample_weight, limit, multi_class, labels, may_be_rounded
-        )
     is_coded = isinstance(y_true, Coded) or isinstance(y_score, Coded)
-    if is_coded or sample_weight is not None or max_fpr is not None:
-        area = _core.roc_auc(TwoClasses(y_true).rows(y_score, sample_weight), limit)
-    else:  # The usual call in a search, where each microsecond of glue shows.
-        area = _core.plain_roc_auc(y_true, y_score)
-    return needing_both_classes(area, "AUC")
+    area: float | ColumnValues
+    if is_coded or y_score.ndim != 1 or sample_weight is not None or max_fpr is not None:
+        how = Sweeping(area_up_to(max_fpr), True, average, multi_class, labels)
+        area = sweep_columns(how, y_true, y_score, sample_weight, may_be_rounded=False)
+    elif (area := _core.plain_roc_auc(y_true, y_score)) == area:  # Each microsecond of glue shows.
+        return area
+    return as_plain_result(finish_sweep(area, NO_AUC))
+
+
+def _auc_need(average: Any, max_fpr: Any, multi_class: str, labels: Any) -> Any:
+    return sweep_need(Sweeping(area_up_to(max_fpr), True, average, multi_class, labels))
+
+
+def _auc_kernel(max_fpr: Any, multi_class: str) -> Any:
+    return ("sweep", area_up_to(None)) if max_fpr is None and multi_class == "raise" else None
+
+
+def _auc_shortcut(max_fpr: Any, multi_class: str) -> Any:
+    return _auc_of_arrays if _auc_kernel(max_fpr, multi_class) else None
+
+
+def _auc_of_arrays(y_true: Any, y_score: Any) -> float | None:
+    if not (type(y_true) is type(y_score) is np.ndarray and y_true.ndim == y_score.ndim == 1):
+        return None
+    if y_true.dtype.char not in _PLAIN_TYPES or y_score.dtype.char not in _PLAIN_TYPES:
+        return None
+    area = _core.plain_roc_auc(y_true, y_score)
+    return area if area == area else None
+
+
+def _declare_auc(name: str, formula: str, **fields: Any) -> None:
+    finish = partial(finish_sweep, if_undefined=NO_AUC)
+    declare_sweep(
+        name,
+        roc_auc_score,
+        formula,
+        _auc_need,
+        finish,
+        checks=_CHECKS,
+        takes_indicators=True,
+        **fields,
+    )
+
+
+_declare_auc(
+    "roc_auc",
+    "mean(s_pos > s_neg) + mean(s_pos == s_neg) / 2",
+    aliases=("auc", "auroc"),
+    kernel=_auc_kernel,
+    shortcut=_auc_shortcut,
+)
+for _name, _formula, _options in (
+    ("ovr", "mean(class_auc)", {}),
+    ("ovo", "mean(pair_auc)", {}),
+    ("ovr_weighted", "sum(rows * class_auc) / sum(rows)", {"average": "weighted"}),
+    ("ovo_weighted", "sum(pair_rows * pair_auc) / sum(pair_rows)", {"average": "weighted"}),
+):
+    _options = {"multi_class": _name[:3], **_options}
+    _declare_auc(f"roc_auc_{_name}", _formula, input="probabilities", options=_options)
 
 
 def average_precision_score(
@@ -107,14 +185,32 @@ def average_precision_score(
     0.75
     """
     if average != "macro":
-        check_choice("average", average, _AVERAGES)
+        _CHECKS["average"](average)
     if pos_label is None:
-        refuse_parameter("pos_label", pos_label, "the positive class")
+        raise_bad_parameter("pos_label", pos_label, "the positive class")
     y_true, y_score = as_labels(y_true, "y_true"), as_scores(y_score, "y_score")
-    if y_score.ndim == 2 and y_score.shape[1] != 1:
-        return averages.average_precision(y_true, y_score, average, sample_weight, pos_label)
-    rows = TwoClasses(y_true).rows(y_score, sample_weight, pos_label)
-    return needing_positives(_core.average_precision(rows))
+    if has_several_columns(y_score):
+        if pos_label != 1:
+            raise ValueError("pos_label is for a single column of scores. Leave it out here.")
+        summary = sweep_columns(
+            Sweeping(AVERAGE_PRECISION, True, average), y_true, y_score, sample_weight
+        )
+        return as_plain_result(finish_sweep(summary, NO_POSITIVES))
+    return _value(AVERAGE_PRECISION, NO_POSITIVES, y_true, y_score, sample_weight, pos_label)
+
+
+declare_sweep(
+    "average_precision",
+    average_precision_score,
+    "sum(rise(tpr) * precision)",
+    lambda average: sweep_need(Sweeping(AVERAGE_PRECISION, True, average)),
+    partial(finish_sweep, if_undefined=NO_POSITIVES),
+    checks=_CHECKS,
+    aliases=("ap", "pr_auc", "auprc"),
+    kernel=lambda: ("sweep", AVERAGE_PRECISION),
+    sampling=Sampling(rests_on="positives"),
+    takes_indicators=True,
+)
 
 
 def gini_score(
@@ -129,8 +225,18 @@ def gini_score(
     >>> mc.gini_score(["good", "bad", "good", "bad"], [2, 5, 5, 9], pos_label="bad")
     0.75
     """
-    rows = TwoClasses(y_true).rows(y_score, sample_weight, pos_label)
-    return needing_both_classes(_core.gini(rows), "Gini")
+    return _value(GINI, NO_GINI, y_true, y_score, sample_weight, pos_label)
+
+
+declare_point(
+    "gini",
+    gini_score,
+    "2 * roc_auc - 1",
+    GINI,
+    NO_GINI,
+    range=(-1, 1),
+    sampling=BY_CLASS._replace(rescale=lambda auc: 2 * auc - 1),
+)
 
 
 def ks_score(
@@ -145,8 +251,12 @@ def ks_score(
     >>> mc.ks_score([1, 1, 0, 1, 0, 0, 0, 0], [9, 7, 7, 7, 4, 3, 2, 1])
     0.8
     """
-    rows = TwoClasses(y_true).rows(y_score, sample_weight, pos_label)
-    return needing_both_classes(_core.ks(rows), "KS")
+    return _value(KS, NO_KS, y_true, y_score, sample_weight, pos_label)
+
+
+declare_point(
+    "ks", ks_score, "max(abs(tpr - fpr))", KS, NO_KS, sampling=BY_CLASS._replace(runs_high=True)
+)
 
 
 def auc(x: Any, y: Any) -> float:
@@ -162,8 +272,20 @@ def auc(x: Any, y: Any) -> float:
     x, y = as_numbers(x, "x"), as_numbers(y, "y")
     try:
         return _core.trapezoid_area(x, y)
-    except ValueError:  # The core refuses NaN. Looking for it first would slow every call.
+    except ValueError:  # The core rejects NaN. Looking for it first would slow every call.
         is_curve = is_one_column(x) and is_one_column(y) and len(x) == len(y) > 1
         if is_curve and (np.isnan(x).any() or np.isnan(y).any()):
             return math.nan
         raise
+
+
+def _value(
+    formula: SweepFormula,
+    if_undefined: Undefined,
+    y_true: Any,
+    y_score: Any,
+    weights: Any,
+    pos_label: Any,
+) -> float:
+    (value,) = _core.sweep_metrics(TwoClasses(y_true).rows(y_score, weights, pos_label), (formula,))
+    return value if value == value else float(warned(if_undefined))

@@ -5,17 +5,28 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-
-from metricore._core.errors import check_choice, check_integer, check_real, warn
+from metricore._core.errors import check_choice, check_integer, check_real
 from metricore._core.inputs import as_scores
 from metricore._core.inputs.arrays import Array
+from metricore._core.results import Undefined, warned
 from metricore._core.table import Table
+from metricore._core.two_classes import TwoClasses
 from metricore._metricore.thresholds import Measure
 from metricore._metricore.thresholds import Sweep as CoreSweep
+from metricore._metrics.thresholds import operating_points as points
 from metricore._metrics.thresholds.confusion import BestThreshold, Confusion, f_measure
-from metricore._metrics.thresholds.ordered import OrderedScores
-from metricore._metrics.thresholds.rows import TwoClasses, needing_both_classes, needing_positives
+from metricore._metrics.thresholds.family import NO_POSITIVES, finish_sweep, lacking_a_class
+from metricore._metrics.thresholds.ordered import OrderedCurve
+from metricore._metrics.thresholds.scores import (
+    AVERAGE_PRECISION,
+    GINI,
+    KS,
+    NO_AUC,
+    NO_GINI,
+    NO_KS,
+    area_up_to,
+)
+from metricore._statistics.ordered.columns import SweepFormula
 
 _RECALL_LEVELS = {"all": 0, "11-point": 11, "101-point": 101}
 _GOALS = ("f1", "mcc", "youden", "ks", "accuracy", "balanced_accuracy", "fbeta", "cost")
@@ -55,7 +66,7 @@ class Sweep:
         target, scores = TwoClasses(y_true), as_scores(y_score, "y_score")
         if pos_label is None and target.classes[0] == target.classes[1]:
             target.require_evident_positive()
-        self._ordered = OrderedScores(target.rows(scores, sample_weight, pos_label), scores)
+        self._ordered = OrderedCurve(target.rows(scores, sample_weight, pos_label), scores)
         self._count: type[float] = int if sample_weight is None else float
 
     @property
@@ -69,6 +80,12 @@ class Sweep:
             f"at {self._core.point_count():,} distinct scores>"
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_ordered": self._ordered.stored()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _ordered=OrderedCurve.restored(state["_ordered"]))
+
     def score_range(self) -> tuple[Any, Any]:
         """The lowest and the highest score."""
         # Where errors are free all thresholds are equally good, and the highest is chosen.
@@ -80,21 +97,19 @@ class Sweep:
 
     def roc_auc(self, max_fpr: float | None = None) -> float:
         """See `roc_auc_score`."""
-        limit = 1 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
-        area = self._core.roc_auc() if limit == 1 else self._core.partial_roc_auc(limit)
-        return needing_both_classes(area, "AUC")
+        return self._value(area_up_to(max_fpr), NO_AUC)
 
     def gini(self) -> float:
         """``2 * AUC - 1``."""
-        return needing_both_classes(self._core.gini(), "Gini")
+        return self._value(GINI, NO_GINI)
 
     def ks(self) -> float:
         """The largest ``|TPR - FPR|``."""
-        return needing_both_classes(self._core.ks(), "KS")
+        return self._value(KS, NO_KS)
 
     def equal_error_rate(self) -> float:
         """The false positive rate where the ROC curve's lines meet the false negative rate."""
-        return needing_both_classes(self._core.equal_error_rate(), "The equal error rate")
+        return self._value(points.EQUAL_ERROR_RATE, points.NO_EQUAL_ERROR_RATE)
 
     def average_precision(self, interpolation: str | None = None) -> float:
         """See `average_precision_score`.
@@ -105,9 +120,11 @@ class Sweep:
         """
         check_choice("interpolation", interpolation, (None, *_RECALL_LEVELS))
         if interpolation is None:
-            return needing_positives(self._core.average_precision())
+            return self._value(AVERAGE_PRECISION, NO_POSITIVES)
         levels = _RECALL_LEVELS[interpolation]
-        return needing_positives(self._core.interpolated_average_precision(levels))
+        return float(
+            warned(finish_sweep(self._core.interpolated_average_precision(levels), NO_POSITIVES))
+        )
 
     def roc_curve(self, max_points: int | None = None) -> tuple[Array, Array, Array]:
         """``fpr, tpr, thresholds``, as from `roc_curve`.
@@ -126,7 +143,7 @@ class Sweep:
 
     def at(self, threshold: float) -> Confusion:
         """The counts where ``score >= threshold``, compared with no rounding of either side."""
-        return self._confusion(*self._ordered.flagged_at(threshold))
+        return self._ordered.confusion(*self._ordered.flagged_at(threshold))
 
     def best_threshold(
         self,
@@ -156,24 +173,19 @@ class Sweep:
                 + (" and two distinct scores." if metric == "mcc" else ".")
             )
         value, threshold, tp, fp = best
-        return BestThreshold(self._ordered.score(threshold), value, self._confusion(tp, fp))
+        return BestThreshold(self._ordered.score(threshold), value, self._ordered.confusion(tp, fp))
 
     def precision_at_recall(self, recall: float) -> float:
         """The highest precision among the thresholds with at least this recall."""
-        return self._highest("precision", "recall", check_real("recall", recall, 0, 1), math.inf)
+        return self._value(points.precision_at_recall(check_real("recall", recall, 0, 1)))
 
     def recall_at_precision(self, precision: float) -> float:
         """The highest recall among the thresholds with at least this precision; 0 if none has."""
-        floor = check_real("precision", precision, 0, 1)
-        if self._ordered.positives == 0:
-            return self._highest("recall", "precision", floor, math.inf)
-        best = self._core.best_point(Measure("recall"), Measure("precision"), floor, math.inf)
-        return 0.0 if best is None else best[0]
+        return self._value(points.recall_at_precision(check_real("precision", precision, 0, 1)))
 
     def tpr_at_fpr(self, fpr: float) -> float:
         """The highest true positive rate among the thresholds with at most this false one."""
-        ceiling = check_real("fpr", fpr, 0, 1)
-        return self._highest("recall", "false_positive_rate", -math.inf, ceiling)
+        return self._value(points.tpr_at_fpr(check_real("fpr", fpr, 0, 1)))
 
     def lift_table(self, bins: int = 10) -> Table:
         """The rows in equal bins from the highest scores down. A cut splits a tie pro rata.
@@ -182,33 +194,13 @@ class Sweep:
         describe a bin. ``gain`` (the share of all positives) and ``ks`` (``|TPR - FPR|``) take in
         the bins above it too. With weights, rows and positives are sums of weights.
         """
-        bins = check_integer("bins", bins, 1, _MOST_BINS)
-        tp, fp = self._core.flagged_by_parts(bins).T
-        total = self._ordered.positives + self._ordered.negatives
-        positives = np.diff(tp, prepend=0)
-        with np.errstate(invalid="ignore"):
-            gain = tp / tp[-1]
-            columns = {
-                "rows": np.full(bins, total / bins),
-                "positives": positives,
-                "rate": positives / (total / bins),
-                "lift": positives / tp[-1] * bins,
-                "gain": gain,
-                "ks": np.abs(gain - fp / fp[-1]),
-            }
-        needing_both_classes(columns["ks"][0], "A lift table's KS")
-        return Table(columns, ["Bins run from the highest scores down; a tie is split pro rata."])
+        table = self._ordered.lift_table(check_integer("bins", bins, 1, _MOST_BINS))
+        warned(finish_sweep(float(table["ks"][0]), lacking_a_class("A lift table's KS")))
+        return table
 
-    def _confusion(self, tp: float, fp: float) -> Confusion:
-        counts = (tp, fp, self._ordered.positives - tp, self._ordered.negatives - fp)
-        return Confusion(*map(self._count, counts))
-
-    def _highest(self, goal: str, limited: str, low: float, high: float) -> float:
-        best = self._core.best_point(Measure(goal), Measure(limited), low, high)
-        if best is None:
-            warn(f"y_true lacks a class that {goal} at a given {limited} needs. It is nan.")
-            return math.nan
-        return best[0]
+    def _value(self, formula: SweepFormula, if_undefined: Undefined | None = None) -> float:
+        value = self._core.value(formula)
+        return value if value == value else float(warned(if_undefined or points.lacking(formula)))
 
 
 def _checked_limit(max_points: int | None) -> int | None:

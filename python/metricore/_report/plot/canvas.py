@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from metricore._core.errors import refuse_parameter
+from metricore._core.errors import raise_bad_parameter
 from metricore._core.extras import import_extra
 from metricore._core.output.text import printable
 
@@ -28,7 +28,7 @@ def axes_for(ax: Axes | None) -> Axes:
         return new
     is_axes = isinstance(ax, matplotlib(".axes").Axes)
     if not is_axes:
-        refuse_parameter("ax", ax, "one matplotlib Axes")
+        raise_bad_parameter("ax", ax, "one matplotlib Axes")
     return ax
 
 

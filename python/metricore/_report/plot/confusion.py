@@ -10,11 +10,11 @@ import numpy as np
 from metricore._core.errors import InvalidParameterError, check_choice
 from metricore._core.inputs.arrays import Array
 from metricore._metrics.classification.confusion import confusion_matrix
-from metricore._metrics.classification.counts import listed
-from metricore._metrics.classification.inputs import read_single_label
 from metricore._metrics.thresholds.sweep import Sweep
 from metricore._report.plot.canvas import axes_for, literal
 from metricore._report.plot.models import Models, each_model, each_sweep
+from metricore._statistics.labels.counts import listed
+from metricore._statistics.labels.single_label import read_single_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

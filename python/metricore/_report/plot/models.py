@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from metricore._core.errors import InvalidParameterError, adding_to_errors, refuse_parameter
+from metricore._core.errors import InvalidParameterError, naming_model, raise_bad_parameter
 from metricore._core.inputs import Coded, as_labels
 from metricore._metrics.thresholds.sweep import Sweep
 
@@ -27,8 +27,8 @@ def each_sweep(
 ) -> Models:
     """``y_true`` may hold Sweeps. Otherwise one is made at a time, and dropped once traced."""
     if sweeps := _named_sweeps(y_true):
-        settled = {"y_score": y_score, "sample_weight": sample_weight, "pos_label": pos_label}
-        if given := [name for name, value in settled.items() if value is not None]:
+        of_rows = {"y_score": y_score, "sample_weight": sample_weight, "pos_label": pos_label}
+        if given := [name for name, value in of_rows.items() if value is not None]:
             raise InvalidParameterError(f"A Sweep has its own {given[0]}. Leave the argument out.")
         return _each(sweeps, "y_true", trace)
     if y_score is None or _named_sweeps(y_score):
@@ -39,11 +39,10 @@ def each_sweep(
 
 def _each(models: Models, argument: str, compute: Callable[[Any], Result]) -> Models:
     if not models:
-        refuse_parameter(argument, {}, "at least one model")
+        raise_bad_parameter(argument, {}, "at least one model")
     results = []
     for name, model in models:
-        naming = adding_to_errors(f"This is the model {name!r}.")
-        with contextlib.nullcontext() if name is None else naming:
+        with contextlib.nullcontext() if name is None else naming_model(name):
             results.append((name, compute(model)))
     return results
 

@@ -29,7 +29,7 @@ class Graph:
 
     def task(self, function: Callable[..., Any], *nodes: Any, **constants: Any) -> Node:
         """``function`` gets the value of each node, or list of nodes, and then the constants."""
-        key = f"{function.__name__.strip('_')}-{self._token}", len(self._tasks)
+        key = f"{getattr(function, '__name__', 'task').strip('_')}-{self._token}", len(self._tasks)
         self._tasks[key] = (functools.partial(function, **constants), *nodes)
         return key
 
@@ -71,14 +71,27 @@ class Graph:
                 joined += self.shuffle(split, join, fewer, own, *context, stage=stage + 1)
         return joined
 
+    def persist(self, nodes: Sequence[Node]) -> tuple[Graph, list[Node]]:
+        """Computes them once. A new graph can use their values, which stay where they are."""
+        import dask
+
+        kept = dask.persist(*self._delayed(nodes))
+        return Graph(kept), [each.key for each in kept]
+
+    def restarted(self) -> Graph:
+        return Graph(self._sources)
+
     def compute(self, node: Node) -> Any:
         """On the scheduler that the user has set, or else on Dask's default."""
+        return self._delayed([node])[0].compute()
+
+    def _delayed(self, nodes: Sequence[Node]) -> list[Any]:
         from dask.delayed import Delayed
         from dask.highlevelgraph import HighLevelGraph
 
         layer = f"metricore-{self._token}"
         graph = HighLevelGraph.from_collections(layer, self._tasks, dependencies=self._sources)
-        return Delayed(node, graph, layer=layer).compute()
+        return [Delayed(node, graph, layer=layer) for node in nodes]
 
 
 def _shared(value: Any) -> Any:

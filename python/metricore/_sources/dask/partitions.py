@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from metricore._core.inputs.containers import is_a
@@ -11,9 +11,12 @@ from metricore._core.inputs.dask_columns import joined
 from metricore._core.inputs.dask_plans import partitions_of, shuffles_behind
 from metricore._sources.dask.alignment import Blocks, aligned_blocks, is_lazy
 from metricore._sources.dask.graph import Graph, Node
+from metricore._sources.source import Kinds, Source
 
 # A row's number is that of its partition times this, plus its place in the partition.
 PARTITION_SPAN = 1 << 40
+# So many partitions are computed side by side, where their results all come to this process.
+_PARTITIONS_AT_ONCE = 16
 
 
 def is_on_dask(data: Any) -> bool:
@@ -22,19 +25,33 @@ def is_on_dask(data: Any) -> bool:
     return is_a(data, "dask.dataframe", "DataFrame")
 
 
-def locate(row: int) -> str:
-    partition, place = divmod(row, PARTITION_SPAN)
-    return f"row {place} of partition {partition}"
+class DaskSource(Source):
+    is_lazy = True
+
+    def __init__(self, data: Any) -> None:
+        is_dict = isinstance(data, Mapping)
+        super().__init__(data if is_dict else sys.modules["pandas"].DataFrame(columns=data.columns))
+        self._data = data
+
+    def partitions(self, columns: Iterable[Any]) -> DaskPartitions:
+        return DaskPartitions(self._data, columns)
+
+    def load(self, columns: Iterable[Any], *, kinds: Kinds | None = None) -> dict[Any, Any]:
+        return self.partitions(columns).load()
+
+    def column_groups(self, kinds: Kinds) -> Iterator[tuple[list[Any], Any]]:
+        for table in self.partitions(kinds).column_by_column() if kinds else ():
+            yield list(table), table
+
+    def estimated_bytes(self, columns: Iterable[Any]) -> int:
+        return self.partitions(columns).nbytes()
+
+    def locate(self, row: int) -> str:
+        partition, place = divmod(row, PARTITION_SPAN)
+        return f"row {place} of partition {partition}"
 
 
-def schema_of(data: Any) -> Any:
-    """A table with the same columns, in which to look up names without computing anything."""
-    if isinstance(data, Mapping):
-        return data
-    return sys.modules["pandas"].DataFrame(columns=data.columns)
-
-
-class Partitions:
+class DaskPartitions:
     """Tables of the named columns, in each of which a row's cells belong together."""
 
     def __init__(self, data: Any, names: Iterable[Any]) -> None:
@@ -45,10 +62,11 @@ class Partitions:
         else:
             self._blocks = {(): partitions_of(data[self._names])}
 
-    def start(self) -> tuple[Graph, list[Node]]:
+    def start(self, some: slice = slice(None)) -> tuple[Graph, list[Node]]:
         """A new graph, and in it a table for each partition."""
-        graph = Graph([block for blocks in self._blocks.values() for block in blocks])
-        keys = [[block.key for block in own] for own in zip(*self._blocks.values(), strict=True)]
+        chosen = [blocks[some] for blocks in self._blocks.values()]
+        graph = Graph([block for blocks in chosen for block in blocks])
+        keys = [[block.key for block in own] for own in zip(*chosen, strict=True)]
         if not isinstance(self._data, Mapping):
             return graph, [key for (key,) in keys]
         return graph, [graph.task(_table, own, names=list(self._blocks)) for own in keys]
@@ -61,22 +79,22 @@ class Partitions:
         sizes = [graph.task(_size, table) for table in tables]
         return int(graph.compute(graph.task(sum, sizes)))
 
-    def one_at_a_time(self) -> Iterator[Any]:
-        """Each partition's table, in this process."""
-        import dask
-
+    def mapped(self, function: Callable[..., Any]) -> Iterator[Any]:
+        """``function(table, partition=number)`` of each partition, in order."""
         self._persist_shuffles()
-        for own in zip(*self._blocks.values(), strict=True):
-            blocks = list(dask.compute(*own))
-            yield (
-                _table(blocks, list(self._blocks)) if isinstance(self._data, Mapping) else blocks[0]
-            )
+        count = len(next(iter(self._blocks.values())))
+        for first in range(0, count, _PARTITIONS_AT_ONCE):
+            graph, tables = self.start(slice(first, first + _PARTITIONS_AT_ONCE))
+            nodes = [
+                graph.task(function, table, partition=n) for n, table in enumerate(tables, first)
+            ]
+            yield from graph.compute(graph.task(list, nodes))
 
     def column_by_column(self) -> Iterator[dict[Any, Any]]:
         """Each column with all of its rows, as a table of its own."""
         is_persisted = self._persist_shuffles()
         for name in self._names:
-            yield self._load([name]) if is_persisted else Partitions(self._data, [name]).load()
+            yield self._load([name]) if is_persisted else DaskPartitions(self._data, [name]).load()
 
     def _persist_shuffles(self) -> bool:
         """Parts of two runs of a shuffle do not fit together, so it runs once for all of them."""

@@ -1,29 +1,24 @@
 """Parquet, Arrow and CSV files as a stream of Arrow tables.
 
-Only `open_source` and `Files` work without pyarrow. The other modules are loaded through them.
+Only `open_if_files` and `Files` work without pyarrow. The other modules are loaded through them.
 """
 
 from __future__ import annotations
 
 import os
-import sys
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from metricore._core.extras import import_extra
 from metricore._sources.files.options import Files
 
 if TYPE_CHECKING:
-    from metricore._sources.files.source import Source
+    from metricore._sources.files.source import FileSource
 
-__all__ = ["Files", "open_source"]
+__all__ = ["Files", "open_if_files"]
 
 
-def open_source(data: Any) -> Source | None:
-    """None where ``data`` is not a path, glob or folder, a list of them, `Files` or a source."""
-    if (loaded := sys.modules.get("metricore._sources.files.source")) and isinstance(
-        data, loaded.Source
-    ):
-        return cast("Source", data)
+def open_if_files(data: Any) -> FileSource | None:
+    """None where ``data`` is not a path, glob or folder, a list of them, or `Files`."""
     if not isinstance(data, Files):
         paths = data if isinstance(data, list | tuple) and data else [data]
         if not all(isinstance(path, str | os.PathLike) for path in paths):

@@ -92,8 +92,8 @@ def date_readings(order: str | None, kind: str) -> list[Reading]:
         for arrow_type, convert in readers
         for setting, patterns in forms.items()
     ]
-    remark = "a spreadsheet's numbers for days, in which 45658 is 2025-01-01"
-    serial = Reading("a date", pa.date32(), _serial_days, remark=remark)
+    assumption = "a spreadsheet's numbers for days, in which 45658 is 2025-01-01"
+    serial = Reading("a date", pa.date32(), _serial_days, assumption=assumption)
     return [*spelled, serial] if kind in _TERSE else spelled
 
 

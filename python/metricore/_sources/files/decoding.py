@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from metricore._core.extras import import_extra
+from metricore._core.keywords import file_option
 from metricore._sources.files.paths import File
 
 CHUNK_BYTES = 1 << 20
@@ -26,7 +27,7 @@ _WIDE_START = re.compile(rb"\xff\xfe|\xfe\xff|[^\r\n]{0,64}\0")
 _ASCII_WORDS_SAMPLED = 6
 
 
-class Chunk(NamedTuple):
+class TextChunk(NamedTuple):
     text: bytes
     stored_bytes: int  # What it took of the file on disk.
 
@@ -38,7 +39,7 @@ class Text:
         self.file = file
         self.encoding = encoding
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self) -> Iterator[TextChunk]:
         decoder, offset = None, 0
         for raw, stored_bytes in self._raw_chunks():
             is_wide = offset == 0 and _WIDE_START.match(raw)
@@ -53,11 +54,11 @@ class Text:
                     before = raw[: getattr(error, "start", 0)].decode(self.encoding, "ignore")
                     raise ValueError(
                         f"{self.place(offset, before.encode())} is not valid {self.encoding}. "
-                        "Set encoding in mc.Files, or save the file as UTF-8."
+                        f"Set {file_option('encoding')}, or save the file as UTF-8."
                     ) from None
             text = text if offset else text.removeprefix(codecs.BOM_UTF8)
             offset += len(text)
-            yield Chunk(text, stored_bytes)
+            yield TextChunk(text, stored_bytes)
 
     @property
     def is_unicode(self) -> bool:
@@ -105,7 +106,7 @@ def count_lines(text: bytes) -> int:
 def _detect(sample: bytes) -> str:
     chardet = import_extra("chardet", "files", "Reading text")
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
-    return str(found["encoding"] or "utf-8")  # None is for binary data, which is refused later.
+    return str(found["encoding"] or "utf-8")  # None is for binary data, which is rejected later.
 
 
 def _words(raw: bytes) -> bytes:

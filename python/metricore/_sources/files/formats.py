@@ -8,9 +8,9 @@ import re
 
 from metricore._core.inputs.versions import unchanged
 from metricore._sources.files.options import Files
-from metricore._sources.files.paths import File, Listing, no_data_in
+from metricore._sources.files.paths import File, FileListing, no_data_in
 from metricore._sources.files.sheet import open_sheet
-from metricore._sources.files.source import Source, matching
+from metricore._sources.files.source import FileSource, matching
 from metricore._sources.files.text import TextSource
 from metricore._sources.files.typed import ArrowFile, ParquetFile, TypedFile, TypedSource
 
@@ -19,7 +19,7 @@ _TYPED: dict[bytes, type[ParquetFile | ArrowFile]] = {
     b"ARROW1\0": ArrowFile,
     b"\xff\xff\xff\xff": ArrowFile,
 }
-_REFUSED = {
+_UNSUPPORTED = {
     b"PK\x03\x04": "a workbook or a zip archive. Save the sheet as CSV, or unpack the archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
     b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
@@ -41,8 +41,8 @@ _IS_LEFTOVER = re.compile(
 _MOST_NAMED = 5
 
 
-def open_files(options: Files) -> Source:
-    listing = Listing(options.paths)
+def open_files(options: Files) -> FileSource:
+    listing = FileListing(options.paths)
     with unchanged([file.version for file in listing.files]):
         chosen = set(filter(_is_data, listing.files))
         source = _open(listing, chosen, options) if chosen else None
@@ -60,7 +60,7 @@ def open_files(options: Files) -> Source:
     return source
 
 
-def _open(listing: Listing, chosen: set[File], options: Files) -> Source:
+def _open(listing: FileListing, chosen: set[File], options: Files) -> FileSource:
     files = [file for file in listing.files if file in chosen]
     parts = {file: _open_typed(file) for file in files}
     typed = [part for part in parts.values() if part is not None]
@@ -78,7 +78,7 @@ def _open(listing: Listing, chosen: set[File], options: Files) -> Source:
 
 def _open_typed(file: File) -> TypedFile | None:
     start = _first_bytes(file)
-    for magic, what in _REFUSED.items():
+    for magic, what in _UNSUPPORTED.items():
         if start.startswith(magic):
             advice = " To leave it out, pick the files with a glob." * file.is_from_folder
             raise ValueError(f"{file.name} is {what}.{advice}")

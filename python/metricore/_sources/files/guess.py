@@ -12,14 +12,16 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from metricore._core.keywords import file_option, keyword
 from metricore._sources.arrow_types import OFFSET_TIMES
 from metricore._sources.files import readings
 from metricore._sources.files.dates import date_readings
 from metricore._sources.files.options import Files
 from metricore._sources.files.readings import TEXT, Reading
-from metricore._sources.files.source import Kind, matching
+from metricore._sources.files.source import matching
+from metricore._sources.source import Kind
 
-Place = Callable[[int], str]  # From a row of the cells at hand to "Line 12 of loans.csv".
+DescribeRow = Callable[[int], str]  # From a row of the cells at hand to "Line 12 of loans.csv".
 
 # Among integers, more text than this share makes categories, such as 0, 1, 2 and 3+.
 _STRAY_SHARE = 0.02
@@ -49,14 +51,14 @@ class Guess:
         return self._possible[0]
 
     @property
-    def is_settled(self) -> bool:
+    def is_resolved(self) -> bool:
         return self._is_concluded or (self.has_evidence and self._rival() is None)
 
     @property
     def has_evidence(self) -> bool:
         return self.reading is TEXT or self._cells_seen > 0
 
-    def observe(self, cells: pa.Array, place: Place) -> None:
+    def observe(self, cells: pa.Array, place: DescribeRow) -> None:
         if self.reading is TEXT:
             return
         filled = len(cells) - readings.tidy(cells, self.missing).null_count
@@ -71,11 +73,11 @@ class Guess:
             self._fall_back_on_text(closest, cells, misfits[closest], place)
         elif self._doubt is None and (rival := self._rival()):
             self._look_for_doubt(rival, cells, place)
-        if self.reading.remark:
-            self.note = f"The column {self._name!r} is read as {self.reading.remark}."
+        if self.reading.assumption:
+            self.note = f"The column {self._name!r} is read as {self.reading.assumption}."
 
     def conclude(self) -> None:
-        """Call it when there are no more cells that could settle the guess."""
+        """Call it when there are no more cells that could resolve the guess."""
         if self._rival() and self._doubt:
             raise ValueError(self._doubt())
         self._is_concluded = True
@@ -87,7 +89,7 @@ class Guess:
             return None
         return next((r for r in self._possible[1:] if r.setting and r.type == first.type), None)
 
-    def _look_for_doubt(self, rival: Reading, cells: pa.Array, place: Place) -> None:
+    def _look_for_doubt(self, rival: Reading, cells: pa.Array, place: DescribeRow) -> None:
         pair = (self.reading, rival)
         values = [reading.read(cells, self.missing)[0] for reading in pair]
         if rival.type == OFFSET_TIMES:
@@ -100,24 +102,28 @@ class Guess:
             return
         self._doubt = lambda: (
             f"{self._describe(cells, row, place)}, which may be {values[0][row].as_py()} or "
-            f"{values[1][row].as_py()}, and no other cell settles it. "
-            f"Set {option} in mc.Files to {pair[0].setting!r} or {pair[1].setting!r}."
+            f"{values[1][row].as_py()}, and no other cell resolves it. "
+            f"Set {file_option(option)} to {pair[0].setting!r} or {pair[1].setting!r}."
         )
 
     def _fall_back_on_text(
-        self, closest: Reading, cells: pa.Array, misfits: pa.Array, place: Place
+        self, closest: Reading, cells: pa.Array, misfits: pa.Array, place: DescribeRow
     ) -> None:
-        """Or refuse the cell, where the column is plainly not meant to be text."""
+        """Or reject the cell, where the column is plainly not meant to be text."""
         is_minority = 2 * len(misfits) < self._cells_seen
         if self._possible and not (is_minority and self._is_stray(closest, len(misfits))):
             if is_minority and self._kind == "any":
                 described = self._describe(cells, misfits[0].as_py(), place)
                 self.note = f"{described}, so that column is read as text."
             return
-        options = "missing_values or text_columns" if self._possible else "missing_values"
-        advice = f"Mend the cell, or set {options} in mc.Files."
+        options = file_option("missing_values")
+        if self._possible:
+            options = f"{keyword('missing_values')} or {file_option('text_columns')}"
+        advice = f"Fix the cell, or set {options}."
         if self._kind in ("date", "month") and not is_minority:
-            advice = "Save the column as dates such as 2025-03-04, or leave out period."
+            advice = (
+                f"Save the column as dates such as 2025-03-04, or leave out {keyword('period')}."
+            )
         self._possible = [closest, *self._possible]
         raise ValueError(
             f"{self._describe(cells, misfits[0].as_py(), place)}, which is not {closest.what}"
@@ -132,7 +138,7 @@ class Guess:
         is_rare = misfits <= max(1, _STRAY_SHARE * self._cells_seen)
         return self._kind == "label" or closest.type == pa.float64() or is_rare
 
-    def _describe(self, cells: pa.Array, row: int, place: Place) -> str:
+    def _describe(self, cells: pa.Array, row: int, place: DescribeRow) -> str:
         return f"{place(row)} has {reprlib.repr(cells[row].as_py())} in the column {self._name!r}"
 
 

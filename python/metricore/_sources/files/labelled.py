@@ -94,7 +94,7 @@ def _labels(first: Sequence[str], last: Sequence[str], start: str, end: str) -> 
     return "(?i)" + "|".join(starting + ending)
 
 
-class Place(NamedTuple):
+class RowPosition(NamedTuple):
     """Rows are counted from 0, ``in_block`` within the block that starts at ``offset``."""
 
     in_file: int
@@ -103,7 +103,7 @@ class Place(NamedTuple):
 
 
 class Labelled(NamedTuple):
-    place: Place
+    place: RowPosition
     label: str
     form: Form
     #: Whether the rest of the label is a cell of the row above or below, as "North" is.
@@ -138,7 +138,7 @@ class LabelledRows:
         self.rows: list[Labelled] = []
         self.total: Array = np.zeros((3, 1))
         self.has_blanks: Array = np.zeros(1, bool)
-        self.last_place, self.last_numbers = Place(-1, 0, 0), np.zeros(0)
+        self.last_place, self.last_numbers = RowPosition(-1, 0, 0), np.zeros(0)
         self._last_cells: list[str] = []
         for offset, cells in blocks:
             if cells.num_rows:
@@ -162,11 +162,13 @@ class LabelledRows:
             )
             arrays = (array[row].copy() for array in (numbers, is_blank, sums))
             self.rows.append(
-                Labelled(Place(first + row, offset, row), label, form, rest in neighbours, *arrays)
+                Labelled(
+                    RowPosition(first + row, offset, row), label, form, rest in neighbours, *arrays
+                )
             )
         last = cells.num_rows - 1
         self.total, self.has_blanks = sums[last], self.has_blanks | is_blank[is_plain].any(axis=0)
-        self.last_place, self.last_numbers = Place(first + last, offset, last), numbers[last]
+        self.last_place, self.last_numbers = RowPosition(first + last, offset, last), numbers[last]
         self._last_cells = _texts(cells, last)
 
 

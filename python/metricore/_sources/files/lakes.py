@@ -13,7 +13,7 @@ _LAKES = {
 }
 
 
-def refuse_lake_tables(folders: Iterable[str]) -> None:
+def require_no_lake_table(folders: Iterable[str]) -> None:
     """Also where a folder is only a partition of such a table."""
     resolved = {Path(folder).resolve() for folder in set(folders)}
     for folder in sorted({above for own in resolved for above in (own, *own.parents)}):

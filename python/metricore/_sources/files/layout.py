@@ -7,6 +7,7 @@ import dataclasses
 import itertools
 import re
 
+from metricore._core.keywords import file_option
 from metricore._sources.files.options import Files
 from metricore._sources.files.readings import MISSING
 from metricore._sources.files.records import Record, split_records
@@ -41,7 +42,7 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
     if is_binary(head):
         raise ValueError(
             f"{name} is not Parquet, Arrow or text. If it is text in an unusual encoding, such as "
-            "UTF-16 without a byte order mark, set encoding in mc.Files."
+            f"UTF-16 without a byte order mark, set {file_option('encoding')}."
         )
     above = head.splitlines(keepends=True)[: options.header_line - 1] if options.header_line else []
     skipped = sum(map(len, above))
@@ -62,7 +63,7 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
     if options.header_line is None and _is_row(header.cells):
         raise ValueError(
             f"{name} has no header: it starts with the values {header.cells[:5]}. Add a line of "
-            "names, or if these are the names, set header_line in mc.Files."
+            f"names, or if these are the names, set {file_option('header_line')}."
         )
     names, spare = _fit_names([cell.strip('"').strip() for cell in header.cells], rows)
     widths = [_bytes_per_cell(rows, at) for at in range(len(names))]

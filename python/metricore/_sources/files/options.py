@@ -8,14 +8,14 @@ import os
 from collections.abc import Sequence
 from typing import Literal
 
-from metricore._core.errors import check_choice, check_integer, refuse_parameter
+from metricore._core.errors import check_choice, check_integer, raise_bad_parameter
 
 PathName = str | os.PathLike[str]
 
 
 @dataclasses.dataclass(frozen=True)
 class Files:
-    """Files to read as ``data``, with the options that settle an ambiguous CSV file.
+    """Files to read as ``data``, with the options that resolve an ambiguous CSV file.
 
     A plain path is enough for most files. Where one can be read in two ways, the error names the
     option to set here.
@@ -27,11 +27,11 @@ class Files:
     delimiter : str, optional
         One character. By default a comma, semicolon, tab or bar, whichever makes a table.
     decimal : {".", ","}, optional
-        The decimal mark, which settles a number such as 1,234.
+        The decimal mark, which resolves a number such as 1,234.
     encoding : str, optional
         By default it is guessed: a form of Unicode, or a common Western, Cyrillic or Asian one.
     date_order : {"dmy", "mdy", "ymd"}, optional
-        Settles a date such as 03/04/2025.
+        Resolves a date such as 03/04/2025.
     header_line : int, optional
         The line that holds the names of the columns, counted from 1.
     missing_values : list of str, optional
@@ -39,7 +39,7 @@ class Files:
     text_columns : list of str, optional
         Columns that stay text, whatever they look like.
     totals : {"skip", "keep"}, optional
-        Settles rows that may be a spreadsheet's totals or averages. "keep" reads every row.
+        Resolves rows that may be a spreadsheet's totals or averages. "keep" reads every row.
 
     Examples
     --------
@@ -60,14 +60,14 @@ class Files:
 
     def __post_init__(self) -> None:
         if not self.paths or not all(isinstance(p, str | os.PathLike) for p in self.paths):
-            refuse_parameter("path", self.path, "a path, a glob or a folder, or a list of them")
+            raise_bad_parameter("path", self.path, "a path, a glob or a folder, or a list of them")
         if self.delimiter is not None and not _is_delimiter(self.delimiter):
-            refuse_parameter("delimiter", self.delimiter, "one ASCII character, such as ';'")
+            raise_bad_parameter("delimiter", self.delimiter, "one ASCII character, such as ';'")
         check_choice("decimal", self.decimal, (".", ",", None))
         check_choice("date_order", self.date_order, ("dmy", "mdy", "ymd", None))
         check_choice("totals", self.totals, ("skip", "keep", None))
         if self.encoding is not None and not _is_encoding(self.encoding):
-            refuse_parameter("encoding", self.encoding, "an encoding's name, such as 'cp1250'")
+            raise_bad_parameter("encoding", self.encoding, "an encoding's name, such as 'cp1250'")
         if self.header_line is not None:
             check_integer("header_line", self.header_line, 1)
         _check_texts("missing_values", () if self.missing_values is None else self.missing_values)
@@ -84,7 +84,7 @@ def _is_delimiter(given: object) -> bool:
 
 def _is_encoding(given: str) -> bool:
     try:
-        "".encode(codecs.lookup(given).name)  # Refuses codecs that are not for text, such as zip.
+        "".encode(codecs.lookup(given).name)  # Rejects codecs that are not for text, such as zip.
     except (LookupError, TypeError, ValueError):
         return False
     return True
@@ -92,4 +92,4 @@ def _is_encoding(given: str) -> bool:
 
 def _check_texts(name: str, given: object) -> None:
     if not isinstance(given, list | tuple) or not all(isinstance(text, str) for text in given):
-        refuse_parameter(name, given, "a list of strings")
+        raise_bad_parameter(name, given, "a list of strings")

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from metricore._core.inputs.versions import FileVersion
-from metricore._sources.files.lakes import refuse_lake_tables
+from metricore._sources.files.lakes import require_no_lake_table
 from metricore._sources.files.options import PathName
 
 _DATA_SUFFIX = re.compile(r"\.(parquet|parq|pq|arrows?|feather|ipc|[ctp]sv)(\.\w+)?$", re.I)
@@ -42,7 +42,7 @@ class File:
         return self.version.size
 
 
-class Listing:
+class FileListing:
     """The ``files`` that some paths stand for, and the ``hidden`` names that may hold more rows."""
 
     def __init__(self, paths: Iterable[PathName]) -> None:
@@ -53,7 +53,7 @@ class Listing:
             if (first := seen.setdefault(os.path.realpath(file.path), file)) is not file:
                 raise ValueError(f"data has the file {first.name} twice. List each once.")
         if len(self.files) > 1:
-            refuse_lake_tables(map(os.path.dirname, seen))
+            require_no_lake_table(map(os.path.dirname, seen))
 
     def _expand(self, given: str) -> list[File]:
         if given == "-":
@@ -78,7 +78,7 @@ class Listing:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), given)
         if not found:
             raise no_data_in(given)
-        refuse_lake_tables(map(os.path.dirname, found))
+        require_no_lake_table(map(os.path.dirname, found))
         return [File(path, path, _partition(path), found[path]) for path in sorted(found)]
 
     def _match(self, pattern: str) -> Iterator[tuple[str, bool]]:

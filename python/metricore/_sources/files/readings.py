@@ -31,7 +31,7 @@ class Reading:
     convert: Convert  # From trimmed text, with null for whatever does not fit.
     shortcut: Convert | None = None  # The same for clean text, quicker. It raises on any other.
     setting: str | None = None  # The value of the option that chooses it among its rivals.
-    remark: str | None = None  # What it takes for granted, for a note.
+    assumption: str | None = None  # What it takes for granted, for a note.
 
     def read(self, cells: pa.Array, missing: Sequence[str] | None) -> tuple[pa.Array, pa.Array]:
         """The values, and the rows of the cells that do not fit."""

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from metricore._core.keywords import file_option, keyword
 from metricore._sources.files.decoding import Text, count_lines
 from metricore._sources.files.headers import RepeatedHeaders
 from metricore._sources.files.labelled import Words
@@ -45,7 +46,7 @@ def open_sheet(file: File, options: Files) -> Sheet | None:
             is_whole = False
             break
     if not is_binary(head) and _first_line_length(head) > LONGEST_LINE:
-        _refuse_long_line(text, 0)
+        _raise_long_line(text, 0)
     layout = find_layout(head, is_whole, options, file.name)
     if layout is None and is_whole:
         return None
@@ -106,14 +107,14 @@ class Sheet:
             text, to_skip = rest + chunk.text[to_skip:], max(0, to_skip - len(chunk.text))
             # No chunk is longer than a line may be, so a line that is too long starts a block.
             if _first_line_length(text) > LONGEST_LINE:
-                _refuse_long_line(self.text, offset)
+                _raise_long_line(self.text, offset)
             end = end_of_whole_records(text, delimiter)
             if end:
                 yield Block(text[:end], offset, chunk.stored_bytes)
             rest, offset = text[end:], offset + end
             if len(rest) > LONGEST_LINE + 1:
-                self._refuse_open_quote(rest, offset)
-        self._refuse_open_quote(rest, offset)
+                self._require_closed_quotes(rest, offset)
+        self._require_closed_quotes(rest, offset)
         if rest:
             yield Block(rest + b"\n", offset, 0)
 
@@ -126,7 +127,7 @@ class Sheet:
         if has_more_lines and (at := stray_quote(block.text, self.layout.delimiter)) is not None:
             raise ValueError(f"{self.text.place(block.offset + at)} {_UNCLOSED}")
         if not all(pc.all(_is_blank(table[str(at)]), min_count=0).as_py() for at in spare):
-            self._refuse_uneven_row(block)
+            self._raise_uneven_row(block)
         if all(c.null_count or pc.any(pc.utf8_is_space(c)).as_py() for c in table.columns):
             filled = pa.scalar(False)
             for column in self._parse(block, range(width), ()).columns:
@@ -168,9 +169,9 @@ class Sheet:
                 ),
             )
         except pa.ArrowInvalid:
-            self._refuse_uneven_row(block)
+            self._raise_uneven_row(block)
 
-    def _refuse_uneven_row(self, block: Block) -> NoReturn:
+    def _raise_uneven_row(self, block: Block) -> NoReturn:
         layout = self.layout
         if (at := stray_quote(block.text, layout.delimiter)) is not None:
             raise ValueError(f"{self.text.place(block.offset + at)} {_UNCLOSED}")
@@ -181,12 +182,12 @@ class Sheet:
                 raise ValueError(
                     f"{self.text.place(block.offset + start)} has {len(cells)} "
                     f"{'cell' if len(cells) == 1 else 'cells'} where {len(layout.names)} are "
-                    f"expected, split at {layout.delimiter!r}: {line!r}. Mend or remove the line, "
-                    "or set delimiter or header_line in mc.Files."
+                    f"expected, split at {layout.delimiter!r}: {line!r}. Fix or remove the line, "
+                    f"or set {keyword('delimiter')} or {file_option('header_line')}."
                 )
         raise ValueError(f"{self.text.place(block.offset)} starts text that is not CSV.")
 
-    def _refuse_open_quote(self, text: bytes, offset: int) -> None:
+    def _require_closed_quotes(self, text: bytes, offset: int) -> None:
         if (at := open_quote(text, len(text), self.layout.delimiter)) is not None:
             raise ValueError(f"{self.text.place(offset + at)} {_UNCLOSED}")
 
@@ -199,7 +200,7 @@ def _first_line_length(text: bytes) -> int:
     return next(_LINE.finditer(text)).end()
 
 
-def _refuse_long_line(text: Text, offset: int) -> NoReturn:
+def _raise_long_line(text: Text, offset: int) -> NoReturn:
     raise ValueError(
         f"{text.place(offset)} is longer than {LONGEST_LINE:,} bytes, the limit for a line. "
         "Leave out the long column, or save the table as Parquet."

@@ -9,13 +9,14 @@ import os
 import re
 import reprlib
 import unicodedata
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple, TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
 from metricore._core.errors import InvalidParameterError
 from metricore._core.inputs.versions import unchanged
+from metricore._core.keywords import file_option, keyword
 from metricore._core.suggestions import nearest
 from metricore._sources.files.ahead import progress_bar, run_ahead
 from metricore._sources.files.layout import is_value
@@ -23,23 +24,13 @@ from metricore._sources.files.options import Files
 from metricore._sources.files.paths import File
 from metricore._sources.files.readings import MISSING, read_label
 from metricore._sources.files.types import width
+from metricore._sources.source import BATCH_BYTES, Kind, Kinds, Source
 
 T = TypeVar("T")
 
-# What a column is for, which decides how its text is read. Typed files keep their own types.
-#   number  a score, a weight or a numeric variable: any other cell is an error
-#   label   numbers, yes/no as 1 and 0, or text
-#   id      a group, cluster or category: integers where that loses nothing, else text, as 007
-#   key     a `by` column: as an id, but decimals and dates are read as such
-#   date    dates or times: any other cell is an error
-#   month   as a date, but a month such as 2025-03 will do, and stands for its first day
-#   text    never converted
-#   any     numbers, yes/no, dates or text, whichever the cells are
-Kind = Literal["number", "label", "id", "key", "date", "month", "text", "any"]
-Kinds = Mapping[str, Kind]
 
-BATCH_BYTES = 16 << 20
-
+# Columns are loaded together up to this size, since each loading parses a CSV file again.
+LOADED_BYTES = 128 << 20
 # What pandas leaves of an index that had no name.
 _UNNAMED = re.compile(r"|Unnamed: 0|__index_level_\d+__")
 
@@ -49,14 +40,14 @@ class Piece(NamedTuple):
     stored_bytes: float  # Its share of the files' size, for the progress bar.
 
 
-Task = Callable[[], Piece]
+ReadPiece = Callable[[], Piece]
 
 
 class TypesChanged(ValueError):
     """A late cell changed a column's type, so the batches so far are void. See `rereading`."""
 
 
-class Source(abc.ABC):
+class FileSource(Source, abc.ABC):
     """Files of one format, read as one table. It can be read any number of times.
 
     Attributes
@@ -66,6 +57,8 @@ class Source(abc.ABC):
     notes : list of str
         What was assumed or skipped. Complete once the batches have been read.
     """
+
+    is_lazy = parses_text = True
 
     def __init__(self, files: list[File], names: Iterable[Iterable[str]], options: Files) -> None:
         self.files, self._options = files, options
@@ -95,7 +88,7 @@ class Source(abc.ABC):
         shown.maxlist = 20
         advice = nearest(name, self.names, f"It has {shown.repr(self.names)}.")
         raise ValueError(
-            f"{role} is {shown.repr(name)}, and {self.title} has no such column. {advice}"
+            f"{keyword(role)} is {shown.repr(name)}, and {self.title} has no such column. {advice}"
         )
 
     @property
@@ -152,6 +145,18 @@ class Source(abc.ABC):
             return value
         return read_label(value, self.schema([column], kinds={column: kind}).types[0])
 
+    def column_groups(self, kinds: Kinds) -> Iterator[tuple[list[Any], pa.Table]]:
+        together: list[str] = []
+        held = 0
+        for name in kinds:
+            size = self.estimated_bytes([name])
+            if together and held + size > LOADED_BYTES:
+                yield together, self.load(together, kinds=kinds)
+                together, held = [], 0
+            together, held = [*together, name], held + size
+        if together:
+            yield together, self.load(together, kinds=kinds)
+
     def estimated_bytes(self, columns: Iterable[str]) -> int:
         """Of these columns in memory."""
         return int(self.estimated_rows() * sum(map(width, self.schema(columns).types)))
@@ -168,7 +173,7 @@ class Source(abc.ABC):
         for name, text in self._spelled_missing(row, kinds):
             return (
                 f"The cell {text!r} in the column {name!r} is read as missing. To keep it, set "
-                "missing_values in mc.Files to a list without it, such as ['']."
+                f"{file_option('missing_values')} to a list without it, such as ['']."
             )
         return ""
 
@@ -207,7 +212,7 @@ class Source(abc.ABC):
             self.resolve(name)
         return {name: (kinds or {}).get(name, "any") for name in names}
 
-    def _run(self, tasks: Iterator[Task], ahead: int, progress: bool) -> Iterator[pa.Table]:
+    def _run(self, tasks: Iterator[ReadPiece], ahead: int, progress: bool) -> Iterator[pa.Table]:
         size = sum(file.size for file in self.files)
         with progress_bar("Reading", size, progress) as advance:
             for piece in run_ahead(tasks, ahead):

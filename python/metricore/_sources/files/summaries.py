@@ -14,13 +14,14 @@ from typing import Literal, NoReturn, Protocol
 import numpy as np
 import pyarrow as pa
 
+from metricore._core.keywords import file_option
 from metricore._sources.files.labelled import (
     CERTAIN,
     STATISTICS,
     Form,
     Labelled,
     LabelledRows,
-    Place,
+    RowPosition,
     Words,
     numbers_in,
 )
@@ -28,7 +29,7 @@ from metricore._sources.files.layout import Layout
 from metricore._sources.files.records import Block, end_of_whole_records
 from metricore._sources.files.sums import Fit, fits, is_grand_total, moments
 
-Verdict = Literal["data", "summary", "doubt"]
+RowKind = Literal["data", "summary", "doubt"]
 
 # A word that labels this many rows of a block, all of them data, is not looked for any more.
 _MANY_ROWS = 100
@@ -37,7 +38,7 @@ _MOST_WORDS = 3
 _NEARBY_BYTES = 1 << 14
 
 
-class Cells(Protocol):
+class CellReader(Protocol):
     layout: Layout
 
     def all_blocks(self) -> Iterator[Block]: ...
@@ -61,7 +62,7 @@ class Summaries:
         verb = "ends with" if self._is_last_skipped else "has"
         return f"{verb} a row of totals, which is skipped" if count else ""
 
-    def rows_in(self, sheet: Cells, block: Block, is_last: bool) -> list[int]:
+    def rows_in(self, sheet: CellReader, block: Block, is_last: bool) -> list[int]:
         if self._skipped is None:
             if self._has_labels(sheet, block) or (is_last and _ends_high(sheet, block)):
                 self._skipped = self._find(sheet)
@@ -69,7 +70,7 @@ class Summaries:
                 self._skipped = {}
         return (self._skipped or {}).get(block.offset, [])
 
-    def _has_labels(self, sheet: Cells, block: Block) -> bool:
+    def _has_labels(self, sheet: CellReader, block: Block) -> bool:
         while self._words.are_in(block.text, sheet.layout.delimiter):
             found = self._labelled(sheet, [block], _MANY_ROWS)
             fewer = self._words.without({row.form for row in found.rows})
@@ -79,12 +80,12 @@ class Summaries:
         return False
 
     def _labelled(
-        self, sheet: Cells, blocks: Iterable[Block], most: int | None = None
+        self, sheet: CellReader, blocks: Iterable[Block], most: int | None = None
     ) -> LabelledRows:
         tables = ((block.offset, sheet.all_cells(block)) for block in blocks)
         return LabelledRows(tables, self._words, sheet.layout.decimal, most)
 
-    def _find(self, sheet: Cells) -> dict[int, list[int]]:
+    def _find(self, sheet: CellReader) -> dict[int, list[int]]:
         found = self._labelled(sheet, sheet.all_blocks())
         verdicts, last = _not_data(found), found.last_place
         if last not in verdicts:
@@ -95,12 +96,12 @@ class Summaries:
         skipped, self._is_last_skipped = collections.defaultdict(list), last in verdicts
         for place, verdict in sorted(verdicts.items()):
             if verdict == "doubt" and self._totals is None:
-                _refuse(sheet, found, place)
+                _raise(sheet, found, place)
             skipped[place.offset].append(place.in_block)
         return dict(skipped)
 
 
-def _ends_high(sheet: Cells, block: Block) -> bool:
+def _ends_high(sheet: CellReader, block: Block) -> bool:
     """The few rows before the last rule out a total without a label in nearly every file."""
     start = end_of_whole_records(block.text[:-_NEARBY_BYTES], sheet.layout.delimiter)
     cells = sheet.all_cells(Block(block.text[start:], block.offset + start, 0))
@@ -108,7 +109,7 @@ def _ends_high(sheet: Cells, block: Block) -> bool:
     return len(sizes) > 0 and bool((sizes[-1] / 2 > sizes[:-1].max(axis=0, initial=0)).any())
 
 
-def _not_data(found: LabelledRows) -> dict[Place, Verdict]:
+def _not_data(found: LabelledRows) -> dict[RowPosition, RowKind]:
     """It is judged twice, since a labelled row that proves to be data is part of the sums."""
     if not (rows := found.rows):
         return {}
@@ -126,12 +127,12 @@ def _not_data(found: LabelledRows) -> dict[Place, Verdict]:
 
 def _verdicts(
     rows: list[Labelled], fitting: list[Fit], found: LabelledRows
-) -> dict[Place, Verdict]:
+) -> dict[RowPosition, RowKind]:
     """A row that is evidently a summary is judged alone. Others go with all of their form."""
     uses = collections.Counter(row.label for row in found.rows)
     unmarked = {row.label for row in rows if not _is_marked(row, found)}
-    verdicts: dict[Place, Verdict] = {}
-    others: dict[Form, dict[Place, Fit]] = collections.defaultdict(dict)
+    verdicts: dict[RowPosition, RowKind] = {}
+    others: dict[Form, dict[RowPosition, Fit]] = collections.defaultdict(dict)
     for rows_after, (row, fit) in enumerate(zip(rows[::-1], fitting[::-1], strict=True)):
         is_at_end = row.place.in_file + rows_after == found.last_place.in_file
         is_closing = row.form.is_bare and is_at_end and uses[row.label] == 1
@@ -167,11 +168,13 @@ def _is_marked(row: Labelled, found: LabelledRows) -> bool:
     return row.form.is_bare and (row.form.word in CERTAIN or has_gap)
 
 
-def _refuse(sheet: Cells, found: LabelledRows, place: Place) -> NoReturn:
+def _raise(sheet: CellReader, found: LabelledRows, place: RowPosition) -> NoReturn:
     block = next(block for block in sheet.all_blocks() if block.offset == place.offset)
     where = sheet.place(block, place.in_block) + ", the last," * (place == found.last_place)
     sign = "holds the sum of a column above it"
     for row in found.rows:
         if row.place == place:
             sign = f"is labelled {reprlib.repr(row.label)}, but does not clearly sum up other rows"
-    raise ValueError(f"{where} {sign}. Remove it, or set totals in mc.Files to 'skip' or 'keep'.")
+    raise ValueError(
+        f"{where} {sign}. Remove it, or set {file_option('totals')} to 'skip' or 'keep'."
+    )

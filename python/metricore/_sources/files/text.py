@@ -16,16 +16,9 @@ from metricore._sources.files.paths import File
 from metricore._sources.files.readings import ALWAYS_MISSING, TEXT
 from metricore._sources.files.records import Block
 from metricore._sources.files.sheet import Sheet, open_sheet
-from metricore._sources.files.source import (
-    Kind,
-    Kinds,
-    Piece,
-    Source,
-    TypesChanged,
-    find_columns,
-    one_of,
-)
+from metricore._sources.files.source import FileSource, Piece, TypesChanged, find_columns, one_of
 from metricore._sources.files.types import cast_column, common_type
+from metricore._sources.source import Kind, Kinds
 
 
 class _Misfit(Exception):
@@ -35,7 +28,7 @@ class _Misfit(Exception):
         self.sheet, self.block = sheet, block
 
 
-class TextSource(Source):
+class TextSource(FileSource):
     """Files that have the same delimiter are taken to spell their numbers and dates alike."""
 
     def __init__(self, files: list[File], options: Files) -> None:
@@ -57,7 +50,7 @@ class TextSource(Source):
         return sum(sheet.estimated_rows for sheet in self._sheets)
 
     def estimated_bytes(self, columns: Iterable[str]) -> int:
-        """Without a guess, which may refuse a column unless it is told what that is for."""
+        """Without a guess, which may reject a column unless it is told what that is for."""
         layout = self._sheets[0].layout
         places = (find_columns(name, layout.names, self.files[0]) for name in columns)
         widths = (layout.widths[at[0]] if isinstance(at, list) else 8 for at in places)
@@ -90,7 +83,7 @@ class TextSource(Source):
             for name in wanted:
                 find_columns(name, sheet.layout.names, sheet.file)
         for delimiter in dict.fromkeys(sheet.layout.delimiter for sheet in self._sheets):
-            self._settle([s for s in self._sheets if s.layout.delimiter == delimiter], wanted)
+            self._resolve([s for s in self._sheets if s.layout.delimiter == delimiter], wanted)
         return pa.schema({name: self._type(name, kind) for name, kind in wanted.items()})
 
     def _type(self, name: str, kind: Kind) -> pa.DataType:
@@ -110,16 +103,16 @@ class TextSource(Source):
             self._guesses[name, kind, delimiter] = Guess(name, kind, options, delimiter, mark)
         return self._guesses[name, kind, delimiter]
 
-    def _settle(self, sheets: list[Sheet], wanted: Kinds) -> None:
+    def _resolve(self, sheets: list[Sheet], wanted: Kinds) -> None:
         """Read on until each column has one best reading. The first block is mostly enough."""
         guesses = {name: self._guess(name, kind, sheets[0]) for name, kind in wanted.items()}
         blocks = ((sheet, block) for sheet in sheets for block in sheet.blocks())
-        while unsettled := {n: g for n, g in guesses.items() if not g.is_settled}:
+        while unresolved := {n: g for n, g in guesses.items() if not g.is_resolved}:
             if (found := next(blocks, None)) is None:
-                for guess in unsettled.values():
+                for guess in unresolved.values():
                     guess.conclude()
                 return
-            self._observe(*found, unsettled)
+            self._observe(*found, unresolved)
 
     def _observe(self, sheet: Sheet, block: Block, guesses: dict[str, Guess]) -> None:
         columns = _cells(sheet, block, list(guesses), self._nulls)

@@ -18,8 +18,9 @@ from metricore._sources.files.ahead import PIECES_AHEAD
 from metricore._sources.files.guess import Guess
 from metricore._sources.files.options import Files
 from metricore._sources.files.paths import File
-from metricore._sources.files.source import Kind, Kinds, Piece, Source, Task, find_columns, one_of
+from metricore._sources.files.source import FileSource, Piece, ReadPiece, find_columns, one_of
 from metricore._sources.files.types import cast_column, common_type, width
+from metricore._sources.source import Kind, Kinds
 
 Read = Callable[[], pa.Table]
 
@@ -118,7 +119,7 @@ class ArrowFile:
                 yield reader.schema, iter(reader)
 
 
-class TypedSource(Source):
+class TypedSource(FileSource):
     def __init__(self, parts: list[TypedFile], options: Files) -> None:
         names = (part.schema.names for part in parts)
         super().__init__([part.file for part in parts], names, options)
@@ -188,7 +189,7 @@ def _tasks(
     schema: pa.Schema,
     constants: Mapping[str, Mapping[File, pa.Scalar]],
     most_rows: int,
-) -> Iterator[Task]:
+) -> Iterator[ReadPiece]:
     file, stored = part.file, {name: _stored_names(part, name) for name in schema.names}
     row_bytes = file.size / max(1, part.rows)
 

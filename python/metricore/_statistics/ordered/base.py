@@ -1,59 +1,52 @@
-"""What all ordered states share: a header, a shelf of piles, and the way to a result."""
+"""What all ordered states share: a header, a row store, and the way to a result."""
 
 from __future__ import annotations
 
-import abc
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from metricore._core.inputs import Numbers
-from metricore._core.inputs.arrays import refuse_any
+from metricore._core.inputs.arrays import raise_if_any
 from metricore._metricore import require_finite
 from metricore._metricore import streaming as _core
+from metricore._statistics.base import Batch, Need, Statistic
+from metricore._statistics.change import Change
 from metricore._statistics.ordered import ranges
+from metricore._statistics.ordered.buffer import RangeStore
 from metricore._statistics.ordered.header import Header
-from metricore._statistics.ordered.piles import DType, Pile, Run, rows_fitting
-from metricore._statistics.ordered.shelf import Shelf
-from metricore._statistics.spill import Spill
-from metricore._statistics.state import (
-    Batch,
-    Change,
-    Pieces,
-    State,
-    Stored,
-    StoredArray,
-    require_stored,
-)
+from metricore._statistics.ordered.runs import DType, Partition, Run, rows_fitting
+from metricore._statistics.store.spill import Spill
+from metricore._statistics.stored.form import Pieces, Stored, StoredArray, require_stored
 
 if TYPE_CHECKING:
-    from metricore._metrics.thresholds.rows import CoreRows
-    from metricore._named.metric import SingleMetric
+    from metricore._metricore.thresholds import CoreRows
 
-Piles: TypeAlias = Mapping[Hashable, Pile]
+PartitionsByKey: TypeAlias = Mapping[Hashable, Partition]
 
 _FLOAT64 = np.dtype(np.float64)
 _STORED_PIECE_BYTES = 8 << 20
 
 
-class Lineup(NamedTuple):
+class TaskInput(NamedTuple):
     """One state's part of the work. All states with one header give the same task and keys."""
 
-    task: ranges.Task
-    contests: Mapping[Hashable, ranges.Contest]
+    task: ranges.RangeTask
+    problems: Mapping[Hashable, ranges.BinaryProblem]
     #: What needs no order, and is added up over the states.
     sums: tuple[float, ...] = ()
 
 
-class Summary(NamedTuple):
+class Reduced(NamedTuple):
     header: Header
-    #: What the task made of each contest.
+    #: What the task made of each problem.
     results: Mapping[Hashable, Any]
     sums: tuple[float, ...] = ()
+    names: Sequence[str] = ()
 
 
-class PileShape(NamedTuple):
+class PartitionShape(NamedTuple):
     dtype: DType
     #: That of one row.
     shape: tuple[int, ...]
@@ -63,41 +56,43 @@ class PileShape(NamedTuple):
         return rows_fitting(size, self.dtype, self.is_weighted, *self.shape)
 
 
-class OrderedState(State):
-    """`finish` reads only its summary, so an empty state can finish the work of others."""
+class OrderedStatistic(Statistic):
+    """`summary` reads only what is reduced, so an empty state can finish the work of others."""
 
-    def __init__(self, metrics: Sequence[SingleMetric], spill: Spill) -> None:
-        super().__init__(metrics, spill)
+    kind = "ordered"
+
+    def __init__(self, needs: Sequence[Need], spill: Spill) -> None:
+        super().__init__(needs, spill)
         #: None until there has been a row.
         self.header: Header | None = None
-        self.shelf = Shelf(spill)
+        self.buffer = RangeStore(spill)
 
-    @abc.abstractmethod
-    def read(self, batch: Batch) -> tuple[Header, Piles]:
+    def read(self, batch: Batch) -> tuple[Header, PartitionsByKey]:
         """Check the rows, and copy what is kept of them."""
+        raise NotImplementedError
 
-    @abc.abstractmethod
     def check(self, header: Header) -> None:
-        """Refuse rows of this header if no further rows could make them acceptable."""
+        """Reject rows of this header if no further rows could make them acceptable."""
+        raise NotImplementedError
 
-    @abc.abstractmethod
-    def pile_shapes(self, header: Header) -> Mapping[Hashable, PileShape]:
-        """The piles of a state with this header, in the order in which they are stored."""
+    def partition_shapes(self, header: Header) -> Mapping[Hashable, PartitionShape]:
+        """The partitions of a state with this header, in the order in which they are stored."""
+        raise NotImplementedError
 
-    @abc.abstractmethod
-    def line_up(self, header: Header, scratch: Spill) -> Lineup:
+    def input_for(self, header: Header, scratch: Spill, names: Sequence[str]) -> TaskInput:
         """``header`` is that of all rows, of which this state may have some or none."""
+        raise NotImplementedError
 
     def prepare(self, batch: Batch) -> Change:
-        header, piles = self.read(batch)
+        header, partitions = self.read(batch)
         header = self.joined(header)
-        return self.shelf.prepare(piles).set(self, header=header)
+        return self.buffer.prepare(partitions).set(self, header=header)
 
-    def prepare_merge(self, other: OrderedState) -> Change:
+    def prepare_merge(self, other: OrderedStatistic) -> Change:
         if other.header is None:
             return Change()
         header = self.joined(other.header)
-        return self.shelf.prepare_merge(other.shelf).set(self, header=header)
+        return self.buffer.prepare_merge(other.buffer).set(self, header=header)
 
     def joined(self, more: Header) -> Header:
         before = self.header
@@ -106,23 +101,23 @@ class OrderedState(State):
             self.check(header)
         return header
 
-    def summarize(self) -> Any:
+    def reduce(self, names: Sequence[str]) -> Any:
         assert self.header is not None
         with scratch_for(self.spill) as scratch:
-            task, contests, sums = self.line_up(self.header, scratch)
+            task, problems, sums = self.input_for(self.header, scratch, names)
             room = scratch if self.header.layout in ("classes", "labels") else self.spill
-            results = {key: ranges.solve(task, contests[key], room) for key in contests}
-        return Summary(self.header, results, sums)
+            results = {key: ranges.solve(task, problems[key], room) for key in problems}
+        return Reduced(self.header, results, sums, names)
 
     def store(self) -> Stored:
         assert self.header is not None
         arrays = {}
-        for number, (key, shape) in enumerate(self.pile_shapes(self.header).items()):
-            pile, rows = self.shelf[key], shape.rows_in(self._piece_bytes)
-            values = pile.chunks(rows, shape.dtype, False)
+        for number, (key, shape) in enumerate(self.partition_shapes(self.header).items()):
+            partition, rows = self.buffer[key], shape.rows_in(self._piece_bytes)
+            values = partition.chunks(rows, shape.dtype, False)
             arrays[f"{number}/values"] = Pieces(shape.dtype, (c.values.ravel() for c in values))
             if shape.is_weighted:
-                weights = (c.weights for c in pile.chunks(rows, shape.dtype, True))
+                weights = (c.weights for c in partition.chunks(rows, shape.dtype, True))
                 arrays[f"{number}/weights"] = Pieces(_FLOAT64, map(np.asarray, weights))
         return Stored(self.header.to_json(), arrays)
 
@@ -132,25 +127,29 @@ class OrderedState(State):
         require_stored(header.columns <= max(stored_values, len(arrays)), "it lacks columns")
         require_stored(all(len(a.shape) == 1 for a in arrays.values()), "an array is not flat")
         self.check(header)
-        shapes = self.pile_shapes(header)
+        shapes = self.partition_shapes(header)
         expected = sum(1 + shape.is_weighted for shape in shapes.values())
         require_stored(len(arrays) == expected, "its arrays do not match its classes")
         for number, (key, shape) in enumerate(shapes.items()):
             weights = arrays[f"{number}/weights"] if shape.is_weighted else None
-            self._restore_pile(key, shape, arrays[f"{number}/values"], weights, header)
+            self._restore_partition(key, shape, arrays[f"{number}/values"], weights, header)
         self.header = header
 
+    @property
+    def held_bytes(self) -> int:
+        return self.buffer.held_bytes
+
     def close(self) -> None:
-        self.shelf.clear()
+        self.buffer.close()
 
     @property
     def _piece_bytes(self) -> float:
         return max(min(self.spill.row_bytes / 2, _STORED_PIECE_BYTES), ranges.LEAST_WORK_BYTES)
 
-    def _restore_pile(
+    def _restore_partition(
         self,
         key: Hashable,
-        shape: PileShape,
+        shape: PartitionShape,
         values: StoredArray,
         weights: StoredArray | None,
         header: Header,
@@ -172,22 +171,22 @@ class OrderedState(State):
                 is_signed = bool((row_weights < 0).any())
                 require_stored(header.has_negative_weights >= is_signed, "a weight is negative")
             run = Run(piece.reshape(-1, *shape.shape), row_weights)
-            self.shelf.prepare({key: Pile([run])}).commit()
+            self.buffer.prepare({key: Partition([run])}).commit()
 
 
 def scratch_for(spill: Spill) -> Spill:
-    """For `OrderedState.line_up`: the half of a limit that the states' own rows leave free."""
+    """For `OrderedStatistic.input_for`: the half of a limit that states' rows leave free."""
     return Spill(None if spill.limit is None else max(spill.limit // 2, 1), spill.parent)
 
 
-def refuse_negative_weights(header: Header, weights: Numbers | None, advice: str) -> None:
+def require_no_negative_weights(header: Header, weights: Numbers | None, advice: str) -> None:
     if header.has_negative_weights:
-        refuse_any("sample_weight", np.asarray(weights) < 0, "negative", advice)
+        raise_if_any("sample_weight", np.asarray(weights) < 0, "negative", advice)
 
 
 class Split(NamedTuple):
-    negatives: Pile
-    positives: Pile
+    negatives: Partition
+    positives: Partition
     has_negative_weights: bool
 
     def describe(self, header: Header, weights: Numbers | None) -> Header:
@@ -200,11 +199,15 @@ class Split(NamedTuple):
 
 def split_by_class(rows: CoreRows, dtype: DType) -> Split:
     """It checks and copies the rows, and leaves out those of zero weight."""
-    values, weights, negatives, positives, has_negative_weights = _core.pile_by_class(rows, dtype)
+    values, weights, negatives, positives, has_negative_weights = _core.partition_by_class(
+        rows, dtype
+    )
     size = negatives + positives
     if weights is not None and size < len(values) * 0.9:
         values, weights = values[:size].copy(), weights[:size].copy()
     run = Run(values, weights)
     return Split(
-        Pile([run.cut(0, negatives)]), Pile([run.cut(negatives, size)]), has_negative_weights
+        Partition([run.cut(0, negatives)]),
+        Partition([run.cut(negatives, size)]),
+        has_negative_weights,
     )

@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from metricore._core.inputs import as_numbers
+from metricore._core.binary_target import BinaryTruth
+from metricore._core.columns import Truth
+from metricore._core.inputs import as_numbers, as_weights
 from metricore._core.inputs.arrays import Array
+from metricore._core.results import Result
 from metricore._metricore import probability as _core
-from metricore._metrics.probability.calibration import finish_calibration_error
-from metricore._metrics.probability.targets import default_pos_label
-from metricore._statistics.bounded.base import option
-from metricore._statistics.ordered.base import Lineup, Piles, Summary, refuse_negative_weights
+from metricore._statistics.base import Batch, Need
+from metricore._statistics.ordered.base import (
+    PartitionsByKey,
+    Reduced,
+    require_no_negative_weights,
+)
 from metricore._statistics.ordered.header import Header
-from metricore._statistics.ordered.piles import Run
-from metricore._statistics.ordered.ranges import Contest, Mass, Place, Task, as_amount
-from metricore._statistics.ordered.thresholds import ThresholdState
-from metricore._statistics.spill import Spill
-from metricore._statistics.state import Batch
-
-if TYPE_CHECKING:
-    from metricore._named.metric import SingleMetric
+from metricore._statistics.ordered.ranges import (
+    BinaryProblem,
+    ClassTotals,
+    Place,
+    RangeTask,
+    as_amount,
+)
+from metricore._statistics.ordered.runs import Run
+from metricore._statistics.ordered.thresholds import OrderedScores
+from metricore._statistics.stored.form import require_stored
 
 
 def _target(positives: int, rows: int) -> tuple[Array, list[float], float]:
@@ -30,26 +37,26 @@ def _target(positives: int, rows: int) -> tuple[Array, list[float], float]:
     return labels, [0, 1], 1
 
 
-class BinTask(Task):
+class BinTask(RangeTask):
     def __init__(self, header: Header, bins: int) -> None:
         super().__init__(header.dtype, header.is_weighted)
         self.bins = bins
 
-    def score(self, contest: Contest, place: Place) -> tuple[Array, Array]:
+    def score(self, problem: BinaryProblem, place: Place) -> tuple[Array, Array]:
         """The bins that have rows of this range, and the core's four sums for each."""
-        rows, pile = contest.rows, contest.both()
-        pile.runs += self._stand_ins(place)
-        values, weights = pile.whole(self.dtype)
+        rows, partition = problem.rows, problem.both()
+        partition.runs += self._stand_ins(place)
+        values, weights = partition.whole(self.dtype)
         borders, sums = _core.calibration_sums(
-            _target(contest.positives.rows, len(values)), values, weights, self.bins, True
+            _target(problem.positives.rows, len(values)), values, weights, self.bins, True
         )
         if weights is not None and len(values) > rows:
-            target = _target(contest.positives.rows, rows)
+            target = _target(problem.positives.rows, rows)
             sums = _core.sums_between(target, values[:rows], weights[:rows], borders.tolist())
         filled = np.flatnonzero(sums[:, 0])
         return filled, sums[filled]
 
-    def combine(self, partials: list[tuple[Array, Array]], whole: Mass) -> Array:
+    def combine(self, partials: list[tuple[Array, Array]], whole: ClassTotals) -> Array:
         totals = np.zeros((self.bins, 4))
         for filled, sums in partials:
             totals[filled] += sums
@@ -63,30 +70,40 @@ class BinTask(Task):
         return [Run(np.array([0, 1], self.dtype), np.array([below, above]))]
 
 
-class QuantileCalibrationState(ThresholdState):
-    """Its metrics have the same number of bins."""
+class QuantileBins(OrderedScores):
+    """Its parameter is the number of bins, and its summary the core's four sums for each."""
 
-    def read(self, batch: Batch) -> tuple[Header, Piles]:
+    @staticmethod
+    def compute(need: Need, truth: Truth, y_pred: Any) -> Array:
+        probabilities, weights = as_numbers(y_pred, "y_proba"), as_weights(truth.sample_weight)
+        target = BinaryTruth(truth.y_true).by_pos_label(None)
+        return _core.calibration_sums(target, probabilities, weights, need.parameters, True)[1]
+
+    def read(self, batch: Batch) -> tuple[Header, PartitionsByKey]:
         probabilities = as_numbers(batch.y_pred, "y_proba")
         _core.sums_between(_target(0, len(probabilities)), probabilities, None, [])  # It checks.
-        header, piles = super().read(batch._replace(y_pred=probabilities))
-        refuse_negative_weights(header, batch.sample_weight, "Bins need weights of zero or more.")
-        return header, piles
+        header, partitions = super().read(batch._replace(y_pred=probabilities))
+        require_no_negative_weights(
+            header, batch.sample_weight, "Bins need weights of zero or more."
+        )
+        return header, partitions
 
-    def line_up(self, header: Header, scratch: Spill) -> Lineup:
-        self.check_complete(header)
-        positives = {_positive_of(metric, header) for metric in self.metrics}
-        task = BinTask(header, int(option(self.metrics[0], "bins")))
-        return Lineup(task, {positive: self.contest(header, positive) for positive in positives})
+    def check(self, header: Header) -> None:
+        require_stored(header.layout == "column", "its layout is not its metrics'")
+        for need in self.needs:
+            self.positive_of(need, header)
 
-    def finish(self, summary: Summary, index: int) -> float:
-        metric = self.metrics[index]
-        sums = summary.results[_positive_of(metric, summary.header)]
-        return finish_calibration_error(sums, option(metric, "norm"))
+    def task(self, header: Header) -> RangeTask:
+        return BinTask(header, self.needs[0].parameters)
 
+    def positive_of(self, need: Need, header: Header) -> int | None:
+        classes = BinaryTruth(np.fromiter(header.classes, object))
+        _, codes, positive = classes.by_known_pos_label(need.positive.pos_label)
+        return (
+            None
+            if positive is None
+            else header.classes.index(classes.classes[codes.index(positive)])
+        )
 
-def _positive_of(metric: SingleMetric, header: Header) -> int | None:
-    pos_label = metric.pos_label
-    if pos_label is None:
-        pos_label = default_pos_label(list(header.classes))
-    return header.classes.index(pos_label) if pos_label in header.classes else None
+    def summary(self, reduced: Reduced, index: int) -> Result:
+        return reduced.results[self.positive_of(self.needs[index], reduced.header)]

@@ -11,14 +11,14 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 
 from metricore._core.inputs import Coded, Numbers, as_scores
-from metricore._core.inputs.arrays import refuse_any
+from metricore._core.inputs.arrays import raise_if_any
 from metricore._core.inputs.roles import kind_of_value, to_float
-from metricore._statistics.ordered.piles import DType
-from metricore._statistics.state import require_stored
-from metricore._statistics.values import from_json, to_json
+from metricore._statistics.ordered.runs import DType
+from metricore._statistics.stored.form import require_stored
+from metricore._statistics.stored.values import from_json, to_json
 
 #: One column of scores, a column per class, a column per label, or one per regression output.
-Layout: TypeAlias = Literal["column", "classes", "labels", "outputs"]
+ScoreLayout: TypeAlias = Literal["column", "classes", "labels", "outputs"]
 
 _LAYOUTS_IN_WORDS = {
     "column": "one column of scores",
@@ -27,7 +27,7 @@ _LAYOUTS_IN_WORDS = {
     "outputs": "{} output(s)",
 }
 
-# The types of piles, the cheapest first, and the integers that each holds without a gap.
+# The types of partitions, the cheapest first, and the integers that each holds without a gap.
 _INTEGERS_HELD = {
     "float32": (-(2**24), 2**24),
     "float64": (-(2**53), 2**53),
@@ -37,7 +37,7 @@ _INTEGERS_HELD = {
 
 
 class Header(NamedTuple):
-    layout: Layout
+    layout: ScoreLayout
     columns: int
     #: The types that hold every value exactly, the cheapest first.
     types: tuple[str, ...]
@@ -55,7 +55,7 @@ class Header(NamedTuple):
         return np.dtype(self.types[0])
 
     def join(self, other: Header) -> Header:
-        """The header of both sets of rows. It refuses rows that one call could not take."""
+        """The header of both sets of rows. It rejects rows that one call could not take."""
         if (other.layout, other.columns) != (self.layout, self.columns):
             ours, theirs = (_LAYOUTS_IN_WORDS[h.layout].format(h.columns) for h in (self, other))
             raise ValueError(
@@ -106,7 +106,7 @@ class Header(NamedTuple):
     def from_json(cls, fields: Mapping[str, Any]) -> Header:
         values: list[Any] = [from_json(fields[name]) for name in cls._fields]
         header = cls._make(tuple(value) if isinstance(value, list) else value for value in values)
-        require_stored(header.layout in get_args(Layout), "its layout is unknown")
+        require_stored(header.layout in get_args(ScoreLayout), "its layout is unknown")
         counts = header.rows, header.columns
         require_stored(all(type(n) is int and n > 0 for n in counts), "its shape is no shape")
         require_stored(header.layout != "column" or header.columns == 1, "it has stray columns")
@@ -126,7 +126,7 @@ class Header(NamedTuple):
 
 
 def exact_types(values: Numbers) -> tuple[str, ...]:
-    """Those of a pile that would round none of ``values``."""
+    """Those of a partition that would round none of ``values``."""
     if values.dtype.kind == "f":
         return ("float64",) if values.dtype.itemsize == 8 else ("float32", "float64")
     integers = np.asarray(values)
@@ -148,7 +148,7 @@ def comparable_scores(y_pred: Any) -> Numbers:
         for value, number in zip(scores.values, floats, strict=True)
     ]
     advice = "Batches hold scores in 64 bits: convert them, or pass all rows in one call."
-    refuse_any("y_pred", np.array(is_rounded)[scores.codes], "too precise", advice)
+    raise_if_any("y_pred", np.array(is_rounded)[scores.codes], "too precise", advice)
     converted: Numbers = np.array(floats)[scores.codes]
     return converted
 

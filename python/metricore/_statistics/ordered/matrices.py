@@ -1,7 +1,7 @@
 """AUC and average precision for a column of scores per class, or per label.
 
-Whole rows are kept, since only the last batch settles which class a column belongs to: a pile for
-each class, or one of scores beside one of marks. For a result they are regrouped into contests.
+Whole rows are kept, since a column's class may be known only in the end: a partition for
+each class, or one of scores beside one of marks. For a result they are regrouped into problems.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,59 +18,69 @@ from metricore._core.labels import Labels, as_classes, describe, distinct_entrie
 from metricore._metricore import require_finite
 from metricore._metricore import streaming as _streaming
 from metricore._metricore import thresholds as _core
-from metricore._metrics.thresholds import averages
-from metricore._statistics.ordered.base import Piles, PileShape, Summary, split_by_class
+from metricore._statistics.base import Batch
+from metricore._statistics.ordered.base import (
+    PartitionsByKey,
+    PartitionShape,
+    Reduced,
+    split_by_class,
+)
+from metricore._statistics.ordered.buffer import RangeStore
+from metricore._statistics.ordered.columns import (
+    ColumnValues,
+    Sweeping,
+    check_total_weight,
+    finite_row_weights,
+    has_several_columns,
+    label_indicators,
+    require_class_per_column,
+    require_probabilities,
+    sweep_columns,
+)
 from metricore._statistics.ordered.header import Header, exact_types
-from metricore._statistics.ordered.piles import Pile, Run
-from metricore._statistics.ordered.ranges import Contest, work_bytes
-from metricore._statistics.ordered.shelf import Shelf
-from metricore._statistics.ordered.sweeps import max_fpr_of, with_warnings
-from metricore._statistics.spill import Spill
-from metricore._statistics.state import Batch
-
-if TYPE_CHECKING:
-    from metricore._named.metric import SingleMetric
+from metricore._statistics.ordered.ranges import BinaryProblem, work_bytes
+from metricore._statistics.ordered.runs import Partition, Run
+from metricore._statistics.store.spill import Spill
 
 # Tuples, which no class can be.
 SCORES, MARKS = ("scores",), ("marks",)
 
 
-def listed_classes(metric: SingleMetric) -> list[Any]:
-    labels = metric.entry.options.get("labels")
-    return [] if labels is None else list(as_classes(labels).tolist())
-
-
-def read(metrics: Sequence[SingleMetric], batch: Batch, scores: Array) -> tuple[Header, Piles]:
+def read(hows: Sequence[Sweeping], batch: Batch, scores: Array) -> tuple[Header, PartitionsByKey]:
     if scores.shape[1] == 0:
         raise ValueError(f"y_pred is empty: its shape is {scores.shape}. Pass columns of scores.")
-    is_two_classes = scores.shape[1] == 2 and not averages.has_several_columns(batch.y_true)
-    for metric in metrics:
-        if is_two_classes or metric.entry.name in ("gini", "ks") or metric.pos_label is not None:
-            metric(batch.y_true, scores)  # It takes one column, and says so.
+    is_two_classes = scores.shape[1] == 2 and not has_several_columns(batch.y_true)
+    for how in hows:
+        if is_two_classes or not how.takes_matrix:
+            sweep_columns(how, batch.y_true, scores, None)  # It takes one column, and says so.
     require_finite(scores, "y_score")
     header = Header("classes", scores.shape[1], exact_types(scores), len(scores))
     weights = None
     if batch.sample_weight is not None:
-        weights = averages.finite_row_weights(batch.sample_weight, len(scores)).astype(np.float64)
+        weights = finite_row_weights(batch.sample_weight, len(scores)).astype(np.float64)
         signs = {"has_weight": bool(weights.any()), "has_negative_weights": bool(weights.min() < 0)}
         header = header._replace(is_weighted=True, **signs)  # type: ignore[arg-type]
-    if averages.has_several_columns(batch.y_true):
-        indicators = averages.label_indicators(batch.y_true, scores)
+    if has_several_columns(batch.y_true):
+        indicators = label_indicators(batch.y_true, scores)
         values = distinct_entries(indicators, "y_true")
         if not {*values.tolist()} <= {-1, 0, 1}:
             raise ValueError(f"y_true holds {describe(values)}. Mark the labels that apply with 1.")
         rows = Run(np.array(scores, header.dtype, order="C"), weights)
-        piles: Piles = {SCORES: Pile([rows]), MARKS: Pile([Run(indicators == 1)])}
-        return header._replace(layout="labels", classes=tuple(values.tolist())), piles
+        partitions: PartitionsByKey = {
+            SCORES: Partition([rows]),
+            MARKS: Partition([Run(indicators == 1)]),
+        }
+        return header._replace(layout="labels", classes=tuple(values.tolist())), partitions
 
     target = Labels(batch.y_true, "y_true").require_classes()
-    if any(metric.entry.name.startswith("roc_auc") for metric in metrics):
-        averages.require_probabilities(scores)
-    for metric in metrics:
-        if (labels := metric.entry.options.get("labels")) is not None:
-            target.codes(as_classes(labels))
+    for how in hows:
+        how.check_class_columns(header.columns, header.is_weighted)
+        if how.labels is not None:
+            target.codes(as_classes(how.labels))
+    if any(how.formula.max_fpr for how in hows):
+        require_probabilities(scores)
     if len(target.classes) > header.columns:
-        averages.column_codes(target, None, header.columns)
+        require_class_per_column("y_true", len(target.classes), header.columns)
     codes, classes = target.codes().to_array(), target.classes.tolist()
     order = np.argsort(codes.astype(np.min_scalar_type(len(classes))), kind="stable")
     rows = Run(
@@ -78,19 +88,21 @@ def read(metrics: Sequence[SingleMetric], batch: Batch, scores: Array) -> tuple[
         None if weights is None else weights[order],
     )
     borders = itertools.pairwise([0, *np.bincount(codes).cumsum().tolist()])
-    piles = {label: Pile([rows.cut(*ends)]) for label, ends in zip(classes, borders, strict=True)}
-    return header._replace(classes=tuple(classes)), piles
+    partitions = {
+        label: Partition([rows.cut(*ends)]) for label, ends in zip(classes, borders, strict=True)
+    }
+    return header._replace(classes=tuple(classes)), partitions
 
 
-def pile_shapes(header: Header) -> Mapping[Hashable, PileShape]:
-    scores = PileShape(header.dtype, (header.columns,), header.is_weighted)
+def partition_shapes(header: Header) -> Mapping[Hashable, PartitionShape]:
+    scores = PartitionShape(header.dtype, (header.columns,), header.is_weighted)
     if header.layout == "classes":
         return dict.fromkeys(header.classes, scores)
-    return {SCORES: scores, MARKS: PileShape(np.dtype(bool), scores.shape, False)}
+    return {SCORES: scores, MARKS: PartitionShape(np.dtype(bool), scores.shape, False)}
 
 
-class Averaging(NamedTuple):
-    """How a metric makes contests of a matrix. Metrics with equal ones share those contests."""
+class Regrouping(NamedTuple):
+    """How a matrix becomes binary problems. Metrics with equal ones share those problems."""
 
     #: "columns", "micro", "samples", or "pairs" for one class against another.
     over: str
@@ -98,138 +110,134 @@ class Averaging(NamedTuple):
     columns: tuple[int, ...]
 
     @staticmethod
-    def of(metric: SingleMetric, header: Header) -> Averaging:
-        average = metric.entry.options.get("average", "macro")
-        over = average if average in ("micro", "samples") else "columns"
+    def of(how: Sweeping, header: Header) -> Regrouping:
+        """With a column per class, ``how`` has their labels."""
+        over = how.average if how.average in ("micro", "samples") else "columns"
         if header.layout == "labels":
-            return Averaging(over, ())
-        if metric.entry.options.get("multi_class") == "ovo":
-            over = "pairs"
-        column_of = {c: at for at, c in enumerate(listed_classes(metric) or sorted(header.classes))}
-        return Averaging(over, tuple(column_of[label] for label in header.classes))
+            return Regrouping(over, ())
+        column_of = {label: at for at, label in enumerate(as_classes(how.labels).tolist())}
+        over = "pairs" if how.multi_class == "ovo" else over
+        return Regrouping(over, tuple(column_of[label] for label in header.classes))
 
 
-class Block(NamedTuple):
+class MatrixBlock(NamedTuple):
     marks: Array
     scores: Array
     weights: Array | None
 
 
-def _blocks(how: Averaging, header: Header, shelf: Shelf, scratch: Spill) -> Iterator[Block]:
-    shapes = pile_shapes(header)
+def _blocks(
+    how: Regrouping, header: Header, buffer: RangeStore, scratch: Spill
+) -> Iterator[MatrixBlock]:
+    shapes = partition_shapes(header)
     rows = next(iter(shapes.values())).rows_in(work_bytes(scratch) / 2)
     if header.layout == "labels":
-        marks = shelf[MARKS].chunks(rows, np.dtype(bool), False)
-        chunks = shelf[SCORES].chunks(rows, header.dtype, header.is_weighted)
-        yield from (Block(m.values, *chunk) for m, chunk in zip(marks, chunks, strict=True))
+        marks = buffer[MARKS].chunks(rows, np.dtype(bool), False)
+        chunks = buffer[SCORES].chunks(rows, header.dtype, header.is_weighted)
+        yield from (MatrixBlock(m.values, *chunk) for m, chunk in zip(marks, chunks, strict=True))
         return
-    piles = [shelf[label] for label in header.classes]
-    ends, start = np.cumsum([pile.rows for pile in piles]), 0
-    everything = Pile(run for pile in piles for run in pile.runs)
+    partitions = [buffer[label] for label in header.classes]
+    ends, start = np.cumsum([partition.rows for partition in partitions]), 0
+    everything = Partition(run for partition in partitions for run in partition.runs)
     for scores, weights in everything.chunks(rows, header.dtype, header.is_weighted):
         classes = np.searchsorted(ends, np.arange(start, start + len(scores)), side="right")
         start += len(scores)
         own_columns = np.array(how.columns)[classes]
-        yield Block(own_columns[:, None] == np.arange(header.columns), scores, weights)
+        yield MatrixBlock(own_columns[:, None] == np.arange(header.columns), scores, weights)
 
 
 def _against_the_rest(
-    how: Averaging, header: Header, shelf: Shelf, scratch: Spill
-) -> dict[Hashable, Contest]:
-    regrouped = Shelf(scratch)
-    for marks, scores, weights in _blocks(how, header, shelf, scratch):
+    how: Regrouping, header: Header, buffer: RangeStore, scratch: Spill
+) -> dict[Hashable, BinaryProblem]:
+    regrouped = RangeStore(scratch)
+    for marks, scores, weights in _blocks(how, header, buffer, scratch):
         columns: Any = zip(marks.T, scores.T, strict=True)
         if how.over == "micro":
             columns = [(marks.ravel(), scores.ravel())]
             weights = None if weights is None else np.repeat(weights, header.columns)
-        piles: dict[Hashable, Pile] = {}
+        partitions: dict[Hashable, Partition] = {}
         for column, (labels, values) in enumerate(columns):
             split = split_by_class((labels, 1, 0, False, values, weights), header.dtype)
-            piles |= {(column, True): split.positives, (column, False): split.negatives}
-        regrouped.prepare(piles).commit()
+            partitions |= {(column, True): split.positives, (column, False): split.negatives}
+        regrouped.prepare(partitions).commit()
     return {
-        (how, column): Contest(regrouped[column, True], regrouped[column, False])
+        (how, column): BinaryProblem(regrouped[column, True], regrouped[column, False])
         for column in range(1 if how.over == "micro" else header.columns)
     }
 
 
 def _one_against_one(
-    how: Averaging, header: Header, shelf: Shelf, scratch: Spill
-) -> dict[Hashable, Contest]:
-    regrouped = Shelf(scratch)
+    how: Regrouping, header: Header, buffer: RangeStore, scratch: Spill
+) -> dict[Hashable, BinaryProblem]:
+    regrouped = RangeStore(scratch)
     size = work_bytes(scratch)
-    for own, (label, shape) in zip(how.columns, pile_shapes(header).items(), strict=True):
-        for scores, _ in shelf[label].chunks(shape.rows_in(size), header.dtype, False):
+    for own, (label, shape) in zip(how.columns, partition_shapes(header).items(), strict=True):
+        for scores, _ in buffer[label].chunks(shape.rows_in(size), header.dtype, False):
             by_column = np.ascontiguousarray(scores.T)
-            piles: Piles = {(own, at): Pile([Run(by_column[at])]) for at in how.columns}
-            regrouped.prepare(piles).commit()
+            partitions: PartitionsByKey = {
+                (own, at): Partition([Run(by_column[at])]) for at in how.columns
+            }
+            regrouped.prepare(partitions).commit()
     return {
-        (how, own, other): Contest(regrouped[own, own], regrouped[other, own])
+        (how, own, other): BinaryProblem(regrouped[own, own], regrouped[other, own])
         for own, other in itertools.permutations(how.columns, 2)
     }
 
 
-def _sum_rows(metric: SingleMetric, header: Header, shelf: Shelf, scratch: Spill) -> list[float]:
+def _sum_rows(how: Sweeping, header: Header, buffer: RangeStore, scratch: Spill) -> list[float]:
     """The weighted sum of the rows' own values, the weight of those rows, and the weight and the
     number of the rows that have no value.
     """
     terms = []
-    for marks, scores, weights in _blocks(Averaging.of(metric, header), header, shelf, scratch):
-        values = _core.score_each_label(marks.T, 1, 0, scores.T, None, max_fpr_of(metric))[:, 0]
+    for marks, scores, weights in _blocks(Regrouping.of(how, header), header, buffer, scratch):
+        values = _core.score_each_label(marks.T, 1, 0, scores.T, None, how.formula.max_fpr)[:, 0]
         weights, is_nan = np.ones(len(values)) if weights is None else weights, np.isnan(values)
         parts = (values * weights)[~is_nan], weights[~is_nan], weights[is_nan], is_nan
         terms.append([_streaming.total_of(part) for part in parts])
     return [math.fsum(term[index] for term in terms) for index in range(4)]
 
 
-def line_up(
-    metrics: Sequence[SingleMetric], header: Header, shelf: Shelf, scratch: Spill
-) -> tuple[dict[Hashable, Contest], tuple[float, ...]]:
-    """The contests, and four sums for each metric."""
-    averagings = [Averaging.of(metric, header) for metric in metrics]
-    contests: dict[Hashable, Contest] = {}
-    for how in dict.fromkeys(averagings):
-        if how.over != "samples":
-            regroup = _one_against_one if how.over == "pairs" else _against_the_rest
-            contests |= regroup(how, header, shelf, scratch)
+def problems_of(
+    hows: Sequence[Sweeping], header: Header, buffer: RangeStore, scratch: Spill
+) -> tuple[dict[Hashable, BinaryProblem], tuple[float, ...]]:
+    """With four sums for each of ``hows``."""
+    problems: dict[Hashable, BinaryProblem] = {}
+    for regrouping in dict.fromkeys(Regrouping.of(how, header) for how in hows):
+        if regrouping.over != "samples":
+            regroup = _one_against_one if regrouping.over == "pairs" else _against_the_rest
+            problems |= regroup(regrouping, header, buffer, scratch)
     sums: list[float] = []
-    for metric, how in zip(metrics, averagings, strict=True):
-        sums += _sum_rows(metric, header, shelf, scratch) if how.over == "samples" else [0.0] * 4
-    return contests, tuple(sums)
+    for how in hows:
+        sums += _sum_rows(how, header, buffer, scratch) if how.average == "samples" else [0.0] * 4
+    return problems, tuple(sums)
 
 
-def finish(metrics: Sequence[SingleMetric], index: int, summary: Summary) -> float:
-    metric = metrics[index]
-    how, average = (
-        Averaging.of(metric, summary.header),
-        metric.entry.options.get("average", "macro"),
-    )
-    if how.over == "samples":
-        return _mean_of_rows(metric, *summary.sums[4 * index : 4 * index + 4])
-    if how.over == "pairs":
-        return with_warnings(_mean_of_pairs(how, summary, average == "weighted"), metric)
-    columns = range(1 if how.over == "micro" else summary.header.columns)
-    results = (summary.results[how, column] for column in columns)
-    scored = np.array([(swept.value(metric), swept.mass.amounts()[0]) for swept in results])
-    return float(averages.mean_of_columns(scored, average, max_fpr_of(metric)))
+def summary(how: Sweeping, index: int, reduced: Reduced) -> float | ColumnValues:
+    regrouping = Regrouping.of(how, reduced.header)
+    if regrouping.over == "pairs":
+        return _mean_of_pairs(regrouping, index, reduced, how.average == "weighted")
+    if regrouping.over == "samples":
+        total, weight, valueless_weight, valueless = reduced.sums[4 * index : 4 * index + 4]
+        check_total_weight(weight + valueless_weight)
+        pooled = [(total / (weight or 1), weight)] + [(math.nan, valueless_weight)] * bool(
+            valueless
+        )
+        return ColumnValues(np.array(pooled), "weighted")
+    columns = range(1 if regrouping.over == "micro" else reduced.header.columns)
+    results = (reduced.results[regrouping, column] for column in columns)
+    scored = np.array([(swept.values[index], swept.totals.amounts()[0]) for swept in results])
+    classes = as_classes(how.labels).tolist() if regrouping.columns else ()
+    return ColumnValues(scored, "macro" if how.average == "micro" else how.average, classes)
 
 
-def _mean_of_rows(
-    metric: SingleMetric, total: float, weight: float, valueless_weight: float, valueless: float
-) -> float:
-    averages.check_total_weight(weight + valueless_weight)
-    if valueless:
-        filler = with_warnings(math.nan, metric)
-        total += filler * valueless_weight if valueless_weight else 0
-    return total / (weight + valueless_weight)
-
-
-def _mean_of_pairs(how: Averaging, summary: Summary, by_prevalence: bool) -> float:
+def _mean_of_pairs(how: Regrouping, index: int, reduced: Reduced, by_prevalence: bool) -> float:
     """Summed column by column, as the core does."""
     areas, weight = [], 0
     for own in how.columns:
-        pairs = [summary.results[how, own, other] for other in how.columns if other != own]
-        weights = [pair.mass.weight if by_prevalence else 1 for pair in pairs]
-        areas.append(math.fsum(w * pair.areas[1] for w, pair in zip(weights, pairs, strict=True)))
+        pairs = [reduced.results[how, own, other] for other in how.columns if other != own]
+        weights = [pair.totals.weight if by_prevalence else 1 for pair in pairs]
+        areas.append(
+            math.fsum(w * pair.values[index] for w, pair in zip(weights, pairs, strict=True))
+        )
         weight += sum(weights)
     return math.fsum(areas) / weight if weight else math.nan

@@ -7,6 +7,7 @@ their border, which is only counted. So however many rows share a value, they ne
 from __future__ import annotations
 
 import abc
+import functools
 import itertools
 import math
 import sys
@@ -19,55 +20,55 @@ import numpy as np
 from metricore._core.inputs.arrays import Array
 from metricore._metricore import RETAINED_BYTES, release_scratch
 from metricore._metricore import streaming as _core
-from metricore._statistics.ordered.piles import (
+from metricore._statistics.ordered.runs import (
     LARGE_BYTES,
     DType,
-    Pile,
+    Partition,
     Run,
-    core_piles,
+    core_partitions,
     one_ahead,
     rows_fitting,
 )
-from metricore._statistics.spill import Spill
+from metricore._statistics.store.spill import Spill
 
 #: What is worked on at once, however small the limit, and where nothing is gained by more.
 LEAST_WORK_BYTES = 65_536
 _MOST_WORK_BYTES = 64 << 20
 
 # Each part of the rows is cut into a piece for every range, and each piece is noted in memory. So
-# under a small limit, rows are dealt to few ranges, and then dealt again.
+# under a small limit, rows are scattered to few ranges, and then scattered again.
 _FEW_RANGES, _MOST_RANGES, _PIECE_BYTES = 16, 512, 32_768
 _SAMPLED_PER_RANGE = 32
 
 
-class Contest(NamedTuple):
+class BinaryProblem(NamedTuple):
     """The rows behind one number. Where there are no classes, all count as positives."""
 
-    positives: Pile
-    negatives: Pile
+    positives: Partition
+    negatives: Partition
     #: Whether all rows have one value. Each then stands for as many as its weight says.
     is_tie: bool = False
 
     @property
-    def piles(self) -> tuple[Pile, Pile]:
+    def partitions(self) -> tuple[Partition, Partition]:
         return self.positives, self.negatives
 
     @property
     def rows(self) -> int:
         return self.positives.rows + self.negatives.rows
 
-    def both(self) -> Pile:
+    def both(self) -> Partition:
         """The positives, and then the negatives."""
-        return Pile(self.positives.runs + self.negatives.runs)
+        return Partition(self.positives.runs + self.negatives.runs)
 
     @staticmethod
-    def joining(parts: Sequence[Contest]) -> Contest:
-        positives = Pile(run for part in parts for run in part.positives.runs)
-        negatives = Pile(run for part in parts for run in part.negatives.runs)
-        return Contest(positives, negatives, parts[0].is_tie)
+    def joining(parts: Sequence[BinaryProblem]) -> BinaryProblem:
+        positives = Partition(run for part in parts for run in part.positives.runs)
+        negatives = Partition(run for part in parts for run in part.negatives.runs)
+        return BinaryProblem(positives, negatives, parts[0].is_tie)
 
 
-class Mass(NamedTuple):
+class ClassTotals(NamedTuple):
     """How much of each class some rows hold, and for tasks that ask, their extreme values."""
 
     positives: int | Fraction = 0
@@ -79,9 +80,9 @@ class Mass(NamedTuple):
     def weight(self) -> int | Fraction:
         return self.positives + self.negatives
 
-    def plus(self, other: Mass) -> Mass:
+    def plus(self, other: ClassTotals) -> ClassTotals:
         ends = self.ends + other.ends
-        return Mass(
+        return ClassTotals(
             self.positives + other.positives,
             self.negatives + other.negatives,
             (min(ends), max(ends)) if ends else (),
@@ -94,23 +95,23 @@ class Mass(NamedTuple):
 class Place(NamedTuple):
     """A range among the others."""
 
-    above: Mass
-    own: Mass
-    below: Mass
+    above: ClassTotals
+    own: ClassTotals
+    below: ClassTotals
 
     @property
-    def whole(self) -> Mass:
+    def whole(self) -> ClassTotals:
         return self.above.plus(self.own).plus(self.below)
 
 
-class Sample(NamedTuple):
+class ScoreSample(NamedTuple):
     values: Array
     #: How many it stands for.
     rows: int
 
 
-class Task(abc.ABC):
-    """What is to be computed of contests whose values ``dtype`` holds."""
+class RangeTask(abc.ABC):
+    """What is to be computed of problems whose values ``dtype`` holds."""
 
     needs_ends = False
 
@@ -118,11 +119,11 @@ class Task(abc.ABC):
         self.dtype, self.is_weighted = dtype, is_weighted
 
     @abc.abstractmethod
-    def score(self, contest: Contest, place: Place) -> Any:
+    def score(self, problem: BinaryProblem, place: Place) -> Any:
         """What a range, which has rows and fits in memory, adds to the result. It is small."""
 
     @abc.abstractmethod
-    def combine(self, partials: list[Any], whole: Mass) -> Any:
+    def combine(self, partials: list[Any], whole: ClassTotals) -> Any:
         """The result from what `score` gave for each range, in order."""
 
     def rows_in(self, size: float) -> int:
@@ -133,7 +134,7 @@ class Task(abc.ABC):
 
 
 def work_bytes(spill: Spill) -> float:
-    """Of the rows to take at once. Dealing them takes three times as much memory."""
+    """Of the rows to take at once. Scattering them takes three times as much memory."""
     return max(min(spill.row_bytes / 3, _MOST_WORK_BYTES), LEAST_WORK_BYTES)
 
 
@@ -151,29 +152,29 @@ def as_amount(weight: float | Fraction) -> float:
     return float(weight)
 
 
-def measure(task: Task, contest: Contest, spill: Spill) -> Mass:
+def measure(task: RangeTask, problem: BinaryProblem, spill: Spill) -> ClassTotals:
     amounts: list[int | Fraction] = []
     ends: list[float] = []
-    for pile in contest.piles:
-        weighted = Pile(Run(run.weights) for run in pile.runs if run.weights is not None)
-        amount: int | Fraction = pile.rows - weighted.rows
+    for partition in problem.partitions:
+        weighted = Partition(Run(run.weights) for run in partition.runs if run.weights is not None)
+        amount: int | Fraction = partition.rows - weighted.rows
         for weights, _ in weighted.chunks(task.work_rows(spill), np.dtype(np.float64), False):
             amount += Fraction(as_amount(_core.total_of(weights)))
         amounts.append(amount)
         if task.needs_ends:
-            for values, _ in pile.chunks(task.work_rows(spill), task.dtype, False):
+            for values, _ in partition.chunks(task.work_rows(spill), task.dtype, False):
                 ends += values.min().item(), values.max().item()
-    return Mass(amounts[0], amounts[1], (min(ends), max(ends)) if ends else ())
+    return ClassTotals(amounts[0], amounts[1], (min(ends), max(ends)) if ends else ())
 
 
-def draw_sample(pile: Pile, dtype: DType, size: int) -> Sample:
+def draw_sample(partition: Partition, dtype: DType, size: int) -> ScoreSample:
     """The same for the same rows. A poor one costs time, and never changes a result."""
-    rows = pile.rows
+    rows = partition.rows
     drawn = np.arange(rows) if rows <= size else np.random.default_rng(0).integers(rows, size=size)
-    return Sample(pile.values_at(np.sort(drawn), dtype), rows)
+    return ScoreSample(partition.values_at(np.sort(drawn), dtype), rows)
 
 
-def choose_borders(samples: Sequence[Sample], ranges: int) -> Array:
+def choose_borders(samples: Sequence[ScoreSample], ranges: int) -> Array:
     """Fewer than ``ranges`` distinct values, falling, that cut the rows into about equal parts."""
     values = np.concatenate([sample.values for sample in samples])
     if len(values) == 0:
@@ -185,79 +186,87 @@ def choose_borders(samples: Sequence[Sample], ranges: int) -> Array:
     return np.unique(values[order[cuts]])[::-1].copy()
 
 
-def deal(task: Task, contest: Contest, borders: Array, spill: Spill) -> list[Contest]:
+def scatter(
+    task: RangeTask, problem: BinaryProblem, borders: Array, spill: Spill
+) -> list[BinaryProblem]:
     """The range above the first border, that border's tie, the next range, and so on.
 
     Under a memory limit, the ranges are on disk.
     """
-    dealt = [Contest(Pile(), Pile(), index % 2 == 1) for index in range(2 * len(borders) + 1)]
+    scattered = [
+        BinaryProblem(Partition(), Partition(), index % 2 == 1)
+        for index in range(2 * len(borders) + 1)
+    ]
     typed_borders = borders.astype(task.dtype)
-    for side, pile in enumerate(contest.piles):
-        ties, unfiled = [], Pile()
-        for run in pile.runs:
-            if run.filing and run.filing.borders is borders:
-                dealt[2 * run.filing.place].piles[side].runs.append(run._replace(filing=None))
+    for side, partition in enumerate(problem.partitions):
+        ties, unplaced = [], Partition()
+        for run in partition.runs:
+            if run.known_range and run.known_range.borders is borders:
+                scattered[2 * run.known_range.place].partitions[side].runs.append(
+                    run._replace(known_range=None)
+                )
             else:
-                unfiled.runs.append(run)
-        for unread in unfiled.parts(task.work_rows(spill)):
-            values, weights, sizes, tied = deal_pile(unread, typed_borders, task.is_weighted)
+                unplaced.runs.append(run)
+        for unread in unplaced.parts(task.work_rows(spill)):
+            values, weights, sizes, tied = scatter_partition(
+                unread, typed_borders, task.is_weighted
+            )
             ties.append(tied)
             rows = _kept(Run(values, weights), sum(sizes), spill)
             del values, weights
             starts = itertools.accumulate(sizes, initial=0)
-            for part, (start, stop) in zip(dealt[::2], itertools.pairwise(starts), strict=True):
+            for part, (start, stop) in zip(scattered[::2], itertools.pairwise(starts), strict=True):
                 if start < stop:
-                    part.piles[side].runs.append(rows.cut(start, stop))
+                    part.partitions[side].runs.append(rows.cut(start, stop))
         for index, amounts in enumerate(zip(*ties, strict=True)):
             if amount := as_amount(sum(Fraction(as_amount(part)) for part in amounts if part)):
                 tie = Run(typed_borders[index : index + 1], np.array([amount]))
-                dealt[2 * index + 1].piles[side].runs.append(tie)
+                scattered[2 * index + 1].partitions[side].runs.append(tie)
     trim_scratch(spill)
-    return dealt
+    return scattered
 
 
-def deal_pile(pile: Pile, borders: Array, weighted: bool) -> _core.Dealt:
-    return _core.deal_to_ranges(core_piles(pile.load(borders.dtype, weighted)), borders)
+def scatter_partition(partition: Partition, borders: Array, weighted: bool) -> _core.Scattered:
+    return _core.scatter_to_ranges(
+        core_partitions(partition.load(borders.dtype, weighted)), borders
+    )
 
 
 def _kept(run: Run, rows: int, spill: Spill) -> Run:
     """The first ``rows``, without holding on to much more."""
     first = run.cut(0, rows)
     if spill.limit is not None and rows > 0:
-        return Pile([first]).on_disk(spill).runs[0]
+        return Partition([first]).on_disk(spill).runs[0]
     if rows < run.rows * 0.9:
         return Run(np.array(first.values), None if run.weights is None else np.array(first.weights))
     return first
 
 
-def locate(masses: Sequence[Mass], above: Mass, below: Mass) -> list[Place]:
+def locate(totals: Sequence[ClassTotals], above: ClassTotals, below: ClassTotals) -> list[Place]:
     """The places of consecutive ranges, between what lies above and below them all."""
-    aboves = itertools.accumulate(masses, Mass.plus, initial=above)
-    belows = [*itertools.accumulate(reversed(masses), Mass.plus, initial=below)][-2::-1]
-    return [Place(*parts) for parts in zip(aboves, masses, belows, strict=False)]
+    aboves = itertools.accumulate(totals, ClassTotals.plus, initial=above)
+    belows = [*itertools.accumulate(reversed(totals), ClassTotals.plus, initial=below)][-2::-1]
+    return [Place(*parts) for parts in zip(aboves, totals, belows, strict=False)]
 
 
-def total(masses: Iterable[Mass]) -> Mass:
-    whole = Mass()
-    for mass in masses:
-        whole = whole.plus(mass)
-    return whole
+def total(totals: Iterable[ClassTotals]) -> ClassTotals:
+    return functools.reduce(ClassTotals.plus, totals, ClassTotals())
 
 
-def score(task: Task, contest: Contest, place: Place, spill: Spill) -> list[Any]:
+def score(task: RangeTask, problem: BinaryProblem, place: Place, spill: Spill) -> list[Any]:
     """The partial results of a range of any size, which is cut further until its parts fit."""
-    if (rows := contest.rows) == 0:
+    if (rows := problem.rows) == 0:
         return []
-    is_held = all(run.held_bytes for pile in contest.piles for run in pile.runs)
-    if contest.is_tie or rows <= task.rows_in(spill.row_bytes / (1 if is_held else 2)):
-        partial = task.score(contest, place)
-        if not contest.is_tie and place.own != place.whole:
+    is_held = all(run.held_bytes for partition in problem.partitions for run in partition.runs)
+    if problem.is_tie or rows <= task.rows_in(spill.row_bytes / (1 if is_held else 2)):
+        partial = task.score(problem, place)
+        if not problem.is_tie and place.own != place.whole:
             trim_scratch(spill)
         return [partial]
     with Spill(spill.limit, spill.parent) as scratch:
-        parts = deal(task, contest, _borders_for(task, contest.both(), spill), scratch)
-        masses = [measure(task, part, spill) for part in parts]
-        places = locate(masses, place.above, place.below)
+        parts = scatter(task, problem, _borders_for(task, problem.both(), spill), scratch)
+        totals = [measure(task, part, spill) for part in parts]
+        places = locate(totals, place.above, place.below)
         loaded = _loaded_ahead(task, parts[::2], spill)
         partials = []
         for index, at in enumerate(places):
@@ -265,29 +274,33 @@ def score(task: Task, contest: Contest, place: Place, spill: Spill) -> list[Any]
         return partials
 
 
-def _loaded_ahead(task: Task, ranges: list[Contest], spill: Spill) -> Iterator[Contest]:
+def _loaded_ahead(
+    task: RangeTask, ranges: list[BinaryProblem], spill: Spill
+) -> Iterator[BinaryProblem]:
     """While a range is scored, the next is read."""
 
-    def load(contest: Contest) -> Contest:
-        if contest.rows > task.rows_in(spill.row_bytes / 3):
-            return contest
-        loaded = (pile.load(task.dtype, task.is_weighted) for pile in contest.piles)
-        positives, negatives = (Pile(Run(*chunk) for chunk in chunks) for chunks in loaded)
-        return Contest(positives, negatives)
+    def load(problem: BinaryProblem) -> BinaryProblem:
+        if problem.rows > task.rows_in(spill.row_bytes / 3):
+            return problem
+        loaded = (partition.load(task.dtype, task.is_weighted) for partition in problem.partitions)
+        positives, negatives = (Partition(Run(*chunk) for chunk in chunks) for chunks in loaded)
+        return BinaryProblem(positives, negatives)
 
     return one_ahead(load, ranges, work_bytes(spill) >= LARGE_BYTES)
 
 
-def _borders_for(task: Task, pile: Pile, spill: Spill) -> Array:
+def _borders_for(task: RangeTask, partition: Partition, spill: Spill) -> Array:
     """Those by which some of the rows lie on disk already, or else new ones."""
-    borders = next((run.filing.borders for run in pile.runs if run.filing), None)
+    borders = next((run.known_range.borders for run in partition.runs if run.known_range), None)
     if borders is not None:
         return borders
     most = min(max(int(work_bytes(spill) / _PIECE_BYTES), _FEW_RANGES), _MOST_RANGES)
-    ranges = min(math.ceil(pile.rows / task.work_rows(spill)), most)
-    return choose_borders([draw_sample(pile, task.dtype, ranges * _SAMPLED_PER_RANGE)], ranges)
+    ranges = min(math.ceil(partition.rows / task.work_rows(spill)), most)
+    return choose_borders([draw_sample(partition, task.dtype, ranges * _SAMPLED_PER_RANGE)], ranges)
 
 
-def solve(task: Task, contest: Contest, spill: Spill) -> Any:
-    whole = measure(task, contest, spill)
-    return task.combine(score(task, contest, Place(Mass(), whole, Mass()), spill), whole)
+def solve(task: RangeTask, problem: BinaryProblem, spill: Spill) -> Any:
+    whole = measure(task, problem, spill)
+    return task.combine(
+        score(task, problem, Place(ClassTotals(), whole, ClassTotals()), spill), whole
+    )

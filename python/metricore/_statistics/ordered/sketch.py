@@ -8,25 +8,30 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from metricore._core.errors import ZeroWeightsError
 from metricore._core.inputs import Numbers
 from metricore._core.inputs.arrays import Array
 from metricore._metricore import streaming as _core
+from metricore._statistics.base import Batch, Need, Statistic
+from metricore._statistics.change import Change
 from metricore._statistics.ordered import ranges
-from metricore._statistics.ordered.base import Piles, refuse_negative_weights, split_by_class
+from metricore._statistics.ordered.base import (
+    PartitionsByKey,
+    require_no_negative_weights,
+    split_by_class,
+)
+from metricore._statistics.ordered.buffer import RangeStore
+from metricore._statistics.ordered.columns import SweepFormula
 from metricore._statistics.ordered.header import Header
-from metricore._statistics.ordered.piles import Pile, core_piles
-from metricore._statistics.ordered.shelf import Shelf
-from metricore._statistics.ordered.sweeps import SweepTask, Swept, with_warnings
-from metricore._statistics.ordered.thresholds import ThresholdState, positive_of
-from metricore._statistics.spill import Spill
-from metricore._statistics.state import Batch, Change, State, Stored, StoredArray, require_stored
-
-if TYPE_CHECKING:
-    from metricore._named.metric import SingleMetric
+from metricore._statistics.ordered.runs import Partition, core_partitions
+from metricore._statistics.ordered.sweeps import SweepTask, Swept
+from metricore._statistics.ordered.thresholds import OrderedScores
+from metricore._statistics.store.spill import Spill
+from metricore._statistics.stored.form import Stored, StoredArray, require_stored
 
 MOST_BINS = 131_072
 
@@ -41,32 +46,32 @@ _ROUNDING = 1e-10
 _HIGHEST, _LOWEST, _FIRST_CLASS, _SECOND_CLASS = range(4)
 
 
-class Histogram(NamedTuple):
+class ScoreBins(NamedTuple):
     """A row per bin, from the highest scores down. It never changes."""
 
     bins: Array = np.empty((0, 4))
     dropped_bits: int = 0
 
-    def plus(self, other: Histogram) -> Histogram:
+    def plus(self, other: ScoreBins) -> ScoreBins:
         dropped_bits = max(self.dropped_bits, other.dropped_bits)
-        return Histogram(*_core.join_bins(self.bins, other.bins, dropped_bits, MOST_BINS))
+        return ScoreBins(*_core.join_bins(self.bins, other.bins, dropped_bits, MOST_BINS))
 
-    def plus_rows(self, piles: Sequence[Pile], header: Header) -> Histogram:
-        """``piles`` are those of the header's classes."""
+    def plus_rows(self, partitions: Sequence[Partition], header: Header) -> ScoreBins:
+        """``partitions`` are those of the header's classes."""
         dtype = header.dtype if header.dtype.kind == "f" else np.dtype(np.float64)
-        slabs = math.ceil(sum(pile.rows for pile in piles) / _SLAB_ROWS)
+        slabs = math.ceil(sum(partition.rows for partition in partitions) / _SLAB_ROWS)
         sides = [
-            pile.chunks(math.ceil(pile.rows / max(slabs, 1)), dtype, header.is_weighted)
-            for pile in (*piles, Pile())[:2]
+            partition.chunks(math.ceil(partition.rows / max(slabs, 1)), dtype, header.is_weighted)
+            for partition in (*partitions, Partition())[:2]
         ]
         histogram = self
         for _ in range(slabs):
             first, second = ([chunk] if (chunk := next(side, None)) else [] for side in sides)
-            bins = _core.bin_scores(core_piles(first, second), histogram.dropped_bits)
-            histogram = histogram.plus(Histogram(bins))
+            bins = _core.bin_scores(core_partitions(first, second), histogram.dropped_bits)
+            histogram = histogram.plus(ScoreBins(bins))
         return histogram
 
-    def with_classes_swapped(self) -> Histogram:
+    def with_classes_swapped(self) -> ScoreBins:
         return self._replace(bins=self.bins[:, [_HIGHEST, _LOWEST, _SECOND_CLASS, _FIRST_CLASS]])
 
 
@@ -76,57 +81,64 @@ class Estimate(NamedTuple):
     high: float
 
 
-class _WaitingRows(ThresholdState):
+class _WaitingRows(OrderedScores):
     """Checks batches as the exact state does, and holds the rows that are not binned yet."""
 
-    def read_matrix(self, batch: Batch, scores: Numbers) -> tuple[Header, Piles]:
+    def read_matrix(self, batch: Batch, scores: Numbers) -> tuple[Header, PartitionsByKey]:
         raise ValueError(
-            f"y_pred has shape {scores.shape}, and with exact=False {self.metrics[0].name} takes "
+            f"y_pred has shape {scores.shape}, and with exact=False a sweep metric takes "
             "one column of scores. Pass that of the positive class, or set exact=True."
         )
 
 
-class SketchState(State):
-    def __init__(self, metrics: Sequence[SingleMetric], spill: Spill) -> None:
-        super().__init__(metrics, spill)
-        self._waiting = _WaitingRows(metrics, Spill())
-        self._histogram = Histogram()
+class BinnedScores(Statistic):
+    """It stands in for `OrderedScores` of one column."""
+
+    kind = "ordered"
+
+    def __init__(self, needs: Sequence[Need], spill: Spill) -> None:
+        super().__init__(needs, spill)
+        self._waiting = _WaitingRows(needs, Spill())
+        self._histogram = ScoreBins()
 
     def prepare(self, batch: Batch) -> Change:
-        header, piles = self._waiting.read(batch)
+        header, partitions = self._waiting.read(batch)
         advice = "Guaranteed bounds need weights of zero or more. Set exact=True."
-        refuse_negative_weights(header, batch.sample_weight, advice)
-        return self._adding(self._waiting.joined(header), piles, self._histogram)
+        require_no_negative_weights(header, batch.sample_weight, advice)
+        return self._adding(self._waiting.joined(header), partitions, self._histogram)
 
-    def prepare_merge(self, other: SketchState) -> Change:
+    def prepare_merge(self, other: BinnedScores) -> Change:
         if (theirs := other._waiting.header) is None:
             return Change()
         header, histogram = self._waiting.joined(theirs), other._histogram
         if theirs.classes[0] != header.classes[0]:
             histogram = histogram.with_classes_swapped()
-        return self._adding(header, other._waiting.shelf.piles, self._histogram.plus(histogram))
+        return self._adding(
+            header, other._waiting.buffer.partitions, self._histogram.plus(histogram)
+        )
 
-    def summarize(self) -> list[Estimate]:
+    def reduce(self, names: Sequence[str]) -> list[Estimate]:
         header, histogram = self._complete()
-        self._waiting.check_complete(header)
+        if not header.has_weight:
+            raise ZeroWeightsError
         bins = histogram.bins
         # Integers beyond 2^53 were rounded on their way in, so they may only seem to tie.
         is_tie = bins[:, _HIGHEST] == bins[:, _LOWEST]
         if header.dtype.kind != "f":
             is_tie &= np.abs(bins[:, _HIGHEST]) < 2**53
         estimates = []
-        for metric in self.metrics:
-            sides = np.zeros((2, len(bins)))
+        for need in self.needs:
+            sides, positive = np.zeros((2, len(bins))), self._waiting.positive_of(need, header)
             for index in range(len(header.classes)):
-                sides[int(index != positive_of(metric, header))] += bins[:, _FIRST_CLASS + index]
-            estimates.append(_estimate(metric, sides[0], sides[1], is_tie))
+                sides[int(index != positive)] += bins[:, _FIRST_CLASS + index]
+            estimates.append(_estimate(need.parameters.formula, sides[0], sides[1], is_tie))
         return estimates
 
-    def finish(self, summary: list[Estimate], index: int) -> float:
-        return with_warnings(summary[index].value, self.metrics[index])
+    def summary(self, reduced: list[Estimate], index: int) -> float:
+        return reduced[index].value
 
-    def bounds(self, summary: list[Estimate], index: int) -> tuple[float, float] | None:
-        value, low, high = summary[index]
+    def bounds(self, reduced: list[Estimate], index: int) -> tuple[float, float] | None:
+        value, low, high = reduced[index]
         return None if math.isnan(value) else (low, high)
 
     def store(self) -> Stored:
@@ -149,52 +161,59 @@ class SketchState(State):
         require_stored((bins[:, _FIRST_CLASS:] >= 0).all(), "a weight is negative")
         require_stored(not bins[:, _FIRST_CLASS + len(header.classes) :].any(), "it lacks a class")
         self._waiting.header = self._waiting.joined(header)
-        self._histogram = Histogram(bins, bits)
+        self._histogram = ScoreBins(bins, bits)
 
     def close(self) -> None:
         self._waiting.close()
-        self._histogram = Histogram()
+        self._histogram = ScoreBins()
 
-    def _adding(self, header: Header, piles: Piles, histogram: Histogram) -> Change:
-        shelf = self._waiting.shelf
-        if shelf.held_bytes + sum(p.held_bytes for p in piles.values()) > _MOST_WAITING_BYTES:
-            both = [Pile(shelf[c].runs + piles.get(c, Pile()).runs) for c in header.classes]
-            histogram, shelf, piles = histogram.plus_rows(both, header), Shelf(shelf.budget), {}
-        change = shelf.prepare(piles).set(self._waiting, header=header, shelf=shelf)
+    def _adding(self, header: Header, partitions: PartitionsByKey, histogram: ScoreBins) -> Change:
+        buffer = self._waiting.buffer
+        if buffer.held_bytes + sum(p.held_bytes for p in partitions.values()) > _MOST_WAITING_BYTES:
+            both = [
+                Partition(buffer[c].runs + partitions.get(c, Partition()).runs)
+                for c in header.classes
+            ]
+            histogram, buffer, partitions = (
+                histogram.plus_rows(both, header),
+                RangeStore(buffer.budget),
+                {},
+            )
+        change = buffer.prepare(partitions).set(self._waiting, header=header, buffer=buffer)
         return change.set(self, _histogram=histogram)
 
-    def _complete(self) -> tuple[Header, Histogram]:
-        header, shelf = self._waiting.header, self._waiting.shelf
+    def _complete(self) -> tuple[Header, ScoreBins]:
+        header, buffer = self._waiting.header, self._waiting.buffer
         assert header is not None
-        return header, self._histogram.plus_rows([shelf[c] for c in header.classes], header)
+        return header, self._histogram.plus_rows([buffer[c] for c in header.classes], header)
 
 
-def _estimate(metric: SingleMetric, positives: Array, negatives: Array, is_tie: Array) -> Estimate:
+def _estimate(formula: SweepFormula, positives: Array, negatives: Array, is_tie: Array) -> Estimate:
     weights = np.concatenate((positives, negatives))
     for side in (positives, negatives):
         ranges.as_amount(_core.total_of(side))
     ranks = -np.arange(len(positives), dtype=np.float64)
-    task = SweepTask(Header("column", 1, ("float64",), len(weights), is_weighted=True), [metric])
+    task = SweepTask(Header("column", 1, ("float64",), len(weights), is_weighted=True), [formula])
 
     def value_with(lead: float) -> float:
         """The positives of each bin are ``lead`` ahead of its negatives, unless all truly tie."""
         scores = np.concatenate((ranks + lead * ~is_tie, ranks))
         labels = np.arange(len(scores)) < len(ranks)
         split = split_by_class((labels, 1, 0, False, scores, weights), task.dtype)
-        swept: Swept = ranges.solve(task, ranges.Contest(split.positives, split.negatives), Spill())
-        return swept.value(metric)
+        swept: Swept = ranges.solve(
+            task, ranges.BinaryProblem(split.positives, split.negatives), Spill()
+        )
+        return swept.values[0]
 
     value = value_with(0)
     if math.isnan(value):
         return Estimate(value, value, value)
-    low, high = value_with(-0.5), value_with(0.5)
-    if metric.entry.name == "ks":  # The gap at the ends of bins is known, and may widen inside.
-        low, high = value, max(low, high)
-    elif metric.entry.name == "average_precision":
+    low, high = sorted((value_with(-0.5), value_with(0.5)))
+    if formula.kind == "best":  # The points at the ends of bins are known. A better may lie inside.
+        low = value
+    elif formula.kind == "average_precision":
         low = _least_average_precision(positives, negatives, is_tie)
-    least, most = metric.entry.range
-    low, high = max(low - _ROUNDING, least), min(high + _ROUNDING, most)
-    return Estimate(min(max(value, low), high), float(low), float(high))
+    return Estimate(min(max(value, low), high), low - _ROUNDING, high + _ROUNDING * max(high, 1))
 
 
 def _least_average_precision(positives: Array, negatives: Array, is_tie: Array) -> float:

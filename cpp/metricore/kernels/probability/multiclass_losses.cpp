@@ -1,0 +1,100 @@
+#include "metricore/kernels/probability/multiclass_losses.hpp"
+
+#include "metricore/kernels/probability/loss_terms.hpp"
+#include "metricore/kernels/probability/row_groups.hpp"
+#include "metricore/simd/lane_sums.hpp"
+
+namespace metricore {
+namespace {
+
+using namespace simd;
+
+/// Any number of true classes for each row of a group.
+struct TrueClasses {
+  RowGroup marks;
+
+  TrueClasses(const double* truth, ClassRows shape, auto rows) : marks(truth, shape, rows) {}
+
+  Mask is(Count column) const { return marks.column(column) == 1.0; }
+};
+
+template <class Truth>
+using TruthOf = std::conditional_t<std::is_integral_v<Truth>, TrueClass, TrueClasses>;
+
+[[gnu::flatten]] Findings log_loss(const std::int32_t* codes, ClassRows shape, Precision precision,
+                                   double* sum) {
+  CheckedRows block{shape};
+  const auto likelihood = [&](auto rows) {
+    const RowGroup group = block.scan(rows, [](Count, Doubles) {});
+    const Doubles p = clip(TrueClass(codes, shape, rows).value_in(group), precision.epsilon);
+    return Likelihood{p, 1.0 - p};
+  };
+  const LeadingSum leading = sum_log_products(shape.weights ? 0 : shape.count, likelihood);
+  *sum = leading.total +
+         block.sum([&](auto rows) { return -log_normal(likelihood(rows).hit); }, leading.rows);
+  return block.findings(precision);
+}
+
+[[gnu::flatten]] Findings log_loss(const double* marks, ClassRows shape, Precision precision,
+                                   double* sum) {
+  CheckedRows block{shape};
+  *sum = block.sum([&](auto rows) {
+    const TrueClasses truth(marks, shape, rows);
+    return block.sum_columns(rows, [&](Count column, Doubles p) {
+      return truth.is(column) ? -log_normal(clip(p, precision.epsilon)) : 0.0;
+    });
+  });
+  return block.findings(precision);
+}
+
+template <class Truth>
+[[gnu::flatten]] Findings squared_error(const Truth* targets, ClassRows shape, Precision precision,
+                                        double* sum) {
+  CheckedRows block{shape};
+  *sum = block.sum([&](auto rows) {
+    const TruthOf<Truth> truth(targets, shape, rows);
+    return block.sum_columns(rows, [&](Count column, Doubles p) {
+      const Doubles error = truth.is(column) ? 1.0 - p : p;
+      return error * error;
+    });
+  });
+  return block.findings(precision);
+}
+
+[[gnu::flatten]] Findings hinge_loss(const std::int32_t* codes, ClassRows shape, double* sum) {
+  CheckedRows block{shape};
+  *sum = block.sum([&](auto rows) {
+    const TrueClass truth(codes, shape, rows);
+    Doubles best_other = splat(-kInfinity);
+    const RowGroup group = block.scan(rows, [&](Count column, Doubles scores) {
+      best_other = truth.is(column) ? best_other : max(best_other, scores);
+    });
+    return hinge(truth.value_in(group) - best_other);
+  });
+  return block.range_check.findings();
+}
+
+[[gnu::flatten]] Findings top_k_hits(const std::int32_t* codes, ClassRows shape, Count k,
+                                     double* sum) {
+  CheckedRows block{shape};
+  *sum = block.sum([&](auto rows) {
+    const TrueClass truth(codes, shape, rows);
+    const Doubles own = truth.value_in(RowGroup(shape.values, shape, rows));
+    Mask ahead{};
+    block.scan(rows, [&](Count column, Doubles scores) {
+      ahead -= truth.classes < column ? scores >= own : scores > own;  // True is -1.
+    });
+    return one_where(ahead < k);
+  });
+  return block.range_check.findings();
+}
+
+template <class Truth>
+constexpr ProbabilityKernelsFor<Truth> kKernels = {log_loss, squared_error<Truth>};
+
+}  // namespace
+
+const MulticlassKernels MulticlassKernels::METRICORE_LEVEL = {
+    kKernels<std::int32_t>, kKernels<double>, hinge_loss, top_k_hits};
+
+}  // namespace metricore

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "metricore/kernels/probability/findings.hpp"
+#include "metricore/runtime/counts.hpp"
+
+namespace metricore {
+
+/// Whole rows with a value per class, one row after another.
+struct ClassRows {
+  const double* values;
+  Count classes;
+  Count count;
+  const double* weights;  // May be null.
+};
+
+/// The limits that probabilities are held to.
+struct Precision {
+  double epsilon;        // Log loss clips to [epsilon, 1 - epsilon].
+  double sum_tolerance;  // How far from 1 a row may add up.
+};
+
+/// Each writes one weighted sum. `Truth` is either a class per row, or rows shaped like the
+/// predictions, in which 1 marks a true class and 0 the others.
+template <class Truth>
+struct ProbabilityKernelsFor {
+  Findings (*log_loss)(const Truth* truth, ClassRows rows, Precision precision, double* sum);
+  Findings (*squared_error)(const Truth* truth, ClassRows rows, Precision precision, double* sum);
+};
+
+struct MulticlassKernels {
+  ProbabilityKernelsFor<std::int32_t> by_class;
+  ProbabilityKernelsFor<double> by_indicator;
+
+  /// Crammer and Singer's hinge, on the true class's lead over the best other one.
+  Findings (*hinge)(const std::int32_t* truth, ClassRows rows, double* sum);
+
+  /// Counts the rows whose true class is among the `k` best. A tie goes to the later class.
+  Findings (*top_k)(const std::int32_t* truth, ClassRows rows, Count k, double* sum);
+
+  static const MulticlassKernels baseline, avx2, avx512;
+};
+
+}  // namespace metricore

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "metricore/kernels/common/wide_values.hpp"
+#include "metricore/runtime/counts.hpp"
+#include "metricore/runtime/named.hpp"
+
+namespace metricore {
+
+/// One block of one output.
+struct TargetRows {
+  WideValues truth;
+  WideValues prediction;
+  const double* weights;  // Null where there are none.
+  Count count;
+};
+
+/// A new loss needs a value here, its name below, and its formula in regression_rows.cpp.
+struct RegressionLoss {
+  enum Kind { absolute, squared, pinball, absolute_percentage, squared_log, tweedie, residual };
+
+  Kind kind;
+  double parameter = 0;  // The quantile for pinball, the power for Tweedie.
+};
+
+constexpr Named<RegressionLoss::Kind> kRegressionLossNames[] = {
+    {"absolute", RegressionLoss::absolute},
+    {"squared", RegressionLoss::squared},
+    {"pinball", RegressionLoss::pinball},
+    {"absolute_percentage", RegressionLoss::absolute_percentage},
+    {"squared_log", RegressionLoss::squared_log},
+    {"tweedie", RegressionLoss::tweedie},
+    {"residual", RegressionLoss::residual},
+};
+
+/// The points that moments are taken about.
+struct Centers {
+  WideNumber truth;
+  double residual = 0;
+};
+
+/// Weighted sums of the deviations from Centers, and of their squares.
+enum Moment { kTruthSum, kTruthSquares, kResidualSum, kResidualSquares, kMoments };
+
+/// A residual is truth - prediction. Input that is not finite, or outside the domain of the
+/// formula, makes each result NaN or infinite, even in a row of weight zero.
+struct RegressionKernels {
+  double (*sum_losses)(const TargetRows& rows, RegressionLoss loss);
+  void (*sum_moments)(const TargetRows& rows, Centers centers, double* moments);
+
+  /// Writes the absolute residuals, rounded up to a whole vector, and returns the largest.
+  double (*absolute_residuals)(const TargetRows& rows, double* out);
+
+  /// Writes each row's loss, rounded up to a whole vector. It ignores the weights.
+  void (*write_losses)(const TargetRows& rows, RegressionLoss loss, double* out);
+
+  static const RegressionKernels baseline, avx2, avx512;
+};
+
+}  // namespace metricore

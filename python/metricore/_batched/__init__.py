@@ -1,1 +1,0 @@
-"""What `evaluate` does with a table that comes in parts, whatever delivers them."""

@@ -1,0 +1,90 @@
+"""The columns of one evaluation, once they are read, and ways to take parts of them."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from metricore import _metricore
+from metricore._core.inputs import Coded, Numbers, as_labels, as_weights
+from metricore._core.inputs.arrays import Array
+from metricore._core.labels import is_sparse, numbers_of
+
+Column: TypeAlias = "Numbers | Coded"
+
+
+class Truth(NamedTuple):
+    """The side of an evaluation that all predictions are held against."""
+
+    y_true: Column
+    sample_weight: Numbers | None = None
+    group: Column | None = None
+
+
+def read_truth(y_true: Any, sample_weight: Any, group: Any) -> Truth:
+    groups = None if group is None else as_labels(group, "group")
+    truth = y_true if is_sparse(y_true) else as_labels(y_true, "y_true")
+    return Truth(truth, as_weights(sample_weight), groups)
+
+
+def require_value_per_row(name: str, column: Any, y_true: Any) -> None:
+    if column.ndim == 0:
+        raise ValueError(f"{name} is a single value. Pass one value per row.")
+    if column.shape[0] != y_true.shape[0]:
+        raise ValueError(
+            f"y_true and {name} differ in length: {y_true.shape[0]} and {column.shape[0]} rows. "
+            "Pass one value per row in each."
+        )
+
+
+def check_truth(truth: Truth) -> None:
+    """What no metric accepts, so that it need not wait for the first prediction."""
+    for name, column in zip(Truth._fields, truth, strict=True):
+        if column is None:
+            continue
+        require_value_per_row(name, column, truth.y_true)
+        if column.shape[0] == 0:
+            raise ValueError("y_true is empty. A metric needs at least one row.")
+        if isinstance(column, np.ndarray) and column.ndim <= 2:
+            _metricore.require_finite(column, name)
+
+
+def check_columns(y_true: Column, y_pred: Column) -> None:
+    """For a metric that does not read both, but should reject what the others in its table do."""
+    check_truth(Truth(y_true))
+    require_value_per_row("y_pred", y_pred, y_true)
+    _metricore.require_finite(numbers_of(y_pred), "y_pred")
+
+
+def own_copy(column: Any) -> Any:
+    if isinstance(column, Coded):
+        return Coded(column.codes.copy(), list(column.values))
+    if is_sparse(column):
+        return column.copy()
+    return None if column is None else np.array(column)
+
+
+def is_matrix(values: Any) -> bool:
+    """Whether it is dense and has several columns, without converting it."""
+    if isinstance(values, list | tuple):
+        row: Any = values[0] if values else None
+        return hasattr(row, "__len__") and not isinstance(row, str | bytes) and len(row) > 1
+    shape: Any = getattr(values, "shape", ())
+    return len(shape) == 2 and shape[1] > 1 and not is_sparse(values)
+
+
+def columns_at(scores: Column, places: list[int]) -> Column:
+    if places == [*range(scores.shape[1])]:
+        return scores
+    if isinstance(scores, Coded):
+        return Coded(scores.codes[:, places], scores.values)
+    return np.asarray(scores)[:, places]
+
+
+def rows_at(column: Any, rows: Array | slice | None) -> Any:
+    if column is None or rows is None:
+        return column
+    if isinstance(column, Coded):
+        return Coded(column.codes[rows], column.values)
+    return np.asarray(column)[rows]

@@ -1,0 +1,1 @@
+"""`Accumulator`: the engine's states, fed by the user."""

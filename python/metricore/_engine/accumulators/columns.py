@@ -1,0 +1,193 @@
+"""What the containers of an accumulator's batches say beside their values, and what follows.
+
+States keep a model's columns in the sorted order of their classes, and give each column its class
+only in the end, when all classes are known.
+"""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from metricore._core.cached import cached_property
+from metricore._core.class_columns import ClassColumns, rows_without_padding
+from metricore._core.columns import columns_at, is_matrix, rows_at
+from metricore._core.inputs.arrays import Array, is_one_column
+from metricore._core.inputs.cells import Order
+from metricore._core.inputs.column_names import classes_in_names, names_of, places_by_name
+from metricore._core.labels import Labels, as_classes
+from metricore._core.positive import require_agreement
+from metricore._core.scales import declared_scale
+from metricore._core.thresholding import marked_columns
+from metricore._core.two_classes import TwoClasses
+from metricore._engine.accumulators.states import read_batch
+from metricore._engine.decisions import MatrixReading
+from metricore._engine.matrices import columns_for, reads_class_columns, takes_one_score
+from metricore._engine.metric_set import Declared
+from metricore._engine.planner import defaults_of
+from metricore._statistics.base import Batch
+from metricore._statistics.classes import joined_classes
+from metricore._statistics.stored.form import require_stored
+from metricore._statistics.stored.values import from_json, to_json
+
+if TYPE_CHECKING:
+    from metricore._engine.single import SingleMetric
+
+
+class ColumnInfo(NamedTuple):
+    """What the containers of the batches have said beside their values."""
+
+    #: Those of a model's columns, in the order in which the states have these.
+    names: tuple[str, ...] = ()
+    #: The ordered categories. An empty list stands for sorted order, even of text.
+    scale: list[Any] | None = None
+
+
+class GivenBatch(NamedTuple):
+    """``batch`` has the columns in the user's order, and ``info`` their names."""
+
+    batch: Batch
+    info: ColumnInfo = ColumnInfo()
+
+    @classmethod
+    def read(cls, metrics: Sequence[SingleMetric], *columns: Any) -> GivenBatch:
+        batch, (true_names, scale) = read_batch(*columns), Declared.of(metrics, *columns[:2])
+        if batch.y_pred.ndim != 2 or not is_matrix(batch.y_pred):
+            return cls(batch, ColumnInfo((), scale))
+        names = names_of(columns[1])
+        if batch.y_true.ndim == 2:
+            places = places_by_name(names, true_names) if names else None
+            return cls(batch._replace(y_pred=columns_at(batch.y_pred, places)) if places else batch)
+        if not any(reads_class_columns(metric, False) for metric in metrics):
+            return cls(batch)
+        listed = (metric.options.get("labels") for metric in metrics)
+        kept = rows_without_padding(batch.truth, batch.y_pred.shape[1], listed)
+        batch = Batch(*(rows_at(column, kept) for column in batch))
+        return cls(batch, ColumnInfo(tuple(map(str, names)), scale))
+
+
+class BatchReader:
+    """Gives each state the batch in the form that its metrics take.
+
+    Attributes
+    ----------
+    info : ColumnInfo
+        Those of all batches, with this one.
+    """
+
+    def __init__(
+        self, metrics: Sequence[SingleMetric], given: GivenBatch, earlier: ColumnInfo
+    ) -> None:
+        self._batch, (names, scale) = given
+        self._names, self._has_logits = names, any(m.input == "raw_scores" for m in metrics)
+        if names and sorted(names) == sorted(earlier.names):
+            names = earlier.names
+        elif names:
+            names = _in_order_of_classes(names, self._present)
+        self._places = (
+            [self._names.index(name) for name in names] if len({*names}) == len(names) else []
+        )
+        self.info = joined_info(earlier, ColumnInfo(names, scale))
+
+    def __call__(self, metrics: Sequence[SingleMetric]) -> Batch:
+        batch = self._batch
+        has_indicators = not is_one_column(batch.y_true)
+        if batch.y_pred.ndim != 2 or not is_matrix(batch.y_pred):
+            return batch
+        if not (readers := [m for m in metrics if reads_class_columns(m, has_indicators)]):
+            return batch
+        count, first = batch.y_pred.shape[1], readers[0]
+        if has_indicators and batch.y_true.shape[1] == count:
+            batch = batch._replace(y_true=marked_columns(batch.y_true))
+        for metric in readers:
+            listed = metric.options.get("labels")
+            if listed is not None and len(listed) == count and not has_indicators:
+                columns_for(metric, self._present, count, self._names, None)  # It checks them.
+                if metric.spec.declaration.takes_unsorted_columns:
+                    return batch
+        if self._places:
+            batch = batch._replace(y_pred=columns_at(batch.y_pred, self._places))
+        if count != 2 or not takes_one_score(first):
+            return batch
+        positive, *others = {self._positive_column(metric, batch) for metric in readers}
+        if others:
+            raise ValueError(
+                "The metrics differ in their positive class. Set one pos_label for all."
+            )
+        is_margin = self._has_logits and first.threshold is None
+        reading = MatrixReading(ClassColumns((0, 1), "numbers"), False, positive, is_margin)
+        return batch._replace(y_pred=reading.scores(batch.y_pred, False))
+
+    @cached_property
+    def _present(self) -> list[Any]:
+        return list(Labels(self._batch.y_true, "y_true").require_classes().classes.tolist())
+
+    def _positive_column(self, metric: SingleMetric, batch: Batch) -> int:
+        """Of two in sorted order. It must be the same whichever classes a batch has."""
+        if metric.pos_label is None and metric.default_positive != "one":
+            return 1
+        positive = 1 if metric.pos_label is None else metric.pos_label
+        present = Labels(batch.y_true, "y_true").classes.tolist()
+        if isinstance(positive, str) != isinstance(present[0], str):
+            return 1  # The state rejects such a pos_label.
+        classes = sorted({*present, positive})
+        if positive in (-1, 0, 1):
+            if classes[-1 if positive == 1 else 0] == positive:
+                return int(positive == 1)
+        elif len(both := classes_in_names(self.info.names, classes) or classes) > 1:
+            return int(positive != both[0])
+        raise ValueError(
+            f"A batch does not always show which of two columns is that of the class {positive!r}. "
+            "Pass that column alone."
+        )
+
+
+def _in_order_of_classes(names: tuple[str, ...], present: list[Any]) -> tuple[str, ...]:
+    """A class that is still to come may be spelled in another case than its column."""
+    classes = classes_in_names(names, present)
+    if classes and isinstance(classes[0], str) and len(present) < len(classes):
+        is_exact = all(any(label in name for name in names) for label in present)
+        classes = classes if is_exact else tuple(label.casefold() for label in classes)
+    return tuple(name for _, name in sorted(zip(classes, names, strict=True))) if classes else names
+
+
+def joined_info(earlier: ColumnInfo, later: ColumnInfo) -> ColumnInfo:
+    if earlier.names != later.names and sorted(earlier.names) == sorted(later.names):
+        raise ValueError(
+            f"The columns {reprlib.repr(earlier.names)} were sorted in another way for other rows. "
+            "Pass the columns in the sorted order of their classes, as an array."
+        )
+    scales = (Order(own.scale, True) for own in (earlier, later) if own.scale is not None)
+    return ColumnInfo(earlier.names or later.names, declared_scale(*scales))
+
+
+def stored_info(info: ColumnInfo) -> dict[str, Any]:
+    return {"column_names": list(info.names), "scale": to_json(info.scale)}
+
+
+def restored_info(fields: Mapping[str, Any]) -> ColumnInfo:
+    """Version 1 has neither field, and took any text in the order of the alphabet."""
+    names, scale = fields.get("column_names", []), from_json(fields.get("scale", []))
+    require_stored(
+        type(names) is list and all(type(name) is str for name in names), "a name is no text"
+    )
+    require_stored(
+        scale is None or (type(scale) is list and len({*scale}) == len(scale)),
+        "its scale is no list of classes",
+    )
+    return ColumnInfo(tuple(names), scale)
+
+
+def first_classes(metrics: Sequence[SingleMetric], earlier: Array, later: Array | Batch) -> Array:
+    """Up to two, which are kept only where the metrics might take different ones as positive."""
+    defaults = defaults_of(metrics)
+    if isinstance(later, Batch):
+        y_true, y_pred, *_ = later
+        is_binary = y_true.ndim == 1 and is_one_column(y_pred) and len(y_true) > 0
+        if not (len(defaults) > 1 and len(earlier) < 2 and is_binary):
+            return earlier
+        later = as_classes([*dict.fromkeys(TwoClasses(y_true).classes)])
+    classes = joined_classes(earlier, later)
+    require_agreement(defaults, classes.tolist())
+    return classes

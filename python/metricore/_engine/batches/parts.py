@@ -1,0 +1,136 @@
+"""A part of a table, such as a batch or a partition, read into rows that can be moved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore._core.columns import Truth
+from metricore._core.inputs import Coded
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.cells import Order
+from metricore._core.inputs.containers import is_a
+from metricore._engine.batches.places import in_part
+from metricore._engine.tables.inputs import (
+    EvaluationInput,
+    offering_to_drop,
+    read_models,
+    read_outcomes,
+)
+from metricore._engine.tables.request import Request
+from metricore._engine.tables.selection import RowCounts
+from metricore._engine.tables.slices import Slices, read_by, read_key
+from metricore._statistics.grouped.ids import GroupIds, group_ids
+from metricore._statistics.store import rows as _rows
+from metricore._statistics.store.rows import Rows
+
+
+class RowNumbers:
+    """Those in the whole table, of a part's rows. Only the ones asked for are made."""
+
+    def __init__(self, first: int, kept: Array | None = None) -> None:
+        self._first, self._kept = first, kept
+
+    def __getitem__(self, rows: Any) -> Any:
+        return self._first + (rows if self._kept is None else self._kept[rows])
+
+
+class Part(NamedTuple):
+    """``rows`` has "y_true", a column per model, and perhaps weights and group ids."""
+
+    rows: Rows
+    numbers: RowNumbers
+    slices: Slices
+    counts: RowCounts
+    orders: Mapping[Any, Order] = {}
+
+    def slice_keys(self) -> list[tuple[Any, ...]]:
+        if not self.slices.keys:
+            return [()] if self.counts.kept else []
+        return list(zip(*self.slices.keys.values(), strict=True))
+
+    def numbered(self, which: Array | None = None) -> Rows:
+        """Some or all rows, with their numbers in the table as the column "row"."""
+        if which is None:
+            return self.rows | {"row": self.numbers[np.arange(self.counts.kept)]}
+        return _rows.take(self.rows, which) | {"row": self.numbers[which]}
+
+
+def read_part(request: Request, data: Any, first_row: int) -> Part:
+    columns, counts, kept, orders = selection = request.select(data)
+    numbers = RowNumbers(first_row, kept)
+    if counts.kept == 0:
+        return Part({}, numbers, Slices({}, 0), counts)
+    columns = {name: _in_one_piece(column) for name, column in columns.items()}
+    with in_part(numbers, is_first=True), offering_to_drop():
+        truth, models = read_outcomes(request, columns), read_models(request, columns)
+        rows: Rows = {"y_true": truth.y_true, "sample_weight": truth.sample_weight}
+        rows |= {model_column(number): model for number, model in enumerate(models.values())}
+        rows = _rows.mapped(np.asarray, {n: c for n, c in rows.items() if c is not None})
+        for name in request.roles["group"]:
+            ids, _, values = read_key(columns[name], f"The column {name!r}")
+            if any(member.state == "grouped" for member in request.members):
+                by_value = ids if values is None else Coded(np.asarray(ids), values)
+                rows |= group_ids(by_value).as_rows()
+        for name in request.roles["cluster"]:
+            read_key(columns[name], f"The column {name!r}")  # It rejects missing values.
+        slices = read_by(selection._replace(columns=columns), request)
+    return Part(rows, numbers, slices, counts, orders)
+
+
+def _in_one_piece(column: Any) -> Any:
+    """Arrow joins chunks in memory that it reuses, and leaves a single one where it is."""
+    if is_a(column, "pyarrow", "Array", "ChunkedArray") and column.null_count == 0:
+        from pyarrow import types
+
+        if types.is_integer(column.type) or types.is_floating(column.type):
+            return column.to_numpy()
+    return column
+
+
+def model_column(number: int) -> str:
+    return f"model {number}"
+
+
+def inputs_of(
+    request: Request,
+    rows: Rows,
+    slices: Slices,
+    notes: Iterable[str] = (),
+    orders: Mapping[Any, Order] = {},
+) -> EvaluationInput:
+    group = GroupIds.in_rows(rows).numbered() if "group" in rows else None
+    models = {model: rows[model_column(number)] for number, model in enumerate(request.models)}
+    truth = Truth(rows["y_true"], rows.get("sample_weight"), group)
+    return EvaluationInput(request, truth, models, slices, notes=notes, orders=orders)
+
+
+class SlicedPart:
+    """``rows`` have the column "row", and ``numbers`` are those of their slices in the table."""
+
+    def __init__(self, rows: Rows, slices: Slices, numbers: Array) -> None:
+        self._slices, self.numbers = slices, numbers
+        self._rows = _rows.mapped(slices.arrange, rows)
+
+    @classmethod
+    def of_held(cls, rows: Rows) -> SlicedPart:
+        """From rows that have the column "slice"."""
+        slices = Slices({"slice": rows["slice"]}, _rows.count(rows))
+        return cls(rows, slices, np.array(slices.keys["slice"]))
+
+    def each(self, is_chosen: Array) -> Iterator[tuple[int, Rows]]:
+        """The number and the rows of each chosen slice."""
+        borders = self._slices.borders
+        for position in np.flatnonzero(is_chosen).tolist():
+            run = self._slices.order[position]
+            rows = _rows.take(self._rows, slice(borders[run], borders[run + 1]))
+            yield int(self.numbers[position]), rows
+
+    def together(self, is_chosen: Array) -> Rows:
+        """A copy of the rows of the chosen slices, with the column "slice"."""
+        position_of_run = np.argsort(self._slices.order)
+        sizes = np.diff(self._slices.borders)
+        rows = self._rows | {"slice": np.repeat(self.numbers[position_of_run], sizes)}
+        return _rows.take(rows, np.repeat(is_chosen[position_of_run], sizes))

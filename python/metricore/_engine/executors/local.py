@@ -1,0 +1,63 @@
+"""The executor that works in this process, a batch at a time."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+from metricore._core.inputs.containers import is_a
+from metricore._core.table import Table
+from metricore._engine.batches.partial import PartialResult
+from metricore._engine.memory import shares_of_limit
+from metricore._engine.tables.request import Request
+from metricore._sources.source import BATCH_BYTES, Kinds, Source
+from metricore._statistics.store.spill import Spill
+
+_LONG_CHUNK_ROWS = 1 << 18
+
+
+class Foldable(Protocol):
+    """What is kept of a source's batches."""
+
+    def update(self, table: Any, first_row: int) -> None: ...
+
+
+F = TypeVar("F", bound=Foldable)
+
+
+def fold(source: Source, kinds: Kinds, start: Callable[[], F], batch_bytes: int = BATCH_BYTES) -> F:
+    """Adds every batch to what ``start`` gives. A file whose types change calls that again."""
+
+    def read() -> F:
+        result, first_row = start(), 0
+        # Closing ends the threads and the progress bar.
+        with contextlib.closing(
+            source.batches(kinds, kinds=kinds, batch_bytes=batch_bytes)
+        ) as tables:
+            for table in (
+                itertools.chain.from_iterable(map(_in_long_chunks, tables))
+                if source.is_lazy
+                else tables
+            ):
+                result.update(table, first_row)
+                first_row += getattr(table, "num_rows", 0)
+        return result
+
+    return source.rereading(read)
+
+
+def evaluate(source: Source, request: Request, kinds: Kinds, limit: int) -> Table:
+    batch_bytes, state_bytes = shares_of_limit(limit, request)
+    with Spill(state_bytes) as spill:
+        return fold(source, kinds, partial(PartialResult, request, spill), batch_bytes).table(
+            source.notes
+        )
+
+
+def _in_long_chunks(table: Any) -> list[Any]:
+    """Those of an Arrow table are read where they lie. Short ones are better joined, in a copy."""
+    chunks = table.to_batches() if is_a(table, "pyarrow", "Table") else []
+    return chunks if chunks and len(chunks) * _LONG_CHUNK_ROWS <= table.num_rows else [table]

@@ -1,0 +1,137 @@
+"""`metric` and `mean_metric`: from a name or a function to a metric object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from metricore._core.errors import raise_bad_parameter
+from metricore._engine.metric import Metric
+from metricore._engine.single import SingleMetric
+from metricore._metrics.custom import UsersFunction, checked_name, is_library_loss
+from metricore._metrics.registry import name_of_function
+
+_UNSET: Any = object()
+
+
+def metric(
+    metric: str | Callable[..., Any] | None = None,
+    /,
+    higher_is_better: bool | None = _UNSET,
+    name: str | None = None,
+    input: str = _UNSET,
+    **options: Any,
+) -> Metric:
+    """A metric as an object, for search loops, libraries and tables: one of ours, or your own.
+
+    Parameters
+    ----------
+    metric : str or function
+        A name from `list_metrics`, in any letter case: a scorer name of scikit-learn's without
+        ``neg_``, a short form such as "rmse", or one of ours such as "ks" and "ndcg@10". A metric
+        function of ours or of scikit-learn's becomes the built-in metric.
+
+        Any other ``function(y_true, y_pred)`` gets the rows of a whole slice as read-only NumPy
+        arrays, with ``sample_weight=`` if there are weights, and returns a number. It has bootstrap
+        intervals, and needs all rows at once. `mean_metric` does not.
+    higher_is_better : bool or None
+        For a function of your own: True by default, and None if it has no direction.
+    name : str, optional
+        What results call it. By default, the given name or the function's.
+    input : {"values", "labels", "scores", "probabilities", "raw_scores"}
+        For a function of your own: what ``y_pred`` holds, and so what a model is asked for. The
+        default is "values".
+    **options
+        Keywords of the metric's function. With ``average=None`` there is a value for each class.
+        Every metric of class scores also takes ``pos_label``; a function of your own then gets
+        ``y_true`` as 0 and 1. Every metric of labels also takes ``threshold``, and then scores: a
+        number predicts the positive class where ``score >= threshold``, and "argmax" the class of
+        the highest column. With "argmax", ``labels`` may list the classes of the columns, in sorted
+        order.
+
+    Examples
+    --------
+    >>> f1 = mc.metric("f1", threshold=0.5)
+    >>> f1([0, 1, 1, 1], [0.6, 0.5, 0.9, 0.2])
+    0.6666666666666666
+    >>> mc.metric("rmse").higher_is_better
+    False
+    >>> def worst_shortfall(y_true, y_pred):
+    ...     return (y_true - y_pred).max()
+    >>> mc.metric(worst_shortfall, higher_is_better=False)([3, 5], [4, 2])
+    3.0
+    """
+    given: Any = name if metric is None else metric
+    if isinstance(given, partial) and not given.args and name_of_function(given.func, {}):
+        given, options = given.func, given.keywords | options
+    source = name_of_function(given, options) if callable(given) else given
+    if source is None and callable(given):
+        if higher_is_better is _UNSET:
+            higher_is_better = not is_library_loss(given)
+        return _of_user(
+            given, False, higher_is_better, name, "values" if input is _UNSET else input, options
+        )
+    if not isinstance(source, str):
+        raise_bad_parameter(
+            "name", source, "the name of a metric, such as 'roc_auc', or a function"
+        )
+    built_in = SingleMetric(source, options, name=None if name is None else checked_name(name))
+    for argument, value in (("higher_is_better", higher_is_better), ("input", input)):
+        if value is not _UNSET and value != (own := getattr(built_in.spec.declaration, argument)):
+            raise_bad_parameter(argument, value, f"{own!r} for {source}, or leave it out")
+    return built_in
+
+
+def mean_metric(
+    function: Callable[..., Any],
+    /,
+    higher_is_better: bool | None = False,
+    name: str | None = None,
+    input: str = "values",
+    **options: Any,
+) -> Metric:
+    """A metric of your own that is the weighted mean of a term for each row.
+
+    So it also streams, merges and has the t-test. The other parameters are those of `metric`.
+
+    Parameters
+    ----------
+    function : callable
+        ``function(y_true, y_pred)`` gets some rows as read-only NumPy arrays, and returns a finite
+        number for each. A row's term must not depend on the other rows.
+
+    Examples
+    --------
+    >>> def cost(y_true, y_pred):
+    ...     return np.where(y_pred < y_true, 3 * (y_true - y_pred), y_pred - y_true)
+    >>> mc.mean_metric(cost)([3, 5], [4, 2])
+    5.0
+    """
+    return _of_user(function, True, higher_is_better, name, input, options)
+
+
+def _of_user(
+    function: Any,
+    is_mean: bool,
+    higher_is_better: Any,
+    name: Any,
+    input: Any,
+    options: dict[str, Any],
+) -> SingleMetric:
+    shared = ["pos_label"] * (input != "labels" or "threshold" in options)
+    shared += ["threshold"] * (input == "labels")
+    ours = {option: options.pop(option) for option in shared if option in options}
+    return SingleMetric(
+        UsersFunction.checked(function, name, is_mean, higher_is_better, input, options), ours
+    )
+
+
+def as_metric(given: Any) -> Metric:
+    """Nothing says which way a function of the user's is better, so it must be wrapped."""
+    if isinstance(given, Metric):
+        return given
+    if not (isinstance(given, str) or name_of_function(given, {})):
+        wanted = "a name such as 'roc_auc', mc.metric(name, ...) or mc.metric(function, ...)"
+        raise_bad_parameter("A metric", given, wanted)
+    return metric(given)

@@ -1,0 +1,49 @@
+"""How much memory a call may use, and whether columns fit in that."""
+
+from __future__ import annotations
+
+import os
+
+from metricore._core import cgroups
+from metricore._core.keywords import keyword
+from metricore._engine.tables.request import Request
+from metricore._statistics.store.spill import parse_memory_limit
+
+# Columns are sliced, ordered and resampled in copies, which take up to this many times their size.
+_WORKING_FACTOR = 4
+# Reading ahead, and the copies made of one batch, take about this many times its size. Slices and
+# groups add 64-bit columns to rows that may have few bytes, and move them all.
+_BATCHES_HELD, _REARRANGED_BATCHES_HELD = 10, 30
+_SMALLEST_BATCH_BYTES, _LARGEST_BATCH_BYTES = 1 << 12, 1 << 24
+# However small the batches, Arrow's decoders and the allocator of its threads take about this.
+_READER_BYTES = 64 << 20
+
+
+def limit_in_bytes(memory_limit: object) -> int:
+    """By default, half of what the machine has, or the container or job if that is less."""
+    if (limit := parse_memory_limit(memory_limit)) is not None:
+        return limit
+    machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min(machine, cgroups.memory_limit() or machine) // 2
+
+
+def fits(column_bytes: int, limit: int) -> bool:
+    return _WORKING_FACTOR * column_bytes <= limit
+
+
+def require_fit(column_bytes: int, limit: int, subject: str) -> None:
+    if not fits(column_bytes, limit):
+        raise MemoryError(
+            f"{subject} needs all rows in memory at once. Their columns take about "
+            f"{column_bytes:,} bytes, the work on them {_WORKING_FACTOR} times that, and "
+            f"memory_limit is {limit:,} bytes. Raise {keyword('memory_limit')}, "
+            "or use a sample of the rows."
+        )
+
+
+def shares_of_limit(limit: int, request: Request) -> tuple[int, int]:
+    """The size of a batch, and what is then left for states."""
+    is_rearranged = request.roles["by"] or request.roles["group"]
+    held, share = (_REARRANGED_BATCHES_HELD, 2) if is_rearranged else (_BATCHES_HELD, 4)
+    batch_bytes = min(max(limit // (share * held), _SMALLEST_BATCH_BYTES), _LARGEST_BATCH_BYTES)
+    return batch_bytes, max(limit - max(held * batch_bytes, _READER_BYTES), limit // 3, 1)

@@ -1,1 +1,0 @@
-"""Metrics by name: the catalogue, and everything that reads it."""

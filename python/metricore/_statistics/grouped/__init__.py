@@ -1,0 +1,1 @@
+"""The statistic of metrics that are a mean over groups."""

@@ -1,0 +1,126 @@
+"""Ids of any kind as one or two 64-bit integers that depend on the value alone.
+
+An id that equals a 64-bit integer is that integer, with a second word of 0. Any other is its
+128-bit BLAKE2 digest. So no table of ids is kept, and all processes agree without talking.
+"""
+
+from __future__ import annotations
+
+import datetime
+import decimal
+import enum
+import fractions
+import hashlib
+import numbers
+import reprlib
+import uuid
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore import _metricore
+from metricore._core.columns import Column
+from metricore._core.inputs import Coded
+from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.containers import is_a
+from metricore._core.inputs.roles import as_python
+from metricore._core.labels import Labels
+from metricore._statistics.store.rows import Rows, used_values
+
+_UNSIGNED, _FLOAT = 1, 2
+
+
+class GroupIds(NamedTuple):
+    """``high`` is None where it would be 0 throughout."""
+
+    low: Array
+    high: Array | None = None
+
+    @classmethod
+    def in_rows(cls, rows: Rows) -> GroupIds:
+        return cls(rows["group"], rows.get("group_high"))
+
+    def as_rows(self) -> Rows:
+        return {"group": self.low} | ({} if self.high is None else {"group_high": self.high})
+
+    def numbered(self) -> Array:
+        """One number per row, which is the same for equal ids among these rows only."""
+        if self.high is None:
+            return self.low
+        labels = Labels(self.low, "group")
+        codes = labels.codes().to_array()
+        high_of = np.empty(len(labels.classes), np.int64)
+        high_of[codes] = self.high
+        if np.array_equal(high_of[codes], self.high):
+            return codes
+        pairs = np.stack([self.low, self.high], axis=1)
+        return np.unique(pairs, axis=0, return_inverse=True)[1].reshape(-1)
+
+
+def group_ids(column: Column, name: str = "group") -> GroupIds:
+    """They share no memory with the column."""
+    if column.shape[1:] not in ((), (1,)):
+        raise ValueError(f"{name} has shape {column.shape}. Pass one value per row.")
+    if isinstance(column, Coded):
+        codes, values = used_values(column)
+        words = np.frombuffer(b"".join(_words(value, name) for value in values), "<i8")
+        low, high = (words[word::2][codes.reshape(-1)] for word in (0, 1))
+    else:
+        ids = np.asarray(column).reshape(-1)
+        if ids.dtype.kind != "f":
+            low = ids.astype(np.int64)
+            if ids.dtype.kind != "u" or low.min() >= 0:
+                return GroupIds(low)
+            high = (low < 0) * np.int64(_UNSIGNED)
+        else:
+            _metricore.require_finite(ids, name)
+            low, high = _words_of_floats(ids.astype(np.float64))
+    return GroupIds(low, high if high.any() else None)
+
+
+def _words_of_floats(ids: Array) -> tuple[Array, Array]:
+    is_whole = (ids == np.trunc(ids)) & (ids >= -(2.0**63)) & (ids < 2.0**64)
+    is_unsigned = is_whole & (ids >= 2.0**63)
+    signed = np.where(is_whole, ids - is_unsigned * 2.0**64, 0).astype(np.int64)
+    high = np.where(is_whole, is_unsigned * _UNSIGNED, _FLOAT).astype(np.int64)
+    return np.where(is_whole, signed, ids.view(np.int64)), high
+
+
+def _words(value: Any, name: str) -> bytes:
+    if type(value) is not str and isinstance(value := as_python(value), numbers.Number):
+        number: Any = value
+        if -(2**63) <= number < 2**64 and number == int(number):
+            high = _UNSIGNED if number >= 2**63 else 0
+            return (high << 64 | int(number) % 2**64).to_bytes(16, "little")
+        if abs(number) < 2**1023 and number == float(number):
+            return np.array([number], "<f8").tobytes() + _FLOAT.to_bytes(8, "little")
+    text = _spelled(value, name).encode("utf-8", "surrogatepass")
+    return hashlib.blake2b(text, digest_size=16).digest()
+
+
+def _spelled(value: Any, name: str) -> str:
+    """The same text for equal values, and another for any other. Stored states rely on it."""
+    match as_python(value):
+        case str() as text:
+            return "text " + text
+        case bytes() as data:
+            return f"bytes {data.hex()}"
+        case int() | float() | decimal.Decimal() | fractions.Fraction() | np.floating() as number:
+            return "number {:x}/{:x}".format(*number.as_integer_ratio())
+        case datetime.datetime() as moment if moment.tzinfo is not None:
+            return f"time {moment.astimezone(datetime.UTC).isoformat()}"
+        case datetime.date() | datetime.time() as moment:
+            return f"time {moment.isoformat()}"
+        case datetime.timedelta() as span:
+            nanoseconds = getattr(span, "nanoseconds", 0)
+            return f"duration {span.days} {span.seconds} {span.microseconds} {nanoseconds}"
+        case tuple() as parts:
+            return f"tuple {[_spelled(part, name) for part in parts]!a}"
+        case uuid.UUID() | enum.Enum() | np.datetime64() | np.timedelta64():
+            return f"{type(value).__name__} {value}"
+    if is_a(value, "pandas", "Period", "Interval"):
+        return repr(value)
+    raise ValueError(
+        f"{name} has {reprlib.repr(value)}, of the type {type(value).__name__}, which cannot be "
+        "matched between batches. Convert the ids to numbers or text."
+    )

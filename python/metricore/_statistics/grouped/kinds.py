@@ -1,0 +1,94 @@
+"""The two grouped statistics: measures of ranked lists, and AUC."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from metricore._core.columns import Truth
+from metricore._core.inputs import Coded, as_numbers
+from metricore._core.inputs.arrays import Array, raise_if_any
+from metricore._core.inputs.roles import kind_of_value
+from metricore._core.results import Tally
+from metricore._core.two_classes import TwoClasses
+from metricore._statistics.base import Batch, Need
+from metricore._statistics.grouped.auc import AucOutcome, GroupedClasses
+from metricore._statistics.grouped.ids import GroupIds
+from metricore._statistics.grouped.means import GroupMean, GroupValues, tallies_of
+from metricore._statistics.grouped.measure import Outcome
+from metricore._statistics.grouped.queries import Queries
+from metricore._statistics.grouped.state import GroupedStatistic
+
+
+class RankedLists(GroupedStatistic):
+    """Its parameter is a `Measure`. All of them share one ranking."""
+
+    @classmethod
+    def bind(cls, needs: Sequence[Need], truth: Truth) -> Callable[[Any], list[GroupValues]]:
+        measures = [need.parameters for need in needs]
+        queries = Queries(truth.y_true, truth.group, sample_weight=truth.sample_weight)
+        ungrouped = 0 if truth.group is not None or queries.grouping.is_dense else len(truth.y_true)
+        return lambda y_pred: [
+            GroupValues(outcome, queries, ungrouped) for outcome in queries.score(y_pred, measures)
+        ]
+
+    def _pooled(self, truth: Truth, y_pred: Any) -> list[GroupMean]:
+        has_weight = truth.sample_weight is None or bool(np.any(truth.sample_weight))
+        score = self.bind(self.needs, truth if has_weight else truth._replace(sample_weight=None))
+        return [values.pooled(has_weight) for values in score(y_pred)]
+
+    def _blank_tallies(self, need: Need) -> Sequence[Tally]:
+        return tallies_of(Outcome(need.parameters, math.nan, np.empty(0), 0, 0, 0))
+
+    def _read_truth(self, batch: Batch, scores: Array) -> tuple[Array, list[Any]]:
+        grades = np.array(as_numbers(batch.y_true, "relevance")).reshape(-1)
+        highest = min(need.parameters.max_grade for need in self.needs)
+        if not 0 <= float(grades.min()) <= float(grades.max()) <= highest:
+            self._raise_as_one_call(batch)
+        if batch.sample_weight is not None and np.any(batch.sample_weight):
+            group = batch.group.numbered() if isinstance(batch.group, GroupIds) else batch.group
+            Queries(grades, group, sample_weight=batch.sample_weight)  # A query has one weight.
+        return grades, []
+
+
+class GroupAuc(GroupedStatistic):
+    """Its parameter is how the groups are weighted."""
+
+    @classmethod
+    def bind(cls, needs: Sequence[Need], truth: Truth) -> Callable[[Any], list[GroupValues]]:
+        labels = GroupedClasses(truth.y_true, truth.group, truth.sample_weight)
+        return lambda y_pred: [
+            GroupValues(labels.score(y_pred, need.parameters), labels, 0) for need in needs
+        ]
+
+    def reduce(self, names: Sequence[str]) -> list[GroupMean]:
+        return self._means()  # As in one call, groups without weight only leave it undefined.
+
+    def _pooled(self, truth: Truth, y_pred: Any) -> list[GroupMean]:
+        classes = TwoClasses(truth.y_true)
+        marks = (classes.marks(classes.positive(need.positive)) for need in self.needs)
+        return [
+            self.bind([need], truth._replace(y_true=own))(y_pred)[0].pooled(True)
+            for need, own in zip(self.needs, marks, strict=True)
+        ]
+
+    def _blank_tallies(self, need: Need) -> Sequence[Tally]:
+        return tallies_of(AucOutcome(math.nan, np.empty(0), np.empty(0), 0))
+
+    def _read_truth(self, batch: Batch, scores: Array) -> tuple[Coded, list[Any]]:
+        if batch.group is None:
+            self._raise_as_one_call(batch)
+        found = TwoClasses(batch.y_true)
+        own = [*dict.fromkeys(found.classes)]
+        codes = np.asarray(found.marks(own[-1])) * np.uint8(len(own) - 1)
+        classes = [*dict.fromkeys(self._classes + own)]
+        if len(classes) > 2 or len({*map(kind_of_value, classes)}) > 1:
+            is_new = np.array([value not in self._classes for value in own])[codes]
+            advice = f"Earlier rows have the classes {self._classes}, and group AUC needs two."
+            raise_if_any("y_true", is_new, "third-class", advice)
+        for need in self.needs:
+            need.positive.among(classes)
+        return Coded(codes, own), classes

@@ -1,0 +1,1 @@
+"""The one store of rows, which spills them to disk beyond a memory limit."""

@@ -1,0 +1,181 @@
+"""Rows that come in any order, given back in partitions that hold all rows of their keys.
+
+What does not fit in memory is scattered by a hash of the key, and written out as a run. A partition
+is then a stretch of each run. One that is still too large is scattered again, with another hash.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from metricore._core.inputs.arrays import Array
+from metricore._core.labels import numbers_of
+from metricore._metricore.named import SlicedRows, choose_partitions
+from metricore._statistics.change import Change
+from metricore._statistics.store import rows as _rows
+from metricore._statistics.store.row_store import RowStore, RunList
+from metricore._statistics.store.rows import Rows
+from metricore._statistics.store.spill import Spill
+from metricore._statistics.store.spill_file import Extent
+
+# The most that one scatter can make.
+_PARTITIONS = 256
+# Scoring a partition takes about this many times its own size.
+_WORKING_FACTOR = 6
+# Smaller partitions would only add calls.
+_SMALLEST_PARTITION_BYTES = 1 << 18
+
+
+class ColumnRun(NamedTuple):
+    """Once scattered, the rows of each partition are together, in the order that they had."""
+
+    columns: Rows
+    starts: Array = np.zeros(0, np.int64)
+    sizes: Array = np.zeros(0, np.int64)
+
+    @property
+    def rows(self) -> int:
+        return _rows.count(self.columns)
+
+    @property
+    def held_bytes(self) -> int:
+        arrays = map(numbers_of, self.columns.values())
+        return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
+
+    def borrowed(self, spill: Spill) -> ColumnRun:
+        return self._replace(columns=_rows.mapped(spill.borrow, self.columns))
+
+    def partition(self, number: int) -> Rows:
+        start = int(self.starts[number])
+        return _rows.take(self.columns, slice(start, start + int(self.sizes[number])))
+
+
+def scatter(rows: Rows, key: str, level: int, partitions: int = _PARTITIONS) -> ColumnRun:
+    """By a hash of the 64-bit integers in the column ``key``. Each level has a hash of its own."""
+    sliced = SlicedRows(choose_partitions(rows[key], level, partitions), key)
+    numbers, borders = np.array(sliced.ids(), np.intp), sliced.borders()
+    starts, sizes = np.zeros((2, partitions), np.int64)
+    starts[numbers], sizes[numbers] = borders[:-1], np.diff(borders)
+    return ColumnRun(_rows.mapped(partial(_rows.arranged, sliced), rows), starts, sizes)
+
+
+def split_by_hash(rows: Rows, key: str, level: int, count: int) -> list[Rows]:
+    """For a shuffle. Each piece is a copy, so that it does not keep the others in memory."""
+    if not _rows.count(rows):
+        return [{} for _ in range(count)]
+    run = scatter(rows, key, level, count)
+    return [_rows.mapped(np.copy, run.partition(number)) for number in range(count)]
+
+
+class HashPartition(NamedTuple):
+    """The rows of a key are in the order of their arrival."""
+
+    pieces: Sequence[Rows]
+    #: If not, all rows have one key.
+    fits: bool = True
+
+    @property
+    def nbytes(self) -> int:
+        return sum(map(_rows.nbytes, self.pieces))
+
+    def parts(self) -> Iterator[Rows]:
+        for piece in self.pieces:
+            yield _rows.mapped(lambda kept: kept.read() if type(kept) is Extent else kept, piece)
+
+    def load(self) -> Rows:
+        return _rows.concatenate(list(self.parts()))
+
+
+class HashStore(RowStore[RunList[ColumnRun]]):
+    """``key`` names a column of 64-bit integers. Rows that are added must never change."""
+
+    def __init__(self, key: str, budget: Spill, level: int = 0) -> None:
+        super().__init__(budget)
+        self._key, self._level = key, level
+
+    @property
+    def partition_bytes(self) -> float:
+        return max(self.budget.row_bytes / _WORKING_FACTOR, _SMALLEST_PARTITION_BYTES)
+
+    def adding(self, rows: Rows) -> Change:
+        return self.prepare({None: RunList([ColumnRun(rows)])})
+
+    def everything(self) -> HashPartition:
+        """In parts that each fit in memory."""
+        return HashPartition([run.columns for run in self[None].runs])
+
+    def __iter__(self) -> Iterator[HashPartition]:
+        if (
+            all(run.held_bytes for run in self[None].runs)
+            and self.held_bytes <= self.partition_bytes
+        ):
+            if self.held_bytes:
+                yield self.everything()
+            return
+        self.spill()
+        runs = [*self[None].runs]
+        sizes = sum(run.sizes * (_rows.nbytes(run.columns) / run.rows) for run in runs)
+        for numbers, size in _packed(np.asarray(sizes).tolist(), self.partition_bytes):
+            found = HashPartition(
+                [run.partition(n) for n in numbers for run in runs if run.sizes[n]]
+            )
+            self.budget.make_room(size * _WORKING_FACTOR)
+            if size <= self.partition_bytes:
+                yield found
+            elif self._has_one_key(found):
+                yield found._replace(fits=False)
+            else:
+                yield from self._scattered_again(found)
+
+    def on_disk(
+        self, partitions: Mapping[Hashable, RunList[ColumnRun]]
+    ) -> dict[Hashable, RunList[ColumnRun]]:
+        return {key: RunList(self._written(own.runs)) for key, own in partitions.items()}
+
+    def _written(self, runs: list[ColumnRun]) -> Iterator[ColumnRun]:
+        for is_held, alike in itertools.groupby(runs, lambda run: run.held_bytes > 0):
+            if not is_held:
+                yield from alike
+                continue
+            for stretch in _rows.in_stretches((run.columns for run in alike), self.partition_bytes):
+                run = scatter(stretch, self._key, self._level)
+                extents = _rows.mapped(
+                    lambda c: self.budget.write([c], self._level)[0], run.columns
+                )
+                yield run._replace(columns=extents)
+
+    def _has_one_key(self, partition: HashPartition) -> bool:
+        keys = set()
+        for part in HashPartition(
+            [{self._key: piece[self._key]} for piece in partition.pieces]
+        ).parts():
+            keys |= {part[self._key].min(), part[self._key].max()}
+            if len(keys) > 1:
+                return False
+        return True
+
+    def _scattered_again(self, partition: HashPartition) -> Iterator[HashPartition]:
+        with contextlib.closing(HashStore(self._key, self.budget, self._level + 1)) as finer:
+            for part in partition.parts():
+                finer.adding(part).commit()
+            yield from finer
+
+
+def _packed(sizes: list[float], most: float) -> Iterator[tuple[list[int], float]]:
+    """The numbers of partitions that fit together, and their size. A larger one is alone."""
+    numbers: list[int] = []
+    total = 0.0
+    for number in np.flatnonzero(sizes).tolist():
+        if numbers and total + sizes[number] > most:
+            yield numbers, total
+            numbers, total = [], 0.0
+        numbers.append(number)
+        total += sizes[number]
+    if numbers:
+        yield numbers, total

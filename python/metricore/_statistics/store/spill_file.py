@@ -1,0 +1,159 @@
+"""Arrays in a temporary file that has no name, so that not even SIGKILL leaves it behind."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import math
+import os
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricore._metricore.streaming import passing_array
+
+# Beyond the start of a file, large transfers go past the system's cache. There they would count
+# against a container's memory and push other data out, and filling it can be slower than the disk.
+_CACHED_BYTES = 256 << 20
+_LEAST_DIRECT_BYTES = 128 << 10
+_MOST_DIRECT_BYTES = 8 << 20
+# Such a transfer takes whole pages, both in the file and in memory.
+_PAGE = 4096
+
+
+class SpillFile:
+    """A file that only grows. It is closed at the latest when its last :class:`Extent` is gone."""
+
+    def __init__(self, parent: str | None) -> None:
+        self.size, self.is_shared = 0, False
+        with tempfile.TemporaryFile(buffering=0, prefix="metricore-", dir=parent) as file:
+            self._descriptor = os.dup(file.fileno())  # A file object warns if it is open at exit.
+        self._direct: int | None = None
+        self._closers = [self._closer(self._descriptor)]
+
+    def close(self) -> None:
+        self._descriptor, self._direct = -1, None  # Their numbers will be those of other files.
+        for closer in self._closers:
+            closer()
+
+    def append(self, arrays: Sequence[NDArray[Any]]) -> list[Extent]:
+        """Write all of the arrays end to end, or none."""
+        extents, end = [], self.size
+        if arrays and _pays_to_bypass(arrays[0].nbytes, end):
+            end += -end % _PAGE
+        try:
+            for array in arrays:
+                extents.append(Extent(self, end, array.dtype, array.shape))
+                rest = _bytes_of(np.ascontiguousarray(array))
+                while len(rest):
+                    written = self._write_some(rest, end)
+                    rest, end = rest[written:], end + written
+        except BaseException:
+            os.ftruncate(self._descriptor, self.size)
+            raise
+        self.size = end
+        if self._direct is None and end >= _CACHED_BYTES:
+            self._open_direct()
+        return extents
+
+    def read_into(self, out: NDArray[Any], offset: int) -> None:
+        rest = _bytes_of(out)
+        while len(rest):
+            count = self._read_some(rest, offset)
+            if count == 0:
+                raise OSError("A spill file was cut short by another program.")
+            rest, offset = rest[count:], offset + count
+
+    def _open_direct(self) -> None:
+        with contextlib.suppress(AttributeError, OSError):  # It takes Linux, and a disk.
+            self._direct = os.open(f"/proc/self/fd/{self._descriptor}", os.O_RDWR | os.O_DIRECT)
+            self._closers.append(self._closer(self._direct))
+
+    def _closer(self, descriptor: int) -> Callable[[], None]:
+        closer = weakref.finalize(self, os.close, descriptor)
+        closer.atexit = False  # Other exit handlers and threads may still read the file.
+        return closer
+
+    def _write_some(self, data: NDArray[np.uint8], offset: int) -> int:
+        if self._direct is not None and _pays_to_bypass(len(data), offset):
+            if offset % _PAGE:
+                return os.pwrite(self._descriptor, data[: -offset % _PAGE].data, offset)
+            pages = data[: len(data) // _PAGE * _PAGE]
+            if pages.ctypes.data % _PAGE:
+                pages = _pages(min(len(pages), _MOST_DIRECT_BYTES))
+                pages[:] = data[: len(pages)]
+            with _falling_back():
+                return os.pwrite(self._direct, pages.data, offset)
+        return os.pwrite(self._descriptor, data.data, offset)
+
+    def _read_some(self, out: NDArray[np.uint8], offset: int) -> int:
+        if self._direct is not None and _pays_to_bypass(len(out), offset):
+            skipped = offset % _PAGE
+            pages = _pages(min(math.ceil((skipped + len(out)) / _PAGE) * _PAGE, _MOST_DIRECT_BYTES))
+            with _falling_back():
+                count = os.preadv(self._direct, [pages.data], offset - skipped)
+                wanted = pages[skipped:count][: len(out)]
+                out[: len(wanted)] = wanted
+                return len(wanted)
+        return os.preadv(self._descriptor, [out.data], offset)
+
+
+@contextlib.contextmanager
+def _falling_back() -> Iterator[None]:
+    """Some file systems open a file for direct transfers, and then reject them."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+
+
+def _pays_to_bypass(size: int, offset: int) -> bool:
+    return size >= _LEAST_DIRECT_BYTES and offset >= _CACHED_BYTES
+
+
+def _pages(size: int) -> NDArray[np.uint8]:
+    """Large blocks of working memory start on a page."""
+    return passing_array(_MOST_DIRECT_BYTES, np.dtype(np.uint8))[:size]
+
+
+def _bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
+    if not array.flags.c_contiguous or array.dtype.hasobject:
+        raise TypeError("Only contiguous arrays of plain values can be spilled.")
+    return array.reshape(-1).view(np.uint8)
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    """An array on disk. It never changes, so states can share it. It pickles as the array."""
+
+    file: SpillFile
+    offset: int
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice) -> Extent:
+        """Consecutive rows, which are not read yet."""
+        start, stop, _ = rows.indices(len(self))
+        offset = self.offset + start * self.dtype.itemsize * math.prod(self.shape[1:])
+        return Extent(self.file, offset, self.dtype, (max(stop - start, 0), *self.shape[1:]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.asarray, (self.read(),)
+
+    @property
+    def nbytes(self) -> int:
+        return self.dtype.itemsize * math.prod(self.shape)
+
+    def read(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        out = np.empty(self.shape, self.dtype) if out is None else out
+        self.file.read_into(out, self.offset)
+        return out

@@ -1,0 +1,1 @@
+"""The statistics that are weighted sums and moments."""

@@ -1,1 +1,0 @@
-"""Scoring a table in memory: what is asked, its columns and slices, and their values."""
