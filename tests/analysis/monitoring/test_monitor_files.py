@@ -195,3 +195,21 @@ def test_the_examples_planted_drift_is_flagged_and_nothing_else(tmp_path, monkey
     assert "Missing values" in alerts["income"]
     assert len(result.periods) == 12
     assert len(result.variables) == 7
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_each_partition_on_dask_is_computed_once(is_shuffled):
+    dd, computed = pytest.importorskip("dask.dataframe"), []
+    frame = pd.DataFrame({"month": np.arange(900) // 300, "score": np.arange(900) % 97 / 97})
+    frame["bad"] = np.arange(900) * 7 % 89 / 89 < frame["score"]
+
+    def noting(part):
+        computed.append(part.index[0])
+        return part
+
+    lazy = dd.from_pandas(frame, 3).map_partitions(noting, meta=frame.iloc[:0])
+    lazy = lazy.shuffle("score", shuffle_method="tasks") if is_shuffled else lazy
+    roles = {"by": "month", "y_true": "bad", "y_pred": "score", "metrics": ["best_f1"]}
+    found, expected = (mc.monitor(data, frame, **roles) for data in (lazy, frame))
+    assert sorted(computed) == [0, 300, 600]
+    assert found["value"] == pytest.approx(expected["value"])

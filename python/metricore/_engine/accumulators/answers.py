@@ -89,8 +89,7 @@ def confusion_of(
     fault = (
         "No metric keeps a confusion matrix. Give the accumulator a metric of labels such as "
         f"'accuracy', and one class per row. Beyond {MOST_PAIRED_CLASSES:,} classes, "
-        "or if it is to "
-        "be loaded from a file of an earlier release, only 'cohen_kappa' keeps one."
+        "or if it was loaded from a file of an earlier release, only 'cohen_kappa' keeps one."
     )
     pairs = _only(found, fault, "threshold or positive class")[1].among(None)
     is_whole = not normalize and not (pairs.totals % 1).any() and np.abs(pairs.totals).max() < 2**53
