@@ -55,14 +55,16 @@ def require_one_output(outputs: int) -> None:
         )
 
 
-def check_multioutput(outputs: int, multioutput: Any, choices: Collection[str] = AVERAGES) -> None:
+def check_multioutput(
+    outputs: int, multioutput: Any = "uniform_average", choices: Collection[str] = AVERAGES
+) -> None:
     if isinstance(multioutput, str):
         check_choice("multioutput", multioutput, choices)
     else:
         _output_weights(multioutput, outputs)
 
 
-def finish_errors(errors: list[float], multioutput: Any) -> Result:
+def finish_errors(errors: list[float], multioutput: Any = "uniform_average") -> Result:
     return noting_overflow(combine(errors, multioutput), errors)
 
 
@@ -71,7 +73,7 @@ def finish_only_error(errors: list[float]) -> Result:
     return noting_overflow(errors[0], errors)
 
 
-def finish_roots(squares: list[float], multioutput: Any) -> Result:
+def finish_roots(squares: list[float], multioutput: Any = "uniform_average") -> Result:
     result = combine([math.sqrt(s) if s >= 0 else math.nan for s in squares], multioutput)
     if min(squares) < 0:
         reason = "Negative weights made a mean square negative, so its root is NaN."
