@@ -1,4 +1,4 @@
-"""Arrow has many types for one kind of value. Each is brought to the one that all else can take.
+"""Converts Arrow's many types for one kind of value to the one type that other code reads.
 
 Load it only where pyarrow is known to be there.
 """
@@ -19,7 +19,7 @@ from metricore._core.inputs.arrays import Array
 #: Instants that each keep their own offset, laid out as Arrow's "timestamp with offset".
 OFFSET_TIMES = pa.struct({"timestamp": pa.timestamp("us", "UTC"), "offset_minutes": pa.int16()})
 
-# Decimals of this many digits come back from the nearest float, and from an int64.
+# Decimals with up to this many digits survive a round trip through a float64, or an int64.
 _FLOAT_DIGITS, _INTEGER_DIGITS = 15, 18
 
 _OF_EXTENSION = {"arrow.bool8": pa.bool_(), "arrow.uuid": pa.string()}
@@ -27,7 +27,7 @@ _OF_VIEW = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_bina
 
 
 def plain_type(given: pa.DataType) -> pa.DataType:
-    """One that holds the same values. Periods and intervals stay, for pandas to convert."""
+    """A simpler type with the same values. Periods and intervals stay, for pandas to convert."""
     if isinstance(given, pa.BaseExtensionType) and not is_of_pandas(given):
         return _OF_EXTENSION.get(given.extension_name) or plain_type(given.storage_type)
     if types.is_run_end_encoded(given):
@@ -50,7 +50,7 @@ def is_of_pandas(given: pa.DataType) -> bool:
 
 
 def cast(column: Any, wanted: pa.DataType) -> Any:
-    """Also where Arrow's own cast is lacking or inexact. It raises Arrow's errors."""
+    """Arrow's cast, plus the cases that it lacks or does inexactly. It raises Arrow's errors."""
     given = column.type
     if given == wanted:
         return column
@@ -80,7 +80,7 @@ def cast(column: Any, wanted: pa.DataType) -> Any:
 
 
 def plain(column: Any, *, is_key: bool = False) -> Any:
-    """Long decimals become floats too, but never keys, nor where two of them would become one."""
+    """Casts to `plain_type`. Long decimals become floats, unless they are keys or would collide."""
     column = cast(column, plain_type(column.type))
     if not types.is_decimal(column.type):
         return column
@@ -94,7 +94,7 @@ def plain(column: Any, *, is_key: bool = False) -> Any:
 
 
 def readable(column: Any, name: Any, *, is_key: bool) -> Any:
-    """A `plain` column, or else one of a library that knows its values."""
+    """A `plain` column. Periods and intervals go to pandas, and times with offsets to NumPy."""
     if is_of_pandas(column.type):
         with np.errstate(invalid="ignore"):  # pandas casts the NaN of a missing interval.
             return column.to_pandas()

@@ -62,7 +62,10 @@ class Frame:
         return column
 
     def order_of(self, column: Any) -> Order | None:
-        """pandas keeps the order of any categories. Other libraries' are mostly that of arrival."""
+        """The order of the categories, if it is deliberate, as in pandas or an ordered dictionary.
+
+        Other libraries mostly list categories in order of first appearance.
+        """
         if is_a(getattr(column, "type", None), "pyarrow", "DictionaryType"):
             metadata = getattr(getattr(self._data, "schema", None), "metadata", None)
             if not (column.type.ordered or b"pandas" in (metadata or ())):
@@ -70,7 +73,7 @@ class Frame:
         return declared_order(column)
 
     def _one_of_twins(self, name: Any, role: str) -> Any:
-        """A join may leave the same column twice."""
+        """The first of several columns with one name, as a join leaves them. They must be equal."""
         places = [place for place, other in enumerate(self.names) if other == name]
         is_pandas = is_a(self._data, "pandas", "DataFrame")
         first, *others = (self._data.iloc[:, at] if is_pandas else self._data[at] for at in places)
@@ -89,10 +92,10 @@ def _describe(data: Any) -> str:
 
 
 def missing_rows(column: Any) -> Array:
-    """Those with a null, a NaN, a NaT or a masked entry."""
+    """A mask of the rows that have a null, a NaN, a NaT or a masked entry."""
     if is_a(column, "pandas", "Series", "Index", "Categorical", "DataFrame"):
         missing = np.asarray(column.isna())
-        if getattr(column, "dtype", np.dtype(bool)).kind == "f":  # A nullable one may hold both.
+        if getattr(column, "dtype", np.dtype(bool)).kind == "f":  # It may hold NA and NaN.
             missing = np.isnan(column.to_numpy(np.float64, na_value=np.nan))
     elif is_a(column, "polars", "Series") and not column.dtype.is_nested():
         flags = column.is_nan().fill_null(True) if column.dtype.is_float() else column.is_null()

@@ -1,4 +1,4 @@
-"""From whatever the user passes as ``data`` to its source."""
+"""Opens the `Source` that fits whatever the user passes as ``data``."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ BATCH_BYTES = 16 << 20
 
 
 class Source:
-    """This one is a table in memory, which is its own single batch."""
+    """The base class is a table in memory, which is its own single batch."""
 
     #: Whether it may be too large for memory.
     is_lazy = False
@@ -42,7 +42,7 @@ class Source:
         return name in self.names
 
     def resolve(self, name: Any, role: str = "A column") -> Any:
-        """The source's own spelling of a name. ``role`` starts the error where there is none."""
+        """The source's own spelling of a name. If it is missing, the error starts with ``role``."""
         Frame(self.header).column(name, role)
         return name
 
@@ -61,25 +61,25 @@ class Source:
         return self.header
 
     def column_groups(self, kinds: Kinds) -> Iterator[tuple[list[Any], Any]]:
-        """Some names at a time, with a table that has all rows of those columns."""
+        """Yields a few column names at a time, with a table that has all rows of those columns."""
         yield list(kinds), self.header
 
     def estimated_bytes(self, columns: Iterable[Any]) -> int:
-        """Those that `load` would add to the memory in use."""
+        """The bytes that `load` would add to the memory in use."""
         return 0
 
     def rereading(self, work: Callable[[], T]) -> T:
         return work()
 
     def locate(self, row: int) -> str:
-        """Where the user finds a row, if its number does not say."""
+        """Where a row is, such as "line 12 of loans.csv". Empty if its number is enough."""
         return ""
 
     def explain_missing(self, row: int, kinds: Kinds) -> str:
         return ""
 
     def place(self, error: InputError) -> bool:
-        """Tells the error where its rows are, and gives whether there was anything to tell."""
+        """Adds the locations of its rows to the error, and returns whether there were any."""
         places = [*filter(None, map(self.locate, error.rows))]
         error.place = " and ".join(places) or error.place
         return bool(places)

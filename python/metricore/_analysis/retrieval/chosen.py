@@ -22,7 +22,7 @@ _OPTIONS = ("convention", "gain", "ties", "empty", "divide_by", "max_grade", "we
 def chosen_metrics(
     metrics: Metrics, options: Mapping[str, Any], family: type[GroupedStatistic] = RankedLists
 ) -> dict[str, SingleMetric]:
-    """By name, each with those of ``options`` that it takes and does not set itself."""
+    """The metrics by name. Each gets the ``options`` that it accepts and does not set itself."""
     for option in options:
         if option not in _OPTIONS:
             advice = nearest(option, _OPTIONS, f"The metrics take {', '.join(_OPTIONS)}.")

@@ -33,7 +33,7 @@ class Report:
         weights: Array | None = None,
         model: str = "",
     ) -> None:
-        """``ids``, which only the values of each query need, ``rows`` and ``weights`` align."""
+        """``ids``, ``rows`` and ``weights`` go by query. Only `per_query` needs ``ids``."""
         for tally in outcome.tallies():
             if tally.counts[0]:
                 self.note(str(tally), model, metric)

@@ -128,7 +128,7 @@ def _mismatches(matches: int, lacking: int, unjudged: int, absent: str) -> Itera
 
 
 def _model_names(runs: Sequence[PathOrMapping]) -> list[str]:
-    """File names, or whole paths where those are alike."""
+    """The file names, or the whole paths if two file names are equal."""
     unnamed = "run {}" if len(runs) > 1 else "run"
     paths = [
         os.fspath(run) if isinstance(run, str | os.PathLike) else unnamed.format(number)

@@ -1,4 +1,4 @@
-"""Pairing the inputs of `evaluate_top_k` by user, where they say whose each row is."""
+"""Pairs the inputs of `evaluate_top_k` by user, where dict keys or an index name the users."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from metricore._core.labels import is_sparse
 
 _BY_POSITION = "To pair rows by position, pass lists."
 
-# Row numbers that a filter has left seldom reach this many times the number of rows.
+# An index below this many times its length may be row numbers that are left from a filter.
 _ROW_NUMBER_SPAN = 10
 
 
@@ -71,7 +71,7 @@ def _keys_of(inputs: dict[str, Any]) -> dict[str, list[Any]]:
             keys[name] = values.index.tolist()
             if values.index.name is None and keys[name] == list(range(len(values))):
                 default.append(name)
-    # pandas' default index names no users. It counts only beside the very same numbers.
+    # pandas' default index counts as user ids only if another input has the very same ids.
     others = [{*keys[name]} for name in keys.keys() - default]
     return {name: own for name, own in keys.items() if name not in default or {*own} in others}
 
@@ -79,7 +79,7 @@ def _keys_of(inputs: dict[str, Any]) -> dict[str, list[Any]]:
 def _require_no_row_numbers(
     inputs: dict[str, Any], keys: dict[str, list[Any]], absent: str | None
 ) -> None:
-    """For keys that differ. An index of small integers may be left over from sort_values()."""
+    """Raises if an unnamed index of small integers may be row numbers, as after sort_values()."""
     users = [frozenset(own) for own in keys.values()]
     if not frozenset.intersection(*users):
         return  # Which is an error of its own.
@@ -103,7 +103,7 @@ def _require_no_row_numbers(
 
 
 def _require_plain_order(inputs: dict[str, Any], keys: dict[str, list[Any]], unnamed: str) -> None:
-    """An input without users follows the others' order, if that is all it can mean."""
+    """Raises unless the input without user ids can only be meant to follow the others' order."""
     name, users = next(iter(keys.items()))
     lists = [inputs[each] for each in ("relevant", "recommended")]
     if all(isinstance(inputs[each], Mapping) for each in keys) and unnamed != "sample_weight":
@@ -111,7 +111,7 @@ def _require_plain_order(inputs: dict[str, Any], keys: dict[str, list[Any]], unn
             f"{name} is a dict, and {unnamed} names no users. Pass both by user, or both as lists "
             "in the order of the users."
         )
-    # An index without a name is what is left of row numbers, as after sample().
+    # An index without a name is taken to be leftover row numbers, as after sample().
     are_ids = isinstance(inputs[name], Mapping) or inputs[name].index.name is not None
     numbers = range(len(users))
     if (are_ids or any(map(is_sparse, lists))) and {*users} == {*numbers} and users != [*numbers]:

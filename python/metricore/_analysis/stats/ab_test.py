@@ -13,11 +13,11 @@ from metricore._analysis.stats.results import Significance, undefined
 from metricore._analysis.stats.student import Interval
 from metricore._core.errors import InvalidParameterError, check_real, warn
 
-# Every experiment is checked, so the level is strict enough for an alarm to be believed.
+# Every experiment gets this check, so the level is strict, to keep false alarms rare.
 _SAMPLE_RATIO_LEVEL = 0.001
 # Below this many expected successes or failures in a variant, the z-test raises false alarms.
 _FEWEST_EXPECTED = 5
-# Below this many, or amounts that vary as much, a variant's own variance is not to be trusted.
+# With fewer successes, or amounts that are as noisy, a variant's own variance is unreliable.
 _FEWEST_FOR_WELCH = 200
 _NO_INTERVAL = Interval(math.nan, math.nan)
 
@@ -161,8 +161,8 @@ def _fault_of(a: Arm, b: Arm) -> str | None:
 
 def _compare_ratios(a: Arm, b: Arm, confidence: float, alternative: str) -> _Inference:
     variances = a.variance, b.variance
-    # A small variant that happens to lack the few large amounts has a low rate, and next to no
-    # variance to show for it. The units of both tell what it would have without any effect.
+    # A small variant that happens to miss the few large amounts has a low rate and a tiny variance.
+    # Pooling both variants estimates the variance that it would have if there were no effect.
     per_unit = (a.squares + b.squares) / (a.active_units + b.active_units - 2)
     pooled = [per_unit * arm.active_units / arm.trials / arm.trials for arm in (a, b)]
     df = student.welch_df(variances, (a.active_units, b.active_units))
@@ -194,7 +194,7 @@ def _pooled_z(a: Arm, b: Arm) -> float:
 
 
 def _compare_proportions(a: Arm, b: Arm, confidence: float, alternative: str) -> _Inference:
-    # Newcombe's interval, from each rate's own by Wilson, keeps its width where a rate is zero.
+    # Newcombe's interval combines the rates' Wilson intervals, so it has width even at a rate of 0.
     z, lift = student.critical_value(confidence, math.inf, alternative), b.rate - a.rate
     (a_down, a_up), (b_down, b_up) = _wilson_margins(a, z), _wilson_margins(b, z)
     down, up = (math.copysign(math.hypot(*pair), z) for pair in ((b_down, a_up), (b_up, a_down)))
@@ -208,7 +208,7 @@ def _compare_proportions(a: Arm, b: Arm, confidence: float, alternative: str) ->
 
 
 def _compare_rare_events(a: Arm, b: Arm, confidence: float, alternative: str) -> _Inference:
-    """The intervals join each rate's exact one, as Newcombe's joins Wilson's."""
+    """Fisher's test. The intervals combine each rate's exact interval by Newcombe's method."""
     table = [[hits := round(arm.rate * arm.trials), int(arm.trials) - hits] for arm in (b, a)]
     tail = (1 - confidence) / (2 if alternative == "two-sided" else 1)
     treated, control = (binomial.interval(hits, misses, tail) for hits, misses in table)

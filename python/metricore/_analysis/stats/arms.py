@@ -16,15 +16,15 @@ from metricore._metricore import stats as core
 class Arm(NamedTuple):
     name: Any
     units: float
-    active_units: float  # Those with a trial.
+    active_units: float  # The units that have a trial.
     trials: float
     rate: float
-    squares: float  # Over units, of successes - rate * trials.
+    squares: float  # The sum over units of (successes - rate * trials)**2.
     is_binary: bool  # Whether each unit is one trial, that succeeds or fails.
 
     @property
     def variance(self) -> float:
-        """Of the rate: the binomial's, or that of a ratio of two means by the delta method."""
+        """The rate's variance: binomial, or that of a ratio of two means by the delta method."""
         correction = 1 if self.is_binary else self.active_units / (self.active_units - 1)
         return correction * self.squares / self.trials / self.trials
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from metricore._analysis.stats.student import Interval
 
-# Where under 5 are expected, float64 cannot hold the chance of more.
+# With under 5 events expected, the chance of more than this many underflows float64.
 _MOST_RARE_EVENTS = 400
 
 
 def interval(hits: float, misses: float, tail: float) -> Interval:
-    """Clopper and Pearson's, for the chance of a hit. Each end errs in ``tail`` at most."""
+    """The Clopper-Pearson interval of the hit rate. Each end errs with a chance up to ``tail``."""
     from scipy import special
 
     return Interval(
@@ -30,7 +30,7 @@ def sign_test(wins: float, losses: float) -> float:
 
 
 def fisher_test(table: list[list[int]], alternative: str) -> float:
-    """The p-value of a 2 x 2 table in which a cell expects under 5.
+    """The p-value of a 2 x 2 table in which some cell has an expected count under 5.
 
     SciPy's gives the same, but takes minutes once the other cells hold billions.
     """

@@ -17,9 +17,9 @@ from metricore._core.inputs import Numbers, as_numbers, as_scores, as_weights
 from metricore._core.labels import numbers_of
 from metricore._metricore import stats as core
 
-# Up to here, all orders of the rows are tried.
+# Up to this many rows, Spearman's p-value comes from all permutations.
 _MOST_ROWS_PERMUTED = 8
-# Beyond this, even the ranks with the most ties have enough orders to decide a test.
+# Beyond this many rows, even heavily tied ranks have enough permutations for the t-test.
 _MOST_ROWS_WITH_FEW_ORDERS = 1000
 
 
@@ -126,11 +126,11 @@ def spearman(x: Any, y: Any, *, alternative: str = "two-sided") -> CorrelationRe
 
 
 def _p_value_of_few_ranks(columns: tuple[Numbers, Numbers], by_t: float, alternative: str) -> float:
-    """Few rows or many ties leave too few orders for the t distribution."""
+    """Corrects the t-test's p-value where few rows or many ties leave few distinct permutations."""
     ranks, orders = [], []
     for column in columns:
         _, codes, ties = np.unique(np.ravel(column), return_inverse=True, return_counts=True)
-        ranks.append((2 * ties.cumsum() - ties - len(codes))[codes])  # Doubled, and about 0.
+        ranks.append((2 * ties.cumsum() - ties - len(codes))[codes])  # Doubled, and centred.
         orders.append(math.lgamma(len(codes) + 1) - sum(math.lgamma(t + 1) for t in ties[ties > 1]))
     x, y = ranks
     tails = 2 if alternative == "two-sided" else 1
@@ -148,7 +148,7 @@ def _correlation(
         return undefined("The correlation", "x and y have fewer than two rows")
     if not all(spread):
         return undefined("The correlation", f"{'y' if spread[0] else 'x'} has no variance")
-    # One root keeps a perfect correlation at exactly 1, but the product may leave float64.
+    # A single square root keeps a perfect correlation at 1, but the product may over- or underflow.
     both = first.squares * second.squares
     is_safe = 1e-300 < both < math.inf
     scale = math.sqrt(both) if is_safe else math.sqrt(first.squares) * math.sqrt(second.squares)

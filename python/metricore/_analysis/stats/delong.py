@@ -12,7 +12,7 @@ from metricore._analysis.stats.units import Units
 from metricore._core.two_classes import TwoClasses
 from metricore._metricore import intervals as core
 
-# A spread of placements below this is their rounding.
+# A spread of placements below this is only rounding error.
 _ROUNDING = 1e-14
 
 
@@ -51,7 +51,7 @@ class DelongResult(Significance):
 
 
 def delong_df(units: int, is_clustered: bool) -> float:
-    """DeLong's own test is normal. Clusters are often few, and then that is too bold."""
+    """DeLong's test is normal. Clusters are often few, so they get the more cautious t."""
     return units - 1 if is_clustered else math.inf
 
 

@@ -1,4 +1,4 @@
-"""A sample, as far as tests of means need to know it."""
+"""The summary of a sample that tests of means need."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def sample_of_differences(a: Any, b: Any) -> Sample:
     columns = as_numbers(a, "a"), as_numbers(b, "b")
     moments = core.difference_moments(*columns, None)
     noise = 0.0
-    # Only a nearly constant shift is worth the passes that find how coarsely a and b are rounded.
+    # Measuring the rounding in a and b takes more passes, so do it only if a - b is near constant.
     if 0 < 16 * _deviation(moments) < abs(moments.mean):
         noise = max(
             _rounding(column, core.moments(column, name, None))

@@ -1,4 +1,4 @@
-"""What is taken as independent: rows, groups or clusters."""
+"""The independent units of an interval or a test: rows, groups or clusters."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Numbering(NamedTuple):
 
     @classmethod
     def of(cls, labels: Labels) -> Numbering:
-        """In sorted order, so that the order of the rows does not matter."""
+        """Numbers the labels in sorted order, so that the order of the rows does not matter."""
         return cls(labels.codes().to_array().astype(np.int32, copy=False), len(labels.classes))
 
 
@@ -41,7 +41,7 @@ class UnitTally(NamedTuple):
 
     @property
     def is_dominated(self) -> bool:
-        """The estimate follows such a unit, so the unit's own noise does not show in any spread."""
+        """Whether one unit has most of the weight. The estimate follows it, hiding its noise."""
         return self.units > 1 and self.top_share > 0.5
 
     @property
@@ -59,7 +59,7 @@ def shares_of(weights: Numbers | None) -> Array | None:
 
 
 def effective_size(shares: Array | None, units: int) -> float:
-    """Kish's: as many units of equal weight would give a mean of the same variance."""
+    """Kish's effective size: how many equally weighted units give a mean of the same variance."""
     if shares is None:
         return units
     squares = float(np.square(shares).sum())
@@ -79,7 +79,7 @@ class Units:
         return UnitTally.of(self._pooled(self._weights), self.rows)
 
     def effective_sizes(self, among: Array | None = None) -> tuple[float, float]:
-        """Those of the rows and of the units, of all or of the rows that ``among`` marks."""
+        """The effective numbers of rows and units, over all rows or those marked in ``among``."""
         weights: Numbers | None = self._weights
         if among is not None and weights is not None:
             weights = among * np.asarray(weights)

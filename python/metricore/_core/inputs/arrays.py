@@ -1,4 +1,4 @@
-"""The few forms that every input is brought to."""
+"""The few forms that every input is converted to."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What makes two cells the same value, and in which order values stand, in any kind of table."""
+"""When two cells count as the same value, and how categories are ordered, in any kind of table."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _INVISIBLE = "\u200b\ufeff"
 
 
 def plain_text(text: str) -> str:
-    """Without what no reader sees: outer spaces, the kind of a space, how an accent is stored."""
+    """Normalizes what no reader sees: outer spaces, kinds of space, and encodings of accents."""
     if not text.isascii():
         text = _OTHER_SPACES.sub(" ", unicodedata.normalize("NFC", text)).strip(_INVISIBLE)
     stripped = text.strip()
@@ -28,11 +28,11 @@ def plain_text(text: str) -> str:
 
 
 def plain_value(value: Any) -> Any:
-    """One that equals another just where a reader would say so."""
+    """Normalizes a value so that cells that look the same are equal, such as "a " and "a"."""
     if isinstance(value, str):
         return plain_text(value)
     if isinstance(value, datetime.datetime) and value.tzinfo is not None:
-        # Within a zone Python compares the clocks, which show one hour twice in autumn.
+        # Within one zone Python compares clock times, and one hour occurs twice in autumn.
         clock = datetime.datetime.combine(value.date(), value.timetz())
         if clock.replace(fold=0).utcoffset() != clock.replace(fold=1).utcoffset():
             return value.astimezone(datetime.timezone(value.utcoffset() or datetime.timedelta()))
@@ -45,7 +45,7 @@ def plain_value(value: Any) -> Any:
 
 
 def with_values(column: Coded, convert: Callable[[Any], Any]) -> Coded:
-    """The column itself where nothing changes. Values that become equal get one code."""
+    """Converts the values, merging those that become equal. Returns ``column`` if none changes."""
     values = list(map(convert, column.values))
     if all(new is old for new, old in zip(values, column.values, strict=True)):
         return column
@@ -61,7 +61,7 @@ class Order(NamedTuple):
     is_ordinal: bool
 
     def joined(self, later: Order) -> Order:
-        """On a scale, a new value goes before the next one that is known."""
+        """Adds ``later``'s new categories at the end or, if ordinal, before the next known one."""
         if later == self:
             return self
         known, is_ordinal = set(self.values), self.is_ordinal and later.is_ordinal

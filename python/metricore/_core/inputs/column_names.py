@@ -22,7 +22,7 @@ _SCORES = {"p", "pr", "prob", "probs", "proba", "probability", "score", "logit",
 
 
 def names_of(matrix: Any) -> tuple[Any, ...]:
-    """Those of a table's columns. An array has none."""
+    """The names of a table's columns. An array has none."""
     return tuple(column_names(matrix) or ())
 
 
@@ -54,7 +54,7 @@ def classes_in_names(names: Sequence[Any], present: Sequence[Any]) -> tuple[Any,
 
 
 def class_in_name(name: Any, classes: Sequence[Any]) -> Any:
-    """That of one column such as "p_bad" or "badScore_v2". "p1" is as likely a model's name."""
+    """The class that a name such as "p_bad" or "badScore_v2" mentions. "p1" may be just a model."""
     words = _loose(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))).split()
     text = f" {' '.join(words)} "
     found = {
@@ -68,7 +68,10 @@ def class_in_name(name: Any, classes: Sequence[Any]) -> Any:
 
 
 def places_by_name(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
-    """Where each of "y_cat" and "y_dog" is among "p_dog" and "p_cat". By default, at its place."""
+    """The position in ``names`` of each ``wanted`` column: "y_cat" matches "p_cat".
+
+    If the names do not correspond, the columns are matched by position.
+    """
     places, is_misplaced = [*range(len(names))], False
     if not len(names) == len(wanted) > 1 or places in ([*names], [*wanted]):
         return places  # pandas numbers columns that have no names.
@@ -95,7 +98,7 @@ def _words_for(number: Any) -> list[str]:
 
 
 def _stems(texts: list[str]) -> Iterator[list[str]]:
-    """The names, and then without more and more of the start and the end that all share."""
+    """Yields the names with ever more of their common prefix and suffix cut: "p_cat", "cat"."""
     start = _shared_start(texts)
     end = _shared_start([text[len(start) :][::-1] for text in texts])[::-1]
     heads = [cut for cut in _breaks(start) if cut < len(start)] + [len(start)]
@@ -110,15 +113,15 @@ def _shared_start(texts: list[str]) -> str:
 
 
 def _breaks(affix: str) -> list[int]:
-    """Its ends, and those of its words and numbers. "probCat" has two words."""
+    """Where an affix may be cut: at its ends, and between words or numbers, as in "prob|Cat"."""
     pieces = re.finditer(r"[^\W\d_][^\W\d_A-Z]*|\d+|.", affix)
     return [0, *(piece.end() for piece in pieces)][-20:] if affix else [0]
 
 
 def _by_likeness(texts: list[str], present: Sequence[Any]) -> list[str]:
-    """The one class that each name has a word of, as "cat_score" beside "p_dog" has.
+    """For each name, the one class that it shares a word with: "cat" for "cat_score".
 
-    Or the same in other words: "setosa" for "Iris-setosa", "malignant" for "M", "true" for "yes".
+    Looser matches count too: "setosa" for "Iris-setosa", "malignant" for "M", "true" for "yes".
     """
     if not isinstance(present[0], str) or not 1 < len(present) <= len(texts) <= _MOST_COMPARED:
         return [""] * len(texts)
@@ -145,7 +148,7 @@ def _own_words(texts: list[str]) -> list[set[str]]:
 
 
 def _classes_named(stems: list[str], present: Sequence[Any]) -> list[Any]:
-    """None where a stem cannot be a class of that kind."""
+    """The class that each stem names, or None if it cannot be a class of ``present``'s type."""
     if isinstance(present[0], int | float):
         numbers = (_NUMBER.match(stem.lower()) for stem in stems)
         pairs = zip(stems, numbers, strict=True)
@@ -160,7 +163,7 @@ def _classes_named(stems: list[str], present: Sequence[Any]) -> list[Any]:
 
 
 def _numbers_in(texts: list[str]) -> list[int]:
-    """Those of names that differ in nothing else."""
+    """The numbers in names that differ in nothing else, such as "p1" and "p2". Otherwise empty."""
     for stems in _stems(texts):
         if all(stem.isdecimal() and len(stem) < 20 for stem in stems):
             return [*map(int, stems)]
@@ -168,5 +171,5 @@ def _numbers_in(texts: list[str]) -> list[int]:
 
 
 def _loose(text: str) -> str:
-    """Tools put an underscore or a dot for a space, and change the letter case."""
+    """Lower-case words with single spaces: tools change case, and put "_" or "." for a space."""
     return " ".join(re.findall(r"[^\W_]+|[-+<>=](?!\w)|(?<!\w)[-+<>=]", text.casefold()))

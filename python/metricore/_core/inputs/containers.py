@@ -59,7 +59,7 @@ def unwrap(values: Any, name: str) -> Numbers | Coded:
 
 
 def column_names(table: Any) -> list[Any] | None:
-    """Those of a pandas, polars, Arrow or Dask table, and None for anything else."""
+    """The column names of a pandas, polars, Arrow or Dask table, and None for anything else."""
     if getattr(table, "ndim", 2) == 1:  # A Series would look "columns" up in its index.
         return None
     if hasattr(type(table), "column_names"):

@@ -31,7 +31,7 @@ def computed(collection: Any, name: str) -> Any:
     """Each argument is computed on its own, so its rows must have one order in every run."""
     is_frame = hasattr(collection, "divisions")
     plans = [GraphPlan(graph) for graph in origins(collection).values()]
-    # An array's frame was optimized for that column alone, and may join inputs in its own way.
+    # Dask optimizes an array's frame for that column alone, so its joins may order rows otherwise.
     keeps_order = all(
         plan.keeps_order and (is_frame or len(plan.sources) == 1) for plan in plans if plan.shuffles
     )
@@ -52,7 +52,10 @@ def computed(collection: Any, name: str) -> Any:
 
 
 def require_sorted_splits(array: Any, name: str) -> None:
-    """A cut at a value of an unsorted index reorders rows, and each array may have its own cuts."""
+    """Raises if the array's frame is repartitioned by an unsorted index.
+
+    That reorders rows, and Dask may choose other split points for each array.
+    """
     from dask.delayed import Delayed
 
     for graph in map(dict, origins(array).values()):
@@ -66,12 +69,12 @@ def require_sorted_splits(array: Any, name: str) -> None:
 
 
 def _is_sorted(partition: Any) -> bool:
-    """What is no table has been cut by position already."""
+    """A partition without an index was split by position, so it counts as sorted."""
     return bool(getattr(getattr(partition, "index", None), "is_monotonic_increasing", True))
 
 
 def in_any_order(values: Any) -> Any:
-    """For a sample that is paired with no other. Anything but a Dask collection stays as it is."""
+    """Computes a Dask collection whose row order does not matter. Other inputs stay as they are."""
     if not is_dask_collection(values):
         return values
     if not hasattr(values, "divisions"):
@@ -80,11 +83,14 @@ def in_any_order(values: Any) -> Any:
 
 
 def computed_twice(columns: dict[str, list[Any]]) -> dict[str, Any]:
-    """The blocks of each, joined. No graph shows that a user's function orders rows at random."""
+    """Joins each column's blocks, and raises if a second run gives other rows.
+
+    The graph does not show whether a user's function orders rows at random.
+    """
     import dask
 
     def run() -> dict[str, Any]:
-        # Through a new task, or a cluster might still hold the first run's blocks.
+        # A new task for each run, or a cluster might reuse the first run's blocks.
         results = dask.delayed(list, pure=False)(list(columns.values())).compute()
         return dict(zip(columns, map(joined, results), strict=True))
 
@@ -108,7 +114,7 @@ def joined(blocks: Any) -> Any:
 
 
 def _in_their_own_order(frame: Any) -> list[Any]:
-    """The optimizer may join two tables in another way for each column, or move other rows."""
+    """The partitions, unoptimized wherever the optimizer might reorder rows, as in a join."""
     plan = GraphPlan(frame.__dask_graph__())
     if len(plan.sources) == 1 and not (plan.shuffles or plan.split_partitions):
         blocks = partitions_of(frame)

@@ -16,7 +16,7 @@ GraphStep: TypeAlias = Hashable
 
 
 class GraphPlan:
-    """A graph's steps, and how each uses the tasks of those before it."""
+    """A graph's steps, and how the tasks of each step depend on those of earlier steps."""
 
     def __init__(self, graph: Mapping[Any, Any]) -> None:
         from dask.core import get_dependencies
@@ -24,8 +24,9 @@ class GraphPlan:
         graph = dict(graph)
         self._sizes = Counter(map(_step, graph))
         self._inputs: dict[GraphStep, set[GraphStep]] = {step: set() for step in self._sizes}
-        # Pairs of a step and its input. In a gather, one task uses several of the input's. In a
-        # scatter, several use the same one. A barrier is a gather that is no partition itself.
+        # Pairs of a step and its input step. In a gather, one task uses several input tasks. In a
+        # scatter, several tasks use the same input task. A barrier is a gather that is not a
+        # partition.
         self._gathers: set[tuple[GraphStep, GraphStep]] = set()
         self._scatters: set[tuple[GraphStep, GraphStep]] = set()
         self._barriers: set[GraphStep] = set()
@@ -55,7 +56,7 @@ class GraphPlan:
 
     @property
     def shuffles(self) -> frozenset[GraphStep]:
-        """The steps that redistribute rows. To only split partitions or join them keeps order."""
+        """The steps that redistribute rows. Merely splitting or joining partitions keeps order."""
         if not self._gathers & self._row_edges:
             return frozenset()
         return frozenset(
@@ -66,7 +67,7 @@ class GraphPlan:
 
     @property
     def split_partitions(self) -> set[Any]:
-        """The keys of those whose rows go on to several tasks of one step."""
+        """The keys of the partitions whose rows go on to several tasks of one step."""
         found: set[Any] = set()
         for step, source in self._scatters & self._row_edges:
             uses = Counter(need for _, need in self._links(step, source))
@@ -80,7 +81,7 @@ class GraphPlan:
         return all(self._are_in_order(step, source) for step, source in moves)
 
     def _are_in_order(self, step: GraphStep, source: GraphStep) -> bool:
-        """No partition uses an earlier one of ``source`` than the partition before it does."""
+        """Whether later partitions of ``step`` never use earlier partitions of ``source``."""
         links = self._links(step, source)
         if not all(_is_partition(key) for link in links for key in link):
             return False
@@ -99,14 +100,14 @@ class GraphPlan:
 
     @property
     def has_fork(self) -> bool:
-        """Whether two steps use the same one, other than a source of a single task."""
+        """Whether two steps share an input step, other than a source of a single task."""
         return any(
             users > 1 and (self._inputs[step] or self._sizes[step] > 1)
             for step, users in self._users.items()
         )
 
     def _follow_rows(self) -> tuple[set[GraphStep], set[tuple[GraphStep, GraphStep]]]:
-        """From the result backwards. In ``x - x.mean()`` the rows come from ``x``, not the mean."""
+        """The steps and edges that rows come from: in ``x - x.mean()``, ``x`` but not the mean."""
         waiting = [step for step in self._sizes if not self._users[step]]
         steps, edges = set(waiting), set()
         while waiting:
@@ -133,7 +134,7 @@ def origins(collection: Any) -> Mapping[Any, Any]:
 
 
 def shuffles_behind(collection: Any) -> set[frozenset[GraphStep]]:
-    """Those of each origin that has any."""
+    """The shuffle steps of each of the collection's `origins` that has any."""
     return {GraphPlan(graph).shuffles for graph in origins(collection).values()} - {frozenset()}
 
 
@@ -148,8 +149,8 @@ def follows_partitioning(array: Any) -> bool:
 def partitions_of(frame: Any) -> list[Any]:
     """A delayed object for each partition of a DataFrame or Series, with its rows intact.
 
-    The optimizer reads only the columns that are needed. But where two steps use the same one, it
-    may give each a copy with its own order or partitions. It is used where it cannot have done so.
+    Dask's optimizer reads only the needed columns. But where two steps share an input, it may give
+    each a copy with its own order or partitions. So it is used only where that cannot happen.
     """
     if GraphPlan(frame.__dask_graph__()).has_fork:
         optimized = GraphPlan(frame.optimize(fuse=False).__dask_graph__())

@@ -1,7 +1,7 @@
-"""How finely probabilities are taken: by scikit-learn's rule under its names, or else by ours.
+"""The epsilon at which probabilities are clipped: scikit-learn's under its names, else ours.
 
 scikit-learn clips at the epsilon of the container's type, and wants rows that add up to 1 nearly
-exactly. Ours clips at float64's epsilon, and takes probabilities that were rounded for a file.
+exactly. Ours clips at float64's epsilon, and accepts probabilities that were rounded for a file.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ _EPSILONS = {np.dtype(np.float32): 2.0**-23, np.dtype(np.float16): 2.0**-10}
 
 
 def sklearn_epsilon(values: Any) -> float:
-    """scikit-learn makes float64 of all that has no NumPy dtype."""
+    """The epsilon of the input's dtype. scikit-learn reads any input without one as float64."""
     dtype = getattr(values, "dtype", None)
     if dtype is None and is_a(values, "pandas", "DataFrame"):
         dtypes = set(values.dtypes)

@@ -64,7 +64,7 @@ def as_weights(sample_weight: Any) -> Numbers | None:
 
 
 def as_scores(values: Any, name: str) -> Numbers | Coded:
-    """Numbers to be ordered. Wider ones are never rounded: their codes are their ranks."""
+    """Numbers to be sorted. Those beyond 64 bits are not rounded, but coded by their ranks."""
     if type(values) is _ndarray and values.dtype.char in _NATIVE:
         return values
     data = _only_numbers(as_labels(values, name), name)
@@ -90,14 +90,14 @@ def _from_times(times: Array, name: str) -> Coded:
     is_fine = np.datetime_data(times.dtype)[0] in ("ns", "ps", "fs", "as")
     coarse = distinct.astype(f"{times.dtype.kind}8[us]") if is_fine else distinct
     values, codes = coarse.tolist(), codes.reshape(times.shape)
-    # NumPy gives a bare count for what Python's types cannot hold.
+    # For a time that Python's types cannot hold, NumPy's tolist() gives a plain integer.
     is_lost = (coarse != distinct) | np.array([type(value) is int for value in values], bool)
     raise_if_any(name, is_lost[codes], "unreadable time", "Convert it to numbers.")
     return Coded(codes, values)
 
 
 def _resolve(coded: Coded, name: str) -> Numbers | Coded:
-    """Check objects that nobody has vouched for, and use a plain dtype if one holds them all."""
+    """Validates Python objects, and converts them to a plain dtype if one holds them all."""
     if coded.values and all(type(value) is str for value in coded.values):
         return coded
     values = [as_python(value) for value in coded.values]
@@ -130,7 +130,7 @@ def _resolve(coded: Coded, name: str) -> Numbers | Coded:
 
 
 def as_python(value: Any) -> Any:
-    # The item of a NumPy time may be a bare count.
+    # For a NumPy time, item() may give a plain integer.
     return value.item() if isinstance(value, np.generic) and value.dtype.kind not in "Mm" else value
 
 

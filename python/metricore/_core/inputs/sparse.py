@@ -12,7 +12,7 @@ import numpy as np
 
 
 def as_rows(matrix: Any, name: str) -> Any:
-    """For the core and NumPy alone: the matrix itself, if it has compressed rows."""
+    """The matrix in CSR form. It may be the unchecked original, so never pass it to SciPy."""
     return matrix if matrix.format == "csr" else copy_rows(matrix, name)
 
 

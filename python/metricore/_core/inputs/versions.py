@@ -1,4 +1,4 @@
-"""Noticing that a file is changed while it is read, which gives rows of no one version of it."""
+"""Detects a file that changes while it is read, which would mix rows of two versions."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class FileVersion:
 
 @contextlib.contextmanager
 def unchanged(versions: Iterable[FileVersion]) -> Iterator[None]:
-    """A change also takes the place of any error in the block, which it may well have caused."""
+    """Raises if a file changed. That replaces any error in the block, which it may have caused."""
     try:
         yield
     except Exception:
@@ -40,7 +40,7 @@ def unchanged(versions: Iterable[FileVersion]) -> Iterator[None]:
 
 
 def _signature(status: os.stat_result) -> tuple[int, ...]:
-    """A writer can put back the time of modification, but not that of the last change."""
+    """Includes ctime, since a writer can restore a file's mtime, but not its ctime."""
     if not stat.S_ISREG(status.st_mode):
         return ()  # A pipe changes by being read.
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,1 +1,1 @@
-"""What leaves the program: files that are whole or absent, and text that stays text."""
+"""Output: files that are written whole or not at all, and text that is never executed."""

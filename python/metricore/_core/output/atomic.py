@@ -56,12 +56,12 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
         if not isinstance(error, OSError) or not error.errno:
             raise
         if error.filename in (None, draft) or error.filename2 == draft:
-            raise OSError(error.errno, error.strerror, path) from None  # The user's own name.
+            raise OSError(error.errno, error.strerror, path) from None  # Name the user's path.
         raise
 
 
 def _open_unnamed(folder: str) -> BinaryIO | None:
-    """Unlike a TemporaryFile, it can get a name. That takes Linux, and a local file system."""
+    """A file without a name that can be given one later. Needs Linux, and a local file system."""
     if hasattr(os, "O_TMPFILE") and os.path.isdir(_OPEN_FILES):
         with contextlib.suppress(OSError):
             return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")

@@ -1,4 +1,4 @@
-"""Values as text that a terminal or a spreadsheet shows, and does not act on."""
+"""Formats values so that a terminal or a spreadsheet shows them, and never executes them."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 # Persian, the Indic scripts and emoji need these two, although they have no shape of their own.
 _JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 
-# Before a sign that starts a formula, in its ASCII or its full-width form. A spreadsheet that
-# expects another delimiter starts a cell after a semicolon, a tab or a line end too.
+# Matches just before a sign that starts a formula, ASCII or full-width. A spreadsheet that expects
+# another delimiter also starts a cell after a semicolon, a tab or a line end.
 _BEFORE_FORMULA = (
     r'(?:^|(?<=[;\t\r\n]))(?=[^\S\t\r\n]*"*[-=+@\uff0d\uff1d\uff0b\uff20])|^(?=[\t\r])'
 )

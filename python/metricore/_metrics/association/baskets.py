@@ -1,4 +1,4 @@
-"""From the forms in which users keep baskets to the two that the core counts in."""
+"""Converts the user's baskets to one of the core's two forms: item lists or a 0/1 matrix."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class ItemLists(NamedTuple):
 
 
 class Baskets(NamedTuple):
-    """Lists of item numbers, or a 0/1 matrix with a column for each. ``names`` are the user's."""
+    """Lists of item numbers, or a 0/1 matrix with a column per item, and the items' ``names``."""
 
     data: ItemLists | Array
     names: Sequence[Any]

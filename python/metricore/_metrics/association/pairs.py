@@ -18,7 +18,7 @@ from metricore._metrics.association.measures import rule_table
 # Trying every pair takes memory for every pair.
 _MOST_ITEMS_TO_PAIR = 2048
 
-# Two bitsets are intersected over about this many baskets in the time that a scan meets one pair.
+# Intersecting two bitsets over this many baskets takes about as long as scanning one item pair.
 _BASKETS_PER_STEP = 512
 
 
@@ -75,7 +75,7 @@ def pair_rules(
 
 
 def _as_fraction(name: str, share: Any) -> Fraction:
-    """What a float stands for: 0.07 is 7/100 and 5/6 is 5/6, though both floats lie above those."""
+    """The fraction that a float means: 0.07 is 7/100, though the float is slightly larger."""
     value = check_real(name, share, 0, 1)
     if isinstance(share, numbers.Rational):
         return Fraction(int(share.numerator), int(share.denominator))
@@ -88,7 +88,7 @@ def _as_fraction(name: str, share: Any) -> Fraction:
 
 
 def _part_of(count: int, share: Fraction) -> int:
-    """Rounded up."""
+    """``count * share``, rounded up."""
     return -(-count * share.numerator // share.denominator)
 
 
@@ -107,7 +107,7 @@ def _count_rows(baskets: Baskets, itemsets: Array) -> Array:
 
 
 def _count_pairs(baskets: Baskets, counts: Array, least: Array) -> Array:
-    """Rows of two frequent items and their count, among which are all that make a rule."""
+    """Rows of (item, item, count) for frequent items, including every pair that makes a rule."""
     frequent, data = np.flatnonzero(least), baskets.data
     mean_length = counts[frequent].sum() / baskets.size
     is_dense = len(frequent) ** 2 < _BASKETS_PER_STEP * (mean_length + 8) ** 2

@@ -72,7 +72,7 @@ def rule_metrics(baskets: Any, rules: Any, *, basket: Any = None, item: Any = No
 
 
 def _raise_if_misspelled(unknown: list[Any], known: Sequence[Any]) -> None:
-    """An item that is there in another type or letter case does not have a support of 0."""
+    """Raises if an unknown item differs from a known one only in type, case or outer spaces."""
     wanted = {str(item).strip().casefold(): item for item in unknown}
     for name in known:
         if (text := str(name).strip().casefold()) in wanted:
@@ -126,7 +126,7 @@ def _itemsets(antecedents: list[_Side], consequents: list[_Side]) -> Iterable[fr
 
 
 def _count(baskets: Baskets, itemsets: Sequence[frozenset[Any]]) -> tuple[Array, list[Any]]:
-    """The baskets that hold each itemset, and the items that are unknown to them."""
+    """How many baskets hold each itemset, and which of its items the baskets do not know."""
     wanted, names = encode_lists(itemsets)
     code_of = dict(zip(baskets.names, range(len(baskets.names)), strict=True))
     codes = np.array([code_of.get(name, -1) for name in names], np.int32)[wanted.items]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 # Doubles hold every whole number up to here.
 _LARGEST_TOTAL = 2**53
 
-# In int64 they take 8 GiB.
+# This many int64 cells take 8 GiB.
 _MOST_DENSE_CELLS = 2**30
 
 
@@ -62,7 +62,7 @@ def table_of_matrix(contingency: Any, *, only_proportions_matter: bool) -> Conti
 
 def _filled_cells(matrix: Any) -> tuple[Array, Array, Array]:
     if not is_sparse(matrix):
-        rows, columns = np.nonzero(matrix != 0)  # It counts and then fills, so it gets a copy.
+        rows, columns = np.nonzero(matrix != 0)  # A copy: nonzero reads its input twice.
         return rows, columns, matrix[rows, columns].astype(np.float64)
     as_numbers(np.empty(0, matrix.dtype), "contingency")  # Rejects complex numbers.
     cells = copy_rows(matrix, "contingency", np.float64)
@@ -141,7 +141,7 @@ def _converted(counts: Array, dtype: np.dtype[Any]) -> Array:
 
 
 def _sparse_type() -> Any:
-    """The one that scikit-learn's settings ask for, if it is loaded, or else its default."""
+    """The CSR type that scikit-learn's settings ask for, if it is loaded, or else its default."""
     import scipy.sparse
 
     sklearn = sys.modules.get("sklearn")

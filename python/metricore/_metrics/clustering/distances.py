@@ -18,7 +18,7 @@ from metricore._metrics.clustering.points import require_finite
 
 DistanceArgument: TypeAlias = "str | Callable[..., float]"
 
-#: The distances from each of some points to each of others, which may be the very same object.
+#: The distance matrix between two sets of points, which may be the same object.
 _Pairwise: TypeAlias = Callable[[Any, Any], Array]
 
 _ALIASES = {"l1": "cityblock", "manhattan": "cityblock", "l2": "euclidean", "matching": "hamming"}
@@ -38,7 +38,7 @@ _OTHER = {
 }
 _NAMES = sorted({*_ALIASES, *_NATIVE, *_BOOLEAN, *_OTHER})
 
-# They steer scikit-learn's own way of computing, and change no distance.
+# These tune how scikit-learn computes, and change no distance.
 _IGNORED_OPTIONS = ("n_jobs", "working_memory", "ensure_all_finite")
 
 
@@ -108,7 +108,7 @@ def _prepared(points: Any, metric: str) -> Array:
 
 
 def as_booleans(points: Any, metric: Any) -> Result:
-    """For a metric that compares those. Other points stay as they are."""
+    """Converts the points to booleans, with a warning, if the metric compares booleans."""
     if (
         not isinstance(metric, str)
         or metric not in _BOOLEAN
@@ -174,7 +174,7 @@ def _euclidean_with_gaps(
     squared: bool = False,
     copy: bool = True,
 ) -> Array:
-    """Over the features that both points have, scaled up to all features."""
+    """The distance over the features that both points have, scaled up to all features."""
     squares, present = np.zeros((2, len(first), len(second)))
     for x, y in zip(first.T, second.T, strict=True):
         both = np.outer(x != missing_values, y != missing_values)

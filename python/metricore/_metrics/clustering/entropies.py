@@ -57,8 +57,8 @@ class Entropies(NamedTuple):
         room = expected.beyond_mutual(average_method)
         if room == 0:  # Every order of the rows reaches the maximum, this one included.
             return 1.0
-        # What the mutual information gains over chance, each conditional entropy loses. The
-        # smallest of the three pairs gives that difference with the least rounding.
+        # The mutual information gains over chance exactly what each conditional entropy loses. So
+        # take the difference from the smallest of the three, which has the least rounding error.
         part = expected.index(min(expected))
         gain = self.mutual - expected.mutual if part == 0 else expected[part] - self[part]
         return min(gain / room, 1.0)

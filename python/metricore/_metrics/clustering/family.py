@@ -34,7 +34,7 @@ def declare_agreement(
 def declare_geometry(
     name: str, function: Callable[..., Any], formula: str, score: Any = None, **fields: Any
 ) -> None:
-    """``score`` stands in for a function that may warn, and gives a `Result`."""
+    """``score`` replaces a ``function`` that may warn, and returns its warnings in a `Result`."""
 
     def need(**options: Any) -> Any:
         return statistics.Need(statistics.WholeColumns, partial(score or function, **options))

@@ -99,7 +99,7 @@ def silhouette_score(
     if random_state is not None and not isinstance(random_state, np.random.RandomState):
         random_state = check_integer("random_state", random_state, 0, 2**32 - 1)
     points, clusters = as_points(X), as_cluster_labels(labels)
-    if sample_size is None or not _shapes_fit(points, clusters, metric):  # The core words misfits.
+    if sample_size is None or not _shapes_fit(points, clusters, metric):  # The core will raise.
         return float(_silhouettes(points, clusters, metric, options).mean())
 
     require_finite(points)

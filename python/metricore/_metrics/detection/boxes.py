@@ -24,7 +24,7 @@ _COORDINATE = re.compile(r"[xy]|left|top|right|bottom", re.IGNORECASE)
 
 
 class Boxes(NamedTuple):
-    """As the core takes them."""
+    """Boxes in the form that the core takes."""
 
     columns: Sequence[Numbers]
     layout: int
@@ -91,7 +91,7 @@ def iou(
             f"The column names of {name} say {own!r}, and nothing says how the other boxes are "
             f"laid out. Pass box_format={own!r} if they are alike, or else their own format."
         )
-    # Where one side's names tell its format, box_format is the other's.
+    # If only one side's column names give its format, box_format applies to the other side.
     (first, first_format), (second, second_format) = (
         _read(values, name, told.get(name, box_format) if len(told) == 1 else box_format)
         for name, values in sides.items()

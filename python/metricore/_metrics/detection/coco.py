@@ -23,7 +23,7 @@ from metricore._metrics.detection.protocol import (
     notes_on_absent_classes,
 )
 
-# Made as COCO makes them, since an overlap can fall on a threshold to the last bit.
+# Computed as COCO computes them, since an overlap can equal a threshold to the last bit.
 _THRESHOLDS = np.linspace(0.5, 0.95, 10).tolist()
 _ANY_AREA = (0, 1e10)
 _AREA_RANGES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}

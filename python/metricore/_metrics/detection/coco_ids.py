@@ -1,6 +1,7 @@
-"""From the ids that detections use to the ground truth's images and categories.
+"""Maps the ids that detections use to the ground truth's images and categories.
 
-Two exports of one data set may number them differently, so names count where both sides have them.
+Two exports of one data set may number them differently, so they are matched by name where both
+sides have names.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from metricore._core.keywords import setting
 
 
 class IdKind(NamedTuple):
-    """Images or categories."""
+    """Where COCO's JSON keeps the ids and names of images, or those of categories."""
 
     #: The key of their list, and that of the name in each of its entries.
     table: str
@@ -27,7 +28,7 @@ class IdKind(NamedTuple):
     #: The keys of the id and of the name in a detection.
     detection_id: str
     detection_name: str
-    #: A name in parts. Two names are alike if the parts of one end with those of the other.
+    #: Splits a name into parts. Two names match if one ends with the other: "val/1.jpg", "1.jpg".
     split: Callable[[str], list[str]]
 
 
@@ -42,7 +43,7 @@ CATEGORIES = IdKind(
 
 
 class IdTable:
-    """``entries`` and ``codes`` are by id, and in the order of the ids."""
+    """Images or categories. ``entries`` and ``codes`` are keyed by id, in sorted order."""
 
     def __init__(self, entries: Iterable[Any], kind: IdKind, owner: str) -> None:
         self.kind = kind
@@ -63,7 +64,7 @@ class IdTable:
         return len(self.codes)
 
     def names(self) -> dict[Any, str]:
-        """Of the ids that have one. macOS stores the accents of file names apart."""
+        """The name of each id that has one, in NFC: macOS decomposes accents in file names."""
         named = {id_: entry.get(self.kind.name) for id_, entry in self.entries.items()}
         return {
             id_: unicodedata.normalize("NFC", str(name))
@@ -86,7 +87,7 @@ def own_table(source: Any, detections: Sequence[Any], kind: IdKind) -> IdTable:
 
 
 def codes_by_name(own: IdTable, truth: IdTable) -> dict[Any, int | str]:
-    """For each id the truth's code, or the error for a detection that has it."""
+    """For each id the ground truth's code, or the error message for a detection with that id."""
     own_names, names, split = own.names(), truth.names(), truth.kind.split
     if not own_names or not names:
         return dict(truth.codes)
@@ -110,7 +111,7 @@ def codes_by_name(own: IdTable, truth: IdTable) -> dict[Any, int | str]:
                 f"The detections call it {name!r}, and the ground truth has {len(found) or 'no'} "
                 f"{truth.kind.table} of that name. Name them alike in both. {_by_id_advice()}"
             )
-    # An id without a name can be taken as it is only if the others are the same on both sides.
+    # An id without a name is trusted only if all named ids are the same on both sides.
     if all(isinstance(code, str) or code == truth.codes.get(id_) for id_, code in codes.items()):
         return {**truth.codes, **codes}
     unnamed = f"The detections number their {truth.kind.table} anew, and give this one no name."

@@ -28,7 +28,7 @@ from metricore._metrics.detection.formats import BOX_FORMATS
 
 _SHORTEST_DETECTION = '{"image_id":1,"category_id":1,"bbox":[0,0,1,1],"score":1}'
 
-# The quick decoder skips names. Detections that carry them do so from the first entry on.
+# The quick decoder skips names, so the file's start is searched for them before it is used.
 _NAME_KEY = re.compile(f'"({IMAGES.detection_name}|{CATEGORIES.detection_name})"'.encode())
 _FIRST_ENTRY_BYTES = 65_536
 

@@ -47,7 +47,7 @@ def usual_box_columns(columns: Collection[Any]) -> dict[tuple[str, ...], tuple[s
     """Each set of usual names that is among ``columns``, with its possible formats."""
     texts = [name for name in columns if isinstance(name, str)]
     spelled = {re.sub(r"[\W_]", "", name.lower()): name for name in texts}
-    spelled |= {name: name for name in texts}  # Of "Width" and "width", the second.
+    spelled |= {name: name for name in texts}  # An exact "width" wins over "Width".
     found = {
         tuple(spelled[prefix + name] for name in names): own
         for prefix in _PREFIXES
@@ -60,7 +60,7 @@ def usual_box_columns(columns: Collection[Any]) -> dict[tuple[str, ...], tuple[s
 
 
 def possible_formats(columns: Collection[Any]) -> set[str]:
-    """Those that the usual names among ``columns`` allow."""
+    """The formats that the usual names among ``columns`` allow."""
     return {each for own in usual_box_columns(columns).values() for each in own}
 
 

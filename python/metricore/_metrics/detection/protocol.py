@@ -1,4 +1,4 @@
-"""The rules of an evaluation, and what the core finds under them."""
+"""The settings of a detection evaluation, and the core's results for each class."""
 
 from __future__ import annotations
 

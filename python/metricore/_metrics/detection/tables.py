@@ -44,7 +44,7 @@ class BoxTable:
         return values.astype(np.uint8).ravel()
 
     def kinds(self, rows: int, difficult: str | None, matching: str) -> Array:
-        """VOC's matching knows no crowds, so there they are difficult boxes."""
+        """Marks difficult and crowd boxes. VOC's matching treats a crowd as a difficult box."""
         kinds = np.zeros(rows, np.uint8)
         crowd = _CROWD if matching == "coco" else _DIFFICULT
         marks = {"difficult" if difficult is None else difficult: _DIFFICULT, "iscrowd": crowd}
@@ -87,7 +87,7 @@ class BoxTable:
 def formats_of_sides(
     truth: BoxTable, detections: BoxTable, box: Any, box_format: Any
 ) -> list[str | None]:
-    """``box_format`` is a pair, or one format for each side whose column names allow it."""
+    """The format of each table. A single one is not forced on a table whose names say otherwise."""
     is_pair = isinstance(box_format, list | tuple) and len(box_format) == 2
     formats = list(box_format) if is_pair else [box_format] * 2
     for each in formats:

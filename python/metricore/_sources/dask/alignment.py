@@ -17,7 +17,7 @@ from metricore._core.inputs.dask_columns import computed_twice, require_sorted_s
 from metricore._core.inputs.dask_plans import follows_partitioning, origins, shuffles_behind
 from metricore._sources.frames import take_rows
 
-#: A delayed block for each partition, by the names of its columns. Several make a tuple.
+#: Column names -> one delayed block per partition. A block of several columns is a tuple.
 Blocks: TypeAlias = dict[tuple[Any, ...], list[Any]]
 
 # Enough to show that a column's order changes from run to run.
@@ -33,7 +33,7 @@ def _is_series(column: Any) -> bool:
 
 
 def aligned_blocks(columns: dict[Any, Any]) -> Blocks:
-    """Arrays of known length are cut as the finest is. Others must be cut alike already."""
+    """Rechunks arrays of known length to match the finest. Others must be cut alike already."""
     lazy = {name: column for name, column in columns.items() if is_lazy(column)}
     _require_one_order(columns)
     if not all(map(_can_be_recut, lazy.values())):
@@ -92,7 +92,7 @@ def _of_array(column: Any) -> list[Any]:
 
 
 def _cut(column: Any, sizes: Any) -> list[Any]:
-    """In its own type. An array would turn a NaN among text into "nan", or round large integers."""
+    """Keeps the column's type: NumPy turns a NaN among text into "nan", and rounds big integers."""
     import dask
 
     spans = itertools.pairwise(itertools.accumulate(sizes, initial=0))
@@ -100,7 +100,10 @@ def _cut(column: Any, sizes: Any) -> list[Any]:
 
 
 def _require_one_order(columns: dict[Any, Any]) -> None:
-    """An array that was taken from a DataFrame has its own copy of that frame's steps."""
+    """Raises if the columns' rows may come in different orders.
+
+    An array that was taken from a DataFrame has its own copy of that frame's steps.
+    """
     behind = {name: shuffles_behind(c) if is_lazy(c) else set() for name, c in columns.items()}
     first, *others = columns
     for name in others:

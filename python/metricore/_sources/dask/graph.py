@@ -15,12 +15,12 @@ Node: TypeAlias = Any
 
 _TREE_WIDTH = 8
 
-# A shuffle makes this many tasks for each partition and stage, rather than one for each other.
+# At most this many pieces per partition and shuffle stage, rather than one per output partition.
 _SHUFFLE_WIDTH = 32
 
 
 class Graph:
-    """It is built as one layer: ``dask.delayed`` would take time quadratic in the tasks."""
+    """Tasks in a single graph layer: ``dask.delayed`` would take time quadratic in their number."""
 
     def __init__(self, sources: Sequence[Any]) -> None:
         """``sources`` are the delayed objects whose keys the tasks may use."""
@@ -38,7 +38,7 @@ class Graph:
         return self.task(_shared, value=value)
 
     def tree(self, join: Callable[..., Any], nodes: Sequence[Node], *context: Node) -> Node:
-        """``join(values, *context)`` gets neighbours, in order."""
+        """Reduces the nodes to one. ``join(values, *context)`` gets adjacent nodes, in order."""
         while len(nodes) > 1:
             nodes = [self.task(join, some, *context) for some in _in_turns(nodes, _TREE_WIDTH)]
         return nodes[0]
@@ -72,7 +72,7 @@ class Graph:
         return joined
 
     def persist(self, nodes: Sequence[Node]) -> tuple[Graph, list[Node]]:
-        """Computes them once. A new graph can use their values, which stay where they are."""
+        """Computes the nodes once, and returns a new graph that uses their values in place."""
         import dask
 
         kept = dask.persist(*self._delayed(nodes))
@@ -82,7 +82,7 @@ class Graph:
         return Graph(self._sources)
 
     def compute(self, node: Node) -> Any:
-        """On the scheduler that the user has set, or else on Dask's default."""
+        """Runs on the scheduler that the user has set, or else on Dask's default."""
         return self._delayed([node])[0].compute()
 
     def _delayed(self, nodes: Sequence[Node]) -> list[Any]:

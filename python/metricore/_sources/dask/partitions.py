@@ -15,7 +15,7 @@ from metricore._sources.source import Kinds, Source
 
 # A row's number is that of its partition times this, plus its place in the partition.
 PARTITION_SPAN = 1 << 40
-# So many partitions are computed side by side, where their results all come to this process.
+# How many partitions are computed at once when all their results return to this process.
 _PARTITIONS_AT_ONCE = 16
 
 
@@ -52,7 +52,7 @@ class DaskSource(Source):
 
 
 class DaskPartitions:
-    """Tables of the named columns, in each of which a row's cells belong together."""
+    """The named columns as one table per partition, with the rows of all columns aligned."""
 
     def __init__(self, data: Any, names: Iterable[Any]) -> None:
         self._data, self._names = data, list(names)
@@ -63,7 +63,7 @@ class DaskPartitions:
             self._blocks = {(): partitions_of(data[self._names])}
 
     def start(self, some: slice = slice(None)) -> tuple[Graph, list[Node]]:
-        """A new graph, and in it a table for each partition."""
+        """A new graph, and its node for the table of each partition in ``some``."""
         chosen = [blocks[some] for blocks in self._blocks.values()]
         graph = Graph([block for blocks in chosen for block in blocks])
         keys = [[block.key for block in own] for own in zip(*chosen, strict=True)]
@@ -97,7 +97,10 @@ class DaskPartitions:
             yield self._load([name]) if is_persisted else DaskPartitions(self._data, [name]).load()
 
     def _persist_shuffles(self) -> bool:
-        """Parts of two runs of a shuffle do not fit together, so it runs once for all of them."""
+        """Persists the blocks if they come from a shuffle, and returns whether it did.
+
+        Two runs of a shuffle may order rows differently, so all reads must share one run.
+        """
         import dask
 
         is_shuffled = any(shuffles_behind(blocks[0]) for blocks in self._blocks.values())

@@ -18,12 +18,12 @@ PIECES_AHEAD = 4
 
 
 def most_pieces_ahead(affordable: int) -> int:
-    """Small pieces are read on more threads."""
+    """How many pieces to read ahead. Small pieces are cheap, so more threads read them."""
     return max(PIECES_AHEAD, min(affordable, 2 * get_num_threads()))
 
 
 def run_ahead(tasks: Iterator[Callable[[], T]], ahead: int) -> Iterator[T]:
-    """The results in order. Making a task may be slow too, so one more thread does that."""
+    """Yields the results in order. Creating a task may be slow too, so another thread does that."""
     workers = Executor(min(ahead, get_num_threads()), "metricore-reader")
     feeder = Executor(1, "metricore-feeder")
 
@@ -44,7 +44,7 @@ def run_ahead(tasks: Iterator[Callable[[], T]], ahead: int) -> Iterator[T]:
 
 @contextlib.contextmanager
 def progress_bar(title: str, total: float, is_wanted: bool) -> Iterator[Callable[[float], None]]:
-    """Gives the function that advances it. It leaves nothing on the screen."""
+    """Yields a function that advances the bar. The bar leaves nothing on the screen."""
     if not (is_wanted and sys.stderr is not None and sys.stderr.isatty()):
         yield lambda _: None
         return

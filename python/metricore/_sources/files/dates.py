@@ -35,7 +35,7 @@ _CLEAR = (
     f"{_WEEKDAY}{_DAY}{_ORDINAL}[- /]?{_NAME}[- /,]*{_ANY_YEAR}",
     f"{_WEEKDAY}{_NAME}[- ]{_DAY}{_ORDINAL}(?:-|,? ){_ANY_YEAR}",
 )
-# These count only in a column that is known to hold dates, or months. 250101 is not in 2501.
+# These apply only in a column known to hold dates or months. 250101 is not read as January 2501.
 _DIGITS = r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)"
 _TERSE: dict[str, tuple[str, ...]] = {"date": (rf"{_DIGITS}(?P<day>\d\d)",)}
 _TERSE["month"] = (
@@ -62,7 +62,7 @@ _SERIALS = (36_526, 54_788)
 
 @functools.cache
 def date_readings(order: str | None, kind: str) -> list[Reading]:
-    """Days before times, and within each, the spellings that need no order before the others."""
+    """By preference: dates before timestamps, and unambiguous spellings before 03/04/2025."""
     clear = (*_CLEAR, *_TERSE.get(kind, ()))
     if order is not None:
         forms = {None: (*clear, _ORDERED[order].replace("[-/]", "[-/.]"))}
@@ -74,7 +74,7 @@ def date_readings(order: str | None, kind: str) -> list[Reading]:
         ]
         forms = {None: (*clear, *dotted)}
         forms |= {rival: (*clear, _ORDERED[rival]) for rival in ("dmy", "mdy")}  # type: ignore[misc]
-    # A period is cut in a row's own zone. Keys are the same only if they are the same instant.
+    # Periods use each row's local time, so they ignore its zone. Keys are compared as instants.
     takes_zones = kind != "key"
     readers: list[tuple[pa.DataType, Callable[..., pa.Array]]] = [
         (pa.date32(), functools.partial(_days, takes_zones)),
@@ -98,7 +98,7 @@ def date_readings(order: str | None, kind: str) -> list[Reading]:
 
 
 def _serial_days(cells: pa.Array) -> pa.Array:
-    """A fraction is the time of day."""
+    """Dates from a spreadsheet's day numbers. A fraction is the time of day, and is dropped."""
     whole = pc.utf8_slice_codeunits(keep_matching(cells, r"\d{5}(?:[.,]\d+)?"), 0, 5)
     serials = whole.cast(pa.int32())
     fits = pc.and_(pc.greater_equal(serials, _SERIALS[0]), pc.less_equal(serials, _SERIALS[1]))
@@ -114,7 +114,7 @@ def _days(takes_zones: bool, patterns: tuple[str, ...], cells: pa.Array) -> pa.A
 
 
 def _clock_times(takes_zones: bool, patterns: tuple[str, ...], cells: pa.Array) -> pa.Array:
-    """As written. A zone is left aside, or else the time does not fit."""
+    """The times as written. A zone is ignored if ``takes_zones``, and otherwise gives null."""
     times, offsets = _times(patterns, cells)
     return times if takes_zones else pc.if_else(offsets.is_null(), times, None)
 

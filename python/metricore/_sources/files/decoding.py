@@ -29,11 +29,11 @@ _ASCII_WORDS_SAMPLED = 6
 
 class TextChunk(NamedTuple):
     text: bytes
-    stored_bytes: int  # What it took of the file on disk.
+    stored_bytes: int  # The bytes that it took on disk, before decompression.
 
 
 class Text:
-    """The encoding is found at the first bytes that are not ASCII, however late they come."""
+    """A text file. Its encoding is detected at the first non-ASCII bytes, however late."""
 
     def __init__(self, file: File, encoding: str | None) -> None:
         self.file = file
@@ -65,7 +65,7 @@ class Text:
         return self.encoding is None or self.encoding in _UNICODE
 
     def place(self, offset: int, then: bytes = b"") -> str:
-        """As in "Line 12 of loans.csv": where ``offset`` bytes of UTF-8 and ``then`` end."""
+        """The line, as in "Line 12 of loans.csv", after ``offset`` bytes of UTF-8 plus ``then``."""
         line, last, chunks = 1, b"", self.chunks()
         while offset > 0 and (chunk := next(chunks, None)):
             text = chunk.text[:offset]
@@ -75,7 +75,7 @@ class Text:
         return f"Line {line:,} of {self.file.name}"
 
     def _raw_chunks(self) -> Iterator[tuple[bytes, int]]:
-        """None ends within a character. The last is empty."""
+        """Chunks with their sizes on disk. No chunk splits a character; the last is empty."""
         with pa.OSFile(self.file.path) as stored:
             start, position = stored.read(8), stored.seek(0)
             codec = next((c for magic, c in _CODECS.items() if start.startswith(magic)), None)
@@ -110,7 +110,7 @@ def _detect(sample: bytes) -> str:
 
 
 def _words(raw: bytes) -> bytes:
-    """The detector's models are of prose. Numbers, ids and repeats would drown a few names."""
+    """The distinct words. The detector expects prose: numbers and repeats would drown names."""
     words = dict.fromkeys(_WORD.findall(raw))
     plain = [word for word in words if word.isascii()][:_ASCII_WORDS_SAMPLED]
     return b" ".join(plain + [word for word in words if not word.isascii()])

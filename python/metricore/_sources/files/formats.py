@@ -29,7 +29,7 @@ _UNSUPPORTED = {
     b'{"': "JSON. Save it again as Parquet or CSV",
 }
 
-# What the name of a file in a folder says. Hive and Trino give their parts numbers and no suffix.
+# Which names in a folder are data. Hive and Trino give their parts numbers and no suffix.
 _PACKED = r"(\.(gz|gzip|bz2|zst|zstd|xz|zip|lz4|snappy|br|deflate|\d+))?"
 _TABLE = r"parquet|parq|pq|arrows?|feather|ipc|[ctp]sv|xlsx?|orc|avro|jsonl|ndjson"
 _IS_DATA = re.compile(rf"(.*\.({_TABLE})|[\d_]+|[^.]*\d{{4}}[^.]*|part-\d.*\.json){_PACKED}", re.I)
@@ -66,7 +66,7 @@ def _open(listing: FileListing, chosen: set[File], options: Files) -> FileSource
     typed = [part for part in parts.values() if part is not None]
     if not typed:
         return TextSource(files, options)
-    # A writer without rows may leave an empty part. One that is named as Parquet has been cut.
+    # A writer without rows may leave an empty part. An empty file with a suffix was truncated.
     for file, part in parts.items():
         if part is None and (file.size or os.path.splitext(file.path)[1]):
             raise ValueError(
@@ -100,7 +100,7 @@ def _is_data(file: File) -> bool:
 
 
 def _like_tables(files: list[File], names: list[str] | None, options: Files) -> list[File]:
-    """Text files whose header is mostly ``names``, by default those of the largest of them."""
+    """Text files whose header shares columns with ``names`` (by default, the largest file's)."""
     found = []
     for file in sorted(files, key=lambda file: -file.size):
         if file.size and _MAY_BE_CSV.fullmatch(os.path.basename(file.path)):

@@ -23,12 +23,12 @@ from metricore._sources.source import Kind
 
 DescribeRow = Callable[[int], str]  # From a row of the cells at hand to "Line 12 of loans.csv".
 
-# Among integers, more text than this share makes categories, such as 0, 1, 2 and 3+.
+# In a column of integers, a larger share of text means categories, such as 0, 1, 2 and 3+.
 _STRAY_SHARE = 0.02
 
 
 class Guess:
-    """``usual_mark`` is the file's decimal mark, if known, for cells that leave it open."""
+    """How to read one column. ``usual_mark``, the file's decimal mark, decides ambiguous cells."""
 
     def __init__(
         self, name: str, kind: Kind, options: Files, delimiter: str, usual_mark: str | None
@@ -37,7 +37,7 @@ class Guess:
         self._kind = "text" if matching(name, list(options.text_columns)) else kind
         self.missing = options.missing_values
         self._has_usual_mark = usual_mark is not None
-        # Semicolons are the custom where 1.234 is a whole number. Elsewhere it raises no doubt.
+        # In files with semicolons, 1.234 may be a whole number. In others, only 1,234 is ambiguous.
         self._doubtful_marks = "[.,]" if delimiter == ";" else ","
         marks = options.decimal or (",." if usual_mark == "," else ".,")
         self._possible = _readings(self._kind, marks, options.date_order)
@@ -83,7 +83,7 @@ class Guess:
         self._is_concluded = True
 
     def _rival(self) -> Reading | None:
-        """A reading with as good a claim, but perhaps other values."""
+        """Another reading that fits as well as the best one, such as month first for day first."""
         first = self.reading
         if first.setting is None or (first.type == pa.float64() and self._has_usual_mark):
             return None
@@ -109,7 +109,7 @@ class Guess:
     def _fall_back_on_text(
         self, closest: Reading, cells: pa.Array, misfits: pa.Array, place: DescribeRow
     ) -> None:
-        """Or reject the cell, where the column is plainly not meant to be text."""
+        """Accepts the column as text, or raises if the column is plainly not meant to be text."""
         is_minority = 2 * len(misfits) < self._cells_seen
         if self._possible and not (is_minority and self._is_stray(closest, len(misfits))):
             if is_minority and self._kind == "any":
@@ -143,7 +143,7 @@ class Guess:
 
 
 def _readings(kind: str, marks: str, date_order: str | None) -> list[Reading]:
-    """In order of preference."""
+    """The readings that a column of this kind may have, in order of preference."""
     decimals = [readings.DECIMALS[mark] for mark in marks]
     shortest = [readings.SHORTEST_DECIMALS[mark] for mark in marks[:1]]
     dates = date_readings(date_order, kind)

@@ -1,4 +1,4 @@
-"""A header that comes again among the rows, as where files have been joined."""
+"""Finds a header that is repeated among the rows, as where files have been concatenated."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _SAMPLED_RECORDS = 100
 
 
 class RepeatedHeaders:
-    """It takes two names that are not values: in one column, "y" may as well mean yes."""
+    """Needs at least two column names, not all of them values: a lone "y" may as well mean yes."""
 
     def __init__(self, layout: Layout) -> None:
         self._delimiter = layout.delimiter
@@ -28,11 +28,11 @@ class RepeatedHeaders:
         name = "|".join(re.escape(text) for text in self._spellings)
         gap = f'[ "\ufeff{re.escape(layout.delimiter)}]'
         self._pattern = f"(?i)(?:^|[\r\n]){gap}*(?:{name}){gap}+(?:{name})"
-        #: The offsets of those that have been found.
+        #: The offsets of the repeated headers found so far.
         self.offsets: set[int] = set()
 
     def without(self, block: Block, place: Callable[[int], str]) -> Block:
-        """They become empty lines of the same length. ``place`` gives the line of an offset."""
+        """Replaces repeated headers by as many newlines. ``place`` gives the line of an offset."""
         if not (self._names and self._may_be_in(block.text)):
             return block
         text = bytearray(block.text)
@@ -64,7 +64,7 @@ class RepeatedHeaders:
                 yield start, record
 
     def _are_values(self, text: bytes) -> bool:
-        """As where the raters A and B give the grades A and B."""
+        """Whether the column names occur as data too: raters A and B may give grades A and B."""
         records = itertools.islice(split_records(text, self._delimiter), _SAMPLED_RECORDS)
         others = (cells for cells in map(_names_in, records) if {*cells} != {*self._names})
         return {*self._names} <= {cell for cells in others for cell in cells}

@@ -16,7 +16,7 @@ from metricore._sources.files.readings import DECIMALS
 from metricore._sources.files.records import may_hold
 from metricore._sources.files.sums import moments
 
-#: Nothing else is called by these.
+#: These words never name anything but a summary, whereas a customer may be called "Total".
 CERTAIN = (
     *(
         "subtotal",
@@ -37,7 +37,7 @@ _WORDS = (
     *("promedio", "count", "all", "overall", "итог", "итого", "всего", "среднее"),
     *("合计", "总计", "汇总", "合計", "総計", "集計", "平均", "합계", "평균"),
 )
-#: These are looked for only in a file that has one of the above.
+#: These are looked for only in a file that also has one of `_WORDS`.
 STATISTICS = ("min", "max", "minimum", "maximum", "std", "stdev", "std dev", "sd")
 
 _APART, _PADDING = "[^a-z0-9]", r"[ *:.()\x{a0}]*"
@@ -47,7 +47,7 @@ _LAST_WORD = re.compile(rf"(.*?)(?<![a-z0-9])({_ANY_WORD})()", re.DOTALL)
 
 
 class Form(NamedTuple):
-    """The labels "North Total" and "South Total" are of one form, and "Total Wine" of another."""
+    """A label's pattern: "North Total" and "South Total" share one, unlike "Total Wine"."""
 
     column: int
     word: str
@@ -61,7 +61,7 @@ class Form(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Words:
-    """Those with which a label may start, and end."""
+    """The words with which a summary's label may start, and those with which it may end."""
 
     first: tuple[str, ...] = _WORDS
     last: tuple[str, ...] = _WORDS
@@ -75,7 +75,7 @@ class Words:
         )
 
     def are_in(self, text: bytes, delimiter: str) -> bool:
-        """Without splitting the text into cells, so a quote or a line end may mislead it."""
+        """Searches the raw text for a label, so a quote or a line end may cause a false match."""
         possible = set(may_hold(text, {*self.first, *self.last}))
         first, last = ([w for w in words if w in possible] for words in (self.first, self.last))
         edge = rf'(?:^|[\x{ord(delimiter):02x}\r\n"])'
@@ -115,7 +115,7 @@ class Labelled(NamedTuple):
 
 
 class LabelledRows:
-    """Goes through blocks, by their offset and their cells, and keeps the first ``most`` rows.
+    """Scans ``(offset, cells)`` blocks, and keeps the first ``most`` labelled rows of each.
 
     Attributes
     ----------
@@ -123,9 +123,9 @@ class LabelledRows:
     total : array
         The summed `moments` of the rows without a label.
     has_blanks : array
-        For each column, whether one of those leaves it empty.
+        For each column, whether a row without a label leaves it empty.
     last_place, last_numbers
-        Those of the very last row.
+        The position and the numbers of the very last row.
     """
 
     def __init__(
@@ -173,13 +173,13 @@ class LabelledRows:
 
 
 def numbers_in(cells: pa.Table, mark: str | None) -> Array:
-    """A matrix, with NaN for text."""
+    """The cells as a matrix of numbers, with NaN for text."""
     columns = (DECIMALS[mark or "."].read(c.combine_chunks(), None)[0] for c in cells.columns)
     return np.stack([column.to_numpy(zero_copy_only=False) for column in columns], axis=1)
 
 
 def _form_of(label: str, column: int) -> tuple[Form, str]:
-    """With it comes the rest of the label."""
+    """The label's form, and the label without its summary word: "north" for "North Total"."""
     text = label.casefold().strip(" *:.()\xa0")
     match = _LAST_WORD.fullmatch(text) or _FIRST_WORD.fullmatch(text)
     before, word, after = match.groups() if match else (text, "", "")

@@ -14,7 +14,7 @@ _LAKES = {
 
 
 def require_no_lake_table(folders: Iterable[str]) -> None:
-    """Also where a folder is only a partition of such a table."""
+    """Raises if a folder is such a table, or lies inside one, as a partition does."""
     resolved = {Path(folder).resolve() for folder in set(folders)}
     for folder in sorted({above for own in resolved for above in (own, *own.parents)}):
         for kind, (marker, reader) in _LAKES.items():

@@ -33,7 +33,7 @@ class Layout:
     spare: int  # How many cells, at the end of each row, come from a trailing delimiter.
     widths: list[float]  # Bytes that a cell of each column takes in memory.
     has_title: bool
-    start: int  # Of the rows, in bytes.
+    start: int  # The byte offset of the first row.
     decimal: str | None  # The mark that is set, or that the first rows clearly use in any column.
 
 
@@ -79,7 +79,7 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
 
 
 def is_binary(head: bytes) -> bool:
-    """Later on, NUL may be padding from a table of fixed widths."""
+    """Looks for NUL only up to the end of the first line: later, it may pad fixed-width cells."""
     return re.match(rb"[^\r\n\0]*+[\r\n]?\0", head[:4096]) is not None
 
 
@@ -90,13 +90,13 @@ def _sample(head: bytes, delimiter: str, is_whole: bool) -> list[Record]:
 
 
 def _width(records: list[Record]) -> int:
-    """The usual number of cells. A title may well have more lines than a short table."""
+    """The usual number of cells. One-cell lines do not count: a title may have many of them."""
     counts = collections.Counter(len(r.cells) for r in reversed(records) if len(r.cells) > 1)
     return counts.most_common(1)[0][0] if counts else 1
 
 
 def _agreement(records: list[Record]) -> tuple[int, int]:
-    """How well a delimiter makes a table: the even rows under a header, then their values."""
+    """Scores a delimiter by the rows of equal width under the header, then by their value cells."""
     width = _width(records)
     if width == 1 or all(len(r.cells) == 1 for r in records[len(records) // 2 :]):
         return _NO_TABLE
@@ -150,7 +150,7 @@ def is_value(cell: str) -> bool:
 
 
 def _is_row(cells: list[str]) -> bool:
-    """pandas names columns 0, 1, 2 and so on where they have no names."""
+    """Whether the cells are all values, except 0, 1, 2, ..., which are pandas' default names."""
     filled = [cell for cell in cells if cell]
     return all(map(is_value, filled)) and filled != [str(n) for n in range(len(filled))]
 

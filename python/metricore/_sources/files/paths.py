@@ -31,7 +31,7 @@ class File:
     path: str
     name: str  # For messages.
     partition: dict[str, str | None] = dataclasses.field(default_factory=dict)
-    #: Whether the user gave only its folder, where not every file need be data.
+    #: Whether the user named only its folder, which may also hold files that are not data.
     is_from_folder: bool = False
 
     def __post_init__(self) -> None:
@@ -82,7 +82,7 @@ class FileListing:
         return [File(path, path, _partition(path), found[path]) for path in sorted(found)]
 
     def _match(self, pattern: str) -> Iterator[tuple[str, bool]]:
-        """Each path, and whether it is from a folder."""
+        """Yields each matching path, and whether it was found by walking a folder."""
         named = Path(pattern).parts
         for path in glob.glob(pattern, recursive=True):
             *folders, name = Path(path).parts
@@ -127,7 +127,7 @@ def _partition(path: str) -> dict[str, str | None]:
 
 
 def _spool(stream: BinaryIO, name: str) -> File:
-    """A copy of what can be read only once. It has no name, so it goes even if we are killed."""
+    """Copies a pipe to a temporary file, which has no name and so vanishes even after a kill."""
     with tempfile.TemporaryFile(prefix="metricore-") as copy:
         shutil.copyfileobj(stream, copy)
         descriptor = os.dup(copy.fileno())

@@ -29,17 +29,16 @@ class Reading:
     what: str  # For messages: "a number".
     type: pa.DataType
     convert: Convert  # From trimmed text, with null for whatever does not fit.
-    shortcut: Convert | None = None  # The same for clean text, quicker. It raises on any other.
-    setting: str | None = None  # The value of the option that chooses it among its rivals.
+    shortcut: Convert | None = None  # A quicker `convert` that raises unless the text is clean.
+    setting: str | None = None  # The value of `decimal` or `date_order` that selects it.
     assumption: str | None = None  # What it takes for granted, for a note.
 
     def read(self, cells: pa.Array, missing: Sequence[str] | None) -> tuple[pa.Array, pa.Array]:
         """The values, and the rows of the cells that do not fit."""
         if self.shortcut is not None and missing is None:
             with contextlib.suppress(pa.ArrowInvalid):
-                self.shortcut(
-                    cells[:_TRIAL_CELLS]
-                )  # A cast is slow to fail: it goes on to the end.
+                # Try a few cells first: a failing cast goes through all cells before it raises.
+                self.shortcut(cells[:_TRIAL_CELLS])
                 return self.shortcut(cells), pa.array([], pa.uint64())
         encoded = cells.dictionary_encode()
         distinct = tidy(encoded.dictionary, missing, is_text=self is TEXT)
@@ -49,7 +48,7 @@ class Reading:
 
 
 def tidy(cells: pa.Array, missing: Sequence[str] | None, *, is_text: bool = False) -> pa.Array:
-    """With plain spaces but no outer ones, and with null for the spellings of a missing value."""
+    """Trims the cells, normalizes spaces, and turns spellings of a missing value into null."""
     if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         cells = pc.replace_substring_regex(cells, r"\p{Zs}", " ")
     if pc.any(pc.starts_with(cells, " ")).as_py():  # After a space, a parser keeps the quotes.
@@ -110,7 +109,7 @@ def _decimals(mark: str, cells: pa.Array) -> pa.Array:
 
 
 def _shortest_decimals(mark: str, cells: pa.Array) -> pa.Array:
-    """As keys, 1.10 and 1.1 are two versions rather than one number."""
+    """Only numbers without padding zeros: as keys, 1.10 and 1.1 are two different versions."""
     plain = rf"(?:0|[1-9]\d{{0,14}})(?:[{mark}](?:0|0{{0,5}}\d{{0,16}}[1-9]))?"
     pattern = rf"-?(?:{plain}|[1-9](?:[{mark}]\d{{0,15}}[1-9])?e[-+]\d\d?\d?)"
     return _decimals(mark, keep_matching(cells, pattern))
@@ -133,7 +132,7 @@ TEXT = Reading("text", pa.string(), lambda cells: cells)
 
 INTEGERS = _reading_of_integers(r"[-+]?\d{1,30}")
 
-# Only where the integer gives the text back. Other strings of digits, such as 007, are codes.
+# Only integers that print as the same text. Other strings of digits, such as 007, are codes.
 EXACT_INTEGERS = _reading_of_integers(r"0|-?[1-9]\d{0,18}")
 # pandas writes the id 7 as 7.0 once another is missing, and a database may write 7.00.
 IDS = _reading_of_integers(r"(?:0|-?[1-9]\d{0,18})(?:\.0{1,18})?")
@@ -158,12 +157,12 @@ SHORTEST_DECIMALS = {
 _TRUE, _FALSE = "true wahr vrai verdadero vero waar", "false falsch faux falso onwaar"
 TRUTHS = _reading_of_flags(_TRUE, _FALSE)
 ANSWERS = _reading_of_flags(f"{_TRUE} yes", f"{_FALSE} no")
-# Letters are flags only in their own pairs: N and F, or N and T, are classes.
+# Letters are flags only as the pairs Y/N and T/F. N with F, or N with T, are class names.
 FLAGS = [_reading_of_flags(f"{_TRUE} yes 1 {y}", f"{_FALSE} no 0 {n}") for y, n in ("yn", "tf")]
 
 
 def read_label(text: str, arrow_type: pa.DataType) -> object:
-    """As a value of that type, or unchanged where it is none."""
+    """The text as a value of that type, or unchanged if it cannot be read as one."""
     if pa.types.is_dictionary(arrow_type):
         arrow_type = arrow_type.value_type
     is_number = pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type)

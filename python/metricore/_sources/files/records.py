@@ -19,7 +19,7 @@ _TAIL_BYTES = 4096
 
 
 class Block(NamedTuple):
-    """Whole records."""
+    """A piece of a CSV file that holds only whole records."""
 
     text: bytes
     offset: int  # In the file's text.
@@ -34,7 +34,7 @@ class Record(NamedTuple):
 
 
 def split_records(text: bytes, delimiter: str) -> Iterator[Record]:
-    """Those that are not blank. For headers and for messages: it is far too slow for the rows."""
+    """The records that are not blank. Only for headers and messages: too slow for the rows."""
     escaped = _escaped(delimiter)
     cell = re.compile(rb'(?:"((?:[^"]++|"")*+)")?([^%b\r\n]*+)(\r\n|.|\Z)' % escaped, re.DOTALL)
     blank_lines = re.compile(rb"(?:[ %b]*+[\r\n])*+" % escaped)  # A sheet may end in a million.
@@ -52,7 +52,7 @@ def split_records(text: bytes, delimiter: str) -> Iterator[Record]:
 
 
 def end_of_whole_records(text: bytes, delimiter: str) -> int:
-    """Where to cut text that starts with a record. The two bytes of CRLF stay together."""
+    """The end of the last whole record, in text that starts with one. It never splits a CRLF."""
     end = len(text)
     while True:
         newline = text.rfind(b"\n", 0, end)
@@ -86,7 +86,7 @@ def open_quote(text: bytes, end: int, delimiter: str) -> int | None:
 
 
 def stray_quote(text: bytes, delimiter: str) -> int | None:
-    """The place of a quote that swallows whole lines, up to one that cannot be its partner."""
+    """The position of an unclosed quote that swallows whole lines, up to some unrelated quote."""
     other = rb"[^%b\r\n]" % _escaped(delimiter)
     cell = rb'"(?:[^"]|"")*" *|"(?:[^"\r\n]|"")*"%b*|[^"%b%b*|' % (other, other[2:], other)
     cells = rb"(?:(?:%b)(?:[%b\r\n]|$))*" % (cell, _escaped(delimiter))

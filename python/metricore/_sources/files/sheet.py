@@ -1,4 +1,4 @@
-"""One CSV file as blocks of whole records, which pyarrow splits into cells side by side."""
+"""Reads one CSV file as blocks of whole records, which pyarrow splits into cells in parallel."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class Sheet:
         self.headers, self.summaries = RepeatedHeaders(layout), Summaries(totals)
 
     def blocks(self) -> Iterator[Block]:
-        """Each knows which of its rows are summaries."""
+        """The blocks, each with its summary rows listed in ``skipped``."""
         for block, is_last in self._filled_blocks():
             yield block._replace(skipped=self.summaries.rows_in(self, block, is_last))
 
@@ -74,7 +74,7 @@ class Sheet:
         return (block for block, _ in self._filled_blocks())
 
     def _filled_blocks(self) -> Iterator[tuple[Block, bool]]:
-        """With each, whether it is the last."""
+        """Yields each block that is not blank, and whether it is the last."""
         last = None
         for block in self._every_block():
             block = self.headers.without(block, self.text.place)
@@ -86,7 +86,7 @@ class Sheet:
             yield self._with_whole_totals(last), True
 
     def _with_whole_totals(self, block: Block) -> Block:
-        """A last row of totals that was typed in may stop at its last number."""
+        """Pads a last row of totals with empty cells: if typed in, it may end at a number."""
         delimiter = self.layout.delimiter
         start = end_of_whole_records(block.text.rstrip(_BLANKS), delimiter)
         last = next(split_records(block.text[start:], delimiter), None)

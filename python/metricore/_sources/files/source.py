@@ -77,7 +77,7 @@ class FileSource(Source, abc.ABC):
         return isinstance(name, str) and bool(matching(name, self.names))
 
     def resolve(self, name: Any, role: str = "A column") -> str:
-        """The files' own spelling of a name. ``role`` starts the error where there is none."""
+        """The files' own spelling of a name. If it is missing, the error starts with ``role``."""
         if not isinstance(name, str):
             raise InvalidParameterError(
                 f"{role} is of type {type(name).__name__}. Pass the name of a column of the file."
@@ -97,7 +97,7 @@ class FileSource(Source, abc.ABC):
 
     @property
     def origin(self) -> str:
-        """For a report, which goes to people who have no use for the folders."""
+        """The file names for a report, without their folders, which its readers have no use for."""
         first, *others = (os.path.basename(file.name) for file in self.files)
         return f"{len(self.files):,} files, {first} to {others[-1]}" if others else first
 
@@ -135,7 +135,7 @@ class FileSource(Source, abc.ABC):
         return pa.concat_tables(tables) if tables else self.schema(names, kinds=kinds).empty_table()
 
     def schema(self, columns: Iterable[str], *, kinds: Kinds | None = None) -> pa.Schema:
-        """That of `batches`."""
+        """The schema of the tables that `batches` yields."""
         with self._unchanged():
             return self._schema(self._wanted(columns, kinds))
 
@@ -158,7 +158,7 @@ class FileSource(Source, abc.ABC):
             yield together, self.load(together, kinds=kinds)
 
     def estimated_bytes(self, columns: Iterable[str]) -> int:
-        """Of these columns in memory."""
+        """The bytes that these columns would take in memory."""
         return int(self.estimated_rows() * sum(map(width, self.schema(columns).types)))
 
     @abc.abstractmethod
@@ -169,7 +169,7 @@ class FileSource(Source, abc.ABC):
         """Where a row of the batches, counted from 0, stands: "line 12 of loans.csv"."""
 
     def explain_missing(self, row: int, kinds: Kinds) -> str:
-        """A sentence on a cell of that row that is missing by its spelling, if there is one."""
+        """A sentence that explains a cell of this row that is read as missing, such as "NA"."""
         for name, text in self._spelled_missing(row, kinds):
             return (
                 f"The cell {text!r} in the column {name!r} is read as missing. To keep it, set "
@@ -191,7 +191,10 @@ class FileSource(Source, abc.ABC):
     def _tables(self, wanted: Kinds, batch_bytes: int, progress: bool) -> Iterator[pa.Table]: ...
 
     def _options_for(self, name: str) -> Files:
-        """Writers have a folder name of their own for null, so among other text, NA is a value."""
+        """The options for a column. In a partition key of text, "NA" is a value and not missing.
+
+        Writers have a special folder name for null.
+        """
         keys = {key for file in self.files for key in file.partition if matching(name, [key])}
         texts = {file.partition.get(key) or "" for file in self.files for key in keys}
         others = [text for text in texts if text.lower() not in MISSING]
@@ -238,7 +241,7 @@ def _gather(tables: Iterator[pa.Table], batch_bytes: int) -> Generator[pa.Table]
 
 
 def plain_name(name: str) -> str:
-    """Without what tells apart two spellings of one name: case, and spaces or underscores."""
+    """The name with case, spaces and underscores normalized: "Loan_ID" becomes "loan id"."""
     return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())
 
 
@@ -250,7 +253,7 @@ def matching(name: str, names: list[str]) -> list[int]:
 
 
 def find_columns(name: str, names: list[str], file: File) -> list[int] | str:
-    """Its places among the file's own columns, or else its key in the file's partition."""
+    """The column's positions in the file, or else its key in the file's hive partition."""
     if found := matching(name, names):
         return found
     keys = list(file.partition)
@@ -262,7 +265,7 @@ def find_columns(name: str, names: list[str], file: File) -> list[int] | str:
 
 
 def one_of(columns: Iterable[T], name: str, file: File) -> T:
-    """A join may leave the same column twice."""
+    """The first of several columns with one name, as a join leaves them. They must be equal."""
     first, *others = columns
     if any(other != first for other in others):
         raise ValueError(

@@ -1,7 +1,7 @@
 """Which rows of a CSV file are a spreadsheet's totals, subtotals or averages, and not data.
 
-It takes both a label and the arithmetic: a customer may be called Total, and a rating Average. All
-columns are looked at, whichever are wanted, so that every reading of a file has the same rows.
+A summary needs both a label and numbers that add up: a customer may be called Total, and a rating
+Average. All columns are checked, even unused ones, so every read of a file has the same rows.
 """
 
 from __future__ import annotations
@@ -47,7 +47,10 @@ class CellReader(Protocol):
 
 
 class Summaries:
-    """Blocks are only scanned, until one has a sign of a summary. ``totals`` is the option."""
+    """Finds a file's summary rows. ``totals`` is the option of `Files`.
+
+    Blocks get only a quick scan. The whole file is analysed once a block shows a sign of a summary.
+    """
 
     def __init__(self, totals: str | None) -> None:
         self._totals, self._words = totals, Words()
@@ -56,7 +59,7 @@ class Summaries:
         self._is_last_skipped = False
 
     def describe(self) -> str:
-        """What is skipped, if anything, as the predicate of a note."""
+        """The end of a note, such as "has a row of totals, which is skipped". Empty if none is."""
         if (count := sum(map(len, (self._skipped or {}).values()))) > 1:
             return f"has {count:,} rows of totals or averages, which are skipped"
         verb = "ends with" if self._is_last_skipped else "has"
@@ -102,7 +105,10 @@ class Summaries:
 
 
 def _ends_high(sheet: CellReader, block: Block) -> bool:
-    """The few rows before the last rule out a total without a label in nearly every file."""
+    """Whether a number in the last row is over twice as large as those in the rows just above.
+
+    This quick test rules out an unlabelled total in nearly every file.
+    """
     start = end_of_whole_records(block.text[:-_NEARBY_BYTES], sheet.layout.delimiter)
     cells = sheet.all_cells(Block(block.text[start:], block.offset + start, 0))
     sizes = np.nan_to_num(np.abs(numbers_in(cells, sheet.layout.decimal)))
@@ -110,7 +116,7 @@ def _ends_high(sheet: CellReader, block: Block) -> bool:
 
 
 def _not_data(found: LabelledRows) -> dict[RowPosition, RowKind]:
-    """It is judged twice, since a labelled row that proves to be data is part of the sums."""
+    """The summary and doubtful rows. A second pass adds labelled rows that are data to the sums."""
     if not (rows := found.rows):
         return {}
     is_data = np.zeros(len(rows), bool)
@@ -128,7 +134,7 @@ def _not_data(found: LabelledRows) -> dict[RowPosition, RowKind]:
 def _verdicts(
     rows: list[Labelled], fitting: list[Fit], found: LabelledRows
 ) -> dict[RowPosition, RowKind]:
-    """A row that is evidently a summary is judged alone. Others go with all of their form."""
+    """A row that is clearly a summary is judged alone, and the others together by their `Form`."""
     uses = collections.Counter(row.label for row in found.rows)
     unmarked = {row.label for row in rows if not _is_marked(row, found)}
     verdicts: dict[RowPosition, RowKind] = {}
@@ -161,7 +167,10 @@ def _verdicts(
 
 
 def _is_marked(row: Labelled, found: LabelledRows) -> bool:
-    """As "North Total" is below North's rows, or a plain "Total" that has no region beside it."""
+    """Whether more than its word marks a summary, as with "North Total" below North's rows.
+
+    A plain "Total" is marked if it leaves a column empty that all unlabelled rows fill.
+    """
     if row.names_neighbour or row.label.casefold() == f"grand {row.form.word}":
         return True
     has_gap = found.total[0].any() and bool((row.is_blank & ~found.has_blanks).any())

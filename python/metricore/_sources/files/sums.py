@@ -10,23 +10,24 @@ import numpy as np
 
 from metricore._core.inputs.arrays import Array
 
-# A sheet adds up the numbers that it holds, and saves the digits that it shows.
+# The relative error allowed in a sum: a spreadsheet adds exact numbers, but saves rounded ones.
 _ROUNDING = 1e-3
 
-# Sums and means are told from chance by how many rows they rest on, and by their digits.
+# A match counts as more than chance only if a sum has enough effective rows, sum(x)^2 / sum(x^2),
+# or a mean has enough digits.
 _FEWEST_ROWS, _FEWEST_ROWS_UNLABELLED = 1.2, 10
 _PRECISE = 0.005
 
 
 class Fit(enum.IntEnum):
     NONE = 0
-    TRIVIAL = 1  # Every number fits, but as a copy of one row or a round mean might.
+    TRIVIAL = 1  # Every number fits, but perhaps only as a copy of one row or a round mean.
     PARTLY = 2  # Some number fits beyond chance, and half of them or more do not fit.
     WELL = 3
 
 
 def moments(values: Array) -> Array:
-    """For each row of a matrix, what adds up over rows: 1, x and x^2, or zeros where x is NaN."""
+    """The terms 1, x and x^2 of each cell, to be summed over rows. All are 0 where x is NaN."""
     is_number = np.isfinite(values)
     numbers = np.where(is_number, values, 0)
     with np.errstate(over="ignore"):
@@ -52,7 +53,7 @@ def fits(claims: Array, above: Array, total: Array, kinds: Sequence[Hashable]) -
 
 
 def is_grand_total(claims: Array, above: Array) -> bool:
-    """For a row without a label. In 1, 2, 3 the last is a sum by chance, so it takes many rows."""
+    """Whether an unlabelled row sums the rows above. It takes many rows: 1, 2, 3 fits by chance."""
     _, sums, squares = above
     with np.errstate(all="ignore"):
         rows = np.where(np.isclose(claims, sums, _ROUNDING, 0), sums**2 / squares, 0)
@@ -71,7 +72,7 @@ def _borders(
 
 
 def _fit(claims: Array, spans: Array, *, has_means: bool) -> Fit:
-    """The best over ``spans``. A row may mix sums, means and counts."""
+    """The best fit of a row to any of the ``spans``. The row may mix sums, means and counts."""
     is_claimed = np.isfinite(claims)
     claims = claims[is_claimed]
     counts, sums, squares = np.moveaxis(spans[:, :, is_claimed], 1, 0)

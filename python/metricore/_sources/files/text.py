@@ -50,7 +50,7 @@ class TextSource(FileSource):
         return sum(sheet.estimated_rows for sheet in self._sheets)
 
     def estimated_bytes(self, columns: Iterable[str]) -> int:
-        """Without a guess, which may reject a column unless it is told what that is for."""
+        """Does not guess types: a guess made without the column's kind might reject the column."""
         layout = self._sheets[0].layout
         places = (find_columns(name, layout.names, self.files[0]) for name in columns)
         widths = (layout.widths[at[0]] if isinstance(at, list) else 8 for at in places)
@@ -137,7 +137,7 @@ class TextSource(FileSource):
         self._note_sheets()
 
     def _note_sheets(self) -> None:
-        """What is known only once they have been read."""
+        """Adds the notes that are known only after reading, such as those on skipped totals."""
         files = collections.defaultdict(list)
         for sheet in self._sheets:
             if skipped := sheet.summaries.describe():

@@ -61,7 +61,7 @@ class ParquetFile:
         self.rows: int = self._metadata.num_rows
 
     def reads(self, names: list[str], most_rows: int) -> Iterator[Read]:
-        """Row groups are decoded side by side. One that is too large is decoded bit by bit."""
+        """Row groups are decoded in parallel. One of over ``most_rows`` is decoded in batches."""
         for group in range(self._metadata.num_row_groups):
             if self._metadata.row_group(group).num_rows <= most_rows:
                 yield functools.partial(self._read_group, group, names)
@@ -102,7 +102,7 @@ class ArrowFile:
         fields = [place for place, name in enumerate(self.schema.names) if name in names]
         with self._open(fields or [0]) as (_, batches):
             for batch in batches:
-                batch.validate(full=True)  # The format is memory as it stands: offsets may lie.
+                batch.validate(full=True)  # Arrow trusts the file's offsets, which may be corrupt.
                 for start in range(0, batch.num_rows, most_rows):
                     yield functools.partial(pa.table, batch.slice(start, most_rows))
 
@@ -145,7 +145,7 @@ class TypedSource(FileSource):
             row -= part.rows
 
     def _schema(self, wanted: Kinds) -> pa.Schema:
-        """It says whether pandas wrote the files, whose categories then keep their order."""
+        """Its metadata says whether pandas wrote the files. If so, categories keep their order."""
         is_from_pandas = all(b"pandas" in (part.schema.metadata or ()) for part in self._parts)
         types = {name: self._type(name, kind) for name, kind in wanted.items()}
         return pa.schema(types, {"pandas": "{}"} if is_from_pandas else None)
@@ -215,7 +215,7 @@ def _tasks(
 
 
 def _stored_names(part: TypedFile, name: str) -> list[str]:
-    """The file's own spellings of a name. There are none for a key of its partition."""
+    """The file's own spellings of a column's name. Empty if the name is a partition key."""
     names = part.schema.names
     places = find_columns(name, names, part.file)
     return [] if isinstance(places, str) else [*dict.fromkeys(names[place] for place in places)]

@@ -34,7 +34,7 @@ def _holding(given: list[pa.DataType]) -> pa.DataType:
 
 
 def _raised(own: pa.DataType, every: Collection[pa.DataType]) -> pa.DataType:
-    """For the harmless differences that Arrow does not bridge by itself."""
+    """Promotes a type where Arrow does not unify a harmless difference, such as bool and int."""
     times = next(filter(types.is_timestamp, every), None)
     if types.is_boolean(own) and not all(map(types.is_boolean, every)):
         return pa.int8()

@@ -34,13 +34,13 @@ class TaskInput(NamedTuple):
 
     task: ranges.RangeTask
     problems: Mapping[Hashable, ranges.BinaryProblem]
-    #: What needs no order, and is added up over the states.
+    #: Totals that do not depend on the order of the rows, and are added up over the states.
     sums: tuple[float, ...] = ()
 
 
 class Reduced(NamedTuple):
     header: Header
-    #: What the task made of each problem.
+    #: The task's result for each problem.
     results: Mapping[Hashable, Any]
     sums: tuple[float, ...] = ()
     names: Sequence[str] = ()
@@ -48,7 +48,7 @@ class Reduced(NamedTuple):
 
 class PartitionShape(NamedTuple):
     dtype: DType
-    #: That of one row.
+    #: The shape of one row.
     shape: tuple[int, ...]
     is_weighted: bool
 
@@ -57,7 +57,7 @@ class PartitionShape(NamedTuple):
 
 
 class OrderedStatistic(Statistic):
-    """`summary` reads only what is reduced, so an empty state can finish the work of others."""
+    """`summary` reads only a `Reduced`, so an empty state can finalize the results of others."""
 
     kind = "ordered"
 
@@ -72,7 +72,7 @@ class OrderedStatistic(Statistic):
         raise NotImplementedError
 
     def check(self, header: Header) -> None:
-        """Reject rows of this header if no further rows could make them acceptable."""
+        """Raises if rows with this header are invalid, whatever rows may follow."""
         raise NotImplementedError
 
     def partition_shapes(self, header: Header) -> Mapping[Hashable, PartitionShape]:
@@ -80,7 +80,7 @@ class OrderedStatistic(Statistic):
         raise NotImplementedError
 
     def input_for(self, header: Header, scratch: Spill, names: Sequence[str]) -> TaskInput:
-        """``header`` is that of all rows, of which this state may have some or none."""
+        """``header`` describes the rows of all states, of which this one may have some or none."""
         raise NotImplementedError
 
     def prepare(self, batch: Batch) -> Change:
@@ -175,7 +175,7 @@ class OrderedStatistic(Statistic):
 
 
 def scratch_for(spill: Spill) -> Spill:
-    """For `OrderedStatistic.input_for`: the half of a limit that states' rows leave free."""
+    """The budget for `OrderedStatistic.input_for`: the half of the limit that rows leave free."""
     return Spill(None if spill.limit is None else max(spill.limit // 2, 1), spill.parent)
 
 
@@ -198,7 +198,7 @@ class Split(NamedTuple):
 
 
 def split_by_class(rows: CoreRows, dtype: DType) -> Split:
-    """It checks and copies the rows, and leaves out those of zero weight."""
+    """Checks the rows and copies them apart by class, leaving out rows of zero weight."""
     values, weights, negatives, positives, has_negative_weights = _core.partition_by_class(
         rows, dtype
     )

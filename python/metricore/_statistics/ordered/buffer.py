@@ -21,9 +21,9 @@ from metricore._statistics.ordered.runs import (
 from metricore._statistics.store.row_store import RowStore
 from metricore._statistics.store.spill import Spill
 
-# Nobody knows yet how many rows will come. A range that grows too large is scattered again.
+# The final number of rows is not known yet. A range that grows too large is scattered again.
 _RANGES_ON_DISK = 64
-# Less would be cut into pieces too small to read quickly.
+# A smaller partition would be scattered into pieces too small to read quickly.
 _LEAST_SCATTERED_BYTES = LARGE_BYTES
 
 
@@ -66,7 +66,7 @@ class RangeStore(RowStore[Partition]):
 
 
 def _by_range(partition: Partition, borders: Array, spill: Spill) -> list[Run]:
-    """Runs of one kind, as runs on disk that each lie in one range, and the rows at the borders."""
+    """Writes runs of one kind to disk, split by range. Rows on a border get a separate run."""
     kind, runs = partition.runs[0].kind, []
     parts = partition.parts(rows_fitting(ranges.work_bytes(spill), *kind))
     scatter = functools.partial(ranges.scatter_partition, borders=borders, weighted=kind[1])

@@ -1,4 +1,4 @@
-"""Calibration error in bins of equal weight, whose borders only all rows can tell."""
+"""Calibration error in bins of equal weight, whose borders depend on all rows."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ class BinTask(RangeTask):
         return totals
 
     def _stand_ins(self, place: Place) -> list[Run]:
-        """The weight of the other ranges, at 0 and at 1. With it, the borders are those of all."""
+        """Two rows, at 0 and 1, with the other ranges' weight, so that bin borders are global."""
         below, above = as_amount(place.below.weight), as_amount(place.above.weight)
         if not (below or above):
             return []
@@ -81,7 +81,7 @@ class QuantileBins(OrderedScores):
 
     def read(self, batch: Batch) -> tuple[Header, PartitionsByKey]:
         probabilities = as_numbers(batch.y_pred, "y_proba")
-        _core.sums_between(_target(0, len(probabilities)), probabilities, None, [])  # It checks.
+        _core.sums_between(_target(0, len(probabilities)), probabilities, None, [])  # Validates.
         header, partitions = super().read(batch._replace(y_pred=probabilities))
         require_no_negative_weights(
             header, batch.sample_weight, "Bins need weights of zero or more."

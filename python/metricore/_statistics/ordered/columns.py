@@ -43,7 +43,7 @@ class SweepFormula(NamedTuple):
 
 
 class Sweeping(NamedTuple):
-    """The parameters of `OrderedScores`. All but the formula are for a matrix of scores."""
+    """The parameters of `OrderedScores`. All but ``formula`` apply only to a matrix of scores."""
 
     formula: SweepFormula
     takes_matrix: bool = False
@@ -81,7 +81,7 @@ class ColumnValues(NamedTuple):
 
     scored: Array
     average: str | None
-    #: Those of the columns, by default their numbers.
+    #: The class of each column, by default the column's number.
     classes: Sequence[Any] = ()
 
 
@@ -197,7 +197,7 @@ def _over_labels(
     def score(labels: Array, values: Array, row_weights: Numbers | None) -> Array:
         try:
             return _core.score_each_label(labels, positive, low, values, row_weights, max_fpr)
-        except ValueError:  # The core saw the cells rearranged, and the user looks for rows.
+        except ValueError:  # The core's error names a position in rearranged cells, not a row.
             advice = "Remove those rows or fill them in."
             raise_if_any("y_score", ~np.isfinite(scores), "NaN or infinite", advice)
             raise

@@ -1,4 +1,4 @@
-"""What is known of a state's rows without reading them. It is small, and it merges."""
+"""Metadata on a state's rows: their layout, types and classes. It is small, and it merges."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _LAYOUTS_IN_WORDS = {
     "outputs": "{} output(s)",
 }
 
-# The types of partitions, the cheapest first, and the integers that each holds without a gap.
+# The dtypes of partitions, cheapest first, each with the range of integers that it holds exactly.
 _INTEGERS_HELD = {
     "float32": (-(2**24), 2**24),
     "float64": (-(2**53), 2**53),
@@ -42,12 +42,12 @@ class Header(NamedTuple):
     #: The types that hold every value exactly, the cheapest first.
     types: tuple[str, ...]
     rows: int
-    #: In the order in which they came.
+    #: In order of first appearance.
     classes: tuple[Any, ...] = ()
     is_weighted: bool = False
     has_weight: bool = True
     has_negative_weights: bool = False
-    #: What is only added up, such as a model's loss on each output.
+    #: Totals that need no sorting, such as a model's loss on each output.
     sums: tuple[Fraction, ...] = ()
 
     @property
@@ -55,7 +55,7 @@ class Header(NamedTuple):
         return np.dtype(self.types[0])
 
     def join(self, other: Header) -> Header:
-        """The header of both sets of rows. It rejects rows that one call could not take."""
+        """The header of both sets of rows. Raises if they could not be passed in a single call."""
         if (other.layout, other.columns) != (self.layout, self.columns):
             ours, theirs = (_LAYOUTS_IN_WORDS[h.layout].format(h.columns) for h in (self, other))
             raise ValueError(
@@ -126,7 +126,7 @@ class Header(NamedTuple):
 
 
 def exact_types(values: Numbers) -> tuple[str, ...]:
-    """Those of a partition that would round none of ``values``."""
+    """The partition dtypes that hold all of ``values`` exactly."""
     if values.dtype.kind == "f":
         return ("float64",) if values.dtype.itemsize == 8 else ("float32", "float64")
     integers = np.asarray(values)
@@ -135,9 +135,10 @@ def exact_types(values: Numbers) -> tuple[str, ...]:
 
 
 def comparable_scores(y_pred: Any) -> Numbers:
-    """One call orders numbers beyond 64 bits by their ranks, which mean nothing to other batches.
+    """Scores that can be compared across batches. Raises for those that need over 64 bits.
 
-    A decimal that is the shortest form of a float keeps its place among others of its kind.
+    A single call ranks such numbers, but ranks mean nothing to other batches. A Decimal that is a
+    float's shortest form, such as 0.1, is accepted, since converting keeps their order.
     """
     scores = as_scores(y_pred, "y_pred")
     if not isinstance(scores, Coded):

@@ -1,7 +1,8 @@
 """AUC and average precision for a column of scores per class, or per label.
 
-Whole rows are kept, since a column's class may be known only in the end: a partition for
-each class, or one of scores beside one of marks. For a result they are regrouped into problems.
+Whole rows are kept, since a column's class may be known only at the end. There is a partition per
+class or, for labels, one of scores and one of indicators. For a result, the rows are regrouped into
+binary problems.
 """
 
 from __future__ import annotations
@@ -42,7 +43,7 @@ from metricore._statistics.ordered.ranges import BinaryProblem, work_bytes
 from metricore._statistics.ordered.runs import Partition, Run
 from metricore._statistics.store.spill import Spill
 
-# Tuples, which no class can be.
+# Partition keys. They are tuples so that they cannot collide with a class.
 SCORES, MARKS = ("scores",), ("marks",)
 
 
@@ -52,7 +53,7 @@ def read(hows: Sequence[Sweeping], batch: Batch, scores: Array) -> tuple[Header,
     is_two_classes = scores.shape[1] == 2 and not has_several_columns(batch.y_true)
     for how in hows:
         if is_two_classes or not how.takes_matrix:
-            sweep_columns(how, batch.y_true, scores, None)  # It takes one column, and says so.
+            sweep_columns(how, batch.y_true, scores, None)  # Raises: it needs one column.
     require_finite(scores, "y_score")
     header = Header("classes", scores.shape[1], exact_types(scores), len(scores))
     weights = None
@@ -102,7 +103,7 @@ def partition_shapes(header: Header) -> Mapping[Hashable, PartitionShape]:
 
 
 class Regrouping(NamedTuple):
-    """How a matrix becomes binary problems. Metrics with equal ones share those problems."""
+    """How a matrix becomes binary problems. Metrics with equal regroupings share the problems."""
 
     #: "columns", "micro", "samples", or "pairs" for one class against another.
     over: str
@@ -111,7 +112,7 @@ class Regrouping(NamedTuple):
 
     @staticmethod
     def of(how: Sweeping, header: Header) -> Regrouping:
-        """With a column per class, ``how`` has their labels."""
+        """If there is a column per class, ``how.labels`` must be set."""
         over = how.average if how.average in ("micro", "samples") else "columns"
         if header.layout == "labels":
             return Regrouping(over, ())
@@ -185,8 +186,10 @@ def _one_against_one(
 
 
 def _sum_rows(how: Sweeping, header: Header, buffer: RangeStore, scratch: Spill) -> list[float]:
-    """The weighted sum of the rows' own values, the weight of those rows, and the weight and the
-    number of the rows that have no value.
+    """Four totals for ``average="samples"``, where each row has its own value or NaN.
+
+    They are the weighted sum of the values, the weight of the rows that have a value, and the
+    weight and the number of the NaN rows.
     """
     terms = []
     for marks, scores, weights in _blocks(Regrouping.of(how, header), header, buffer, scratch):
@@ -200,7 +203,7 @@ def _sum_rows(how: Sweeping, header: Header, buffer: RangeStore, scratch: Spill)
 def problems_of(
     hows: Sequence[Sweeping], header: Header, buffer: RangeStore, scratch: Spill
 ) -> tuple[dict[Hashable, BinaryProblem], tuple[float, ...]]:
-    """With four sums for each of ``hows``."""
+    """The binary problems, and the four totals of `_sum_rows` for each of ``hows``."""
     problems: dict[Hashable, BinaryProblem] = {}
     for regrouping in dict.fromkeys(Regrouping.of(how, header) for how in hows):
         if regrouping.over != "samples":

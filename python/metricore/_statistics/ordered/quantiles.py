@@ -1,7 +1,7 @@
 """The regression metrics that need a quantile.
 
-A range learns of the others through two stand-ins: the nearest value above it, with the weight of
-all rows above, and the same below. With those it has the quantile of all rows, if that lies in it.
+Each range gets two stand-in rows: the nearest value above it, weighing as much as all rows above,
+and likewise below. The range that holds the overall quantile can then compute it alone.
 """
 
 from __future__ import annotations
@@ -83,8 +83,8 @@ class MedianTask(QuantileTask):
 class BaselineLossTask(QuantileTask):
     """The pinball loss of predicting the quantile for every row.
 
-    The loss grows in a straight line on either side. So each range pays for moving its own rows,
-    and all that are further out, to its inner end: a sum of positive terms, which cancel nothing.
+    The loss is linear on either side of the quantile. So each range adds the loss of moving its own
+    rows, and all rows further out, to its inner end. All terms are positive, so nothing cancels.
     """
 
     def score(self, problem: BinaryProblem, place: Place) -> float:
@@ -105,7 +105,7 @@ class BaselineLossTask(QuantileTask):
 
 
 class _Quantiles(OrderedStatistic):
-    """A partition for each output. It validates their number."""
+    """Keeps one partition per output, and validates the number of outputs."""
 
     def check(self, header: Header) -> None:
         require_stored(header.layout == "outputs", "its layout is not its metric's")
@@ -183,7 +183,7 @@ class PinballSkill(_Quantiles):
         (truth, prediction), weights = numbers_in(*batch[:2]), batch.sample_weight
         alpha = self.needs[0].parameters
         amount = len(truth) if weights is None else _core.total_of(np.asarray(weights))
-        counted = weights if amount else None  # A batch may have no weight, though a call may not.
+        counted = weights if amount else None  # A batch's weights may sum to 0, unlike a call's.
         means = _regression.mean_losses(truth, prediction, counted, "pinball", alpha)
         outputs: list[Numbers] = [truth] if truth.ndim == 1 else list(np.asarray(truth).T)
         header, partitions = _partition_outputs(outputs, exact_types(truth), weights)

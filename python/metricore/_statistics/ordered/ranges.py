@@ -1,7 +1,7 @@
 """Cutting rows into ranges of values, and scoring each range from the totals of the others.
 
-Ranges go from the highest values down. Between two of them lies the tie of the rows that equal
-their border, which is only counted. So however many rows share a value, they need no memory.
+Ranges go from the highest values down. Rows that equal the border between two ranges form a tie,
+which is only counted. So rows that share a value need no memory, however many they are.
 """
 
 from __future__ import annotations
@@ -31,22 +31,22 @@ from metricore._statistics.ordered.runs import (
 )
 from metricore._statistics.store.spill import Spill
 
-#: What is worked on at once, however small the limit, and where nothing is gained by more.
+#: The least and the most bytes to work on at once, whatever the limit. More would gain nothing.
 LEAST_WORK_BYTES = 65_536
 _MOST_WORK_BYTES = 64 << 20
 
-# Each part of the rows is cut into a piece for every range, and each piece is noted in memory. So
-# under a small limit, rows are scattered to few ranges, and then scattered again.
+# Scattering cuts each chunk of rows into a piece per range, and each piece has an entry in memory.
+# So under a small limit, rows are scattered to few ranges, and then scattered again.
 _FEW_RANGES, _MOST_RANGES, _PIECE_BYTES = 16, 512, 32_768
 _SAMPLED_PER_RANGE = 32
 
 
 class BinaryProblem(NamedTuple):
-    """The rows behind one number. Where there are no classes, all count as positives."""
+    """The rows from which one metric value is computed. Without classes, all are positives."""
 
     positives: Partition
     negatives: Partition
-    #: Whether all rows have one value. Each then stands for as many as its weight says.
+    #: Whether all rows have the same value. Each stored row then counts as many as its weight.
     is_tie: bool = False
 
     @property
@@ -69,11 +69,11 @@ class BinaryProblem(NamedTuple):
 
 
 class ClassTotals(NamedTuple):
-    """How much of each class some rows hold, and for tasks that ask, their extreme values."""
+    """The total weight of each class in some rows, and their extremes if the task `needs_ends`."""
 
     positives: int | Fraction = 0
     negatives: int | Fraction = 0
-    #: The lowest and the highest, or nothing.
+    #: The lowest and the highest value, or empty.
     ends: tuple[float, ...] = ()
 
     @property
@@ -93,7 +93,7 @@ class ClassTotals(NamedTuple):
 
 
 class Place(NamedTuple):
-    """A range among the others."""
+    """The class totals above a range, within it, and below it."""
 
     above: ClassTotals
     own: ClassTotals
@@ -106,12 +106,12 @@ class Place(NamedTuple):
 
 class ScoreSample(NamedTuple):
     values: Array
-    #: How many it stands for.
+    #: How many rows the sample was drawn from.
     rows: int
 
 
 class RangeTask(abc.ABC):
-    """What is to be computed of problems whose values ``dtype`` holds."""
+    """A computation that is done range by range, on values that ``dtype`` holds exactly."""
 
     needs_ends = False
 
@@ -120,7 +120,7 @@ class RangeTask(abc.ABC):
 
     @abc.abstractmethod
     def score(self, problem: BinaryProblem, place: Place) -> Any:
-        """What a range, which has rows and fits in memory, adds to the result. It is small."""
+        """The small partial result of one range, which has rows and fits in memory."""
 
     @abc.abstractmethod
     def combine(self, partials: list[Any], whole: ClassTotals) -> Any:
@@ -134,7 +134,7 @@ class RangeTask(abc.ABC):
 
 
 def work_bytes(spill: Spill) -> float:
-    """Of the rows to take at once. Scattering them takes three times as much memory."""
+    """How many bytes of rows to work on at once. Scattering takes three times as much memory."""
     return max(min(spill.row_bytes / 3, _MOST_WORK_BYTES), LEAST_WORK_BYTES)
 
 
@@ -168,14 +168,14 @@ def measure(task: RangeTask, problem: BinaryProblem, spill: Spill) -> ClassTotal
 
 
 def draw_sample(partition: Partition, dtype: DType, size: int) -> ScoreSample:
-    """The same for the same rows. A poor one costs time, and never changes a result."""
+    """A deterministic sample. A poor one costs time, but never changes a result."""
     rows = partition.rows
     drawn = np.arange(rows) if rows <= size else np.random.default_rng(0).integers(rows, size=size)
     return ScoreSample(partition.values_at(np.sort(drawn), dtype), rows)
 
 
 def choose_borders(samples: Sequence[ScoreSample], ranges: int) -> Array:
-    """Fewer than ``ranges`` distinct values, falling, that cut the rows into about equal parts."""
+    """Fewer than ``ranges`` distinct values, descending, that cut the rows into similar parts."""
     values = np.concatenate([sample.values for sample in samples])
     if len(values) == 0:
         return values
@@ -233,7 +233,7 @@ def scatter_partition(partition: Partition, borders: Array, weighted: bool) -> _
 
 
 def _kept(run: Run, rows: int, spill: Spill) -> Run:
-    """The first ``rows``, without holding on to much more."""
+    """The first ``rows`` rows: on disk under a limit, else copied if a view would waste memory."""
     first = run.cut(0, rows)
     if spill.limit is not None and rows > 0:
         return Partition([first]).on_disk(spill).runs[0]
@@ -243,7 +243,7 @@ def _kept(run: Run, rows: int, spill: Spill) -> Run:
 
 
 def locate(totals: Sequence[ClassTotals], above: ClassTotals, below: ClassTotals) -> list[Place]:
-    """The places of consecutive ranges, between what lies above and below them all."""
+    """The `Place` of each of some consecutive ranges, given the totals above and below them all."""
     aboves = itertools.accumulate(totals, ClassTotals.plus, initial=above)
     belows = [*itertools.accumulate(reversed(totals), ClassTotals.plus, initial=below)][-2::-1]
     return [Place(*parts) for parts in zip(aboves, totals, belows, strict=False)]
@@ -290,7 +290,7 @@ def _loaded_ahead(
 
 
 def _borders_for(task: RangeTask, partition: Partition, spill: Spill) -> Array:
-    """Those by which some of the rows lie on disk already, or else new ones."""
+    """The borders by which some rows were already scattered to disk, or else new ones."""
     borders = next((run.known_range.borders for run in partition.runs if run.known_range), None)
     if borders is not None:
         return borders

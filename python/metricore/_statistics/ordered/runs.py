@@ -1,4 +1,4 @@
-"""Rows in no order, some in memory and some on disk."""
+"""Runs of unsorted rows, some in memory and some on disk."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ DType: TypeAlias = "np.dtype[Any]"
 T = TypeVar("T")
 U = TypeVar("U")
 
-#: From here on, it pays to reuse memory, to use another thread, and to cut into pieces.
+#: From this size on, it pays to reuse memory, to use another thread, and to cut into pieces.
 LARGE_BYTES = 4 << 20
 
 # Short runs are joined, this many at a time, so that tiny batches cost no more memory than others.
@@ -32,10 +32,10 @@ _SHORT_RUNS_JOINED = 16
 
 
 class KnownRange(NamedTuple):
-    """Rows that lie between two neighbours among some falling borders."""
+    """Says that all rows of a run lie between two adjacent ``borders``, which are descending."""
 
     borders: Array
-    #: How many of the borders are above them.
+    #: How many of the borders are above the rows.
     place: int
 
 
@@ -74,16 +74,16 @@ class Chunk(NamedTuple):
 
 
 class Partition(RunList[Run]):
-    """Runs of one width, whose types may differ."""
+    """Runs with the same number of columns, whose dtypes may differ."""
 
     __slots__ = ()
 
     def chunks(self, rows: int, dtype: DType, weighted: bool) -> Iterator[Chunk]:
-        """``rows`` at a time, but for the last."""
+        """The rows in chunks of ``rows``. The last chunk may be shorter."""
         return (_joined(part.runs, dtype, weighted) for part in self.parts(rows))
 
     def parts(self, rows: int) -> Iterator[Partition]:
-        """The same, not read yet."""
+        """As `chunks`, but the rows are not read yet."""
         parts, room = [], rows
         for run in self.runs:
             start = 0
@@ -107,7 +107,7 @@ class Partition(RunList[Run]):
         return _joined(self.runs, dtype, any(run.weights is not None for run in self.runs))
 
     def values_at(self, rows: Array, dtype: DType) -> Array:
-        """``rows`` rise."""
+        """The values at these row numbers, which must be ascending."""
         values, first = np.empty(len(rows), dtype), 0
         for run in self.runs:
             start, stop = np.searchsorted(rows, (first, first + run.rows))
@@ -185,7 +185,7 @@ def core_partitions(
 
 
 def one_ahead(function: Callable[[T], U], items: Iterable[T], pays: bool) -> Iterator[U]:
-    """As `map`. If it ``pays``, a thread makes the next result while the caller uses one."""
+    """As `map`. If it ``pays``, a thread computes the next result while the caller uses one."""
     if not pays or thread_count() == 1:
         yield from map(function, items)
         return

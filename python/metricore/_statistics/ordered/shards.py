@@ -1,12 +1,12 @@
 """The result of ordered states that lie on many machines, as steps that any engine can schedule.
 
-Everything here pickles. A task_input and a share hold rows; all else is small. With ``p`` for each
-state and ``r`` for each of ``ranges`` ranges::
+Everything here pickles. Only a `TaskInput` and a `Share` hold rows; all else is small. With ``p``
+for each state and ``r`` for each of ``ranges`` ranges::
 
     header     = join_headers([state[p].header, ...])
-    task_input[p]  = input_for(state[p], header)
-    borders    = choose_borders([sample(task_input[p]), ...], ranges)
-    share[p]   = split(task_input[p], borders, ranges)              # one Share for each r
+    inputs[p]  = input_for(state[p], header)
+    borders    = choose_borders([sample(inputs[p]), ...], ranges)
+    share[p]   = split(inputs[p], borders, ranges)              # one Share for each r
     places     = locate([[weigh(share[p][r]) for each r] for each p])
     partial[r] = score([share[p][r] for each p], places[r], spill)
     reduced    = combine(header, [partial[r], ...])
@@ -37,7 +37,7 @@ from metricore._statistics.ordered.ranges import (
 from metricore._statistics.ordered.runs import Partition
 from metricore._statistics.store.spill import Spill
 
-#: For each problem, something of a range and something of the tie below it.
+#: For each problem, a pair: one entry for a range, and one for the tie below that range.
 RangeTotals: TypeAlias = Mapping[Hashable, Sequence[ClassTotals]]
 Places: TypeAlias = Mapping[Hashable, Sequence[Place]]
 
@@ -58,7 +58,7 @@ class RangeResult(NamedTuple):
 
 
 def join_headers(headers: Iterable[Header | None]) -> Header | None:
-    """None where no state has a row. It can be applied to its own results."""
+    """The joined header, or None if no state has a row. Its results can be joined again."""
     known = [header for header in headers if header is not None]
     return functools.reduce(Header.join, known) if known else None
 
@@ -85,7 +85,7 @@ def split(
     ranges: int,
     spill: Spill | None = None,
 ) -> list[Share]:
-    """With a ``spill`` that has a limit, the shares lie in its files until they are pickled."""
+    """If ``spill`` has a limit, the shares stay in its files until they are pickled."""
     scattered = {}
     for key, problem in task_input.problems.items():
         parts = _ranges.scatter(task_input.task, problem, borders[key], spill or Spill())

@@ -36,18 +36,18 @@ from metricore._statistics.stored.form import Stored, StoredArray, require_store
 MOST_BINS = 131_072
 
 # Joining two histograms takes as long as binning some tens of thousands of rows, so small batches
-# wait for each other. Large ones go in slabs, since each row may start out as a bin of its own.
+# are buffered. Large ones are binned in slabs, since each row may start as a bin of its own.
 _MOST_WAITING_BYTES = 512 << 10
 _SLAB_ROWS = 1 << 21
 
-# Far more than sums of weights can be off by, both here and in the exact value.
+# The bounds are widened by this, which far exceeds the rounding error in sums of weights.
 _ROUNDING = 1e-10
 
 _HIGHEST, _LOWEST, _FIRST_CLASS, _SECOND_CLASS = range(4)
 
 
 class ScoreBins(NamedTuple):
-    """A row per bin, from the highest scores down. It never changes."""
+    """An immutable histogram with a row per bin, from the highest scores down."""
 
     bins: Array = np.empty((0, 4))
     dropped_bits: int = 0
@@ -57,7 +57,7 @@ class ScoreBins(NamedTuple):
         return ScoreBins(*_core.join_bins(self.bins, other.bins, dropped_bits, MOST_BINS))
 
     def plus_rows(self, partitions: Sequence[Partition], header: Header) -> ScoreBins:
-        """``partitions`` are those of the header's classes."""
+        """``partitions`` has one entry for each of the header's classes, in order."""
         dtype = header.dtype if header.dtype.kind == "f" else np.dtype(np.float64)
         slabs = math.ceil(sum(partition.rows for partition in partitions) / _SLAB_ROWS)
         sides = [
@@ -92,7 +92,7 @@ class _WaitingRows(OrderedScores):
 
 
 class BinnedScores(Statistic):
-    """It stands in for `OrderedScores` of one column."""
+    """The histogram that replaces `OrderedScores` for one column of scores."""
 
     kind = "ordered"
 
@@ -196,7 +196,7 @@ def _estimate(formula: SweepFormula, positives: Array, negatives: Array, is_tie:
     task = SweepTask(Header("column", 1, ("float64",), len(weights), is_weighted=True), [formula])
 
     def value_with(lead: float) -> float:
-        """The positives of each bin are ``lead`` ahead of its negatives, unless all truly tie."""
+        """The value if each bin's positives rank ``lead`` above its negatives. True ties stay."""
         scores = np.concatenate((ranks + lead * ~is_tie, ranks))
         labels = np.arange(len(scores)) < len(ranks)
         split = split_by_class((labels, 1, 0, False, scores, weights), task.dtype)
@@ -209,7 +209,7 @@ def _estimate(formula: SweepFormula, positives: Array, negatives: Array, is_tie:
     if math.isnan(value):
         return Estimate(value, value, value)
     low, high = sorted((value_with(-0.5), value_with(0.5)))
-    if formula.kind == "best":  # The points at the ends of bins are known. A better may lie inside.
+    if formula.kind == "best":  # Bin ends are known points. A better one may lie inside a bin.
         low = value
     elif formula.kind == "average_precision":
         low = _least_average_precision(positives, negatives, is_tie)
@@ -217,9 +217,10 @@ def _estimate(formula: SweepFormula, positives: Array, negatives: Array, is_tie:
 
 
 def _least_average_precision(positives: Array, negatives: Array, is_tie: Array) -> float:
-    """Tied positives lift each other's precision, so the worst order is not yet the worst case.
+    """A lower bound. Ties raise precision, so ranking the positives last is not the worst case.
 
-    No positive does worse than one that is the first of its bin, behind all of the bin's negatives.
+    No positive does worse than one that comes first among its bin's positives, but after all of the
+    bin's negatives.
     """
     tp, fp = np.cumsum(positives), np.cumsum(negatives)
     tp_known = np.where(is_tie, tp, np.append(0, tp[:-1]))

@@ -13,7 +13,7 @@ from metricore._statistics.ordered.runs import core_partitions
 
 
 class Swept(NamedTuple):
-    #: For each formula, and NaN where it has none.
+    #: One value per formula, or NaN where it is undefined.
     values: list[float]
     totals: ClassTotals
 

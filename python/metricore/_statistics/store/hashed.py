@@ -1,7 +1,8 @@
-"""Rows that come in any order, given back in partitions that hold all rows of their keys.
+"""Groups rows that arrive in any order into partitions, each with all rows of its keys.
 
-What does not fit in memory is scattered by a hash of the key, and written out as a run. A partition
-is then a stretch of each run. One that is still too large is scattered again, with another hash.
+Rows that do not fit in memory are scattered by a hash of the key, and written out as a run. A
+partition is then one slice of each run. If still too large, it is scattered again with another
+hash.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from metricore._statistics.store.rows import Rows
 from metricore._statistics.store.spill import Spill
 from metricore._statistics.store.spill_file import Extent
 
-# The most that one scatter can make.
+# The most partitions that one scatter can make.
 _PARTITIONS = 256
 # Scoring a partition takes about this many times its own size.
 _WORKING_FACTOR = 6
@@ -33,7 +34,7 @@ _SMALLEST_PARTITION_BYTES = 1 << 18
 
 
 class ColumnRun(NamedTuple):
-    """Once scattered, the rows of each partition are together, in the order that they had."""
+    """A run of rows. Once scattered, each partition's rows are adjacent and keep their order."""
 
     columns: Rows
     starts: Array = np.zeros(0, np.int64)
@@ -57,7 +58,7 @@ class ColumnRun(NamedTuple):
 
 
 def scatter(rows: Rows, key: str, level: int, partitions: int = _PARTITIONS) -> ColumnRun:
-    """By a hash of the 64-bit integers in the column ``key``. Each level has a hash of its own."""
+    """Groups rows by a hash of the 64-bit integer column ``key``. Each level has its own hash."""
     sliced = SlicedRows(choose_partitions(rows[key], level, partitions), key)
     numbers, borders = np.array(sliced.ids(), np.intp), sliced.borders()
     starts, sizes = np.zeros((2, partitions), np.int64)
@@ -66,7 +67,7 @@ def scatter(rows: Rows, key: str, level: int, partitions: int = _PARTITIONS) -> 
 
 
 def split_by_hash(rows: Rows, key: str, level: int, count: int) -> list[Rows]:
-    """For a shuffle. Each piece is a copy, so that it does not keep the others in memory."""
+    """Splits rows for a shuffle. Each piece is a copy, so it does not keep the others in memory."""
     if not _rows.count(rows):
         return [{} for _ in range(count)]
     run = scatter(rows, key, level, count)
@@ -74,10 +75,10 @@ def split_by_hash(rows: Rows, key: str, level: int, count: int) -> list[Rows]:
 
 
 class HashPartition(NamedTuple):
-    """The rows of a key are in the order of their arrival."""
+    """All rows of some keys. Each key's rows are in their order of arrival."""
 
     pieces: Sequence[Rows]
-    #: If not, all rows have one key.
+    #: False if it is too large for memory, in which case all of its rows have the same key.
     fits: bool = True
 
     @property
@@ -107,7 +108,7 @@ class HashStore(RowStore[RunList[ColumnRun]]):
         return self.prepare({None: RunList([ColumnRun(rows)])})
 
     def everything(self) -> HashPartition:
-        """In parts that each fit in memory."""
+        """All rows as one partition, whose pieces each fit in memory."""
         return HashPartition([run.columns for run in self[None].runs])
 
     def __iter__(self) -> Iterator[HashPartition]:
@@ -168,7 +169,7 @@ class HashStore(RowStore[RunList[ColumnRun]]):
 
 
 def _packed(sizes: list[float], most: float) -> Iterator[tuple[list[int], float]]:
-    """The numbers of partitions that fit together, and their size. A larger one is alone."""
+    """Groups partition numbers up to ``most`` bytes, with their size. A larger one stays alone."""
     numbers: list[int] = []
     total = 0.0
     for number in np.flatnonzero(sizes).tolist():

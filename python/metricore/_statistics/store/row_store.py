@@ -17,7 +17,7 @@ class StoredRun(Protocol):
 
     @property
     def held_bytes(self) -> int:
-        """0 once they are on disk."""
+        """The bytes in memory: 0 once the rows are on disk."""
 
     def borrowed(self, spill: Spill) -> Self: ...
 
@@ -26,7 +26,7 @@ R = TypeVar("R", bound=StoredRun)
 
 
 class RunList(Generic[R]):
-    """It keeps the order of its rows."""
+    """A list of runs that keeps the order of its rows."""
 
     __slots__ = ("runs",)
 
@@ -42,7 +42,7 @@ class RunList(Generic[R]):
         return sum(run.held_bytes for run in self.runs)
 
     def compact(self) -> None:
-        """Before more runs are added."""
+        """A hook for joining short runs, called before more runs are added."""
 
 
 L = TypeVar("L", bound=RunList[Any])
@@ -58,7 +58,7 @@ class RowStore(Generic[L]):
         self.partitions: dict[Hashable, L] = {}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """What was on disk has come back in memory, and counts against the new budget."""
+        """Unpickling brings spilled rows back into memory, so they count against the new budget."""
         vars(self).update(state, held_bytes=0, partitions={})
         self.prepare(state["partitions"]).commit()
 
@@ -87,9 +87,8 @@ class RowStore(Generic[L]):
     def spill(self) -> None:
         change = Change().set(self, held_bytes=0)
         for key, written in self.on_disk(self.partitions).items():
-            change.set(
-                self.partitions[key], runs=written.runs
-            )  # A pending change adds to this list.
+            # Keep the RunList object itself: a pending change may still add runs to it.
+            change.set(self.partitions[key], runs=written.runs)
         change.commit()
 
     def close(self) -> None:

@@ -42,7 +42,7 @@ def take(rows: Rows, which: slice | Array) -> Rows:
 
 
 def concatenate(parts: Sequence[Rows]) -> Rows:
-    """Where a part lacks a column, that stands for a weight of 1, or else for 0."""
+    """A column that a part lacks is filled with 1 if it is ``sample_weight``, and else with 0."""
     parts = [part for part in parts if count(part)]
     if len(parts) == 1:
         return parts[0]
@@ -74,7 +74,7 @@ def _joined(columns: list[Any]) -> Array | Coded:
 
 
 def used_values(column: Array | Coded) -> tuple[Array, list[Any]]:
-    """Codes, and the values that they stand for. Each of those is in some row."""
+    """Codes, and the values that they stand for, without any value that no row has."""
     if not isinstance(column, Coded):
         distinct, codes = np.unique(column, return_inverse=True)
         return codes.reshape(column.shape), distinct.tolist()

@@ -1,8 +1,8 @@
 """A memory budget that many states share, and the files that take what does not fit.
 
 A state that keeps rows is a :class:`Holder`. While it reads a batch it calls
-:meth:`Spill.make_room`, which may fail on a full disk but changes no state's meaning. The change
-that adds the batch includes that of :meth:`Spill.charge`.
+:meth:`Spill.make_room`, which may fail on a full disk but never changes a result. The `Change` that
+adds the batch includes the one that :meth:`Spill.charge` returns.
 """
 
 from __future__ import annotations
@@ -54,11 +54,11 @@ def parse_memory_limit(limit: object) -> int | None:
 class Holder(Protocol):
     """A state that keeps rows. It must be hashable, and is referred to weakly."""
 
-    #: What it has in memory and could spill.
+    #: The bytes that it has in memory and could spill.
     held_bytes: int
 
     def spill(self) -> None:
-        """Move that to disk with :meth:`Spill.write`, and let go of it only afterwards."""
+        """Moves the held rows to disk with :meth:`Spill.write`, and frees them only afterwards."""
 
 
 class Spill:
@@ -72,7 +72,7 @@ class Spill:
         self.limit = parse_memory_limit(memory_limit)
         self.parent = _check_folder(spill_dir)
         self._holders: weakref.WeakKeyDictionary[Holder, None] = weakref.WeakKeyDictionary()
-        self._charged = 0  # At least what is held: holders may have gone since.
+        self._charged = 0  # An upper bound on the bytes held: holders may have been freed.
         #: By process and level. A forked child reads its parent's files, and writes to its own.
         self._files: weakref.WeakValueDictionary[tuple[int, int], SpillFile]
         self._files = weakref.WeakValueDictionary()
@@ -90,7 +90,7 @@ class Spill:
 
     @property
     def row_bytes(self) -> float:
-        """What the holders may keep in memory between them, and what one may load to work on."""
+        """The bytes that all holders together may keep in memory, or that one may load at once."""
         return math.inf if self.limit is None else self.limit / 2
 
     def charge(self, holder: Holder, added_bytes: int) -> Change:
@@ -108,7 +108,7 @@ class Spill:
             return
         holders = sorted(self._holders, key=lambda holder: holder.held_bytes)
         self._charged = sum(holder.held_bytes for holder in holders)
-        # Freeing more than is needed keeps the visits to thousands of holders rare.
+        # Free more than is needed, so that this pass over thousands of holders stays rare.
         while holders and self._charged > max(min(room, self.row_bytes * 0.75), 0):
             held = holders[-1].held_bytes
             holders.pop().spill()
@@ -136,7 +136,7 @@ class Spill:
             ) from error.with_traceback(None)
 
     def borrow(self, rows: T) -> T | Extent:
-        """Rows of another state, for a merge. They stay where they are, up to some open files."""
+        """Shares another state's rows for a merge. Copies them if too many files are open."""
         if not isinstance(rows, Extent):
             return rows
         if rows.file not in self._borrowed and len(self._borrowed) >= _MOST_BORROWED_FILES:
@@ -146,7 +146,7 @@ class Spill:
         return rows
 
     def close(self) -> None:
-        """Free the disk space, but for files that a merge has shared with another state."""
+        """Frees the disk space, except for files that a merge has shared with another state."""
         files = [*self._files.values()]
         self._files.clear()
         self._holders.clear()

@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 
 from metricore._metricore.streaming import passing_array
 
-# Beyond the start of a file, large transfers go past the system's cache. There they would count
-# against a container's memory and push other data out, and filling it can be slower than the disk.
+# Past the start of a file, large transfers bypass the page cache. In the cache they would count
+# against a container's memory and evict other data, and filling it can be slower than the disk.
 _CACHED_BYTES = 256 << 20
 _LEAST_DIRECT_BYTES = 128 << 10
 _MOST_DIRECT_BYTES = 8 << 20
-# Such a transfer takes whole pages, both in the file and in memory.
+# A direct transfer needs whole, aligned pages, both in the file and in memory.
 _PAGE = 4096
 
 
@@ -37,7 +37,7 @@ class SpillFile:
         self._closers = [self._closer(self._descriptor)]
 
     def close(self) -> None:
-        self._descriptor, self._direct = -1, None  # Their numbers will be those of other files.
+        self._descriptor, self._direct = -1, None  # The system will reuse the descriptors' numbers.
         for closer in self._closers:
             closer()
 
@@ -70,7 +70,7 @@ class SpillFile:
             rest, offset = rest[count:], offset + count
 
     def _open_direct(self) -> None:
-        with contextlib.suppress(AttributeError, OSError):  # It takes Linux, and a disk.
+        with contextlib.suppress(AttributeError, OSError):  # Needs Linux, and a real disk.
             self._direct = os.open(f"/proc/self/fd/{self._descriptor}", os.O_RDWR | os.O_DIRECT)
             self._closers.append(self._closer(self._direct))
 
@@ -105,7 +105,7 @@ class SpillFile:
 
 @contextlib.contextmanager
 def _falling_back() -> Iterator[None]:
-    """Some file systems open a file for direct transfers, and then reject them."""
+    """Ignores EINVAL: some file systems open a file for direct transfers, and then reject them."""
     try:
         yield
     except OSError as error:
@@ -118,7 +118,7 @@ def _pays_to_bypass(size: int, offset: int) -> bool:
 
 
 def _pages(size: int) -> NDArray[np.uint8]:
-    """Large blocks of working memory start on a page."""
+    """A page-aligned buffer: large blocks of the core's working memory start on a page."""
     return passing_array(_MOST_DIRECT_BYTES, np.dtype(np.uint8))[:size]
 
 

@@ -23,7 +23,7 @@ VERSION = 3
 # As in PNG, the first byte and the line end show whether the file was ever handled as text.
 _MAGIC = b"\x89MCACC\r\n"
 _HEAD = struct.Struct("<8sQ")  # The magic and the version.
-_LENGTH = struct.Struct("<Q")  # That of the manifest.
+_LENGTH = struct.Struct("<Q")  # The manifest's length in bytes.
 _SEAL = struct.Struct("<32s8s")  # The SHA-256 of all that comes before, and the magic.
 
 _BLOCK_BYTES = 1 << 20
@@ -33,7 +33,7 @@ _DTYPES = {np.dtype(code).name: np.dtype(code) for code in _CODES}
 
 
 def write(file: BinaryIO, stored: Stored) -> None:
-    """In one pass, and without seeking."""
+    """Writes in one pass, without seeking."""
     digest = hashlib.sha256()
 
     def put(data: Any) -> None:
@@ -126,7 +126,7 @@ def _check_digest(file: BinaryIO, size: int) -> None:
 
 
 def _arrays(file: BinaryIO, listed: Any, end: int) -> dict[str, ArrayInFile]:
-    """They follow each other without gaps, so together they are no larger than the file."""
+    """The listed arrays. They must follow each other without gaps, so none exceeds the file."""
     arrays, offset = {}, _HEAD.size
     try:
         for item in listed:

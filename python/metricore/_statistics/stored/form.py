@@ -25,7 +25,7 @@ class Stored(NamedTuple):
 
 
 class StoredArray(Protocol):
-    """An array in a file, which can be read until ``restore`` returns. What it gives is a copy."""
+    """An array in a file, readable until ``restore`` returns. Each read gives a copy."""
 
     @property
     def dtype(self) -> np.dtype[Any]: ...
@@ -36,11 +36,11 @@ class StoredArray(Protocol):
     def read(self) -> Array: ...
 
     def pieces(self, length: int) -> Iterator[Array]:
-        """The flat array, in parts of ``length`` entries but for the last."""
+        """The flat array in parts of ``length`` entries. The last part may be shorter."""
 
 
 class DamagedStateError(ValueError):
-    """What was stored is not what any state would store. The text says what is wrong with it."""
+    """The stored data is not a valid state. The message says what is wrong with it."""
 
 
 def require_stored(holds: object, fault: str) -> None:

@@ -20,9 +20,9 @@ from metricore._core.inputs.containers import is_a
 from metricore._core.inputs.roles import as_python
 from metricore._statistics.stored.form import DamagedStateError
 
-# Beyond this, many readers of JSON round.
+# Many JSON readers round larger integers.
 _LARGEST_PLAIN_INTEGER = 2**53
-# A few characters of an exponent must not become an integer that fills the memory.
+# A short text such as "1e999999999" must not become an integer that fills the memory.
 _MOST_DECIMAL_DIGITS = 10_000
 
 
@@ -78,7 +78,7 @@ def from_json(stored: Any) -> Any:
 
 
 def as_key(value: Any) -> Any:
-    """A tuple comes back as a list, which cannot name a result."""
+    """Turns lists back into tuples: JSON stores a tuple as a list, which cannot be a dict key."""
     return tuple(map(as_key, value)) if isinstance(value, list) else value
 
 
