@@ -30,7 +30,6 @@ from metricore._sources.files.summaries import Summaries
 
 LONGEST_LINE = 1 << 20
 
-_NEARBY_BYTES = 1 << 14
 _BLANKS = b' \t\r\n",;|'
 _FILLED = re.compile(b"[^%b]" % _BLANKS)
 _LINE = re.compile(rb"[^\r\n]*")
