@@ -53,7 +53,7 @@ def _find(home: str, name: str) -> Any:
 
 def _accumulator_from_bytes(cls: Any, content: bytes, spill: Any) -> Any:
     accumulator = cls.__new__(cls)
-    accumulator.__setstate__({"file": content, "spill_dir": spill.parent, "metrics": None})
+    accumulator.__setstate__({"file": content, "spill_dir": spill.parent, "metrics": {}})
     return accumulator
 
 

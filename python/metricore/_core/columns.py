@@ -51,10 +51,11 @@ def check_truth(truth: Truth) -> None:
 
 
 def check_columns(y_true: Column, y_pred: Column) -> None:
-    """For a metric that does not read both, but should reject what the others in its table do."""
+    """For a metric whose kernel does not check both columns."""
     check_truth(Truth(y_true))
     require_value_per_row("y_pred", y_pred, y_true)
-    _metricore.require_finite(numbers_of(y_pred), "y_pred")
+    if y_pred.ndim <= 2:
+        _metricore.require_finite(numbers_of(y_pred), "y_pred")
 
 
 def own_copy(column: Any) -> Any:

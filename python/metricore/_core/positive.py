@@ -52,6 +52,12 @@ def is_evident(classes: Iterable[Any]) -> bool:
     return present <= {0, 1} or present <= {-1, 1}
 
 
+def sorts_first(positive: Any, classes: Iterable[Any]) -> bool:
+    """Whether the positive class is the lower of two. The other may not have come yet."""
+    others = [label for label in classes if label != positive]
+    return bool(positive < others[0]) if others else positive in (0, -1)
+
+
 def require_agreement(defaults: Mapping[Default | None, str], classes: Sequence[Any]) -> None:
     """``defaults`` names a metric for each. Of the classes 1 and 2, F1 takes 1 and AUC takes 2."""
     if "one" in defaults and "higher" in defaults and len(classes) == 2 and min(classes) == 1:

@@ -82,6 +82,16 @@ def classes_of(results: Iterable[PerClass]) -> list[Any]:
     return list(*lists) if len(lists) == 1 else sorted({*itertools.chain(*lists)})
 
 
+def with_positive_first(result: Result) -> Result:
+    """For a value per class of positive or not, where the positive class sorts first."""
+    if isinstance(result, Diagnosed):
+        return result._replace(value=with_positive_first(result.value))
+    if not isinstance(result, PerClass):
+        return result
+    classes, values, is_undefined, if_absent = result
+    return PerClass([not c for c in classes[::-1]], values[::-1], is_undefined[::-1], if_absent)
+
+
 #: A float, an array or `PerClass`, either by itself or as the value of `Diagnosed`.
 Result: TypeAlias = Any
 

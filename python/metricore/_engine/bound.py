@@ -85,8 +85,8 @@ class BoundMetric:
 
 def _quickest_call(metric: Metric, metric_set: MetricSet) -> Callable[[Any], Any]:
     (task, evaluator), *others = metric_set.parts
-    if metric.members != (metric,):
-        is_plain = not others and task.decisions == Decisions()
+    if metric.members != (metric,) or metric.is_per_class:
+        is_plain = not others and task.decisions == Decisions() and not task.is_turned
         score_all = evaluator.all_values() if is_plain else metric_set.score
         return lambda y_pred: metric.merge(score_all(y_pred))
     score = evaluator.first_value()

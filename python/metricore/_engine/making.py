@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from metricore._core.errors import raise_bad_parameter
+from metricore._core.errors import InvalidParameterError, raise_bad_parameter
 from metricore._engine.metric import Metric
 from metricore._engine.single import SingleMetric
 from metricore._metrics.custom import UsersFunction, checked_name, is_library_loss
@@ -45,7 +46,7 @@ def metric(
     **options
         Keywords of the metric's function. With ``average=None`` there is a value for each class.
         Every metric of class scores also takes ``pos_label``; a function of your own then gets
-        ``y_true`` as 0 and 1. Every metric of labels also takes ``threshold``, and then scores: a
+        0 and 1 for the classes. Every metric of labels also takes ``threshold``, and then scores: a
         number predicts the positive class where ``score >= threshold``, and "argmax" the class of
         the highest column. With "argmax", ``labels`` may list the classes of the columns, in sorted
         order.
@@ -63,6 +64,8 @@ def metric(
     3.0
     """
     given: Any = name if metric is None else metric
+    if isinstance(given, Metric):
+        return _changed(given, higher_is_better, name, input, options)
     if isinstance(given, partial) and not given.args and name_of_function(given.func, {}):
         given, options = given.func, given.keywords | options
     source = name_of_function(given, options) if callable(given) else given
@@ -77,10 +80,27 @@ def metric(
             "name", source, "the name of a metric, such as 'roc_auc', or a function"
         )
     built_in = SingleMetric(source, options, name=None if name is None else checked_name(name))
-    for argument, value in (("higher_is_better", higher_is_better), ("input", input)):
-        if value is not _UNSET and value != (own := getattr(built_in.spec.declaration, argument)):
-            raise_bad_parameter(argument, value, f"{own!r} for {source}, or leave it out")
+    _require_its_own(built_in.spec.declaration, higher_is_better=higher_is_better, input=input)
     return built_in
+
+
+def _changed(given: Metric, higher_is_better: Any, name: Any, input: Any, options: Any) -> Metric:
+    """With another name, or further options."""
+    _require_its_own(given, higher_is_better=higher_is_better, input=input)
+    name = given.name if name is None else checked_name(name)
+    if isinstance(given, SingleMetric):
+        return SingleMetric(given.source, given.options | options, name=name)
+    if options:
+        raise InvalidParameterError(f"{given.name} is a combination. Give options to its members.")
+    renamed = copy.copy(given)
+    renamed.name = name
+    return renamed
+
+
+def _require_its_own(known: Any, **arguments: Any) -> None:
+    for argument, value in arguments.items():
+        if value is not _UNSET and value != (own := getattr(known, argument)):
+            raise_bad_parameter(argument, value, f"{own!r} for {known.name}, or leave it out")
 
 
 def mean_metric(
@@ -119,8 +139,7 @@ def _of_user(
     input: Any,
     options: dict[str, Any],
 ) -> SingleMetric:
-    shared = ["pos_label"] * (input != "labels" or "threshold" in options)
-    shared += ["threshold"] * (input == "labels")
+    shared = ["pos_label", "threshold"] if input == "labels" else ["pos_label"]
     ours = {option: options.pop(option) for option in shared if option in options}
     return SingleMetric(
         UsersFunction.checked(function, name, is_mean, higher_is_better, input, options), ours

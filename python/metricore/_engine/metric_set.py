@@ -14,7 +14,7 @@ from metricore._core.inputs import as_labels
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import declared_order
 from metricore._core.inputs.column_names import names_of, places_by_name
-from metricore._core.results import Result, as_plain_result
+from metricore._core.results import Result, as_plain_result, with_positive_first
 from metricore._core.scales import declared_scale
 from metricore._engine.candidates import score_each
 from metricore._engine.evaluator import Evaluator
@@ -67,7 +67,7 @@ class MetricSet:
         for task, evaluator in parts:
             own = evaluator.results(task.decisions.of(y_pred), range(len(task.positions)))
             for position, result in zip(task.positions, own, strict=True):
-                results[position] = result
+                results[position] = with_positive_first(result) if task.is_turned else result
         return results
 
     def score(self, y_pred: Any) -> list[Any]:

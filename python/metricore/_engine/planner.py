@@ -10,7 +10,7 @@ from metricore._core.class_columns import ClassColumns
 from metricore._core.columns import Column, Truth
 from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.labels import Labels
-from metricore._core.positive import Default, Positive, require_agreement
+from metricore._core.positive import Default, Positive, require_agreement, sorts_first
 from metricore._core.thresholding import marked_columns
 from metricore._core.two_classes import TwoClasses
 from metricore._engine.decisions import Decisions
@@ -40,6 +40,8 @@ class Task(NamedTuple):
     specs: list[MetricSpec]
     reading: TruthReading
     decisions: Decisions
+    #: Whether rows become positive or not, and the positive class sorts before the other.
+    is_turned: bool = False
 
 
 class Planner:
@@ -99,7 +101,12 @@ class Planner:
         for position, metric in enumerate(metrics):
             metric.check_roles(self.truth.sample_weight)
             spec, reading, decisions = self._resolve(metric)
-            task = tasks.setdefault((reading, decisions), Task([], [], reading, decisions))
+            is_turned = reading.positive is not None and sorts_first(
+                reading.positive, (0, 1) if reading.is_one_hot else self.first_two.classes
+            )
+            task = tasks.setdefault(
+                (reading, decisions), Task([], [], reading, decisions, is_turned)
+            )
             task.positions.append(position)
             task.specs.append(spec)
         return list(tasks.values())

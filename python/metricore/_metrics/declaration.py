@@ -52,6 +52,8 @@ class Sampling(NamedTuple):
     rests_on: Literal["rows", "classes", "positives"] = "rows"
     #: Whether noise only adds to it where the true value is 0, as it does to a distance.
     runs_high: bool = False
+    #: Whether it counts rows. A resample's value is then scaled to the size of the sample.
+    is_count: bool = False
     #: Why there is no interval at all.
     obstacle: str = ""
 

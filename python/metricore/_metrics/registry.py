@@ -8,6 +8,7 @@ import inspect
 import itertools
 import re
 import reprlib
+import sys
 from typing import Any, NoReturn
 
 from metricore._core.errors import raise_bad_parameter
@@ -122,7 +123,11 @@ def name_of_function(function: Any, options: dict[str, Any]) -> str | None:
     """For a function of ours or of scikit-learn's. A cutoff moves from ``options`` to the name."""
     if not inspect.isfunction(function):
         return None
-    is_sklearns = (function.__module__ or "").startswith("sklearn.metrics")
+    # A wrapper of the user's may have borrowed the module and the name.
+    home = sys.modules.get(function.__module__)
+    is_sklearns = getattr(home, function.__name__, None) is function and (
+        function.__module__.startswith("sklearn.metrics")
+    )
     spec = _OF_SKLEARN.get(function.__name__) if is_sklearns else _OF_FUNCTION.get(function)
     if spec is None:
         return None

@@ -50,14 +50,12 @@ class MetricSpec:
 
     @cached_property
     def parameters(self) -> _Parameters:
-        """The options that it takes."""
-        declared = self.declaration
-        if declared.function is not None:
-            return _options_of(declared.function)
-        own = (
-            p for step in (declared.need, declared.finish) if step for p in _keywords(step).values()
-        )
-        return {p.name: p for p in own if p.kind is p.KEYWORD_ONLY}
+        """The options that it takes: the function's, and the keyword-only ones of its steps."""
+        declared, function = self.declaration, self.declaration.function
+        steps = (declared.need, None if function else declared.finish)
+        own = (p for step in steps if step for p in _keywords(step).values())
+        of_steps = {p.name: p for p in own if p.kind is p.KEYWORD_ONLY}
+        return of_steps if function is None else {**of_steps, **_options_of(function)}
 
     @cached_property
     def all_options(self) -> dict[str, Any]:

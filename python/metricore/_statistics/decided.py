@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.labels import as_classes
-from metricore._core.positive import Positive
+from metricore._core.positive import Positive, sorts_first
 from metricore._core.results import Result
 from metricore._core.thresholding import BOTH_CLASSES, decide
 from metricore._core.two_classes import TwoClasses
@@ -67,6 +67,12 @@ class Decided(Statistic):
     def pairs(self, names: Sequence[str]) -> PairCounts | None:
         pairs = self._inner.pairs(())
         return pairs and pairs.among(BOTH_CLASSES)
+
+    @property
+    def is_turned(self) -> bool:
+        """Whether the positive class sorts before the other."""
+        classes = self._classes.tolist()
+        return bool(classes) and sorts_first(self._positive.among(classes), classes)
 
     def store(self) -> Stored:
         fields, arrays = self._inner.store()

@@ -80,7 +80,11 @@ def test_a_resample_is_the_metric_of_repeated_units(listed, is_clustered, drawn)
         copy = np.concatenate([np.arange(count) for count in counts])
         weight = others["sample_weight"][rows] if "sample_weight" in others else None
         groups = group[rows] * 20 + copy if "group" in others else None
-        assert value == pytest.approx(metric(y_true[rows], y_pred[rows], weight, groups), rel=1e-9)
+        expected = metric(y_true[rows], y_pred[rows], weight, groups)
+        if listed["name"] in ("tp", "fp", "fn", "tn", "positives"):
+            sizes = others.get("sample_weight", np.ones(ROWS))
+            expected *= sizes.sum() / sizes[rows].sum()
+        assert value == pytest.approx(expected, rel=1e-9)
 
 
 def test_counts_are_poisson_and_independent():

@@ -6,6 +6,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics as sklearn_metrics
 
 import metricore as mc
@@ -196,3 +197,43 @@ def test_monitor_gives_and_reports_a_value_per_class():
     with pytest.raises(KeyError, match="needs its label"):
         table.series("p", "f1")
     assert all(title in table.to_html() for title in ("f1 of 0", "f1 of 1", "best_f1"))
+
+
+@pytest.mark.parametrize(("positive", "other"), [("bad", "ok"), ("ok", "bad"), (0, 1), (1, 0)])
+def test_thresholded_classes_come_in_sorted_order(positive, other):
+    y, p = np.where(FRAME["y"], positive, other), FRAME["p"].to_numpy()
+    predicted = np.where(p >= 0.3, positive, other)
+    metric = mc.metric("recall", average=None, threshold=0.3, pos_label=positive)
+    accumulator = mc.Accumulator(metric)
+    accumulator.update(y, p)
+    bound, expected = metric.bind(y), sklearn_metrics.recall_score(y, predicted, average=None)
+    for found in (
+        metric(y, p),
+        bound(p),
+        bound.many(p[:, None])[0],
+        *accumulator.result().values(),
+    ):
+        assert found == pytest.approx(expected)
+    assert (accumulator.confusion_matrix() == sklearn_metrics.confusion_matrix(y, predicted)).all()
+
+
+def test_the_interval_of_a_count_is_that_of_its_share_of_the_rows():
+    data = {"y": np.arange(1000) >= 50, "p": np.ones(1000, bool)}
+    table = mc.evaluate(data, ["positives", "tp"], y_true="y", y_pred="p", confidence=0.95)
+    low, high = stats.binomtest(950, 1000).proportion_ci()
+    assert table["low"] == pytest.approx([1000 * low] * 2, abs=3)
+    assert table["high"] == pytest.approx([1000 * high] * 2, abs=3)
+
+
+@pytest.mark.parametrize("name", ["average_precision", "roc_auc_ovr"])
+def test_a_slice_that_lacks_a_class_has_the_values_of_the_others(name, tmp_path):
+    scores = np.random.default_rng(2).dirichlet([1, 1, 1], ROWS)
+    frame = FRAME.assign(**dict(zip(ANIMALS, scores.T, strict=True)))
+    frame = frame[(frame["month"] > 0) | (frame["animal"] != "ant")]
+    frame.to_parquet(path := tmp_path / "rows.parquet")
+    first, score = frame[frame["month"] == 0], mc.metric(name.removesuffix("_ovr"))
+    expected = [np.nan, *(score(first["animal"] == own, first[own]) for own in ANIMALS[1:])]
+    roles = {"y_true": "animal", "y_pred": [[*ANIMALS]], "by": "month", "memory_limit": "1kB"}
+    for data in (frame, path, dd.from_pandas(frame, 4)):
+        table = mc.evaluate(data, mc.metric(name, average=None), **roles)
+        assert table["value"][:3] == pytest.approx(expected, nan_ok=True)

@@ -1,5 +1,8 @@
 """Metrics that are defined here, through public names alone, on every route."""
 
+import copy
+import functools
+
 import dask.dataframe as dd
 import lightgbm
 import numpy as np
@@ -188,7 +191,7 @@ def test_a_function_cannot_spoil_the_rows_for_others():
     [
         (mc.metric(cost), "Return one real number"),
         (mc.mean_metric(profit), "a term for each of the 600 rows|single value"),
-        (mc.mean_metric(lambda y, p: np.where(y == y[7], np.inf, y)), "infinite value, at row 7"),
+        (mc.mean_metric(lambda y, p: np.where(y == y[7], np.inf, y)), "non-finite value, at row 7"),
     ],
 )
 def test_a_bad_result_is_an_error(metric, message):
@@ -208,3 +211,83 @@ def test_a_known_function_becomes_the_built_in_metric(function):
     accumulator.update(FRAME["bad"], predicted)
     expected = sklearn_metrics.f1_score(FRAME["bad"], predicted, average="macro")
     assert accumulator.result() == {"f1": pytest.approx(expected)}
+
+
+def scaled_by(factor):
+    return lambda y, p: factor * abs(y - p)
+
+
+class Scaled:
+    def __init__(self, factor):
+        self.factor = factor
+
+    def __call__(self, y_true, y_pred):
+        return self.factor * abs(y_true - y_pred)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda factor: mc.mean_metric(scaled_by(factor)),
+        lambda factor: mc.mean_metric(Scaled(factor)),
+        lambda factor: mc.mean_metric(Scaled(factor).__call__),
+        lambda factor: mc.mean_metric(functools.partial(cost, shortage=factor)),
+        lambda factor: mc.mean_metric(cost, shortage=np.array([factor])),
+    ],
+)
+def test_functions_of_one_name_with_other_settings_are_never_mixed(make, tmp_path):
+    accumulator = mc.Accumulator({"low": make(1), "high": make(100)})
+    accumulator.update(Y[:300], A[:300])
+    accumulator.save(tmp_path / "state")
+    loaded = mc.Accumulator.load(tmp_path / "state", metrics={"high": make(100), "low": make(1)})
+    for own in (loaded, copy.deepcopy(accumulator)):
+        own.update(Y[300:], A[300:])
+        assert own.result() == pytest.approx({"low": make(1)(Y, A), "high": make(100)(Y, A)})
+    assert mc.Accumulator({"low": make(1), "high": make(100)}).merge(loaded).rows == ROWS
+    with pytest.raises(ValueError, match="no such metric with these settings"):
+        mc.Accumulator.load(tmp_path / "state", metrics={"low": make(100)})
+    with pytest.raises(ValueError, match="same metrics"):
+        mc.Accumulator(make(1)).merge(mc.Accumulator(make(100)))
+
+
+def test_two_lambdas_do_not_merge():
+    pair = (lambda y, p: np.abs(y - p)), (lambda y, p: np.square(y - p))
+    first, second = (mc.Accumulator(mc.mean_metric(each)) for each in pair)
+    with pytest.raises(ValueError, match="same metrics"):
+        first.merge(second)
+
+
+def test_a_wrapper_with_a_borrowed_name_stays_the_users():
+    @functools.wraps(sklearn_metrics.mean_absolute_error)
+    def in_cents(y_true, y_pred):
+        return 100 * np.mean(abs(y_true - y_pred))
+
+    assert mc.metric(in_cents)(Y, A) == in_cents(Y, A)
+
+
+def test_a_loss_keeps_its_direction_when_it_is_wrapped_or_renamed():
+    renamed = mc.metric(mc.metric("log_loss"), name="ll")
+    assert (renamed.name, renamed.higher_is_better, renamed.input) == ("ll", False, "probabilities")
+    assert not mc.metric(functools.partial(sklearn_metrics.label_ranking_loss)).higher_is_better
+
+
+def test_a_function_gets_text_and_wide_numbers():
+    assert mc.mean_metric(np.not_equal, input="labels")(["x", "y"], ["x", "x"]) == 0.5
+    assert mc.mean_metric(scaled_by(1))(np.uint8([0, 1]), np.uint8([1, 1])) == 0.5
+
+
+@pytest.mark.parametrize("given", [{"pos_label": "bad"}, {"labels": ["bad"]}, {"y_pred": "p_bad"}])
+def test_a_function_has_the_tables_positive_class(given):
+    data = {"y": ["bad", "ok", "ok", "bad", "ok"], "s": [0.9, 0.8, 0.1, 0.2, 0.3]}
+    mine = mc.metric(lambda y, s: sklearn_metrics.roc_auc_score(y, s), input="scores")
+    roles = {"y_true": "y", "y_pred": "s"} | given
+    table = mc.evaluate(data | {"p_bad": data["s"]}, [mine, "roc_auc", "mean_target"], **roles)
+    assert table["value"] == pytest.approx([2 / 3, 2 / 3, 0.4])
+
+
+@pytest.mark.parametrize("make", [mc.metric, mc.mean_metric])
+def test_predicted_labels_follow_the_positive_class_too(make):
+    data = {"y": ["bad", "ok", "ok", "bad"], "p": ["bad", "ok", "ok", "ok"]}
+    both = make(lambda y, p: y * p if make is mc.mean_metric else (y * p).mean(), input="labels")
+    table = mc.evaluate(data, [both, "tp"], y_true="y", y_pred="p", pos_label="bad")
+    assert table["value"].tolist() == [0.25, 1]

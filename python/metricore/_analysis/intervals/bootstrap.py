@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from metricore._core.labels import Labels
 from metricore._core.results import then, value_or_nan
 from metricore._core.two_classes import TwoClasses
 from metricore._metricore import intervals as core
-from metricore._metrics.spec import MetricSpec
 
 if TYPE_CHECKING:
     from metricore._metricore.thresholds import CoreRows
@@ -55,7 +55,8 @@ def redraw(scored: Scored, units: Units, resamples: int, seed: int) -> Draws:
     elif has_cells(scored):
         values = _from_cells(scored, resampler, resamples)
     else:
-        values = np.array([_from_rows(scored, resampler, number) for number in range(resamples)])
+        value_of = on_resamples(scored)
+        values = np.array([_from_rows(scored, value_of, resampler, n) for n in range(resamples)])
     return Draws(values, units.tally)
 
 
@@ -89,17 +90,19 @@ def _from_cells(scored: Scored, resampler: core.Resampler, resamples: int) -> Ar
     # An empty cell keeps its classes in play, and a macro average would score them 0.
     drops_empty = spec.options.get("average") == "macro"
 
-    values = []
+    values, value_of = [], on_resamples(scored)
     step = max(1, _CELL_SUMS // cells.size)
     for first in range(0, resamples, step):
         count = min(step, resamples - first)
         for sums in resampler.sum(truth.sample_weight, cells, False, first, count):
             kept = sums > 0 if drops_empty else slice(None)
-            values.append(resampled_value(spec, Truth(y_true[kept], sums[kept]), y_pred[kept]))
+            values.append(value_of(Truth(y_true[kept], sums[kept]), y_pred[kept]))
     return np.array(values)
 
 
-def _from_rows(scored: Scored, resampler: core.Resampler, number: int) -> float:
+def _from_rows(
+    scored: Scored, value_of: Callable[[Truth, Any], float], resampler: core.Resampler, number: int
+) -> float:
     spec, truth, y_pred = scored
     # One-against-one AUC takes no weights for several classes, and a function of the user's may
     # ignore them. Their rows are repeated.
@@ -107,19 +110,31 @@ def _from_rows(scored: Scored, resampler: core.Resampler, number: int) -> float:
     takes_counts = is_built_in and spec.takes_weights and spec.options.get("multi_class") != "ovo"
     if takes_counts or (is_built_in and truth.sample_weight is not None):
         weights = resampler.weigh(truth.sample_weight, number)
-        return resampled_value(spec, truth._replace(sample_weight=weights), y_pred)
+        return value_of(truth._replace(sample_weight=weights), y_pred)
     rows = np.repeat(np.arange(len(y_pred)), resampler.weigh(None, number).astype(np.intp))
     if len(rows) == 0:
         return math.nan
     repeated = Truth(rows_at(truth.y_true, rows), rows_at(truth.sample_weight, rows))
-    return resampled_value(spec, repeated, rows_at(y_pred, rows))
+    return value_of(repeated, rows_at(y_pred, rows))
 
 
-def resampled_value(spec: MetricSpec, truth: Truth, y_pred: Any) -> float:
+def on_resamples(scored: Scored) -> Callable[[Truth, Any], float]:
     """The metric has accepted all rows, so an error here is the resample's: it is empty, say."""
-    statistic = spec.need.statistic
-    try:
-        value = value_or_nan(then(statistic.compute(spec.need, truth, y_pred), spec.finish))
-    except statistic.errors:
-        return math.nan
-    return math.nan if math.isinf(value) else float(value)
+    spec, statistic = scored.spec, scored.spec.need.statistic
+    size = _size(scored.truth) if spec.declaration.sampling.is_count else None
+
+    def value_of(truth: Truth, y_pred: Any) -> float:
+        try:
+            value = value_or_nan(then(statistic.compute(spec.need, truth, y_pred), spec.finish))
+        except statistic.errors:
+            return math.nan
+        if size is not None:
+            value = value / _size(truth) * size
+        return math.nan if math.isinf(value) else float(value)
+
+    return value_of
+
+
+def _size(truth: Truth) -> float:
+    weights = truth.sample_weight
+    return len(truth.y_true) if weights is None else float(np.sum(weights, dtype=np.float64))

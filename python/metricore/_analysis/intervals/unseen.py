@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricore._analysis.intervals.bootstrap import cells_of, has_cells, resampled_value
+from metricore._analysis.intervals.bootstrap import cells_of, has_cells, on_resamples
 from metricore._analysis.intervals.means import Mean, Scored, is_mean
 from metricore._analysis.stats.units import Units, shares_of
 from metricore._core.columns import Truth
@@ -91,12 +91,13 @@ def _pulls_on_cells(scored: Scored) -> Pulls:
         by_size = found[np.bincount(codes, totals).argsort(kind="stable")]
         classes |= {by_size[0], by_size[-1]}
 
-    value, changes = resampled_value(spec, Truth(y_true, totals), y_pred), [0.0]
+    value_of = on_resamples(scored)
+    value, changes = value_of(Truth(y_true, totals), y_pred), [0.0]
     for true, predicted in itertools.product(classes, repeat=2):
         alike = y_true == true if true in y_true else slice(None)
         weights = np.append(totals, squares[alike].sum() / totals[alike].sum())
         padded = Truth(np.append(y_true, true), weights)
-        changes.append(resampled_value(spec, padded, np.append(y_pred, predicted)) - value)
+        changes.append(value_of(padded, np.append(y_pred, predicted)) - value)
     ends = float(np.nanmin(changes)), float(np.nanmax(changes))
     return Pulls(*(ends if spec.declaration.higher_is_better else ends[::-1]))
 

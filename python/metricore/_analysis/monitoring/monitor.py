@@ -80,7 +80,9 @@ def monitor(
         is data is weighted by the same column. A note says so if only one side has weights.
     metrics : str, Metric, or a list or dict of them, optional
         Further metrics of each score in each period that has labels, as in `evaluate`. They take
-        the response and the threshold of this call, and raise no flag.
+        the response and the threshold of this call, and raise no flag. With ``higher_is_safer``, a
+        metric of probabilities gets ``1 - score``, one of other class scores ``-score``, and one
+        of values, such as MAE, the score as it is.
     period : {"day", "week", "month"}, optional
         Cuts a ``by`` column of dates or times, in its own time zone. Weeks are ISO weeks.
         By default each value of ``by`` is a period.

@@ -25,15 +25,15 @@ from metricore._engine.accumulators.columns import (
 from metricore._engine.accumulators.states import ReducedMetric, StateSet
 from metricore._engine.accumulators.stored_metrics import (
     are_same,
+    functions_in,
     restored_metric,
     stored_metric,
-    users_functions,
+    with_functions,
 )
 from metricore._engine.metric import Metric
 from metricore._engine.single import require_one_kind_of_prediction
 from metricore._engine.tables.request import named_metrics
 from metricore._metricore import Lock
-from metricore._metrics.custom import UsersFunction
 from metricore._metrics.thresholds.sweep import Sweep
 from metricore._statistics.change import Change
 from metricore._statistics.classes import NO_CLASSES, restored_classes, stored_classes
@@ -162,8 +162,7 @@ class Accumulator:
         """That of all rows so far, as from `confusion_matrix`.
 
         It needs a metric of labels, such as "accuracy", and up to 1,024 classes unless that is
-        "cohen_kappa". With a threshold, the negative class comes first. ``metric`` names the one
-        whose threshold to take, where they differ.
+        "cohen_kappa". ``metric`` names the one whose threshold to take, where they differ.
 
         Examples
         --------
@@ -220,9 +219,17 @@ class Accumulator:
         more batches it needs them in ``metrics``, which matches them by name.
         """
         _check_path(path)
+        given = {} if metrics is None else named_metrics(metrics)
         with open(os.path.expanduser(path), "rb") as file:
             new = cls.__new__(cls)
-            new._read(file, repr(os.fsdecode(path)), Spill(memory_limit, spill_dir), metrics)
+            new._read(file, repr(os.fsdecode(path)), Spill(memory_limit, spill_dir), given)
+        for key, metric in given.items():
+            if key not in new._metrics or not are_same(new._metrics[key], metric):
+                new.close()
+                raise ValueError(
+                    f"metrics has {key!r}, and the file has no such metric with these settings. "
+                    f"It has {list(new._metrics)}. Pass them as they were when it was saved."
+                )
         return new
 
     def close(self) -> None:
@@ -239,12 +246,8 @@ class Accumulator:
     def __getstate__(self) -> dict[str, Any]:
         file, folder = io.BytesIO(), self._spill.parent
         self._locked(lambda: container.write(file, self._stored()))
-        own = [m for m in self._states.metrics if users_functions([m])]
-        return {
-            "file": file.getvalue(),
-            "spill_dir": folder,
-            "metrics": dict(enumerate(own)) or None,
-        }
+        own = {k: m for k, m in self._metrics.items() if any(map(callable, functions_in(m)))}
+        return {"file": file.getvalue(), "spill_dir": folder, "metrics": own}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         folder = state["spill_dir"]  # Another machine may lack it.
@@ -381,10 +384,9 @@ class Accumulator:
         }
         return Stored({**settings, **stored_info(self._info), **fields}, arrays)
 
-    def _read(self, file: BinaryIO, name: str, wanted: Spill, metrics: Any) -> None:
-        functions = {} if metrics is None else users_functions(named_metrics(metrics).values())
+    def _read(self, file: BinaryIO, name: str, wanted: Spill, given: Mapping[Any, Metric]) -> None:
         try:
-            self._restore(*container.read(file, name), wanted, functions)
+            self._restore(*container.read(file, name), wanted, given)
         except DamagedStateError as error:
             raise ValueError(
                 f"{name} is damaged: {error}. Copy it again, or load an earlier file."
@@ -395,14 +397,14 @@ class Accumulator:
         fields: dict[str, Any],
         arrays: Any,
         wanted: Spill,
-        functions: Mapping[str, UsersFunction],
+        given: Mapping[Any, Metric],
     ) -> None:
         with contextlib.ExitStack() as on_failure, _blaming_the_file():
-            metrics = {
-                as_key(from_json(m["key"])): restored_metric(m, functions)
-                for m in fields["metrics"]
-            }
+            metrics = {as_key(from_json(m["key"])): restored_metric(m) for m in fields["metrics"]}
             require_stored(len(metrics) == len(fields["metrics"]), "two metrics have one name")
+            for key in given.keys() & metrics:
+                if len(given[key].members) == len(metrics[key].members):
+                    metrics[key] = with_functions(metrics[key], given[key])
             limit = wanted.limit or fields["memory_limit"]
             # Whatever metrics were stored together open together.
             self._start(metrics, limit, wanted.parent, fields["exact"])

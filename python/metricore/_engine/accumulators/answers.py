@@ -10,7 +10,7 @@ import numpy as np
 from metricore._core.errors import ZeroWeightsError, check_choice, naming
 from metricore._core.inputs.arrays import Array
 from metricore._core.positive import Positive
-from metricore._core.results import as_plain_result, separated, then
+from metricore._core.results import as_plain_result, separated, then, with_positive_first
 from metricore._core.scales import resolve_scale
 from metricore._engine.accumulators.columns import ColumnInfo
 from metricore._engine.accumulators.states import ReducedMetric, StateSet, spec_of
@@ -19,7 +19,9 @@ from metricore._engine.metric import Metric
 from metricore._engine.single import SingleMetric
 from metricore._metrics.classification.confusion import as_dense
 from metricore._metrics.thresholds.sweep import Sweep
+from metricore._statistics.base import Statistic
 from metricore._statistics.classes import joined_classes
+from metricore._statistics.decided import Decided
 from metricore._statistics.labels.class_counts import MOST_PAIRED_CLASSES
 from metricore._statistics.labels.counts import PairCounts
 from metricore._statistics.ordered.thresholds import OrderedScores
@@ -34,7 +36,8 @@ def value_from(name: str, metric: SingleMetric, reading: ReducedMetric, info: Co
             true, predicted, *_ = separated(summary)[0]
             scale = info.scale or joined_classes(true, predicted).tolist()
             spec = spec.with_options(labels=resolve_scale(true, predicted, scale))
-        return as_plain_result(then(summary, spec.finish))
+        result = then(summary, spec.finish)
+        return as_plain_result(with_positive_first(result) if _is_turned(reading.state) else result)
 
 
 def bounds_from(
@@ -79,23 +82,28 @@ def confusion_of(
     states: StateSet, positions: list[int], names: Sequence[str], normalize: Any
 ) -> Array:
     check_choice("normalize", normalize, ("true", "pred", "all", None))
-    found: dict[Any, PairCounts] = {}
+    found: dict[Any, tuple[PairCounts, bool]] = {}
     for position in positions:
         metric = states.metrics[position]
         if metric.spec.declaration.input == "labels" and (
             pairs := states.state_of(position).pairs(names)
         ):
-            found[metric.threshold, metric.pos_label] = pairs
+            found[metric.threshold, metric.pos_label] = pairs, _is_turned(states.state_of(position))
     fault = (
         "No metric keeps a confusion matrix. Give the accumulator a metric of labels such as "
         f"'accuracy', and one class per row. Beyond {MOST_PAIRED_CLASSES:,} classes, "
         "or if it was loaded from a file of an earlier release, only 'cohen_kappa' keeps one."
     )
-    pairs = _only(found, fault, "threshold or positive class")[1].among(None)
-    is_whole = not normalize and not (pairs.totals % 1).any() and np.abs(pairs.totals).max() < 2**53
-    return as_dense(
-        pairs._replace(totals=pairs.totals.astype(np.int64)) if is_whole else pairs, normalize
-    )
+    pairs, is_turned = _only(found, fault, "threshold or positive class")[1]
+    pairs = pairs.among(None)
+    if not normalize and not (pairs.totals % 1).any() and np.abs(pairs.totals).max() < 2**53:
+        pairs = pairs._replace(totals=pairs.totals.astype(np.int64))
+    matrix = as_dense(pairs, normalize)
+    return np.flip(matrix) if is_turned else matrix
+
+
+def _is_turned(state: Statistic) -> bool:
+    return isinstance(state, Decided) and state.is_turned
 
 
 def _only(found: dict[Any, T], if_none: str, difference: str) -> tuple[Any, T]:

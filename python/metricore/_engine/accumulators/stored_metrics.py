@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import inspect
 import math
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 from metricore._engine.combine import CombinedMetric
 from metricore._engine.metric import Metric
 from metricore._engine.single import SingleMetric
 from metricore._metrics.custom import INPUTS, UsersFunction, checked_name
+from metricore._metrics.identity import code_of
 from metricore._statistics.stored.form import require_stored
 from metricore._statistics.stored.values import from_json, to_json
 
@@ -18,59 +17,64 @@ from metricore._statistics.stored.values import from_json, to_json
 def stored_metric(metric: Metric) -> dict[str, Any]:
     if isinstance(metric, SingleMetric):
         options = {name: to_json(value) for name, value in metric.options.items()}
-        if isinstance(source := metric.source, str):
-            title = {} if metric.name == source else {"title": metric.name}
+        source = metric.source
+        title = {} if metric.name == getattr(source, "name", source) else {"title": metric.name}
+        if isinstance(source, str):
             return {"name": source, "options": options, **title}
-        function = {"higher_is_better": source.higher_is_better, "input": source.input}
-        return {"name": source.name, "options": options, "function": function}
+        function = {name: getattr(source, name) for name in ("higher_is_better", "input", "digest")}
+        return {"name": source.name, "options": options, "function": function, **title}
     assert isinstance(metric, CombinedMetric)
     members = [stored_metric(member) for member in metric.members]
     return {"name": metric.name, "members": members, "weights": list(metric.weights)}
 
 
-def restored_metric(stored: dict[str, Any], functions: Mapping[str, UsersFunction]) -> Metric:
-    """``functions`` are those that the user has passed, by name."""
+def restored_metric(stored: dict[str, Any]) -> Metric:
+    """A function of the user's comes back as None. See `with_functions`."""
     require_stored(type(stored["name"]) is str, "a metric has no name")
     if "members" not in stored:
-        return _single(stored, functions)
+        return _single(stored)
     weights = stored["weights"]
     require_stored(all(type(w) is float and math.isfinite(w) for w in weights), "a weight is bad")
-    members = (_single(member, functions) for member in stored["members"])
-    return CombinedMetric(zip(members, weights, strict=True), stored["name"])
-
-
-def _single(stored: dict[str, Any], functions: Mapping[str, UsersFunction]) -> SingleMetric:
-    name, options = stored["name"], {k: from_json(v) for k, v in dict(stored["options"]).items()}
-    if "function" not in stored:
-        return SingleMetric(name, options, name=checked_name(stored.get("title", name)))
-    known = stored["function"]
-    source = UsersFunction(
-        None, checked_name(name), True, known["higher_is_better"], known["input"]
+    return CombinedMetric(
+        zip(map(_single, stored["members"]), weights, strict=True), stored["name"]
     )
-    require_stored(
-        source.higher_is_better in (True, False, None) and source.input in INPUTS, "a metric is bad"
-    )
-    given = functions.get(name, source)
-    return SingleMetric(given if given[1:5] == source[1:5] else source, options)
 
 
-def users_functions(metrics: Iterable[Metric]) -> dict[str, UsersFunction]:
-    sources = (member.source for metric in metrics for member in metric.members)
-    return {s.name: s for s in sources if not isinstance(s, str) and s.function is not None}
+def _single(stored: dict[str, Any]) -> SingleMetric:
+    source, options = stored["name"], {k: from_json(v) for k, v in dict(stored["options"]).items()}
+    title = checked_name(stored.get("title", source))
+    if "function" in stored:
+        source = UsersFunction(None, checked_name(source), True, **stored["function"])
+        is_valid = source.higher_is_better in (True, False, None) and source.input in INPUTS
+        require_stored(is_valid, "a metric is bad")
+    return SingleMetric(source, options, name=title)
+
+
+def with_functions(stored: Metric, given: Metric) -> Metric:
+    """``stored`` with the functions of ``given``, which must be the same metric."""
+
+    def joined(own: SingleMetric, other: SingleMetric) -> SingleMetric:
+        if isinstance(own.source, str) or isinstance(other.source, str):
+            return own
+        source = own.source._replace(function=other.source.function, options=other.source.options)
+        return SingleMetric(source, own.options, name=own.name)
+
+    members = [*map(joined, stored.members, given.members)]
+    if isinstance(stored, CombinedMetric):
+        return CombinedMetric(zip(members, stored.weights, strict=True), stored.name)
+    return members[0]
+
+
+def functions_in(metric: Metric) -> list[Any]:
+    """Those of the user's, with None for each that was loaded without its code."""
+    return [m.source.function for m in metric.members if not isinstance(m.source, str)]
 
 
 def are_same(first: Metric, second: Metric) -> bool:
     """Whatever alias they were given by, and whether or not a default was spelled out."""
-    ours, theirs = users_functions([first]), users_functions([second])
-    codes = ([_code(own[name]) for name in sorted(ours.keys() & theirs)] for own in (ours, theirs))
-    return bool(_meaning(first) == _meaning(second) and next(codes) == next(codes))
-
-
-def _code(source: UsersFunction) -> Any:
-    """Enough to tell two lambdas apart. Another process has its own copy of the function."""
-    code = getattr(source.function, "__code__", None)
-    constants = code and [c for c in code.co_consts if not inspect.iscode(c)]
-    return code and code.co_code, constants, {k: _comparable(v) for k, v in source.options.items()}
+    pairs = zip(functions_in(first), functions_in(second), strict=False)
+    has_same_code = all(a is None or b is None or code_of(a) == code_of(b) for a, b in pairs)
+    return bool(_meaning(first) == _meaning(second)) and has_same_code
 
 
 def _meaning(metric: Metric) -> Any:
@@ -78,7 +82,7 @@ def _meaning(metric: Metric) -> Any:
         assert isinstance(metric, CombinedMetric)
         return list(metric.weights), [_meaning(member) for member in metric.members]
     if not isinstance(source := metric.source, str):
-        return source[1:5], metric.threshold, metric.pos_label
+        return source._replace(function=None, options={}), _comparable(metric.options)
     options = {name: _comparable(value) for name, value in metric.spec.all_options.items()}
     return metric.spec.declaration.name, options, metric.threshold, metric.pos_label
 

@@ -59,7 +59,8 @@ class Meaning:
 
     def members(self) -> list[SingleMetric]:
         """Those of all metrics in turn, each with the options that this resolves."""
-        members = [*map(self._with_given_positive, self._request.members)]
+        positive = self._stated_positive()
+        members = [self._with_given_positive(m, positive) for m in self._request.members]
         inputs = {member.input for member in members if member.target == "classes"}
         if inputs and self._y_true.ndim == 1:
             self._check_classes(members)
@@ -73,15 +74,12 @@ class Meaning:
             members = self._for_one_column([*map(self._with_threshold, members)])
         return [self._on_scale(member) if member.is_ordinal else member for member in members]
 
-    def _with_given_positive(self, member: SingleMetric) -> SingleMetric:
-        """Such a metric has no default, and takes ``y_true`` as it is without ``pos_label``."""
-        pos_label, takes_any = self._request.pos_label, member.spec.declaration.takes_any_truth
-        is_wanted = takes_any and member.takes_pos_label and self._y_true.ndim == 1
-        return (
-            member.with_defaults(pos_label=pos_label)
-            if is_wanted and pos_label is not None
-            else member
-        )
+    def _with_given_positive(self, member: SingleMetric, positive: Any) -> SingleMetric:
+        """For a metric that otherwise takes ``y_true`` as it is, such as one of the user's."""
+        is_wanted = member.spec.declaration.takes_any_truth and self._y_true.ndim == 1
+        if positive is None or not is_wanted:
+            return member
+        return member.with_defaults(pos_label=positive)
 
     def _check_classes(self, members: list[SingleMetric]) -> None:
         labels = self._request.labels
@@ -150,22 +148,25 @@ class Meaning:
             self._require_labels(needs_labels[0])
         for member in needs_labels if self._request.roles["by"] else ():
             if member.has_positive_class and len(planner.classes) > 2:
-                member(
-                    self._y_true, self._y_pred
-                )  # The whole table fails, though each slice may pass.
+                # The whole table fails this check, but each slice may still pass it.
+                member(self._y_true, self._y_pred)
+        members = [self._with_given_positive(member, positive) for member in members]
         return [self._with_positive(member, positive) for member in members]
 
-    def _given_positive(self, members: list[SingleMetric]) -> Any:
-        """By ``pos_label``, by ``labels``, or by the name of a column of scores."""
+    def _stated_positive(self) -> Any:
+        """By ``pos_label``, or as the one class in ``labels``."""
         pos_label, labels = self._request.pos_label, self._request.labels
-        if labels is not None and len(labels) == 1:
-            if pos_label not in (None, labels[0]):
-                raise_bad_parameter("pos_label", pos_label, f"{labels[0]!r}, the column's class")
-            return labels[0]
-        if pos_label is not None or not any(
-            m.default_positive and m.input != "labels" for m in members
-        ):
+        if labels is None or len(labels) != 1:
             return pos_label
+        if pos_label not in (None, labels[0]):
+            raise_bad_parameter("pos_label", pos_label, f"{labels[0]!r}, the column's class")
+        return labels[0]
+
+    def _given_positive(self, members: list[SingleMetric]) -> Any:
+        """As stated, or by the name of a column of scores."""
+        stated, labels = self._stated_positive(), self._request.labels
+        if stated is not None or not any(map(_takes_class_scores, members)):
+            return stated
         classes = self._planner.first_two.classes
         single = (names[0] for names in self._request.models.values() if len(names) == 1)
         by_name = {name: class_in_name(name, classes) for name in single}
@@ -243,3 +244,9 @@ class Meaning:
 
 def _has_fractions(numbers: Array) -> bool:
     return numbers.dtype.kind == "f" and bool((numbers != np.trunc(numbers)).any())
+
+
+def _takes_class_scores(member: SingleMetric) -> bool:
+    if member.spec.declaration.takes_any_truth and member.target == "classes":
+        return member.input != "labels" and member.pos_label is None
+    return bool(member.default_positive) and member.input != "labels"

@@ -90,6 +90,11 @@ class _Notes:
                 texts = [str(each) for each in diagnostics if isinstance(each, Diagnostic)]
                 if isinstance(value, PerClass):
                     is_undefined = has_stand_in = bool(np.isnan(value.among(classes[member])).any())
+                    if is_undefined and not texts:
+                        texts, has_stand_in = (
+                            ["A class is neither true nor predicted there."],
+                            False,
+                        )
                 else:
                     is_undefined = isinstance(result, Undefined) or value != value
                     has_stand_in = is_undefined and value == value

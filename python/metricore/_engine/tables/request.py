@@ -187,4 +187,5 @@ def named_metrics(given: Any) -> dict[str, Metric]:
 def _require_distinct(names: list[Any], role: str) -> None:
     name, uses = collections.Counter(names).most_common(1)[0]
     if uses > 1:
-        raise ValueError(f"{role} has {name!r} {uses} times. List each once.")
+        advice = ", or name them in a dict" if role == "metrics" else ""
+        raise ValueError(f"{role} has {name!r} {uses} times. List each once{advice}.")

@@ -15,6 +15,7 @@ from metricore._core.positive import Positive, checked_pos_label
 from metricore._core.results import PerClass, Result, then
 from metricore._metrics.classification.family import counting, declare_labels
 from metricore._metrics.classification.ratios import Average, Label, OutcomeSelection, selected
+from metricore._metrics.declaration import Sampling
 from metricore._statistics.labels.counts import FN, FP, TN, TP, ClassCounts, listed
 
 
@@ -65,6 +66,7 @@ for _name, _cell, _is_right in (
         partial(_finish_cell, _cell),
         higher_is_better=_is_right,
         range=(0, math.inf),
+        sampling=Sampling(is_count=True),
         checks={"average": partial(check_choice, "average", choices=("binary", "micro", None))},
     )
 
@@ -77,5 +79,6 @@ declare_labels(
     higher_is_better=None,
     range=(0, math.inf),
     input="any",
+    sampling=Sampling(is_count=True),
     validate=None,
 )

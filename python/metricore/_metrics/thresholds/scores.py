@@ -203,7 +203,9 @@ declare_sweep(
     "average_precision",
     average_precision_score,
     "sum(rise(tpr) * precision)",
-    lambda average: sweep_need(Sweeping(AVERAGE_PRECISION, True, average)),
+    lambda average, *, labels=None: sweep_need(
+        Sweeping(AVERAGE_PRECISION, True, average, labels=labels)
+    ),
     partial(finish_sweep, if_undefined=NO_POSITIVES),
     checks=_CHECKS,
     aliases=("ap", "pr_auc", "auprc"),
