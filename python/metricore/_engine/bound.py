@@ -35,6 +35,8 @@ class BoundMetric:
         self._truth = Truth(*columns)
         self.metric, self._declared = metric, Declared(*declared)
         self._metric_set = MetricSet(metric.members, self._truth, declared=self._declared)
+        for _, evaluator in self._metric_set.parts:
+            _ = evaluator.scorers  # Preparing them checks the truth.
         self._score = _quickest_call(metric, self._metric_set)
 
     def __call__(self, y_pred: Any) -> Any:

@@ -15,10 +15,11 @@ from typing import Any
 
 import numpy as np
 
+from metricore._core.cached import cached_property
 from metricore._core.columns import Column, Truth
 from metricore._core.inputs import Coded, Numbers, as_labels
 from metricore._core.inputs.arrays import Array, is_one_column
-from metricore._core.labels import numbers_of
+from metricore._core.labels import is_sparse, numbers_of
 from metricore._core.results import (
     Diagnosed,
     Diagnostic,
@@ -68,10 +69,15 @@ class Evaluator:
     ) -> None:
         """On a slice, a metric that cannot take the rows has `Failed`, and does not raise."""
         self._specs, self._truth, self._is_slice = specs, truth, is_slice
-        self._scorers = [] if is_slice else list(_scorers(specs, truth))
+        self._has_kernels = not is_slice and any(spec.kernel for spec in specs)
         self._bound: dict[type[Statistic], Any] = {}
         for spec in () if is_slice else specs:
             self._bind(spec.need.statistic)
+
+    @cached_property
+    def scorers(self) -> list[tuple[list[int], _core.Scorer]]:
+        """Only for predictions of one column, which cannot speak of a third class."""
+        return list(_scorers(self._specs, self._truth)) if self._has_kernels else []
 
     def results(
         self, y_pred: Any, wanted: Sequence[int], *, is_table: bool = False
@@ -112,9 +118,9 @@ class Evaluator:
         if bound := self._bind(spec.need.statistic):
             summarize, finish = bound[1], spec.finish
             return lambda y_pred: as_plain_result(finish(summarize(y_pred)[0]))
-        if not self._scorers:
+        if not self.scorers:
             return partial(value_of, spec, truth)
-        score_one = self._scorers[0][1].score_one
+        score_one = self.scorers[0][1].score_one
 
         def score(y_pred: Any) -> Any:
             value = score_one(y_pred)
@@ -124,9 +130,9 @@ class Evaluator:
 
     def all_values(self) -> Callable[[Any], list[Any]]:
         """The inner loop of a search, for several metrics."""
-        if [len(places) for places, _ in self._scorers] != [len(self._specs)]:
+        if [len(places) for places, _ in self.scorers] != [len(self._specs)]:
             return self.values
-        score_all = self._scorers[0][1].score
+        score_all = self.scorers[0][1].score
 
         def score(y_pred: Any) -> list[Any]:
             if type(y_pred) is np.ndarray and y_pred.ndim == 1 and y_pred.dtype.char in "fd":
@@ -141,7 +147,7 @@ class Evaluator:
         """A row per column of a matrix, and a column per metric."""
         values = np.full((candidates.shape[1], len(self._specs)), np.nan)
         others = [*range(len(self._specs))]
-        for places, scorer in self._scorers if candidates.dtype.kind != "O" else ():
+        for places, scorer in self.scorers if candidates.dtype.kind != "O" else ():
             values[:, places] = scorer.score_columns(candidates)
             others = [index for index in others if index not in places]
             for column, place in np.argwhere(np.isnan(values[:, places])).tolist():
@@ -151,20 +157,18 @@ class Evaluator:
                     )
         if others:
             rest = (
-                Evaluator([self._specs[i] for i in others], self._truth) if self._scorers else self
+                Evaluator([self._specs[i] for i in others], self._truth) if self.scorers else self
             )
             values[:, others] = score_each(candidates, rest.values, len(others))
         return values
 
     def _from_kernels(self, y_pred: Any) -> dict[int, Result]:
-        if not self._scorers:
+        if not self._has_kernels or is_sparse(y_pred):
             return {}
         column = as_labels(y_pred, "y_pred")
         if isinstance(column, Coded) or not is_one_column(column):
             return {}
-        scored = (
-            zip(places, scorer.score(column), strict=True) for places, scorer in self._scorers
-        )
+        scored = (zip(places, scorer.score(column), strict=True) for places, scorer in self.scorers)
         return {index: value for index, value in itertools.chain(*scored) if value == value}
 
     def _bind(self, statistic: type[Statistic]) -> Any:

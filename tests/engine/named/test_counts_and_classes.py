@@ -237,3 +237,17 @@ def test_a_slice_that_lacks_a_class_has_the_values_of_the_others(name, tmp_path)
     for data in (frame, path, dd.from_pandas(frame, 4)):
         table = mc.evaluate(data, mc.metric(name, average=None), **roles)
         assert table["value"][:3] == pytest.approx(expected, nan_ok=True)
+
+
+def test_mean_average_precision_never_counts_an_absent_class_as_zero():
+    y, scores = [1, 2], np.array([[0.8, 0.1, 0.1], [0.1, 0.8, 0.1]])
+    accumulator = mc.Accumulator("average_precision")
+    accumulator.update(y, scores)
+    for ask in (accumulator.result, lambda: mc.metric("average_precision")(y, scores)):
+        with pytest.raises(ValueError, match="3 columns, and y_true has 2 classes"):
+            ask()
+
+
+def test_auc_of_three_classes_says_how_to_ask_for_it():
+    with pytest.raises(ValueError, match="Set multi_class"):
+        mc.metric("roc_auc")([0, 1, 2], np.eye(3))

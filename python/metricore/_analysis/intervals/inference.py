@@ -1,4 +1,4 @@
-"""Runs the methods over the slices, models and metrics of a inputs, and writes the notes."""
+"""Runs the methods over the slices, models and metrics of a table, and writes the notes."""
 
 from __future__ import annotations
 

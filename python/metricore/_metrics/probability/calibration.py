@@ -87,6 +87,8 @@ class _Totals(OfPositiveClass):
     """The predicted positives, and the observed ones."""
 
     def classes_in(self, y_true: Column, metadata: Metadata) -> Sequence[Any] | Array:
+        if (columns := metadata.predicted_columns) != 1:
+            raise ValueError(f"y_proba has {columns} columns. Pass that of the positive class.")
         return sorted(BinaryTruth(y_true).classes)
 
     def sums(self, y_true: Column, y_pred: Column, weights: Numbers | None, labels: Any) -> Result:

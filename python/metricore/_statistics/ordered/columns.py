@@ -75,6 +75,11 @@ class Sweeping(NamedTuple):
                 "multi_class='ovo' takes no sample_weight. Use 'ovr', or leave it out."
             )
 
+    @property
+    def needs_every_class(self) -> bool:
+        """A plain mean of average precisions would count a class without rows as 0."""
+        return self.formula.max_fpr is None and self.average not in (None, "weighted")
+
 
 class ColumnValues(NamedTuple):
     """The summary of a matrix: for each binary problem, its value or NaN, and its weight."""
@@ -106,6 +111,8 @@ def sweep_columns(
     if max_fpr is not None:
         require_probabilities(y_score, may_be_rounded)
     classes = target.classes if how.labels is None else as_classes(how.labels)
+    if how.needs_every_class:
+        require_class_per_column("y_true", len(target.classes), y_score.shape[1])
     require_class_per_column("y_true", len(classes), y_score.shape[1])
     codes = target.codes(None if how.labels is None else classes).to_array()
     if how.multi_class == "ovo":

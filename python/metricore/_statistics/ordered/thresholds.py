@@ -24,7 +24,12 @@ from metricore._statistics.ordered.base import (
     TaskInput,
     split_by_class,
 )
-from metricore._statistics.ordered.columns import Sweeping, require_marks, sweep_columns
+from metricore._statistics.ordered.columns import (
+    Sweeping,
+    require_class_per_column,
+    require_marks,
+    sweep_columns,
+)
 from metricore._statistics.ordered.header import Header, comparable_scores, exact_types
 from metricore._statistics.ordered.ranges import BinaryProblem, RangeTask
 from metricore._statistics.ordered.runs import Partition
@@ -120,6 +125,8 @@ class OrderedScores(OrderedStatistic):
 
 
 def _with_labels(how: Sweeping, header: Header, names: Sequence[str]) -> Sweeping:
+    if header.layout == "classes" and how.needs_every_class:
+        require_class_per_column("y_true", len(header.classes), header.columns)
     if header.layout != "classes" or how.labels is not None:
         return how
     return how._replace(labels=sorted_column_classes(sorted(header.classes), header.columns, names))
