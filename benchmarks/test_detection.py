@@ -2,6 +2,7 @@ import contextlib
 import functools
 import io
 import json
+from unittest import mock
 
 import hotcoco
 import numpy as np
@@ -10,8 +11,10 @@ from pycocotools.cocoeval import COCOeval
 
 import metricore as mc
 from harness import OURS, Case, Floor, calling, each_contender, scratch_folder, time_and_check
+from metricore._metrics.detection import coco_schema
 
 CLASSES = 80
+IN_ONE_PIECE = "ours, decoding the JSON in one piece"
 
 
 def entries(image, label, boxes, **columns):
@@ -77,6 +80,12 @@ with_pycocotools = functools.partial(with_coco_api, COCO, COCOeval)
 with_hotcoco = functools.partial(with_coco_api, hotcoco.COCO, hotcoco.COCOeval)
 
 
+def in_one_piece(*paths):
+    """What decoding the detections in batches gains."""
+    with mock.patch.object(coco_schema, "_BATCH_BYTES", 1 << 40):
+        return mc.detection.evaluate_coco(*paths).stats
+
+
 def case(digits, rounded):
     return Case(
         f"COCO from files, 2,000 images, 168,000 detections, {digits}",
@@ -84,10 +93,11 @@ def case(digits, rounded):
         expected=with_pycocotools,
         contenders={
             OURS: calling(lambda *paths: mc.detection.evaluate_coco(*paths).stats),
+            IN_ONE_PIECE: calling(in_one_piece),
             "pycocotools": calling(with_pycocotools),
             "hotcoco": calling(with_hotcoco),
         },
-        floors=[Floor("pycocotools", 30), Floor("hotcoco", 0.5, aim=1)],
+        floors=[Floor("pycocotools", 30), Floor("hotcoco", 0.5, aim=1), Floor(IN_ONE_PIECE, 1.1)],
     )
 
 

@@ -32,7 +32,7 @@ assert abs(area - (0.5 + 1 / 6 / (1 - {positive_share}))) < 2e-3
 IMPORT_TIME = """
 import time, numpy
 start = time.perf_counter()
-import metricore
+from metricore import roc_auc_score
 print(1000 * (time.perf_counter() - start))
 """
 
@@ -44,7 +44,7 @@ FIGURES = [
         1.25,
     ),
     ("the same with 0.5% positives", EXTRA_MEMORY.format(positive_share=0.005), 1, 0.15),
-    ("milliseconds to import, beyond NumPy", IMPORT_TIME, 9, 30),
+    ("milliseconds to import roc_auc_score, beyond NumPy", IMPORT_TIME, 9, 30),
 ]
 
 

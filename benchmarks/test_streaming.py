@@ -21,6 +21,7 @@ import pytest
 
 import metricore as mc
 from harness import record_figure
+from metricore._statistics.store import spill_file
 
 VARIANTS = 128
 METRICS = ["roc_auc", "average_precision", "log_loss"]
@@ -103,6 +104,19 @@ def spilled():
     return {"rows": rows, "ns": each, "peak": peak, "ratio": each / nanoseconds_in_memory(pool)}
 
 
+def past_the_cache():
+    """What direct transfers gain over the system's cache, by alternating runs."""
+    pool, seconds = Pool(10**7), {}
+    count = affordable(50, 10**7)
+    for cached_bytes in [spill_file._CACHED_BYTES, sys.maxsize] * 2:
+        spill_file._CACHED_BYTES = cached_bytes
+        values, own = accumulate("roc_auc", pool.batches(count), memory_limit="256MB")
+        assert values == [pool.auc()]
+        seconds[cached_bytes] = seconds.get(cached_bytes, 0) + own
+    direct, cached = seconds.values()
+    return {"rows": count * 10**7, "ratio": direct / cached}
+
+
 def binned():
     pool = Pool(10**7)
     bounds, seconds = accumulate(METRICS, pool.batches(10), mc.Accumulator.bounds, exact=False)
@@ -140,6 +154,7 @@ FIGURES = [
         1.5,
     ),
     ("the same: time per row, in times that of one call in memory", spilled, "ratio", 4),
+    ("spilling {rows} rows with O_DIRECT: time, in times that without", past_the_cache, "ratio", 1),
     ("exact=False on {rows} rows: time per row, in times that of one call", binned, "ratio", 4),
     ("the same: width of the bounds of AUC, in millionths", binned, "width", 200),
     (

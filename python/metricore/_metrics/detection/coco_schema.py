@@ -14,7 +14,7 @@ else:
 #: What decoding raises for a file that is not as described here.
 MISFITS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
-# Decoding a batch at a time is nearly twice as fast: its objects stay in cache, in reused memory.
+# Decoding a batch at a time is faster, since its objects stay in cache, in reused memory.
 _BATCH_BYTES = 32_768
 _BETWEEN_OBJECTS = re.compile(rb"\}\s*,\s*(?=\{)")
 

@@ -89,6 +89,11 @@ class ClassCounter(BoundedStatistic[Outcomes]):
 
         def count(weights: Numbers | None) -> tuple[ClassCounts, Any, Any]:
             targets = _targets(wanted, batch.y_true, batch.y_pred, weights)
+            if isinstance(targets, SingleLabel) and wants_cells and earlier and earlier.cells:
+                # There are three classes or more, so one pass counts the cells, and they the rest.
+                pairs = targets.pair_counts()
+                (y_true, totals, _), y_pred = pairs.pooled()
+                return read_single_label(y_true, y_pred, totals).class_counts(), None, pairs
             counts = targets.class_counts()
             if isinstance(targets, Multilabel):
                 return counts, "agreement" in wanted and targets.agreement(), None
