@@ -124,9 +124,9 @@ def separated(result: Result) -> tuple[Any, tuple[Diagnostic | Tally, ...]]:
 
 def warned(result: Result) -> Any:
     """The value, after a warning for each diagnostic."""
-    if type(result) is float:
+    if type(result) is float or not isinstance(result, Diagnosed):
         return result
-    value, diagnostics = separated(result)
+    value, diagnostics = result
     for diagnostic in diagnostics:
         if isinstance(diagnostic, Diagnostic):
             warn(str(diagnostic), diagnostic.category)

@@ -81,8 +81,9 @@ class SingleMetric(Metric):
     ) -> Any:
         if not self._is_plain or (getattr(y_pred, "ndim", 0) != 1 and is_matrix(y_pred)):
             return super().__call__(y_true, y_pred, sample_weight, group)
-        self.check_roles(sample_weight)
-        return value_of(self.spec, Truth(y_true, sample_weight, group), y_pred)
+        if sample_weight is not None:
+            self.check_roles(sample_weight)
+        return value_of(self.spec, tuple.__new__(Truth, (y_true, sample_weight, group)), y_pred)
 
     @property
     def takes_pos_label(self) -> bool:

@@ -99,7 +99,8 @@ def base_rate_squared_error(split: SplitWeight, weight: float) -> float:
 
 
 def _binary_sums(total: float, weight: float, negative: float, positive: float) -> LossSums:
-    return LossSums(total, weight, 2, lambda: [(negative, positive), (positive, negative)])
+    fields = total, weight, 2, lambda: [(negative, positive), (positive, negative)]
+    return tuple.__new__(LossSums, fields)  # Twice as quick as the constructor.
 
 
 def _multiclass_sums(

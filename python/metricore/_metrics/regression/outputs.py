@@ -65,6 +65,9 @@ def check_multioutput(
 
 
 def finish_errors(errors: list[float], multioutput: Any = "uniform_average") -> Result:
+    is_usual = len(errors) == 1 and type(multioutput) is str and multioutput == "uniform_average"
+    if is_usual and math.isfinite(errors[0]):  # Each call of a helper shows in a microsecond.
+        return errors[0]
     return noting_overflow(combine(errors, multioutput), errors)
 
 
