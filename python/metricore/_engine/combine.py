@@ -41,6 +41,9 @@ class CombinedMetric(Metric):
             total = total + weight * value
         return total
 
+    def with_members(self, members: Iterable[SingleMetric]) -> CombinedMetric:
+        return CombinedMetric(zip(members, self.weights, strict=True), self.name)
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Scaling the weights once more could change their last bits, so they come as state."""
         return metricore.combine, ({self._members[0]: 1},), vars(self)

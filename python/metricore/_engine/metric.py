@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from metricore._core.columns import Truth, check_truth, own_copy, read_truth
@@ -64,6 +65,11 @@ class Metric(abc.ABC):
     @abc.abstractmethod
     def merge(self, values: Any) -> Any:
         """This metric from a value, or an array of values, for each member."""
+
+    def with_members(self, members: Iterable[SingleMetric]) -> Metric:
+        """The same metric, made of these in place of its `members`."""
+        (member,) = members
+        return member
 
     def __call__(
         self, y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any = None

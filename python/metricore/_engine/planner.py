@@ -121,7 +121,7 @@ class Planner:
     def _resolve(self, metric: SingleMetric) -> tuple[MetricSpec, TruthReading, Decisions]:
         spec, threshold, reading = metric.spec, metric.threshold, metric.reading
         is_one_hot = reading is not None and reading.is_one_hot
-        is_as_given = threshold in (None, "argmax") or (self.has_indicators and not is_one_hot)
+        is_as_given = not metric.has_numeric_threshold or (self.has_indicators and not is_one_hot)
         if metric.pos_label is None and is_as_given:
             keeps_order = reading is not None and spec.declaration.takes_unsorted_columns
             return spec, TruthReading(is_one_hot), Decisions(threshold, False, reading, keeps_order)

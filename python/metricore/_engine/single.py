@@ -59,11 +59,13 @@ class SingleMetric(Metric):
         self.spec = base.with_options(**own)
         self.range = self.spec.range
 
-        is_binary = self.pos_label is not None or self.threshold not in (None, "argmax")
+        self.has_numeric_threshold = self.threshold not in (None, "argmax")
+        #: Whether its options reduce the classes to positive or not.
+        self.is_binary = self.pos_label is not None or self.has_numeric_threshold
         #: Whether it matters in which order the classes stand.
-        self.is_ordinal = not is_binary and own.get(declared.ordinal_with or "") is not None
+        self.is_ordinal = not self.is_binary and own.get(declared.ordinal_with or "") is not None
         self._is_plain = self.threshold is None and self.pos_label is None and not self.is_ordinal
-        if is_binary and options.get("labels") is not None:
+        if self.is_binary and options.get("labels") is not None:
             raise InvalidParameterError(
                 "pos_label and threshold leave only positive and negative rows, so labels has no "
                 "use. Leave it out."

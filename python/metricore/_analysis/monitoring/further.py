@@ -17,7 +17,6 @@ from metricore._core.errors import InputError, InvalidParameterError
 from metricore._core.inputs import Coded
 from metricore._core.inputs.cells import plain_value
 from metricore._engine.accumulators.stored_metrics import are_same
-from metricore._engine.combine import CombinedMetric
 from metricore._engine.making import as_metric
 from metricore._engine.metric import Metric
 from metricore._engine.run import evaluate_slices
@@ -72,7 +71,8 @@ class FurtherValues:
         for name, metric in metrics.items():
             metric = _with_threshold(metric, threshold)
             kind = metric.input if options.higher_is_safer else "any"
-            by_input.setdefault(kind, {})[name] = _turned(metric, kind)
+            turned = [_turned(member, kind) for member in metric.members]
+            by_input.setdefault(kind, {})[name] = metric.with_members(turned)
         for place, (kind, own) in itertools.product(range(len(columns.models)), by_input.items()):
             assert target is not None
             self._score(own, place, kind, target)
@@ -133,16 +133,8 @@ def _with_threshold(metric: Metric, threshold: float | None) -> Metric:
     return metric.with_defaults(threshold=threshold)
 
 
-def _turned(metric: Metric, kind: Input) -> Metric:
-    def turned(member: SingleMetric) -> SingleMetric:
-        if member.threshold in (None, "argmax"):
-            return member
-        return member.with_reading(
-            None, member.options | {"threshold": float(_riskier(member.threshold, kind))}
-        )
-
-    if isinstance(metric, CombinedMetric):
-        return CombinedMetric(
-            zip(map(turned, metric.members), metric.weights, strict=True), metric.name
-        )
-    return turned(metric.members[0])
+def _turned(member: SingleMetric, kind: Input) -> SingleMetric:
+    if not member.has_numeric_threshold:
+        return member
+    threshold = float(_riskier(member.threshold, kind))
+    return member.with_reading(None, member.options | {"threshold": threshold})

@@ -48,7 +48,7 @@ def need_of(metric: SingleMetric, exact: bool = True) -> Need:
         )
     if metric.threshold == "argmax":
         return Need(HighestColumnTable, HighestColumn(need, metric.options.get("labels")))
-    if metric.pos_label is None and metric.threshold is None:
+    if not metric.is_binary:
         return need
     inner, decision = spec_of(metric).need, (metric.pos_label, metric.threshold)
     return Need(
@@ -58,8 +58,7 @@ def need_of(metric: SingleMetric, exact: bool = True) -> Need:
 
 def spec_of(metric: SingleMetric) -> MetricSpec:
     """The one whose finishing step takes the summary of `need_of`."""
-    is_binary = metric.pos_label is not None or metric.threshold not in (None, "argmax")
-    return metric.spec.binary if is_binary and metric.state == "bounded" else metric.spec
+    return metric.spec.binary if metric.is_binary and metric.state == "bounded" else metric.spec
 
 
 class ReducedMetric(NamedTuple):

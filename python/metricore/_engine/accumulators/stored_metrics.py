@@ -59,10 +59,7 @@ def with_functions(stored: Metric, given: Metric) -> Metric:
         source = own.source._replace(function=other.source.function, options=other.source.options)
         return SingleMetric(source, own.options, name=own.name)
 
-    members = [*map(joined, stored.members, given.members)]
-    if isinstance(stored, CombinedMetric):
-        return CombinedMetric(zip(members, stored.weights, strict=True), stored.name)
-    return members[0]
+    return stored.with_members(map(joined, stored.members, given.members))
 
 
 def functions_in(metric: Metric) -> list[Any]:

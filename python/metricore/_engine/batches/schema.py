@@ -22,7 +22,13 @@ from metricore._engine.batches.places import in_part
 from metricore._engine.tables.inputs import offering_to_drop
 from metricore._engine.tables.request import Request
 from metricore._engine.tables.selection import RowCounts
-from metricore._engine.tables.slices import Slices, check_slice_count, encode, read_key
+from metricore._engine.tables.slices import (
+    Slices,
+    check_slice_count,
+    describe_slice,
+    encode,
+    read_key,
+)
 from metricore._statistics.store import rows as _rows
 from metricore._statistics.store.rows import Rows
 
@@ -104,7 +110,7 @@ class Schema:
 
     def describe(self, number: int) -> str:
         key = next(key for key, own in self.number_of_slice.items() if own == number)
-        return ", ".join(map("{}={!r}".format, self.request.roles["by"], key))
+        return describe_slice(self.request.roles["by"], key)
 
     def _add_orders(self, orders: Mapping[Any, Order]) -> None:
         for name, order in orders.items():

@@ -65,7 +65,7 @@ def _as_shown(inputs: EvaluationInput, member: int, label: Any) -> Any:
     )
     if inputs.planner.has_indicators:
         return names[label] if len(names) > 1 else label
-    if metric.threshold in (None, "argmax"):
+    if not metric.has_numeric_threshold:
         return label
     classes = inputs.planner.first_two.classes
     positive = Positive(metric.pos_label, "evident").among(classes)

@@ -69,7 +69,7 @@ class Slices:
         return sizes
 
     def describe(self, position: int) -> str:
-        return ", ".join(f"{name}={values[position]!r}" for name, values in self.keys.items())
+        return describe_slice(self.keys, (values[position] for values in self.keys.values()))
 
     def arrange(self, column: Any) -> Any:
         """A column, a matrix, None or a `Truth`, with the rows of each slice together."""
@@ -99,6 +99,10 @@ class Slices:
         if id(column) not in self._arranged:
             self._arranged[id(column)] = column, self.arrange(column)  # Which keeps the id taken.
         return self._arranged[id(column)][1]
+
+
+def describe_slice(by: Iterable[Any], key: Iterable[Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in zip(by, key, strict=True))
 
 
 def check_slice_count(count: int, by: Iterable[Any]) -> None:

@@ -16,19 +16,21 @@ from metricore._metrics.declaration import Input, Sampling, Terms, declare
 
 
 def _truth(y_true: Any, y_pred: Any) -> Numbers:
-    return _checked(y_true, "y_true", y_pred, "y_pred")
+    column = _one_column(y_true, "y_true")
+    check_columns(column, as_labels(y_pred, "y_pred"))
+    return column
 
 
 def _prediction(y_true: Any, y_pred: Any) -> Numbers:
-    return _checked(y_pred, "y_pred", y_true, "y_true")
+    column = _one_column(y_pred, "y_pred")
+    check_columns(as_labels(y_true, "y_true"), column)
+    return column
 
 
-def _checked(values: Any, name: str, other: Any, other_name: str) -> Numbers:
+def _one_column(values: Any, name: str) -> Numbers:
     column = as_numbers(values, name)
     if not is_one_column(column):
         raise ValueError(f"{name} has shape {column.shape}, and its mean needs one value per row.")
-    columns = {name: column, other_name: as_labels(other, other_name)}
-    check_columns(columns["y_true"], columns["y_pred"])
     return column
 
 
