@@ -251,3 +251,13 @@ def test_mean_average_precision_never_counts_an_absent_class_as_zero():
 def test_auc_of_three_classes_says_how_to_ask_for_it():
     with pytest.raises(ValueError, match="Set multi_class"):
         mc.metric("roc_auc")([0, 1, 2], np.eye(3))
+
+
+def test_periods_in_a_column_named_class_are_not_taken_for_classes():
+    frame, roles = FRAME.rename(columns={"month": "class"}), ROLES | {"variables": []}
+    found = mc.monitor(frame, frame, **roles | {"by": "class"}, metrics=["best_f1"])
+    assert (
+        found["class"].tolist()
+        == mc.monitor(FRAME, FRAME, **roles, metrics=["best_f1"])["month"].tolist()
+    )
+    assert found.series("p", "best_f1") == pytest.approx(BY_MONTH[:, NAMES.index("best_f1")])

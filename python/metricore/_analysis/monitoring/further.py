@@ -16,6 +16,7 @@ from metricore._analysis.monitoring.roles import ColumnRoles
 from metricore._core.errors import InputError, InvalidParameterError
 from metricore._core.inputs import Coded
 from metricore._core.inputs.cells import plain_value
+from metricore._core.table import classes_in
 from metricore._engine.accumulators.stored_metrics import are_same
 from metricore._engine.making import as_metric
 from metricore._engine.metric import Metric
@@ -111,12 +112,13 @@ class FurtherValues:
         except InputError as error:  # Only labelled rows were kept, without their numbers.
             error.rows, error.place = (), f"a labelled row of {columns.by}={[*numbers][-1]!r}"
             raise
-        for row in table.to_dicts() if table else ():
-            label = None if row.get("class") is None else target.as_given(row["class"])
-            figure = row["metric"], label, row["value"]
+        if table is None:
+            return
+        for row, own in zip(table.to_dicts(), classes_in(table), strict=True):
+            figure = row["metric"], None if own is None else target.as_given(own), row["value"]
             self.rows.setdefault((model, numbers[row[columns.by]]), []).append(figure)
         of_model = f"{model}: " if len(columns.models) > 1 else ""
-        self.notes += [of_model + note for note in (table.notes if table else ())]
+        self.notes += [of_model + note for note in table.notes]
 
 
 def _riskier(scores: Any, kind: Input) -> Any:

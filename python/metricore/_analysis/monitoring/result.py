@@ -127,7 +127,9 @@ class MonitorTable(Table):
         found = {period: value for period, *key, value in rows if key == [variable, metric, label]}
         if not found:
             of_class = "" if label is None else f" for the class {label!r}"
-            advice = " A value per class needs its label." * ("class" in self.columns)
+            advice = " A value per class needs its label." * any(
+                own is not None for own in classes_in(self)
+            )
             raise KeyError(f"The table has no {metric!r} of {variable!r}{of_class}.{advice}")
         return [float(found.get(period, math.nan)) for period in self.periods]
 
