@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,8 @@ class Case:
 
     A contender takes those arguments, converts them to the form that it likes best, and returns
     the call to time. That call's answer must match ``expected(*arguments)`` within ``rtol`` for us
-    and ``peer_rtol`` for peers, some of which compute in float32.
+    and ``peer_rtol`` for peers, some of which compute in float32. ``yardsticks`` are timed like
+    contenders, but compute something else, so they are never checked and never count as peers.
     """
 
     name: str
@@ -67,6 +68,7 @@ class Case:
     rtol: float = 1e-12
     peer_rtol: float = 1e-6
     fewest_rounds: int = 3
+    yardsticks: Mapping[str, Callable[..., Callable[[], Any]]] = field(default_factory=dict)
 
 
 def calling(function: Callable[..., Any], **keywords: Any) -> Callable[..., Callable[[], Any]]:
@@ -83,7 +85,9 @@ def scratch_folder() -> Path:
 
 def each_contender(cases: Sequence[Case]) -> pytest.MarkDecorator:
     """Parametrizes a test over ``case`` and ``contender``."""
-    runs = [(case, contender) for case in cases for contender in case.contenders]
+    runs = [
+        (case, contender) for case in cases for contender in (*case.contenders, *case.yardsticks)
+    ]
     ids = [f"{case.name}: {contender}" for case, contender in runs]
     return pytest.mark.parametrize(("case", "contender"), runs, ids=ids)
 
@@ -134,9 +138,10 @@ def time_and_check(benchmark: Any, case: Case, contender: str) -> None:
 
 def _time_and_check(benchmark: Any, case: Case, contender: str) -> None:
     arguments, expected = _prepare(case)
-    call = case.contenders[contender](*arguments)
+    call = {**case.contenders, **case.yardsticks}[contender](*arguments)
     answer, seconds = _timed(call)
-    if contender not in YARDSTICKS:
+    is_yardstick = contender in YARDSTICKS or contender in case.yardsticks
+    if not is_yardstick:
         _check(answer, expected, case.rtol if contender in (OURS, *HELD_BACK) else case.peer_rtol)
     del answer
 
@@ -148,5 +153,7 @@ def _time_and_check(benchmark: Any, case: Case, contender: str) -> None:
         int(_SECONDS_PER_CONTENDER / (seconds * iterations)),
     )
     benchmark.group = case.name
-    benchmark.extra_info.update(contender=contender, floors=[asdict(f) for f in case.floors])
+    benchmark.extra_info.update(
+        contender=contender, is_yardstick=is_yardstick, floors=[asdict(f) for f in case.floors]
+    )
     benchmark.pedantic(call, rounds=rounds, iterations=iterations)
