@@ -9,7 +9,7 @@ namespace metricore::bindings {
 namespace {
 
 ColumnScore swept_score(const ScoredRows& rows, const SweepFormula& formula) {
-  const auto sweep = sweep_once(rows);
+  const auto sweep = sweep_for(rows, {&formula, 1});
   const double value = sum_formulas(*sweep, {&formula, 1})[0].finish(formula, sweep->whole());
   return {value, sweep->totals().tp};
 }

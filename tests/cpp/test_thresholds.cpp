@@ -132,8 +132,9 @@ TEST_CASE("AUC, average precision and KS, on every kind of scores") {
 TEST_CASE("operating points are those of a plain walk, with and without ties") {
   for_each_weighting(
       [](Count rows, const RowWeights& weights, Random& random) {
-        const auto labels = two_classes(random, rows, 0.2);
-        for (const Count distinct : {Count{4}, 10 * rows}) {
+        for (const auto& [distinct, share] :
+             {std::pair{Count{4}, 0.2}, {10 * rows, 0.2}, {rows / 8 + 2, 0.005}}) {
+          const auto labels = two_classes(random, rows, share);
           const auto scores = random.below<float>(rows, distinct);
           check_everywhere(
               [&] {

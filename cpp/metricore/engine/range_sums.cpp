@@ -112,7 +112,8 @@ RangeSums sweep_range(const ScoredRows& rows, Flagged start, const WholeCurve& w
     return RangeSums(formulas.size(), sums);
   }
   const bool ends_exactly = needs_exact_end(whole, formulas);
-  const std::unique_ptr<Sweep> sweep = ends_exactly ? KeptSweep::of(rows) : sweep_once(rows);
+  const std::unique_ptr<Sweep> sweep =
+      ends_exactly ? KeptSweep::of(rows) : sweep_for(rows, formulas);
   return sum_formulas(SweepSegment(whole, start, sweep->totals(), sweep.get(), ends_exactly),
                       formulas);
 }

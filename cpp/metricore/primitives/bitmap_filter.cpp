@@ -1,5 +1,7 @@
 #include "metricore/primitives/bitmap_filter.hpp"
 
+#include <limits>
+
 #include "metricore/kernels/ordering/key_ranks.hpp"
 #include "metricore/primitives/key_sorter.hpp"
 
@@ -12,16 +14,21 @@ constexpr Count kMostFilteredKeys = 65'535;
 }  // namespace
 
 template <class Key>
-BitmapFilter<Key>::BitmapFilter(const Key* keys, Count count) {
-  if (count > kMostFilteredKeys || !take_bins(keys, count)) index_.emplace().assign(keys, count);
+BitmapFilter<Key>::BitmapFilter(const Key* keys, Count count, Ties ties)
+    : sorted_(count + kPadding) {
+  KeySorter<Key> sorter;
+  const Key* const sorted = sorter.sort(keys, count).keys;
+  Key* const end = ties == Ties::merge ? std::unique_copy(sorted, sorted + count, sorted_.data())
+                                       : std::copy_n(sorted, count, sorted_.data());
+  std::fill_n(end, kPadding, std::numeric_limits<Key>::max());
+  count_ = static_cast<Slot>(end - sorted_.data());
+  if (count_ > kMostFilteredKeys || !take_bins()) index_.emplace().assign(sorted_.data(), count_);
 }
 
 template <class Key>
-bool BitmapFilter<Key>::take_bins(const Key* keys, Count count) {
-  bins_ = fit_bins(bin_kernels<Key>().extent(keys, count), kFilterBinsPerKey * count);
-  count_ = static_cast<Slot>(count);
-  std::copy_n(KeySorter<Key>().sort(keys, count).keys, count + kPadding,
-              sorted_.at_least(count + kPadding));
+bool BitmapFilter<Key>::take_bins() {
+  const Count count = count_;
+  bins_ = fit_bins(bin_kernels<Key>().extent(sorted_.data(), count), kFilterBinsPerKey * count);
   const Scratch<Slot> own_bins(count + kPadding);
   bin_kernels<Key>().assign(bins_, sorted_.data(), count, own_bins.data());
 
@@ -45,17 +52,33 @@ bool BitmapFilter<Key>::take_bins(const Key* keys, Count count) {
 }
 
 template <class Key>
-WideCount BitmapFilter<Key>::twice_ranks(const Key* queries, Count count) const {
-  if (index_) return index_->twice_ranks(queries, count);
-  const RankKernelsFor<Key>& ranks = kernels<RankKernels>();
-  WideCount total = 0;
+template <class Visit>
+void BitmapFilter<Key>::for_each_block(const Key* queries, Count count, const Visit& visit) const {
   for (Count begin = 0; begin < count; begin += kQueryBlock) {
     const Count size = std::min(kQueryBlock, count - begin);
     alignas(64) Slot bins[kQueryBlock + kPadding];
     bin_kernels<Key>().assign(bins_, queries + begin, size, bins);
-    total += ranks.filter({sorted_.data(), count_, words_.data()}, queries + begin, bins, size);
+    visit(FilteredKeys<Key>{sorted_.data(), count_, words_.data()}, queries + begin, bins, size);
   }
+}
+
+template <class Key>
+WideCount BitmapFilter<Key>::twice_ranks(const Key* queries, Count count) const {
+  if (index_) return index_->twice_ranks(queries, count);
+  const RankKernelsFor<Key>& ranks = kernels<RankKernels>();
+  WideCount total = 0;
+  for_each_block(queries, count, [&](auto... block) { total += ranks.filter(block...); });
   return total;
+}
+
+template <class Key>
+void BitmapFilter<Key>::count_ranks(const Key* queries, Count count, Slot* counts) const {
+  if (index_) {
+    for (Count row = 0; row < count; ++row) ++counts[index_->twice_rank(queries[row])];
+    return;
+  }
+  const RankKernelsFor<Key>& ranks = kernels<RankKernels>();
+  for_each_block(queries, count, [&](auto... block) { ranks.count_filtered(block..., counts); });
 }
 
 template class BitmapFilter<std::int32_t>;

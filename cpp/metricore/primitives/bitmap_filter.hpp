@@ -15,15 +15,27 @@ namespace metricore {
 template <class Key>
 class BitmapFilter {
  public:
+  enum class Ties { keep, merge };
+
   /// For a padded array of 1 to kMostIndexedKeys keys.
-  BitmapFilter(const Key* keys, Count count);
+  BitmapFilter(const Key* keys, Count count, Ties ties);
+
+  /// The number of keys, after any merging.
+  Count size() const { return count_; }
 
   /// As `KeyIndex::twice_ranks`.
   WideCount twice_ranks(const Key* queries, Count count) const;
 
+  /// Adds one to `counts[twice its rank]` for each query. With ties merged, the odd entries count
+  /// the queries that equal each key, and the even ones those in between.
+  void count_ranks(const Key* queries, Count count, Slot* counts) const;
+
  private:
   /// False if filtering would not pay.
-  bool take_bins(const Key* keys, Count count);
+  bool take_bins();
+
+  template <class Visit>
+  void for_each_block(const Key* queries, Count count, const Visit& visit) const;
 
   Slot count_ = 0;
   KeyBins<Key> bins_;

@@ -20,6 +20,9 @@ class KeyIndex {
   /// The sum, over a padded array of queries, of (keys below it) + (keys not above it).
   WideCount twice_ranks(const Key* queries, Count count) const;
 
+  /// The same for one query, and slower.
+  Count twice_rank(Key query) const;
+
  private:
   /// A bin with so many of the keys that its queries are worth picking out in bulk.
   struct Dominant {
@@ -27,7 +30,6 @@ class KeyIndex {
     Slot start, size;
   };
 
-  Count twice_rank(Key query) const;
   Count twice_ranks_in_block(const Key* queries, Count count) const;
 
   BinLayout<Key> layout_;

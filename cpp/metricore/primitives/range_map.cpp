@@ -1,80 +1,123 @@
 #include "metricore/primitives/range_map.hpp"
 
+#include "metricore/primitives/key_sorter.hpp"
+
 namespace metricore {
 namespace {
 
-constexpr Count kCellsPerRange = 24;
-constexpr Count kCellBlock = 1024;
+// Each piece costs every key a comparison, and each range costs the scatter a line of the cache.
+constexpr Count kMostPieces = 24;
+constexpr Count kMostRangesPerQuantile = 6;
+// A tie of one in so many keys has a range to itself.
+constexpr Count kMostLargeTies = 32;
+
+constexpr Count kTicketBlock = 1024;
 
 // A row's ticket is its range, and below that its place in the range.
 constexpr int kPlaceBits = 18;
 constexpr Slot kPlaceMask = (1 << kPlaceBits) - 1;
 
-/// A few outliers must not stretch the cells of all other keys.
-template <class Key>
-KeyExtent<Key> extent_without_outliers(std::span<Key> sample, Count outliers) {
-  std::nth_element(sample.begin(), sample.begin() + outliers, sample.end());
-  std::nth_element(sample.begin() + outliers, sample.end() - outliers - 1, sample.end());
-  return bin_kernels<Key>().extent(sample.data() + outliers, std::ssize(sample) - 2 * outliers);
-}
-
-/// Nor must a larger number of them, if the others lie in a much narrower band.
-template <class Key>
-KeyExtent<Key> extent_for_cells(std::span<Key> sample, Count outliers) {
-  KeyExtent<Key> extent = extent_without_outliers(sample, outliers);
-  const KeyExtent<Key> core = extent_without_outliers(sample, std::ssize(sample) / 16);
-  const __int128 margin = 4 * (__int128{core.highest} - core.lowest);
-  if (margin > 0) {
-    extent.lowest = static_cast<Key>(std::max<__int128>(extent.lowest, core.lowest - margin));
-    extent.highest = static_cast<Key>(std::min<__int128>(extent.highest, core.highest + margin));
-  }
-  return extent;
-}
-
 }  // namespace
 
 template <class Key>
-RangeMap<Key>::RangeMap(std::span<Key> sample, Count wanted) {
-  const Count share = ceil_div(std::ssize(sample), wanted);
-  cells_ = fit_bins(extent_for_cells(sample, share / 4), wanted * kCellsPerRange);
-  std::vector<Slot> sampled(cells_.count);
-  for (const Key key : sample) ++sampled[bin_of<std::make_unsigned_t<Key>>(cells_, key)];
+RangeMap<Key>::RangeMap(std::vector<Key> sample, Count wanted) {
+  static_assert(kMostRangesPerQuantile * kMostWantedRanges + 2 * kMostPieces <
+                1 << KeyPiece<Key>::kRangeBits);
+  const Count sampled = std::ssize(sample);
+  sample.resize(sampled + kPadding);
+  KeySorter<Key> sorter;
+  const Key* const sorted = sorter.sort(sample.data(), sampled).keys;
+  std::vector<Key> quantiles;
+  do {
+    quantiles.resize(wanted);
+    for (Count i = 0; i < wanted; ++i) quantiles[i] = sorted[(2 * i + 1) * sampled / (2 * wanted)];
+    wanted /= 2;
+  } while (!fit_pieces(quantiles));
+}
 
-  range_of_cell_.resize(cells_.count);
-  Count in_range = 0;
-  for (Slot cell = 0; cell < cells_.count; ++cell) {
-    // A cell that holds a whole range's share of the sample gets its own range: it may be one large
-    // tie.
-    if (cell > 0 && (in_range >= share || sampled[cell] >= share)) ++ranges_, in_range = 0;
-    in_range += sampled[cell];
-    range_of_cell_[cell] = static_cast<std::uint16_t>(ranges_);
+template <class Key>
+bool RangeMap<Key>::fit_pieces(std::span<const Key> quantiles) {
+  pieces_.clear();
+  large_ties_.clear();
+  tied_share_ = 0;
+  lowest_.assign(1, KeyInterval<Key>::all().lowest);
+  const Count count = std::ssize(quantiles);
+  const Count large_tie = std::max<Count>(2, count / kMostLargeTies);
+  const auto between = [&](Count from, Count to) {
+    return KeyInterval<Key>{quantiles[from], quantiles[to]};
+  };
+  const auto starts_large_tie = [&](Count at) {
+    return at + large_tie <= count && between(at, at + large_tie - 1).is_one_key();
+  };
+  for (Count first = 0, last; first < count; first = last + 1) {
+    if (std::ssize(pieces_) == kMostPieces) return false;
+    // The longest piece that needs few ranges, each as wide as the narrowest step in it.
+    last = std::ranges::upper_bound(quantiles, quantiles[first]) - quantiles.begin() - 1;
+    int shift = 0, narrowest = 8 * sizeof(Key) - 1;
+    const bool is_tie = starts_large_tie(first);
+    if (is_tie) {
+      large_ties_.push_back(ranges());
+      tied_share_ += static_cast<double>(last + 1 - first) / static_cast<double>(count);
+    }
+    for (Count next = last + 1; !is_tie && next < count && !starts_large_tie(next); ++next) {
+      if (const std::uint64_t step = between(next - 1, next).width()) {
+        narrowest = std::min<int>(narrowest, std::bit_width(step - 1));
+      }
+      const std::uint64_t needed = between(first, next).width() >> narrowest;
+      if (needed <= std::uint64_t(kMostRangesPerQuantile * (next - first))) {
+        last = next, shift = narrowest;
+      }
+    }
+    add_piece(between(first, last), shift,
+              last + 1 < count ? quantiles[last + 1] - 1 : KeyInterval<Key>::all().highest);
   }
-  ++ranges_;
+  return true;
+}
+
+template <class Key>
+void RangeMap<Key>::add_piece(KeyInterval<Key> covered, int shift, Key highest) {
+  // One range more than the quantiles reach, if there is room, for the keys up to the next piece.
+  const std::uint64_t room = KeyInterval<Key>{covered.lowest, highest}.width() >> shift;
+  const std::uint64_t further = std::min((covered.width() >> shift) + 1, room);
+  const auto layout =
+      (ranges() << KeyPiece<Key>::kRangeBits | further) << KeyPiece<Key>::kShiftBits | shift;
+  pieces_.push_back({covered.lowest, static_cast<std::uint32_t>(layout)});
+  for (std::uint64_t range = 0; range <= further; ++range) {
+    lowest_.push_back(static_cast<Key>(covered.lowest + (range << shift)));
+  }
+}
+
+template <class Key>
+KeyInterval<Key> RangeMap<Key>::interval(Count range) const {
+  if (range + 1 == ranges()) return {lowest_[range], KeyInterval<Key>::all().highest};
+  return {lowest_[range], static_cast<Key>(lowest_[range + 1] - 1)};
+}
+
+template <class Key>
+void RangeMap<Key>::assign(const Key* keys, const std::uint64_t* bits, Count count,
+                           Slot* ranges) const {
+  const KeyRangeKernelsFor<Key>& table = kernels<KeyRangeKernels>();
+  table.assign(pieces_.data(), std::ssize(pieces_), keys, bits, count, ranges);
 }
 
 template <class Key>
 void RangeMap<Key>::scatter(Rows rows, Count count, Rows out, Slot first, Slot* borders,
                             Scratch<Slot>& ticket_scratch) const {
   static_assert(kMostKeysPerCall <= kPlaceMask + 1);
-  Slot* const tickets = ticket_scratch.at_least(count + ranges_ + 2 * kPadding);
+  Slot* const tickets = ticket_scratch.at_least(count + ranges() + 2 * kPadding);
   Slot* const next_ticket = tickets + count + kPadding;
-  for (Count range = 0; range < ranges_; ++range) next_ticket[range] = range << kPlaceBits;
-  const std::uint16_t* const range_of_cell = range_of_cell_.data();
-  for (Count begin = 0; begin < count; begin += kCellBlock) {
-    const Count end = std::min(count, begin + kCellBlock);
-    bin_kernels<Key>().assign(cells_, rows.keys + begin, end - begin, tickets + begin);
+  for (Count range = 0; range < ranges(); ++range) next_ticket[range] = range << kPlaceBits;
+  for (Count begin = 0; begin < count; begin += kTicketBlock) {
+    const Count end = std::min(count, begin + kTicketBlock);
+    assign(rows.keys + begin, nullptr, end - begin, tickets + begin);
     for (Count line = begin; line < end; line += 16) {
       // The scattered writes below would wait for each line of `out` in turn.
       for (Count part = 0; part < 16; part += 64 / sizeof(Key)) {
         __builtin_prefetch(out.keys + first + line + part, 1, 2);
       }
-      if (out.weights) {
-        __builtin_prefetch(out.weights + first + line, 1, 2);
-        __builtin_prefetch(out.weights + first + line + 8, 1, 2);
-      }
-      const auto issue = [=](Count row) {
-        tickets[row] = next_ticket[range_of_cell[tickets[row]]]++;
-      };
+      __builtin_prefetch(out.payloads + first + line, 1, 2);
+      __builtin_prefetch(out.payloads + first + line + 8, 1, 2);
+      const auto issue = [=](Count row) { tickets[row] = next_ticket[tickets[row]]++; };
       if (line + 16 <= end) {
 #pragma GCC unroll 16
         for (Count row = 0; row < 16; ++row) issue(line + row);
@@ -87,7 +130,7 @@ void RangeMap<Key>::scatter(Rows rows, Count count, Rows out, Slot first, Slot* 
   // What to add to a ticket to get its slot.
   Slot* const offset = next_ticket;
   borders[0] = first;
-  for (Count range = 0; range < ranges_; ++range) {
+  for (Count range = 0; range < ranges(); ++range) {
     const Slot first_ticket = range << kPlaceBits;
     borders[range + 1] = borders[range] + (next_ticket[range] - first_ticket);
     offset[range] = borders[range] - first_ticket;
@@ -99,7 +142,7 @@ void RangeMap<Key>::scatter(Rows rows, Count count, Rows out, Slot first, Slot* 
     }
   };
   scatter(rows.keys, out.keys);
-  if (out.weights) scatter(rows.weights, out.weights);
+  scatter(rows.payloads, out.payloads);
 }
 
 template class RangeMap<std::int32_t>;

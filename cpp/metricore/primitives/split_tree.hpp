@@ -1,34 +1,18 @@
 #pragma once
 
 #include <functional>
-#include <limits>
 #include <span>
 #include <vector>
 
 #include "metricore/kernels/ordering/key_splits.hpp"
+#include "metricore/primitives/key_interval.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {
 
-/// The keys from `lowest` to `highest`, both included.
-template <class Key>
-struct KeyInterval {
-  Key lowest;
-  Key highest;
-
-  static KeyInterval all() {
-    return {std::numeric_limits<Key>::min(), std::numeric_limits<Key>::max()};
-  }
-
-  bool is_one_key() const { return lowest == highest; }
-
-  /// One less than the number of keys, which would not always fit.
-  std::uint64_t width() const { return std::uint64_t(highest) - std::uint64_t(lowest); }
-};
-
 /// Cuts keys into consecutive ranges by halving them again and again, at the medians of a sample.
-/// A level takes one vector pass, so that eight levels cost less than one scattered write per key.
-/// Any spread of keys is halved evenly, and a large tie ends up alone, near the root.
+/// A level takes one vector pass, so a few levels cost less than one scattered write per key. Any
+/// spread of keys is halved evenly, and a large tie ends up alone, near the root.
 template <class Key>
 class SplitTree {
  public:

@@ -23,9 +23,7 @@ using Sides = std::array<T, 2>;
 template <class Key>
 std::optional<RangeMap<Key>> map_scores(const ScoredRows& rows) {
   if (rows.size() <= kRowsPerRange) return std::nullopt;
-  const Count wanted =
-      std::clamp<Count>(rows.size() / kRowsPerRange, 8, RangeMap<Key>::kMostWantedRanges);
-  return map_input<Key>(rows, wanted);
+  return map_input<Key>(rows, kRowsPerRange);
 }
 
 /// `Amount` is what rows add up to: a 32-bit count, or a double where they have weights.

@@ -7,7 +7,7 @@
 
 #include "metricore/columns/checks.hpp"
 #include "metricore/metrics/thresholds/score_keys.hpp"
-#include "metricore/metrics/thresholds/scored_rows.hpp"
+#include "metricore/metrics/thresholds/score_ranges.hpp"
 #include "metricore/primitives/key_sorter.hpp"
 #include "metricore/primitives/range_map.hpp"
 #include "metricore/runtime/thread_pool.hpp"
@@ -66,15 +66,10 @@ class Ranking {
   }
 
   RangeMap<Key> map_values(Worker& worker) const {
-    const Count wanted =
-        std::clamp<Count>(values_.size() / kRowsPerRange, 16, RangeMap<Key>::kMostWantedRanges);
-    std::vector<Key> sample;
-    sample_rows(values_.size(), wanted * RangeMap<Key>::kSampledPerRange,
-                [&](Count begin, Count count) {
-                  read(begin, begin + count, worker);
-                  sample.insert(sample.end(), worker.keys.data(), worker.keys.data() + count);
-                });
-    return {sample, wanted};
+    return map_rows<Key>(values_.size(), kRowsPerRange, [&](Count begin, Count count, Key* keys) {
+      read(begin, begin + count, worker);
+      std::copy_n(worker.keys.data(), count, keys);
+    });
   }
 
   void scatter(std::vector<Worker>& workers) {

@@ -99,6 +99,25 @@ inline Vector<Slot> count_low_bits(Vector<Slot> bits) {
   return (bits + (bits >> 8)) & 0x1f;
 }
 
+/// A bit for each key of a window.
+struct WindowBits {
+  std::uint32_t below = 0, above = 0;
+};
+
+template <class Key>
+inline WindowBits compare_window(const Key* window, Key query) {
+  constexpr int lanes = kWindowLanes<Key>;
+  const auto wanted = splat<Key, lanes>(query);
+  WindowBits bits;
+#pragma GCC unroll 4
+  for (Slot part = 0; part < kWindow; part += lanes) {
+    const auto keys = load<Key, lanes>(window + part);
+    bits.below |= greater_bits(wanted, keys) << part;
+    bits.above |= greater_bits(keys, wanted) << part;
+  }
+  return bits;
+}
+
 template <class Key>
 void find_places(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, Count count,
                  Slot* begins, Slot* ends) {
@@ -108,16 +127,8 @@ void find_places(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, C
   std::uint16_t below[kQueryBlock + kPadding], above[kQueryBlock + kPadding];
 #pragma GCC unroll 4
   for (Count row = 0; row < count; ++row) {
-    constexpr int lanes = kWindowLanes<Key>;
-    std::uint16_t below_bits = 0, above_bits = 0;
-#pragma GCC unroll 4
-    for (Slot part = 0; part < kWindow; part += lanes) {
-      const auto window = load<Key, lanes>(sorted.keys + begins[row] + part);
-      const auto wanted = splat<Key, lanes>(queries[row]);
-      below_bits |= greater_bits(wanted, window) << part;
-      above_bits |= greater_bits(window, wanted) << part;
-    }
-    below[row] = below_bits, above[row] = above_bits;
+    const WindowBits bits = compare_window(sorted.keys + begins[row], queries[row]);
+    below[row] = bits.below, above[row] = bits.above;
   }
   // The lanes past the end must not look unfinished.
   for (Count row = count; row < count + kLanes<Slot>; ++row) above[row] = 1;
@@ -143,46 +154,83 @@ void find_places(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, C
   }
 }
 
-template <class Key>
-Count filter(FilteredKeys<Key> filtered, const Key* queries, const Slot* bins, Count count) {
+/// Calls `take(row, ranks)` with the number of taken bins before those of a vector of queries. That
+/// is the rank of a query in a free bin. One in a taken bin is listed in `caught`, with its row in
+/// a word's upper half and that number in the lower. Returns the end of the list.
+template <class Take>
+inline Slot* pass_filter(const std::uint32_t* filter, const Slot* bins, Count count, Slot* caught,
+                         Take take) {
   constexpr int lanes = kLanes<Slot>;
   // Plain loads, since gather instructions are slower on many CPUs.
   alignas(64) Slot words[kQueryBlock + kPadding];
 #pragma GCC unroll 8
   for (Count row = 0; row < count; ++row) {
-    words[row] = as_scalar(filtered.words[bins[row] / kBinsPerFilterWord]);
+    words[row] = as_scalar(filter[bins[row] / kBinsPerFilterWord]);
   }
   store(words + count, Vector<Slot>{});
 
-  // A query in a taken bin is set aside, with its row in a word's upper half and its rank so far in
-  // the lower.
-  Slot caught[kQueryBlock + kPadding];
-  Slot* end = caught;
-  Vector<Slot> ranks{}, rows = lane_numbers<Slot>() << 16;
+  Vector<Slot> rows = lane_numbers<Slot>() << 16;
   for (Count row = 0; row < count; row += lanes, rows += lanes << 16) {
     const Vector<Slot> word = load(words + row);
-    const Vector<Slot> up_to_own = word << (~load(bins + row) & 15)
-                                        << 16;  // Its own bin is on top.
-    const Vector<Slot> rank = (word >> 16) + count_low_bits(up_to_own << 1 >> 16);
-    ranks += rank;
-    end = store_chosen(end, rows | rank,
-                       greater_bits(Vector<std::int32_t>{}, as<std::int32_t>(up_to_own)));
+    // Its own bin is on top.
+    const Vector<Slot> up_to_own = word << (~load(bins + row) & 15) << 16;
+    const Vector<Slot> ranks = (word >> 16) + count_low_bits(up_to_own << 1 >> 16);
+    take(row, ranks);
+    caught = store_chosen(caught, rows | ranks,
+                          greater_bits(Vector<std::int32_t>{}, as<std::int32_t>(up_to_own)));
   }
+  return caught;
+}
 
+/// (Keys below the query) + (keys not above it), among the keys from `start` on.
+template <class Key>
+Slot search_from(FilteredKeys<Key> filtered, Slot start, Key query) {
+  const Key* const keys = filtered.sorted + start;
+  return count_leading(keys, filtered.count - start, [=](Key key) { return key < query; }) +
+         count_leading(keys, filtered.count - start, [=](Key key) { return key <= query; });
+}
+
+template <class Key>
+Count filter(FilteredKeys<Key> filtered, const Key* queries, const Slot* bins, Count count) {
+  Slot caught[kQueryBlock + kPadding];
+  Vector<Slot> sums{};
+  const Slot* const end = pass_filter(filtered.words, bins, count, caught,
+                                      [&](Count, Vector<Slot> ranks) { sums += ranks; });
   WindowCounts<Key> scanned;
   Count searched = 0;
   for (const Slot* entry = caught; entry < end; ++entry) {
     const Key query = queries[*entry >> 16];
-    const Slot start = *entry & 0xffff, left = filtered.count - start;
-    const Key* const keys = filtered.sorted + start;
-    if (keys[kWindow - 1] > query) [[likely]] {
-      scanned.scan(keys, query);
+    const Slot start = *entry & 0xffff;
+    if (filtered.sorted[start + kWindow - 1] > query) [[likely]] {
+      scanned.scan(filtered.sorted + start, query);
     } else {
-      searched += count_leading(keys, left, [=](Key key) { return key < query; }) +
-                  count_leading(keys, left, [=](Key key) { return key <= query; });
+      searched += search_from(filtered, start, query);
     }
   }
-  return 2 * sum_lanes(ranks) + scanned.total() + searched;
+  return 2 * sum_lanes(sums) + scanned.total() + searched;
+}
+
+template <class Key>
+void count_filtered(FilteredKeys<Key> filtered, const Key* queries, const Slot* bins, Count count,
+                    Slot* counts) {
+  alignas(64) Slot caught[kQueryBlock + kPadding], places[kQueryBlock + kPadding];
+  const Slot* const end =
+      pass_filter(filtered.words, bins, count, caught,
+                  [&](Count row, Vector<Slot> ranks) { store(places + row, ranks + ranks); });
+  for (const Slot* entry = caught; entry < end; ++entry) {
+    const Key query = queries[*entry >> 16];
+    const Slot start = *entry & 0xffff;
+    Slot& place = places[*entry >> 16];
+    if (filtered.sorted[start + kWindow - 1] > query) [[likely]] {
+      const auto [below, above] = compare_window(filtered.sorted + start, query);
+      // The keys are sorted, so those below come first, and those above last.
+      place += __builtin_ctz(~below) + __builtin_ctz(above);
+    } else {
+      place += search_from(filtered, start, query);
+    }
+  }
+#pragma GCC unroll 8
+  for (Count row = 0; row < count; ++row) ++counts[places[row]];
 }
 
 template <class Key>
@@ -213,8 +261,8 @@ void sorted_slots(const Key* keys, Count count, std::int32_t* slots) {
 }
 
 template <class Key>
-constexpr RankKernelsFor<Key> kFor = {twice_ranks<Key>, filter<Key>, find_places<Key>,
-                                      set_aside<Key>, sorted_slots<Key>};
+constexpr RankKernelsFor<Key> kFor = {twice_ranks<Key>, filter<Key>,    count_filtered<Key>,
+                                      find_places<Key>, set_aside<Key>, sorted_slots<Key>};
 
 }  // namespace
 

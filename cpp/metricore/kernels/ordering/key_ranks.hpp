@@ -48,6 +48,10 @@ struct RankKernelsFor {
   /// The same sum, with every query resolved.
   Count (*filter)(FilteredKeys<Key> filtered, const Key* queries, const Slot* bins, Count count);
 
+  /// Adds one to `counts[(keys below it) + (keys not above it)]` for each query.
+  void (*count_filtered)(FilteredKeys<Key> filtered, const Key* queries, const Slot* bins,
+                         Count count, Slot* counts);
+
   /// For keys that are sorted within their bins too: the slots of those that equal each query, or
   /// twice the slot where it would go. Both outputs are padded.
   void (*find_places)(BinnedKeys<Key> sorted, const Key* queries, const Slot* bins, Count count,

@@ -83,9 +83,11 @@ std::optional<Flagged> find_crossing(const Points& points, Flagged slope, double
   if (height(-1) >= level) return Flagged{points.tp[-1], points.fp[-1]};
   if (!(height(points.size - 1) >= level)) return std::nullopt;
   const Count to = bisect(points.size, [&](Count point) { return height(point) < level; });
-  const double overshoot = (height(to) - level) / (height(to) - height(to - 1));
+  // From the nearer end, or a long step would swamp a small result.
+  const Count near = height(to) - level <= level - height(to - 1) ? to : to - 1;
+  const double offset = (level - height(near)) / (height(to) - height(to - 1));
   const auto between = [=](const double* counts) {
-    return counts[to] - overshoot * (counts[to] - counts[to - 1]);
+    return counts[near] + offset * (counts[to] - counts[to - 1]);
   };
   return Flagged{between(points.tp), between(points.fp)};
 }

@@ -41,12 +41,10 @@ struct OneRange {
 
 template <class Key>
 PairCount count_by_range(const ScoredRows& rows, const ThreadPool& pool) {
-  // An index is hardly slower in a range of this size, and fewer ranges need fewer cuts.
-  const ScoreRanges<Key> score_ranges(rows, pool,
-                                      std::min(kSingleRangeRows, rows.size() / (2 * pool.size())));
+  const ScoreRanges<Key> score_ranges(rows, pool, ScoreRanges<Key>::Order::any);
   const auto& ranges = score_ranges.ranges();
   struct alignas(64) Worker {
-    ClassSplit<Key> split;
+    Scratch<Key> keys;
     KeyIndex<Key> index;
     TallyTable<Key> tally;
   };
@@ -58,17 +56,20 @@ PairCount count_by_range(const ScoredRows& rows, const ThreadPool& pool) {
       counts[task] = PairCount::of_tie(range.rows[kPositive], range.rows[kNegative]);
       return;
     }
-    auto& [split, index, tally] = workers[worker];
+    auto& [keys, index, tally] = workers[worker];
     if (const std::optional<PairCount> tallied = tally.count_pairs(score_ranges, range)) {
       counts[task] = *tallied;
       return;
     }
-    for (const Side side : kSides) {
-      split.of[side].size = range.rows[side];
-      Key* const keys = split.of[side].keys.at_least(range.rows[side] + kPadding);
-      score_ranges.gather(range, side, keys, nullptr);
-    }
-    counts[task] = count_in_cache(split, index);
+    const auto [negatives, positives] = range.rows;
+    const Side smaller = positives <= negatives ? kPositive : kNegative;
+    score_ranges.gather(range, smaller, keys.at_least(range.rows[smaller] + kPadding), nullptr);
+    index.assign(keys.data(), range.rows[smaller]);
+    WideCount twice_ranks = 0;
+    score_ranges.for_each_page(range, Side(1 - smaller), [&](const auto& page) {
+      twice_ranks += workers[worker].index.twice_ranks(page.keys, page.size);
+    });
+    counts[task] = PairCount::from_ranks(smaller, positives, negatives, twice_ranks);
   });
   PairCount total;
   for (const PairCount& count : counts) total.append(count);

@@ -1,11 +1,12 @@
 #include "metricore/metrics/thresholds/rare_class.hpp"
 
 #include <atomic>
-#include <cmath>
+#include <bit>
+#include <limits>
 
+#include "metricore/columns/checks.hpp"
 #include "metricore/metrics/thresholds/score_keys.hpp"
-#include "metricore/primitives/bitmap_filter.hpp"
-#include "metricore/primitives/split_tree.hpp"
+#include "metricore/primitives/filtered_ranges.hpp"
 
 namespace metricore {
 namespace {
@@ -13,15 +14,12 @@ namespace {
 // With fewer rows, building a bitmap filter costs more than it saves.
 constexpr Count kFewestFilteredRows = 8192;
 constexpr Count kStreamedSpan = 32'768;
-constexpr Count kMostKeysPerFilter = 32'768;
-constexpr Count kFewestSampledPerFilter = 32;
-// Beyond this, one more cut costs less than the queries that would hit a filter's taken bins.
-constexpr double kMostCrowding = 2.5;
+constexpr Count kRowsPerStream = 16'384;
 
 /// The most rows of a class that counts as rare. Beyond the cache, an index of a whole class only
 /// saves memory, so the class has to be rarer.
 Count rare_class_limit(Count rows) {
-  const Count in_cache = std::min<Count>((rows - 2 * kFewestFilteredRows) / 16, 400'000);
+  const Count in_cache = std::min<Count>((rows - 2 * kFewestFilteredRows) / 16, 200'000);
   return std::min(std::max(in_cache, rows / 100), kMostIndexedKeys / 2);
 }
 
@@ -83,92 +81,93 @@ std::optional<Count> collect_rare_keys(const ScoredRows& rows, const ThreadPool&
   return found <= limit ? std::optional(found.load()) : std::nullopt;
 }
 
-/// How many times closer together a key finds its neighbours than if all were spread evenly.
-template <class Key>
-double crowding(std::span<const Key> sorted) {
-  constexpr int kSlices = 8;
-  const auto border = [&](int slice) { return sorted[(sorted.size() - 1) * slice / kSlices]; };
-  const auto length = [&](int from, int to) {
-    return 1 + static_cast<double>(KeyInterval<Key>{border(from), border(to)}.width());
-  };
-  if (border(0) == border(kSlices)) return INFINITY;
-  double sum = 0;
-  for (int slice = 0; slice < kSlices; ++slice) sum += 1 / length(slice, slice + 1);
-  return sum * length(0, kSlices) / (kSlices * kSlices);
-}
-
-/// Ranges in which the keys lie evenly enough for the equal bins of a filter.
-template <class Key>
-SplitTree<Key> even_ranges(const Key* keys, Count count) {
-  const Count step = std::max<Count>(1, std::min(count / 512, kMostKeysPerFilter / 64));
-  std::vector<Key> sample(count / step + kPadding);
-  for (Count index = 0; index < count / step; ++index) sample[index] = keys[index * step];
-  return {std::span(sample).first(count / step), KeyInterval<Key>::all(),
-          [=](auto part, KeyInterval<Key>) {
-            if (std::ssize(part) * step > kMostKeysPerFilter) return false;
-            return std::ssize(part) < kFewestSampledPerFilter || crowding(part) <= kMostCrowding;
-          }};
-}
-
-/// The keys of the rare class, with a filter for each range of them.
-template <class Key>
-class RareKeys {
- public:
-  RareKeys(Scratch<Key> keys, Count count, const ThreadPool& pool)
-      : tree_(even_ranges(keys.data(), count)), filters_(tree_.ranges()), before_(1, 0) {
-    const Scratch<Key> spare(count + kPadding), scattered(count + kPadding);
-    tree_.scatter(keys.data(), count, spare.data(), [&](Count range, const Key* part, Count size) {
-      std::copy_n(part, size, &scattered[before_[range]]);
-      before_.push_back(before_[range] + size);
-    });
-    pool.run(tree_.ranges(), [&](Count range, int) {
-      if (size(range) == 0 || tree_.interval(range).is_one_key()) return;
-      filters_[range].emplace(&scattered[before_[range]], size(range));
-    });
-  }
-
-  Count ranges() const { return tree_.ranges(); }
-
-  /// As `KeyIndex::twice_ranks`. Overwrites both arrays.
-  WideCount twice_ranks(Key* queries, Count count, Key* spare) const {
-    WideCount total = 0;
-    tree_.scatter(queries, count, spare, [&](Count range, const Key* part, Count asked) {
-      total += WideCount(2 * before_[range]) * asked;
-      total += filters_[range] ? filters_[range]->twice_ranks(part, asked) : size(range) * asked;
-    });
-    return total;
-  }
-
- private:
-  Count size(Count range) const { return before_[range + 1] - before_[range]; }
-
-  SplitTree<Key> tree_;
-  std::vector<std::optional<BitmapFilter<Key>>> filters_;  // None for one tie, or for no keys.
-  std::vector<Count> before_;
-};
-
-template <class Key>
-WideCount twice_ranks_of_all(const ScoredRows& rows, const ThreadPool& pool,
-                             const RareKeys<Key>& rare) {
+/// Calls `visit(keys, count, spare, worker)` for spans of all rows. Both arrays may be overwritten.
+template <class Key, class Visit>
+void stream_past(const FilteredRanges<Key>& rare, const ScoredRows& rows, const ThreadPool& pool,
+                 const Visit& visit) {
   struct alignas(64) Worker {
     Scratch<Key> keys, spare;
-    WideCount sum = 0;
   };
   std::vector<Worker> workers(pool.size());
   // Enough for each filter to be queried many times while it is in cache.
   const Count span = std::min(rare.ranges() * 2 * kBlockRows, 4 * kStreamedSpan);
   pool.run_spans(rows.size(), span, [&](Count begin, Count end, int worker) {
-    auto& [key_room, spare, sum] = workers[worker];
+    auto& [key_room, spare] = workers[worker];
     Key* const keys = key_room.at_least(span + kPadding);
     for (Count row = begin; row < end; row += kBlockRows) {
       const Count count = std::min(kBlockRows, end - row);
       if (!read_keys(rows.scores, row, count, keys + (row - begin))) rows.fail_on_bad_values();
     }
-    sum += rare.twice_ranks(keys, end - begin, spare.at_least(span + kPadding));
+    visit(keys, end - begin, spare.at_least(span + kPadding), worker);
   });
-  WideCount total = 0;
-  for (const Worker& worker : workers) total += worker.sum;
-  return total;
+}
+
+/// A point before and after each tie that has a row of the rare class, and one at the end.
+class CornerSweep final : public Sweep {
+ public:
+  /// Entry i of either array counts the rows whose rank among the rare keys is i / 2.
+  CornerSweep(Side rare, std::span<const Slot> rare_rows, std::span<const Slot> all_rows)
+      : tp_(kLead + std::ssize(all_rows) + kPadding), fp_(tp_.size()) {
+    double* const of_rare = (rare == kPositive ? tp_ : fp_).data();
+    double* const of_others = (rare == kPositive ? fp_ : tp_).data();
+    for (Count origin = 0; origin < kLead; ++origin) tp_[origin] = fp_[origin] = 0;
+    Count flagged = 0, flagged_rare = 0;
+    for (std::size_t place = 0; place < all_rows.size(); ++place) {
+      if (all_rows[place] < rare_rows[place]) fail_on_changed_input();
+      flagged += all_rows[place], flagged_rare += rare_rows[place];
+      of_rare[kLead + size_] = static_cast<double>(flagged_rare);
+      of_others[kLead + size_] = static_cast<double>(flagged - flagged_rare);
+      size_ += all_rows[place] > 0;
+    }
+    set_starts({{tp_[kLead + size_ - 1], fp_[kLead + size_ - 1]}});
+  }
+
+  void walk(const Visitor& visit) const override {
+    for (Count first = 0; first < size_; first += kBlockRows) {
+      visit(0, {nullptr, &tp_[kLead + first], &fp_[kLead + first],
+                std::min(kBlockRows, size_ - first), first});
+    }
+  }
+
+ private:
+  static constexpr Count kLead = 2;
+
+  Scratch<double> tp_, fp_;
+  Count size_ = 0;
+};
+
+template <class Key>
+std::unique_ptr<Sweep> sweep_past_rare(const ScoredRows& rows, Side rare) {
+  const ThreadPool pool(rows.size(), kRowsPerStream);
+  Scratch<Key> keys;
+  const std::optional<Count> found = collect_rare_keys(rows, pool, rare, keys);
+  if (!found || *found == 0) return nullptr;
+  const FilteredRanges<Key> filters(keys.data(), *found, BitmapFilter<Key>::Ties::merge, pool);
+  const Count places = 2 * filters.size() + 1;
+  const auto zeros = [places] {
+    Scratch<Slot> counts(places);
+    std::ranges::fill(counts, 0);
+    return counts;
+  };
+
+  const Scratch<Slot> rare_rows = zeros();
+  filters.count_ranks(keys.data(), *found, Scratch<Key>(*found + kPadding).data(),
+                      rare_rows.data());
+  // Each worker counts in a table of its own, which has to pay for itself.
+  const ThreadPool counters(rows.size(), std::max(kRowsPerStream, 2 * places));
+  std::vector<Scratch<Slot>> counts(counters.size());
+  stream_past(filters, rows, counters, [&](Key* queries, Count count, Key* spare, int worker) {
+    if (!counts[worker].data()) counts[worker] = zeros();
+    filters.count_ranks(queries, count, spare, counts[worker].data());
+  });
+  std::erase_if(counts, [](const Scratch<Slot>& unused) { return !unused.data(); });
+  counters.run_spans(places, kStreamedSpan, [&](Count begin, Count end, int) {
+    for (const Scratch<Slot>& other : std::span(counts).subspan(1)) {
+      std::transform(&other[begin], &other[0] + end, &counts[0][begin], &counts[0][begin],
+                     std::plus());
+    }
+  });
+  return std::make_unique<CornerSweep>(rare, rare_rows, counts[0]);
 }
 
 }  // namespace
@@ -183,10 +182,18 @@ std::optional<PairCount> count_with_rare_class(const ScoredRows& rows, const Thr
   const Count positives = *rare == kPositive ? *found : rows.size() - *found;
   if (*found == 0) return PairCount{positives, rows.size() - positives};
 
-  const RareKeys<Key> rare_keys(std::move(keys), *found, pool);
+  const FilteredRanges<Key> filters(keys.data(), *found, BitmapFilter<Key>::Ties::keep, pool);
+  struct alignas(64) Sum {
+    WideCount value = 0;
+  };
+  std::vector<Sum> sums(pool.size());
+  stream_past(filters, rows, pool, [&](Key* queries, Count count, Key* spare, int worker) {
+    sums[worker].value += filters.twice_ranks(queries, count, spare);
+  });
+  WideCount twice_ranks = 0;
+  for (const Sum& sum : sums) twice_ranks += sum.value;
   // The rare rows are queries too, and twice the ranks of any n keys among themselves add up to n².
-  const WideCount twice_ranks =
-      twice_ranks_of_all(rows, pool, rare_keys) - WideCount(*found) * *found;
+  twice_ranks -= WideCount(*found) * *found;
   return PairCount::from_ranks(*rare, positives, rows.size() - positives, twice_ranks);
 }
 
@@ -194,5 +201,13 @@ template std::optional<PairCount> count_with_rare_class<std::int32_t>(const Scor
                                                                       const ThreadPool&);
 template std::optional<PairCount> count_with_rare_class<std::int64_t>(const ScoredRows&,
                                                                       const ThreadPool&);
+
+std::unique_ptr<Sweep> sweep_corners(const ScoredRows& rows, bool needs_each_positive) {
+  if (rows.weights || rows.size() > std::numeric_limits<Slot>::max()) return nullptr;
+  const std::optional<Side> rare = guess_rare_class(rows);
+  if (!rare || (needs_each_positive && *rare != kPositive)) return nullptr;
+  return with_key_type(rows.scores.type(),
+                       [&]<class Key>(Key) { return sweep_past_rare<Key>(rows, *rare); });
+}
 
 }  // namespace metricore

@@ -1,19 +1,16 @@
 #pragma once
 
-// One parallel pass brings the rows into ranges of scores that each fit in cache.
-//
-// The input is cut into morsels of a fixed size. Each is scattered, by class and then by range,
-// into its own stretch of one array, so that threads share nothing and the layout does not depend
-// on their number. A range is then one segment of every partition, a partition being one class of
-// one morsel. A range that comes out too large is scattered again, in place, unless it is a single
-// tie.
+// One parallel pass brings the rows into ranges of scores that each fit in cache, with a bucket of
+// pages for each class of each range. A range that comes out too large is scattered again, unless
+// it is a single tie.
 
 #include <array>
-#include <optional>
+#include <list>
 #include <vector>
 
-#include "metricore/metrics/thresholds/range_partitioner.hpp"
 #include "metricore/metrics/thresholds/scored_rows.hpp"
+#include "metricore/primitives/paged_rows.hpp"
+#include "metricore/primitives/range_map.hpp"
 #include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
@@ -21,27 +18,51 @@ namespace metricore {
 /// Up to this many rows are one range.
 inline constexpr Count kSingleRangeRows = 16'384;
 
-/// About `wanted` ranges of equal size, from a sample of the scores.
+/// A table of two bytes for each of so many keys stays in the second-level cache.
+inline constexpr Count kMostTalliedKeys = Count{1} << 18;
+
+/// Ranges of up to about `rows_per_range` rows, from a sample. `read(begin, count, keys)` writes
+/// the keys of a few rows to a padded array, and is called in the order of the rows.
+template <class Key, class Read>
+RangeMap<Key> map_rows(Count rows, Count rows_per_range, const Read& read) {
+  using Map = RangeMap<Key>;
+  const Count wanted =
+      std::clamp(rows / rows_per_range, Map::kFewestWantedRanges, Map::kMostWantedRanges);
+  std::vector<Key> sample;
+  sample_rows(rows, std::max<Count>(256, wanted * Map::kSampledPerRange),
+              [&](Count begin, Count count) {
+                Key keys[2 * kPadding];
+                read(begin, count, keys);
+                sample.insert(sample.end(), keys, keys + count);
+              });
+  return {std::move(sample), wanted};
+}
+
+/// The same for scores.
 template <class Key>
-RangeMap<Key> map_input(const ScoredRows& rows, Count wanted);
+RangeMap<Key> map_input(const ScoredRows& rows, Count rows_per_range);
 
 template <class Key>
 class ScoreRanges {
  public:
+  using Page = typename PagedRows<Key>::Rows;
+
   struct Range {
     std::array<Count, 2> rows{};  // By Side.
     KeyInterval<Key> interval;    // If this is one key, the range may be too large to gather.
     bool is_dense = false;        // Whether it is worth a Tally.
-    const Slot* borders = nullptr;
-    Count partition_stride = 0;
+    const PagedRows<Key>* pages = nullptr;  // None where all rows are one range.
+    Count first_bucket = 0;
 
     Count size() const { return rows[kNegative] + rows[kPositive]; }
     bool is_tie() const { return interval.is_one_key(); }
   };
 
-  /// The ranges depend on the scores and on `fewest_rows_per_range`, and not on the number of
-  /// threads.
-  ScoreRanges(const ScoredRows& rows, const ThreadPool& pool, Count fewest_rows_per_range = 4096);
+  /// A sum of floats needs rows in the input's order, and ranges that do not depend on the threads.
+  /// Integers do not, which lets the threads share the work more evenly.
+  enum class Order { of_input, any };
+
+  ScoreRanges(const ScoredRows& rows, const ThreadPool& pool, Order order = Order::of_input);
 
   /// From the highest scores down. None is empty.
   const std::vector<Range>& ranges() const { return ranges_; }
@@ -49,44 +70,31 @@ class ScoreRanges {
   bool is_weighted() const { return is_weighted_; }
   bool has_negative_weights() const { return has_negative_weights_; }
 
-  /// Calls `visit(keys, weights, count)` for the pieces of one class, in the order of the input.
+  /// Calls `visit(page)` for the rows of one class. Where the pages end depends on the threads.
   template <class Visit>
-  void for_each_segment(const Range& range, Side side, const Visit& visit) const {
-    for (Count partition = side; partition < partitions_; partition += 2) {
-      const Segment part = segment_with_read_ahead(range, partition);
-      visit(part.rows.keys, part.rows.weights, part.size);
-    }
+  void for_each_page(const Range& range, Side side, const Visit& visit) const {
+    if (range.pages) return range.pages->for_each_page(range.first_bucket + side, visit);
+    const auto& [keys, weights, size] = only_range_.of[side];
+    visit(Page{keys.data(), weights.data(), size});
   }
 
-  /// Copies those pieces. `weights` is unused without weights.
+  /// Copies those rows. `weights` is unused without weights.
   void gather(const Range& range, Side side, Key* keys, double* weights) const;
 
   /// The sum of the weights of one class, or else its number of rows.
   double total(const Range& range, Side side) const;
 
  private:
-  using Rows = typename RangeMap<Key>::Rows;
-
-  struct Segment {
-    Rows rows;
-    Count size;
-  };
-
-  Rows morsel_start(Count morsel) const;
-  Segment segment(const Range& range, Count partition) const;
-  Segment segment_with_read_ahead(const Range& range, Count partition) const;
-  Slot* new_border_table(Count ranges);
-  void scatter_input(const ScoredRows& rows, const ThreadPool& pool);
-  void add_ranges(const Slot* border_table, const RangePartitioner<Key>* partitioner,
-                  const ThreadPool& pool);
-  void add_oversized(Range range, const ThreadPool& pool);
+  void scatter_input(const ScoredRows& rows, const ThreadPool& pool, Order order);
+  void add_ranges(const PagedRows<Key>& pages, const RangeMap<Key>& map, const ThreadPool& pool);
+  void narrow_to_tie(Range& range) const;
+  void add_oversized(const Range& range, const ThreadPool& pool);
 
   bool is_weighted_;
   bool has_negative_weights_ = false;
-  Count rows_per_range_, morsel_rows_, partitions_;
-  Scratch<Key> keys_;
-  Scratch<double> weights_;
-  std::vector<Scratch<Slot>> border_tables_;
+  Count rows_per_range_;
+  ClassSplit<Key> only_range_;
+  std::list<PagedRows<Key>> scatters_;
   std::vector<Range> ranges_;
 };
 

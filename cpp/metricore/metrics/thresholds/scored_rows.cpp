@@ -1,7 +1,6 @@
 #include "metricore/metrics/thresholds/scored_rows.hpp"
 
 #include "metricore/columns/checks.hpp"
-#include "metricore/kernels/ordering/key_bins.hpp"
 #include "metricore/kernels/thresholds/row_blocks.hpp"
 #include "metricore/metrics/thresholds/score_keys.hpp"
 #include "metricore/runtime/simd_level.hpp"
@@ -24,44 +23,55 @@ void ScoredRows::fail_on_bad_values() const {
 }
 
 template <class Key>
-void ClassSplit<Key>::read(const ScoredRows& rows, Count begin, Count end) {
+void KeyedBlock<Key>::read(const ScoredRows& rows, Count begin, Count count) {
+  bool valid = rows.labels.read(begin, count, is_positive.data());
+  valid &= read_keys(rows.scores, begin, count, keys);
+  if (rows.weights) {
+    weights = rows.weights->read(begin, count, weight_buffer_);
+    const WeightFlags flags =
+        kernels<BlockKernels>().inspect_weights(weights, count, is_kept.data());
+    valid &= flags.all_finite;
+    saw_negative_weight |= flags.any_negative;
+  }
+  if (!valid) rows.fail_on_bad_values();
+}
+
+template <class Key>
+Count KeyedBlock<Key>::choose(Side side, Count count, Key* chosen_keys,
+                              double* chosen_weights) const {
   const BlockKernels& table = kernels<BlockKernels>();
   const ChoiceKernelsFor<Key>& key_choice = table;
   const ChoiceKernelsFor<double>& weight_choice = table;
+  const std::uint64_t flip = side == kPositive ? 0 : ~std::uint64_t{0};
+  Bits chosen;
+  for (std::size_t word = 0; word < chosen.size(); ++word) {
+    chosen[word] = (is_positive[word] ^ flip) & is_kept[word];
+  }
+  if (weights) weight_choice.choose(weights, chosen.data(), count, chosen_weights);
+  return key_choice.choose(keys, chosen.data(), count, chosen_keys);
+}
+
+template struct KeyedBlock<std::int32_t>;
+template struct KeyedBlock<std::int64_t>;
+
+template <class Key>
+void ClassSplit<Key>::read(const ScoredRows& rows, Count begin, Count end) {
   for (const Side side : kSides) {
     of[side].size = 0;
     of[side].keys.at_least(end - begin + kPadding);
     if (rows.weights) of[side].weights.at_least(end - begin + kPadding);
   }
 
-  constexpr Count kWords = kBlockRows / 64;
-  alignas(64) Key keys[kBlockRows + kPadding];
-  double weight_buffer[kBlockRows];
-  std::uint64_t is_positive[kWords] = {}, has_weight[kWords], chosen[kWords];
-  std::fill_n(has_weight, kWords, ~std::uint64_t{0});
+  KeyedBlock<Key> block;
   for (; begin < end; begin += kBlockRows) {
     const Count count = std::min(kBlockRows, end - begin);
-    bool valid = rows.labels.read(begin, count, is_positive);
-    valid &= read_keys(rows.scores, begin, count, keys);
-    const double* weights = nullptr;
-    if (rows.weights) {
-      weights = rows.weights->read(begin, count, weight_buffer);
-      const WeightFlags flags = table.inspect_weights(weights, count, has_weight);
-      valid &= flags.all_finite;
-      saw_negative_weight |= flags.any_negative;
-    }
-    if (!valid) rows.fail_on_bad_values();
-
+    block.read(rows, begin, count);
     for (const Side side : kSides) {
-      const std::uint64_t flip = side == kPositive ? 0 : ~std::uint64_t{0};
-      for (Count word = 0; word < kWords; ++word) {
-        chosen[word] = (is_positive[word] ^ flip) & has_weight[word];
-      }
-      OneClass& kept = of[side];
-      if (weights) weight_choice.choose(weights, chosen, count, &kept.weights[kept.size]);
-      kept.size += key_choice.choose(keys, chosen, count, &kept.keys[kept.size]);
+      auto& [keys, weights, size] = of[side];
+      size += block.choose(side, count, &keys[size], rows.weights ? &weights[size] : nullptr);
     }
   }
+  saw_negative_weight |= block.saw_negative_weight;
 }
 
 template struct ClassSplit<std::int32_t>;

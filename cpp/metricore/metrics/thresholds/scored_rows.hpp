@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "metricore/kernels/ordering/key_bins.hpp"
 #include "metricore/metrics/thresholds/binary_labels.hpp"
 #include "metricore/runtime/scratch.hpp"
 
@@ -42,6 +43,29 @@ void sample_rows(Count rows, Count wanted, const Read& read) {
     read(begin + static_cast<Count>((noise >> 16) % (stretch - kRun + 1)), kRun);
   }
 }
+
+/// Up to kBlockRows rows as keys, weights and a bit per row. The keys are padded.
+template <class Key>
+struct KeyedBlock {
+  using Bits = std::array<std::uint64_t, kBlockRows / 64>;
+
+  KeyedBlock() { is_kept.fill(~std::uint64_t{0}); }
+
+  /// Reads and checks the rows.
+  void read(const ScoredRows& rows, Count begin, Count count);
+
+  /// Copies the kept rows of one class to padded arrays, and returns their number.
+  Count choose(Side side, Count count, Key* chosen_keys, double* chosen_weights) const;
+
+  alignas(64) Key keys[kBlockRows + kPadding];
+  const double* weights = nullptr;
+  Bits is_positive{};
+  Bits is_kept;                      // Reading weights clears it where they are zero.
+  bool saw_negative_weight = false;  // In any block so far.
+
+ private:
+  double weight_buffer_[kBlockRows];
+};
 
 /// Some rows as keys and weights, in padded arrays, one class apart from the other.
 template <class Key>

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "metricore/metrics/thresholds/pair_weights.hpp"
+#include "metricore/metrics/thresholds/rare_class.hpp"
 
 namespace metricore {
 namespace {
@@ -72,7 +73,34 @@ std::optional<RocArea> area_from_pairs(const ScoredRows& rows) {
   return pairs ? std::optional(pairs->area()) : std::nullopt;
 }
 
+/// Whether the corners of the ROC curve decide the formula. Areas and crossings join the points by
+/// straight lines anyway. A best point is a corner if one positive more, or one negative less,
+/// never makes it worse or breaks its constraint. KS is a distance from a line, and so peaks at a
+/// corner.
+bool needs_only_corners(const SweepFormula& formula) {
+  if (formula.kind != SweepFormula::best || formula.is_ks()) return true;
+  const auto is_gain = [](const Measure& measure) {
+    return measure.kind == Measure::recall || measure.kind == Measure::precision ||
+           measure.kind == Measure::f_score;
+  };
+  if (!formula.limited || !is_gain(formula.goal)) return is_gain(formula.goal);
+  if (formula.limited->kind == Measure::false_positive_rate) {
+    // Precision is undefined at the corner before the first negatives.
+    return formula.low <= 0 && formula.goal.kind == Measure::recall;
+  }
+  return is_gain(*formula.limited) && formula.high >= 1;
+}
+
 }  // namespace
+
+std::unique_ptr<Sweep> sweep_for(const ScoredRows& rows, SweepFormulas formulas) {
+  if (std::ranges::all_of(formulas, needs_only_corners)) {
+    const bool needs_each_positive =
+        std::ranges::count(formulas, SweepFormula::average_precision, &SweepFormula::kind) > 0;
+    if (auto corners = sweep_corners(rows, needs_each_positive)) return corners;
+  }
+  return sweep_once(rows);
+}
 
 void SweepFormula::check_weights(const WholeCurve& whole) const {
   if (is_partial_area()) whole.require_no_negative_weights("max_fpr");
@@ -150,7 +178,7 @@ std::vector<double> sweep_metrics(const ScoredRows& rows, SweepFormulas formulas
   if (rows.weights && std::ranges::any_of(formulas, &SweepFormula::picks_a_point)) {
     return sweep_metrics(*KeptSweep::of(rows), formulas);
   }
-  return sweep_metrics(*sweep_once(rows), formulas);
+  return sweep_metrics(*sweep_for(rows, formulas), formulas);
 }
 
 }  // namespace metricore

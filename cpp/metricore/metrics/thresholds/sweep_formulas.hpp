@@ -72,6 +72,10 @@ struct FormulaSums {
   std::optional<Flagged> crossing;
 };
 
+/// The quickest sweep that has all the points that the formulas need. As `sweep_once`, it keeps
+/// nothing.
+std::unique_ptr<Sweep> sweep_for(const ScoredRows& rows, SweepFormulas formulas);
+
 /// The sums of each formula, from one walk.
 std::vector<FormulaSums> sum_formulas(const Sweep& sweep, SweepFormulas formulas);
 

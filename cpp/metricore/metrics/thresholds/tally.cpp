@@ -1,6 +1,9 @@
 #include "metricore/metrics/thresholds/tally.hpp"
 
+#include <bit>
+
 #include "metricore/kernels/thresholds/tallies.hpp"
+#include "metricore/runtime/simd_level.hpp"
 
 namespace metricore {
 namespace {
@@ -29,8 +32,8 @@ Count TallyTable<Key>::fill(const ScoreRanges<Key>& score_ranges, const Range& r
   bool fits = true;
   for (const Side side : kSides) {
     std::uint8_t* const bytes = reinterpret_cast<std::uint8_t*>(table) + side;
-    score_ranges.for_each_segment(range, side, [&](const Key* keys, const double*, Count count) {
-      fits = fits && count_keys({keys, keys + count}, range.interval.lowest, bytes);
+    score_ranges.for_each_page(range, side, [&](const auto& page) {
+      fits = fits && count_keys({page.keys, page.keys + page.size}, range.interval.lowest, bytes);
     });
   }
   if (!fits) cleared_ = 0;
