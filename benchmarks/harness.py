@@ -25,15 +25,11 @@ OURS_ON_AVX2 = "on AVX2"
 OURS_ON_ONE_THREAD = "on one thread"
 OURS_ON_BOTH_LIMITS = "on AVX2 and one thread"
 HELD_BACK = (OURS_ON_AVX2, OURS_ON_ONE_THREAD, OURS_ON_BOTH_LIMITS)
+# Of those that have no floor of their own.
 FASTEST_PEER = "fastest peer"
-# Contenders that compute something else, as a measure of the machine. They are never peers.
+# Yardsticks that many cases have, and so may list among their contenders.
 SORT = "np.sort"
 READ_ONCE = "reading the input"
-SMOOTH = "smooth scores"
-TENTHS = "ten calls on a tenth of the rows"
-AP_ALONE = "our average precision alone"
-ONE_AUC = "one AUC of ours"
-YARDSTICKS = (SORT, READ_ONCE, SMOOTH, TENTHS, AP_ALONE, ONE_AUC)
 
 _SECONDS_PER_CONTENDER = 0.5
 _SHORTEST_ROUND = 1e-3
@@ -140,7 +136,7 @@ def _time_and_check(benchmark: Any, case: Case, contender: str) -> None:
     arguments, expected = _prepare(case)
     call = {**case.contenders, **case.yardsticks}[contender](*arguments)
     answer, seconds = _timed(call)
-    is_yardstick = contender in YARDSTICKS or contender in case.yardsticks
+    is_yardstick = contender in (SORT, READ_ONCE, *case.yardsticks)
     if not is_yardstick:
         _check(answer, expected, case.rtol if contender in (OURS, *HELD_BACK) else case.peer_rtol)
     del answer

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+import lightgbm
 import numpy as np
 import polars as pl
 import polars_ds
@@ -17,19 +18,24 @@ from harness import (
     HELD_BACK,
     OURS,
     OURS_ON_AVX2,
-    SMOOTH,
+    READ_ONCE,
     SORT,
-    TENTHS,
     Case,
     Floor,
     calling,
     each_contender,
     time_and_check,
 )
+from reading import read_once
 from reference.thresholds import bisection_auc
 from score_patterns import PATTERNS, make_rows
 
 SKLEARN = "scikit-learn"
+NUMPY_SORTS = "two NumPy sorts"
+SMOOTH = "smooth scores"
+OUR_AUC = "our AUC"
+MACRO = "our macro average"
+TENTHS = "ten calls on a tenth of the rows"
 ROWS = 10_000_000
 
 
@@ -90,6 +96,29 @@ def with_polars_ds(expression, dtype=None):
     return prepare
 
 
+def with_lightgbm(metric):
+    """A booster without trees, whose predictions are the initial scores."""
+
+    def prepare(y, score, weights=None):
+        feature = (np.arange(len(y), dtype=np.float32) % 2)[:, None]
+        rows = lightgbm.Dataset(feature, y, weight=weights, init_score=score)
+        booster = lightgbm.Booster({"objective": "none", "metric": metric, "verbose": -1}, rows)
+        return lambda: booster.eval_train()[0][2]
+
+    return prepare
+
+
+def with_numpy_sorts(y, score):
+    def auc(is_positive, is_negative):
+        positives, negatives = score.compress(is_positive), score.compress(is_negative)
+        positives.sort()
+        negatives.sort()
+        ranks = (negatives.searchsorted(positives, side).sum() for side in ("left", "right"))
+        return sum(ranks) / (2 * len(positives) * len(negatives))
+
+    return partial(auc, y == 1, y == 0)
+
+
 def sorting(y, score, weights=None):
     return partial(np.sort, score)
 
@@ -111,9 +140,15 @@ WEIGHTED_AUC = {
     SKLEARN: with_weights(metrics.roc_auc_score),
     "scors": with_scors(scors.roc_auc),
     "rapidstats": with_rapidstats(rapidstats.metrics.roc_auc),
+    "LightGBM": with_lightgbm("auc"),
     SORT: sorting,
+    READ_ONCE: read_once,
 }
-AUC = {**WEIGHTED_AUC, "polars-ds": with_polars_ds(polars_ds.query_roc_auc("y", "score"))}
+AUC = {
+    **WEIGHTED_AUC,
+    "polars-ds": with_polars_ds(polars_ds.query_roc_auc("y", "score")),
+    NUMPY_SORTS: with_numpy_sorts,
+}
 AP = {
     **dict.fromkeys((OURS, *HELD_BACK), calling(mc.average_precision_score)),
     SKLEARN: calling(metrics.average_precision_score),
@@ -122,7 +157,9 @@ AP = {
     "polars-ds": with_polars_ds(
         polars_ds.query_binary_metrics("y", "score").struct.field("avg_precision"), np.float64
     ),
+    "LightGBM": with_lightgbm("average_precision"),
     SORT: sorting,
+    READ_ONCE: read_once,
 }
 # Some peers add up ten million terms in float32.
 FLOAT32_PEERS = 1e-3
@@ -136,24 +173,66 @@ def held_back(least_on_avx2=10):
 
 
 def auc_case(name, rows, dtype, positive_share, *floors):
-    floors = [*floors, *held_back(min(10, floors[0].at_least))]
+    floors = [*floors, Floor(NUMPY_SORTS, 1), *held_back(min(10, floors[0].at_least))]
     make_input = partial(make_rows, "smooth", rows, dtype, positive_share)
     return Case(name, make_input, exact_auc, AUC, floors, rtol=0, peer_rtol=FLOAT32_PEERS)
 
 
-def pattern_case(pattern, label, positive_share):
+def pattern_case(pattern, label, positive_share, dtype="float32", most=2, aim=None):
     return Case(
-        f"AUC, 1e7 float32, {label}: {pattern}",
-        partial(make_rows, pattern, ROWS, np.float32, positive_share),
+        f"AUC, 1e7 {dtype}, {label}: {pattern}",
+        partial(make_rows, pattern, ROWS, dtype, positive_share),
         exact_auc,
-        {OURS: calling(mc.roc_auc_score), SMOOTH: ours_on_smooth(positive_share)},
-        [Floor(SMOOTH, 0.5)],
+        {OURS: calling(mc.roc_auc_score)},
+        [Floor(SMOOTH, 1 / most, aim and 1 / aim)],
         rtol=0,
+        yardsticks={SMOOTH: ours_on_smooth(positive_share)},
     )
 
 
+def rare_case(name, formula):
+    """``formula`` takes the true and the false positives at each threshold."""
+    return Case(
+        f"{name}, 1e7 float32, 1 positive in 10,000",
+        partial(make_rows, "smooth", ROWS, "f", 1e-4),
+        lambda y, score: float(formula(*(side.cumsum() for side in tie_sums(y, score)))),
+        {OURS: calling(mc.metric(name))},
+        [Floor(OUR_AUC, 1 / 2, 1 / 1.2)],
+        yardsticks={OUR_AUC: calling(mc.roc_auc_score)},
+    )
+
+
+RARE = {
+    "average_precision": lambda tp, fp: np.sum(np.diff(tp, prepend=0) * tp / (tp + fp)) / tp[-1],
+    "ks": lambda tp, fp: np.max(np.abs(tp / tp[-1] - fp / fp[-1])),
+    "best_f1": lambda tp, fp: np.max(2 * tp / (tp + fp + tp[-1])),
+    "tpr_at_fpr@0.01": lambda tp, fp: np.max(tp[fp <= 0.01 * fp[-1]]) / tp[-1],
+    "precision_at_recall@0.5": lambda tp, fp: np.max((tp / (tp + fp))[2 * tp >= tp[-1]]),
+}
+
+
+def label_rows(rows=50_000, labels=1000):
+    """Each row has one label on average."""
+    y, score = make_rows("smooth", rows * labels, "f", 1 / labels)
+    return y.astype(np.int8).reshape(rows, labels), score.reshape(rows, labels)
+
+
+def micro_average_precision(y, score):
+    positives, cells = np.sort(score[y == 1]), np.sort(score, axis=None)
+    tp, flagged = (len(keys) - keys.searchsorted(positives) for keys in (positives, cells))
+    return np.mean(tp / flagged)
+
+
 CASES = [
-    auc_case("AUC, 1e7 float32", ROWS, "f", 0.5, Floor(FASTEST_PEER, 20), Floor(SORT, 1.25, 3)),
+    auc_case(
+        "AUC, 1e7 float32",
+        ROWS,
+        "f",
+        0.5,
+        Floor(FASTEST_PEER, 20),
+        Floor(SORT, 1.25, 3),
+        Floor(READ_ONCE, None, 1 / 5),
+    ),
     auc_case("AUC, 1e7 float64", ROWS, "d", 0.5, Floor(FASTEST_PEER, 12), Floor(SORT, 1.25, 4)),
     auc_case(
         "AUC, 1e7 float32, 0.5% positive",
@@ -179,6 +258,15 @@ CASES = [
         [Floor(FASTEST_PEER, 20, 80), *held_back()],
         peer_rtol=FLOAT32_PEERS,
     ),
+    *(rare_case(name, formula) for name, formula in RARE.items()),
+    Case(
+        "micro-averaged average precision, 5e4 x 1,000",
+        label_rows,
+        micro_average_precision,
+        {OURS: calling(mc.average_precision_score, average="micro")},
+        [Floor(MACRO, 1 / 1.5, 1 / 0.5)],
+        yardsticks={MACRO: calling(mc.average_precision_score)},
+    ),
     Case(
         "roc_curve, 1e7 float32",
         partial(make_rows, "smooth", ROWS, "f"),
@@ -203,15 +291,17 @@ CASES = [
             name,
             partial(make_rows, "smooth", 10 * ROWS, "f", positive_share),
             exact_auc,
-            {OURS: calling(mc.roc_auc_score), TENTHS: ours_on_tenths, SORT: sorting},
+            {OURS: calling(mc.roc_auc_score), SORT: sorting},
             [Floor(TENTHS, round(1 / 1.4, 3)), Floor(SORT, 1)],
             rtol=0,
+            yardsticks={TENTHS: ours_on_tenths},
         )
         for name, positive_share in (
             ("AUC, 1e8 float32", 0.5),
             ("AUC, 1e8 float32, 0.5% positive", 0.005),
         )
     ),
+    pattern_case("saturated", "balanced", 0.5, "float64", most=1.6, aim=1.1),
     *(
         pattern_case(pattern, label, positive_share)
         for label, positive_share in (("balanced", 0.5), ("0.5% positive", 0.005))

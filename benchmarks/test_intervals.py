@@ -8,7 +8,9 @@ import rapidstats
 from scipy import stats
 
 import metricore as mc
-from harness import ONE_AUC, OURS, Case, Floor, calling, each_contender, time_and_check
+from harness import OURS, Case, Floor, calling, each_contender, time_and_check
+
+ONE_AUC = "one AUC of ours"
 
 
 def two_models(rows, dtype):
@@ -67,8 +69,9 @@ def paired_case(name, call, dtype):
         f"{name}, 1e7 rows, {dtype}",
         functools.partial(two_models, 10**7, dtype),
         interval_of_difference,
-        {OURS: calling(call), ONE_AUC: calling(lambda y, first, _: mc.roc_auc_score(y, first))},
+        {OURS: calling(call)},
         [Floor(ONE_AUC, at_least=1 / 12, aim=1 / 6)],
+        yardsticks={ONE_AUC: calling(lambda y, first, _: mc.roc_auc_score(y, first))},
         rtol=1e-9,
     )
 

@@ -10,12 +10,13 @@ import scors
 from sklearn import metrics
 
 import metricore as mc
-from harness import AP_ALONE, OURS, Case, Floor, calling, each_contender, time_and_check
+from harness import OURS, Case, Floor, calling, each_contender, time_and_check
 
 SKLEARN = "scikit-learn"
 SCORS = "a loop over scors"
 NUMPY = "a loop of NumPy sorts"
 GROUPBY = "pandas groupby with scikit-learn"
+AP_ALONE = "our average precision alone"
 ROWS = 10_000_000
 TOGETHER = ["roc_auc", "average_precision", "ks", "gini", "log_loss"]
 
@@ -130,8 +131,9 @@ CASES = [
         "AUC, AP, KS, Gini and log loss together, 1e7 rows",
         functools.partial(clicks, ROWS),
         numpy_together,
-        {OURS: calling(together), AP_ALONE: calling(mc.average_precision_score)},
+        {OURS: calling(together)},
         [Floor(AP_ALONE, 1 / 1.6)],
+        yardsticks={AP_ALONE: calling(mc.average_precision_score)},
     ),
     Case(
         "AUC and log loss by 1,000 slices, 1e7 rows",
