@@ -183,7 +183,9 @@ def _over_classes(
     if average in ("micro", "samples"):
         if len(codes) != len(y_score):
             raise ValueError(f"y_true has {len(codes)} rows and y_score {len(y_score)}.")
-        return _over_labels(codes[:, None] == columns, y_score, sample_weight, average, max_fpr)
+        indicators = np.zeros(y_score.shape, bool)
+        np.put_along_axis(indicators, codes[:, None], True, axis=1)
+        return _over_labels(indicators, y_score, sample_weight, average, max_fpr)
     weights = as_weights(sample_weight)
     scored = _core.score_each_class(codes, columns, numbers_of(y_score), weights, max_fpr)
     return ColumnValues(scored, average)
