@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests/engine/named"))
 from named_cases import ENTRIES, sample_for
 
 #: The work of these grows with the square of the rows.
-MOST_ROWS = {"silhouette": 4000, "silhouette_samples": 4000}
+MOST_ROWS = {"silhouette_score": 4000, "silhouette_samples": 4000}
 #: The default power would only repeat the squared error.
 FURTHER_OPTIONS = {"power": 1.5}
 WIDTH = 10
@@ -96,7 +96,9 @@ def indicators(rng: Any, cells: int) -> tuple[Any, ...]:
 
 
 def label_scores(rng: Any, cells: int) -> tuple[Any, ...]:
-    return indicators(rng, cells)[0], rng.random((cells // WIDTH, WIDTH))
+    """Wide, since scikit-learn goes through the rows in Python."""
+    shape = (cells // 50, 50)
+    return (np.arange(cells).reshape(shape) % 7 < rng.integers(1, 7, shape)) * 1, rng.random(shape)
 
 
 def sparse_indicators(rng: Any, cells: int) -> tuple[Any, ...]:
