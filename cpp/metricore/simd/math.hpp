@@ -128,8 +128,8 @@ inline Doubles scale_by_power_of_two(Doubles x, Doubles n) {
   return x * power_of_two(half) * power_of_two(n - half);
 }
 
-/// exp(r) - 1 for |r| <= ln(2) / 2.
-inline Doubles expm1_reduced(Doubles r) {
+/// exp(r) - 1 - r for |r| <= ln(2) / 2.
+inline Doubles exp_curve(Doubles r) {
   // A Chebyshev fit, near to 1/2!, 1/3!, 1/4!, ...
   static constexpr double c[] = {0.5,
                                  0.1666666666666667,
@@ -142,20 +142,24 @@ inline Doubles expm1_reduced(Doubles r) {
                                  2.75572736431103e-07,
                                  2.5105217004720745e-08,
                                  2.0914686968086876e-09};
-  return r + r * r * polynomial<11>(r, c);
+  return r * r * polynomial<11>(r, c);
 }
+
+inline Doubles expm1_reduced(Doubles r) { return r + exp_curve(r); }
 
 /// exp(x) as (1 + excess) * 2^exponent.
 struct Exponential {
   Doubles excess;
   Doubles exponent;
+  Doubles curve;  // Where the exponent is 0, this is exp(x) - 1 - x.
 };
 
 inline Exponential exponential_parts(Doubles x) {
   x = min(max(x, splat(-750.0)),
           splat(750.0));  // With the operands in this order, a NaN passes through.
   const Doubles n = round_small(x * (1 / kLn2));
-  return {expm1_reduced((x - n * kLn2High) - n * kLn2Low), n};
+  const Doubles r = (x - n * kLn2High) - n * kLn2Low, curve = exp_curve(r);
+  return {r + curve, n, curve};
 }
 
 inline Doubles exp(Doubles x) {

@@ -30,7 +30,7 @@ struct Odds {
   }
 };
 
-/// exp(x) for x <= 0.
+/// exp(x) for x <= 0. Its `ratio` holds up to x = 340.
 inline Odds odds_of(Doubles x) {
   // The power of two is made 2^512 too large, so that it is normal even if the result is not.
   constexpr double kBias = kRounder + 1023 + 512;

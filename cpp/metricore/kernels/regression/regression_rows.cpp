@@ -46,10 +46,11 @@ Doubles absolute_percentage(Doubles truth, Doubles residual) {
 }
 
 /// (log(1 + truth) - log(1 + prediction))^2. One logarithm is quicker than two, and cannot cancel.
-[[gnu::noinline]] Doubles squared_log(Doubles truth, Doubles prediction, Doubles residual) {
-  const Doubles smaller = 1.0 + min(truth, prediction);
-  const Doubles loss = square(log_ratio(abs(residual), smaller)) + 0.0 * residual;
-  return smaller > 0.0 ? loss : splat(__builtin_nan(""));
+Doubles squared_log(Doubles truth, Doubles prediction, Doubles residual) {
+  // Quarters, whose sum cannot overflow.
+  const Doubles y = 0.25 + 0.25 * truth, m = 0.25 + 0.25 * prediction;
+  const Doubles loss = square(Quotient::of_ordinary(y, m, 0.25 * residual).log) + 0.0 * residual;
+  return min(y, m) > 0.0 ? loss : splat(__builtin_nan(""));
 }
 
 template <class Formula>
@@ -61,14 +62,15 @@ double sum_formula(const TargetRows rows, Formula formula) {
 }
 
 /// For at most TweedieDeviance::kMostRows rows from `begin`.
-void write_deviances(const TargetRows& rows, const TweedieDeviance& deviance, Count begin,
-                     Count count, double* out) {
-  alignas(kBytes) double residual[TweedieDeviance::kMostRows];
-  for_each_row_vector(count, [&](auto read) {
-    const Row row = read_row(rows, [&](const double* values) { return read(values + begin); });
-    store(residual + read.row, row.residual);
+[[gnu::flatten]] void write_deviances(const TargetRows& rows, const TweedieDeviance& deviance,
+                                      Count begin, Count count, double* out) {
+  const double *const y = rows.truth.rounded + begin, *const m = rows.prediction.rounded + begin;
+  alignas(kBytes) double residuals[TweedieDeviance::kMostRows];
+  for_each_row_vector(count, [&, own = rows](auto read) {
+    const Row row = read_row(own, [&](const double* values) { return read(values + begin); });
+    store(residuals + read.row, row.residual);
   });
-  deviance.write(rows.truth.rounded + begin, rows.prediction.rounded + begin, residual, count, out);
+  deviance.write(y, m, residuals, count, out);
 }
 
 double sum_deviances(const TargetRows rows, double power) {

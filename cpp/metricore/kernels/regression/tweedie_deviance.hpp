@@ -6,93 +6,126 @@
 //   y^a / (a (a - 1)) - y m^(a - 1) / (a - 1) + m^a / a.
 //
 // Those terms cancel where m is near y, which is where a good model is, and where the power is near
-// 1 or 2. The forms below do not. They use t = log(y / m) and B(c) = (exp(c t) - 1) / c, B(0) = t.
+// 1 or 2. With t = log(y / m) and B(c) = (exp(c t) - 1) / c, B(0) = t, it is also both of
+//
+//   m^c (y B(c) - (y - m)) / a          with c = a - 1, which is Poisson's where c is 0,
+//   m^c ((y - m) / m - B(c)) / (1 - a)  with c = a, which is gamma's where c is 0.
+//
+// Where c t is small, B(c) is split into t and the rest. What t gives is then one of those two
+// deviances, which a Quotient has without cancellation.
 
+#include "metricore/kernels/losses/odds.hpp"
+#include "metricore/kernels/regression/quotient.hpp"
+#include "metricore/runtime/read_ahead.hpp"
 #include "metricore/simd/lane_sums.hpp"
-#include "metricore/simd/log_ratio.hpp"
-#include "metricore/simd/masks.hpp"
-#include "metricore/simd/math.hpp"
 
 namespace metricore::simd {
 namespace {
 
 class TweedieDeviance {
  public:
+  static constexpr Count kMostRows = 256;
+
   /// For a power below 0, or of at least 1.
   explicit TweedieDeviance(double power)
       : a_(2 - power),
-        lowest_truth_(power < 0 ? -__DBL_MAX__ : (power < 2 ? 0 : __DBL_DENORM_MIN__)),
-        series_reach_(0.0625 / max(1.0, __builtin_fabs(a_))) {
-    // The coefficient of t^k is (1 + a + ... + a^(k - 2)) / k!.
-    double geometric = 0, factorial = 1;
-    for (int term = 0; term < kSeriesTerms; ++term) {
-      geometric = 1 + a_ * geometric;
-      factorial *= term + 2;
-      series_[term] = geometric / factorial;
-    }
-  }
+        lowest_truth_(power < 0 ? -__DBL_MAX__ : (power < 2 ? 0 : __DBL_DENORM_MIN__)) {}
 
   /// Writes the deviances of up to kMostRows rows, in whole vectors: NaN outside the domain.
-  /// Each logarithm or exponential has its own loop, in which the CPU can overlap many rows.
   void write(const double* y, const double* m, const double* residual, Count count,
              double* out) const {
-    const auto fill = [count](double* values, auto formula) {
-      for_each_row_vector(count, [&](auto at) { store(values + at.row, formula(at)); });
+    const TweedieDeviance own = *this;  // No store can change a copy, so it stays in registers.
+    const auto write_in_form = [&]<bool near_gamma>() {
+      if (!own.write_rows<near_gamma, true>(y, m, residual, count, out)) [[unlikely]] {
+        own.write_rows<near_gamma, false>(y, m, residual, count, out);
+      }
     };
-    // Dividing by a - 1 is safe in the one form, and dividing by a in the other.
-    const bool near_gamma = a_ < 0.5;
-    const double c = near_gamma ? a_ : a_ - 1;
-    alignas(kBytes) double t[kMostRows], b[kMostRows], m_to_c[kMostRows];
-    fill(t, [&](auto at) {
-      // Prefetch now, since memory is idle during the arithmetic.
-      __builtin_prefetch(y + count + at.row);
-      __builtin_prefetch(m + count + at.row);
-      const Doubles size = log_ratio(abs(at(residual)), at(y) > 0.0 ? min(at(y), at(m)) : at(m));
-      return at(residual) < 0.0 ? -size : size;
-    });
-    if (c != 0) {
-      fill(b, [&, inverse = 1 / c](auto at) { return expm1(c * at(t)) * inverse; });
-      fill(m_to_c, [&](auto at) { return c * log(at(m)); });
-      fill(m_to_c, [&](auto at) { return exp(at(m_to_c)); });
-    }
-    fill(out, [&, b_of_c = c != 0 ? b : t](auto at) {
-      const Doubles reduced =
-          near_gamma ? half_over_m_to_a(at(y), at(m), at(residual), at(t), at(b_of_c))
-                     : half_over_m_to_a_less_1(at(y), at(m), at(residual), at(t), at(b_of_c));
-      return finish(at(y), at(m), c != 0 ? at(m_to_c) * reduced : reduced);
-    });
+    near_gamma_ ? write_in_form.template operator()<true>()
+                : write_in_form.template operator()<false>();
   }
-
-  static constexpr Count kMostRows = 256;
 
  private:
-  static constexpr int kSeriesTerms = 9;
-  static constexpr double kNaN = __builtin_nan("");
+  /// A NaN leaves these as they are, but reaches the result through the residual.
+  struct Extremes {
+    Doubles least = splat(kInfinity);
+    Doubles most = splat(-kInfinity);
 
-  /// Half the deviance over m^a, where t is small.
-  Doubles series(Doubles t) const { return t * t * polynomial<kSeriesTerms>(t, series_); }
+    Doubles operator()(Doubles values) {
+      least = min(least, values);
+      most = max(most, values);
+      return values;
+    }
 
-  /// `b` is B(a).
-  Doubles half_over_m_to_a(Doubles y, Doubles m, Doubles residual, Doubles t, Doubles b) const {
-    const Doubles far = (residual / m - b) * -inverse_a_less_1_;
-    return y > 0.0 ? (abs(t) < series_reach_ ? series(t) : far) : splat(inverse_a_);
+    bool pass(double limit) const { return any(least * limit < 1.0) || any(most > limit); }
+    bool are(double value) const { return !any(least != value) && !any(most != value); }
+  };
+
+  /// Ordinary rows are in the domain, and so far from overflow that they need no special cases.
+  /// It returns false if it took the rows for those, and one was not.
+  template <bool near_gamma, bool is_ordinary>
+  bool write_rows(const double* y, const double* m, const double* residual, Count count,
+                  double* out) const {
+    // Each logarithm or exponential has its own loop, in which the CPU can overlap many rows.
+    const auto fill = [](double* values, Count rows, auto formula) {
+      for_each_row_vector(rows, [=](auto at) { store(values + at.row, formula(at)); });
+    };
+    alignas(kBytes) double t[kMostRows], half[kMostRows], m_to_c[kMostRows];
+    Extremes truths, predictions;
+    fill(half, count, [&](auto at) {
+      read_next_block(y + at.row);
+      read_next_block(m + at.row);
+      const Doubles truth = at(y), r = at(residual);
+      const Doubles size = truth < lowest_truth_ ? truth : truth == 0.0 ? at(m) : abs(truth);
+      const Quotient q = is_ordinary ? Quotient::of_ordinary(truths(size), predictions(at(m)), r)
+                                     : Quotient::of_any(truth, at(m), r);
+      store(t + at.row, q.log);
+      if constexpr (near_gamma) {
+        const Doubles excess = r / at(m);
+        return q.octaves == 0.0 ? q.s * (excess - q.tail) : excess - q.log;
+      } else {
+        return q.octaves == 0.0 ? q.s * (r + truth * q.tail) : truth * q.log - r;
+      }
+    });
+    if (is_ordinary && (truths.pass(ordinary_) || predictions.pass(ordinary_))) return false;
+
+    if (c_ != 0) {
+      fill(half, count, [&](auto at) {
+        const Exponential parts = exponential_parts(c_ * at(t));
+        const auto is_small = parts.exponent == 0.0;
+        const Doubles growth = is_ordinary
+                                   ? (1.0 + parts.excess) * power_of_two(parts.exponent)
+                                   : scale_by_power_of_two(1.0 + parts.excess, parts.exponent);
+        const Doubles b = (is_small ? parts.curve : growth - 1.0) * inverse_c_;
+        if constexpr (near_gamma) return (is_small ? at(half) : at(residual) / at(m)) - b;
+        return (is_small ? at(half) : -at(residual)) + at(y) * b;
+      });
+      // The baseline of D2 predicts one value for all rows.
+      const bool is_constant = is_ordinary && predictions.are(m[0]);
+      const Count distinct = is_constant ? 1 : count;
+      fill(m_to_c, distinct, [&](auto at) { return is_ordinary ? log_normal(at(m)) : log(at(m)); });
+      fill(m_to_c, distinct, [&](auto at) {
+        return is_ordinary ? odds_of(c_ * at(m_to_c)).ratio() : exp(c_ * at(m_to_c));
+      });
+      if (is_constant) fill(m_to_c, count, [first = splat(m_to_c[0])](auto) { return first; });
+    }
+    fill(out, count, [&](auto at) {
+      // Multiplying by zero keeps a NaN.
+      const Doubles up_to_zero = near_gamma ? 2 * inverse_a_ + 0.0 * at(residual)
+                                            : at(m) * (2 * inverse_a_) - at(y) * slope_below_zero_;
+      Doubles deviance = at(y) > 0.0 ? at(half) * scale_ : up_to_zero;
+      if (c_ != 0) deviance *= at(m_to_c);
+      return is_ordinary ? deviance : checked(at(y), at(m), deviance);
+    });
+    return true;
   }
 
-  /// `b` is B(a - 1).
-  Doubles half_over_m_to_a_less_1(Doubles y, Doubles m, Doubles residual, Doubles t,
-                                  Doubles b) const {
-    const Doubles far = (y * b - residual) * inverse_a_;
-    const Doubles up_to_zero = m * inverse_a_ - (y < 0.0 ? y * inverse_a_less_1_ : Doubles{});
-    return y > 0.0 ? (abs(t) < series_reach_ ? m * series(t) : far) : up_to_zero;
-  }
-
-  Doubles finish(Doubles y, Doubles m, Doubles half) const {
-    if (a_ != 0 && a_ != 1 && any(~(half < kInfinity))) [[unlikely]] {
-      half = half < kInfinity ? half : textbook_half(y, m);
+  Doubles checked(Doubles y, Doubles m, Doubles deviance) const {
+    if (c_ != 0 && any(~(deviance < kInfinity))) {
+      deviance = deviance < kInfinity ? deviance : 2.0 * textbook_half(y, m);
     }
     // Multiplying by zero turns infinite input into NaN.
-    const Doubles deviance = 2.0 * half + (0.0 * y + 0.0 * m);
-    return y >= lowest_truth_ ? (m > 0.0 ? deviance : splat(kNaN)) : splat(kNaN);
+    const Doubles nan = splat(__builtin_nan(""));
+    return y >= lowest_truth_ ? (m > 0.0 ? deviance + (0.0 * y + 0.0 * m) : nan) : nan;
   }
 
   /// For y and m so far apart that B overflows.
@@ -102,11 +135,14 @@ class TweedieDeviance {
   }
 
   double a_;
-  double inverse_a_ = 1 / a_;
-  double inverse_a_less_1_ = 1 / (a_ - 1);
   double lowest_truth_;
-  double series_reach_;
-  double series_[kSeriesTerms];
+  bool near_gamma_ = a_ < 0.5;  // Dividing by 1 - a is safe in the one form, and by a in the other.
+  double c_ = near_gamma_ ? a_ : a_ - 1;
+  double inverse_a_ = 1 / a_;
+  double inverse_c_ = 1 / c_;
+  double scale_ = 2 / (near_gamma_ ? 1 - a_ : a_);
+  double slope_below_zero_ = lowest_truth_ < 0 ? 2 * inverse_c_ : 0;
+  double ordinary_ = power_of_two(splat(240 / (1 + __builtin_fabs(c_))))[0];
 };
 
 }  // namespace
