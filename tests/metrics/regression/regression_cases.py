@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import metricore as mc
+from metricore._metrics import regression
 
 _VARIANTS = {
     "mean_pinball_loss": [{"alpha": alpha} for alpha in (0, 0.3, 1)],
@@ -17,7 +18,7 @@ _VARIANTS = {
 
 METRICS = [
     functools.partial(getattr(mc, name), **keywords)
-    for name in mc._metrics.regression.__all__
+    for name in regression.__all__
     for keywords in _VARIANTS.get(name, [{}])
 ]
 

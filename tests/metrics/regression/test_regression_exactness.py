@@ -99,3 +99,36 @@ def test_weights_are_repetitions(metric):
     expected = close_to(metric(y_true.repeat(counts), y_pred.repeat(counts)))
     assert metric(y_true, y_pred, sample_weight=counts) == expected
     assert metric(y_true[::-1], y_pred[::-1], sample_weight=0.1 * counts[::-1]) == expected
+
+
+@pytest.mark.parametrize("power", [-7, -1, 1, 1 + 1e-9, 1.4, 1.6, 2 - 1e-9, 2, 3, 9.5])
+def test_deviance_at_every_scale(power):
+    """On both sides of the size at which the kernel turns to its careful form."""
+    rng = np.random.default_rng(0)
+    octaves = 400 / (1 + abs(power))
+    y_pred = 2 ** rng.uniform(-octaves, octaves, 60)
+    y_true = y_pred * np.exp(rng.normal(size=60) * 10 ** rng.uniform(-8, 0.5, 60))
+    for row in zip(y_true[:, None], y_pred[:, None], strict=True):
+        expected = reference.mean_loss(reference.tweedie(power), *row)
+        assert mc.mean_tweedie_deviance(*row, power=power) == close_to(expected)
+
+
+@pytest.mark.parametrize("power", [-1, 1, 1.4, 1.6, 2, 3])
+def test_an_extreme_row_leaves_the_deviances_of_its_neighbours(power):
+    y_true, y_pred = positive_targets(300)
+    y_true[::7] *= -1 if power < 0 else 0 if power < 2 else 1
+    y_true[100] = y_pred[100] = 1e-100
+    for predictions in (y_pred, np.where(y_pred < 1e-99, y_pred, 7.0), np.full(300, 7.0)):
+        expected = reference.mean_loss(reference.tweedie(power), y_true, predictions)
+        assert mc.mean_tweedie_deviance(y_true, predictions, power=power) == close_to(expected)
+
+
+@each_metric(taking="multioutput")
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i8", ">f8", "i2"])
+def test_each_of_several_outputs_is_scored_as_if_alone(metric, dtype):
+    for shape in [(15, 3), (19, 2), (1043, 3), (1100, 7), (2051, 17), (300, 131)]:
+        y_true, y_pred = (values.astype(dtype) for values in positive_targets(shape))
+        columns = zip(y_true.T.copy(), y_pred.T.copy(), strict=True)
+        expected = pytest.approx([metric(*pair) for pair in columns], rel=1e-12, abs=1e-14)
+        for layout in (y_pred, np.asfortranarray(y_pred), np.c_[y_pred, y_true][:, : shape[1]]):
+            assert metric(y_true, layout, multioutput="raw_values") == expected

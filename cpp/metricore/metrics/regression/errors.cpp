@@ -42,9 +42,7 @@ class AbsoluteResiduals {
  public:
   explicit AbsoluteResiduals(const Targets& targets) : targets_(targets) {}
 
-  double operator()(Count output, Count begin, Count count, double* out) const {
-    TargetReader reader(targets_);
-    const TargetRows rows = reader.read(output, {begin, count, nullptr, 0});
+  double operator()(const TargetRows& rows, double* out) const {
     const double largest = kernels<RegressionKernels>().absolute_residuals(rows, out);
     // Finite values may be infinitely far apart too, and the scan is too slow to repeat.
     if (!std::isfinite(largest) && !known_finite_) {
@@ -63,23 +61,27 @@ class AbsoluteResiduals {
 /// For each output. All residuals go to `out`, unless that is null.
 std::vector<double> largest_residuals(const Targets& targets, double* out) {
   const AbsoluteResiduals write_residuals(targets);
-  std::vector<double> errors(targets.outputs());
-  for_each_output(targets, [&](Count output) {
-    const ThreadPool pool(targets.rows());
-    std::vector<double> largest(pool.size());
-    pool.run_spans(targets.rows(), 32 * kBlockRows, [&](Count begin, Count end, int worker) {
-      alignas(64) double residuals[kBlockRows];
-      double in_span = largest[worker];
-      for (; begin < end; begin += kBlockRows) {
-        const Count count = std::min(kBlockRows, end - begin);
-        in_span = std::max(in_span, write_residuals(output, begin, count, residuals));
-        if (out) std::copy_n(residuals, count, out + output * targets.rows() + begin);
+  const Count outputs = targets.outputs(), height = rows_per_tile(targets);
+  const ThreadPool pool(targets.rows() * outputs);
+  std::vector<std::vector<double>> largest(pool.size(), std::vector<double>(outputs));
+  const Count step = height * ceil_div(32 * kBlockRows, height * outputs);
+  pool.run_spans(targets.rows(), step, [&](Count begin, Count end, int worker) {
+    alignas(64) double residuals[kBlockRows];
+    for (; begin < end; begin += height) {
+      const Block block = {begin, std::min(height, end - begin), nullptr, worker};
+      BlockOutputs truth(targets.truth, block), prediction(targets.prediction, block);
+      for (Count output = 0; output < outputs; ++output) {
+        const double found =
+            write_residuals({truth.next(), prediction.next(), nullptr, block.count}, residuals);
+        if (found > largest[worker][output]) largest[worker][output] = found;
+        if (out) std::copy_n(residuals, block.count, out + output * targets.rows() + begin);
       }
-      largest[worker] = in_span;
-    });
-    errors[output] = std::ranges::max(largest);
+    }
   });
-  return errors;
+  for (const std::vector<double>& own : largest) {
+    std::ranges::transform(own, largest[0], largest[0].begin(), std::ranges::max);
+  }
+  return largest[0];
 }
 
 }  // namespace
@@ -107,11 +109,12 @@ std::vector<double> mean_losses(const Targets& targets, RegressionLoss loss) {
 void write_losses(const Targets& targets, RegressionLoss loss, double* out) {
   const double share = 1.0 / static_cast<double>(targets.outputs());
   for_each_block(targets.rows(), [&](Count begin, Count count) {
-    TargetReader reader(targets);
+    const Block block = {begin, count, nullptr, 0};
+    BlockOutputs truth(targets.truth, block), prediction(targets.prediction, block);
     alignas(64) double losses[kBlockRows];
     std::fill_n(out + begin, count, 0);
     for (Count output = 0; output < targets.outputs(); ++output) {
-      const TargetRows rows = reader.read(output, {begin, count, nullptr, 0});
+      const TargetRows rows = {truth.next(), prediction.next(), nullptr, count};
       kernels<RegressionKernels>().write_losses(rows, loss, losses);
       for (Count row = 0; row < count; ++row) out[begin + row] += share * losses[row];
     }
@@ -119,14 +122,24 @@ void write_losses(const Targets& targets, RegressionLoss loss, double* out) {
 }
 
 std::vector<double> median_absolute_errors(const Targets& targets) {
+  // Read in place, each output of a row-major matrix pulls the others' cells through memory too.
+  constexpr Count kMostCopied = Count{16} << 20;
+  const Count rows = targets.rows(), cells = rows * targets.outputs();
+  const bool copies = targets.outputs() > 2 && cells <= kMostCopied &&
+                      (ColumnTile::helps(targets.truth) || ColumnTile::helps(targets.prediction));
+  const Scratch<double> copy = copies ? Scratch<double>(cells) : Scratch<double>();
+  if (copies) largest_residuals(targets, copy.data());
+
   const AbsoluteResiduals write_residuals(targets);
   std::vector<double> errors(targets.outputs());
   for_each_output(targets, [&](Count output) {
     const auto read = [&](Count begin, Count count, double* buffer) {
-      write_residuals(output, begin, count, buffer);
+      if (copies) return &copy[output * rows + begin];
+      TargetReader reader(targets);
+      write_residuals(reader.read(output, {begin, count, nullptr, 0}), buffer);
       return buffer;
     };
-    errors[output] = quantile(targets.rows(), read, targets.weights, 0.5);
+    errors[output] = quantile(rows, read, targets.weights, 0.5);
   });
   return errors;
 }

@@ -71,17 +71,18 @@ std::vector<double> sum_constant_losses(const Targets& targets,
                                         const std::vector<Constant>& constants,
                                         RegressionLoss loss) {
   const auto sum_block = kernels<RegressionKernels>().sum_losses;
-  const Targets truth_alone(targets.truth, targets.truth, targets.weights);
-  return sum_outputs(truth_alone, 1,
-                     [&](Count output, TargetRows rows, double* sum) {
-                       const Constant constant = constants[output];
-                       alignas(64) double origins[kBlockRows], offsets[kBlockRows];
-                       std::fill_n(origins, rows.count, constant.origin);
-                       if (constant.offset != 0) std::fill_n(offsets, rows.count, constant.offset);
-                       rows.prediction = {origins, constant.offset != 0 ? offsets : nullptr};
-                       *sum = sum_block(rows, loss);
-                     })
-      .sums;
+  const auto sum_constants = [&](const Block& block, double* sums) {
+    BlockOutputs truth(targets.truth, block);
+    for (const Constant constant : constants) {
+      alignas(64) double origins[kBlockRows], offsets[kBlockRows];
+      std::fill_n(origins, block.count, constant.origin);
+      if (constant.offset != 0) std::fill_n(offsets, block.count, constant.offset);
+      const WideValues prediction = {origins, constant.offset != 0 ? offsets : nullptr};
+      *sums++ = sum_block({truth.next(), prediction, block.weights, block.count}, loss);
+    }
+  };
+  const Reducer reducer(targets.truth, targets.weights, rows_per_tile(targets));
+  return reducer.sum(targets.outputs(), sum_constants).sums;
 }
 
 Skill skill_against(const Targets& targets, const std::vector<Constant>& means, double power) {

@@ -23,6 +23,19 @@ TargetRows TargetReader::read(Count output, const Block& block) {
           block.weights, block.count};
 }
 
+WideValues BlockOutputs::next() {
+  constexpr Count kFewestTiledRows = 16;
+  const Count output = output_++;
+  if (matrix_.columns() == 1 || block_.count < kFewestTiledRows || !ColumnTile::helps(matrix_)) {
+    return buffer_.read(matrix_.column(output), block_.begin, block_.count);
+  }
+  if (output == tile_end_) {
+    tile_end_ = std::min(matrix_.columns(), output + ColumnTile::width_for(matrix_, block_.count));
+    tile_.load(matrix_, {block_.begin, block_.count}, {output, tile_end_ - output}, ThreadPool(1));
+  }
+  return buffer_.read(tile_.column(matrix_, output), 0, block_.count);
+}
+
 void for_each_output(const Targets& targets, const std::function<void(Count)>& visit) {
   const Count share = targets.outputs() / (4 * thread_count());
   const ThreadPool pool(share > 0 ? targets.rows() * targets.outputs() : 0, 4 * kBlockRows);
@@ -34,8 +47,8 @@ void for_each_output(const Targets& targets, const std::function<void(Count)>& v
 }
 
 Count rows_per_tile(const Targets& targets) {
-  // In C order, neighbouring outputs share cache lines, which must last until all have been read.
-  return targets.outputs() <= 2 ? kBlockRows : kBlockRows / 4;
+  // A block is one task at least, so those of a wide matrix are short.
+  return targets.outputs() <= 128 ? kBlockRows : kBlockRows / 4;
 }
 
 }  // namespace metricore::regression

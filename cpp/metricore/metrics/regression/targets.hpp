@@ -5,6 +5,7 @@
 
 #include "metricore/columns/matrix.hpp"
 #include "metricore/kernels/regression/regression_rows.hpp"
+#include "metricore/primitives/each_column.hpp"
 #include "metricore/primitives/reducer.hpp"
 #include "metricore/primitives/wide_buffer.hpp"
 
@@ -38,6 +39,22 @@ class TargetReader {
   WideBuffer truth_, prediction_;
 };
 
+/// Goes through the outputs of one block of one matrix, from the first to the last.
+class BlockOutputs {
+ public:
+  BlockOutputs(const Matrix& matrix, const Block& block) : matrix_(matrix), block_(block) {}
+
+  WideValues next();
+
+ private:
+  const Matrix& matrix_;
+  const Block& block_;
+  Count output_ = 0;
+  Count tile_end_ = 0;
+  ColumnTile tile_;
+  WideBuffer buffer_;
+};
+
 /// Calls `visit(output)` for each, with the threads shared out over outputs if those are many.
 void for_each_output(const Targets& targets, const std::function<void(Count)>& visit);
 
@@ -49,9 +66,10 @@ template <class SumRows>
 Totals sum_outputs(const Targets& targets, Count terms, const SumRows& sum_rows) {
   const Reducer reducer(targets.truth, targets.weights, rows_per_tile(targets));
   return reducer.sum(terms * targets.outputs(), [&](const Block& block, double* sums) {
-    TargetReader reader(targets);
+    BlockOutputs truth(targets.truth, block), prediction(targets.prediction, block);
     for (Count output = 0; output < targets.outputs(); ++output) {
-      sum_rows(output, reader.read(output, block), sums + output * terms);
+      sum_rows(output, TargetRows{truth.next(), prediction.next(), block.weights, block.count},
+               sums + output * terms);
     }
   });
 }
