@@ -73,8 +73,9 @@ def test_bad_multilabel_input_is_refused(metric, form):
         metric(form(truth), form(predicted[:, 1:]))
 
 
-def test_sparse_indices_outside_the_shape_are_refused():
-    truth = sparse.csr_array(([1], [7], [0, 1, 1]), shape=(2, 3))
+@pytest.mark.parametrize("index", [3, 4, 7, -1, 2**32 + 1])
+def test_sparse_indices_outside_the_shape_are_refused(index, simd_level):
+    truth = sparse.csr_array(([1], [index], [0, 1, 1]), shape=(2, 3))
     with pytest.raises(ValueError, match="outside its shape"):
         mc.hamming_loss(truth, truth)
 

@@ -168,6 +168,23 @@ def test_large_matrices_give_the_same_bits_everywhere(shape, form, is_weighted, 
     assert_close(results[0], expected)
 
 
+@pytest.mark.parametrize("labels", [2, 64, 65, 2**28])
+def test_sparse_rows_of_very_uneven_lengths(labels, simd_level):
+    rng = np.random.default_rng(0)
+    pool = np.r_[0, labels - 1, rng.integers(0, labels, 9000)]
+    lengths = rng.choice([0, 1, 9, 40, 9000], (2, 150), p=[0.4, 0.2, 0.2, 0.17, 0.03])
+    truth, predicted = ([np.unique(pool[rng.choice(n + 1, n)]) for n in side] for side in lengths)
+
+    def compressed(rows):
+        starts = np.cumsum([0, *map(len, rows)])
+        ones = np.ones(starts[-1], bool)
+        return sparse.csr_array((ones, np.concatenate(rows), starts), (len(rows), labels))
+
+    found = mc.multilabel_confusion_matrix(*map(compressed, (truth, predicted)), samplewise=True)
+    for counts, t, p in zip(found, map(set, truth), map(set, predicted), strict=True):
+        assert counts.tolist() == [[labels - len(t | p), len(p - t)], [len(t - p), len(t & p)]]
+
+
 @pytest.mark.parametrize("dtype", ["?", "i4", "i8", "f8"])
 def test_every_short_length_is_counted_in_full(dtype, simd_level):
     truth, predicted = (y.astype(dtype) for y in noisy_labels(300, 2))

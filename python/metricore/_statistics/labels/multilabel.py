@@ -62,7 +62,7 @@ class Multilabel:
             while (counted := count(*matrices, self.weights)) is None:
                 matrices = _marked(*matrices)
             return counted
-        if not all((matrix.data == 1).all() for matrix in matrices):
+        if not all((matrix.data == matrix.dtype.type(1)).all() for matrix in matrices):
             matrices = _marked(*self._tidied())
         while (counted := count(*_positions(*matrices), self.weights)) is None:
             matrices = _marked(*self._tidied())
