@@ -25,13 +25,12 @@ auto mean_gain_measure(decltype(&ranking::sum_dcg) sum) {
   };
 }
 
-auto mean_label_measure(double (*measure)(const ranking::JudgedList&)) {
-  return [measure](py::handle y_true, py::handle y_score, py::handle sample_weight) {
+auto mean_label_measure(auto sum, auto... measure) {
+  return [=](py::handle y_true, py::handle y_score, py::handle sample_weight) {
     const auto labels = relevant_labels_from(y_true);
     const Matrix scores = matrix_from(y_score, "y_score");
     const auto weights = optional_column_from(sample_weight, "sample_weight");
-    return without_gil(
-        [&] { return ranking::sum_label_measure(labels, scores, weights, measure).mean(0); });
+    return without_gil([&] { return sum(labels, scores, weights, measure...).mean(0); });
   };
 }
 
@@ -40,9 +39,11 @@ auto mean_label_measure(double (*measure)(const ranking::JudgedList&)) {
 void register_dense_ranking(py::module_ module) {
   module.def("dcg", mean_gain_measure(ranking::sum_dcg));
   module.def("ndcg", mean_gain_measure(ranking::sum_ndcg));
-  module.def("coverage", mean_label_measure(ranking::coverage));
-  module.def("average_precision", mean_label_measure(ranking::label_average_precision));
-  module.def("misordered_share", mean_label_measure(ranking::misordered_share));
+  module.def("coverage", mean_label_measure(ranking::sum_coverage));
+  module.def("average_precision",
+             mean_label_measure(ranking::sum_label_measure, ranking::label_average_precision));
+  module.def("misordered_share",
+             mean_label_measure(ranking::sum_label_measure, ranking::misordered_share));
 }
 
 }  // namespace metricore::bindings

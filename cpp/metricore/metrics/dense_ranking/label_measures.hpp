@@ -8,11 +8,6 @@
 
 namespace metricore::ranking {
 
-/// How far down one must read to find every relevant item.
-inline double coverage(const JudgedList& list) {
-  return list.ties.empty() ? 0 : list.ties.back().last_rank();
-}
-
 /// The mean precision at the relevant items, or 1 if there are none.
 inline double label_average_precision(const JudgedList& list) {
   CompensatedSum precisions;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "metricore/kernels/common/plain_sum.hpp"
+#include "metricore/kernels/dense_ranking/coverage.hpp"
 #include "metricore/metrics/ranking/measures.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
@@ -59,6 +60,14 @@ Totals sum_ndcg(const Matrix& gains, const Matrix& scores, const Weights& weight
         tools.breaker.apply(list, ties, depth),
         tools.ideal.top({items.gains, items.gains + items.count}, highest, depth), depth,
         Gain::linear, discounts);
+  });
+}
+
+Totals sum_coverage(const DenseLists::Gains& labels, const Matrix& scores, const Weights& weights) {
+  const DenseLists lists(labels, scores, GainRule::indicator);
+  const auto covered = kernels<CoverageKernels>().covered;
+  return sum_over_rows(lists, weights, [&](ListTools&, Items<const double> items) {
+    return covered(items.scores, items.gains, items.count);
   });
 }
 

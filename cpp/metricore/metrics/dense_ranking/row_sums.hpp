@@ -19,7 +19,10 @@ Totals sum_dcg(const Matrix& gains, const Matrix& scores, const Weights& weights
 Totals sum_ndcg(const Matrix& gains, const Matrix& scores, const Weights& weights, Count depth,
                 Ties ties);
 
-/// For a measure of relevant and irrelevant labels, such as `coverage`.
+/// How far down one must read to find every relevant label. A tie counts against the ranking.
+Totals sum_coverage(const DenseLists::Gains& labels, const Matrix& scores, const Weights& weights);
+
+/// For a measure of relevant and irrelevant labels, such as `misordered_share`.
 Totals sum_label_measure(const DenseLists::Gains& labels, const Matrix& scores,
                          const Weights& weights, double (*measure)(const JudgedList&));
 
