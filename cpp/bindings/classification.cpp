@@ -2,6 +2,7 @@
 
 #include "bindings/labels.hpp"
 #include "metricore/metrics/classification/class_counts.hpp"
+#include "metricore/metrics/classification/decisions.hpp"
 #include "metricore/metrics/classification/indicators.hpp"
 #include "metricore/metrics/classification/ratios.hpp"
 
@@ -159,6 +160,16 @@ std::optional<double> ratio_in_one_call(const Ratio& ratio, py::handle y_true, p
   return taker.undefined() == 0 ? value : std::nullopt;
 }
 
+/// None if a score is not finite.
+py::object flags_of(py::handle y_pred, double threshold) {
+  const Column scores = column_from(y_pred, "y_pred");
+  py::array_t<bool> flags(scores.size());
+  bool* const out = flags.mutable_data();
+  const bool is_finite =
+      without_gil_if_long(scores.size(), [&] { return flag_scores(scores, threshold, out); });
+  return is_finite ? py::object(flags) : py::none();
+}
+
 Ratio ratio_from(const std::array<double, 4>& above, const std::array<double, 4>& below) {
   return {std::bit_cast<Outcomes>(above), std::bit_cast<Outcomes>(below)};
 }
@@ -173,6 +184,7 @@ void register_classification(py::module_ module) {
   module.def("indicators_by_label", on_indicators(indicators_by_label));
   module.def("indicators_by_row", on_indicators(indicators_by_row));
   module.def("indicators_agreement", on_indicators(indicators_agreement));
+  module.def("flag_scores", &flags_of);
   py::class_<Ratio>(module, "Ratio").def(py::init(&ratio_from));
   module.def("take_ratio", &take_ratio);
   module.def("ratio_in_one_call", &ratio_in_one_call);

@@ -142,10 +142,6 @@ void register_clustering(py::module_ module) {
                        const PackedArray<double>& values, Count width) {
         return SparsePoints(packed_span(starts), packed_span(features), packed_span(values), width);
       }));
-  module.def("require_finite", [](py::handle values, std::string_view name) {
-    const Matrix matrix = matrix_from(values, name);
-    without_gil([&] { require_finite(matrix); });
-  });
   module.def("silhouettes", &native_silhouettes);
   module.def("silhouettes_by_callback", &silhouettes_by_callback);
   module.def("calinski_harabasz", &dispersion_score<clustering::calinski_harabasz>);

@@ -2,6 +2,7 @@
 
 #include "metricore/columns/checks.hpp"
 #include "metricore/columns/private_copy.hpp"
+#include "metricore/primitives/finite.hpp"
 #include "metricore/primitives/read_once.hpp"
 
 namespace metricore::bindings {
@@ -103,7 +104,8 @@ void register_columns(py::module_& module) {
                              [](const ForeignColumn& self) { return dtype_holding(self.type); });
 
   module.def("require_finite", [](py::handle values, std::string_view name) {
-    require_finite(matrix_from(values, name));
+    const Matrix matrix = matrix_from(values, name);
+    without_gil_if_long(matrix.rows() * matrix.columns(), [&] { check_finite(matrix); });
   });
   module.def("read_once", [](const py::array_t<std::uint8_t, py::array::c_style>& bytes) {
     const std::span all(bytes.data(), bytes.size());

@@ -15,6 +15,7 @@ from metricore._core.inputs import Coded, as_numbers, as_scores
 from metricore._core.inputs.arrays import Array, raise_if_any
 from metricore._core.keywords import keyword
 from metricore._core.labels import is_sparse, numbers_of
+from metricore._metricore import classification as _core
 
 #: "argmax" is for a column per class: it predicts the class with the highest score.
 Threshold: TypeAlias = float | Literal["argmax"]
@@ -39,13 +40,8 @@ def flagged(scores: Column, threshold: float) -> Array:
         flags: Array = np.array([value >= threshold for value in scores.values])[scores.codes]
         return flags
     values = np.asarray(scores)
-    require_finite_scores(values)
     if values.dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            lowest = values.dtype.type(threshold)
-        if float(lowest) < threshold:
-            lowest = np.nextafter(lowest, values.dtype.type(math.inf))
-        flags = values >= lowest
+        flags = _flagged_floats(values, threshold)
     elif values.dtype.kind == "b" or threshold in (math.inf, -math.inf):
         flags = values >= float(threshold)
     else:
@@ -53,9 +49,20 @@ def flagged(scores: Column, threshold: float) -> Array:
     return flags
 
 
+def _flagged_floats(scores: Array, threshold: float) -> Array:
+    lowest = float(threshold)
+    if lowest < threshold:
+        lowest = math.nextafter(lowest, math.inf)
+    is_turned = scores.ndim > 1 and scores.flags.f_contiguous
+    cells = scores.T if is_turned else scores
+    while (flags := _core.flag_scores(cells.reshape(-1), lowest)) is None:
+        _metricore.require_finite(scores, "y_pred")  # It passes only if the scores have changed.
+    return flags.reshape(cells.shape).T if is_turned else flags.reshape(cells.shape)
+
+
 def highest_columns(scores: Column) -> Array:
     matrix = np.asarray(numbers_of(scores))
-    require_finite_scores(matrix)
+    _metricore.require_finite(matrix, "y_pred")
     best: Array = matrix.argmax(axis=1)
     return best
 
@@ -71,11 +78,6 @@ def marked_columns(y_true: Any) -> Array:
     raise_if_any("y_true", ~is_one_hot, "not one-hot", advice)
     columns: Array = is_marked.argmax(axis=1)
     return columns
-
-
-def require_finite_scores(scores: Array) -> None:
-    if not np.isfinite(scores).all():
-        _metricore.require_finite(scores, "y_pred")  # Slower, but it says where.
 
 
 def decide(y_pred: Any, threshold: float | None, is_binary: bool) -> Any:

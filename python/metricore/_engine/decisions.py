@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from metricore import _metricore
 from metricore._core.class_columns import ClassColumns
 from metricore._core.columns import Column
 from metricore._core.inputs import Coded, as_numbers, as_scores
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import numbers_of
-from metricore._core.thresholding import Threshold, decide, highest_columns, require_finite_scores
+from metricore._core.thresholding import Threshold, decide, highest_columns
 from metricore._statistics.ordered.columns import require_probabilities
 
 
@@ -31,7 +32,7 @@ class MatrixReading(NamedTuple):
             return matrix if keeps_order else self.columns.in_sorted_order(matrix)
         if self.is_margin:
             both = np.asarray(as_numbers(matrix, "y_pred"))
-            require_finite_scores(both)
+            _metricore.require_finite(both, "y_pred")
             ours, theirs = both[:, self.positive], both[:, 1 - self.positive]
             margins: Array = np.subtract(ours, theirs, dtype=np.float64)
             return margins

@@ -30,7 +30,6 @@ class Distance:
 class SparsePoints:
     def __init__(self, starts: Array, features: Array, values: Array, width: int, /) -> None: ...
 
-def require_finite(values: Numbers, name: str, /) -> None: ...
 def silhouettes(
     points: Numbers | SparsePoints, labels: Numbers, distance: Distance | None, /
 ) -> Array:

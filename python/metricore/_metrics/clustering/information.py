@@ -6,6 +6,7 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from metricore import _metricore
 from metricore._core.errors import check_choice, check_real, warn
 from metricore._core.inputs import as_labels
 from metricore._core.labels import numbers_of
@@ -305,6 +306,6 @@ def entropy(labels: ArrayLike) -> float:
     """
     warn("entropy is deprecated. Call mutual_info_score(labels, labels) instead.", FutureWarning)
     column = numbers_of(as_labels(labels, "labels"))
-    _core.require_finite(column, "labels")
+    _metricore.require_finite(column, "labels")
     table = _core.contingency_of_labels(column, column)[0]
     return table.information()[0] if table.total else 1.0

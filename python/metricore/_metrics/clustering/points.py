@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from metricore import _metricore
 from metricore._core.errors import DataConversionWarning, InvalidParameterError, warn
 from metricore._core.inputs import Numbers, as_labels, as_numbers
 from metricore._core.inputs.arrays import Array
@@ -65,7 +66,7 @@ def for_core(points: Any, *, may_drop_features: bool = False) -> Numbers | _core
 def require_finite(points: Any) -> None:
     checked = for_core(points)  # Sparse points are checked as they are copied.
     if isinstance(checked, np.ndarray):
-        _core.require_finite(checked, "X")
+        _metricore.require_finite(checked, "X")
 
 
 def _require_rows_of_features(shape: tuple[int, ...]) -> None:

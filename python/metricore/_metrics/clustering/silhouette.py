@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricore import _metricore
 from metricore._core.errors import check_integer
 from metricore._core.inputs import Numbers
 from metricore._core.inputs.arrays import Array, raise_if_any
@@ -103,7 +104,7 @@ def silhouette_score(
         return float(_silhouettes(points, clusters, metric, options).mean())
 
     require_finite(points)
-    _core.require_finite(clusters, "labels")
+    _metricore.require_finite(clusters, "labels")
     rows = _permutation(len(clusters), random_state)[:sample_size]
     sample = as_points(points[np.ix_(rows, rows)] if metric == "precomputed" else points[rows])
     try:
