@@ -19,7 +19,7 @@ def weighted_targets():
     return *targets(), np.random.default_rng(1).random(ROWS)
 
 
-def case(name, function, make_input=targets, *, floor=None, **keywords):
+def case(name, function, make_input=targets, *, floor=None, aim=None, **keywords):
     def contender(package):
         def prepare(y_true, y_pred, weights=None):
             weighted = {} if weights is None else {"sample_weight": weights}
@@ -34,7 +34,7 @@ def case(name, function, make_input=targets, *, floor=None, **keywords):
         # In float64, since scikit-learn would round to the type of the input.
         expected=lambda *arguments: peer(*(values.astype(float) for values in arguments))(),
         contenders={OURS: contender(mc), SKLEARN: peer, READ_ONCE: read_once},
-        floors=[Floor(SKLEARN, floor)] if floor else [],
+        floors=[Floor(SKLEARN, floor, aim)] if floor or aim else [],
         peer_rtol=1e-5,
     )
 
@@ -46,11 +46,15 @@ CASES = [
     case("MSE, 4e6 weighted rows", "mean_squared_error", weighted_targets),
     case("MSE, 4e6 rows of int64", "mean_squared_error", lambda: targets(dtype=np.int64)),
     case("R2, 4e6 rows of float32", "r2_score", lambda: targets(dtype=np.float32)),
-    case("R2, 4e5 rows, 10 outputs", "r2_score", lambda: targets((400_000, 10))),
+    case("R2, 4e5 rows, 10 outputs", "r2_score", lambda: targets((400_000, 10)), aim=10),
+    case(
+        "MSE, 4e4 rows, 100 outputs", "mean_squared_error", lambda: targets((40_000, 100)), aim=10
+    ),
     case("MAE, 4e6 rows", "mean_absolute_error"),
     case("MSLE, 4e6 rows", "mean_squared_log_error"),
-    case("Poisson deviance, 4e6 rows", "mean_poisson_deviance"),
-    case("Tweedie deviance, power 1.3, 4e6 rows", "mean_tweedie_deviance", power=1.3),
+    case("Poisson deviance, 4e6 rows", "mean_poisson_deviance", aim=10),
+    case("gamma deviance, 4e6 rows", "mean_gamma_deviance", aim=10),
+    case("Tweedie deviance, power 1.3, 4e6 rows", "mean_tweedie_deviance", aim=10, power=1.3),
     case("median absolute error, 4e6 rows", "median_absolute_error"),
     case("median absolute error, 4e6 weighted rows", "median_absolute_error", weighted_targets),
     case("D2 pinball, 4e6 rows", "d2_pinball_score", alpha=0.9),

@@ -130,5 +130,15 @@ def test_each_of_several_outputs_is_scored_as_if_alone(metric, dtype):
         y_true, y_pred = (values.astype(dtype) for values in positive_targets(shape))
         columns = zip(y_true.T.copy(), y_pred.T.copy(), strict=True)
         expected = pytest.approx([metric(*pair) for pair in columns], rel=1e-12, abs=1e-14)
-        for layout in (y_pred, np.asfortranarray(y_pred), np.c_[y_pred, y_true][:, : shape[1]]):
-            assert metric(y_true, layout, multioutput="raw_values") == expected
+        assert metric(y_true, y_pred, multioutput="raw_values") == expected
+
+
+@each_metric(taking="multioutput")
+@pytest.mark.parametrize("shape", [(16, 2), (1043, 3), (2051, 17), (47, 1024), (20, 1025)])
+def test_the_layout_of_several_outputs_changes_no_bit(metric, shape):
+    y_true, y_pred = positive_targets(shape)
+    y_pred[:, 0] = y_true[:, 0]  # One output has no bias, and the others have.
+    layouts = (y_pred, np.asfortranarray(y_pred), np.c_[y_pred, y_true][:, : shape[1]])
+    for weights in (None, y_true[:, 0] % 1):
+        keywords = {"sample_weight": weights, "multioutput": "raw_values"}
+        assert len({metric(y_true, layout, **keywords).tobytes() for layout in layouts}) == 1

@@ -41,6 +41,22 @@ struct Centers {
 /// Weighted sums of the deviations from Centers, and of their squares.
 enum Moment { kTruthSum, kTruthSquares, kResidualSum, kResidualSquares, kMoments };
 
+/// Running sums for the cells of a row-major matrix: cell i goes to `sums[i % period]`. With a
+/// period of kCellLaneRows rows, those are the lanes that simd/lane_sums.hpp has for each output.
+struct CellLanes {
+  double* sums;
+  Count period;
+  Count pitch;  // From one term to the next.
+};
+
+constexpr Count kCellLaneRows = 16;
+
+/// The Centers of one period of cells.
+struct CellCenters {
+  WideValues truth;
+  const double* residual;  // Null if all are zero.
+};
+
 /// A residual is truth - prediction. Input that is not finite, or outside the domain of the
 /// formula, makes each result NaN or infinite, even in a row of weight zero.
 struct RegressionKernels {
@@ -52,6 +68,10 @@ struct RegressionKernels {
 
   /// Writes each row's loss, rounded up to a whole vector. It ignores the weights.
   void (*write_losses)(const TargetRows& rows, RegressionLoss loss, double* out);
+
+  /// These two take cells for rows, with no remainders. `room` is as `out` is above.
+  void (*add_losses)(const TargetRows& cells, RegressionLoss loss, CellLanes lanes, double* room);
+  void (*add_moments)(const TargetRows& cells, CellCenters centers, CellLanes lanes);
 
   static const RegressionKernels baseline, avx2, avx512;
 };

@@ -71,23 +71,28 @@ class TweedieDeviance {
     };
     alignas(kBytes) double t[kMostRows], half[kMostRows], m_to_c[kMostRows];
     Extremes truths, predictions;
-    fill(half, count, [&](auto at) {
+    Quotients<kMostRows> quotients;
+    for_each_row_vector(count, [&](auto at) {
       read_next_block(y + at.row);
       read_next_block(m + at.row);
       const Doubles truth = at(y), r = at(residual);
-      const Doubles size = truth < lowest_truth_ ? truth : truth == 0.0 ? at(m) : abs(truth);
-      const Quotient q = is_ordinary ? Quotient::of_ordinary(truths(size), predictions(at(m)), r)
-                                     : Quotient::of_any(truth, at(m), r);
-      store(t + at.row, q.log);
-      if constexpr (near_gamma) {
-        const Doubles excess = r / at(m);
-        return q.octaves == 0.0 ? q.s * (excess - q.tail) : excess - q.log;
-      } else {
-        return q.octaves == 0.0 ? q.s * (r + truth * q.tail) : truth * q.log - r;
-      }
+      const Doubles size = truth == zero_truth_ ? at(m) : lowest_truth_ < 0 ? abs(truth) : truth;
+      quotients.set(at.row, is_ordinary ? Quotient::of_ordinary(truths(size), predictions(at(m)), r)
+                                        : Quotient::of_any(truth, at(m), r));
     });
     if (is_ordinary && (truths.pass(ordinary_) || predictions.pass(ordinary_))) return false;
 
+    fill(half, count, [&](auto at) {
+      const Quotient q = quotients.get(at.row);
+      const Doubles truth = at(y), r = at(residual), tail = q.tail(), logarithm = q.log();
+      store(t + at.row, logarithm);
+      if constexpr (near_gamma) {
+        const Doubles excess = r / at(m);
+        return q.octaves == 0.0 ? q.s * (excess - tail) : excess - logarithm;
+      } else {
+        return q.octaves == 0.0 ? q.s * (r + truth * tail) : truth * logarithm - r;
+      }
+    });
     if (c_ != 0) {
       fill(half, count, [&](auto at) {
         const Exponential parts = exponential_parts(c_ * at(t));
@@ -136,6 +141,7 @@ class TweedieDeviance {
 
   double a_;
   double lowest_truth_;
+  double zero_truth_ = lowest_truth_ > 0 ? __builtin_nan("") : 0;  // Where that is in the domain.
   bool near_gamma_ = a_ < 0.5;  // Dividing by 1 - a is safe in the one form, and by a in the other.
   double c_ = near_gamma_ ? a_ : a_ - 1;
   double inverse_a_ = 1 / a_;

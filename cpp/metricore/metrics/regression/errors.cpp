@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "metricore/metrics/regression/row_major.hpp"
 #include "metricore/primitives/quantile.hpp"
 #include "metricore/runtime/simd_level.hpp"
 
@@ -88,9 +89,11 @@ std::vector<double> largest_residuals(const Targets& targets, double* out) {
 
 Totals sum_losses(const Targets& targets, RegressionLoss loss) {
   const auto sum_block = kernels<RegressionKernels>().sum_losses;
-  Totals totals = sum_outputs(targets, 1, [&](Count, const TargetRows& rows, double* sum) {
+  const auto sum_rows = [&](Count, const TargetRows& rows, double* sum) {
     *sum = sum_block(rows, loss);
-  });
+  };
+  Totals totals =
+      suits_cell_sums(targets) ? sum_cell_losses(targets, loss) : sum_outputs(targets, 1, sum_rows);
   if (!totals.all_finite()) {
     targets.require_finite();
     require_domain(targets, loss);

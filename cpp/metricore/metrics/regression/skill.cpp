@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "metricore/metrics/regression/errors.hpp"
+#include "metricore/metrics/regression/row_major.hpp"
 #include "metricore/primitives/centering.hpp"
 #include "metricore/primitives/quantile.hpp"
 #include "metricore/runtime/simd_level.hpp"
@@ -29,10 +30,11 @@ MergeableSkill sum_squares(const Targets& targets, bool center_residuals) {
   const std::vector<Constant> means(targets.outputs());
   MergeableSkill found = {{zeros, zeros}, means, means, 0};
   for (int pass = 0; pass < kMostCenteringPasses; ++pass) {
-    const Totals totals =
-        sum_outputs(targets, kMoments, [&](Count output, const TargetRows& rows, double* sums) {
-          sum_block(rows, centers[output], sums);
-        });
+    const auto sum_rows = [&](Count output, const TargetRows& rows, double* sums) {
+      sum_block(rows, centers[output], sums);
+    };
+    const Totals totals = suits_cell_sums(targets) ? sum_cell_moments(targets, centers)
+                                                   : sum_outputs(targets, kMoments, sum_rows);
     if (!totals.all_finite()) targets.require_finite();
     found.weight = totals.weight;
     bool is_accurate = true;

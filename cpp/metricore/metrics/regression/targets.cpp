@@ -47,8 +47,8 @@ void for_each_output(const Targets& targets, const std::function<void(Count)>& v
 }
 
 Count rows_per_tile(const Targets& targets) {
-  // A block is one task at least, so those of a wide matrix are short.
-  return targets.outputs() <= 128 ? kBlockRows : kBlockRows / 4;
+  // In C order, neighbouring outputs share cache lines, which must last until all have been read.
+  return targets.outputs() <= 16 ? kBlockRows : kBlockRows / 4;
 }
 
 }  // namespace metricore::regression
