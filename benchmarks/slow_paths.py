@@ -3,6 +3,10 @@
     python benchmarks/slow_paths.py
     python benchmarks/slow_paths.py --metric 'deviance|r2' --entry function --container numpy
 
+Each metric goes through every entry point with NumPy arrays, and through its function with every
+container. The other pairs share their code between metrics, so at 1e5 rows and more they are timed
+for one metric of each kind of input, unless --every-pair is given.
+
 Every route must give what the plain function gives for NumPy arrays, and so must scikit-learn.
 """
 
@@ -38,6 +42,7 @@ BATCHES = 4
 SPEED_UP_AIM, READING_AIM = 10, 2
 _SECONDS_PER_CASE = 0.003
 _SLOW_CALL = 0.01
+_MANY_ROWS = 100_000
 _PEER = "scikit-learn"
 
 
@@ -234,15 +239,24 @@ def peer_of(problem: Problem) -> Callable[..., Any] | None:
     return getattr(sklearn.metrics, name, None) or getattr(sklearn.metrics.cluster, name, None)
 
 
-def timings(name: str, problem: Problem, wanted: Any, faults: list[str]) -> Iterator[Timing]:
+def kind_of_input(problem: Problem) -> tuple[Any, ...]:
+    return (*((column.dtype, column.ndim) for column in problem.columns), *problem.roles)
+
+
+def timings(
+    name: str, problem: Problem, wanted: Any, every_pair: bool, faults: list[str]
+) -> Iterator[Timing]:
     expected, peer = value_of(problem), peer_of(problem)
     entries = [entry for entry in wanted.entry if problem.metric or entry == "function"]
+    plain = [
+        entry for entry in entries if entry == ("named" if problem.is_stand_in else "function")
+    ]
     is_sparse = scipy.sparse.issparse(problem.columns[0])
     for container in wanted.container if entries else ():
         if is_sparse and container != "numpy":
             continue
         routes = Routes(problem, CONTAINERS[container], expected)
-        for entry in entries:
+        for entry in entries if every_pair or container == "numpy" else plain:
             if (route := getattr(routes, entry)()) is None:
                 continue
             result, seconds = best_time(route.call)
@@ -283,16 +297,21 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", type=float, default=[1e3, 1e6])
     parser.add_argument("--top", type=int, default=40, help="how many cases to list")
     parser.add_argument("--no-peer", dest="peer", action="store_false", help=f"skip {_PEER}")
+    parser.add_argument("--every-pair", action="store_true", help="of entry point and container")
     wanted = parser.parse_args()
 
     faults: list[str] = []
     for rows in map(int, wanted.rows):
-        found = [
-            timing
-            for name, make in problems(rows)
-            if re.search(wanted.metric, name)
-            for timing in timings(name, make(), wanted, faults)
-        ]
+        found: list[Timing] = []
+        kinds_seen = set()
+        for name, make in problems(rows):
+            if not re.search(wanted.metric, name):
+                continue
+            problem = make()
+            is_new = kind_of_input(problem) not in kinds_seen
+            kinds_seen.add(kind_of_input(problem))
+            every_pair = wanted.every_pair or rows < _MANY_ROWS or is_new
+            found += timings(name, problem, wanted, every_pair, faults)
         if found:
             report(rows, found, wanted.top)
     sys.exit("\n".join(faults) or None)
