@@ -5,8 +5,9 @@
 namespace metricore {
 
 struct DecisionKernels {
-  /// Writes `score >= threshold`, and returns whether all scores are finite.
-  bool (*flag)(const double* scores, Count count, double threshold, bool* flags);
+  /// They write `score >= threshold`, and return whether all scores are finite.
+  bool (*flag_floats)(const float* scores, Count count, float threshold, bool* flags);
+  bool (*flag_doubles)(const double* scores, Count count, double threshold, bool* flags);
 
   static const DecisionKernels baseline, avx2, avx512;
 };

@@ -3,6 +3,12 @@
 #include "metricore/runtime/thread_count.hpp"
 
 namespace metricore::regression {
+namespace {
+
+/// A block of this many stays in cache beside its copy. Of more, a copy costs more than it saves.
+constexpr Count kFewOutputs = 16;
+
+}  // namespace
 
 Targets::Targets(const Matrix& y_true, const Matrix& y_pred,
                  const std::optional<Column>& sample_weight)
@@ -23,17 +29,18 @@ TargetRows TargetReader::read(Count output, const Block& block) {
           block.weights, block.count};
 }
 
+BlockOutputs::BlockOutputs(const Matrix& matrix, const Block& block)
+    : matrix_(matrix),
+      block_(block),
+      is_tiled_(ColumnTile::helps(matrix) && matrix.columns() <= kFewOutputs && block.count >= 16) {
+  if (is_tiled_)
+    tile_.load(matrix, {block.begin, block.count}, {0, matrix.columns()}, ThreadPool(1));
+}
+
 WideValues BlockOutputs::next() {
-  constexpr Count kFewestTiledRows = 16;
   const Count output = output_++;
-  if (matrix_.columns() == 1 || block_.count < kFewestTiledRows || !ColumnTile::helps(matrix_)) {
-    return buffer_.read(matrix_.column(output), block_.begin, block_.count);
-  }
-  if (output == tile_end_) {
-    tile_end_ = std::min(matrix_.columns(), output + ColumnTile::width_for(matrix_, block_.count));
-    tile_.load(matrix_, {block_.begin, block_.count}, {output, tile_end_ - output}, ThreadPool(1));
-  }
-  return buffer_.read(tile_.column(matrix_, output), 0, block_.count);
+  return is_tiled_ ? buffer_.read(tile_.column(matrix_, output), 0, block_.count)
+                   : buffer_.read(matrix_.column(output), block_.begin, block_.count);
 }
 
 void for_each_output(const Targets& targets, const std::function<void(Count)>& visit) {
@@ -48,7 +55,7 @@ void for_each_output(const Targets& targets, const std::function<void(Count)>& v
 
 Count rows_per_tile(const Targets& targets) {
   // In C order, neighbouring outputs share cache lines, which must last until all have been read.
-  return targets.outputs() <= 16 ? kBlockRows : kBlockRows / 4;
+  return targets.outputs() <= kFewOutputs ? kBlockRows : kBlockRows / 4;
 }
 
 }  // namespace metricore::regression

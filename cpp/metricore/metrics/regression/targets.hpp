@@ -42,15 +42,15 @@ class TargetReader {
 /// Goes through the outputs of one block of one matrix, from the first to the last.
 class BlockOutputs {
  public:
-  BlockOutputs(const Matrix& matrix, const Block& block) : matrix_(matrix), block_(block) {}
+  BlockOutputs(const Matrix& matrix, const Block& block);
 
   WideValues next();
 
  private:
   const Matrix& matrix_;
   const Block& block_;
+  bool is_tiled_;
   Count output_ = 0;
-  Count tile_end_ = 0;
   ColumnTile tile_;
   WideBuffer buffer_;
 };
