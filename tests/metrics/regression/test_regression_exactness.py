@@ -24,7 +24,15 @@ def test_deviance_of_each_row(power):
 
 @pytest.mark.parametrize(
     ("power", "y_true", "y_pred"),
-    [(1, 5, 5e-324), (1.5, 5, 1e-308), (-1, 5, 1e-300), (2, 1e-310, 7), (3, 1e-200, 1e100)],
+    [
+        (1, 5, 5e-324),
+        (1.5, 5, 1e-308),
+        (-1, 5, 1e-300),
+        (2, 1e-310, 7),
+        (3, 1e-200, 1e100),
+        (40, 1e5, 2e10),
+        (-30, 1e-5, 1e-11),
+    ],
 )
 def test_deviance_of_values_far_apart(power, y_true, y_pred):
     expected = reference.mean_loss(reference.tweedie(power), [y_true], [y_pred])

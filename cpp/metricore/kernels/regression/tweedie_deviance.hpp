@@ -119,6 +119,11 @@ class TweedieDeviance {
                                             : at(m) * (2 * inverse_a_) - at(y) * slope_below_zero_;
       Doubles deviance = at(y) > 0.0 ? at(half) * scale_ : up_to_zero;
       if (c_ != 0) deviance *= at(m_to_c);
+      if (c_ != 0 && !is_ordinary) {
+        // Where m^c underflows, a large B may still make up for it.
+        const Doubles factor = c_ * at(t) > 1.0 ? at(m_to_c) : splat(1.0);
+        deviance = factor < kSmallestNormal ? splat(kInfinity) : deviance;
+      }
       return is_ordinary ? deviance : checked(at(y), at(m), deviance);
     });
     return true;
@@ -133,7 +138,7 @@ class TweedieDeviance {
     return y >= lowest_truth_ ? (m > 0.0 ? deviance + (0.0 * y + 0.0 * m) : nan) : nan;
   }
 
-  /// For y and m so far apart that B overflows.
+  /// For y and m so far apart that B overflows, or m^c underflows.
   [[gnu::noinline]] Doubles textbook_half(Doubles y, Doubles m) const {
     return pow(max(y, Doubles{}), a_) / (a_ * (a_ - 1)) - y * pow(m, a_ - 1) / (a_ - 1) +
            pow(m, a_) / a_;
