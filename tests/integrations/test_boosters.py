@@ -1,6 +1,7 @@
 """Early stopping in the real libraries, through their native and their scikit-learn interfaces."""
 
 import pickle
+import tracemalloc
 
 import lightgbm
 import numpy as np
@@ -188,6 +189,37 @@ def test_lightgbm_passes_its_query_groups():
         assert model.best_score["valid_0"]["metricore_ndcg@5"] == pytest.approx(expected)
     with pytest.raises(ValueError, match="needs query groups"):
         train_lightgbm(adapter, "regression", GRADES)
+
+
+def test_each_round_sees_the_labels_weights_and_groups_as_they_are_then():
+    adapter, grades, output = mc.metric("ndcg@5").lightgbm(), GRADES[VALID].copy(), LATENT[:400]
+
+    def check(output, length, weights=None):
+        by_row = None if weights is None else np.repeat(weights, length)
+        by_query = grades.reshape(-1, length), output.reshape(-1, length)
+        found = adapter(grades, output, by_row, np.full(400 // length, length))[1]
+        assert found == pytest.approx(metrics.ndcg_score(*by_query, k=5, sample_weight=weights))
+
+    check(output, 10)
+    check(-output, 10)
+    grades[::3] = 4
+    check(output, 10)
+    check(output, 20)
+    check(output, 20, WEIGHTS[:20])
+    check(-output, 20, WEIGHTS[20:40])
+    check(output, 20)
+
+
+def test_an_adapter_keeps_nothing_of_a_data_set_that_is_gone():
+    adapter, sizes = mc.metric("ndcg@5").lightgbm(), np.full(10_000, 10)
+    output = np.arange(100_000.0)
+    adapter(output % 3, output, None, sizes)
+    tracemalloc.start()
+    for _ in range(3):
+        adapter(output % 3, output, None, sizes)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < output.nbytes / 2
 
 
 def test_xgboost_passes_its_query_groups_and_their_weights():

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import operator
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +16,8 @@ import numpy as np
 from metricore._core.columns import read_truth
 from metricore._core.errors import check_flag
 from metricore._core.inputs.arrays import Array
-from metricore._integrations.outputs import needed_output, score_output
+from metricore._integrations.outputs import needed_output, scoring_outputs
+from metricore._integrations.rounds import Columns, PreparedColumns
 from metricore._integrations.xgboost_hooks import Unrounded, install_hooks
 
 if TYPE_CHECKING:
@@ -37,32 +39,40 @@ class _BoosterMetric:
     def __init__(self, metric: Metric, raw_scores: bool) -> None:
         self.metric, self._sign, self._needed = metric, metric.sign(), needed_output(metric)
         self._raw_scores = check_flag("raw_scores", raw_scores)
+        self._has_groups = any(member.state == "grouped" for member in metric.members)
+        self._prepared = PreparedColumns()
         if metric.input == "clusters":
             raise ValueError(f"{metric.name} scores clusterings, which a booster does not make.")
         if any(member.pos_label not in (None, 1) for member in metric.members):
             raise ValueError("A booster scores the class that it numbers 1. Leave pos_label out.")
 
-    def _score(self, y_true: Array, output: Array, weights: Any, group_sizes: Any) -> float:
-        group = None
-        if group_sizes is not None:
-            group = np.repeat(np.arange(len(group_sizes)), group_sizes)
-            if weights is not None and all(map(_weighs_queries, self.metric.members)):
-                # LightGBM has a weight for each row, and gives a query their mean.
-                weights = (np.bincount(group, weights) / np.maximum(group_sizes, 1))[group]
-        elif self.metric.state == "grouped":
-            raise ValueError(f"{self.metric.name} needs query groups. Give the data set some.")
+    def _score(self, columns: Columns, output: Array, owner: object = None) -> float:
+        """``owner`` is what holds the columns from round to round."""
+        y_true = columns.y_true
         if output.ndim == 2 and y_true.size == output.size:  # Several outputs arrive flattened.
             y_true = y_true.reshape(output.shape)
         has_class_columns = output.ndim > y_true.ndim
-        classes = np.arange(output.shape[1]) if has_class_columns else None
-        positive = None if has_class_columns else 1
+        if self.metric.state == "grouped" and columns.group_sizes is None:
+            raise ValueError(f"{self.metric.name} needs query groups. Give the data set some.")
         if self._needed == "labels":
             needed = self._labels(y_true, output, has_class_columns)
         else:
             needed = self._as_needed(output, has_class_columns)
-        return score_output(
-            self.metric, read_truth(y_true, weights, group), needed, classes, positive
-        )
+        columns = columns._replace(y_true=y_true)
+        if self._has_groups and owner is not None and not has_class_columns:
+            return self._prepared.of(owner, columns, self._scoring)(needed)
+        return self._scoring(columns, output.shape[1] if has_class_columns else None)(needed)
+
+    def _scoring(self, columns: Columns, classes: int | None = None) -> Callable[[Array], float]:
+        """``classes`` is the number of columns in the output, if it has one for each class."""
+        (y_true, weights, sizes), group = columns, None
+        if sizes is not None:
+            group = np.repeat(np.arange(len(sizes)), sizes)
+            if weights is not None and all(map(_weighs_queries, self.metric.members)):
+                # LightGBM has a weight for each row, and gives a query their mean.
+                weights = (np.bincount(group, weights) / np.maximum(sizes, 1))[group]
+        listed, positive = (None, 1) if classes is None else (np.arange(classes), None)
+        return scoring_outputs(self.metric, read_truth(y_true, weights, group), listed, positive)
 
     def _as_needed(self, output: Array, has_class_columns: bool) -> Array:
         needed, is_raw = self._needed, self._raw_scores
@@ -118,9 +128,11 @@ class LightGBMMetric(_BoosterMetric):
         self, first: Any, second: Any, weight: Any = None, group: Any = None
     ) -> tuple[str, float, bool]:
         if hasattr(second, "get_label"):
-            value = self._score(second.get_label(), first, second.get_weight(), second.get_group())
+            columns = Columns(second.get_label(), second.get_weight(), second.get_group())
+            value = self._score(columns, first, second)
         else:
-            value = self._score(np.asarray(first), np.asarray(second), weight, group)
+            columns = Columns(np.asarray(first), weight, group)
+            value = self._score(columns, np.asarray(second), columns.y_true)
         return self._name(), value, self._sign > 0
 
     def _name(self) -> str:
@@ -163,7 +175,7 @@ class XGBoostMetric(_BoosterMetric):
                 f"{self.metric.name} needs query groups, and got only labels and scores. Pass the "
                 "adapter itself as eval_metric of XGBRanker, or as custom_metric of xgboost.train."
             )
-        value = self._score(np.asarray(first), np.asarray(second), sample_weight, None)
+        value = self._score(Columns(np.asarray(first), sample_weight), np.asarray(second))
         return Unrounded(-self._sign * value)
 
     def __repr__(self) -> str:
@@ -177,4 +189,5 @@ class XGBoostMetric(_BoosterMetric):
         sizes = np.diff(borders) if len(borders) else None
         if sizes is not None and len(weights):  # Each query has one weight.
             weights = np.repeat(weights, sizes)
-        return self._score(matrix.get_label(), output, weights if len(weights) else None, sizes)
+        columns = Columns(matrix.get_label(), weights if len(weights) else None, sizes)
+        return self._score(columns, output, matrix)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from metricore._core.columns import Truth
@@ -37,7 +38,14 @@ def needed_output(metric: Metric) -> Input:
 
 
 def score_output(metric: Metric, truth: Truth, output: Any, classes: Any, positive: Any) -> float:
-    """``output`` has a column for each of ``classes``, or one for ``positive``, or holds labels.
+    """``output`` has a column for each of ``classes``, or one for ``positive``, or holds labels."""
+    return scoring_outputs(metric, truth, classes, positive)(output)
+
+
+def scoring_outputs(
+    metric: Metric, truth: Truth, classes: Any, positive: Any
+) -> Callable[[Any], float]:
+    """As `score_output`, for any number of outputs.
 
     The rows at hand may lack a class, so the metric must not look to them for the classes.
     """
@@ -53,6 +61,5 @@ def score_output(metric: Metric, truth: Truth, output: Any, classes: Any, positi
             return member.with_positive(positive)
         return member
 
-    panel = MetricSet([informed(member) for member in metric.members], truth, classes)
-    value: float = metric.merge(panel.score(output))
-    return value
+    metric_set = MetricSet([informed(member) for member in metric.members], truth, classes)
+    return lambda output: metric.merge(metric_set.score(output))

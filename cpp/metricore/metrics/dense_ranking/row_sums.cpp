@@ -56,10 +56,10 @@ Totals sum_ndcg(const Matrix& gains, const Matrix& scores, const Weights& weight
     const JudgedList list = tools.ranker.judge(items, depth);
     if (list.ties.empty()) return 0.0;
     const double highest = kernels<ListRankKernels>().summarize(items.gains, items.count).highest;
-    return normalized_gain(
-        tools.breaker.apply(list, ties, depth),
-        tools.ideal.top({items.gains, items.gains + items.count}, highest, depth), depth,
-        Gain::linear, discounts);
+    const auto ideal = tools.ideal.top({items.gains, items.gains + items.count}, highest, depth);
+    return normalized_gain(tools.breaker.apply(list, ties, depth),
+                           ideal_gain(ideal, depth, Gain::linear, discounts), depth, Gain::linear,
+                           discounts);
   });
 }
 

@@ -103,7 +103,9 @@ std::vector<MeasureResult> Judgements::score(const Matrix& scores,
     Scratch<double> reordered_grades, reordered_scores;
   };
   std::vector<Buffers> all_buffers(pool.size());
-  Scoring scoring(measures, queries_.size(), longest_, pool.size());
+  const Ideals* known = first_ideals_->load();
+  Scoring scoring(measures, queries_.size(), longest_, pool.size(),
+                  known && known->fits(measures) ? known : nullptr);
   const auto score_batch = [&](Count batch, int worker) {
     Buffers& buffers = all_buffers[worker];
     const Count rows = queries_.rows_in(batch);
@@ -134,6 +136,8 @@ std::vector<MeasureResult> Judgements::score(const Matrix& scores,
     }).fail_if_any(input, "too high", too_high_advice(limit));
     fail_on_changed_input();
   }
+  std::unique_ptr<Ideals> found = scoring.take_ideals();
+  if (!known && first_ideals_->compare_exchange_strong(known, found.get())) found.release();
   return scoring.finish(weights_.empty() ? nullptr : weights_.data());
 }
 

@@ -3,6 +3,8 @@
 // All of the input but the scores: which query each row belongs to, its grade and the query's
 // weight. It is prepared once, and any number of threads may then score against it.
 
+#include <atomic>
+#include <memory>
 #include <optional>
 
 #include "metricore/metrics/ranking/scoring.hpp"
@@ -13,7 +15,8 @@ namespace metricore::ranking {
 class Judgements {
  public:
   /// `weights` has one per row, equal within each query, or else one per query. `documents` are
-  /// integers, and none may come twice in a query. `queries` and `grades` must outlive it.
+  /// integers, and none may come twice in a query. `queries` and `grades` must outlive it, and stay
+  /// as they are.
   Judgements(const Groups& queries, const Matrix& grades, const std::optional<Column>& weights,
              const std::optional<Column>& documents);
 
@@ -25,6 +28,11 @@ class Judgements {
                                    bool by_document) const;
 
  private:
+  /// Those of the first call that succeeds. They are set once, so that no thread has to wait.
+  struct FirstIdeals : std::atomic<const Ideals*> {
+    ~FirstIdeals() { delete load(); }
+  };
+
   void weigh_queries(const Column& weights);
   void order_by(const Column& documents);
 
@@ -33,6 +41,7 @@ class Judgements {
   Count longest_;
   std::vector<double> weights_;
   Scratch<Count> document_order_;  // For each place, the row of the batch that comes to it.
+  std::unique_ptr<FirstIdeals> first_ideals_ = std::make_unique<FirstIdeals>();
 };
 
 }  // namespace metricore::ranking

@@ -97,14 +97,18 @@ double discounted_gain(const JudgedList& list, Count k, Gain gain, const Discoun
   return sum.value();
 }
 
-double normalized_gain(const JudgedList& list, std::span<const double> ideal, Count k, Gain gain,
-                       const Discounts& discounts) {
+double ideal_gain(std::span<const double> ideal, Count k, Gain gain, const Discounts& discounts) {
   CompensatedSum best;
   for (Count above = 0; above < std::min(std::ssize(ideal), k); ++above) {
     best.add(gain_of(ideal[above], gain) * discounts.with_above(above));
   }
+  return best.value();
+}
+
+double normalized_gain(const JudgedList& list, double best, Count k, Gain gain,
+                       const Discounts& discounts) {
   // The mean of a tie's fractions may round up.
-  return std::min(discounted_gain(list, k, gain, discounts) / best.value(), 1.0);
+  return std::min(discounted_gain(list, k, gain, discounts) / best, 1.0);
 }
 
 double hits(const JudgedList& list, Count k) {

@@ -26,8 +26,11 @@ class Discounts {
 
 double discounted_gain(const JudgedList& list, Count k, Gain gain, const Discounts& discounts);
 
-/// As a share of what the grades in `ideal`, one or more, would gain in that order.
-double normalized_gain(const JudgedList& list, std::span<const double> ideal, Count k, Gain gain,
+/// What the grades in `ideal` would gain in that order.
+double ideal_gain(std::span<const double> ideal, Count k, Gain gain, const Discounts& discounts);
+
+/// As a share of `best`, the list's ideal gain, which is positive.
+double normalized_gain(const JudgedList& list, double best, Count k, Gain gain,
                        const Discounts& discounts);
 
 /// The number of relevant items.

@@ -66,8 +66,26 @@ double mean_of_defined(std::span<const double> values, const double* weights) {
   return sum.value() / weight.value();
 }
 
-Scoring::Scoring(std::span<const QueryMeasure> measures, Count queries, Count longest, int workers)
+Ideals::Ideals(std::span<const QueryMeasure> for_measures, Count queries)
+    : measures(for_measures.begin(), for_measures.end()),
+      relevant(queries),
+      gains(measures.size()) {
+  for (std::size_t at = 0; at < measures.size(); ++at) {
+    if (measures[at].kind == Kind::ndcg) gains[at] = Scratch<double>(queries);
+  }
+}
+
+bool Ideals::fits(std::span<const QueryMeasure> others) const {
+  return std::ranges::equal(measures, others, [](const QueryMeasure& a, const QueryMeasure& b) {
+    return a.kind == b.kind && a.k == b.k && a.gain == b.gain && a.max_grade == b.max_grade;
+  });
+}
+
+Scoring::Scoring(std::span<const QueryMeasure> measures, Count queries, Count longest, int workers,
+                 const Ideals* known)
     : measures_(measures),
+      found_(known ? nullptr : std::make_unique<Ideals>(measures, queries)),
+      ideals_(known ? *known : *found_),
       ideal_depth_(deepest_cutoff(measures, Kind::ndcg)),
       discounts_(std::min(longest, std::max(ideal_depth_, deepest_cutoff(measures, Kind::dcg)))),
       highest_grade_(highest_grade_allowed(measures)),
@@ -77,11 +95,24 @@ Scoring::Scoring(std::span<const QueryMeasure> measures, Count queries, Count lo
   for (MeasureResult& result : results_) result.values = Scratch<double>(queries);
 }
 
+void Scoring::find_ideals(Count index, std::span<const double> judged, Worker& worker) {
+  const auto [relevant, highest] =
+      kernels<ListRankKernels>().summarize(judged.data(), judged.size());
+  if (highest > highest_grade_) throw GradeTooHigh{};
+  found_->relevant[index] = relevant;
+  if (relevant == 0 || ideal_depth_ == 0) return;
+  const std::span<const double> ideal = worker.ideal.top(judged, highest, ideal_depth_);
+  for (std::size_t at = 0; at < measures_.size(); ++at) {
+    const QueryMeasure& measure = measures_[at];
+    if (measure.kind != Kind::ndcg) continue;
+    found_->gains[at][index] = ideal_gain(ideal, measure.k, measure.gain, discounts_);
+  }
+}
+
 void Scoring::score(Count index, const Query& query, int worker_index) {
   Worker& worker = workers_[worker_index];
-  const auto [relevant, highest] =
-      kernels<ListRankKernels>().summarize(query.judged.data(), query.judged.size());
-  if (highest > highest_grade_) throw GradeTooHigh{};
+  if (found_) find_ideals(index, query.judged, worker);
+  const Count relevant = ideals_.relevant[index];
   if (relevant == 0) {
     ++worker.empty;
     for (std::size_t at = 0; at < measures_.size(); ++at) {
@@ -94,19 +125,18 @@ void Scoring::score(Count index, const Query& query, int worker_index) {
   for (const QueryMeasure& measure : measures_)
     depth = std::max(depth, cutoff_of(measure, relevant));
   const JudgedList tied = worker.ranker.judge(query.ranked, depth);
-  const std::span<const double> ideal = worker.ideal.top(query.judged, highest, ideal_depth_);
 
   for (std::size_t at = 0; at < measures_.size(); ++at) {
     const QueryMeasure& measure = measures_[at];
     const Count k = cutoff_of(measure, relevant);
     if (tied.has_ties) tally_ties(tied, k, worker.tallies[at]);
     const JudgedList list = worker.breaker.apply(tied, measure.ties, k);
-    results_[at].values[index] = [&, relevant = relevant] {
+    results_[at].values[index] = [&] {
       switch (measure.kind) {
         case Kind::dcg:
           return discounted_gain(list, k, measure.gain, discounts_);
         case Kind::ndcg:
-          return normalized_gain(list, ideal, k, measure.gain, discounts_);
+          return normalized_gain(list, ideals_.gains[at][index], k, measure.gain, discounts_);
         case Kind::average_precision:
           return precision_sum(list, k) / (measure.caps_divisor ? std::min(k, relevant) : relevant);
         case Kind::reciprocal_rank:

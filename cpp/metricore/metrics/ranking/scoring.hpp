@@ -3,6 +3,7 @@
 // From queries to the values of several measures. Each query is ranked once for all of them.
 
 #include <limits>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -64,16 +65,31 @@ struct GradeTooHigh {};
 
 std::string too_high_advice(double limit);
 
+/// What the grades alone decide. It holds for any scores, and for the measures that it fits.
+struct Ideals {
+  Ideals(std::span<const QueryMeasure> for_measures, Count queries);
+
+  bool fits(std::span<const QueryMeasure> others) const;
+
+  std::vector<QueryMeasure> measures;
+  Scratch<Count> relevant;             // For each query.
+  std::vector<Scratch<double>> gains;  // For each measure that is NDCG, and each query.
+};
+
 class Scoring {
  public:
-  /// No query ranks or judges more than `longest` documents.
-  Scoring(std::span<const QueryMeasure> measures, Count queries, Count longest, int workers);
+  /// No query ranks or judges more than `longest` documents. `known` is null, or fits.
+  Scoring(std::span<const QueryMeasure> measures, Count queries, Count longest, int workers,
+          const Ideals* known = nullptr);
 
   /// Call it once for each query. Grades are finite and not negative, and no score is NaN.
   void score(Count index, const Query& query, int worker);
 
   /// One result for each measure. `weights` is null, or has one for each query.
   std::vector<MeasureResult> finish(const double* weights);
+
+  /// Once all queries are scored. Null if they were known.
+  std::unique_ptr<Ideals> take_ideals() { return std::move(found_); }
 
  private:
   struct alignas(64) Worker : ListTools {
@@ -82,7 +98,11 @@ class Scoring {
     Count empty = 0;
   };
 
+  void find_ideals(Count index, std::span<const double> judged, Worker& worker);
+
   std::span<const QueryMeasure> measures_;
+  std::unique_ptr<Ideals> found_;
+  const Ideals& ideals_;
   Count ideal_depth_;
   Discounts discounts_;
   double highest_grade_;
