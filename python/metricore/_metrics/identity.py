@@ -1,9 +1,10 @@
-"""Telling apart two functions of the user's, so that their states are never mixed."""
+"""Which function the user has passed: one of scikit-learn's, or which of their own."""
 
 from __future__ import annotations
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -12,6 +13,16 @@ import numpy as np
 
 # How far to follow containers, and functions that hold other functions.
 _DEPTH = 8
+
+
+def is_sklearns(function: Any) -> bool:
+    """Whether it is one of ``sklearn.metrics``, and no wrapper that has borrowed such a name."""
+    if not inspect.isfunction(function):
+        return False
+    home = sys.modules.get(function.__module__)
+    return getattr(home, function.__name__, None) is function and (
+        function.__module__.startswith("sklearn.metrics")
+    )
 
 
 def settings_digest(function: Any, options: Mapping[str, Any]) -> str:

@@ -8,7 +8,6 @@ import inspect
 import itertools
 import re
 import reprlib
-import sys
 from typing import Any, NoReturn
 
 from metricore._core.errors import raise_bad_parameter
@@ -16,6 +15,7 @@ from metricore._core.keywords import keyword
 from metricore._core.suggestions import nearest
 from metricore._core.table import Table
 from metricore._metrics.declaration import DECLARATIONS, Declaration
+from metricore._metrics.identity import is_sklearns
 from metricore._metrics.spec import MetricSpec
 
 #: The headings of the manual, and the modules that declare their metrics.
@@ -123,12 +123,9 @@ def name_of_function(function: Any, options: dict[str, Any]) -> str | None:
     """For a function of ours or of scikit-learn's. A cutoff moves from ``options`` to the name."""
     if not inspect.isfunction(function):
         return None
-    # A wrapper of the user's may have borrowed the module and the name.
-    home = sys.modules.get(function.__module__)
-    is_sklearns = getattr(home, function.__name__, None) is function and (
-        function.__module__.startswith("sklearn.metrics")
+    spec = (
+        _OF_SKLEARN.get(function.__name__) if is_sklearns(function) else _OF_FUNCTION.get(function)
     )
-    spec = _OF_SKLEARN.get(function.__name__) if is_sklearns else _OF_FUNCTION.get(function)
     if spec is None:
         return None
     declared = spec.declaration

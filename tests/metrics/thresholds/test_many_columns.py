@@ -1,5 +1,6 @@
 """Multiclass and multilabel AUC and average precision, and any metric at every threshold."""
 
+import functools
 import tracemalloc
 
 import numpy as np
@@ -127,6 +128,7 @@ def test_bad_multiclass_input(change, fault):
         mc.roc_auc_score(**{"y_true": y, "y_score": score, "multi_class": "ovr", **change})
 
 
+@pytest.mark.parametrize("owner", [mc, sk], ids=["ours", "scikit-learn's"])
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize(
     ("name", "options"),
@@ -142,20 +144,40 @@ def test_bad_multiclass_input(change, fault):
         ("matthews_corrcoef", None),
         ("cohen_kappa_score", None),
         ("confusion_matrix", None),
+        ("hamming_loss", None),
+        ("jaccard_score", None),
+        ("zero_one_loss", {"normalize": False}),
         ("mean_absolute_error", None),
     ],
 )
-def test_a_metric_at_every_threshold(name, options, is_weighted):
+def test_a_metric_at_every_threshold(name, options, is_weighted, owner):
     y, score = make_rows("few values", 80)
     weights = np.random.default_rng(0).integers(4, size=80) / 3 if is_weighted else None
     found, expected = (
         module.metric_at_thresholds(
-            y, score, getattr(module, name), sample_weight=weights, metric_params=options
+            y, score, getattr(home, name), sample_weight=weights, metric_params=options
         )
-        for module in (mc, sk)
+        for module, home in ((mc, owner), (sk, sk))
     )
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-12, atol=1e-14, strict=True)
+
+
+@pytest.mark.parametrize("options", [None, {"beta": 3}])
+def test_a_partial_metric_at_every_threshold(options):
+    rows = *make_rows("few values", 80), functools.partial(sk.fbeta_score, beta=2)
+    found, expected = (m.metric_at_thresholds(*rows, metric_params=options)[0] for m in (mc, sk))
+    np.testing.assert_allclose(found, expected, rtol=1e-12)
+
+
+def test_a_wrapper_with_the_name_of_scikit_learns_metric_is_called():
+    wrapper = functools.wraps(sk.f1_score)(lambda y_true, y_pred: -1)
+    assert mc.metric_at_thresholds([0, 1], [0.2, 0.7], wrapper)[0].tolist() == [-1, -1]
+
+
+def test_scikit_learns_metric_checks_its_own_options():
+    with pytest.raises(ValueError, match="'zero_division' parameter of f1_score"):
+        mc.metric_at_thresholds([0, 1], [2, 7], sk.f1_score, metric_params={"zero_division": 7})
 
 
 @pytest.mark.parametrize("metric", [mc.roc_auc_score, mc.average_precision_score])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from metricore._core.labels import Labels
 from metricore._core.two_classes import TwoClasses
 from metricore._metricore.thresholds import Measure
 from metricore._metrics import classification as labels
+from metricore._metrics.identity import is_sklearns
 from metricore._metrics.thresholds.confusion import f_measure
 from metricore._metrics.thresholds.ordered import OrderedCurve
 
@@ -33,7 +36,9 @@ _MEASURES: dict[MetricFunction, Measure] = {
 }
 
 # For these, four weighted rows stand for all the rows at a threshold.
-_OF_COUNTS = [getattr(labels, name) for name in labels.__all__ if name != "classification_report"]
+_OF_COUNTS: dict[str, MetricFunction] = {
+    name: getattr(labels, name) for name in labels.__all__ if name != "classification_report"
+}
 _COUNTS = [Measure(name) for name in ("tn", "fp", "fn", "tp")]
 _TRUE, _CALLED = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
 
@@ -48,8 +53,9 @@ def metric_at_thresholds(
 ) -> tuple[Array, Array]:
     """``metric_func(y_true, y_score >= threshold)`` at each distinct score, from the highest down.
 
-    With labels 0 and 1 and one of our metrics of labels, the rows are swept once. Any other
-    function is called on all the rows for each threshold.
+    With labels 0 and 1 and a metric of labels, ours or scikit-learn's, the rows are swept once.
+    So they are for a ``functools.partial`` of one. Any other function is called on all the rows for
+    each threshold.
 
     Parameters
     ----------
@@ -76,35 +82,51 @@ def metric_at_thresholds(
     if not (metric_params is None or isinstance(metric_params, dict)):
         raise_bad_parameter("metric_params", metric_params, "a dict or None")
     options = metric_params or {}
+    if type(metric_func) is partial and not metric_func.args:
+        metric_func, options = metric_func.func, metric_func.keywords | options
     y_true, scores = as_labels(y_true, "y_true"), as_scores(y_score, "y_score")
     weights = as_weights(sample_weight)
     classes = Labels(y_true, "y_true").classes
-    is_ours = any(metric_func is metric for metric in _OF_COUNTS)
-    if is_ours and "sample_weight" not in options and classes[:3].tolist() == [0, 1]:
+    own = _own_function(metric_func, options)
+    if own and "sample_weight" not in options and classes[:3].tolist() == [0, 1]:
         ordered = OrderedCurve(TwoClasses(y_true).rows(scores, weights), scores)
         if ordered.positives > 0 and ordered.negatives > 0:
-            return _from_counts(ordered, metric_func, options, weights is not None)
+            return _from_counts(ordered, metric_func, own, options, weights is not None)
     return _from_rows(y_true, scores, weights, metric_func, options)
 
 
+def _own_function(metric: MetricFunction, options: dict[str, Any]) -> MetricFunction | None:
+    """The one of `_OF_COUNTS` that is the metric, or that stands for it with these options."""
+    if not is_sklearns(metric):
+        return next((own for own in _OF_COUNTS.values() if own is metric), None)
+    own = _OF_COUNTS.get(metric.__name__)
+    # A later scikit-learn may have an option that ours lacks.
+    return own if own and options.keys() <= inspect.signature(own).parameters.keys() else None
+
+
 def _from_counts(
-    ordered: OrderedCurve, metric: MetricFunction, options: dict[str, Any], is_weighted: bool
+    ordered: OrderedCurve,
+    given: MetricFunction,
+    own: MetricFunction,
+    options: dict[str, Any],
+    is_weighted: bool,
 ) -> tuple[Array, Array]:
-    def call(counts: Any) -> Any:
+    def call(metric: MetricFunction, counts: Any) -> Any:
         weights = np.array(counts, np.float64 if is_weighted else np.int64)
         return metric(_TRUE, _CALLED, sample_weight=weights, **options)
 
-    measure = _measure_for(metric, options)
+    measure = _measure_for(own, options)
+    if measure is not None or given is not own:
+        call(given, [1, 1, 1, 1])  # So that it checks its options.
     if measure is None:
         counts, thresholds = ordered.trace(_COUNTS)
-        return np.asarray([*map(call, np.stack(counts, axis=1)[1:])]), thresholds
-    call([1, 1, 1, 1])  # So that the metric checks its options.
+        return np.asarray([call(own, row) for row in np.stack(counts, axis=1)[1:]]), thresholds
     (values,), thresholds = ordered.trace([measure])
     values = values[1:]
     # Where the formula has no value, the metric has its own convention and warning.
     for point in np.flatnonzero(np.isnan(values)):
         tp, fp = ordered.flagged_at(thresholds[point])
-        values[point] = call([ordered.negatives - fp, fp, ordered.positives - tp, tp])
+        values[point] = call(own, [ordered.negatives - fp, fp, ordered.positives - tp, tp])
     return values, thresholds
 
 

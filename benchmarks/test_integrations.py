@@ -1,0 +1,87 @@
+"""Our metrics where other libraries call them, and theirs where we do."""
+
+from __future__ import annotations
+
+import lightgbm
+import numpy as np
+from sklearn import metrics as sk
+
+import metricore as mc
+from harness import OURS, Case, Floor, calling, each_contender, time_and_check
+
+LIGHTGBM, SKLEARN = "LightGBM's own", "scikit-learn"
+
+
+def lists(queries, length):
+    rng = np.random.default_rng(0)
+    grades = rng.choice(5, (queries, length), p=[0.52, 0.32, 0.13, 0.02, 0.01])
+    grades[:, 0] |= 1  # Conventions differ for a query without a relevant document.
+    return grades, grades + rng.normal(0, 2, grades.shape)
+
+
+def booster_for(grades, scores, metric):
+    options = {"objective": "lambdarank", "metric": metric, "eval_at": 10, "verbose": -1}
+    options["label_gain"] = [*range(5)]
+    data = lightgbm.Dataset(
+        np.arange(grades.size).reshape(-1, 1) % 2.0,
+        grades.ravel(),
+        group=np.full(len(grades), grades.shape[1]),
+        init_score=scores.ravel(),
+        params=options,
+    )
+    return lightgbm.Booster(options, data)
+
+
+def our_round(grades, scores):
+    booster, adapter = booster_for(grades, scores, "None"), mc.metric("ndcg@10").lightgbm()
+
+    def evaluate():
+        # A round of training makes LightGBM copy its scores out again, and so does this.
+        booster.rollback_one_iter()
+        return booster.eval_train(adapter)[0][2]
+
+    return evaluate
+
+
+def its_round(grades, scores):
+    booster = booster_for(grades, scores, "ndcg")
+    return lambda: booster.eval_train()[0][2]
+
+
+def round_case(name, queries, length):
+    return Case(
+        f"NDCG@10 in a LightGBM round, {name}",
+        lambda: lists(queries, length),
+        lambda grades, scores: sk.ndcg_score(grades, scores, k=10, ignore_ties=True),
+        {OURS: our_round, LIGHTGBM: its_round},
+        [Floor(LIGHTGBM, 1 / 0.8, 1 / 0.4)],
+    )
+
+
+def scored_rows(rows=1000):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=rows)
+    return y, y + rng.normal(size=rows), sk.f1_score
+
+
+def f1_from_the_top(y, scores, _):
+    order = np.argsort(-scores)
+    return 2 * np.cumsum(y[order]) / (np.arange(1, len(y) + 1) + y.sum()), scores[order]
+
+
+CASES = [
+    round_case("1e4 queries of 100", 10_000, 100),
+    round_case("5e4 queries of 20", 50_000, 20),
+    Case(
+        "metric_at_thresholds given scikit-learn's f1_score, 1e3 rows",
+        scored_rows,
+        f1_from_the_top,
+        {OURS: calling(mc.metric_at_thresholds), SKLEARN: calling(sk.metric_at_thresholds)},
+        [Floor(SKLEARN, 100)],
+    ),
+]
+
+
+@each_contender(CASES)
+def test_integrations(benchmark, case, contender):
+    time_and_check(benchmark, case, contender)
