@@ -14,6 +14,7 @@ import dask.dataframe as dd
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster
@@ -133,6 +134,36 @@ def test_streaming_keeps_near_a_small_limit(benchmark):
         grown = fresh.apply(megabytes_to_stream, (click_files(), "100MB"))
     name = f'{label(ROWS)} rows of Parquet, memory_limit="100MB": extra MB of the process'
     record_figure(benchmark, name, benchmark.pedantic(lambda: grown), at_most=240)
+
+
+def wide_file(write, rows=100_000, models=400):
+    """Its path, its columns of scores, and the log loss of each."""
+    rng = np.random.default_rng(0)
+    click, scores = rng.integers(2, size=rows), rng.uniform(0.01, 0.99, (models, rows))
+    table = pa.table({"click": click, **{f"m{at}": column for at, column in enumerate(scores)}})
+    write(table, path := str(scratch_folder() / "wide"))
+    return path, table.column_names[1:], -np.log(np.abs(1 - click - scores)).mean(axis=1)
+
+
+def megabytes_for_models(path, models, limit):
+    mc.evaluate(path, "log_loss", y_true="click", y_pred=models[0])
+    idle = reset_peak()
+    table = mc.evaluate(path, "log_loss", y_true="click", y_pred=models, memory_limit=limit)
+    return table["value"], (kibibytes("VmHWM") - idle) * 1024 / 1e6
+
+
+@pytest.mark.parametrize(
+    ("form", "write"), [("Parquet", pq.write_table), ("Feather", pyarrow.feather.write_feather)]
+)
+def test_a_wide_file_keeps_to_the_allowance(benchmark, form, write):
+    """The manual allows for 1.4 times the limit and 100 MB."""
+    path, models, expected = wide_file(write)
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:
+        values, grown = fresh.apply(megabytes_for_models, (path, models, "50MB"))
+    os.remove(path)
+    np.testing.assert_allclose(values, expected, rtol=1e-12)
+    name = f'400 score columns of {form}, memory_limit="50MB": extra MB of the process'
+    record_figure(benchmark, name, benchmark.pedantic(lambda: grown), at_most=170)
 
 
 @functools.cache

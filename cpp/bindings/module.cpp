@@ -23,6 +23,7 @@ void register_dense_ranking(pybind11::module_);
 void register_detection(pybind11::module_);
 void register_ranking(pybind11::module_);
 void register_streaming(pybind11::module_);
+void register_files(pybind11::module_);
 
 }  // namespace metricore::bindings
 
@@ -50,4 +51,5 @@ PYBIND11_MODULE(_metricore, module) {
   register_detection(module.def_submodule("detection"));
   register_ranking(module.def_submodule("ranking"));
   register_streaming(module.def_submodule("streaming"));
+  register_files(module.def_submodule("files"));
 }

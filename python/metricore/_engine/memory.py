@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 
 from metricore._core import cgroups
@@ -17,6 +18,7 @@ _BATCHES_HELD, _REARRANGED_BATCHES_HELD = 10, 30
 _SMALLEST_BATCH_BYTES, _LARGEST_BATCH_BYTES = 1 << 12, 1 << 24
 # However small the batches, Arrow's decoders and the allocator of its threads take about this.
 _READER_BYTES = 64 << 20
+_LEAST_DECODER_BYTES = 24 << 20
 
 
 def limit_in_bytes(memory_limit: object) -> int:
@@ -39,6 +41,11 @@ def require_fit(column_bytes: int, limit: int, subject: str) -> None:
             f"memory_limit is {limit:,} bytes. Raise {keyword('memory_limit')}, "
             "or use a sample of the rows."
         )
+
+
+def decoder_share(limit: int | None) -> float:
+    """What the decoders of all columns may hold at once."""
+    return math.inf if limit is None else max(limit / 8, _LEAST_DECODER_BYTES)
 
 
 def shares_of_limit(limit: int, request: Request) -> tuple[int, int]:

@@ -60,7 +60,7 @@ def fold(source: Source, kinds: Kinds, start: Callable[[Spill], M], spill: Spill
     try:
         if isinstance(source, DaskSource):
             return dask.fold(source, kinds, start, spill)
-        return local.fold(source, kinds, partial(start, spill))
+        return local.fold(source, kinds, partial(start, spill), spill.limit)
     except InputError as error:
         source.place(error)
         raise

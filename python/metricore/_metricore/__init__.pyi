@@ -7,6 +7,7 @@ from metricore._metricore import classification as classification
 from metricore._metricore import clustering as clustering
 from metricore._metricore import dense_ranking as dense_ranking
 from metricore._metricore import detection as detection
+from metricore._metricore import files as files
 from metricore._metricore import intervals as intervals
 from metricore._metricore import labels as labels
 from metricore._metricore import losses as losses

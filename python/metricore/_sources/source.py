@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from typing import Any, Literal, TypeVar
 
@@ -52,7 +53,12 @@ class Source:
         return None
 
     def batches(
-        self, columns: Iterable[Any], *, kinds: Kinds | None = None, batch_bytes: int = BATCH_BYTES
+        self,
+        columns: Iterable[Any],
+        *,
+        kinds: Kinds | None = None,
+        batch_bytes: int = BATCH_BYTES,
+        reader_bytes: float = math.inf,
     ) -> Generator[Any]:
         yield self.load(columns, kinds=kinds)
 

@@ -217,8 +217,9 @@ def test_a_repeated_header_is_no_row(header, rows, any_blocks):
     assert table.notes == ["a.csv repeats its header, which is skipped."]
 
 
-def test_a_repeated_header_of_any_letters_is_no_row():
-    header = "Größe,İl,y,p\n"
+@pytest.mark.parametrize("names", ["Größe,İl", "Обращение,id", 'id,"a\nremark"', "编号,姓名"])
+def test_a_repeated_header_of_any_letters_is_no_row(names):
+    header = f"{names},y,p\n"
     assert value(csv(f"{header}s,x,a,a\n{header}s,x,b,b\n"), "accuracy") == 1
 
 

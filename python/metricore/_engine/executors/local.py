@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from metricore._core.inputs.containers import is_a
 from metricore._core.table import Table
 from metricore._engine.batches.partial import PartialResult
-from metricore._engine.memory import shares_of_limit
+from metricore._engine.memory import decoder_share, shares_of_limit
 from metricore._engine.tables.request import Request
 from metricore._sources.source import BATCH_BYTES, Kinds, Source
 from metricore._statistics.store.spill import Spill
@@ -28,15 +28,22 @@ class Foldable(Protocol):
 F = TypeVar("F", bound=Foldable)
 
 
-def fold(source: Source, kinds: Kinds, start: Callable[[], F], batch_bytes: int = BATCH_BYTES) -> F:
+def fold(
+    source: Source,
+    kinds: Kinds,
+    start: Callable[[], F],
+    limit: int | None,
+    batch_bytes: int = BATCH_BYTES,
+) -> F:
     """Adds every batch to what ``start`` gives. A file whose types change calls that again."""
 
     def read() -> F:
         result, first_row = start(), 0
+        batches = source.batches(
+            kinds, kinds=kinds, batch_bytes=batch_bytes, reader_bytes=decoder_share(limit)
+        )
         # Closing ends the threads and the progress bar.
-        with contextlib.closing(
-            source.batches(kinds, kinds=kinds, batch_bytes=batch_bytes)
-        ) as tables:
+        with contextlib.closing(batches) as tables:
             for table in (
                 itertools.chain.from_iterable(map(_in_long_chunks, tables))
                 if source.is_lazy
@@ -52,9 +59,8 @@ def fold(source: Source, kinds: Kinds, start: Callable[[], F], batch_bytes: int 
 def evaluate(source: Source, request: Request, kinds: Kinds, limit: int) -> Table:
     batch_bytes, state_bytes = shares_of_limit(limit, request)
     with Spill(state_bytes) as spill:
-        return fold(source, kinds, partial(PartialResult, request, spill), batch_bytes).table(
-            source.notes
-        )
+        result = fold(source, kinds, partial(PartialResult, request, spill), limit, batch_bytes)
+        return result.table(source.notes)
 
 
 def _in_long_chunks(table: Any) -> list[Any]:

@@ -9,10 +9,11 @@ import re
 from metricore._core.inputs.versions import unchanged
 from metricore._sources.files.options import Files
 from metricore._sources.files.paths import File, FileListing, no_data_in
+from metricore._sources.files.readers import ArrowFile, ParquetFile, TypedFile
 from metricore._sources.files.sheet import open_sheet
 from metricore._sources.files.source import FileSource, matching
 from metricore._sources.files.text import TextSource
-from metricore._sources.files.typed import ArrowFile, ParquetFile, TypedFile, TypedSource
+from metricore._sources.files.typed import TypedSource
 
 _TYPED: dict[bytes, type[ParquetFile | ArrowFile]] = {
     b"PAR1": ParquetFile,

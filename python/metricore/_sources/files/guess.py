@@ -25,6 +25,7 @@ DescribeRow = Callable[[int], str]  # From a row of the cells at hand to "Line 1
 
 # In a column of integers, a larger share of text means categories, such as 0, 1, 2 and 3+.
 _STRAY_SHARE = 0.02
+_FIRST_CELLS = 32
 
 
 class Guess:
@@ -61,14 +62,16 @@ class Guess:
     def observe(self, cells: pa.Array, place: DescribeRow) -> None:
         if self.reading is TEXT:
             return
-        filled = len(cells) - readings.tidy(cells, self.missing).null_count
+        counts = {reading: self._count_values(reading, cells) for reading in self._possible}
+        filled = next((count for count in counts.values() if count is not None), None)
+        if filled is None:
+            filled = len(cells) - readings.tidy(cells, self.missing).null_count
         if not filled:
             return
         self._cells_seen += filled
-        misfits = {reading: reading.read(cells, self.missing)[1] for reading in self._possible}
-        self._possible = [reading for reading, rows in misfits.items() if len(rows) == 0]
+        self._possible = [r for r, count in counts.items() if count is not None or r is TEXT]
         if self._possible in ([], [TEXT]):
-            misfits.pop(TEXT, None)
+            misfits = {r: r.read(cells, self.missing)[1] for r in counts if r is not TEXT}
             closest = min(misfits, key=lambda reading: len(misfits[reading]))
             self._fall_back_on_text(closest, cells, misfits[closest], place)
         elif self._doubt is None and (rival := self._rival()):
@@ -81,6 +84,13 @@ class Guess:
         if self._rival() and self._doubt:
             raise ValueError(self._doubt())
         self._is_concluded = True
+
+    def _count_values(self, reading: Reading, cells: pa.Array) -> int | None:
+        """None for text, and for a reading that does not fit. The first cells rule out most."""
+        if reading is TEXT or len(reading.read(cells[:_FIRST_CELLS], self.missing)[1]):
+            return None
+        values, misfits = reading.read(cells, self.missing)
+        return None if len(misfits) else len(values) - values.null_count
 
     def _rival(self) -> Reading | None:
         """Another reading that fits as well as the best one, such as month first for day first."""

@@ -6,14 +6,12 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from metricore._sources.files.layout import Layout, is_value
-from metricore._sources.files.records import Block, Record, may_hold, open_quote, split_records
+from metricore._sources.files.records import Block, Record, has_match, open_quote, split_records
 from metricore._sources.files.source import plain_name
 
 _SAMPLED_RECORDS = 100
+_WORD = re.compile(r"(?<![^\W_])[^\W\d_][^\W_]*")
 
 
 class RepeatedHeaders:
@@ -28,12 +26,13 @@ class RepeatedHeaders:
         name = "|".join(re.escape(text) for text in self._spellings)
         gap = f'[ "\ufeff{re.escape(layout.delimiter)}]'
         self._pattern = f"(?i)(?:^|[\r\n]){gap}*(?:{name}){gap}+(?:{name})"
+        self._rare_words = _rare_words(" ".join(self._spellings))
         #: The offsets of the repeated headers found so far.
         self.offsets: set[int] = set()
 
     def without(self, block: Block, place: Callable[[int], str]) -> Block:
         """Replaces repeated headers by as many newlines. ``place`` gives the line of an offset."""
-        if not (self._names and self._may_be_in(block.text)):
+        if not (self._names and has_match(block.text, self._pattern, self._rare_words)):
             return block
         text = bytearray(block.text)
         for number, (start, record) in enumerate(self._headers(block.text)):
@@ -49,12 +48,6 @@ class RepeatedHeaders:
             self.offsets.add(block.offset + start)
         return block._replace(text=bytes(text))
 
-    def _may_be_in(self, text: bytes) -> bool:
-        has_letters = len(may_hold(text, self._spellings[:2])) == 2
-        return has_letters and bool(
-            pc.match_substring_regex(pa.scalar(text, pa.string()), self._pattern)
-        )
-
     def _headers(self, text: bytes) -> Iterator[tuple[int, Record]]:
         for match in re.finditer(self._pattern, decoded := text.decode()):
             start = len(decoded[: match.start() + (match[0][0] in "\r\n")].encode())
@@ -68,6 +61,13 @@ class RepeatedHeaders:
         records = itertools.islice(split_records(text, self._delimiter), _SAMPLED_RECORDS)
         others = (cells for cells in map(_names_in, records) if {*cells} != {*self._names})
         return {*self._names} <= {cell for cells in others for cell in cells}
+
+
+def _rare_words(header: str) -> list[str]:
+    """Its longest word, the least likely to be in a row. None if a name has several lines."""
+    if "\n" in header or "\r" in header:
+        return []
+    return sorted(_WORD.findall(header), key=len)[-1:]
 
 
 def _names_in(record: Record) -> list[str]:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from metricore._core.inputs.arrays import Array
 from metricore._sources.files.readings import DECIMALS
-from metricore._sources.files.records import may_hold
+from metricore._sources.files.records import has_match
 from metricore._sources.files.sums import moments
 
 #: These words never name anything but a summary, whereas a customer may be called "Total".
@@ -76,12 +76,8 @@ class Words:
 
     def are_in(self, text: bytes, delimiter: str) -> bool:
         """Searches the raw text for a label, so a quote or a line end may cause a false match."""
-        possible = set(may_hold(text, {*self.first, *self.last}))
-        first, last = ([w for w in words if w in possible] for words in (self.first, self.last))
-        edge = rf'(?:^|[\x{ord(delimiter):02x}\r\n"])'
-        return bool(possible) and bool(
-            pc.match_substring_regex(pa.scalar(text, pa.string()), _labels(first, last, edge, edge))
-        )
+        edge, words = rf'(?:^|[\x{ord(delimiter):02x}\r\n"])', {*self.first, *self.last}
+        return bool(words) and has_match(text, _labels(self.first, self.last, edge, edge), words)
 
     def label_pattern(self) -> str:
         statistics = f"|^{_PADDING}(?:{'|'.join(STATISTICS)}){_PADDING}$"

@@ -8,8 +8,12 @@ import functools
 import re
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from metricore._core.inputs.arrays import Array
+from metricore._metricore.files import read_decimals, read_integers
 
 # These mean "missing" in any column, as spelled here.
 ALWAYS_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
@@ -20,6 +24,7 @@ MISSING = frozenset(
 ) | {*"-.?\N{EN DASH}\N{EM DASH}", "--"}
 
 _TRIAL_CELLS = 16
+_NO_ROWS = pa.array([], pa.uint64())
 
 Convert = Callable[[pa.Array], pa.Array]
 
@@ -39,7 +44,7 @@ class Reading:
             with contextlib.suppress(pa.ArrowInvalid):
                 # Try a few cells first: a failing cast goes through all cells before it raises.
                 self.shortcut(cells[:_TRIAL_CELLS])
-                return self.shortcut(cells), pa.array([], pa.uint64())
+                return self.shortcut(cells), _NO_ROWS
         encoded = cells.dictionary_encode()
         distinct = tidy(encoded.dictionary, missing, is_text=self is TEXT)
         values = self.convert(distinct)
@@ -74,20 +79,17 @@ def _integers(pattern: str, cells: pa.Array) -> pa.Array:
     return pc.if_else(fits, wide, None).cast(pa.int64())
 
 
-def _plain_integers(cells: pa.Array) -> pa.Array:
-    values = cells.cast(pa.int64())
-    are_digits = pc.max(pc.binary_length(cells)).as_py() == 1
-    if not (are_digits or values.cast(pa.string()).equals(cells)):
-        raise pa.ArrowInvalid("The cast also takes 007 and 0x7.")
-    return values
-
-
-def _plain_decimals(mark: str, cells: pa.Array) -> pa.Array:
-    if mark == ",":
-        if pc.any(pc.match_substring(cells, ".")).as_py():
-            raise pa.ArrowInvalid("A point separates thousands here.")
-        cells = pc.replace_substring(cells, ",", ".")
-    return cells.cast(pa.float64())
+def _plain_numbers(
+    read: Callable[[Array, Array, Array], bool], dtype: str, cells: pa.Array
+) -> pa.Array:
+    """``read`` is the core's. It sees a null as an empty cell, which is missing too."""
+    _, offsets, text = cells.buffers()
+    borders = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
+    values = pa.allocate_buffer(8 * len(cells))
+    if not read(borders, np.frombuffer(text or b"", np.uint8), np.frombuffer(values, dtype)):
+        raise pa.ArrowInvalid("A cell is no plain number.")
+    is_filled = pa.py_buffer(np.packbits(borders[1:] > borders[:-1], bitorder="little"))
+    return pa.Array.from_buffers(pa.type_for_alias(dtype), len(cells), [is_filled, values])
 
 
 def _decimals(mark: str, cells: pa.Array) -> pa.Array:
@@ -125,7 +127,8 @@ def _reading_of_flags(yes: str, no: str) -> Reading:
 
 
 def _reading_of_integers(pattern: str) -> Reading:
-    return Reading("a number", pa.int64(), functools.partial(_integers, pattern), _plain_integers)
+    shortcut = functools.partial(_plain_numbers, read_integers, "int64")
+    return Reading("a number", pa.int64(), functools.partial(_integers, pattern), shortcut)
 
 
 TEXT = Reading("text", pa.string(), lambda cells: cells)
@@ -143,7 +146,7 @@ DECIMALS = {
         "a number",
         pa.float64(),
         functools.partial(_decimals, mark),
-        functools.partial(_plain_decimals, mark),
+        functools.partial(_plain_numbers, functools.partial(read_decimals, mark), "float64"),
         setting=mark,
     )
     for mark in ".,"

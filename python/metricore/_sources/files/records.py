@@ -1,4 +1,4 @@
-"""Where records start and end, by the rules that pyarrow parses them with.
+"""Where records start and end, by the rules that the core splits them into cells with.
 
 A quote opens a cell only as its first character, a doubled one stands for itself, and a quoted cell
 may hold delimiters and line ends.
@@ -7,6 +7,7 @@ may hold delimiters and line ends.
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -14,8 +15,12 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from metricore._metricore.files import lines_with_words
+
 _ODD_QUOTES = re.compile(rb'"(?<!"")(?:"")*+(?!")')
-_TAIL_BYTES = 4096
+_TAIL_BYTES = (64, 4096)
+# The core knows the two cases of ASCII letters only, so it is given each spelling of a few others.
+_SPELLED_LETTERS = 3
 
 
 class Block(NamedTuple):
@@ -72,7 +77,7 @@ def open_quote(text: bytes, end: int, delimiter: str) -> int | None:
         return None
     cell_starts = (b"", b"\r", b"\n", delimiter.encode())
     opened = None
-    for start in (max(0, end - _TAIL_BYTES), 0):
+    for start in (*(max(0, end - tail) for tail in _TAIL_BYTES), 0):
         opened, is_certain = None, start == 0
         for run in _ODD_QUOTES.finditer(text, start, end):
             at = run.start()
@@ -85,30 +90,25 @@ def open_quote(text: bytes, end: int, delimiter: str) -> int | None:
     return opened
 
 
-def stray_quote(text: bytes, delimiter: str) -> int | None:
-    """The position of an unclosed quote that swallows whole lines, up to some unrelated quote."""
-    other = rb"[^%b\r\n]" % _escaped(delimiter)
-    cell = rb'"(?:[^"]|"")*" *|"(?:[^"\r\n]|"")*"%b*|[^"%b%b*|' % (other, other[2:], other)
-    cells = rb"(?:(?:%b)(?:[%b\r\n]|$))*" % (cell, _escaped(delimiter))
-    if pc.match_substring_regex(pa.scalar(text), f"^{cells.decode()}$").as_py():
-        return None
-    return next(re.finditer(cells + b"+", text)).end()
+def has_match(text: bytes, pattern: str, words: Iterable[str]) -> bool:
+    """Whether a line matches. Only those with one of ``words``, in any case, are searched, if any.
 
-
-def may_hold(text: bytes, words: Iterable[str]) -> list[str]:
-    """The words whose letters are all in the text, in either case.
-
-    Looking for one byte is many times quicker than a search, and rules out most blocks of numbers.
+    Each word starts with a letter, and must stand apart from other ASCII letters and digits.
     """
+    spellings = [spelling for word in words for spelling in _spellings(word)]
+    lines = lines_with_words(text, spellings) if spellings else text
+    return bool(lines and pc.match_substring_regex(pa.scalar(lines, pa.string()), pattern).as_py())
 
-    @functools.cache
-    def has(letter: str) -> bool:
-        if not letter.isascii():
-            return not is_ascii
-        return letter.lower().encode() in text or letter.upper().encode() in text
 
-    is_ascii = text.isascii()
-    return [word for word in words if all(map(has, word))]
+@functools.lru_cache(maxsize=1024)
+def _spellings(word: str) -> list[str]:
+    """Of the word, or of its start if that has enough letters that are not ASCII."""
+    cases: list[set[str]] = []
+    for letter in word:
+        cases.append({letter} if letter.isascii() else {letter, letter.lower(), letter.upper()})
+        if sum(len(each) > 1 for each in cases) == _SPELLED_LETTERS:
+            break
+    return ["".join(letters) for letters in itertools.product(*cases)]
 
 
 def _escaped(delimiter: str) -> bytes:

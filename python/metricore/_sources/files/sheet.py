@@ -1,7 +1,8 @@
-"""Reads one CSV file as blocks of whole records, which pyarrow splits into cells in parallel."""
+"""Reads one CSV file as blocks of whole records, which are split into cells in parallel."""
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -10,22 +11,16 @@ from typing import NoReturn
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from metricore._core.keywords import file_option, keyword
+from metricore._metricore.files import CsvCells
 from metricore._sources.files.decoding import Text, count_lines
 from metricore._sources.files.headers import RepeatedHeaders
 from metricore._sources.files.labelled import Words
 from metricore._sources.files.layout import Layout, find_layout, is_binary
 from metricore._sources.files.options import Files
 from metricore._sources.files.paths import File
-from metricore._sources.files.records import (
-    Block,
-    end_of_whole_records,
-    open_quote,
-    split_records,
-    stray_quote,
-)
+from metricore._sources.files.records import Block, end_of_whole_records, open_quote, split_records
 from metricore._sources.files.summaries import Summaries
 
 LONGEST_LINE = 1 << 20
@@ -97,7 +92,7 @@ class Sheet:
 
     def all_cells(self, block: Block) -> pa.Table:
         named = range(len(self.layout.names) - self.layout.spare)
-        return self.cells(block, named).select(named)
+        return pa.table(self.cells(block, named))
 
     def _every_block(self) -> Iterator[Block]:
         delimiter, offset = self.layout.delimiter, self.layout.start
@@ -117,21 +112,22 @@ class Sheet:
         if rest:
             yield Block(rest + b"\n", offset, 0)
 
-    def cells(self, block: Block, places: Sequence[int], nulls: Sequence[str] = ()) -> pa.Table:
+    def cells(
+        self, block: Block, places: Sequence[int], nulls: Sequence[str] = ()
+    ) -> pa.RecordBatch:
         """The text of these columns, or of the first if there are none, without blank rows."""
         width = len(self.layout.names)
         spare = range(width - self.layout.spare, width)
-        table = self._parse(block, [*dict.fromkeys(places or [0]), *spare], nulls)
-        has_more_lines = b'"' in block.text and count_lines(block.text) > table.num_rows
-        if has_more_lines and (at := stray_quote(block.text, self.layout.delimiter)) is not None:
-            raise ValueError(f"{self.text.place(block.offset + at)} {_UNCLOSED}")
-        if not all(pc.all(_is_blank(table[str(at)]), min_count=0).as_py() for at in spare):
+        cells = CsvCells(block.text, self.layout.delimiter, width)
+        if cells.stray_quote is not None:
+            raise ValueError(f"{self.text.place(block.offset + cells.stray_quote)} {_UNCLOSED}")
+        spare_cells = (_is_blank(_column(cells, at, nulls)) for at in spare)
+        if cells.has_uneven_rows or not all(pc.all(c, min_count=0).as_py() for c in spare_cells):
             self._raise_uneven_row(block)
-        if all(c.null_count or pc.any(pc.utf8_is_space(c)).as_py() for c in table.columns):
-            filled = pa.scalar(False)
-            for column in self._parse(block, range(width), ()).columns:
-                filled = pc.or_(filled, pc.invert(_is_blank(column)))
-            table = table.filter(filled)
+        table = pa.record_batch({str(at): _column(cells, at, nulls) for at in places or [0]})
+        if cells.may_have_blank_rows:
+            blanks = (_is_blank(_column(cells, at, ())) for at in range(width))
+            table = table.filter(pc.invert(functools.reduce(pc.and_, blanks)))
         if block.skipped:
             table = table.take(np.delete(np.arange(table.num_rows), block.skipped))
         return table
@@ -143,37 +139,8 @@ class Sheet:
         records = itertools.islice(split_records(block.text, self.layout.delimiter), row, None)
         return self.text.place(block.offset + next((record.start for record in records), 0))
 
-    def _parse(self, block: Block, places: Sequence[int], nulls: Sequence[str]) -> pa.Table:
-        names, delimiter = [str(at) for at in places], self.layout.delimiter
-        blanks = f' \t"\x1a\xa0{delimiter}'
-        try:
-            return pyarrow.csv.read_csv(
-                pa.BufferReader(block.text),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False,
-                    block_size=len(block.text) + 1,
-                    column_names=[str(at) for at in range(len(self.layout.names))],
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=delimiter,
-                    newlines_in_values=True,
-                    invalid_row_handler=lambda row: "error" if row.text.strip(blanks) else "skip",
-                ),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False,  # Decoding has done so.
-                    column_types=dict.fromkeys(names, pa.string()),
-                    include_columns=names,
-                    null_values=["", *nulls],
-                    strings_can_be_null=True,
-                ),
-            )
-        except pa.ArrowInvalid:
-            self._raise_uneven_row(block)
-
     def _raise_uneven_row(self, block: Block) -> NoReturn:
         layout = self.layout
-        if (at := stray_quote(block.text, layout.delimiter)) is not None:
-            raise ValueError(f"{self.text.place(block.offset + at)} {_UNCLOSED}")
         named = len(layout.names) - layout.spare
         for start, end, cells in split_records(block.text, layout.delimiter):
             if len(cells) != len(layout.names) or any(cells[named:]):
@@ -191,7 +158,12 @@ class Sheet:
             raise ValueError(f"{self.text.place(offset + at)} {_UNCLOSED}")
 
 
-def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _column(cells: CsvCells, place: int, nulls: Sequence[str]) -> pa.Array:
+    null_count, *buffers = cells.column(place, nulls)
+    return pa.Array.from_buffers(pa.string(), cells.rows, [*map(pa.py_buffer, buffers)], null_count)
+
+
+def _is_blank(cells: pa.Array) -> pa.Array:
     return pc.utf8_is_space(cells).fill_null(True)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import abc
 import contextlib
 import dataclasses
+import math
 import os
 import re
 import reprlib
@@ -19,11 +20,11 @@ from metricore._core.inputs.versions import unchanged
 from metricore._core.keywords import file_option, keyword
 from metricore._core.suggestions import nearest
 from metricore._sources.files.ahead import progress_bar, run_ahead
+from metricore._sources.files.column_sets import column_sets
 from metricore._sources.files.layout import is_value
 from metricore._sources.files.options import Files
 from metricore._sources.files.paths import File
 from metricore._sources.files.readings import MISSING, read_label
-from metricore._sources.files.types import width
 from metricore._sources.source import BATCH_BYTES, Kind, Kinds, Source
 
 T = TypeVar("T")
@@ -107,15 +108,17 @@ class FileSource(Source, abc.ABC):
         *,
         kinds: Kinds | None = None,
         batch_bytes: int = BATCH_BYTES,
+        reader_bytes: float = math.inf,
         progress: bool = True,
     ) -> Generator[pa.Table]:
         """Tables of one schema, none empty, with these columns under the names given here.
 
-        About six times ``batch_bytes`` is held at a time. Call it within `rereading`.
+        About six times ``batch_bytes`` is held at a time, and ``reader_bytes`` for decoding.
+        Call it within `rereading`.
         """
         wanted = self._wanted(columns, kinds)
         with self._unchanged():
-            yield from _gather(self._tables(wanted, batch_bytes, progress), batch_bytes)
+            yield from self._tables(wanted, batch_bytes, reader_bytes, progress)
 
     def rereading(self, work: Callable[[], T]) -> T:
         """The result of ``work``, which reads `batches` into states that it makes itself.
@@ -146,20 +149,13 @@ class FileSource(Source, abc.ABC):
         return read_label(value, self.schema([column], kinds={column: kind}).types[0])
 
     def column_groups(self, kinds: Kinds) -> Iterator[tuple[list[Any], pa.Table]]:
-        together: list[str] = []
-        held = 0
-        for name in kinds:
-            size = self.estimated_bytes([name])
-            if together and held + size > LOADED_BYTES:
-                yield together, self.load(together, kinds=kinds)
-                together, held = [], 0
-            together, held = [*together, name], held + size
-        if together:
-            yield together, self.load(together, kinds=kinds)
+        sizes = ((name, self.estimated_bytes([name])) for name in kinds)
+        for names in column_sets(sizes, LOADED_BYTES):
+            yield names, self.load(names, kinds=kinds)
 
+    @abc.abstractmethod
     def estimated_bytes(self, columns: Iterable[str]) -> int:
         """The bytes that these columns would take in memory."""
-        return int(self.estimated_rows() * sum(map(width, self.schema(columns).types)))
 
     @abc.abstractmethod
     def estimated_rows(self) -> int: ...
@@ -188,7 +184,9 @@ class FileSource(Source, abc.ABC):
     def _schema(self, wanted: Kinds) -> pa.Schema: ...
 
     @abc.abstractmethod
-    def _tables(self, wanted: Kinds, batch_bytes: int, progress: bool) -> Iterator[pa.Table]: ...
+    def _tables(
+        self, wanted: Kinds, batch_bytes: int, reader_bytes: float, progress: bool
+    ) -> Iterator[pa.Table]: ...
 
     def _options_for(self, name: str) -> Files:
         """The options for a column. In a partition key of text, "NA" is a value and not missing.
@@ -223,13 +221,11 @@ class FileSource(Source, abc.ABC):
                 yield piece.table
 
 
-def _gather(tables: Iterator[pa.Table], batch_bytes: int) -> Generator[pa.Table]:
+def gather(tables: Iterator[pa.Table], row_bytes: float, batch_bytes: int) -> Generator[pa.Table]:
     """Small tables are joined and large ones cut, without a copy."""
     held: list[pa.Table] = []
-    size = 0.0
+    size, most_rows = 0.0, max(1, int(batch_bytes / row_bytes))
     for table in tables:
-        row_bytes = max(1, sum(map(width, table.schema.types)))
-        most_rows = max(1, int(batch_bytes / row_bytes))
         for start in range(0, table.num_rows, most_rows):
             held.append(table.slice(start, most_rows))
             size += held[-1].num_rows * row_bytes
@@ -247,6 +243,8 @@ def plain_name(name: str) -> str:
 
 def matching(name: str, names: list[str]) -> list[int]:
     """The places of the exact name, or else of its other spellings."""
+    if names.count(name) == 1:
+        return [names.index(name)]
     exact = [place for place, other in enumerate(names) if other == name]
     plain = plain_name(name)
     return exact or [place for place, other in enumerate(names) if plain_name(other) == plain]

@@ -16,8 +16,15 @@ from metricore._sources.files.paths import File
 from metricore._sources.files.readings import ALWAYS_MISSING, TEXT
 from metricore._sources.files.records import Block
 from metricore._sources.files.sheet import Sheet, open_sheet
-from metricore._sources.files.source import FileSource, Piece, TypesChanged, find_columns, one_of
-from metricore._sources.files.types import cast_column, common_type
+from metricore._sources.files.source import (
+    FileSource,
+    Piece,
+    TypesChanged,
+    find_columns,
+    gather,
+    one_of,
+)
+from metricore._sources.files.types import cast_column, common_type, width
 from metricore._sources.source import Kind, Kinds
 
 
@@ -121,15 +128,18 @@ class TextSource(FileSource):
             if guess.note:
                 self.note(guess.note)
 
-    def _tables(self, wanted: Kinds, batch_bytes: int, progress: bool) -> Iterator[pa.Table]:
+    def _tables(
+        self, wanted: Kinds, batch_bytes: int, reader_bytes: float, progress: bool
+    ) -> Iterator[pa.Table]:
         schema = self._schema(wanted)
         tasks = (
             functools.partial(self._convert, sheet, block, wanted, schema)
             for sheet in self._sheets
             for block in sheet.blocks()
         )
+        tables = self._run(tasks, most_pieces_ahead(batch_bytes // CHUNK_BYTES), progress)
         try:
-            yield from self._run(tasks, most_pieces_ahead(batch_bytes // CHUNK_BYTES), progress)
+            yield from gather(tables, max(1, sum(map(width, schema.types))), batch_bytes)
         except _Misfit as misfit:
             guesses = {name: self._guess(name, kind, misfit.sheet) for name, kind in wanted.items()}
             self._observe(misfit.sheet, misfit.block, guesses)
@@ -179,7 +189,7 @@ def _cells(sheet: Sheet, block: Block, names: list[str], nulls: Sequence[str]) -
     own = [at for found in places.values() if isinstance(found, list) for at in found]
     table = sheet.cells(block, own, nulls)
     return [
-        one_of((table[str(at)] for at in found), name, sheet.file).combine_chunks()
+        one_of((table[str(at)] for at in found), name, sheet.file)
         if isinstance(found, list)
         else pa.repeat(pa.scalar(sheet.file.partition[found], pa.string()), table.num_rows)
         for name, found in places.items()
