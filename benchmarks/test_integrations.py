@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 import lightgbm
 import numpy as np
 from sklearn import metrics as sk
@@ -15,7 +17,9 @@ LIGHTGBM, SKLEARN = "LightGBM's own", "scikit-learn"
 def lists(queries, length):
     rng = np.random.default_rng(0)
     grades = rng.choice(5, (queries, length), p=[0.52, 0.32, 0.13, 0.02, 0.01])
-    grades[:, 0] |= 1  # Conventions differ for a query without a relevant document.
+    grades[:, 0] = np.maximum(
+        grades[:, 0], 1
+    )  # Conventions differ for a query without a relevant document.
     return grades, grades + rng.normal(0, 2, grades.shape)
 
 
@@ -32,30 +36,44 @@ def booster_for(grades, scores, metric):
     return lightgbm.Booster(options, data)
 
 
-def our_round(grades, scores):
+def our_metric(grades, scores):
+    """LightGBM has its scores ready from the call before."""
     booster, adapter = booster_for(grades, scores, "None"), mc.metric("ndcg@10").lightgbm()
-
-    def evaluate():
-        # A round of training makes LightGBM copy its scores out again, and so does this.
-        booster.rollback_one_iter()
-        return booster.eval_train(adapter)[0][2]
-
-    return evaluate
+    return lambda: booster.eval_train(adapter)[0][2]
 
 
-def its_round(grades, scores):
+def with_hand_over(metric):
+    """After each round of training, LightGBM converts its scores for a custom metric, row by row."""
+
+    def contender(grades, scores):
+        booster = booster_for(grades, scores, "None")
+        # With no tree to undo, the rollback only makes it forget the converted scores.
+        return lambda: booster.rollback_one_iter().eval_train(metric)[0][2]
+
+    return contender
+
+
+def its_metric(grades, scores):
     booster = booster_for(grades, scores, "ndcg")
     return lambda: booster.eval_train()[0][2]
 
 
-def round_case(name, queries, length):
-    return Case(
+def round_cases(name, queries, length):
+    alone = Case(
         f"NDCG@10 in a LightGBM round, {name}",
         lambda: lists(queries, length),
         lambda grades, scores: sk.ndcg_score(grades, scores, k=10, ignore_ties=True),
-        {OURS: our_round, LIGHTGBM: its_round},
+        {OURS: our_metric, LIGHTGBM: its_metric},
         [Floor(LIGHTGBM, 1 / 0.8, 1 / 0.4)],
     )
+    whole = dataclasses.replace(
+        alone,
+        name=f"{alone.name}, with LightGBM's hand-over of the scores",
+        contenders={OURS: with_hand_over(mc.metric("ndcg@10").lightgbm()), LIGHTGBM: its_metric},
+        floors=[Floor(LIGHTGBM, None, 1 / 0.8)],
+        yardsticks={"a metric that does nothing": with_hand_over(lambda *_: ("none", 0, True))},
+    )
+    return alone, whole
 
 
 def scored_rows(rows=1000):
@@ -70,8 +88,8 @@ def f1_from_the_top(y, scores, _):
 
 
 CASES = [
-    round_case("1e4 queries of 100", 10_000, 100),
-    round_case("5e4 queries of 20", 50_000, 20),
+    *round_cases("1e4 queries of 100", 10_000, 100),
+    *round_cases("5e4 queries of 20", 50_000, 20),
     Case(
         "metric_at_thresholds given scikit-learn's f1_score, 1e3 rows",
         scored_rows,

@@ -45,8 +45,8 @@ class Text:
             is_wide = offset == 0 and _WIDE_START.match(raw)
             if self.encoding is None and (is_wide or not raw.isascii()):
                 self.encoding = _detect(raw if is_wide else _words(raw))
-            text = raw
-            if self.encoding is not None:
+            text, is_ready = raw, self.encoding == "utf-8" and decoder is None and _is_utf8(raw)
+            if self.encoding is not None and not is_ready:
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                 try:
                     text = decoder.decode(raw, final=not raw).encode()
@@ -101,6 +101,16 @@ def count_lines(text: bytes) -> int:
         ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
         ends[-1] |= codes[-1] == ord("\r")
     return int(np.count_nonzero(ends))
+
+
+def _is_utf8(text: bytes) -> bool:
+    """Arrow checks it without a copy, and without the GIL."""
+    offsets = pa.py_buffer(np.array([0, len(text)], np.int64))
+    try:
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(text)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _detect(sample: bytes) -> str:
