@@ -156,6 +156,8 @@ class ArrowFile:
     def _batches(self, number: int, rows: int, names: list[str]) -> Iterator[pa.RecordBatch]:
         with self._open(names) as reader:
             yield from _cut(reader.get_batch(number), rows)
+        # Arrow reserves room for the whole record batch, and would go on to fill other parts of it.
+        pa.default_memory_pool().release_unused()
 
     @contextlib.contextmanager
     def _open(self, names: list[str] | None) -> Iterator[pa.ipc.RecordBatchFileReader]:
