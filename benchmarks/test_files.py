@@ -79,7 +79,7 @@ def auc_case(name, write, rows, read, floor, peers, yardsticks):
     return Case(
         name,
         functools.partial(saved, write, rows),
-        lambda path, _: bisection_auc(*(read(path)[0][name].to_numpy() for name in KINDS)),
+        lambda path, _: float(bisection_auc(*(column.to_numpy() for column in read(path)[0]))),
         {OURS: auc_of_file, **peers},
         [floor],
         fewest_rounds=5,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 import reprlib
@@ -55,10 +56,16 @@ def classes_in_names(names: Sequence[Any], present: Sequence[Any]) -> tuple[Any,
 
 def class_in_name(name: Any, classes: Sequence[Any]) -> Any:
     """The class that a name such as "p_bad" or "badScore_v2" mentions. "p1" may be just a model."""
-    words = _loose(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))).split()
+    place = _place_of_class_in(str(name), tuple(classes))
+    return None if place is None else classes[place]
+
+
+@functools.lru_cache(maxsize=1 << 14)  # Each model of a table asks about the names of all.
+def _place_of_class_in(name: str, classes: tuple[Any, ...]) -> int | None:
+    words = _loose(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).split()
     text = f" {' '.join(words)} "
     found = {
-        label
+        classes.index(label)
         for label in classes
         for own in ([_loose(label)] if isinstance(label, str) else _words_for(label))
         if len(own) > 1 and f" {own} " in text and not re.search(f" no[nt] {re.escape(own)} ", text)

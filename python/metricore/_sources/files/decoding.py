@@ -22,7 +22,7 @@ _CODECS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 _UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5hkscs")
 
-_WORD = re.compile(rb"[\x40-\xff]+")
+_SPACE_UNLESS_IN_WORD = b" " * 0x40 + bytes(range(0x40, 0x100))
 _WIDE_START = re.compile(rb"\xff\xfe|\xfe\xff|[^\r\n]{0,64}\0")
 _ASCII_WORDS_SAMPLED = 6
 
@@ -121,6 +121,6 @@ def _detect(sample: bytes) -> str:
 
 def _words(raw: bytes) -> bytes:
     """The distinct words. The detector expects prose: numbers and repeats would drown names."""
-    words = dict.fromkeys(_WORD.findall(raw))
+    words = dict.fromkeys(raw.translate(_SPACE_UNLESS_IN_WORD).split())
     plain = [word for word in words if word.isascii()][:_ASCII_WORDS_SAMPLED]
     return b" ".join(plain + [word for word in words if not word.isascii()])
