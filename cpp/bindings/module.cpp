@@ -5,6 +5,7 @@ namespace metricore::bindings {
 void register_errors();
 void register_runtime(pybind11::module_&);
 void register_transactions(pybind11::module_&);
+void register_row_buffer(pybind11::module_&);
 void register_columns(pybind11::module_&);
 void register_imports(pybind11::module_&);
 void register_thresholds(pybind11::module_);
@@ -33,6 +34,7 @@ PYBIND11_MODULE(_metricore, module) {
   register_errors();
   register_runtime(module);
   register_transactions(module);
+  register_row_buffer(module);
   register_columns(module);
   register_imports(module);
   register_thresholds(module.def_submodule("thresholds"));

@@ -160,6 +160,7 @@ void register_partitions(py::module_& module) {
     return py::make_tuple(out.values, out.weights, scattered.between, scattered.at);
   });
   module.def("passing_array", &passing_array);
+  module.def("lasting_array", &lasting_array);
   module.def("total_of", [](const DoubleArray& weights) {
     const std::span all(weights.data(), weights.size());
     return without_gil([&] { return total_of(all).value(); });

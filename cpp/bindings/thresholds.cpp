@@ -86,10 +86,12 @@ void register_column_scores(py::module_& module) {
       return score_each_label(labels, positive, negative, scores, weights, binary_metric(max_fpr));
     }));
   });
-  module.def("one_vs_one_auc", [](py::handle y_true, py::handle y_score, bool by_prevalence) {
+  module.def("one_vs_one_sums", [](py::handle y_true, py::handle y_score, Count first,
+                                   Count classes, bool by_prevalence) {
     const Column codes = column_from(y_true, "y_true");
     const Matrix scores = matrix_from(y_score, "y_score");
-    return without_gil([&] { return one_vs_one_auc(codes, scores, by_prevalence); });
+    return without_gil(
+        [&] { return one_vs_one_sums(codes, scores, first, classes, by_prevalence); });
   });
   module.def("require_unit_row_sums", [](py::handle y_score, double tolerance) {
     const Matrix scores = matrix_from(y_score, "y_score");

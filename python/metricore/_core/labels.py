@@ -192,7 +192,8 @@ def union(first: Array, second: Array) -> Array:
     """The classes of either, in increasing order. Both hold values of one kind."""
     dtype = dtype_holding(first, second)
     if dtype.kind == "O":
-        values = sorted({*first.tolist(), *second.tolist()})
+        # Unlike a set, it keeps sorted stretches, which then need only be merged.
+        values = sorted(dict.fromkeys(first.tolist() + second.tolist()))
         return np.fromiter(values, object, len(values))
     both = np.sort(np.concatenate((first, second), dtype=dtype), kind="stable")
     distinct: Array = both[np.append(True, both[1:] != both[:-1])]

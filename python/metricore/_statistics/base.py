@@ -12,6 +12,7 @@ from metricore._core.results import Result, Tally
 
 if TYPE_CHECKING:
     from metricore._statistics.change import Change
+    from metricore._statistics.domain import Domain
     from metricore._statistics.labels.counts import PairCounts
     from metricore._statistics.store.spill import Spill
     from metricore._statistics.stored.form import Stored, StoredArray
@@ -88,6 +89,18 @@ class Statistic:
     def prepare(self, batch: Batch) -> Change:
         """The update that a batch makes."""
         raise NotImplementedError
+
+    def domain(self) -> Domain | None:
+        """Rows that it is sure to take, in the shape and the dtypes of a batch that it has taken.
+
+        Where a metric's input is probabilities, the caller sees to that. None vouches for no rows.
+        """
+        return None
+
+    @property
+    def entries(self) -> int:
+        """How many counts a batch may have to go through, where they grow with the rows."""
+        return 0
 
     def prepare_merge(self, other: Any) -> Change:
         """Read another state of the same needs, whose ``spill`` may be another.

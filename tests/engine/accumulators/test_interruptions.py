@@ -54,6 +54,9 @@ CASES = {
 }
 each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 
+# The second batch of these waits in a buffer.
+each_buffered_case = pytest.mark.parametrize("case", [CASES["bounded"], CASES["ordered"]])
+
 ACTIONS = {
     "update": lambda case, ours, other, path: ours.update(*case.batch(1)),
     "merge": lambda case, ours, other, path: ours.merge(other),
@@ -141,6 +144,39 @@ def test_a_signal_handler_may_save_and_score_at_any_line(case, action, tmp_path)
         run_until(moment, handler, action, case, ours, other, tmp_path / "state")
         assert ours.result() == expected[ours.rows]
     assert {*seen} == {True}
+
+
+@each_buffered_case
+@pytest.mark.parametrize("action", ACTIONS.values(), ids=ACTIONS)
+def test_buffered_rows_count_once_whatever_interrupts_a_call(case, action, tmp_path):
+    def handler():
+        seen.append((ours.rows, ours.result(), pickle.loads(pickle.dumps(ours)).result()))
+        raise KeyboardInterrupt
+
+    expected = {n * ROWS: pytest.approx(case.filled(*[0, 2, 1][:n]).result()) for n in (2, 3)}
+    path, seen = tmp_path / "state", []
+    total = run_until(-1, None, action, case, case.filled(0, 2), case.filled(1), path)
+    for moment in range(0, total, max(total // MOMENTS, 1) if MOMENTS else 1):
+        ours = case.filled(0, 2)
+        run_until(moment, handler, action, case, ours, case.filled(1), path)
+        seen.append((ours.rows, ours.result(), ours.result()))
+    assert all(own == expected[rows] and copy == expected[rows] for rows, own, copy in seen)
+
+
+def test_a_child_has_the_buffered_rows_and_adds_only_to_its_own():
+    program = """
+    import os
+    ours = mc.Accumulator("mae")
+    for error in (1.0, 2.0, 3.0):
+        ours.update(np.zeros(2), np.full(2, error))
+    if (child := os.fork()) == 0:
+        ours.update(np.zeros(2), np.full(2, 10.0))
+        os._exit(ours.result() != {"mae": 4})
+    status = os.waitpid(child, 0)[1]
+    ours.update(np.zeros(2), np.full(2, 6.0))
+    print(status, ours.result())
+    """
+    assert output_of(program) == "0 {'mae': 3.0}"
 
 
 def test_a_signal_handler_cannot_add_rows_in_the_middle_of_an_update():

@@ -37,6 +37,21 @@ NUMBER_ROWS = [1, 2, 4], [1, 3, 3]
 ECE = mc.metric("ece", strategy="quantile", bins=2)
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", ">f8"])
+@pytest.mark.parametrize("shape", [(1500, 3), (3, 1500)])
+@pytest.mark.parametrize("layout", [np.array, np.asfortranarray, lambda m: m.repeat(2, 1)[:, ::2]])
+def test_a_score_that_is_not_finite_is_found_anywhere_in_a_matrix(dtype, shape, layout):
+    marks, accumulator = np.eye(*shape, dtype=bool), mc.Accumulator("ap")
+    scores = layout(np.full(shape, np.finfo(dtype).max, dtype))
+    accumulator.update(marks, scores)
+    for row, column in [(0, 0), (2, 1), (shape[0] - 1, shape[1] - 1)]:
+        for value, fault in [(np.nan, "NaN"), (np.inf, "infinite"), (-np.inf, "infinite")]:
+            scores[row, column] = value
+            with pytest.raises(ValueError, match=f"{fault} value, at row {row}, column {column}"):
+                accumulator.update(marks, scores)
+        scores[row, column] = 0
+
+
 @pytest.mark.parametrize(
     ("metric", "rows", "batch", "message"),
     [

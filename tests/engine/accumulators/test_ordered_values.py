@@ -160,6 +160,31 @@ def test_a_column_per_class(way, weighted):
     assert weighted or found[:4] == expected[:4]
 
 
+@pytest.mark.parametrize("limit", [None, "2MB", "1MB"])
+@pytest.mark.parametrize("form", ["classes", "weighted classes", "labels", "weighted labels"])
+def test_many_columns_that_fit_in_memory_a_few_at_a_time(limit, form, tmp_path):
+    rng = np.random.default_rng(0)
+    y, shares = rng.integers(40, size=1500), rng.dirichlet([1] * 40, 1500)
+    weights = some_weights(1500) if "weighted" in form else None
+    metrics = ["roc_auc_ovr", "ap", mc.metric("ap", average=None), mc.metric("ap", average="micro")]
+    y = rng.random(shares.shape) < 0.3 if "labels" in form else 3 * y
+    metrics += ["roc_auc_ovo", "roc_auc_ovo_weighted"] * (form == "classes")
+    named = dict(enumerate(metrics))
+    first, second = (mc.Accumulator(named, memory_limit=limit) for _ in range(2))
+    # Each of the two meets the classes in its own order.
+    for number, rows in enumerate(np.split(np.arange(1500), [3, 8, 20, 700])):
+        (first, second)[number % 2].update(
+            y[rows], shares[rows], None if weights is None else weights[rows]
+        )
+    first.merge(second).save(tmp_path / "state")
+    for accumulator in (first, mc.Accumulator.load(tmp_path / "state")):
+        pairs = zip(
+            accumulator.result().values(), in_one_call(metrics, y, shares, weights), strict=True
+        )
+        for found, expected in pairs:
+            assert found == pytest.approx(expected, rel=1e-12)
+
+
 @every_way
 def test_labels_may_list_a_class_that_never_comes(way):
     y, probabilities = class_rows()

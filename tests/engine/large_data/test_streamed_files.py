@@ -19,7 +19,7 @@ from engine.large_data.large_data_cases import (
 )
 from engine.named.named_cases import takes_weights
 from metricore._engine import memory
-from metricore._engine.batches import partial
+from metricore._engine.batches import partial, schema
 from metricore._engine.tables import slices
 from metricore._statistics.store import hashed
 from metricore._statistics.store.spill import Spill
@@ -174,6 +174,31 @@ def test_a_stray_predicted_class_is_an_error_though_only_one_slice_has_it(by, sa
     frame.loc[4321, "p"] = 2
     with pytest.raises(ValueError, match="average"):
         mc.evaluate(saved(frame), "f1", y_true="click", y_pred="p", by=by, memory_limit=TINY)
+
+
+@pytest.fixture
+def many_classes(monkeypatch):
+    """So many that the sample rows of a batch wait, and a new class is not checked at once."""
+    monkeypatch.setattr(schema, "_SAMPLED_ROWS", 8)
+    monkeypatch.setattr(partial, "_WATCHED_CLASSES", 8)
+    rng = np.random.default_rng(0)
+    y, guesses = np.char.add("class ", rng.integers(0, 900, (2, 2000)).astype(str))
+    return pd.DataFrame({"y": y, "p": np.where(rng.random(2000) < 0.7, y, guesses), "day": 1})
+
+
+@pytest.mark.parametrize("by", [None, "day"])
+def test_very_many_classes_give_the_table_of_one_call(by, many_classes, check):
+    check(many_classes, ["f1_macro", "accuracy", "ami"], y_true="y", y_pred="p", by=by)
+
+
+@pytest.mark.parametrize("column", ["y", "p"])
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_the_last_of_very_many_classes_is_checked_too(column, is_listed, many_classes, saved):
+    labels = sorted({*many_classes["y"], *many_classes["p"]}) if is_listed else None
+    many_classes.loc[1999, column] = "stray" if is_listed else many_classes["y"][0].upper()
+    arguments = {"y_true": "y", "y_pred": "p", "labels": labels, "memory_limit": TINY}
+    with pytest.raises(ValueError, match="stray" if is_listed else "may be one class or two"):
+        mc.evaluate(saved(many_classes), "f1_macro", **arguments)
 
 
 def test_a_late_cell_that_widens_a_columns_type_loses_nothing(tmp_path):

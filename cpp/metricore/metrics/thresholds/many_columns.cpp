@@ -47,8 +47,9 @@ std::pair<Scratch<Count>, std::vector<Count>> order_by_class(const Column& codes
 }
 
 template <class Key>
-double one_vs_one_auc(const Column& codes, const Matrix& scores, bool by_prevalence) {
-  const auto order = order_by_class(codes, scores.columns());
+std::pair<double, double> one_vs_one_sums(const Column& codes, const Matrix& scores, Count first,
+                                          Count classes, bool by_prevalence) {
+  const auto order = order_by_class(codes, classes);
   const Scratch<Count>& slots = order.first;
   const std::vector<Count>& starts = order.second;
   const auto rows_of = [&](Count code) { return starts[code + 1] - starts[code]; };
@@ -59,7 +60,8 @@ double one_vs_one_auc(const Column& codes, const Matrix& scores, bool by_prevale
   const ThreadPool pool(scores.rows() * scores.columns(), 8192);
   std::vector<Worker> workers(pool.size());
   std::vector<CompensatedSum> areas(scores.columns()), weights(scores.columns());
-  for_each_column(scores, pool, false, [&](Count own, const Column& column, int worker) {
+  for_each_column(scores, pool, false, [&](Count at, const Column& column, int worker) {
+    const Count own = first + at;
     if (rows_of(own) == 0) return;
     if (rows_of(own) > kMostIndexedKeys) {
       fail("multi_class='ovo' takes up to ", kMostIndexedKeys, " rows per class. Use 'ovr'.");
@@ -73,20 +75,20 @@ double one_vs_one_auc(const Column& codes, const Matrix& scores, bool by_prevale
     }
     KeyIndex<Key>& index = workers[worker].index;
     index.assign(keys + starts[own], rows_of(own));
-    for (Count other = 0; other < scores.columns(); ++other) {
+    for (Count other = 0; other < classes; ++other) {
       if (other == own || rows_of(other) == 0) continue;
       const PairCount pairs{rows_of(own), rows_of(other),
                             index.twice_ranks(keys + starts[other], rows_of(other))};
       const double weight = by_prevalence ? rows_of(own) + rows_of(other) : 1;
-      areas[own].add(weight * pairs.area().auc);
-      weights[own].add(weight);
+      areas[at].add(weight * pairs.area().auc);
+      weights[at].add(weight);
     }
   });
   CompensatedSum area, weight;
   for (Count own = 0; own < scores.columns(); ++own) {
     area.add(areas[own].value()), weight.add(weights[own].value());
   }
-  return area.value() / weight.value();
+  return {area.value(), weight.value()};
 }
 
 }  // namespace
@@ -114,10 +116,12 @@ std::vector<ColumnScore> score_each_label(const Matrix& indicators,
   return score_columns(labels_of, scores, weights, metric);
 }
 
-double one_vs_one_auc(const Column& codes, const Matrix& scores, bool by_prevalence) {
+std::pair<double, double> one_vs_one_sums(const Column& codes, const Matrix& scores, Count first,
+                                          Count classes, bool by_prevalence) {
   require_same_length(codes, scores.column(0));
+  if (first < 0 || first + scores.columns() > classes) fail("A column has no class.");
   return with_key_type(scores.type(), [&]<class Key>(Key) {
-    return one_vs_one_auc<Key>(codes, scores, by_prevalence);
+    return one_vs_one_sums<Key>(codes, scores, first, classes, by_prevalence);
   });
 }
 

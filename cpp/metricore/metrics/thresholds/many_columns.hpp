@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "metricore/columns/matrix.hpp"
@@ -32,9 +33,11 @@ std::vector<ColumnScore> score_each_label(const Matrix& indicators,
                                           const std::optional<Column>& weights,
                                           const BinaryMetric& metric);
 
-/// Hand and Till's mean AUC over the ordered pairs of the classes that occur; `codes` are column
-/// numbers. With `by_prevalence`, a pair counts as much as its rows. NaN if there is no pair.
-double one_vs_one_auc(const Column& codes, const Matrix& scores, bool by_prevalence);
+/// For Hand and Till's mean AUC: the weighted sum over the ordered pairs of the classes that occur,
+/// and their weight. With `by_prevalence`, a pair counts as much as its rows. `codes` are below
+/// `classes`, and `scores` has the columns of those from `first` on, which are the positive ones.
+std::pair<double, double> one_vs_one_sums(const Column& codes, const Matrix& scores, Count first,
+                                          Count classes, bool by_prevalence);
 
 /// Throws on values that are not finite, and rows whose sum is further than `tolerance` from 1.
 void require_unit_row_sums(const Matrix& scores, double tolerance);

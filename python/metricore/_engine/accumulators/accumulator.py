@@ -22,6 +22,7 @@ from metricore._engine.accumulators.columns import (
     restored_info,
     stored_info,
 )
+from metricore._engine.accumulators.small_batches import BatchBuffer, BufferPolicy, form_of
 from metricore._engine.accumulators.states import ReducedMetric, StateSet
 from metricore._engine.accumulators.stored_metrics import (
     are_same,
@@ -95,11 +96,14 @@ class Accumulator:
         self._spill = Spill(memory_limit, spill_dir)
         self._states, self._classes = StateSet(members, self._spill, exact), NO_CLASSES
         self._lock, self._is_closed = Lock(), False
+        self._buffer: BatchBuffer | None = None
+        self._policy = BufferPolicy()
 
     @property
     def rows(self) -> int:
         """How many it has taken, in batches and in merges."""
-        return self._states.rows
+        buffer = self._buffer  # Once, since another thread may be emptying it.
+        return self._states.rows if buffer is None else buffer.rows_before + buffer.rows
 
     def update(
         self, y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any = None
@@ -109,6 +113,10 @@ class Accumulator:
         Where only some batches have ``sample_weight``, the other rows have the weight 1. A group
         may span batches.
         """
+        buffer = self._buffer
+        if buffer is not None and buffer.add(y_true, y_pred, sample_weight, group):
+            return
+        del buffer  # Or it would stay in memory beside the next.
         given = GivenBatch.read(self._states.metrics, y_true, y_pred, sample_weight, group)
         self._locked(self._update, given)
 
@@ -267,21 +275,49 @@ class Accumulator:
 
     def _update(self, given: GivenBatch) -> None:
         self._require_changeable()
-        batch, metrics = given.batch, self._states.metrics
-        if batch.y_pred.ndim == 1 and given.info.scale is None:
-            change = self._states.prepare(batch)
-        elif batch.y_true.shape[0]:
-            read = BatchReader(metrics, given, self._info)
-            change = self._states.prepare(batch, read).set(self, _info=read.info)
-        else:
+        batch, form = given.batch, form_of(given)
+        if form and self._buffer is not None and self._buffer.add_read(batch):
             return
-        change.set(self, _classes=first_classes(metrics, self._classes, batch)).commit()
+        self._flush()
+        if form and (buffer := self._policy.start(batch, form, self._states, self._classes)):
+            self._buffer = buffer
+        elif batch.y_true.shape[0] or (batch.y_pred.ndim == 1 and given.info.scale is None):
+            change, info = self._adding(given, self._states)
+            classes = first_classes(self._states.metrics, self._classes, batch)
+            change.set(self, _info=info, _classes=classes).set(self._policy, form=form).commit()
+
+    def _adding(self, given: GivenBatch, states: StateSet) -> tuple[Change, ColumnInfo]:
+        if given.batch.y_pred.ndim == 1 and given.info.scale is None:
+            return states.prepare(given.batch), self._info
+        read = BatchReader(states.metrics, given, self._info)
+        return states.prepare(given.batch, read), read.info
+
+    def _flush(self) -> None:
+        """Hands the buffered rows to the states. They bring no new names or first classes."""
+        if (buffer := self._buffer) is not None:
+            change, _ = self._adding(buffer.seal(), self._states)
+            self._policy.note(buffer)
+            change.set(self, _buffer=None).commit()
+
+    def _whole_states(self) -> StateSet:
+        """With the buffered rows."""
+        if not self._lock.is_nested():
+            self._flush()
+            return self._states
+        # In a signal handler, the interrupted call is still using the states and their rows.
+        own, spill = self._states, Spill(self._spill.limit, self._spill.parent)
+        copy = StateSet(own.metrics, spill, own.exact)
+        copy.prepare_merge(own).commit()
+        if self._buffer is not None:
+            self._adding(self._buffer.seal(), copy)[0].commit()
+        return copy
 
     def _reset(self) -> None:
         self._require_changeable()
         before = self._states
         states = StateSet(before.metrics, self._spill, before.exact)
-        Change().set(self, _states=states, _info=ColumnInfo(), _classes=NO_CLASSES).commit()
+        change = Change().set(self, _states=states, _info=ColumnInfo(), _classes=NO_CLASSES)
+        change.set(self, _buffer=None, _policy=BufferPolicy()).commit()
         before.close()
         self._spill.close()
 
@@ -289,7 +325,7 @@ class Accumulator:
         self._require_changeable()
         other._require_open("The other accumulator")
         classes = first_classes(self._states.metrics, self._classes, other._classes)
-        change = self._states.prepare_merge(other._states)
+        change = self._whole_states().prepare_merge(other._whole_states())
         change.set(self, _info=joined_info(self._info, other._info), _classes=classes).commit()
 
     def _result(self) -> dict[str, Any]:
@@ -317,26 +353,19 @@ class Accumulator:
             container.write(file, stored)
 
     def _close(self) -> None:
-        self._is_closed = True
+        Change().set(self, _is_closed=True, _buffer=None).set(self._states, rows=self.rows).commit()
         self._states.close()
         self._spill.close()
 
     def _readings(self) -> Iterator[tuple[str, Metric, list[ReducedMetric]]]:
-        states = self._open_states()
-        # A result may spill rows. In a signal handler, the interrupted call is still using them.
-        if self._lock.is_nested():
-            states = StateSet(
-                states.metrics, Spill(self._spill.limit, self._spill.parent), states.exact
-            )
-            states.prepare_merge(self._states).commit()
-        readings = iter(states.readings(self._info.names))
+        readings = iter(self._open_states().readings(self._info.names))
         for name, metric in self._metrics.items():
             yield name, metric, [next(readings) for _ in metric.members]
 
     def _open_states(self) -> StateSet:
         self._require_open()
         self._states.require_rows()
-        return self._states
+        return self._whole_states()
 
     def _positions(self, name: Any) -> list[int]:
         """Those of the members of one metric, or of all."""
@@ -375,7 +404,7 @@ class Accumulator:
 
     def _stored(self) -> Stored:
         self._require_open()
-        fields, arrays = self._states.store()
+        fields, arrays = self._whole_states().store()
         settings = {
             "metrics": [{"key": to_json(k), **stored_metric(m)} for k, m in self._metrics.items()],
             "exact": self._states.exact,

@@ -22,8 +22,8 @@ from metricore._metrics.thresholds.sweep import Sweep
 from metricore._statistics.base import Statistic
 from metricore._statistics.classes import joined_classes
 from metricore._statistics.decided import Decided
-from metricore._statistics.labels.class_counts import MOST_PAIRED_CLASSES
 from metricore._statistics.labels.counts import PairCounts
+from metricore._statistics.labels.outcomes import MOST_PAIRED_CLASSES
 from metricore._statistics.ordered.thresholds import OrderedScores
 
 T = TypeVar("T")

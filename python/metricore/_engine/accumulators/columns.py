@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from metricore._core.cached import cached_property
-from metricore._core.class_columns import ClassColumns, rows_without_padding
+from metricore._core.class_columns import ClassColumns, padding_labels, rows_without_padding
 from metricore._core.columns import columns_at, is_matrix, rows_at
 from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.inputs.cells import Order
@@ -28,6 +28,7 @@ from metricore._engine.metric_set import Declared
 from metricore._engine.planner import defaults_of
 from metricore._statistics.base import Batch
 from metricore._statistics.classes import joined_classes
+from metricore._statistics.domain import MARKS, POSITIVE, Domain, Values
 from metricore._statistics.stored.form import require_stored
 from metricore._statistics.stored.values import from_json, to_json
 
@@ -141,6 +142,36 @@ class BatchReader:
             f"A batch does not always show which of two columns is that of the class {positive!r}. "
             "Pass that column alone."
         )
+
+
+def reading_domain(metrics: Sequence[SingleMetric], batch: Batch, classes: Array) -> Domain | None:
+    """Rows in the form of ``batch`` that are sure to reach the states, all of them.
+
+    ``classes`` are the `first_classes` so far.
+    """
+    has_indicators = not is_one_column(batch.y_true)
+    if not is_matrix(batch.y_pred):
+        is_watched = len(defaults_of(metrics)) > 1 and batch.y_true.ndim == 1
+        return Domain(Values.among(classes.tolist())) if is_watched else Domain()
+    if not (readers := [m for m in metrics if reads_class_columns(m, has_indicators)]):
+        return Domain()
+    if has_indicators:
+        return None  # Each row must be one-hot.
+    if batch.y_pred.shape[1] > 2 or not any(map(takes_one_score, readers)):
+        return Domain()
+    # Only with these classes does every batch show which of the two columns is the positive one.
+    if any(metric.pos_label not in (None, 0, 1) for metric in readers):
+        return None
+    inputs = {metric.input for metric in metrics}
+    if "raw_scores" not in inputs or any(metric.threshold is not None for metric in readers):
+        return Domain(MARKS, Values(is_normalized=True))
+    return Domain(MARKS) if inputs <= {"raw_scores", "scores"} else None
+
+
+def without_padding(domain: Domain, batch: Batch) -> Domain:
+    """A row of no weight whose label marks padding is dropped, and so is not counted."""
+    marks = (-1, *padding_labels(batch.y_pred.shape[1])) if is_matrix(batch.y_pred) else ()
+    return domain & Domain(sample_weight=POSITIVE) if any(map(domain.y_true.has, marks)) else domain
 
 
 def _in_order_of_classes(names: tuple[str, ...], present: list[Any]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 from metricore._core.columns import read_truth, require_value_per_row
@@ -15,6 +16,7 @@ from metricore._metrics.spec import MetricSpec
 from metricore._statistics.base import Batch, Need, Statistic, state_groups
 from metricore._statistics.change import Change
 from metricore._statistics.decided import Decided, Decision
+from metricore._statistics.domain import PROBABILITIES, Domain
 from metricore._statistics.labels.class_counts import ClassCounter
 from metricore._statistics.labels.pair_tables import HighestColumn, HighestColumnTable
 from metricore._statistics.ordered.sketch import BinnedScores
@@ -79,7 +81,7 @@ class StateSet:
     """The caller owns ``spill``, and closes it after the states."""
 
     def __init__(self, metrics: Sequence[SingleMetric], spill: Spill, exact: bool = True) -> None:
-        self.metrics, self.exact, self.rows = metrics, exact, 0
+        self.metrics, self.spill, self.exact, self.rows = metrics, spill, exact, 0
         needs = [need_of(metric, exact) for metric in metrics]
         #: For each state, the positions of its metrics.
         self.positions = state_groups(needs)
@@ -103,6 +105,17 @@ class StateSet:
             for state, own in zip(self.states, self.positions, strict=True)
         ]
         return Change(*changes).add(self, rows=rows)
+
+    def domain(self) -> Domain | None:
+        """What all states are sure to take, in the form of a batch that they have taken."""
+        if not all(isinstance(metric.source, str) for metric in self.metrics):
+            return None  # A function of the user's may reject anything.
+        domains = [domain for state in self.states if (domain := state.domain()) is not None]
+        if len(domains) < len(self.states):
+            return None
+        if any(metric.input == "probabilities" for metric in self.metrics):
+            domains.append(Domain(y_pred=PROBABILITIES))
+        return reduce(Domain.__and__, domains)
 
     def prepare_merge(self, other: StateSet) -> Change:
         """``other`` has the same metrics."""

@@ -26,6 +26,9 @@ from metricore._statistics.store.spill import Spill
 #: alone. The others have them only if they are too large to be gathered.
 STATEFUL_SLICES = 32
 
+# A new class is checked at once among so many. The others wait for the check in the end.
+_WATCHED_CLASSES = 1024
+
 #: By the numbers of the slice and of the state group.
 States: TypeAlias = dict[tuple[int, int], Statistic]
 
@@ -54,7 +57,7 @@ class PartialResult:
             return
         with self.plan.explaining(self.schema, is_complete=False):
             self.add(part, numbers)
-            if self.schema.classes > known_classes:
+            if known_classes < min(self.schema.classes, _WATCHED_CLASSES):
                 self.plan.check(self.schema, only_rows=True)
 
     def start(self, plan: Plan | None) -> None:

@@ -44,7 +44,9 @@ class Schema:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.counts = RowCounts()
-        self.sample: Rows = {}
+        #: The sample, and after it the rows that wait to be joined to it.
+        self._samples: tuple[Rows, ...] = ({},)
+        #: How many the sample has, without the rows that wait.
         self.classes = 0
         self.number_of_slice: dict[tuple[object, ...], int] = {}
         self.sizes: Array = np.zeros(0, np.int64)
@@ -70,6 +72,12 @@ class Schema:
             self._add_to_sample(later.sample)
             self._enter(list(later.number_of_slice), later.sizes)
         self._add_orders(later.orders)
+
+    @property
+    def sample(self) -> Rows:
+        if len(self._samples) > 1:
+            self._join_samples()
+        return self._samples[0]
 
     @property
     def has_classes(self) -> bool:
@@ -105,7 +113,7 @@ class Schema:
     def without_slices(self) -> Schema:
         """A copy of what a plan depends on."""
         copy = Schema(self.request)
-        copy.sample, copy.classes, copy.orders = self.sample, self.classes, dict(self.orders)
+        copy._samples, copy.classes, copy.orders = (self.sample,), self.classes, dict(self.orders)
         return copy
 
     def describe(self, number: int) -> str:
@@ -128,10 +136,17 @@ class Schema:
         return numbers
 
     def _add_to_sample(self, rows: Rows) -> None:
-        both = _rows.concatenate([self.sample, rows])
+        """Beside thousands of classes, rows wait. Or each batch would go through all of those."""
+        self._samples += (rows,)
+        sample, *waiting = self._samples
+        if _rows.count(sample) <= 2 * _SAMPLED_ROWS or sum(map(_size, waiting)) >= _size(sample):
+            self._join_samples()
+
+    def _join_samples(self) -> None:
+        both = _rows.concatenate(self._samples)
         with in_part(both["row"]):
             telling, self.classes = self._telling_rows(both)
-        self.sample = _rows.take(both, telling)
+        self._samples = (_rows.take(both, telling),)
 
     def _telling_rows(self, rows: Rows) -> tuple[Array, int]:
         """In increasing order, so the first two classes stay so. And how many classes there are."""
@@ -152,6 +167,12 @@ class Schema:
                 chosen.append(_first_rows_of_classes(rows[name], "y_pred"))
         telling = np.sort(np.concatenate(chosen))
         return telling[np.diff(telling, prepend=-1) > 0], classes
+
+
+def _size(rows: Rows) -> int:
+    """A few rows may hold on to many values."""
+    coded = (len(column.values) for column in rows.values() if isinstance(column, Coded))
+    return max([_rows.count(rows), *coded])
 
 
 def _first_rows_of_classes(column: Column, name: str) -> Array:

@@ -38,7 +38,7 @@ def spelled_as_listed(column: Coded, labels: Sequence[Any], named: Sequence[Any]
 def require_one_vocabulary(true: Sequence[Any], predicted: Sequence[Any]) -> None:
     """Otherwise rows count as wrong, or as classes of their own, for how they were typed."""
     first: dict[Any, str] = {}
-    for label in filter(lambda label: isinstance(label, str), [*true, *predicted]):
+    for label in dict.fromkeys(label for label in [*true, *predicted] if isinstance(label, str)):
         if (other := first.setdefault(_spelling(label), label)) != label:
             raise ValueError(
                 f"The labels {reprlib.repr(other)} and {reprlib.repr(label)} may be one class or "

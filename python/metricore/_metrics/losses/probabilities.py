@@ -31,6 +31,7 @@ from metricore._metrics.losses.family import (
 )
 from metricore._metrics.probability.sums import noting_unnormalized
 from metricore._metrics.probability.targets import require_no_labels
+from metricore._statistics.domain import Values
 
 if TYPE_CHECKING:
     from metricore._statistics.bounded import Metadata
@@ -94,6 +95,10 @@ class _CrossEntropy(TrainingLoss):
         if metadata.predicted_columns > 1 or isinstance(soft_target(y_true, self.labels), tuple):
             return super().classes_in(y_true, metadata)
         return [1] if first_two_classes(as_numbers(y_true, "y_true")) == (1, 1) else [0]
+
+    def further_truth(self, classes: Array, metadata: Metadata) -> Values:
+        is_soft = metadata.predicted_columns == 1 and self.labels is None and 0 in classes
+        return Values(0, 1) if is_soft else super().further_truth(classes, metadata)
 
 
 declare_training_loss(

@@ -15,6 +15,7 @@ from metricore._core.inputs.roles import kind_of_value
 from metricore._core.results import Tally
 from metricore._core.two_classes import TwoClasses
 from metricore._statistics.base import Batch, Need
+from metricore._statistics.domain import Domain, Values
 from metricore._statistics.grouped.auc import AucOutcome, GroupedClasses
 from metricore._statistics.grouped.ids import GroupIds
 from metricore._statistics.grouped.means import GroupMean, GroupValues, tallies_of
@@ -34,6 +35,11 @@ class RankedLists(GroupedStatistic):
         return lambda y_pred: [
             GroupValues(outcome, queries, ungrouped) for outcome in queries.score(y_pred, measures)
         ]
+
+    def domain(self) -> Domain:
+        """Without weights, since the rows of a query must agree on theirs."""
+        highest = min(need.parameters.max_grade for need in self.needs)
+        return Domain(Values() & Values(0, highest), sample_weight=None)
 
     def _pooled(self, truth: Truth, y_pred: Any) -> list[GroupMean]:
         has_weight = truth.sample_weight is None or bool(np.any(truth.sample_weight))
@@ -63,6 +69,9 @@ class GroupAuc(GroupedStatistic):
         return lambda y_pred: [
             GroupValues(labels.score(y_pred, need.parameters), labels, 0) for need in needs
         ]
+
+    def domain(self) -> Domain:
+        return Domain(Values.among(self._classes))
 
     def reduce(self, names: Sequence[str]) -> list[GroupMean]:
         return self._means()  # As in one call, groups without weight only leave it undefined.

@@ -5,21 +5,21 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from metricore._core.columns import Truth, check_columns
 from metricore._core.inputs import Numbers, as_labels
-from metricore._core.inputs.arrays import Array
-from metricore._core.labels import positions_in
 from metricore._core.results import Result
 from metricore._statistics.base import Batch, Need
 from metricore._statistics.bounded import BoundedStatistic, Metadata
-from metricore._statistics.classes import joined_classes, restored_classes, stored_classes
-from metricore._statistics.labels.cells import Cells, Layers, flattened, stacked
+from metricore._statistics.classes import restored_classes, stored_classes
+from metricore._statistics.domain import MARKS, WHOLE, Domain, Values
+from metricore._statistics.labels.cells import Cells, flattened, stacked
 from metricore._statistics.labels.counts import FN, TP, ClassCounts, PairCounts
 from metricore._statistics.labels.multilabel import Multilabel
+from metricore._statistics.labels.outcomes import MOST_PAIRED_CLASSES, Outcomes
 from metricore._statistics.labels.single_label import SingleLabel, read_single_label, read_targets
 from metricore._statistics.stored.form import Stored, StoredArray, require_stored
 from metricore._statistics.sums.compensated import (
@@ -33,40 +33,6 @@ from metricore._statistics.sums.compensated import (
 #: the others. "errors" is that too, but `ClassCounts` where a row has several labels. The rest are
 #: `ClassCounts`: of any target, of one with one class per row, and of ``y_true`` against itself.
 Wanted: TypeAlias = Literal["agreement", "errors", "classes", "single_label", "truth"]
-
-#: Up to this many classes, a state also keeps the confusion matrix.
-MOST_PAIRED_CLASSES = 1024
-
-
-class Outcomes(NamedTuple):
-    classes: Array
-    #: A row for each class, with the columns of `ClassCounts`.
-    counts: Sums
-    #: For multilabel rows, if a need asks for it.
-    agreement: Sums | None = None
-    #: The confusion matrix of three classes or more, if it is kept.
-    cells: Layers = ()
-
-    def among(self, classes: Array) -> Sums:
-        if len(classes) == len(self.classes):
-            return self.counts
-        absent = ClassCounts(self.classes, self.counts.value()).outcomes_of_absent()
-        return self.counts.placed(positions_in(classes, self.classes), len(classes), absent)
-
-    @property
-    def has_cells(self) -> bool:
-        return len(self.classes) <= 2 or bool(self.cells)
-
-    def layers(self) -> Layers:
-        """The confusion matrix, or nothing. That of two classes follows from their counts."""
-        if len(self.classes) > 2:
-            return self.cells
-        totals = self.counts.value()[:, [TP, FN]]
-        rows, is_wrong = np.indices((len(self.classes),) * 2).reshape(2, -1)
-        pairs = PairCounts(
-            self.classes, self.classes, rows, rows ^ is_wrong, totals[rows, is_wrong]
-        )
-        return (Cells.of(pairs),)
 
 
 class ClassCounter(BoundedStatistic[Outcomes]):
@@ -108,27 +74,39 @@ class ClassCounter(BoundedStatistic[Outcomes]):
             (Cells.of(pairs, share),) if pairs else (),
         )
 
+    def domain(self) -> Domain:
+        metadata, held = self.held
+        if metadata.true_columns > 1:
+            return Domain(MARKS, MARKS)
+        # Up to the third, a new class may be one that a metric objects to.
+        labels = WHOLE if len(held.classes) > 2 else Values.among(held.classes.tolist())
+        return Domain(labels, Values() if self.needs[0].parameters == "truth" else labels)
+
+    @property
+    def entries(self) -> int:
+        return self.held[1].counts.rounded.size
+
     def joined(self, earlier: Outcomes, later: Outcomes, metadata: Metadata) -> Outcomes:
-        classes = joined_classes(earlier.classes, later.classes)
-        agreement = (
-            earlier.agreement and later.agreement and earlier.agreement.plus(later.agreement)
-        )
-        is_paired = self.keeps_cells and 2 < len(classes) <= MOST_PAIRED_CLASSES
-        cells: Layers = ()
+        both = earlier.plus(later)
+        is_paired = self.keeps_cells and 2 < len(both.classes) <= MOST_PAIRED_CLASSES
         if is_paired and metadata.true_columns == 1 and earlier.has_cells and later.has_cells:
-            cells = stacked(earlier.layers(), later.layers())
-        return Outcomes(
-            classes, earlier.among(classes).plus(later.among(classes)), agreement, cells
-        )
+            return both._replace(cells=stacked(earlier.layers(), later.layers()))
+        return both
 
     def check(self, earlier: Outcomes | None, now: Outcomes, metadata: Metadata) -> None:
-        require_finite_weight(sum(now.counts.rounded[0].tolist()))
+        require_finite_weight(now.weight)
         # Metrics object to the kind of target, which a fourth class no longer changes.
         if earlier is None or min(len(now.classes), 3) > len(earlier.classes):
             for need in self.needs:
                 if need.validate:
                     with contextlib.suppress(ZeroDivisionError):
                         need.validate(self.summarize(now, metadata, need, ()))
+
+    def reduce(self, names: Sequence[str]) -> Sequence[str]:
+        metadata, held = self.held
+        with np.errstate(all="ignore"):
+            self._held = metadata, held.complete()
+        return names
 
     def summarize(self, held: Outcomes, metadata: Metadata, need: Need, names: Any) -> Result:
         outcomes, is_multilabel = held.counts.value(), metadata.true_columns > 1
@@ -144,6 +122,7 @@ class ClassCounter(BoundedStatistic[Outcomes]):
         return flattened(layers).pairs() if layers else None
 
     def stored(self, held: Outcomes) -> Stored:
+        held = held.complete()
         fields, arrays = flattened(held.cells).stored() if held.cells else Stored({})
         arrays = {"outcomes": held.counts.stored(), **arrays}
         if held.agreement is not None:

@@ -22,6 +22,7 @@ from metricore._metricore import clustering as _core
 from metricore._statistics.base import Batch, Need
 from metricore._statistics.bounded import BoundedStatistic, Metadata
 from metricore._statistics.classes import NO_CLASSES, joined_classes, require_column_per_class
+from metricore._statistics.domain import MARKS, WHOLE, Domain, Values
 from metricore._statistics.labels.cells import Cells, Layers, flattened, stacked
 from metricore._statistics.labels.clusterings import as_labeling, count_clusters, with_fractions
 from metricore._statistics.labels.counts import FN, FP, TP, PairCounts, RowOutcomes
@@ -37,6 +38,10 @@ from metricore._statistics.sums.compensated import weighed
 class _CellTable(BoundedStatistic[Layers]):
     def count(self, batch: Batch, weights: Numbers | None) -> PairCounts:
         raise NotImplementedError
+
+    @property
+    def entries(self) -> int:
+        return sum(len(cells.places) for cells in self.held[1])
 
     def reduce(self, names: Sequence[str]) -> Sequence[str]:
         metadata, layers = self.held
@@ -74,6 +79,11 @@ class PairTable(_CellTable):
     def count(self, batch: Batch, weights: Numbers | None) -> PairCounts:
         return read_single_label(batch.y_true, batch.y_pred, weights).pair_counts()
 
+    def domain(self) -> Domain:
+        is_validated = any(need.validate for need in self.needs)
+        labels = Values.among(_all_classes(self.held[1]).tolist()) if is_validated else WHOLE
+        return Domain(labels, labels)
+
     def check(self, earlier: Layers | None, now: Layers, metadata: Metadata) -> None:
         is_validated = any(need.validate for need in self.needs)
         if is_validated and len(_all_classes(now)) > max(len(_all_classes(earlier)), 1):
@@ -89,6 +99,10 @@ class PairTable(_CellTable):
 def _all_classes(layers: Layers | None) -> Array:
     sides = (classes for cells in layers or () for classes in cells[:2])
     return functools.reduce(joined_classes, sides, NO_CLASSES)
+
+
+def _true_classes(layers: Layers) -> Array:
+    return functools.reduce(joined_classes, (cells.true_classes for cells in layers))
 
 
 class HighestColumn(NamedTuple):
@@ -113,6 +127,10 @@ class HighestColumnTable(_CellTable):
             )
         highest = highest_columns(as_scores(batch.y_pred, "y_pred"))
         return count_pairs(batch.y_true, highest, weights, ("y_true", "y_pred"))
+
+    def domain(self) -> Domain:
+        """Only known classes, since the metric is validated when the last one comes."""
+        return Domain(Values.among(_true_classes(self.held[1]).tolist()))
 
     def check(self, earlier: Layers | None, now: Layers, metadata: Metadata) -> None:
         for need in self.needs:
@@ -144,7 +162,7 @@ class HighestColumnTable(_CellTable):
         return pairs._replace(predicted_classes=classes[pairs.predicted_classes])
 
     def _classes(self, layers: Layers, need: Need) -> Array:
-        classes = functools.reduce(joined_classes, (c.true_classes for c in layers))
+        classes = _true_classes(layers)
         labels = need.parameters.labels
         if labels is None or len(given := as_classes(labels)) == 0:
             return classes
@@ -174,6 +192,9 @@ class RowOutcomeTable(_CellTable):
         tp, fp, fn = (outcomes[:, column].astype(np.int64) for column in (TP, FP, FN))
         predicted = tp * (self._labels(batch.y_true.shape[1]) + 1) + fp
         return count_pairs(predicted, fn, weights, ("y_true", "y_pred"))
+
+    def domain(self) -> Domain:
+        return Domain(MARKS, MARKS)
 
     def summarize(self, held: Layers, metadata: Metadata, need: Need, names: Any) -> RowOutcomes:
         pairs, labels = flattened(held).pairs(), self._labels(metadata.true_columns)
@@ -207,6 +228,9 @@ class ContingencyTable(_CellTable):
     def count(self, batch: Batch, weights: Numbers | None) -> PairCounts:
         truth, predicted = as_labeling(batch.y_true, "y_true"), as_labeling(batch.y_pred, "y_pred")
         return count_pairs(truth, predicted, None, ("y_true", "y_pred"))
+
+    def domain(self) -> Domain:
+        return Domain()
 
     def summarize(self, held: Layers, metadata: Metadata, need: Need, names: Any) -> Result:
         truth, predicted, rows, columns, totals = flattened(held).pairs()

@@ -13,6 +13,7 @@ from metricore._metricore import require_finite
 from metricore._metricore import streaming as _core
 from metricore._statistics.base import Batch, Need, Statistic
 from metricore._statistics.change import Change
+from metricore._statistics.domain import LARGEST_WHOLE, Values
 from metricore._statistics.ordered import ranges
 from metricore._statistics.ordered.buffer import RangeStore
 from metricore._statistics.ordered.header import Header
@@ -76,8 +77,16 @@ class OrderedStatistic(Statistic):
         raise NotImplementedError
 
     def partition_shapes(self, header: Header) -> Mapping[Hashable, PartitionShape]:
-        """The partitions of a state with this header, in the order in which they are stored."""
+        """The stored partitions of a state with this header, in their order."""
         raise NotImplementedError
+
+    def rows_to_store(self) -> RangeStore:
+        """With the keys of `partition_shapes`."""
+        return self.buffer
+
+    def restored_rows(self, key: Hashable, run: Run, header: Header) -> PartitionsByKey:
+        """What to keep of some rows of a stored partition."""
+        return {key: Partition([run])}
 
     def input_for(self, header: Header, scratch: Spill, names: Sequence[str]) -> TaskInput:
         """``header`` describes the rows of all states, of which this one may have some or none."""
@@ -105,15 +114,14 @@ class OrderedStatistic(Statistic):
         assert self.header is not None
         with scratch_for(self.spill) as scratch:
             task, problems, sums = self.input_for(self.header, scratch, names)
-            room = scratch if self.header.layout in ("classes", "labels") else self.spill
-            results = {key: ranges.solve(task, problems[key], room) for key in problems}
+            results = {key: ranges.solve(task, problems[key], self.spill) for key in problems}
         return Reduced(self.header, results, sums, names)
 
     def store(self) -> Stored:
         assert self.header is not None
-        arrays = {}
+        arrays, buffer = {}, self.rows_to_store()
         for number, (key, shape) in enumerate(self.partition_shapes(self.header).items()):
-            partition, rows = self.buffer[key], shape.rows_in(self._piece_bytes)
+            partition, rows = buffer[key], shape.rows_in(self._piece_bytes)
             values = partition.chunks(rows, shape.dtype, False)
             arrays[f"{number}/values"] = Pieces(shape.dtype, (c.values.ravel() for c in values))
             if shape.is_weighted:
@@ -171,12 +179,17 @@ class OrderedStatistic(Statistic):
                 is_signed = bool((row_weights < 0).any())
                 require_stored(header.has_negative_weights >= is_signed, "a weight is negative")
             run = Run(piece.reshape(-1, *shape.shape), row_weights)
-            self.buffer.prepare({key: Partition([run])}).commit()
+            self.buffer.prepare(self.restored_rows(key, run, header)).commit()
 
 
 def scratch_for(spill: Spill) -> Spill:
     """The budget for `OrderedStatistic.input_for`: the half of the limit that rows leave free."""
     return Spill(None if spill.limit is None else max(spill.limit // 2, 1), spill.parent)
+
+
+def exactly_held(header: Header) -> Values | None:
+    """Values that leave the state a type to hold them in, even if they come as integers."""
+    return Values(-LARGEST_WHOLE, LARGEST_WHOLE) if "float64" in header.types else None
 
 
 def require_no_negative_weights(header: Header, weights: Numbers | None, advice: str) -> None:

@@ -116,9 +116,17 @@ def sweep_columns(
     require_class_per_column("y_true", len(classes), y_score.shape[1])
     codes = target.codes(None if how.labels is None else classes).to_array()
     if how.multi_class == "ovo":
-        return _core.one_vs_one_auc(codes, numbers_of(y_score), how.average == "weighted")
+        by_prevalence = how.average == "weighted"
+        sums = _core.one_vs_one_sums(codes, numbers_of(y_score), 0, len(classes), by_prevalence)
+        return mean_of_pairs([sums])
     values = _over_classes(codes, y_score, sample_weight, how.average, max_fpr)
     return values._replace(classes=classes.tolist())
+
+
+def mean_of_pairs(sums: Sequence[tuple[float, float]]) -> float:
+    """From weighted sums of the AUC of pairs of classes, and their weights. NaN without a pair."""
+    area, weight = map(math.fsum, zip(*sums, strict=True))
+    return area / weight if weight else math.nan
 
 
 def require_probabilities(y_score: Numbers | Coded, may_be_rounded: bool = True) -> None:

@@ -1,105 +1,34 @@
-"""AUC and average precision for a column of scores per class, or per label.
+"""AUC and average precision for a column of scores per class, or per label, at any size.
 
-Whole rows are kept, since a column's class may be known only at the end. There is a partition per
-class or, for labels, one of scores and one of indicators. For a result, the rows are regrouped into
-binary problems.
+The rows are regrouped into binary problems, which are scored range by range.
 """
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metricore._core.inputs.arrays import Array
-from metricore._core.labels import Labels, as_classes, describe, distinct_entries
-from metricore._metricore import require_finite
+from metricore._core.labels import as_classes
 from metricore._metricore import streaming as _streaming
 from metricore._metricore import thresholds as _core
-from metricore._statistics.base import Batch
-from metricore._statistics.ordered.base import (
-    PartitionsByKey,
-    PartitionShape,
-    Reduced,
-    split_by_class,
-)
+from metricore._statistics.ordered.base import PartitionsByKey, Reduced, split_by_class
 from metricore._statistics.ordered.buffer import RangeStore
 from metricore._statistics.ordered.columns import (
     ColumnValues,
     Sweeping,
     check_total_weight,
-    finite_row_weights,
-    has_several_columns,
-    label_indicators,
-    require_class_per_column,
-    require_probabilities,
-    sweep_columns,
+    mean_of_pairs,
 )
-from metricore._statistics.ordered.header import Header, exact_types
+from metricore._statistics.ordered.header import Header
+from metricore._statistics.ordered.matrix_rows import MatrixBlock, MatrixRows
 from metricore._statistics.ordered.ranges import BinaryProblem, work_bytes
-from metricore._statistics.ordered.runs import Partition, Run
+from metricore._statistics.ordered.runs import Partition, Run, rows_fitting
 from metricore._statistics.store.spill import Spill
-
-# Partition keys. They are tuples so that they cannot collide with a class.
-SCORES, MARKS = ("scores",), ("marks",)
-
-
-def read(hows: Sequence[Sweeping], batch: Batch, scores: Array) -> tuple[Header, PartitionsByKey]:
-    if scores.shape[1] == 0:
-        raise ValueError(f"y_pred is empty: its shape is {scores.shape}. Pass columns of scores.")
-    is_two_classes = scores.shape[1] == 2 and not has_several_columns(batch.y_true)
-    for how in hows:
-        if is_two_classes or not how.takes_matrix:
-            sweep_columns(how, batch.y_true, scores, None)  # Raises: it needs one column.
-    require_finite(scores, "y_score")
-    header = Header("classes", scores.shape[1], exact_types(scores), len(scores))
-    weights = None
-    if batch.sample_weight is not None:
-        weights = finite_row_weights(batch.sample_weight, len(scores)).astype(np.float64)
-        signs = {"has_weight": bool(weights.any()), "has_negative_weights": bool(weights.min() < 0)}
-        header = header._replace(is_weighted=True, **signs)  # type: ignore[arg-type]
-    if has_several_columns(batch.y_true):
-        indicators = label_indicators(batch.y_true, scores)
-        values = distinct_entries(indicators, "y_true")
-        if not {*values.tolist()} <= {-1, 0, 1}:
-            raise ValueError(f"y_true holds {describe(values)}. Mark the labels that apply with 1.")
-        rows = Run(np.array(scores, header.dtype, order="C"), weights)
-        partitions: PartitionsByKey = {
-            SCORES: Partition([rows]),
-            MARKS: Partition([Run(indicators == 1)]),
-        }
-        return header._replace(layout="labels", classes=tuple(values.tolist())), partitions
-
-    target = Labels(batch.y_true, "y_true").require_classes()
-    for how in hows:
-        how.check_class_columns(header.columns, header.is_weighted)
-        if how.labels is not None:
-            target.codes(as_classes(how.labels))
-    if any(how.formula.max_fpr for how in hows):
-        require_probabilities(scores)
-    if len(target.classes) > header.columns:
-        require_class_per_column("y_true", len(target.classes), header.columns)
-    codes, classes = target.codes().to_array(), target.classes.tolist()
-    order = np.argsort(codes.astype(np.min_scalar_type(len(classes))), kind="stable")
-    rows = Run(
-        scores.take(order, axis=0).astype(header.dtype, copy=False),
-        None if weights is None else weights[order],
-    )
-    borders = itertools.pairwise([0, *np.bincount(codes).cumsum().tolist()])
-    partitions = {
-        label: Partition([rows.cut(*ends)]) for label, ends in zip(classes, borders, strict=True)
-    }
-    return header._replace(classes=tuple(classes)), partitions
-
-
-def partition_shapes(header: Header) -> Mapping[Hashable, PartitionShape]:
-    scores = PartitionShape(header.dtype, (header.columns,), header.is_weighted)
-    if header.layout == "classes":
-        return dict.fromkeys(header.classes, scores)
-    return {SCORES: scores, MARKS: PartitionShape(np.dtype(bool), scores.shape, False)}
 
 
 class Regrouping(NamedTuple):
@@ -121,37 +50,28 @@ class Regrouping(NamedTuple):
         return Regrouping(over, tuple(column_of[label] for label in header.classes))
 
 
-class MatrixBlock(NamedTuple):
-    marks: Array
-    scores: Array
-    weights: Array | None
+def columns_of_truth(how: Regrouping, rows: MatrixRows) -> Array:
+    """The column of each class that the truth of ``rows`` refers to."""
+    column_of = dict(zip(rows.header.classes, how.columns, strict=True))
+    return np.array([column_of[label] for label in rows.classes], np.intp)
 
 
-def _blocks(
-    how: Regrouping, header: Header, buffer: RangeStore, scratch: Spill
-) -> Iterator[MatrixBlock]:
-    shapes = partition_shapes(header)
-    rows = next(iter(shapes.values())).rows_in(work_bytes(scratch) / 2)
-    if header.layout == "labels":
-        marks = buffer[MARKS].chunks(rows, np.dtype(bool), False)
-        chunks = buffer[SCORES].chunks(rows, header.dtype, header.is_weighted)
-        yield from (MatrixBlock(m.values, *chunk) for m, chunk in zip(marks, chunks, strict=True))
-        return
-    partitions = [buffer[label] for label in header.classes]
-    ends, start = np.cumsum([partition.rows for partition in partitions]), 0
-    everything = Partition(run for partition in partitions for run in partition.runs)
-    for scores, weights in everything.chunks(rows, header.dtype, header.is_weighted):
-        classes = np.searchsorted(ends, np.arange(start, start + len(scores)), side="right")
-        start += len(scores)
-        own_columns = np.array(how.columns)[classes]
-        yield MatrixBlock(own_columns[:, None] == np.arange(header.columns), scores, weights)
+def _marked_blocks(how: Regrouping, rows: MatrixRows, scratch: Spill) -> Iterator[MatrixBlock]:
+    """With indicators for the truth."""
+    for block in rows.blocks(work_bytes(scratch) / 2):
+        if rows.header.layout == "labels":
+            yield block
+            continue
+        marks = np.zeros(block.scores.shape, bool)
+        np.put_along_axis(marks, columns_of_truth(how, rows)[block.truth], True, axis=1)
+        yield block._replace(truth=marks)
 
 
 def _against_the_rest(
-    how: Regrouping, header: Header, buffer: RangeStore, scratch: Spill
+    how: Regrouping, rows: MatrixRows, scratch: Spill
 ) -> dict[Hashable, BinaryProblem]:
-    regrouped = RangeStore(scratch)
-    for marks, scores, weights in _blocks(how, header, buffer, scratch):
+    header, regrouped = rows.header, RangeStore(scratch)
+    for marks, scores, weights in _marked_blocks(how, rows, scratch):
         columns: Any = zip(marks.T, scores.T, strict=True)
         if how.over == "micro":
             columns = [(marks.ravel(), scores.ravel())]
@@ -168,12 +88,12 @@ def _against_the_rest(
 
 
 def _one_against_one(
-    how: Regrouping, header: Header, buffer: RangeStore, scratch: Spill
+    how: Regrouping, rows: MatrixRows, scratch: Spill
 ) -> dict[Hashable, BinaryProblem]:
-    regrouped = RangeStore(scratch)
-    size = work_bytes(scratch)
-    for own, (label, shape) in zip(how.columns, partition_shapes(header).items(), strict=True):
-        for scores, _ in buffer[label].chunks(shape.rows_in(size), header.dtype, False):
+    header, by_class, regrouped = rows.header, rows.by_class(scratch), RangeStore(scratch)
+    size = rows_fitting(work_bytes(scratch), header.dtype, False, header.columns)
+    for own, label in zip(how.columns, header.classes, strict=True):
+        for scores, _ in by_class[label].chunks(size, header.dtype, False):
             by_column = np.ascontiguousarray(scores.T)
             partitions: PartitionsByKey = {
                 (own, at): Partition([Run(by_column[at])]) for at in how.columns
@@ -185,14 +105,14 @@ def _one_against_one(
     }
 
 
-def _sum_rows(how: Sweeping, header: Header, buffer: RangeStore, scratch: Spill) -> list[float]:
+def _sum_rows(how: Sweeping, rows: MatrixRows, scratch: Spill) -> list[float]:
     """Four totals for ``average="samples"``, where each row has its own value or NaN.
 
     They are the weighted sum of the values, the weight of the rows that have a value, and the
     weight and the number of the NaN rows.
     """
     terms = []
-    for marks, scores, weights in _blocks(Regrouping.of(how, header), header, buffer, scratch):
+    for marks, scores, weights in _marked_blocks(Regrouping.of(how, rows.header), rows, scratch):
         values = _core.score_each_label(marks.T, 1, 0, scores.T, None, how.formula.max_fpr)[:, 0]
         weights, is_nan = np.ones(len(values)) if weights is None else weights, np.isnan(values)
         parts = (values * weights)[~is_nan], weights[~is_nan], weights[is_nan], is_nan
@@ -201,17 +121,21 @@ def _sum_rows(how: Sweeping, header: Header, buffer: RangeStore, scratch: Spill)
 
 
 def problems_of(
-    hows: Sequence[Sweeping], header: Header, buffer: RangeStore, scratch: Spill
+    hows: Sequence[Sweeping], rows: MatrixRows, scratch: Spill, done: Container[int] = ()
 ) -> tuple[dict[Hashable, BinaryProblem], tuple[float, ...]]:
-    """The binary problems, and the four totals of `_sum_rows` for each of ``hows``."""
+    """The binary problems, and the four totals of `_sum_rows` for each of ``hows``.
+
+    Those whose index is ``done`` need no problems.
+    """
     problems: dict[Hashable, BinaryProblem] = {}
-    for regrouping in dict.fromkeys(Regrouping.of(how, header) for how in hows):
+    left = (how for index, how in enumerate(hows) if index not in done)
+    for regrouping in dict.fromkeys(Regrouping.of(how, rows.header) for how in left):
         if regrouping.over != "samples":
             regroup = _one_against_one if regrouping.over == "pairs" else _against_the_rest
-            problems |= regroup(regrouping, header, buffer, scratch)
+            problems |= regroup(regrouping, rows, scratch)
     sums: list[float] = []
     for how in hows:
-        sums += _sum_rows(how, header, buffer, scratch) if how.average == "samples" else [0.0] * 4
+        sums += _sum_rows(how, rows, scratch) if how.average == "samples" else [0.0] * 4
     return problems, tuple(sums)
 
 
@@ -235,12 +159,10 @@ def summary(how: Sweeping, index: int, reduced: Reduced) -> float | ColumnValues
 
 def _mean_of_pairs(how: Regrouping, index: int, reduced: Reduced, by_prevalence: bool) -> float:
     """Summed column by column, as the core does."""
-    areas, weight = [], 0
+    sums = []
     for own in how.columns:
         pairs = [reduced.results[how, own, other] for other in how.columns if other != own]
         weights = [pair.totals.weight if by_prevalence else 1 for pair in pairs]
-        areas.append(
-            math.fsum(w * pair.values[index] for w, pair in zip(weights, pairs, strict=True))
-        )
-        weight += sum(weights)
-    return math.fsum(areas) / weight if weight else math.nan
+        area = math.fsum(w * pair.values[index] for w, pair in zip(weights, pairs, strict=True))
+        sums.append((area, sum(weights)))
+    return mean_of_pairs(sums)

@@ -21,12 +21,14 @@ from metricore._core.results import Result
 from metricore._metricore import regression as _regression
 from metricore._metricore import streaming as _core
 from metricore._statistics.base import Batch, Need
+from metricore._statistics.domain import Domain
 from metricore._statistics.ordered.base import (
     OrderedStatistic,
     PartitionsByKey,
     PartitionShape,
     Reduced,
     TaskInput,
+    exactly_held,
     require_no_negative_weights,
     split_by_class,
 )
@@ -110,6 +112,10 @@ class _Quantiles(OrderedStatistic):
     def check(self, header: Header) -> None:
         require_stored(header.layout == "outputs", "its layout is not its metric's")
         self.validate(header.columns)
+
+    def domain(self) -> Domain | None:
+        truth = self.header and exactly_held(self.header)
+        return Domain(truth) if truth else None
 
     def partition_shapes(self, header: Header) -> Mapping[Hashable, PartitionShape]:
         return dict.fromkeys(

@@ -106,6 +106,10 @@ class Partition(RunList[Run]):
         """All rows in one piece, with weights if any row has one."""
         return _joined(self.runs, dtype, any(run.weights is not None for run in self.runs))
 
+    def weights(self) -> Array:
+        """Those of all rows in one piece."""
+        return _weights_of(self.runs)
+
     def values_at(self, rows: Array, dtype: DType) -> Array:
         """The values at these row numbers, which must be ascending."""
         values, first = np.empty(len(rows), dtype), 0
@@ -139,12 +143,14 @@ class Partition(RunList[Run]):
 
 def _joined(runs: list[Run], dtype: DType, weighted: bool) -> Chunk:
     values = _end_to_end([run.values for run in runs], dtype)
-    if not weighted:
-        return Chunk(values, None)
+    return Chunk(values, _weights_of(runs) if weighted else None)
+
+
+def _weights_of(runs: list[Run]) -> Array:
     weights = [
         np.broadcast_to(1.0, run.rows) if run.weights is None else run.weights for run in runs
     ]
-    return Chunk(values, _end_to_end(weights, np.dtype(np.float64)))
+    return _end_to_end(weights, np.dtype(np.float64))
 
 
 def _end_to_end(parts: list[Array | Extent], dtype: DType) -> Array:

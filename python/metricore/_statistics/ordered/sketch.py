@@ -18,6 +18,7 @@ from metricore._core.inputs.arrays import Array
 from metricore._metricore import streaming as _core
 from metricore._statistics.base import Batch, Need, Statistic
 from metricore._statistics.change import Change
+from metricore._statistics.domain import Domain
 from metricore._statistics.ordered import ranges
 from metricore._statistics.ordered.base import (
     PartitionsByKey,
@@ -106,6 +107,9 @@ class BinnedScores(Statistic):
         advice = "Guaranteed bounds need weights of zero or more. Set exact=True."
         require_no_negative_weights(header, batch.sample_weight, advice)
         return self._adding(self._waiting.joined(header), partitions, self._histogram)
+
+    def domain(self) -> Domain | None:
+        return self._waiting.domain()
 
     def prepare_merge(self, other: BinnedScores) -> Change:
         if (theirs := other._waiting.header) is None:

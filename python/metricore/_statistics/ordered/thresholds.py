@@ -15,15 +15,20 @@ from metricore._core.results import Result
 from metricore._core.thresholding import decide
 from metricore._core.two_classes import TwoClasses
 from metricore._statistics.base import Batch, Need
-from metricore._statistics.ordered import matrices
+from metricore._statistics.change import Change
+from metricore._statistics.domain import Domain, Values, classes_of_columns
+from metricore._statistics.ordered import column_groups, matrices, matrix_rows, ranges
 from metricore._statistics.ordered.base import (
     OrderedStatistic,
     PartitionsByKey,
     PartitionShape,
     Reduced,
     TaskInput,
+    exactly_held,
+    scratch_for,
     split_by_class,
 )
+from metricore._statistics.ordered.buffer import RangeStore
 from metricore._statistics.ordered.columns import (
     Sweeping,
     require_class_per_column,
@@ -31,8 +36,9 @@ from metricore._statistics.ordered.columns import (
     sweep_columns,
 )
 from metricore._statistics.ordered.header import Header, comparable_scores, exact_types
+from metricore._statistics.ordered.matrix_rows import MatrixRows
 from metricore._statistics.ordered.ranges import BinaryProblem, RangeTask
-from metricore._statistics.ordered.runs import Partition
+from metricore._statistics.ordered.runs import Partition, Run
 from metricore._statistics.ordered.sweeps import SweepTask
 from metricore._statistics.store.spill import Spill
 from metricore._statistics.stored.form import require_stored
@@ -60,7 +66,25 @@ class OrderedScores(OrderedStatistic):
 
     def read_matrix(self, batch: Batch, scores: Numbers) -> tuple[Header, PartitionsByKey]:
         decide(scores, None, any(need.positive.pos_label is not None for need in self.needs))
-        return matrices.read([need.parameters for need in self.needs], batch, np.asarray(scores))
+        hows = [need.parameters for need in self.needs]
+        return matrix_rows.read(hows, batch, np.asarray(scores), self._classes)
+
+    def prepare_merge(self, other: OrderedScores) -> Change:  # type: ignore[override]
+        if other.header is None or other.header.layout != "classes":
+            return super().prepare_merge(other)
+        header = self.joined(other.header)
+        added = other._matrix(other.header).following(self._classes, self.spill)
+        return self.buffer.prepare(added).set(self, header=header)
+
+    def domain(self) -> Domain | None:
+        header, hows = self.header, [need.parameters for need in self.needs]
+        if header is None or (scores := exactly_held(header)) is None:
+            return None
+        if header.layout != "classes":
+            return Domain(Values.among(header.classes), scores)
+        labels = next((how.labels for how in hows if how.labels is not None), None)
+        scores = scores._replace(is_normalized=any(how.formula.max_fpr for how in hows))
+        return Domain(classes_of_columns(header.classes, header.columns, labels), scores)
 
     def check(self, header: Header) -> None:
         require_stored(header.layout != "outputs", "its layout is not its metrics'")
@@ -83,12 +107,23 @@ class OrderedScores(OrderedStatistic):
 
     def partition_shapes(self, header: Header) -> Mapping[Hashable, PartitionShape]:
         if header.layout != "column":
-            return matrices.partition_shapes(header)
+            return matrix_rows.stored_shapes(header)
         return dict.fromkeys(header.classes, PartitionShape(header.dtype, (), header.is_weighted))
+
+    def rows_to_store(self) -> RangeStore:
+        if self.header is None or self.header.layout != "classes":
+            return self.buffer
+        return self._matrix(self.header).by_class(scratch_for(self.spill))
+
+    def restored_rows(self, key: Hashable, run: Run, header: Header) -> PartitionsByKey:
+        if header.layout != "classes":
+            return super().restored_rows(key, run, header)
+        places = np.full(run.rows, header.classes.index(key), matrix_rows.truth_dtype(header))
+        return matrix_rows.with_classes(run, places)
 
     def restore(self, fields: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
         super().restore(fields, arrays)
-        marks, scores = (self.buffer[key].rows for key in (matrices.MARKS, matrices.SCORES))
+        marks, scores = (self.buffer[key].rows for key in (matrix_rows.TRUTH, matrix_rows.SCORES))
         require_stored(marks == scores, "its labels do not match its scores")
 
     def input_for(self, header: Header, scratch: Spill, names: Sequence[str]) -> TaskInput:
@@ -97,14 +132,30 @@ class OrderedScores(OrderedStatistic):
         task = self.task(header)
         if header.layout != "column":
             hows = [_with_labels(need.parameters, header, names) for need in self.needs]
-            return TaskInput(task, *matrices.problems_of(hows, header, self.buffer, scratch))
+            return TaskInput(task, *matrices.problems_of(hows, self._matrix(header), scratch))
         positives = {self.positive_of(need, header) for need in self.needs}
         return TaskInput(task, {positive: self.problem(header, positive) for positive in positives})
+
+    def reduce(self, names: Sequence[str]) -> Any:
+        header = self.header
+        if header is None or header.layout == "column":
+            return super().reduce(names)
+        if not header.has_weight:
+            raise ZeroWeightsError
+        hows = [_with_labels(need.parameters, header, names) for need in self.needs]
+        with scratch_for(self.spill) as scratch:
+            done = column_groups.summaries(hows, self._matrix(header), scratch)
+            problems, sums = matrices.problems_of(hows, self._matrix(header), scratch, done)
+            task = self.task(header)
+            results = {key: ranges.solve(task, problems[key], scratch) for key in problems}
+        return Reduced(header, results | done, sums, names)
 
     def summary(self, reduced: Reduced, index: int) -> Result:
         need, header = self.needs[index], reduced.header
         if header.layout == "column":
             return reduced.results[self.positive_of(need, header)].values[index]
+        if index in reduced.results:
+            return reduced.results[index]
         return matrices.summary(
             _with_labels(need.parameters, header, reduced.names), index, reduced
         )
@@ -122,6 +173,13 @@ class OrderedScores(OrderedStatistic):
         for index, label in enumerate(header.classes):
             sides[index != positive].runs.extend(self.buffer[label].runs)
         return BinaryProblem(*sides)
+
+    @property
+    def _classes(self) -> tuple[Any, ...]:
+        return () if self.header is None else self.header.classes
+
+    def _matrix(self, header: Header) -> MatrixRows:
+        return MatrixRows(header, self._classes, self.buffer)
 
 
 def _with_labels(how: Sweeping, header: Header, names: Sequence[str]) -> Sweeping:

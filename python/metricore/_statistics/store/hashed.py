@@ -11,19 +11,18 @@ import contextlib
 import itertools
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._core.inputs.arrays import Array
-from metricore._core.labels import numbers_of
 from metricore._metricore.named import SlicedRows, choose_partitions
 from metricore._statistics.change import Change
 from metricore._statistics.store import rows as _rows
+from metricore._statistics.store.column_runs import AlikeRuns, ColumnRun
 from metricore._statistics.store.row_store import RowStore, RunList
 from metricore._statistics.store.rows import Rows
 from metricore._statistics.store.spill import Spill
-from metricore._statistics.store.spill_file import Extent
+from metricore._statistics.store.spill_file import Extent, Extents
 
 # The most partitions that one scatter can make.
 _PARTITIONS = 256
@@ -31,30 +30,6 @@ _PARTITIONS = 256
 _WORKING_FACTOR = 6
 # Smaller partitions would only add calls.
 _SMALLEST_PARTITION_BYTES = 1 << 18
-
-
-class ColumnRun(NamedTuple):
-    """A run of rows. Once scattered, each partition's rows are adjacent and keep their order."""
-
-    columns: Rows
-    starts: Array = np.zeros(0, np.int64)
-    sizes: Array = np.zeros(0, np.int64)
-
-    @property
-    def rows(self) -> int:
-        return _rows.count(self.columns)
-
-    @property
-    def held_bytes(self) -> int:
-        arrays = map(numbers_of, self.columns.values())
-        return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
-
-    def borrowed(self, spill: Spill) -> ColumnRun:
-        return self._replace(columns=_rows.mapped(spill.borrow, self.columns))
-
-    def partition(self, number: int) -> Rows:
-        start = int(self.starts[number])
-        return _rows.take(self.columns, slice(start, start + int(self.sizes[number])))
 
 
 def scatter(rows: Rows, key: str, level: int, partitions: int = _PARTITIONS) -> ColumnRun:
@@ -87,10 +62,14 @@ class HashPartition(NamedTuple):
 
     def parts(self) -> Iterator[Rows]:
         for piece in self.pieces:
-            yield _rows.mapped(lambda kept: kept.read() if type(kept) is Extent else kept, piece)
+            yield _rows.mapped(_in_memory, piece)
 
     def load(self) -> Rows:
         return _rows.concatenate(list(self.parts()))
+
+
+def _in_memory(kept: Any) -> Any:
+    return kept.read() if isinstance(kept, Extent | Extents) else kept
 
 
 class HashStore(RowStore[RunList[ColumnRun]]):
@@ -120,11 +99,12 @@ class HashStore(RowStore[RunList[ColumnRun]]):
                 yield self.everything()
             return
         self.spill()
-        runs = [*self[None].runs]
-        sizes = sum(run.sizes * (_rows.nbytes(run.columns) / run.rows) for run in runs)
+        groups = itertools.groupby(self[None].runs, AlikeRuns.layout)
+        runs = [AlikeRuns([*alike]) for _, alike in groups]
+        sizes = sum(alike.partition_bytes for alike in runs)
         for numbers, size in _packed(np.asarray(sizes).tolist(), self.partition_bytes):
             found = HashPartition(
-                [run.partition(n) for n in numbers for run in runs if run.sizes[n]]
+                [piece for alike in runs for piece in alike.pieces(numbers, self.partition_bytes)]
             )
             self.budget.make_room(size * _WORKING_FACTOR)
             if size <= self.partition_bytes:

@@ -93,6 +93,11 @@ class Spill:
         """The bytes that all holders together may keep in memory, or that one may load at once."""
         return math.inf if self.limit is None else self.limit / 2
 
+    @property
+    def free_bytes(self) -> float:
+        """That many more can be held before any are spilled."""
+        return self.row_bytes - self._charged
+
     def charge(self, holder: Holder, added_bytes: int) -> Change:
         """The change that counts more bytes as held."""
         change = Change().add(holder, held_bytes=added_bytes)

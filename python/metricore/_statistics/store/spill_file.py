@@ -69,6 +69,17 @@ class SpillFile:
                 raise OSError("A spill file was cut short by another program.")
             rest, offset = rest[count:], offset + count
 
+    def read_pieces(self, out: NDArray[Any], offsets: list[int], sizes: list[int]) -> None:
+        """End to end. They may be many and short, so each takes as little as it can."""
+        target, start = _bytes_of(out), 0
+        view = target.data
+        for offset, size in zip(offsets, sizes, strict=True):
+            stop = start + size
+            is_long = size >= _LEAST_DIRECT_BYTES
+            if is_long or os.preadv(self._descriptor, [view[start:stop]], offset) < size:
+                self.read_into(target[start:stop], offset)
+            start = stop
+
     def _open_direct(self) -> None:
         with contextlib.suppress(AttributeError, OSError):  # Needs Linux, and a real disk.
             self._direct = os.open(f"/proc/self/fd/{self._descriptor}", os.O_RDWR | os.O_DIRECT)
@@ -156,4 +167,24 @@ class Extent:
     def read(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
         out = np.empty(self.shape, self.dtype) if out is None else out
         self.file.read_into(out, self.offset)
+        return out
+
+
+@dataclass(frozen=True, slots=True)
+class Extents:
+    """An array that lies in pieces in one file."""
+
+    file: SpillFile
+    #: Those of the pieces, in bytes.
+    offsets: NDArray[np.int64]
+    sizes: NDArray[np.int64]
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def read(self) -> NDArray[Any]:
+        out = np.empty(self.shape, self.dtype)
+        self.file.read_pieces(out, self.offsets.tolist(), self.sizes.tolist())
         return out

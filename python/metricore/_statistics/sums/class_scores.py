@@ -29,6 +29,7 @@ from metricore._statistics.classes import (
     restored_classes,
     stored_classes,
 )
+from metricore._statistics.domain import Domain
 from metricore._statistics.stored.form import Stored, StoredArray, require_stored
 from metricore._statistics.sums.compensated import (
     Sums,
@@ -80,6 +81,12 @@ class ClassScoreSums(BoundedStatistic[ClassSums]):
                 self._for_each_column(batch, classes, metadata), partial(ClassSums, classes)
             )
         return then(self._sums(*batch[:3], labels), partial(ClassSums, classes))
+
+    def domain(self) -> Domain | None:
+        metadata, (classes, _) = self.held
+        if metadata.true_columns != 1:
+            return None
+        return Domain(self._formula.further_truth(classes, metadata))
 
     def joined(self, earlier: ClassSums, later: ClassSums, metadata: Metadata) -> ClassSums:
         classes = earlier.classes

@@ -11,6 +11,7 @@ from metricore._core.inputs import Numbers
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels
 from metricore._core.results import Result, Undefined
+from metricore._statistics.domain import Values, classes_of_columns
 
 if TYPE_CHECKING:
     from metricore._statistics.bounded import Metadata
@@ -51,6 +52,10 @@ class ClassFormula:
 
     def check_classes(self, classes: Array, metadata: Metadata) -> None:
         """Raise for what further classes cannot fix."""
+
+    def further_truth(self, classes: Array, metadata: Metadata) -> Values:
+        """What it is sure to take in ``y_true`` after these classes."""
+        return classes_of_columns(classes.tolist(), metadata.predicted_columns, self.labels)
 
     def knows_columns(self, classes: Array, metadata: Metadata) -> bool:
         """Whether a class's column is known without knowing the other classes."""

@@ -21,6 +21,7 @@ from metricore._core.results import Result, per_weight
 from metricore._metricore import regression as _core
 from metricore._statistics.base import Batch, Need
 from metricore._statistics.bounded import BoundedStatistic, Metadata
+from metricore._statistics.domain import Domain, regression_domain
 from metricore._statistics.stored.form import Stored, StoredArray
 from metricore._statistics.sums.compensated import (
     Sums,
@@ -85,6 +86,9 @@ class MomentSums(BoundedStatistic[Signed]):
         negative = measure(np.minimum(weights, 0))
         moments, has_weight = weighed(measure, np.maximum(weights, 0))
         return Signed(moments if has_weight else empty, negative)
+
+    def domain(self) -> Domain:
+        return regression_domain("tweedie", self._power)
 
     def joined(self, earlier: Signed, later: Signed, metadata: Metadata) -> Signed:
         return Signed(*map(self._pooled, earlier, later))

@@ -14,6 +14,7 @@ from metricore._core.results import Result, per_weight
 from metricore._metricore import regression as _core
 from metricore._statistics.base import Batch, Need
 from metricore._statistics.bounded import BoundedStatistic, Metadata
+from metricore._statistics.domain import Domain, regression_domain
 from metricore._statistics.stored.form import Stored, StoredArray, restored_array
 from metricore._statistics.sums.compensated import (
     Sums,
@@ -41,6 +42,9 @@ class OutputSums(BoundedStatistic[Sums]):
     def read(self, batch: Batch, metadata: Metadata, earlier: Sums | None) -> Result:
         numbers, loss = numbers_in(*batch[:2]), self.needs[0].parameters
         return weighed_sums(lambda w: _core.total_losses(*numbers, w, *loss), batch.sample_weight)
+
+    def domain(self) -> Domain:
+        return regression_domain(*self.needs[0].parameters)
 
     def joined(self, earlier: Sums, later: Sums, metadata: Metadata) -> Sums:
         return earlier.plus(later)
@@ -71,6 +75,9 @@ class LargestError(BoundedStatistic[Array]):
     def read(self, batch: Batch, metadata: Metadata, earlier: Array | None) -> Array:
         self.validate(metadata.true_columns)
         return np.array(self.compute(self.needs[0], batch.truth, batch.y_pred))
+
+    def domain(self) -> Domain:
+        return Domain()
 
     def joined(self, earlier: Array, later: Array, metadata: Metadata) -> Array:
         return np.where(later > earlier, later, earlier)

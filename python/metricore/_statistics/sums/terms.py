@@ -15,6 +15,7 @@ from metricore._core.results import Result, per_weight
 from metricore._metricore import regression as _core
 from metricore._statistics.base import Batch, Need
 from metricore._statistics.bounded import Metadata
+from metricore._statistics.domain import Domain
 from metricore._statistics.stored.form import StoredArray
 from metricore._statistics.sums.compensated import Sums, restored_sums, weighed_sums
 from metricore._statistics.sums.outputs import OutputSums
@@ -36,6 +37,10 @@ class TermSums(OutputSums):
     def read(self, batch: Batch, metadata: Metadata, earlier: Sums | None) -> Result:
         terms = self.needs[0].parameters(batch.y_true, batch.y_pred)
         return weighed_sums(partial(_total_and_weight, terms), batch.sample_weight)
+
+    def domain(self) -> Domain:
+        """That of the built-in terms. The caller vouches for no function of the user's."""
+        return Domain()
 
     def summarize(self, held: Sums, metadata: Metadata, need: Need, names: Any) -> Result:
         return per_weight(*held.value().tolist())

@@ -1,0 +1,82 @@
+"""The rows that a state is sure to take, so that they can wait in a buffer once they are checked.
+
+A domain may leave out valid rows, which then go to the state at once. It must never hold rows that
+would raise or add a warning, however they are cut into batches.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+# No difference of such values overflows, nor its square, nor a sum of their weighted squares.
+_LARGE = 1e75
+#: Up to here, the core's check tells whole numbers from each other and from fractions.
+LARGEST_WHOLE = 2.0**51
+
+
+class Values(NamedTuple):
+    """Those of one column, from ``low`` to ``high``."""
+
+    low: float = -_LARGE
+    high: float = _LARGE
+    is_whole: bool = False
+    #: None stands for any.
+    classes: frozenset[Any] | None = None
+    #: Whether each row of a matrix adds up to 1.
+    is_normalized: bool = False
+
+    @classmethod
+    def among(cls, classes: Iterable[Any]) -> Values:
+        return cls(-LARGEST_WHOLE, LARGEST_WHOLE, classes=frozenset(classes))
+
+    def __and__(self, other: Values) -> Values:
+        ours, theirs = self.classes, other.classes
+        return Values(
+            max(self.low, other.low),
+            min(self.high, other.high),
+            self.is_whole or other.is_whole,
+            theirs if ours is None else ours if theirs is None else ours & theirs,
+            self.is_normalized or other.is_normalized,
+        )
+
+    def has(self, value: Any) -> bool:
+        is_listed = self.classes is None or value in self.classes
+        return self.low <= value <= self.high and is_listed and not (self.is_whole and value % 1)
+
+
+NON_NEGATIVE = Values(0)
+POSITIVE = Values(math.ulp(0))
+PROBABILITIES = Values(0, 1, is_normalized=True)
+WHOLE = Values(-LARGEST_WHOLE, LARGEST_WHOLE, is_whole=True)
+MARKS = Values.among((0, 1))
+
+
+class Domain(NamedTuple):
+    y_true: Values = Values()
+    y_pred: Values = Values()
+    #: None if the state vouches for no weighted rows.
+    sample_weight: Values | None = NON_NEGATIVE
+
+    def __and__(self, other: Domain) -> Domain:
+        weights = self.sample_weight and other.sample_weight
+        weights = weights and self.sample_weight and weights & self.sample_weight
+        return Domain(self.y_true & other.y_true, self.y_pred & other.y_pred, weights)
+
+
+def classes_of_columns(known: Iterable[Any], columns: int, labels: Any) -> Values:
+    """The known classes. While those are column numbers, any other number has a column too."""
+    numbers = Values(0, columns - 1, is_whole=True)
+    is_numbered = columns > 2 and labels is None and all(map(numbers.has, known))
+    return numbers if is_numbered else Values.among(known)
+
+
+def regression_domain(loss: str, power: float) -> Domain:
+    """That of one of the core's row losses."""
+    if loss == "squared_log":
+        values = Values(math.nextafter(-1, 0))
+        return Domain(values, values)
+    if loss != "tweedie" or power == 0:
+        return Domain()
+    return Domain(POSITIVE if power >= 2 else NON_NEGATIVE if power >= 1 else Values(), POSITIVE)
