@@ -4,7 +4,6 @@ import copy
 import pickle
 import sys
 import threading
-import tracemalloc
 import warnings
 
 import numpy as np
@@ -15,6 +14,7 @@ from accumulator_cases import CASES, ROWS, Case, each_case, filled
 from sklearn import metrics as sklearn_metrics
 
 import metricore as mc
+from processes import output_of
 
 _rng = np.random.default_rng(0)
 P, WEIGHTS = _rng.uniform(0.01, 0.99, (2, 2000))
@@ -317,11 +317,16 @@ def test_a_full_disk_stops_the_batch_that_needs_it(tmp_path):
 
 
 def test_the_buffer_keeps_to_the_memory_limit():
-    y, p = np.tile(Y, 50), np.tile(P, 50)
-    fed("log_loss", Y, P).result()
-    tracemalloc.start()
-    try:
-        fed("log_loss", y, p, memory_limit=100_000)
-        assert tracemalloc.get_traced_memory()[1] < 100_000
-    finally:
-        tracemalloc.stop()
+    """In a new interpreter, where no other thread takes memory meanwhile."""
+    program = """
+    import tracemalloc
+    y, p = np.arange(50) % 2, np.linspace(0.1, 0.9, 50)
+    for is_traced in (False, True):
+        if is_traced:
+            tracemalloc.start()
+        accumulator = mc.Accumulator("log_loss", memory_limit=100_000)
+        for _ in range(2000):
+            accumulator.update(y, p)
+    print(tracemalloc.get_traced_memory()[1])
+    """
+    assert int(output_of(program)) < 100_000

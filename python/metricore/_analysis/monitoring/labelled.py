@@ -23,7 +23,7 @@ from metricore._core.inputs.cells import plain_value
 from metricore._metricore.monitoring import PeriodRows
 from metricore._metricore.named import SlicedRows
 from metricore._statistics.store import rows as _rows
-from metricore._statistics.store.hashed import ColumnRun
+from metricore._statistics.store.column_runs import ColumnRun
 from metricore._statistics.store.row_store import RowStore, RunList
 from metricore._statistics.store.rows import Rows
 from metricore._statistics.store.spill import Spill

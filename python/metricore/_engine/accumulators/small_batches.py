@@ -10,12 +10,12 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
 from metricore._core.columns import rows_at
-from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.arrays import Array, Numbers
 from metricore._engine.accumulators.columns import (
     ColumnInfo,
     GivenBatch,
@@ -35,8 +35,8 @@ _FEWEST_BATCHES = 4
 # A buffer starts with room for this many, since a program may have thousands of accumulators.
 _FIRST_BATCHES = 64
 _LONGEST_PAUSE = 64
-# What a state takes for a count: a sum, and its rounding error.
-_ENTRY_BYTES = 16
+# Twice what a state takes for a count. Adding a batch to the counts takes more than that anyway.
+_ENTRY_BYTES = 32
 
 _NOTHING = Values(1, 0)
 
@@ -46,7 +46,7 @@ Form: TypeAlias = tuple[tuple[np.dtype[Any], tuple[int, ...]] | None, ...]
 
 def form_of(given: GivenBatch) -> Form | None:
     """None unless the batch is small, and plain numbers say all that there is to know of it."""
-    form = []
+    form: list[Any] = []
     for column in given.batch:
         if column is None:
             form.append(None)
@@ -59,7 +59,7 @@ def form_of(given: GivenBatch) -> Form | None:
     return tuple(form) if is_small and given.info == ColumnInfo() else None
 
 
-def _is_plain(column: Any) -> bool:
+def _is_plain(column: Any) -> TypeGuard[Numbers]:
     has_numbers = isinstance(column, np.ndarray | ForeignColumn) and column.dtype.isnative
     return has_numbers and column.ndim <= 2 and 0 not in column.shape
 

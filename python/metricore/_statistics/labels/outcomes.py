@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from metricore._core.inputs.arrays import Array, dtype_holding
-from metricore._core.labels import positions_in, union
+from metricore._core.labels import Labels, positions_in
 from metricore._statistics.classes import joined_classes, require_one_kind
 from metricore._statistics.labels.cells import Cells, Layers
 from metricore._statistics.labels.counts import FN, TN, TP, ClassCounts, PairCounts
@@ -20,6 +21,8 @@ MOST_PAIRED_CLASSES = 1024
 _WAITING_RATIO = 4
 # Parts with fewer classes are joined as they come, which keeps the backlog short.
 _FEW_CLASSES = 256
+# Counts are added for this many classes at a time, so that the steps between stay in the cache.
+_BLOCK_CLASSES = 2048
 
 
 class Backlog(NamedTuple):
@@ -61,7 +64,10 @@ class Outcomes(NamedTuple):
             return both.complete() if both.backlog.size > len(self.classes) else both
         classes = joined_classes(self.classes, later.classes)
         agreement = self.agreement and later.agreement and self.agreement.plus(later.agreement)
-        counts = self._among(classes).plus(later._among(classes))
+        counts = Sums(*np.empty((2, len(classes), 4)))
+        for at, block in enumerate(map(Sums.plus, self._among(classes), later._among(classes))):
+            own = slice(at * _BLOCK_CLASSES, (at + 1) * _BLOCK_CLASSES)
+            counts.rounded[own], counts.lost[own] = block
         return Outcomes(classes, counts, agreement, (), self.backlog)
 
     def complete(self) -> Outcomes:
@@ -100,17 +106,23 @@ class Outcomes(NamedTuple):
         )
         return (Cells.of(pairs),)
 
-    def _among(self, classes: Array) -> Sums:
+    def _among(self, classes: Array) -> Iterator[Sums]:
+        """The counts of ``classes``, which include its own, in blocks."""
+        starts = range(0, len(classes), _BLOCK_CLASSES)
         if len(classes) == len(self.classes):
-            return self.counts
+            yield from (self.counts.at(slice(start, start + _BLOCK_CLASSES)) for start in starts)
+            return
         absent = ClassCounts(self.classes, self.counts.at(slice(1)).value()).outcomes_of_absent()
-        return self.counts.placed(positions_in(classes, self.classes), len(classes), absent)
+        places = positions_in(classes, self.classes)
+        for start in starts:
+            stop = min(start + _BLOCK_CLASSES, len(classes))
+            own = slice(*places.searchsorted((start, stop)))
+            yield self.counts.at(own).placed(places[own] - start, stop - start, absent)
 
 
 def _merged_classes(parts: list[Array]) -> tuple[Array, list[Array]]:
     """The classes of all parts, and the places of each part's among them."""
-    listed = np.concatenate(parts, dtype=dtype_holding(*parts))
-    classes = union(parts[0], listed[len(parts[0]) :])
-    ends = np.cumsum([len(part) for part in parts])
-    places = np.split(positions_in(classes, listed), ends[:-1])
+    listed = Labels(np.concatenate(parts, dtype=dtype_holding(*parts)), "classes")
+    classes, ends = listed.classes, np.cumsum([len(part) for part in parts])
+    places = np.split(listed.codes().to_array(), ends[:-1])
     return parts[0] if len(classes) == len(parts[0]) else classes, places
