@@ -7,6 +7,7 @@ from harness import OURS, READ_ONCE, Case, Floor, each_contender, scratch_folder
 from reading import read_once
 
 PYTREC_EVAL = "pytrec_eval"
+INTEGER_IDS = "the same with integer ids"
 TREC_MEASURES = {"ndcg@10": "ndcg_cut_10", "map": "map", "mrr": "recip_rank"}
 
 
@@ -97,6 +98,43 @@ def our_group_auc(clicks, scores, user):
     return lambda: mc.group_auc_score(clicks, scores, group=user)
 
 
+def named_users():
+    """The ids both as integers and as text."""
+    clicks, scores, user = impressions(1_000_000, 10_000_000)
+    return clicks, scores, user, pl.select(pl.format("user_{}", pl.Series(user))).to_series()
+
+
+def in_batches(clicks, scores, user, rows=100_000):
+    def accumulate():
+        with mc.Accumulator(["group_auc"]) as accumulator:
+            for batch in (slice(first, first + rows) for first in range(0, len(user), rows)):
+                accumulator.update(clicks[batch], scores[batch], group=user[batch])
+            return accumulator.result()["group_auc"]
+
+    return accumulate
+
+
+def from_a_file(clicks, scores, user):
+    path = scratch_folder() / "clicks.parquet"
+    pl.DataFrame({"click": clicks, "score": scores, "user": user}).write_parquet(
+        path, compression="snappy"
+    )
+    columns = {"y_true": "click", "y_pred": "score", "group": "user"}
+    return lambda: mc.evaluate(path, "group_auc", **columns, memory_limit="300MB")["value"][0]
+
+
+def with_text_ids(way, route, most, contain=pl.Series):
+    return Case(
+        f"group AUC, 1e7 rows of 1e6 users with text ids, {way}",
+        named_users,
+        expected=lambda clicks, scores, user, _: polars_group_auc(clicks, scores, user)(),
+        contenders={OURS: lambda clicks, scores, _, name: route(clicks, scores, contain(name))},
+        yardsticks={INTEGER_IDS: lambda clicks, scores, user, _: route(clicks, scores, user)},
+        floors=[Floor(INTEGER_IDS, 1 / most, aim=1 / 1.5)],
+        fewest_rounds=2,
+    )
+
+
 def trec_files(queries=5000, depth=1000, judged=50):
     rng = np.random.default_rng(0)
     ids = rng.integers(1, 8000, (queries, depth)).cumsum(axis=1)
@@ -159,6 +197,10 @@ CASES = [
         contenders={OURS: our_group_auc, "polars": polars_group_auc, READ_ONCE: read_once},
         floors=[Floor("polars", 10, aim=40)],
     ),
+    with_text_ids("from polars", our_group_auc, 3),
+    with_text_ids("as Python's strings", our_group_auc, 3, pl.Series.to_numpy),
+    with_text_ids("in an accumulator", in_batches, 2),
+    with_text_ids("streamed from Parquet", from_a_file, 2),
     Case(
         "TREC files to three means, 5e6 run lines",
         trec_files,

@@ -1,10 +1,10 @@
-// The work on rows that Python's `_inputs` needs: Arrow, DLPack, and codes for strings and objects.
+// The work on rows that Python's `_inputs` needs: Arrow, DLPack, and codes for objects.
 
 #include "bindings/columns.hpp"
 #include "bindings/dlpack_abi.hpp"
+#include "bindings/texts.hpp"
 #include "metricore/columns/arrow_data.hpp"
 #include "metricore/columns/checks.hpp"
-#include "metricore/columns/text_encoder.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -41,11 +41,9 @@ py::object import_field(const ArrowField& field, const std::shared_ptr<ArrowData
   if (!field.holds_text() && !field.holds_bytes()) return py::none();
   Codes codes(field.size());
   std::int32_t* const out = codes.mutable_data();
-  py::list strings;
-  for (const std::string_view string : without_gil([&] { return field.encode_strings(out); })) {
-    field.holds_text() ? strings.append(py::str(string)) : strings.append(py::bytes(string));
-  }
-  return py::make_tuple(codes, strings);
+  OwnedTexts strings{without_gil([&] { return field.encode_strings(out); }), field.holds_bytes()};
+  if (field.holds_text()) strings.require_utf8();
+  return py::make_tuple(codes, std::move(strings));
 }
 
 py::list import_arrow(py::handle source, std::string_view name) {
@@ -99,28 +97,6 @@ py::tuple import_dlpack(const py::capsule& capsule, std::string_view name) {
                         tensor.type_code == dlpack::kBfloat);
 }
 
-/// (codes, the first row of each code) for a 1-D array of fixed-width strings.
-py::tuple encode_strings(const py::array& strings) {
-  Codes codes(strings.shape(0));
-  std::int32_t* const out = codes.mutable_data();
-  const char* const data = static_cast<const char*>(strings.data());
-  const Count rows = strings.shape(0), stride = strings.strides(0), width = strings.itemsize();
-  std::vector<Count> first_rows;
-  without_gil([&] {
-    TextEncoder encoder;
-    encoder.encode_all(rows, out, [&](TextEncoder& own, Count begin, Count end) {
-      for (Count row = begin; row < end; ++row) {
-        out[row] = own.encode(std::string_view(data + row * stride, width));
-        if (row % 65'536 == 0) poll_interrupt();
-      }
-    });
-    for (const std::string_view text : encoder.distinct()) {
-      first_rows.push_back(stride == 0 ? 0 : (text.data() - data) / stride);
-    }
-  });
-  return py::make_tuple(codes, first_rows);
-}
-
 /// (codes, the object of each code) for a 1-D array of hashable objects.
 py::tuple encode_objects(const py::array& objects) {
   Codes codes(objects.shape(0));
@@ -144,11 +120,17 @@ py::tuple encode_objects(const py::array& objects) {
 
 }  // namespace
 
+void register_texts(py::module_&);
+void register_strings(py::module_&);
+void register_sequences(py::module_&);
+
 void register_imports(py::module_& module) {
+  register_texts(module);
+  register_strings(module);
+  register_sequences(module);
   module.def("import_arrow", &import_arrow);
   module.def("import_arrow_with_nulls", &import_arrow_with_nulls);
   module.def("import_dlpack", &import_dlpack);
-  module.def("encode_strings", &encode_strings);
   module.def("encode_objects", &encode_objects);
 }
 

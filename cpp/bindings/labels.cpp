@@ -28,10 +28,6 @@ py::object label_array(Count size, ElementType type, const LabelAt& label_at) {
   return type == ElementType::uint64 ? fill(std::uint64_t{}) : fill(std::int64_t{});
 }
 
-py::object label_array(const std::vector<Number>& labels, ElementType type) {
-  return label_array(std::ssize(labels), type, [&](Count index) { return labels[index]; });
-}
-
 OwnedLabelCodes find_label_codes(const py::object& values, const py::str& name) {
   const Column column = column_from(values, name.cast<std::string_view>());
   return {values, name, without_gil([&] { return LabelCodes(column); })};
@@ -75,6 +71,10 @@ py::tuple pair_table_arrays(py::handle first_values, py::handle second_values, p
 }
 
 }  // namespace
+
+py::object label_array(const std::vector<Number>& labels, ElementType type) {
+  return label_array(std::ssize(labels), type, [&](Count index) { return labels[index]; });
+}
 
 const LabelCodes& label_codes_from(py::handle codes) {
   return codes.cast<const OwnedLabelCodes&>().codes;

@@ -9,6 +9,9 @@ namespace metricore::bindings {
 /// The codes inside what Python's `Labels.codes` returns, which must outlive the reference.
 const LabelCodes& label_codes_from(py::handle codes);
 
+/// In the dtype that holds `type`.
+py::object label_array(const std::vector<Number>& labels, ElementType type);
+
 /// (row labels, column labels, then the rows, columns and totals of the cells), all as arrays.
 /// Defined for Count and double.
 template <class Total>

@@ -16,8 +16,11 @@ using FormulaPairs = std::vector<std::pair<std::string, py::object>>;
 engine::Formula formula_from(std::string_view family, const py::object& description) {
   if (family == "sweep") return sweep_formula_from(description);
   if (family == "binary") return binary_formula_from(description);
-  if (family != "error" && family != "root_error") fail("The core knows no '", family, "'.");
   const auto [name, parameter] = description.cast<std::pair<py::object, double>>();
+  if (family == "regression") {
+    return engine::Regression{value_named(name, engine::kRegressionKindNames), parameter};
+  }
+  if (family != "error" && family != "root_error") fail("The core knows no '", family, "'.");
   return engine::MeanError{regression_loss_from(name, parameter), family == "root_error"};
 }
 
@@ -54,7 +57,10 @@ class BoundScorer {
                  [&](double* values) { scorer_.score_columns(truth_, candidates, values); });
   }
 
-  py::array score_slices(const py::array& y_pred, const std::vector<Count>& borders) const {
+  /// (values, caveats).
+  py::tuple score_slices(const py::array& y_pred,
+                         const py::array_t<Count, py::array::c_style>& given) const {
+    const std::vector<Count> borders(given.data(), given.data() + given.size());
     const Column predictions = column_from(y_pred, "y_pred");
     require_same_length(truth_.values, predictions);
     const auto is_array = [](py::handle owner) {
@@ -64,9 +70,12 @@ class BoundScorer {
         !std::ranges::is_sorted(borders) || !std::ranges::all_of(owners_, is_array)) {
       fail("Slices need plain arrays, and borders that rise from 0 to the number of rows.");
     }
-    return table(std::ssize(borders) - 1, [&](double* values) {
-      scorer_.score_slices(truth_, predictions, borders, values);
+    py::array_t<Count> caveats({std::ssize(borders) - 1, scorer_.size()});
+    Count* const first_caveat = caveats.mutable_data();
+    const py::array scores = table(std::ssize(borders) - 1, [&](double* values) {
+      scorer_.score_slices(truth_, predictions, borders, values, first_caveat);
     });
+    return py::make_tuple(scores, caveats);
   }
 
  private:

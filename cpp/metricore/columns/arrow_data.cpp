@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "metricore/columns/checks.hpp"
+#include "metricore/columns/look_up.hpp"
 #include "metricore/columns/private_copy.hpp"
 #include "metricore/columns/text_encoder.hpp"
 
@@ -59,34 +60,57 @@ void for_each_index(const Slice& slice, std::string_view format, const Visit& vi
     for (Count row = 0; row < count; ++row) {
       if (is_null(slice, begin + row)) continue;
       if (index[row] < 0 || index[row] >= slice.array->dictionary->length) {
-        fail("An Arrow dictionary has no entry ", index[row], ", which one of its rows names.");
+        fail_on_missing_entry(index[row]);
       }
       visit(begin + row, index[row]);
     }
   }
 }
 
-void encode(const Slice& slice, std::string_view format, TextEncoder& encoder,
-            std::int32_t* codes) {
+/// Calls `use(text_at)`, with a function from a row of the slice that is not null to its string.
+template <class Use>
+void with_strings(const Slice& slice, std::string_view format, const Use& use) {
   const arrow::Array& array = *slice.array;
-  const auto encode_rows = [&](const auto& string_at) {
-    for (Count row = 0; row < slice.length; ++row) {
-      codes[row] = is_null(slice, row) ? 0 : encoder.encode(string_at(slice.offset + row));
-      if (row % 65'536 == 0) poll_interrupt();
-    }
-  };
-  const auto between = [&](const auto* offsets) {
-    return [offsets, text = buffer<char>(array, 2)](Count row) {
-      return std::string_view(text + offsets[row], offsets[row + 1] - offsets[row]);
+  const auto between = [&](const auto* all) {
+    const char* const text = buffer<char>(array, 2);
+    const char* const limit = text + all[array.offset + array.length];
+    return [=, offsets = all + slice.offset](Count row) {
+      return Text::of(text + offsets[row], offsets[row + 1] - offsets[row], limit);
     };
   };
-  if (format == "u" || format == "z") return encode_rows(between(buffer<std::int32_t>(array, 1)));
-  if (format == "U" || format == "Z") return encode_rows(between(buffer<std::int64_t>(array, 1)));
-  encode_rows([&](Count row) {
-    const arrow::View& view = buffer<arrow::View>(array, 1)[row];
-    const char* text = view.length <= 12 ? reinterpret_cast<const char*>(&view) + sizeof view.length
-                                         : buffer<char>(array, 2 + view.buffer) + view.offset;
-    return std::string_view(text, view.length);
+  if (format == "u" || format == "z") return use(between(buffer<std::int32_t>(array, 1)));
+  if (format == "U" || format == "Z") return use(between(buffer<std::int64_t>(array, 1)));
+  const arrow::View* const all = buffer<arrow::View>(array, 1);
+  const char* const limit = reinterpret_cast<const char*>(all + array.offset + array.length);
+  use([&, views = all + slice.offset](Count row) {
+    const arrow::View& view = views[row];
+    if (view.length <= 12) {
+      return Text::of(reinterpret_cast<const char*>(&view) + sizeof view.length, view.length,
+                      limit);
+    }
+    return Text::of({buffer<char>(array, 2 + view.buffer) + view.offset, std::size_t(view.length)});
+  });
+}
+
+/// Encodes the strings `row_of(0)`, `row_of(1)`, ... of the slice. A null, or the row -1, has the
+/// code of the first string, so that it adds none of its own.
+template <class RowOf>
+void encode_rows(const Slice& slice, std::string_view format, Count count, const RowOf& row_of,
+                 TextEncoder& encoder, std::int32_t* codes) {
+  const auto is_absent = [&](Count row) { return row < 0 || is_null(slice, row); };
+  Count first = 0;
+  while (first < count && is_absent(row_of(first))) ++first;
+  if (first == count) return void(std::fill_n(codes, count, 0));
+  with_strings(slice, format, [&](const auto& text_at) {
+    const auto read = [&](Count begin, Count size, Text* texts, std::string&) {
+      const bool has_nulls = may_have_nulls(*slice.array);
+      const auto own_text_at = text_at;  // Writing `texts` cannot change a local copy.
+      for (Count at = 0; at < size; ++at) {
+        const Count row = row_of(begin + at);
+        texts[at] = own_text_at(row < 0 || (has_nulls && is_absent(row)) ? row_of(first) : row);
+      }
+    };
+    encoder.encode(read, count, codes);
   });
 }
 
@@ -181,30 +205,31 @@ void ArrowField::decode_numbers(std::byte* out) const {
   }
 }
 
-std::vector<std::string_view> ArrowField::encode_strings(std::int32_t* codes) const {
+Texts ArrowField::encode_strings(std::int32_t* codes) const {
   TextEncoder encoder;
-  if (!is_dictionary()) {
-    encoder.encode_all(size_, codes, [&](TextEncoder& own, Count begin, Count end) {
-      Count start = 0;
-      for (const Slice& slice : slices_) {
-        const Count first = std::max(begin, start), last = std::min(end, start + slice.length);
-        if (first < last) {
-          const Slice part = {slice.array, slice.offset + first - start, last - first};
-          encode(part, value_format(), own, codes + first);
-        }
-        start += slice.length;
-      }
-    });
-    return encoder.distinct();
-  }
+  const auto encode_all = [&](const Slice& slice, std::int32_t* out) {
+    encode_rows(slice, value_format(), slice.length, std::identity{}, encoder, out);
+  };
   for (const Slice& slice : slices_) {
-    std::vector<std::int32_t> entry_codes(slice.array->dictionary->length);
-    encode(all_of(*slice.array->dictionary), value_format(), encoder, entry_codes.data());
-    for_each_index(slice, schema_->format,
-                   [&](Count row, Count index) { codes[row] = entry_codes[index]; });
+    if (!is_dictionary()) {
+      encode_all(slice, codes);
+    } else if (const Slice entries = all_of(*slice.array->dictionary);
+               entries.length > slice.length || may_have_nulls(*slice.array)) {
+      // Row by row, so that a short chunk does not pay for all of a long dictionary.
+      const Scratch<Count> indices(slice.length);
+      std::ranges::fill(indices, -1);
+      for_each_index(slice, schema_->format, [&](Count row, Count index) { indices[row] = index; });
+      const auto entry_of = [&](Count row) { return indices[row]; };
+      encode_rows(entries, value_format(), slice.length, entry_of, encoder, codes);
+    } else {
+      const Scratch<std::int32_t> entry_codes(entries.length);
+      encode_all(entries, entry_codes.data());
+      const ElementType type = element_type(schema_->format).value();
+      look_up<std::int32_t>(entry_codes, Column("", type, as_chunk(slice, type)), codes);
+    }
     codes += slice.length;
   }
-  return encoder.distinct();
+  return std::move(encoder).finish();
 }
 
 ArrowData::ArrowData(arrow::Schema& schema, arrow::Array& array) {

@@ -7,6 +7,7 @@
 
 #include "metricore/columns/arrow_abi.hpp"
 #include "metricore/columns/column.hpp"
+#include "metricore/columns/texts.hpp"
 
 namespace metricore {
 
@@ -43,7 +44,7 @@ class ArrowField {
   void decode_numbers(std::byte* out) const;
 
   /// Writes a code for each row's text or bytes, and returns the string of each code.
-  std::vector<std::string_view> encode_strings(std::int32_t* codes) const;
+  Texts encode_strings(std::int32_t* codes) const;
 
  private:
   std::string_view value_format() const;

@@ -1,103 +1,142 @@
 #include "metricore/columns/text_encoder.hpp"
 
-#include <bit>
-#include <cstring>
-#include <limits>
-#include <utility>
+#include <span>
 
-#include "metricore/columns/checks.hpp"
+#include "metricore/runtime/interrupt.hpp"
+#include "metricore/runtime/read_ahead.hpp"
 #include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
 namespace {
 
-template <class Word>
-std::uint64_t word_at(const char* address) {
-  Word word;
-  std::memcpy(&word, address, sizeof word);
-  return word;
-}
-
-std::uint64_t mix(std::uint64_t state, std::uint64_t word) {
-  const WideCount product = WideCount{state ^ word} * 0x9e3779b97f4a7c15;
-  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
-}
-
-/// Reads overlapping words rather than a tail of bytes, so short labels take no loop.
-std::uint64_t hash_of(std::string_view text) {
-  const char* const first = text.data();
-  const std::size_t size = text.size();
-  std::uint64_t state = mix(0x2545f4914f6cdd1d, size);
-  if (size >= 8) {
-    for (std::size_t at = 0; at + 8 < size; at += 8) {
-      state = mix(state, word_at<std::uint64_t>(first + at));
-    }
-    return mix(state, word_at<std::uint64_t>(first + size - 8));
-  }
-  if (size >= 4) {
-    return mix(state,
-               word_at<std::uint32_t>(first) << 32 | word_at<std::uint32_t>(first + size - 4));
-  }
-  if (size == 0) return state;
-  const auto byte = [first](std::size_t at) { return word_at<std::uint8_t>(first + at); };
-  return mix(state, byte(0) << 16 | byte(size / 2) << 8 | byte(size - 1));
-}
+constexpr Count kFirstRoundRows = 64, kTextTaskRows = 32 * kTextBlockRows, kTasksPerWorker = 16;
 
 }  // namespace
 
-std::int32_t TextEncoder::encode(std::string_view text) {
-  const std::uint64_t hash = hash_of(text);
+/// The strings of one task that the table lacks, each with a run of rows that have it.
+struct alignas(64) TextEncoder::Unknown {
+  struct Run {
+    Count begin;
+    std::uint32_t rows, hash;
+  };
+
+  void add(const Text& text, std::uint32_t hash, Count row) {
+    Run* const last = runs.empty() ? nullptr : &runs.back();
+    if (last && last->hash == hash && last->begin + last->rows == row &&
+        texts.has_at(texts.last(), text)) {
+      ++last->rows;
+    } else {
+      texts.append(text);
+      Run& run = runs.emplace_back();
+      run.begin = row, run.rows = 1, run.hash = hash;
+    }
+  }
+
+  Texts texts;
+  std::vector<Run> runs;
+  std::string buffer;
+};
+
+TextEncoder::TextEncoder() { resize(7); }
+
+void TextEncoder::encode(const TextRows& rows, Count count, std::int32_t* codes) {
+  const ThreadPool pool(count, kTextTaskRows);
+  const Count longest = kTextTaskRows * (pool.size() == 1 ? 1 : kTasksPerWorker * pool.size());
+  std::vector<Unknown> unknowns(ceil_div(std::min(count, longest), kTextTaskRows));
+  for (Count first = 0; first < count;) {
+    // Rounds grow, so that a few classes are all known before many rows have been copied.
+    const Count size =
+        std::min(count - first, std::clamp(3 * rows_seen_, kFirstRoundRows, longest));
+    pool.run_spans(size, kTextTaskRows, [&](Count begin, Count end, int) {
+      Unknown& unknown = unknowns[begin / kTextTaskRows];
+      unknown.texts.clear();
+      unknown.runs.clear();
+      Text texts[kTextBlockRows];
+      for (; begin < end; begin += kTextBlockRows) {
+        const Count block = std::min(kTextBlockRows, end - begin);
+        rows(first + begin, block, texts, unknown.buffer);
+        look_up(texts, first + begin, block, codes, unknown);
+      }
+    });
+    for (Count task = 0; task < ceil_div(size, kTextTaskRows); ++task) add(unknowns[task], codes);
+    first += size, rows_seen_ += size;
+    if (size == longest) poll_interrupt();
+  }
+}
+
+/// Each step is a loop of its own, so that a whole block waits for memory at once.
+void TextEncoder::look_up(const Text* texts, Count begin, Count count, std::int32_t* codes,
+                          Unknown& unknown) const {
+  const Slot* const slots = slots_.data();
   const std::size_t mask = slots_.size() - 1;
-  std::size_t at = hash & mask;
-  for (; slots_[at].code >= 0; at = (at + 1) & mask) {
-    if (slots_[at].hash == hash && distinct_[slots_[at].code] == text) return slots_[at].code;
+  const int shift = shift_;
+  std::uint32_t hashes[kTextBlockRows];
+  Texts::Place places[kTextBlockRows];
+  for (Count row = 0; row < count; ++row) {
+    hashes[row] = texts[row].hash() >> 32;
+    read_ahead(&slots[hashes[row] >> shift], 0);
   }
-  if (distinct_.size() == std::numeric_limits<std::int32_t>::max()) {
-    fail("A column may hold at most ", distinct_.size(), " distinct strings.");
+  for (Count row = 0; row < count; ++row) {
+    const std::uint32_t hash = hashes[row];
+    std::size_t at = hash >> shift;
+    const auto is_other = [&] { return (slots[at].hash != hash) & (slots[at].place != 0); };
+    at = (at + is_other()) & mask;  // The likeliest collision costs no branch.
+    while (is_other()) at = (at + 1) & mask;
+    places[row] = slots[at].place;
+    const std::uint64_t* const entry = distinct_.entry(places[row]);
+    read_ahead(entry, 0);
+    read_ahead(entry, 7 + std::max(texts[row].size, Text::kHeadBytes));
   }
-  const auto code = static_cast<std::int32_t>(distinct_.size());
-  distinct_.push_back(text);
-  slots_[at] = {hash, code};
-  if (4 * distinct_.size() > slots_.size()) grow();
-  return code;
+  for (Count row = 0; row < count; ++row) {
+    Texts::Place place = places[row];
+    if (place != 0 && !distinct_.has_at(place, texts[row])) [[unlikely]] {
+      place = slot_of(texts[row], hashes[row]).place;
+    }
+    if (place != 0) {
+      codes[begin + row] = distinct_.number_at(place);
+    } else {
+      unknown.add(texts[row], hashes[row], begin + row);
+    }
+  }
 }
 
-void TextEncoder::encode_all(Count rows, std::int32_t* codes,
-                             const std::function<void(TextEncoder&, Count, Count)>& encode_rows) {
-  // Each part's distinct strings are encoded a second time, so the parts are few and long.
-  constexpr Count kLeastPartRows = 131'072, kMostParts = 8;
-  const ThreadPool pool(rows, std::max(kLeastPartRows, rows / kMostParts));
-  if (pool.size() == 1) return encode_rows(*this, 0, rows);
-  struct alignas(64) Part : TextEncoder {};
-  std::vector<Part> parts(pool.size());
-  const Count step = ceil_div(rows, pool.size());
-  pool.run_spans(rows, step, [&](Count begin, Count end, int) {
-    encode_rows(begin == 0 ? *this : parts[begin / step], begin, end);
-  });
-  std::vector<std::vector<std::int32_t>> new_codes(pool.size());
-  for (int part = 1; part < pool.size(); ++part) {
-    for (const std::string_view text : parts[part].distinct())
-      new_codes[part].push_back(encode(text));
+void TextEncoder::add(const Unknown& unknown, std::int32_t* codes) {
+  constexpr Count kAhead = 24;
+  const Count count = std::ssize(unknown.runs);
+  for (Count number = 0; number < count; ++number) {
+    if (number + kAhead < count) {
+      __builtin_prefetch(&slots_[unknown.runs[number + kAhead].hash >> shift_]);
+    }
+    const Unknown::Run& run = unknown.runs[number];
+    const Text text = unknown.texts.text(number);
+    Slot& slot = slot_of(text, run.hash);
+    if (slot.place == 0) slot = {run.hash, distinct_.append(text)};
+    const std::int32_t code = codes[run.begin] = distinct_.number_at(slot.place);
+    if (run.rows > 1) std::fill_n(codes + run.begin, run.rows, code);
+    // A collision costs a mispredicted branch, so a table that fits the cache is kept nearly empty.
+    const bool is_small = slots_.size() < 65'536;
+    if (distinct_.size() * (is_small ? 8 : 2) > slots_.size()) resize(32 - shift_ + 1 + is_small);
   }
-  pool.run_spans(rows, step, [&](Count begin, Count end, int) {
-    const std::vector<std::int32_t>& table = new_codes[begin / step];
-    if (table.empty()) return;
-    for (Count row = begin; row < end; ++row) codes[row] = table[codes[row]];
-  });
 }
 
-void TextEncoder::restart(std::size_t expected) {
-  slots_.assign(std::bit_ceil(4 * expected + 4), Slot{});
-  distinct_.clear();
+/// The slot that has the string, or else the empty one that it belongs in.
+inline TextEncoder::Slot& TextEncoder::slot_of(const Text& text, std::uint32_t hash) const {
+  for (std::size_t at = hash >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
+    Slot& slot = slots_[at];
+    if (slot.place == 0 || (slot.hash == hash && distinct_.has_at(slot.place, text))) return slot;
+  }
 }
 
-void TextEncoder::grow() {
-  const std::vector<Slot> filled = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
-  const std::size_t mask = slots_.size() - 1;
-  for (const Slot& slot : filled) {
-    if (slot.code < 0) continue;
-    std::size_t at = slot.hash & mask;
-    while (slots_[at].code >= 0) at = (at + 1) & mask;
+/// Slots are in the order of their hashes, so this goes through both tables from start to end.
+void TextEncoder::resize(int bits) {
+  const Scratch<Slot> old = std::exchange(slots_, Scratch<Slot>(Count{1} << bits));
+  std::ranges::fill(slots_, Slot{0, 0});
+  shift_ = 32 - bits;
+  Count filled = 0;
+  for (const Slot slot : old) old[filled] = slot, filled += slot.place != 0;
+  for (const Slot slot : std::span(old.data(), filled)) {
+    std::size_t at = slot.hash >> shift_;
+    while (slots_[at].place != 0) at = (at + 1) & (slots_.size() - 1);
     slots_[at] = slot;
   }
 }

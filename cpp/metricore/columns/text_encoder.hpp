@@ -1,40 +1,44 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <string_view>
-#include <vector>
+// Codes for a column of strings: ids, labels and slices.
+//
+// Rows are taken in rounds. First, all threads look their rows up in one table, which nobody
+// changes, and copy the strings that it lacks. Then one thread adds those, in the order of their
+// rows. So no lock is needed, and the codes do not depend on the number of threads. Strings are
+// always compared in full: the hash only says where to look.
 
-#include "metricore/runtime/counts.hpp"
+#include "metricore/columns/texts.hpp"
 
 namespace metricore {
 
-/// Numbers distinct strings in the order of their first appearance, by hashing.
-/// It keeps views: the strings must outlive it.
+/// Numbers distinct strings in the order of their first appearance, and keeps a copy of each.
 class TextEncoder {
  public:
-  std::int32_t encode(std::string_view text);
+  TextEncoder();
 
-  /// Calls `encode_rows(encoder, begin, end)`, which writes the `codes` of those rows, from several
-  /// threads. They come out as if this encoder had seen all rows in order.
-  void encode_all(Count rows, std::int32_t* codes,
-                  const std::function<void(TextEncoder&, Count, Count)>& encode_rows);
+  /// Writes a code for each of `count` rows. A later call goes on with the same numbering.
+  void encode(const TextRows& rows, Count count, std::int32_t* codes);
 
-  const std::vector<std::string_view>& distinct() const { return distinct_; }
-
-  /// Forgets all strings, and makes room for `expected` new ones.
-  void restart(std::size_t expected);
+  /// The string of each code.
+  Texts finish() && { return std::move(distinct_); }
 
  private:
   struct Slot {
-    std::uint64_t hash = 0;
-    std::int32_t code = -1;
+    std::uint32_t hash;  // Its high bits are those of the first slot to try.
+    Texts::Place place;  // 0 in an empty slot.
   };
+  struct Unknown;
 
-  void grow();
+  void look_up(const Text* texts, Count begin, Count count, std::int32_t* codes,
+               Unknown& unknown) const;
+  void add(const Unknown& unknown, std::int32_t* codes);
+  Slot& slot_of(const Text& text, std::uint32_t hash) const;
+  void resize(int bits);
 
-  std::vector<Slot> slots_ = std::vector<Slot>(256);  // A power of two, at most a quarter full.
-  std::vector<std::string_view> distinct_;
+  Texts distinct_;
+  Scratch<Slot> slots_;
+  int shift_ = 0;
+  Count rows_seen_ = 0;
 };
 
 }  // namespace metricore

@@ -22,10 +22,27 @@ struct MeanError {
   bool takes_root = false;
 };
 
-/// A binary formula stands for its mean.
-using Formula = std::variant<SweepFormula, BinaryFormula, MeanError>;
+/// The other metrics of regression. A skill is 1 - model / baseline, where that baseline is not 0.
+struct Regression {
+  enum Kind { median_error, max_error, r2, explained_variance, pinball_skill, tweedie_skill };
 
-/// For all formulas but a mean error, `values` says whether a row is positive.
+  Kind kind;
+  double parameter;
+};
+
+inline constexpr Named<Regression::Kind> kRegressionKindNames[] = {
+    {"median_error", Regression::median_error},
+    {"max_error", Regression::max_error},
+    {"r2", Regression::r2},
+    {"explained_variance", Regression::explained_variance},
+    {"pinball_skill", Regression::pinball_skill},
+    {"tweedie_skill", Regression::tweedie_skill},
+};
+
+/// A binary formula stands for its mean.
+using Formula = std::variant<SweepFormula, BinaryFormula, MeanError, Regression>;
+
+/// For sweeps and binary formulas, `values` says whether a row is positive.
 struct Truth {
   Column values;
   std::optional<Column> weights;
@@ -38,12 +55,15 @@ class Scorer {
 
   Count size() const { return std::ssize(formulas_); }
 
-  void score(const Truth& truth, const Column& predictions, double* values) const;
+  /// False for bad input.
+  bool score(const Truth& truth, const Column& predictions, double* values) const;
   void score_columns(const Truth& truth, const Matrix& candidates, double* values) const;
 
   /// Slice i is the rows from `borders[i]` to `borders[i + 1]`. Each column is a single chunk.
+  /// Each value gets a caveat. Where that is not zero, the slice has one class or one row, and the
+  /// metric's own function has the same to say of all slices with that number.
   void score_slices(const Truth& truth, const Column& predictions, std::span<const Count> borders,
-                    double* values) const;
+                    double* values, Count* caveats) const;
 
  private:
   void score_or_throw(const Truth& truth, const Column& predictions, double* values) const;

@@ -77,6 +77,8 @@ void GroupedValues::copy_to(T* out) const {
 template const float* GroupedValues::read(Count, Scratch<float>&) const;
 template const double* GroupedValues::read(Count, Scratch<double>&) const;
 template const Count* GroupedValues::read(Count, Scratch<Count>&) const;
+template const std::uint8_t* GroupedValues::read(Count, Scratch<std::uint8_t>&) const;
+template const std::uint32_t* GroupedValues::read(Count, Scratch<std::uint32_t>&) const;
 template const std::uint64_t* GroupedValues::read(Count, Scratch<std::uint64_t>&) const;
 template void GroupedValues::copy_to(float*) const;
 template void GroupedValues::copy_to(double*) const;

@@ -47,19 +47,24 @@ void find_changes(const Column& ids, Count begin, Count end, Runs& runs) {
   }
 }
 
-/// Checks the first rows only, so that shuffled input skips the full pass.
-bool start_shuffled(const Column& ids) {
+/// Checks a few blocks only, so that shuffled input skips the full pass. The first is not enough:
+/// ids that are numbered as they appear start out in order.
+bool look_shuffled(const Column& ids) {
   LabelKey keys[kBlockRows];
   const Count count = std::min(kBlockRows, ids.size());
-  read_keys(ids, 0, count, keys);
-  return !std::is_sorted(keys, keys + count) && std::unique(keys, keys + count) - keys > count / 2;
+  const auto is_shuffled_at = [&](Count begin) {
+    read_keys(ids, begin, count, keys);
+    return !std::is_sorted(keys, keys + count) &&
+           std::unique(keys, keys + count) - keys > count / 2;
+  };
+  return is_shuffled_at(0) || (ids.size() > count && is_shuffled_at(ids.size() - count));
 }
 
 }  // namespace
 
 Groups::Groups(const Column& ids) {
   require_rows(ids);
-  if (start_shuffled(ids) || !find_runs(ids)) gather(ids);
+  if (look_shuffled(ids) || !find_runs(ids)) gather(ids);
 }
 
 Groups Groups::of_sizes(const Column& sizes, Count rows) {

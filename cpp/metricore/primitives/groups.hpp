@@ -98,7 +98,7 @@ class GroupedValues {
   GroupedValues(const Groups& groups, const Matrix& values);
 
   /// The batch's values as T, group after group: a pointer into the input, or into `buffer`.
-  /// T is float, double, Count or std::uint64_t.
+  /// T is float, double, Count, or an unsigned integer of 8, 32 or 64 bits.
   template <class T>
   const T* read(Count batch, Scratch<T>& buffer) const;
 

@@ -60,7 +60,7 @@ def check_columns(y_true: Column, y_pred: Column) -> None:
 
 def own_copy(column: Any) -> Any:
     if isinstance(column, Coded):
-        return Coded(column.codes.copy(), list(column.values))
+        return column.with_codes(column.codes.copy())
     if is_sparse(column):
         return column.copy()
     return None if column is None else np.array(column)
@@ -87,5 +87,5 @@ def rows_at(column: Any, rows: Array | slice | None) -> Any:
     if column is None or rows is None:
         return column
     if isinstance(column, Coded):
-        return Coded(column.codes[rows], column.values)
+        return column.with_codes(column.codes[rows])
     return np.asarray(column)[rows]

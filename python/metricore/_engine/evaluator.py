@@ -77,7 +77,7 @@ class Evaluator:
     @cached_property
     def scorers(self) -> list[tuple[list[int], _core.Scorer]]:
         """Only for predictions of one column, which cannot speak of a third class."""
-        return list(_scorers(self._specs, self._truth)) if self._has_kernels else []
+        return list(scorers(self._specs, self._truth)) if self._has_kernels else []
 
     def results(
         self, y_pred: Any, wanted: Sequence[int], *, is_table: bool = False
@@ -198,21 +198,7 @@ class Evaluator:
         return None
 
 
-def score_slices(
-    specs: Sequence[MetricSpec], truth: Truth, y_pred: Column, borders: Array
-) -> Array:
-    """A row per run of rows between ``borders``, and a column per metric. NaN is not yet known."""
-    values = np.full((len(borders) - 1, len(specs)), np.nan)
-    if all(
-        isinstance(column, np.ndarray) and column.ndim == 1 for column in (truth.y_true, y_pred)
-    ):
-        with contextlib.suppress(ValueError):  # The slices' own evaluators say what is wrong.
-            for places, scorer in _scorers(specs, truth, is_sliced=True):
-                values[:, places] = scorer.score_slices(np.asarray(y_pred), borders.tolist())
-    return values
-
-
-def _scorers(
+def scorers(
     specs: Sequence[MetricSpec], truth: Truth, *, is_sliced: bool = False
 ) -> Iterator[tuple[list[int], _core.Scorer]]:
     """One for the metrics of classes and one for those of numbers, with the places of each."""

@@ -33,6 +33,20 @@ class Terms(NamedTuple):
     is_proportion: bool = False
 
 
+class CountFormula(NamedTuple):
+    """A metric of one label a row as the core computes it, for many slices in one call."""
+
+    kind: Literal["ratio", "total", "balanced_accuracy", "mcc", "kappa", "LR+", "LR-"]
+    #: The coefficients of tn, fp, fn and tp in a ratio's two sides. A total has only the first.
+    sides: tuple[Any, Any] = ((0, 0, 0, 0), (0, 0, 0, 0))
+    average: str = "micro"
+    pos_label: Any = None
+    #: What a ratio counts as where it divides by zero. None is 0, with a diagnostic.
+    if_undefined: float | None = None
+    #: If given, the formula holds only where there is no other class.
+    labels: Any = None
+
+
 class Sampling(NamedTuple):
     """What a metric declares about its intervals and tests. The default is the bootstrap."""
 
@@ -98,6 +112,8 @@ class Declaration(NamedTuple):
     #: A step that gives a formula for the core's scorer, which takes many candidates or slices in
     #: one call. It gives None for options that the core does not know.
     kernel: Step | None = None
+    #: The same for metrics of labels, on slices only: a step that gives a `CountFormula`, or None.
+    counts: Step | None = None
     #: A step that gives the value of unweighted columns in one native call, or else None.
     shortcut: Step | None = None
     sampling: Sampling = Sampling()

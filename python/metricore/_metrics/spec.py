@@ -14,7 +14,7 @@ from metricore._core.positive import Default, Positive
 from metricore._core.results import Result, separated
 from metricore._core.suggestions import nearest
 from metricore._core.thresholding import BOTH_CLASSES
-from metricore._metrics.declaration import Declaration, Step, Terms
+from metricore._metrics.declaration import CountFormula, Declaration, Step, Terms
 
 if TYPE_CHECKING:
     from metricore._statistics.base import Need
@@ -113,6 +113,11 @@ class MetricSpec:
     @cached_property
     def kernel(self) -> tuple[str, Any] | None:
         step = self.need and self.declaration.kernel
+        return None if step is None else self.bound(step)()
+
+    @cached_property
+    def counts(self) -> CountFormula | None:
+        step = self.need and self.declaration.counts
         return None if step is None else self.bound(step)()
 
     @cached_property

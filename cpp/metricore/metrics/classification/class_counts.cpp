@@ -72,6 +72,8 @@ ClassCounts count_by_class(const LabelCodes& truth, const LabelCodes& predicted,
   return counts;
 }
 
+}  // namespace
+
 /// A class's true negatives are the other classes' hits, and the errors that do not involve it.
 /// Taking them from the grand total instead would leave rounding noise where they should be zero.
 void fill_true_negatives(std::vector<Outcomes>& classes) {
@@ -97,8 +99,6 @@ void fill_true_negatives(std::vector<Outcomes>& classes) {
     own.tn = rest.tp + (own.fp <= own.fn ? rest.fn - own.fp : rest.fp - own.fn);
   }
 }
-
-}  // namespace
 
 ClassCounts count_classes(const LabelCodes& truth, const LabelCodes& predicted,
                           const std::optional<Column>& weights) {

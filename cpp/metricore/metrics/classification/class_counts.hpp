@@ -17,6 +17,9 @@ struct ClassCounts {
   std::vector<Outcomes> outcomes;
 };
 
+/// From the other three outcomes of all classes.
+void fill_true_negatives(std::vector<Outcomes>& classes);
+
 /// For columns that are numbered alike. The classes in the result are their codes.
 ClassCounts count_classes(const LabelCodes& truth, const LabelCodes& predicted,
                           const std::optional<Column>& weights);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "metricore/columns/text_encoder.hpp"
+#include "metricore/metrics/ranking/text_index.hpp"
 #include "metricore/runtime/counts.hpp"
 
 namespace metricore::ranking {
@@ -36,7 +36,7 @@ class Listing {
   virtual std::string place_of(Count query, const ListedDocument& entry) const = 0;
 
  protected:
-  TextEncoder queries_;
+  TextIndex queries_;
   Count longest_ = 0;
   Count size_ = 0;
 };

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "metricore/columns/checks.hpp"
-#include "metricore/columns/text_encoder.hpp"
 #include "metricore/metrics/ranking/listing.hpp"
+#include "metricore/metrics/ranking/text_index.hpp"
 
 namespace metricore::ranking {
 namespace {
@@ -30,7 +30,7 @@ std::string loosely_spelled(std::string_view id) {
 
 void SpellingCheck::compare(std::span<const std::string_view> judged,
                             std::span<const std::string_view> ranked) {
-  TextEncoder ids;
+  TextIndex ids;
   ids.restart(judged.size() + ranked.size());
   for (const std::string_view id : judged) ids.encode(id);
   std::vector<bool> is_ranked(ids.distinct().size());

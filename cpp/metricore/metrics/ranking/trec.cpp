@@ -101,7 +101,7 @@ class alignas(64) Joiner {
   }
 
   std::vector<ListedDocument> judged_, retrieved_;
-  TextEncoder documents_;
+  TextIndex documents_;
   std::vector<double> grades_;
   std::vector<std::uint8_t> is_retrieved_;
   std::vector<Ranked> ranked_;
@@ -110,7 +110,7 @@ class alignas(64) Joiner {
 };
 
 std::vector<Pairing> pair_queries(const Listing& qrels, const Listing& run) {
-  TextEncoder ids;
+  TextIndex ids;
   std::vector<Pairing> pairings;
   for (const std::string_view id : qrels.queries())
     pairings.push_back({.in_qrels = ids.encode(id)});

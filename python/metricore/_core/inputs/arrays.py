@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from metricore._core.errors import InputError
-from metricore._metricore import ForeignColumn
+from metricore._metricore import ForeignColumn, Texts
 
 Array: TypeAlias = "np.ndarray[tuple[Any, ...], np.dtype[Any]]"
 
@@ -43,6 +43,30 @@ class Coded:
         """One object per row."""
         decoded: Array = np.fromiter(self.values, object, len(self.values))[self.codes]
         return decoded
+
+    def with_codes(self, codes: Array) -> Coded:
+        """Other rows of the same values."""
+        return Coded(codes, self.values)
+
+
+class CodedText(Coded):
+    """Strings or bytes that stay in the core until `values` is read: ids never need it."""
+
+    __slots__ = ("texts",)
+
+    def __init__(self, codes: Array, texts: Texts) -> None:
+        self.codes = codes
+        self.texts = texts
+
+    @property
+    def values(self) -> list[Any]:  # type: ignore[override]
+        return self.texts.tolist()
+
+    def with_codes(self, codes: Array) -> Coded:
+        return CodedText(codes, self.texts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Coded, (self.codes, self.values)
 
 
 def is_one_column(values: Numbers | Coded) -> bool:

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._core.inputs.arrays import Coded
+from metricore import _metricore
+from metricore._core.inputs.arrays import Coded, CodedText
 from metricore._core.inputs.containers import is_a
 
 _OTHER_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
@@ -49,9 +50,18 @@ def with_values(column: Coded, convert: Callable[[Any], Any]) -> Coded:
     values = list(map(convert, column.values))
     if all(new is old for new, old in zip(values, column.values, strict=True)):
         return column
+    if (strings := _metricore.encode_strings(values)) is not None:
+        return CodedText(strings[0][column.codes], strings[1])
     code_of: dict[Any, int] = {}
     codes = np.array([code_of.setdefault(value, len(code_of)) for value in values])
     return Coded(codes.astype(column.codes.dtype)[column.codes], list(code_of))
+
+
+def with_plain_values(column: Coded) -> Coded:
+    """`with_values` for `plain_value`. Of text, it looks only at what that could change."""
+    if isinstance(column, CodedText) and all(plain_text(t) is t for t in column.texts.unusual()):
+        return column
+    return with_values(column, plain_value)
 
 
 class Order(NamedTuple):

@@ -16,6 +16,7 @@ from metricore._core.errors import InvalidParameterError
 from metricore._core.inputs.arrays import (
     Array,
     Coded,
+    CodedText,
     Numbers,
     as_array,
     dtype_holding,
@@ -40,7 +41,10 @@ def unwrap(values: Any, name: str) -> Numbers | Coded:
     if isinstance(values, _metricore.ForeignColumn | Coded):
         return values
     if isinstance(values, list | tuple):
-        return _from_sequence(values, name)
+        if (numbers := _metricore.read_numbers(values)) is not None:
+            return numbers
+        strings = _metricore.encode_strings(values)
+        return _from_sequence(values, name) if strings is None else CodedText(*strings)
     # Before Arrow, since pandas needs pyarrow for its capsule, and turns NaN into null there.
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(values, pandas.DataFrame):
@@ -56,6 +60,32 @@ def unwrap(values: Any, name: str) -> Numbers | Coded:
     if is_dask_collection(values):
         return unwrap(computed(values, name), name)
     return _from_sequence(values, name)
+
+
+def encode_array(array: Array) -> Coded:
+    """Codes for strings or other objects. It raises TypeError if those cannot be hashed."""
+    flat = array.reshape(-1)
+    if flat.dtype.kind not in "US":
+        flat = flat.astype(object, copy=False)
+    elif not flat.dtype.isnative:
+        flat = flat.astype(flat.dtype.newbyteorder("="))
+    if (strings := _metricore.encode_strings(flat)) is not None:
+        return CodedText(strings[0].reshape(array.shape), strings[1])
+    codes, values = _metricore.encode_objects(flat)
+    return Coded(codes.reshape(array.shape), values)
+
+
+def encode_categories(array: Any, name: str) -> Coded:
+    """Of a pandas Categorical."""
+    raise_if_missing(name, array.isna())
+    categories = array.categories
+    if categories.inferred_type == "string":
+        # A short batch of a long column has all of that column's categories.
+        is_short = len(array) < len(categories)
+        text = unwrap(categories.take(array.codes) if is_short else categories, name)
+        text = text if isinstance(text, Coded) else encode_array(np.asarray(text))
+        return text if is_short else text.with_codes(_metricore.look_up(text.codes, array.codes))
+    return Coded(array.codes, categories.tolist())
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -88,7 +118,7 @@ def _from_sequence(values: Any, name: str) -> Numbers:
         )
     if isinstance(values, Sequence) and not isinstance(values, memoryview):
         if array.ndim > 1 and values and is_dask_collection(values[0]):
-            return _from_sequence([np.asarray(unwrap(row, name)) for row in values], name)
+            return _from_sequence([as_array(unwrap(row, name)) for row in values], name)
         # NumPy drops the masks of rows, turns 1 or NaN among strings into text, and rounds huge
         # integers among floats.
         masked_arrays = sys.modules.get("numpy.ma")
@@ -109,9 +139,9 @@ def _from_pandas(array: Any, name: str) -> Numbers | Coded:
     if isinstance(array, pandas.arrays.ArrowExtensionArray):
         return _from_arrow(array.__arrow_array__(), name)
     if isinstance(array, pandas.Categorical):
-        raise_if_missing(name, array.isna())
         if array.categories.dtype.kind == "O":
-            return Coded(array.codes, array.categories.tolist())
+            return encode_categories(array, name)
+        raise_if_missing(name, array.isna())
     elif array.dtype.kind in "biuf" and array.dtype.na_value is pandas.NA:
         raise_if_missing(name, array.isna())
         return _from_numpy(array.to_numpy(dtype=array.dtype.numpy_dtype), name)
@@ -130,7 +160,7 @@ def _from_arrow(source: Any, name: str) -> Numbers | Coded:
     for column in _metricore.import_arrow(source, name):
         if column is None:  # Decimals, fixed-size lists and the like: their library converts them.
             return _from_sequence(source, name)
-        columns.append(Coded(*column) if isinstance(column, tuple) else column)
+        columns.append(CodedText(*column) if isinstance(column, tuple) else column)
     return _side_by_side(columns, name)
 
 

@@ -10,9 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from metricore import _metricore
-from metricore._core.inputs.arrays import Array, Coded, Numbers, raise_if_any, raise_if_missing
-from metricore._core.inputs.containers import unwrap
+from metricore._core.inputs.arrays import (
+    Array,
+    Coded,
+    CodedText,
+    Numbers,
+    raise_if_any,
+    raise_if_missing,
+)
+from metricore._core.inputs.containers import encode_array, unwrap
 
 # The type codes of the dtypes that the core reads.
 _NATIVE = frozenset("?bBhHiIlLqQefd")
@@ -29,9 +35,7 @@ def as_labels(values: Any, name: str) -> Numbers | Coded:
     if not isinstance(data, _ndarray) or data.dtype.char in _NATIVE:
         return data
     if data.dtype.kind in "US":
-        strings = data.reshape(-1)
-        codes, first_rows = _metricore.encode_strings(strings)
-        return Coded(codes.reshape(data.shape), strings[first_rows].tolist())
+        return encode_array(data)
     if data.dtype.kind in "Mm":
         return _from_times(data, name)
     if data.dtype.kind == "f":
@@ -42,10 +46,10 @@ def as_labels(values: Any, name: str) -> Numbers | Coded:
     if data.dtype.kind not in "OTf":
         raise ValueError(f"{name} has dtype {data.dtype}. Pass real numbers or strings.")
     try:
-        codes, distinct = _metricore.encode_objects(data.astype(object, copy=False).reshape(-1))
+        coded = encode_array(data)
     except TypeError as error:
         raise ValueError(f"{name} holds containers ({error}). Pass one value per entry.") from error
-    return _resolve(Coded(codes.reshape(data.shape), distinct), name)
+    return _resolve(coded, name)
 
 
 def as_numbers(values: Any, name: str) -> Numbers:
@@ -98,6 +102,8 @@ def _from_times(times: Array, name: str) -> Coded:
 
 def _resolve(coded: Coded, name: str) -> Numbers | Coded:
     """Validates Python objects, and converts them to a plain dtype if one holds them all."""
+    if isinstance(coded, CodedText) and len(coded.texts):
+        return coded
     if coded.values and all(type(value) is str for value in coded.values):
         return coded
     values = [as_python(value) for value in coded.values]

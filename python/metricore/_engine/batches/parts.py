@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricore._core.columns import Truth
-from metricore._core.inputs import Coded
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import Order
 from metricore._core.inputs.containers import is_a
@@ -19,9 +18,10 @@ from metricore._engine.tables.inputs import (
     read_models,
     read_outcomes,
 )
+from metricore._engine.tables.keys import read_cells
 from metricore._engine.tables.request import Request
 from metricore._engine.tables.selection import RowCounts
-from metricore._engine.tables.slices import Slices, read_by, read_key
+from metricore._engine.tables.slices import Slices, read_by
 from metricore._statistics.grouped.ids import GroupIds, group_ids
 from metricore._statistics.store import rows as _rows
 from metricore._statistics.store.rows import Rows
@@ -70,12 +70,11 @@ def read_part(request: Request, data: Any, first_row: int) -> Part:
         rows |= {model_column(number): model for number, model in enumerate(models.values())}
         rows = _rows.mapped(np.asarray, {n: c for n, c in rows.items() if c is not None})
         for name in request.roles["group"]:
-            ids, _, values = read_key(columns[name], f"The column {name!r}")
+            ids = read_cells(columns[name], f"The column {name!r}")
             if any(member.state == "grouped" for member in request.members):
-                by_value = ids if values is None else Coded(np.asarray(ids), values)
-                rows |= group_ids(by_value).as_rows()
+                rows |= group_ids(ids).as_rows()
         for name in request.roles["cluster"]:
-            read_key(columns[name], f"The column {name!r}")  # It rejects missing values.
+            read_cells(columns[name], f"The column {name!r}")  # It rejects missing values.
         slices = read_by(selection._replace(columns=columns), request)
     return Part(rows, numbers, slices, counts, orders)
 

@@ -193,7 +193,7 @@ class Plan:
             positions = position_of[own_slices]
             by_model[model].values[positions[:, None], members] = values[:, members]
             by_model[model].details.extend(
-                d._replace(position=int(positions[d.position])) for d in own_details
+                d._replace(positions=positions[d.positions].tolist()) for d in own_details
             )
         return value_table(inputs, merge_scores(inputs, by_model), schema.sizes[numbers])
 

@@ -20,14 +20,13 @@ from metricore._core.labels import Labels, are_discrete, numbers_of
 from metricore._engine.batches.parts import Part, model_column
 from metricore._engine.batches.places import in_part
 from metricore._engine.tables.inputs import offering_to_drop
+from metricore._engine.tables.keys import encode, read_key
 from metricore._engine.tables.request import Request
 from metricore._engine.tables.selection import RowCounts
 from metricore._engine.tables.slices import (
     Slices,
     check_slice_count,
     describe_slice,
-    encode,
-    read_key,
 )
 from metricore._statistics.store import rows as _rows
 from metricore._statistics.store.rows import Rows

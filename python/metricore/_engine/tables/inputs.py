@@ -20,11 +20,12 @@ from metricore._core.table import Table
 from metricore._engine.metric import Metric
 from metricore._engine.planner import Planner
 from metricore._engine.single import SingleMetric
+from metricore._engine.tables.keys import read_key
 from metricore._engine.tables.meaning import Meaning
 from metricore._engine.tables.request import Request
 from metricore._engine.tables.result import EvaluationTable
 from metricore._engine.tables.selection import Selection
-from metricore._engine.tables.slices import Slices, read_by, read_key
+from metricore._engine.tables.slices import Slices, read_by
 from metricore._engine.tables.spellings import spelled_as_listed
 
 

@@ -33,9 +33,9 @@ def merge_scores(inputs: EvaluationInput, by_model: Sequence[Scores]) -> Array:
     """From members to outputs, and from diagnostics to notes."""
     per_class: dict[int, dict[tuple[int, int], PerClass]] = {}
     for model, scores in enumerate(by_model):
-        for position, member, result in scores.details:
+        for positions, member, result in scores.details:
             if isinstance(value := separated(result)[0], PerClass):
-                per_class.setdefault(member, {})[position, model] = value
+                per_class.setdefault(member, {})[positions[0], model] = value
     values = np.stack([scores.values for scores in by_model], axis=1)
     members, columns = iter(range(values.shape[-1])), []
     classes = {member: classes_of(found.values()) for member, found in per_class.items()}
@@ -83,8 +83,8 @@ class _Notes:
         self._tallies: dict[tuple[str, Any, str], Tally] = {}
         for model, scores in zip(inputs.models, by_model, strict=True):
             counted = set()  # A combination may hold a metric that is listed too.
-            for position, member, result in sorted(
-                scores.details, key=lambda d: (d.member, d.position)
+            for positions, member, result in sorted(
+                scores.details, key=lambda d: (d.member, min(d.positions))
             ):
                 metric, (value, diagnostics) = inputs.request.members[member], separated(result)
                 texts = [str(each) for each in diagnostics if isinstance(each, Diagnostic)]
@@ -104,26 +104,28 @@ class _Notes:
                         if has_stand_in and texts
                         else "".join(texts[:1])
                     )
-                    self._add(metric.name, is_undefined, text, model, position)
+                    self._add(metric.name, is_undefined, text, model, positions)
                 for tally in diagnostics:
                     if (
                         isinstance(tally, Tally)
-                        and (metric.label, position, tally.template) not in counted
+                        and (metric.label, positions[0], tally.template) not in counted
                     ):
-                        counted.add((metric.label, position, tally.template))
+                        counted.add((metric.label, positions[0], tally.template))
                         self._count(metric.label, tally, model)
 
     def _count(self, metric: str, tally: Tally, model: Any) -> None:
         key = metric, model, tally.template
         self._tallies[key] = self._tallies[key].plus(tally) if key in self._tallies else tally
 
-    def _add(self, metric: str, is_undefined: bool, text: str, model: Any, position: int) -> None:
+    def _add(
+        self, metric: str, is_undefined: bool, text: str, model: Any, positions: list[int]
+    ) -> None:
         key = metric, is_undefined
         if key not in self._said:
-            where = self._inputs.slices.describe(position)
+            where = self._inputs.slices.describe(min(positions))
             self._said[key] = set(), {}, f"At {where}: {text}" if where else text
-        positions, models, _ = self._said[key]
-        positions.add(position)
+        known, models, _ = self._said[key]
+        known.update(positions)
         models[model] = None
 
     def write(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias
@@ -10,17 +11,21 @@ import numpy as np
 
 from metricore._core.errors import InputError
 from metricore._core.inputs.arrays import Array
-from metricore._core.results import Failed, PerClass, Result, value_or_nan
-from metricore._engine.evaluator import Evaluator, score_slices
+from metricore._core.results import Failed, PerClass, Result, Undefined, value_or_nan
+from metricore._engine.evaluator import Evaluator
 from metricore._engine.planner import Task
 from metricore._engine.single import SingleMetric
 from metricore._engine.tables.inputs import EvaluationInput
+from metricore._engine.tables.kernels import SliceKernels
 
 
 class Detail(NamedTuple):
-    """A result that is more than a number, of one member on the slice at ``position``."""
+    """A result that is more than a number, of one member on the slices at ``positions``.
 
-    position: int
+    Several have the same diagnostics, but each has its own value.
+    """
+
+    positions: list[int]
     member: int
     result: Result
 
@@ -38,9 +43,15 @@ class Scores(NamedTuple):
     def record(self, position: int, members: Iterable[int], results: Iterable[Result]) -> None:
         for member, result in zip(members, results, strict=True):
             if type(result) is not float or result != result:
-                self.details.append(Detail(position, member, result))
+                self.details.append(Detail([position], member, result))
                 result = value_or_nan(result)
             self.values[position, member] = math.nan if isinstance(result, PerClass) else result
+
+    def record_alike(self, positions: Array, member: int, result: Result) -> None:
+        """``result`` is that of the first of these slices, whose values the core has given."""
+        self.details.append(Detail(positions.tolist(), member, result))
+        if isinstance(result, Undefined):
+            self.values[positions, member] = math.nan
 
 
 #: Scores a task on all rows, which raises if they hold bad input.
@@ -63,25 +74,28 @@ def score_model(
     slices, predictions = inputs.slices, {}
     scores = Scores.empty(len(slices), len(members))
     for task in inputs.planner.plan(members):
-        truth = slices.arrange(inputs.planner.truth_for(task))
+        truth = inputs.planner.truth_for(task)
         if task.decisions not in predictions:
             y_pred = task.decisions.of(inputs.models[model])
-            predictions[task.decisions] = y_pred, slices.arrange(y_pred)
+            arrange = functools.partial(slices.arrange, y_pred)
+            predictions[task.decisions] = y_pred, functools.cache(arrange)
         y_pred, arranged = predictions[task.decisions]
         if not slices.keys:
             scores.record(0, task.positions, score_whole(inputs, task, y_pred))
             continue
-        values = score_slices(task.specs, truth, arranged, slices.borders)[slices.order]
+        known = SliceKernels(task.specs, truth, y_pred, slices, arranged)
+        values, caveats = known.values[slices.order], known.caveats[slices.order]
         scores.values[:, task.positions] = values
+        is_wanted, alike = np.isnan(values) & (caveats == 0), _alike(caveats)
+        for first in alike:
+            is_wanted[first] = True
         is_checked = False
-        for position in np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
-            run = slices.order[position]
-            wanted = [
-                index for index, value in enumerate(values[position].tolist()) if value != value
-            ]
-            evaluator = Evaluator(task.specs, slices.cut(truth, run), is_slice=True)
+        for position in np.flatnonzero(is_wanted.any(axis=1)).tolist():
+            run, wanted = slices.order[position], np.flatnonzero(is_wanted[position]).tolist()
+            own = slices.cut(slices.arrange(truth), run)
+            evaluator = Evaluator(task.specs, own, is_slice=True)
             try:
-                results = evaluator.results(slices.cut(arranged, run), wanted, is_table=True)
+                results = evaluator.results(slices.cut(arranged(), run), wanted, is_table=True)
             except Exception as error:
                 if isinstance(error, InputError):
                     check(inputs, task, y_pred)  # Its row is that of the whole table.
@@ -92,8 +106,23 @@ def score_model(
                 # fault was the slice's: it has no weight, say, or a single cluster.
                 check(inputs, without_users(task), y_pred)
                 is_checked = True
-            scores.record(position, (task.positions[index] for index in wanted), results)
+            for index, result in zip(wanted, results, strict=True):
+                if (position, index) in alike:
+                    scores.record_alike(alike[position, index], task.positions[index], result)
+                else:
+                    scores.record(position, [task.positions[index]], [result])
     return scores
+
+
+def _alike(caveats: Array) -> dict[tuple[int, int], Array]:
+    """The slices that share a metric's caveat, by the first of them and that metric's place."""
+    alike = {}
+    for index in np.flatnonzero(caveats.any(axis=0)).tolist():
+        positions = np.flatnonzero(caveats[:, index])
+        positions = positions[np.argsort(caveats[positions, index], stable=True)]
+        for own in np.split(positions, np.flatnonzero(np.diff(caveats[positions, index])) + 1):
+            alike[int(own[0]), index] = own
+    return alike
 
 
 def without_users(task: Task) -> Task:

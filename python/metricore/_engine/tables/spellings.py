@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from metricore._core.inputs import Coded
-from metricore._core.inputs.cells import plain_text, plain_value, with_values
+from metricore._core.inputs.cells import plain_text, plain_value, with_plain_values, with_values
 from metricore._core.keywords import keyword
 
 
@@ -30,7 +30,7 @@ def spelled_as_listed(column: Coded, labels: Sequence[Any], named: Sequence[Any]
             plain if plain in kept else as_named.get(plain) or alike.get(_spelling(plain)) or plain
         )
 
-    plain = with_values(column, spelled if kept else plain_value)
+    plain = with_values(column, spelled) if kept else with_plain_values(column)
     # Beside a decimal that stays, one that has become a float may fall on its wrong side.
     return column if decimal.Decimal in map(type, plain.values) else plain
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from metricore._core.errors import check_flag
@@ -15,7 +16,7 @@ from metricore._metrics.classification.family import (
     hits,
 )
 from metricore._metrics.classification.ratios import RECALL, OutcomeSelection
-from metricore._metrics.declaration import Sampling, Terms, flag
+from metricore._metrics.declaration import CountFormula, Sampling, Terms, flag
 from metricore._statistics.labels.counts import FN, FP, ClassCounts, support_of
 from metricore._statistics.labels.multilabel import Multilabel
 from metricore._statistics.labels.single_label import read_single_label, read_targets
@@ -60,6 +61,12 @@ def _finish_accuracy(agreement: tuple[float, float], normalize: bool = True) -> 
     return _share(right, right + wrong) if normalize else right
 
 
+def _counts(rows: tuple[int, ...], normalize: bool = True) -> CountFormula:
+    return CountFormula("ratio" if normalize else "total", (rows, (0, 0, 1, 1)))
+
+
+# A row that is right is a true positive of its class, and any other a false negative.
+_RIGHT, _WRONG = partial(_counts, (0, 0, 0, 1)), partial(_counts, (0, 0, 1, 0))
 _CHECKS = {"normalize": flag("normalize"), "adjusted": flag("adjusted")}
 
 declare_labels(
@@ -70,6 +77,7 @@ declare_labels(
     _finish_accuracy,
     checks=_CHECKS,
     aliases=("acc",),
+    counts=_RIGHT,
     sampling=Sampling(lambda axes: RIGHT_ROWS),
 )
 
@@ -107,6 +115,7 @@ declare_labels(
     "1 - accuracy",
     counting("agreement"),
     _finish_zero_one,
+    counts=_WRONG,
     higher_is_better=False,
     checks=_CHECKS,
     sampling=Sampling(lambda axes: Terms(lambda y, p: 1 - RIGHT_ROWS.of(y, p), True)),
@@ -146,6 +155,7 @@ declare_labels(
     "mean(y != p)",
     counting("errors"),
     _finish_hamming,
+    counts=_WRONG,
     higher_is_better=False,
     sampling=Sampling(lambda axes: Terms(lambda y, p: 1 - hits(y, p), axes == (1, 1))),
 )
@@ -205,6 +215,7 @@ declare_labels(
     "macro(tp / (tp + fn))",
     counting("single_label"),
     _finish_balanced,
+    counts=lambda adjusted: None if adjusted else CountFormula("balanced_accuracy"),
     checks=_CHECKS,
     wider_ranges={"adjusted": (-1, 1)},
 )

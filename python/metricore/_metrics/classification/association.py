@@ -17,7 +17,9 @@ from metricore._core.errors import check_choice, check_real, raise_bad_parameter
 from metricore._core.labels import as_classes, describe
 from metricore._core.results import Result, Undefined, diagnosed, undefined, warned
 from metricore._core.scales import natural_scale
+from metricore._core.thresholding import BOTH_CLASSES
 from metricore._metrics.classification.family import SINGLE_CLASS, counting, declare_labels
+from metricore._metrics.declaration import CountFormula
 from metricore._statistics.labels.counts import FN, TP, ClassCounts, PairCounts, listed
 from metricore._statistics.labels.single_label import read_single_label
 
@@ -76,6 +78,7 @@ declare_labels(
     _finish_mcc,
     range=(-1, 1),
     aliases=("mcc",),
+    counts=lambda: CountFormula("mcc"),
 )
 
 
@@ -180,6 +183,7 @@ declare_labels(
     checks={"weights": _check_weights, "replace_undefined_by": _check_replacement},
     validate=None,
     aliases=("kappa",),
+    counts=lambda labels, weights: None if weights else CountFormula("kappa", labels=labels),
     ordinal_with="weights",
 )
 
@@ -264,6 +268,12 @@ def _finish_likelihood_ratio(
     return _likelihood_ratio(counts, name) if counts[FN] + counts[TP] else _NO_POSITIVES
 
 
+def _counts(name: Any, *, labels: Any = None, pos_label: Any = None) -> CountFormula | None:
+    """A list of the user's own would say which class is positive."""
+    is_plain = labels is None or labels is BOTH_CLASSES
+    return CountFormula(name, pos_label=pos_label, labels=labels) if is_plain else None
+
+
 def _pairs() -> Any:
     return statistics.Need(statistics.PairTable, ("y_true", "y_pred"))
 
@@ -274,6 +284,7 @@ declare_labels(
     "recall / (1 - specificity)",
     _pairs,
     partial(_finish_likelihood_ratio, "LR+"),
+    counts=partial(_counts, "LR+"),
     range=(0, math.inf),
 )
 declare_labels(
@@ -282,6 +293,7 @@ declare_labels(
     "(1 - recall) / specificity",
     _pairs,
     partial(_finish_likelihood_ratio, "LR-"),
+    counts=partial(_counts, "LR-"),
     range=(0, math.inf),
     higher_is_better=False,
 )

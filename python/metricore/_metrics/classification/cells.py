@@ -13,9 +13,9 @@ from metricore._core.errors import check_choice
 from metricore._core.labels import describe
 from metricore._core.positive import Positive, checked_pos_label
 from metricore._core.results import PerClass, Result, then
-from metricore._metrics.classification.family import counting, declare_labels
+from metricore._metrics.classification.family import counting, declare_labels, of_outcomes
 from metricore._metrics.classification.ratios import Average, Label, OutcomeSelection, selected
-from metricore._metrics.declaration import Sampling
+from metricore._metrics.declaration import CountFormula, Sampling
 from metricore._statistics.labels.counts import FN, FP, TN, TP, ClassCounts, listed
 
 
@@ -41,6 +41,13 @@ def _finish_cell(
     return then(selected(counts, labels, checked_pos_label(pos_label), average), count)
 
 
+def _counts(
+    cell: int, *, labels: Any = None, pos_label: Label = 1, average: Average = "binary"
+) -> CountFormula | None:
+    coefficients = [float(own == cell) for own in (TN, FP, FN, TP)]
+    return of_outcomes(CountFormula("total", (coefficients,) * 2), labels, pos_label, average)
+
+
 def _finish_positives(counts: ClassCounts) -> float:
     classes = counts.classes.tolist()
     if len(classes) > 2:
@@ -64,6 +71,7 @@ for _name, _cell, _is_right in (
         _name,
         counting("classes"),
         partial(_finish_cell, _cell),
+        counts=partial(_counts, _cell),
         higher_is_better=_is_right,
         range=(0, math.inf),
         sampling=Sampling(is_count=True),

@@ -10,8 +10,9 @@ import numpy as np
 from metricore import _statistics as statistics
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels, numbers_of, positions_in
+from metricore._core.positive import checked_pos_label
 from metricore._core.results import Diagnostic
-from metricore._metrics.declaration import Step, Terms, declare
+from metricore._metrics.declaration import CountFormula, Step, Terms, declare
 
 if TYPE_CHECKING:
     from metricore._statistics.base import Need
@@ -24,6 +25,16 @@ SINGLE_CLASS = Diagnostic(
 
 def counting(wanted: str) -> Callable[[], Need]:
     return lambda: statistics.Need(statistics.ClassCounter, wanted)
+
+
+def of_outcomes(
+    formula: CountFormula, labels: Any, pos_label: Any, average: str | None
+) -> CountFormula | None:
+    """With these options, unless they choose classes or earn a diagnostic."""
+    is_plain = pos_label is not None if average == "binary" else pos_label in (None, 1)
+    if labels is not None or average is None or average == "samples" or not is_plain:
+        return None
+    return formula._replace(average=average, pos_label=checked_pos_label(pos_label))
 
 
 def declare_labels(

@@ -13,7 +13,7 @@ from metricore import _statistics as statistics
 from metricore._core.positive import checked_pos_label
 from metricore._core.results import PerClass, Result, diagnosed, separated, then
 from metricore._metricore import classification as core
-from metricore._metrics.classification.family import RIGHT_ROWS, declare_labels
+from metricore._metrics.classification.family import RIGHT_ROWS, declare_labels, of_outcomes
 from metricore._metrics.classification.ratios import (
     Average,
     OutcomeSelection,
@@ -23,7 +23,7 @@ from metricore._metrics.classification.ratios import (
     check_zero_division,
     selected,
 )
-from metricore._metrics.declaration import ConfusionCell, Sampling, Terms
+from metricore._metrics.declaration import ConfusionCell, CountFormula, Sampling, Terms
 from metricore._statistics.labels.counts import ClassCounts, RowOutcomes, listed
 
 #: From the options to the score, and to what counts where it has no value.
@@ -62,6 +62,7 @@ def declare_ratio(
         need=_need,
         finish=partial(_finish, score),
         checks={**_CHECKS, **checks},
+        counts=partial(_counts, score),
         shortcut=partial(_shortcut, score),
         sampling=Sampling(terms, share=share, rescale=rescale),
     )
@@ -95,6 +96,13 @@ def _finish(score: Score | ScoreOf, counts: ClassCounts | RowOutcomes, **options
     )
     classes = (counts.classes if labels is None else labels).tolist()
     return diagnosed(PerClass(classes, values, np.isnan(defined[:-1]), defined[-1]), *diagnostics)
+
+
+def _counts(score: Score | ScoreOf, **options: Any) -> CountFormula | None:
+    score, zero_division = _score_of(score, options)
+    fill = None if zero_division == "warn" else float(zero_division)
+    formula = CountFormula("ratio", score.coefficients, if_undefined=fill)
+    return of_outcomes(formula, options["labels"], options["pos_label"], options["average"])
 
 
 def _shortcut(score: Score | ScoreOf, **options: Any) -> Callable[[Any, Any], float | None] | None:

@@ -8,7 +8,12 @@ from metricore import _statistics as statistics
 from metricore._core.results import warned
 from metricore._metricore import regression as core
 from metricore._metrics.declaration import Sampling
-from metricore._metrics.regression.family import check_alpha, declare_error, declare_row_loss
+from metricore._metrics.regression.family import (
+    check_alpha,
+    declare_error,
+    declare_row_loss,
+    kernel_for,
+)
 from metricore._metrics.regression.outputs import (
     PerOutput,
     finish_errors,
@@ -322,6 +327,7 @@ declare_error(
     "median(abs(y - p))",
     lambda: statistics.Need(statistics.MedianError),
     finish_errors,
+    kernel=kernel_for("median_error"),
 )
 
 
@@ -348,6 +354,7 @@ declare_error(
     "max(abs(y - p))",
     lambda: statistics.Need(statistics.LargestError),
     finish_only_error,
+    kernel=kernel_for("max_error"),
     validate=require_one_output,
     sampling=Sampling(obstacle="no resample can exceed the largest error that was seen"),
 )

@@ -63,6 +63,19 @@ declare_error = partial(_declare, higher_is_better=False, range=(0, math.inf))
 declare_score = partial(_declare, higher_is_better=True, range=(-math.inf, 1))
 
 
+def kernel_for(kind: str, parameter: str | None = None) -> Step:
+    """For what is no mean of row losses. ``parameter`` is an option's name."""
+
+    def kernel(**options: Any) -> tuple[str, Any] | None:
+        multioutput = options.get("multioutput", "uniform_average")
+        is_plain = isinstance(multioutput, str) and multioutput == "uniform_average"
+        if not (is_plain and options.get("force_finite", True)):
+            return None
+        return "regression", (kind, float(options.get(parameter or "", 0.5)))
+
+    return kernel
+
+
 def declare_row_loss(
     name: str,
     function: Callable[..., Any],

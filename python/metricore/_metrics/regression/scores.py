@@ -16,6 +16,7 @@ from metricore._metrics.regression.family import (
     check_by_name,
     check_power,
     declare_score,
+    kernel_for,
 )
 from metricore._metrics.regression.outputs import (
     PerOutput,
@@ -111,7 +112,9 @@ def r2_score(
     return warned(finish_r2(losses, multioutput, force_finite))
 
 
-_declare_variance_score("r2", r2_score, "1 - mse / var(y)", _moments, finish_r2)
+_declare_variance_score(
+    "r2", r2_score, "1 - mse / var(y)", _moments, finish_r2, kernel=kernel_for("r2")
+)
 
 
 def explained_variance_score(
@@ -153,6 +156,7 @@ _declare_variance_score(
     "1 - var(y - p) / var(y)",
     partial(_moments, centers_residuals=True),
     finish_explained_variance,
+    kernel=kernel_for("explained_variance"),
 )
 
 
@@ -195,6 +199,7 @@ declare_score(
     "1 - mean_pinball_loss / baseline(mean_pinball_loss)",
     _pinball,
     finish_d2_pinball,
+    kernel=kernel_for("pinball_skill", "alpha"),
 )
 
 
@@ -232,6 +237,7 @@ declare_score(
     "1 - mae / baseline(mae)",
     _pinball,
     finish_d2_pinball,
+    kernel=kernel_for("pinball_skill", "alpha"),
 )
 
 
@@ -272,5 +278,6 @@ declare_score(
     "1 - mean_tweedie_deviance / baseline(mean_tweedie_deviance)",
     _moments,
     finish_d2_tweedie,
+    kernel=kernel_for("tweedie_skill", "power"),
     validate=require_one_output,
 )

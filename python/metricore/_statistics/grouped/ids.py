@@ -21,13 +21,13 @@ import numpy as np
 from metricore import _metricore
 from metricore._core.columns import Column
 from metricore._core.inputs import Coded
-from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.arrays import Array, CodedText
 from metricore._core.inputs.containers import is_a
 from metricore._core.inputs.roles import as_python
-from metricore._core.labels import Labels
 from metricore._statistics.store.rows import Rows, used_values
 
 _UNSIGNED, _FLOAT = 1, 2
+_TEXT, _BYTES = "text ", "bytes "
 
 
 class GroupIds(NamedTuple):
@@ -47,21 +47,17 @@ class GroupIds(NamedTuple):
         """One number per row, which is the same for equal ids among these rows only."""
         if self.high is None:
             return self.low
-        labels = Labels(self.low, "group")
-        codes = labels.codes().to_array()
-        high_of = np.empty(len(labels.classes), np.int64)
-        high_of[codes] = self.high
-        if np.array_equal(high_of[codes], self.high):
-            return codes
-        pairs = np.stack([self.low, self.high], axis=1)
-        return np.unique(pairs, axis=0, return_inverse=True)[1].reshape(-1)
+        return _metricore.encode_pairs(self.low, self.high)
 
 
 def group_ids(column: Column, name: str = "group") -> GroupIds:
     """They share no memory with the column."""
     if column.shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} has shape {column.shape}. Pass one value per row.")
-    if isinstance(column, Coded):
+    if isinstance(column, CodedText):
+        digests = column.texts.digests(_BYTES if column.texts.are_bytes else _TEXT)
+        low, high = (_metricore.look_up(half, column.codes) for half in digests)
+    elif isinstance(column, Coded):
         codes, values = used_values(column)
         words = np.frombuffer(b"".join(_words(value, name) for value in values), "<i8")
         low, high = (words[word::2][codes.reshape(-1)] for word in (0, 1))
@@ -102,9 +98,9 @@ def _spelled(value: Any, name: str) -> str:
     """The same text for equal values, and another for any other. Stored states rely on it."""
     match as_python(value):
         case str() as text:
-            return "text " + text
+            return _TEXT + text
         case bytes() as data:
-            return f"bytes {data.hex()}"
+            return _BYTES + data.hex()
         case int() | float() | decimal.Decimal() | fractions.Fraction() | np.floating() as number:
             return "number {:x}/{:x}".format(*number.as_integer_ratio())
         case datetime.datetime() as moment if moment.tzinfo is not None:

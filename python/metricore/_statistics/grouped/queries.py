@@ -18,7 +18,7 @@ class Grouping:
     """Which query each value of an input belongs to."""
 
     def __init__(self, values: Numbers, name: str, group: Any, group_sizes: Any = None) -> None:
-        self._names: list[Any] | None = None
+        self._coded: Coded | None = None
         self.is_dense = group is None and group_sizes is None and values.ndim == 2
         if group is not None and group_sizes is not None:
             raise InvalidParameterError("group and group_sizes are both given. Pass one of them.")
@@ -48,7 +48,7 @@ class Grouping:
 
     def ids(self) -> list[Any]:
         ids = self.groups.ids()
-        return ids if self._names is None else [self._names[code] for code in ids]
+        return ids if self._coded is None else [*map(self._coded.values.__getitem__, ids)]
 
     def sizes(self) -> Array:
         return np.diff(self.groups.starts())
@@ -62,7 +62,7 @@ class Grouping:
             )
         if not isinstance(ids, Coded):
             return ids
-        self._names = ids.values
+        self._coded = ids.with_codes(np.empty(0, np.int32))
         return ids.codes
 
 

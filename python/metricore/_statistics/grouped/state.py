@@ -15,7 +15,7 @@ from metricore import _metricore
 from metricore._core.columns import Column, Truth
 from metricore._core.errors import InputError, ZeroWeightsError
 from metricore._core.inputs import Coded
-from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.arrays import Array, CodedText
 from metricore._core.inputs.roles import kind_of_value
 from metricore._core.results import Result, Tally
 from metricore._statistics.base import Batch, Need, Statistic
@@ -235,5 +235,8 @@ def _read_group(batch: Batch) -> tuple[str, GroupIds]:
         return _NO_IDS, GroupIds(np.zeros(len(batch.y_true), np.int64))
     if isinstance(group, GroupIds):
         return "matched ids", group
-    kind = kind_of_value(group.values[group.codes.flat[0]]) if isinstance(group, Coded) else ""
-    return f"{kind or 'numeric'} ids", group_ids(group)
+    if isinstance(group, CodedText):
+        kind = "bytes" if group.texts.are_bytes else "text"
+    else:
+        kind = kind_of_value(group.values[group.codes.flat[0]] if isinstance(group, Coded) else 0)
+    return f"{kind} ids", group_ids(group)

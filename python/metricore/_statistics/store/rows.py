@@ -30,7 +30,7 @@ def nbytes(rows: Rows) -> int:
 def mapped(function: Callable[[Any], Any], rows: Rows) -> Rows:
     """``function`` gets each array, and the codes of each coded column."""
     return {
-        name: Coded(function(column.codes), column.values)
+        name: column.with_codes(function(column.codes))
         if isinstance(column, Coded)
         else function(column)
         for name, column in rows.items()
@@ -107,7 +107,7 @@ def in_stretches(parts: Iterable[Rows], most_bytes: float) -> Iterator[Rows]:
 def arranged(sliced: SlicedRows, column: Any) -> Any:
     """A column or a matrix, with the rows of each slice together."""
     if isinstance(column, Coded):
-        return Coded(arranged(sliced, column.codes), column.values)
+        return column.with_codes(arranged(sliced, column.codes))
     if sliced.are_adjacent():
         return np.asarray(column)
     if column.ndim != 1:

@@ -1,0 +1,189 @@
+"""Text in every container is told apart, ordered and matched exactly as Python's strings are."""
+
+import hashlib
+import pickle
+import signal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import metricore as mc
+from metricore._core.inputs import as_labels
+from metricore._statistics.grouped.ids import group_ids
+
+
+def chunked(array):
+    return pa.chunked_array([array[:7], array[7:7], array[7:-3], array[-3:]])
+
+
+CONTAINERS = {
+    "list": list,
+    "tuple": tuple,
+    "NumPy scalars": lambda texts: list(np.array(texts)),
+    "U": np.array,
+    "U, strided": lambda texts: np.repeat(texts[::-1], 2)[::-2],
+    "U, big-endian": lambda texts: (own := np.array(texts)).astype(own.dtype.newbyteorder(">")),
+    "object": lambda texts: np.array(texts, object),
+    "StringDType": lambda texts: np.array(texts, np.dtypes.StringDType()),
+    "pandas str": lambda texts: pd.Series(texts, dtype="string[pyarrow]"),
+    "pandas object": lambda texts: pd.Series(texts, dtype=object),
+    "pandas categories": pd.Categorical,
+    "pandas categories, mostly unused": lambda texts: pd.Categorical(
+        texts, sorted({*texts, *map(str, range(2 * len(texts)))})
+    ),
+    "polars": pl.Series,
+    "polars categories": lambda texts: pl.Series(texts, dtype=pl.Categorical),
+    "string": lambda texts: chunked(pa.array(texts)),
+    "large_string": lambda texts: pa.array(["?", *texts], pa.large_string())[1:],
+    "string_view": lambda texts: chunked(pa.array(texts, pa.string_view())),
+    "dictionary": lambda texts: chunked(pa.array(texts).dictionary_encode()),
+}
+each_container = pytest.mark.parametrize("contain", CONTAINERS.values(), ids=CONTAINERS)
+
+
+def near_twins():
+    """Of every length up to 40 and around a digest's block, and different in one place each."""
+    lengths = [*range(41), 122, 123, 124, 251, 252]
+    texts = {"x" * length for length in lengths}
+    for length in lengths:
+        for place in range(0, length, 1 if length < 41 else 11):
+            texts |= {"x" * place + odd + "x" * (length - place - 1) for odd in "yé語😀"}
+    return sorted({*texts, "a\0b", "a\0\0b", "\0a"})
+
+
+def drawn(texts, rows):
+    return [texts[at] for at in np.random.default_rng(0).integers(0, len(texts), rows)]
+
+
+@each_container
+def test_strings_that_differ_anywhere_are_different_values(contain):
+    texts = drawn(near_twins(), 20_000)
+    coded = as_labels(contain(texts), "x")
+    assert coded.decode().tolist() == texts
+    assert len({*coded.values}) == len(coded.values)
+
+
+@pytest.mark.parametrize("width", range(1, 36))
+def test_padded_strings_keep_their_inner_zeros_at_any_width(width):
+    texts = ["", *("\0" * gap + "a" for gap in range(width)), *("b" * n for n in range(width))]
+    for given in (texts, [text.encode() for text in texts]):
+        assert as_labels(np.array(given), "x").decode().tolist() == given
+        assert as_labels(np.array(given)[::-1], "x").decode().tolist() == given[::-1]
+
+
+@pytest.mark.parametrize("contain", [list, pa.array, pl.Series, CONTAINERS["StringDType"]])
+def test_zeros_at_the_end_count_where_there_is_no_padding(contain):
+    texts = ["a" + "\0" * zeros for zeros in range(100)][::-1]
+    data = {"y": np.zeros(100), "p": np.arange(100), "by": contain(texts)}
+    table = mc.evaluate(data, "mae", y_true="y", y_pred="p", by="by")
+    assert list(table["value"]) == [*range(100)][::-1]
+
+
+@pytest.mark.parametrize("contain", [list, np.array])
+def test_lone_surrogates_are_kept(contain):
+    texts = ["\ud83d", "\ude00", "\ud83d\ude00", "😀"]
+    assert as_labels(contain(texts), "x").values == texts
+
+
+def test_arrow_text_that_is_not_utf8_is_rejected():
+    broken = pa.array([b"ok", b"\xed\xa0\xbd"]).view(pa.string())
+    with pytest.raises(UnicodeDecodeError):
+        mc.group_auc_score([0, 1], [0, 1], group=broken)
+
+
+@pytest.mark.parametrize("order", [list, sorted])
+@pytest.mark.parametrize("contain", [list, np.array, pl.Series])
+def test_codes_follow_first_appearance_with_any_number_of_threads(contain, order):
+    texts = order(drawn([f"user {number}" for number in range(150_000)], 400_000))
+    column, code_of = contain(texts), {}
+    expected = [code_of.setdefault(text, len(code_of)) for text in texts]
+    for threads in (1, 2, 5):
+        mc.set_num_threads(threads)
+        assert as_labels(column, "x").codes.tolist() == expected
+
+
+@pytest.mark.parametrize("contain", [list, CONTAINERS["object"]])
+@pytest.mark.parametrize(("odd", "fault"), [(None, "missing"), (np.nan, "NaN"), (1, "non-text")])
+def test_one_entry_that_is_no_text_is_found_far_down(contain, odd, fault):
+    texts = ["a", "b"] * 50_000
+    with pytest.raises(ValueError, match=f"1 {fault}.*row 99998"):
+        mc.accuracy_score(contain([*texts[:-2], odd, "a"]), texts)
+
+
+def test_a_null_in_numpys_strings_is_missing():
+    texts = np.array(["a", None, "b"], np.dtypes.StringDType(na_object=None))
+    with pytest.raises(ValueError, match=r"1 missing.*row 1"):
+        mc.accuracy_score(texts, ["a", "a", "b"])
+
+
+def test_a_subclass_of_str_keeps_its_own_equality():
+    class Caseless(str):
+        def __hash__(self):
+            return hash(self.lower())
+
+        def __eq__(self, other):
+            return self.lower() == other.lower()
+
+    assert mc.group_auc_score([0, 1], [0, 1], group=["a", Caseless("A")]) == 1
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a timer's signal")
+def test_a_signal_handler_that_empties_the_list_does_no_harm():
+    texts = [str(number) for number in range(1000)] * 5000
+    before = signal.signal(signal.SIGALRM, lambda *_: texts.clear())
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.002)
+        assert len(as_labels(texts, "x")) in (0, 5_000_000)
+    except ValueError as error:
+        assert "changed" in str(error)  # noqa: PT017
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+@each_container
+def test_slices_are_in_the_order_of_pythons_strings(contain):
+    texts = drawn([*near_twins(), *(f"user {n}" for n in range(3000))], 20_000)
+    data = {"y": np.zeros(len(texts)), "by": contain(texts)}
+    table = mc.evaluate(data, "mae", y_true="y", y_pred="y", by="by")
+    found, sizes = np.unique(np.array(texts, object), return_counts=True)
+    assert (list(table["by"]), list(table["rows"])) == (found.tolist(), sizes.tolist())
+
+
+@each_container
+def test_text_ids_give_what_their_numbers_give(contain):
+    rng = np.random.default_rng(0)
+    user, y, score = rng.integers(0, 500, 5000), rng.integers(0, 2, 5000), rng.random(5000)
+    ids = contain([f"user {number:03}" for number in user])
+    metrics = ["group_auc", "ndcg@3"]
+    assert mc.group_auc_score(y, score, group=ids) == mc.group_auc_score(y, score, group=user)
+    by_text, by_number = (
+        mc.evaluate(
+            {"y": y, "p": score, "id": own}, metrics, y_true="y", y_pred="p", group="id",
+            cluster="id", confidence=0.9, method="bootstrap", resamples=100,
+        )
+        for own in (ids, user)
+    )  # fmt: skip
+    assert all(list(by_text[name]) == list(by_number[name]) for name in ("value", "low", "high"))
+    with mc.Accumulator(metrics) as accumulator:
+        accumulator.update(y[:900], score[:900], group=ids[:900])
+        accumulator.update(y[900:], score[900:], group=[f"user {n:03}" for n in user[900:]])
+        assert [*accumulator.result().values()] == pytest.approx(by_number["value"], rel=1e-14)
+
+
+@pytest.mark.usefixtures("simd_level")
+@pytest.mark.parametrize("as_bytes", [False, True])
+def test_streamed_ids_have_the_digests_that_stored_states_hold(as_bytes):
+    texts = drawn(near_twins(), 3001)
+    spelled = [f"bytes {text.encode().hex()}" if as_bytes else f"text {text}" for text in texts]
+    ids = group_ids(as_labels(pa.array([t.encode() for t in texts] if as_bytes else texts), "x"))
+    expected = b"".join(hashlib.blake2b(s.encode(), digest_size=16).digest() for s in spelled)
+    assert np.stack(ids, axis=1).tobytes() == expected
+
+
+def test_a_metric_bound_to_text_pickles():
+    bound = pickle.loads(pickle.dumps(mc.metric("accuracy").bind(["a", "b", "b", "c"])))
+    assert bound(["a", "b", "c", "c"]) == 0.75
