@@ -29,7 +29,7 @@ std::shared_ptr<ArrowData> export_arrow(py::handle source) {
                                      capsule_content<arrow::Array>(capsules[1], "arrow_array"));
 }
 
-/// A ForeignColumn, an array, (codes, strings), or None for a type that we do not read in place.
+/// A ForeignColumn, an array, ArrowStrings, or None for a type that we do not read in place.
 py::object import_field(const ArrowField& field, const std::shared_ptr<ArrowData>& owner) {
   if (const auto type = field.number_type()) {
     if (!field.is_dictionary()) return py::cast(ForeignColumn{*type, field.chunks(), owner});
@@ -39,11 +39,7 @@ py::object import_field(const ArrowField& field, const std::shared_ptr<ArrowData
     return numbers;
   }
   if (!field.holds_text() && !field.holds_bytes()) return py::none();
-  Codes codes(field.size());
-  std::int32_t* const out = codes.mutable_data();
-  OwnedTexts strings{without_gil([&] { return field.encode_strings(out); }), field.holds_bytes()};
-  if (field.holds_text()) strings.require_utf8();
-  return py::make_tuple(codes, std::move(strings));
+  return py::cast(ArrowStrings{field, owner});
 }
 
 py::list import_arrow(py::handle source, std::string_view name) {

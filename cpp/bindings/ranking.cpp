@@ -1,9 +1,12 @@
+#include <atomic>
+
 #include "bindings/columns.hpp"
 #include "metricore/metrics/ranking/group_auc.hpp"
 #include "metricore/metrics/ranking/judgements.hpp"
 #include "metricore/metrics/ranking/top_k.hpp"
 #include "metricore/metrics/ranking/trec.hpp"
 #include "metricore/metrics/ranking/trec_file.hpp"
+#include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore::bindings {
 namespace {
@@ -79,6 +82,29 @@ class DictListing : public ranking::HeldListing {
   std::vector<py::str> strings_;
 };
 
+/// Whether all rows of each group have the same integer.
+bool groups_agree_on(const Groups& groups, py::handle values) {
+  const Column column = column_from(values, "group");
+  return without_gil([&] {
+    const GroupedValues grouped(groups, column);
+    const ThreadPool pool(groups.rows());
+    std::vector<Scratch<Count>> buffers(pool.size());
+    std::atomic<bool> agree = true;
+    pool.run(groups.batches(), [&](Count batch, int worker) {
+      const Count* const own = grouped.read(batch, buffers[worker]);
+      // Without a loop for each group: every change must be at the start of one.
+      Count changes = 0;
+      for (Count row = 1, rows = groups.rows_in(batch); row < rows; ++row)
+        changes += own[row] != own[row - 1];
+      groups.for_each_in(batch, [&](Count, Count first, Count) {
+        changes -= first > 0 && own[first] != own[first - 1];
+      });
+      if (changes > 0) agree = false;
+    });
+    return agree.load();
+  });
+}
+
 void register_groups(py::module_& module) {
   py::class_<Groups>(module, "Groups")
       .def_static("of_ids",
@@ -95,6 +121,7 @@ void register_groups(py::module_& module) {
                     return Groups::of_matrix(matrix_from(values, name));
                   })
       .def("__len__", &Groups::size)
+      .def("agree_on", &groups_agree_on)
       .def("starts", [](const Groups& groups) { return copied_to_array(groups.starts()); })
       .def("ids", [](const Groups& groups) {
         std::vector<Number> ids(groups.size());

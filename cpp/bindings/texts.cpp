@@ -1,4 +1,4 @@
-// What Python does with the distinct strings of a column, without an object for each.
+// What Python does with the strings of a column, without an object for each.
 
 #include "bindings/texts.hpp"
 
@@ -11,10 +11,17 @@ namespace {
 
 using Words = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
 
-bool is_ascii(std::string_view padded) {
-  std::uint64_t all = Text::word_at(padded.data()) | Text::word_at(padded.data() + 8);
-  for (std::size_t at = 16; at < padded.size(); at += 8) all |= Text::word_at(padded.data() + at);
+bool is_ascii(const Text& text) {
+  std::uint64_t all = text.head[0] | text.head[1];
+  for (std::size_t word = 2; 8 * word < text.size; ++word) all |= text.word(word);
   return (all & 0x8080808080808080) == 0;
+}
+
+/// Not ASCII, or with a space or a control character at an end. Python's `plain_text` changes no
+/// other text.
+bool is_unusual(const Text& text) {
+  return text.size > 0 &&
+         (!is_ascii(text) || text.data[0] <= ' ' || text.data[text.size - 1] <= ' ');
 }
 
 py::object text_object(std::string_view text, bool as_bytes, const char* errors = "surrogatepass") {
@@ -35,14 +42,10 @@ py::object all_texts(OwnedTexts& self) {
   return self.list;
 }
 
-/// The text that is not ASCII, or that has a space or a control character at an end.
 py::list unusual_texts(const OwnedTexts& self) {
   py::list unusual;
   for (Count code = 0; code < self.texts.size() && !self.are_bytes; ++code) {
-    const std::string_view text = self.texts[code];
-    if (!text.empty() && (!is_ascii(text) || text.front() <= ' ' || text.back() <= ' ')) {
-      unusual.append(text_object(text, false));
-    }
+    if (is_unusual(self.texts.text(code))) unusual.append(text_object(self.texts[code], false));
   }
   return unusual;
 }
@@ -54,11 +57,82 @@ py::array order_of_texts(const OwnedTexts& self) {
   return order;
 }
 
+/// Spells each byte with two hexadecimal digits.
+void spell_in_hex(Text* texts, Count count, std::string& buffer) {
+  buffer.clear();
+  for (const Text& text : std::span(texts, count)) {
+    for (const std::uint8_t byte : std::string_view(text.data, text.size)) {
+      buffer += "0123456789abcdef"[byte >> 4];
+      buffer += "0123456789abcdef"[byte & 15];
+    }
+  }
+  for (const char* next = buffer.data(); Text& text : std::span(texts, count)) {
+    text = Text::of({next, 2 * text.size});
+    next += text.size;
+  }
+}
+
+/// The low halves in one row, and the high ones in another.
 py::array digests_of_texts(const OwnedTexts& self, std::string_view prefix) {
-  const Count count = self.texts.size();
-  Words halves({Count{2}, count});
+  const Count size = self.texts.size();
+  Words halves({Count{2}, size});
   auto* const low = reinterpret_cast<std::uint64_t*>(halves.mutable_data());
-  without_gil([&] { digest_texts(self.texts, prefix, self.are_bytes, low, low + count); });
+  const auto read = [&](Count begin, Count count, Text* texts, std::string& buffer) {
+    for (Count row = 0; row < count; ++row) texts[row] = self.texts.text(begin + row);
+    if (self.are_bytes) spell_in_hex(texts, count, buffer);
+  };
+  without_gil([&] { digest_texts(read, size, prefix, low, low + size); });
+  return halves;
+}
+
+/// (codes, Texts). It raises Python's error for text that is not strict UTF-8.
+py::tuple encode_arrow_strings(const ArrowStrings& self) {
+  py::array_t<std::int32_t> codes(self.field.size());
+  std::int32_t* const out = codes.mutable_data();
+  Texts texts = without_gil([&] { return self.field.encode_strings(out); });
+  for (Count code = 0; code < texts.size() && self.field.holds_text(); ++code) {
+    if (!is_ascii(texts.text(code))) text_object(texts[code], false, "strict");
+  }
+  return py::make_tuple(codes, OwnedTexts{std::move(texts), self.field.holds_bytes()});
+}
+
+/// From the first 32nd of the rows. In shuffled ones, it takes about six rows a string.
+bool repeats_often(const ArrowField& field) {
+  const Count sample = field.size() / 32;
+  const Scratch<std::int32_t> codes(sample);
+  TextEncoder encoder;
+  Count left = sample;
+  field.visit_strings([&](const TextRows& rows, Count count) {
+    encoder.encode(rows, std::min(count, left), codes.data());
+    left -= std::min(count, left);
+  });
+  return 10 * std::move(encoder).finish().size() < 9 * sample;
+}
+
+/// Like `digests_of_texts`, but of each row, which is quicker than to encode rows that mostly
+/// differ. None for other rows, and for any but the usual text.
+py::object digests_of_rows(const ArrowStrings& self, std::string_view prefix) {
+  const ArrowField& field = self.field;
+  if (!field.holds_text() || field.is_dictionary() || field.is_nullable() ||
+      without_gil([&] { return repeats_often(field); })) {
+    return py::none();
+  }
+  Words halves({Count{2}, field.size()});
+  auto* low = reinterpret_cast<std::uint64_t*>(halves.mutable_data());
+  struct Unusual {};
+  const auto digest = [&](const TextRows& rows, Count size) {
+    const auto read = [&](Count begin, Count count, Text* texts, std::string& buffer) {
+      rows(begin, count, texts, buffer);
+      if (std::any_of(texts, texts + count, is_unusual)) throw Unusual{};
+    };
+    digest_texts(read, size, prefix, low, low + field.size());
+    low += size;
+  };
+  try {
+    without_gil([&] { field.visit_strings(digest); });
+  } catch (const Unusual&) {
+    return py::none();
+  }
   return halves;
 }
 
@@ -94,12 +168,6 @@ py::array encode_pairs(const Words& first, const Words& second) {
 
 }  // namespace
 
-void OwnedTexts::require_utf8() const {
-  for (Count code = 0; code < texts.size(); ++code) {
-    if (!is_ascii(texts[code])) text_object(texts[code], false, "strict");
-  }
-}
-
 void register_texts(py::module_& module) {
   py::class_<OwnedTexts>(module, "Texts")
       .def("__len__", [](const OwnedTexts& self) { return self.texts.size(); })
@@ -108,6 +176,12 @@ void register_texts(py::module_& module) {
       .def("unusual", &unusual_texts)
       .def("argsort", &order_of_texts)
       .def("digests", &digests_of_texts);
+  py::class_<ArrowStrings>(module, "ArrowStrings")
+      .def("__len__", [](const ArrowStrings& self) { return self.field.size(); })
+      .def_property_readonly("are_bytes",
+                             [](const ArrowStrings& self) { return self.field.holds_bytes(); })
+      .def("encode", &encode_arrow_strings)
+      .def("digests", &digests_of_rows);
   module.def("look_up", &look_up_codes);
   module.def("encode_pairs", &encode_pairs);
 }

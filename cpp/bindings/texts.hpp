@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bindings/columns.hpp"
-#include "metricore/columns/texts.hpp"
+#include "metricore/columns/arrow_data.hpp"
 
 namespace metricore::bindings {
 
@@ -10,9 +10,12 @@ struct OwnedTexts {
   Texts texts;
   bool are_bytes;
   py::object list = py::none();
+};
 
-  /// Raises Python's error if one of them is not strict UTF-8.
-  void require_utf8() const;
+/// Python's `ArrowStrings`: a column of text or bytes where it lies.
+struct ArrowStrings {
+  ArrowField field;
+  std::shared_ptr<ArrowData> owner;
 };
 
 }  // namespace metricore::bindings

@@ -232,6 +232,18 @@ Texts ArrowField::encode_strings(std::int32_t* codes) const {
   return std::move(encoder).finish();
 }
 
+void ArrowField::visit_strings(const std::function<void(const TextRows&, Count)>& visit) const {
+  for (const Slice& slice : slices_) {
+    with_strings(slice, value_format(), [&](const auto& text_at) {
+      const auto read = [&](Count begin, Count count, Text* texts, std::string&) {
+        const auto own_text_at = text_at;
+        for (Count row = 0; row < count; ++row) texts[row] = own_text_at(begin + row);
+      };
+      visit(read, slice.length);
+    });
+  }
+}
+
 ArrowData::ArrowData(arrow::Schema& schema, arrow::Array& array) {
   arrays_.emplace_back(new arrow::Array{});
   std::swap(*schema_, schema);

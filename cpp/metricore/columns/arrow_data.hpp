@@ -46,6 +46,9 @@ class ArrowField {
   /// Writes a code for each row's text or bytes, and returns the string of each code.
   Texts encode_strings(std::int32_t* codes) const;
 
+  /// Calls `visit(rows, count)` for each chunk of text or bytes. Not for dictionaries or nulls.
+  void visit_strings(const std::function<void(const TextRows&, Count)>& visit) const;
+
  private:
   std::string_view value_format() const;
 

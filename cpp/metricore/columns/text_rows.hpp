@@ -49,6 +49,14 @@ struct Text {
     return {{size == 0 ? 0 : byte(0) | byte(size / 2) | byte(size - 1), 0}, data, size};
   }
 
+  /// Eight bytes from `8 * number` on, with zeros for those beyond the end.
+  std::uint64_t word(std::size_t number) const {
+    if (number < 2) return head[number];
+    const std::size_t at = 8 * number;
+    if (at + 8 <= size) return word_at(data + at);
+    return at < size ? word_at(data + size - 8) >> 8 * (at + 8 - size) : 0;
+  }
+
   /// Only for tables that go on to compare the strings.
   std::uint64_t hash() const {
     const auto mix = [](std::uint64_t a, std::uint64_t b) {

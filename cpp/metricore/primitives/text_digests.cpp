@@ -1,5 +1,6 @@
 #include "metricore/primitives/text_digests.hpp"
 
+#include "metricore/columns/checks.hpp"
 #include "metricore/kernels/common/blake2b.hpp"
 #include "metricore/runtime/simd_level.hpp"
 #include "metricore/runtime/thread_pool.hpp"
@@ -7,51 +8,53 @@
 namespace metricore {
 namespace {
 
-/// A message for each lane, each padded with zeros to the whole words of the longest.
-class Messages {
+/// Digests a string in each lane. A message is never spelled out: each of its words joins the end
+/// of one word of the string to the start of the next.
+class TextDigester {
  public:
-  void spell(const Texts& texts, Count first, Count count, std::string_view prefix, bool as_hex) {
+  explicit TextDigester(std::string_view prefix)
+      : prefix_bytes_(prefix.size()),
+        before_(Text::of(prefix).head[0] << (64 - 8 * prefix.size())) {}
+
+  void digest(const Text* texts, Count count, std::uint64_t* low, std::uint64_t* high) {
     std::size_t longest = 0;
-    for (Count lane = 0; lane < kBlakeLanes; ++lane) {
-      sizes_[lane] = prefix.size() + (lane < count ? texts[first + lane].size() << as_hex : 0);
-      longest = std::max(longest, sizes_[lane]);
-    }
-    words_ = ceil_div(longest, 8);
-    stride_ = 8 * words_ + Text::kHeadBytes;
-    bytes_.assign(kBlakeLanes * stride_, 0);
+    for (Count lane = 0; lane < count; ++lane) longest = std::max(longest, texts[lane].size);
+    if (longest > Text::kHeadBytes) return digest_long(texts, count, longest, low, high);
     for (Count lane = 0; lane < count; ++lane) {
-      char* out = &bytes_[lane * stride_];
-      for (const char byte : prefix) *out++ = byte;
-      const std::string_view text = texts[first + lane];
-      if (as_hex) {
-        constexpr char kDigits[] = "0123456789abcdef";
-        for (const std::uint8_t byte : text)
-          *out++ = kDigits[byte >> 4], *out++ = kDigits[byte & 15];
-      } else if (text.size() <= Text::kHeadBytes) {
-        std::memcpy(out, text.data(), Text::kHeadBytes);  // With its padding, in one move.
-      } else {
-        std::memcpy(out, text.data(), text.size());
-      }
+      const auto [first, second] = texts[lane].head;
+      lanes_.block[0][lane] = join(before_, first);
+      lanes_.block[1][lane] = join(first, second);
+      lanes_.block[2][lane] = join(second, 0);
+      lanes_.bytes[lane] = prefix_bytes_ + texts[lane].size;
     }
+    kernel_.digest_short(lanes_);
+    std::copy_n(lanes_.state[0], count, low);
+    std::copy_n(lanes_.state[1], count, high);
   }
 
-  void digest(Count count, std::uint64_t* low, std::uint64_t* high) {
-    for (Count first = 0; first == 0 || first < words_; first += kBlakeBlockBytes / 8) {
-      const Count words = std::min<Count>(kBlakeBlockBytes / 8, words_ - first);
-      for (Count word = 0; word < std::max(words, filled_words_); ++word) {
-        for (Count lane = 0; lane < kBlakeLanes; ++lane) {
-          lanes_.block[word][lane] =
-              word < words ? Text::word_at(&bytes_[lane * stride_ + 8 * (first + word)]) : 0;
+ private:
+  std::uint64_t join(std::uint64_t earlier, std::uint64_t later) const {
+    return earlier >> (64 - 8 * prefix_bytes_) | later << 8 * prefix_bytes_;
+  }
+
+  void digest_long(const Text* texts, Count count, std::size_t longest, std::uint64_t* low,
+                   std::uint64_t* high) {
+    for (std::size_t start = 0; start < prefix_bytes_ + longest; start += kBlakeBlockBytes) {
+      const std::size_t end = start + kBlakeBlockBytes;
+      std::memset(lanes_.block, 0, sizeof lanes_.block);
+      for (Count lane = 0; lane < count; ++lane) {
+        const Text text = texts[lane];
+        const std::size_t size = prefix_bytes_ + text.size, known = std::min(size, end);
+        std::uint64_t earlier = start == 0 ? before_ : text.word(start / 8 - 1);
+        for (std::size_t at = start; at < known; at += 8) {
+          const std::uint64_t later = text.word(at / 8);
+          lanes_.block[(at - start) / 8][lane] = join(earlier, later);
+          earlier = later;
         }
+        lanes_.bytes[lane] = known;
+        lanes_.is_last[lane] = -std::uint64_t{start < size && size <= end};
       }
-      filled_words_ = words;
-      const std::size_t start = 8 * first, end = start + kBlakeBlockBytes;
-      for (Count lane = 0; lane < kBlakeLanes; ++lane) {
-        lanes_.bytes[lane] = std::min(sizes_[lane], end);
-        const bool is_last = sizes_[lane] <= end && (sizes_[lane] > start || first == 0);
-        lanes_.is_last[lane] = -std::uint64_t{is_last};
-      }
-      kernel_.compress(lanes_, first == 0);
+      kernel_.compress(lanes_, start == 0);
       for (Count lane = 0; lane < count; ++lane) {
         if (!lanes_.is_last[lane]) continue;
         low[lane] = lanes_.state[0][lane];
@@ -60,26 +63,29 @@ class Messages {
     }
   }
 
- private:
   BlakeLanes lanes_ = {};
   const BlakeKernels& kernel_ = kernels<BlakeKernels>();
-  std::vector<char> bytes_;
-  std::size_t sizes_[kBlakeLanes];
-  Count words_ = 0, stride_ = 0, filled_words_ = 0;
+  const std::size_t prefix_bytes_;
+  const std::uint64_t before_;  // A word that ends with the prefix.
 };
 
 }  // namespace
 
-void digest_texts(const Texts& texts, std::string_view prefix, bool as_hex, std::uint64_t* low,
+void digest_texts(const TextRows& rows, Count count, std::string_view prefix, std::uint64_t* low,
                   std::uint64_t* high) {
-  constexpr Count kTaskTexts = 2048;
-  const ThreadPool pool(texts.size(), kTaskTexts);
-  pool.run_spans(texts.size(), kTaskTexts, [&](Count first, Count end, int) {
-    Messages messages;
-    for (; first < end; first += kBlakeLanes) {
-      const Count count = std::min<Count>(kBlakeLanes, end - first);
-      messages.spell(texts, first, count, prefix, as_hex);
-      messages.digest(count, low + first, high + first);
+  if (prefix.empty() || prefix.size() > 7) fail("A digest's prefix must have 1 to 7 bytes.");
+  constexpr Count kTaskRows = 8 * kTextBlockRows;
+  ThreadPool(count, kTaskRows).run_spans(count, kTaskRows, [&](Count begin, Count end, int) {
+    TextDigester digester(prefix);
+    Text texts[kTextBlockRows];
+    std::string buffer;
+    for (; begin < end; begin += kTextBlockRows) {
+      const Count block = std::min(kTextBlockRows, end - begin);
+      rows(begin, block, texts, buffer);
+      for (Count row = 0; row < block; row += kBlakeLanes) {
+        const Count lanes = std::min<Count>(kBlakeLanes, block - row);
+        digester.digest(texts + row, lanes, low + begin + row, high + begin + row);
+      }
     }
   });
 }

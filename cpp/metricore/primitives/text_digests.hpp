@@ -1,12 +1,12 @@
 #pragma once
 
-#include "metricore/columns/texts.hpp"
+#include "metricore/columns/text_rows.hpp"
 
 namespace metricore {
 
-/// Writes the two halves of the 128-bit BLAKE2b digest of `prefix` and each string. With `as_hex`,
-/// a string is spelled with two hexadecimal digits for each byte.
-void digest_texts(const Texts& texts, std::string_view prefix, bool as_hex, std::uint64_t* low,
+/// Writes the two halves of the 128-bit BLAKE2b digest of `prefix` and each of `count` strings. The
+/// prefix has 1 to 7 bytes.
+void digest_texts(const TextRows& rows, Count count, std::string_view prefix, std::uint64_t* low,
                   std::uint64_t* high);
 
 }  // namespace metricore

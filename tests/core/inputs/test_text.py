@@ -12,7 +12,7 @@ import pytest
 
 import metricore as mc
 from metricore._core.inputs import as_labels
-from metricore._statistics.grouped.ids import group_ids
+from metricore._statistics.grouped.ids import digested_by_row, group_ids
 
 
 def chunked(array):
@@ -92,6 +92,8 @@ def test_arrow_text_that_is_not_utf8_is_rejected():
     broken = pa.array([b"ok", b"\xed\xa0\xbd"]).view(pa.string())
     with pytest.raises(UnicodeDecodeError):
         mc.group_auc_score([0, 1], [0, 1], group=broken)
+    with pytest.raises(UnicodeDecodeError), mc.Accumulator("group_auc") as accumulator:
+        accumulator.update([0, 1], [0, 1], group=broken)
 
 
 @pytest.mark.parametrize("order", [list, sorted])
@@ -182,6 +184,36 @@ def test_streamed_ids_have_the_digests_that_stored_states_hold(as_bytes):
     ids = group_ids(as_labels(pa.array([t.encode() for t in texts] if as_bytes else texts), "x"))
     expected = b"".join(hashlib.blake2b(s.encode(), digest_size=16).digest() for s in spelled)
     assert np.stack(ids, axis=1).tobytes() == expected
+
+
+@pytest.mark.usefixtures("simd_level")
+@pytest.mark.parametrize("longest", [16, 17, 300])
+@pytest.mark.parametrize("name", ["polars", "string", "large_string", "string_view"])
+def test_ids_that_seldom_repeat_have_the_same_digests(name, longest):
+    letters = np.random.default_rng(0).integers(33, 127, (5001, longest), np.uint8)
+    texts = [own[: row % (longest + 1)].tobytes().decode() for row, own in enumerate(letters)]
+    ids = digested_by_row(as_labels(CONTAINERS[name](texts), "x"))
+    digests = (hashlib.blake2b(f"text {text}".encode(), digest_size=16) for text in texts)
+    assert np.stack(ids, axis=1).tobytes() == b"".join(each.digest() for each in digests)
+
+
+@pytest.mark.parametrize("twins", [("a", " a"), ("a" * 30, "a" * 30 + "\t"), ("é", "e\u0301")])
+def test_ids_in_a_file_that_look_the_same_are_one_group_among_distinct_ones(twins, tmp_path):
+    ids = [*map(str, range(9998)), *twins]
+    path = tmp_path / "ids.parquet"
+    pl.DataFrame({"id": ids, "y": np.arange(10_000) % 2}).write_parquet(path)
+    table = mc.evaluate(path, "group_auc", y_true="y", y_pred="y", group="id", memory_limit="50KB")
+    assert list(table["value"]) == [1]
+
+
+@pytest.mark.parametrize("order", [np.arange(4000), np.random.default_rng(0).permutation(4000)])
+def test_ids_that_share_one_word_are_two_groups(order):
+    """-1 and 2**64 - 1 differ in the second word alone, as two digests might."""
+    user, y = np.arange(4000) // 4 - 1, np.arange(4000) % 2
+    with mc.Accumulator("group_auc") as accumulator:
+        accumulator.update(y[order], y[order], group=user[order])
+        accumulator.update([0, 1] * 2, [3, 2] * 2, group=np.full(4, 2**64 - 1, np.uint64))
+        assert accumulator.result()["group_auc"] == pytest.approx(1000 / 1001, rel=1e-14)
 
 
 def test_a_metric_bound_to_text_pickles():

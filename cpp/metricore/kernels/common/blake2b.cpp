@@ -35,28 +35,32 @@ inline Words rotated(Words words) {
 }
 
 [[gnu::always_inline]] inline void mix(Words& a, Words& b, Words& c, Words& d, Words x, Words y) {
-  a += b + x, d = rotated<32>(d ^ a);
+  a = a + x + b, d = rotated<32>(d ^ a);
   c += d, b = rotated<24>(b ^ c);
-  a += b + y, d = rotated<16>(d ^ a);
+  a = a + y + b, d = rotated<16>(d ^ a);
   c += d, b = rotated<63>(b ^ c);
 }
 
-void compress_blocks(BlakeLanes& lanes, bool is_first) {
+/// Short messages spare the additions of words that are zero, and of state that nothing reads.
+template <bool is_short>
+[[gnu::always_inline]] inline void compress_lanes(BlakeLanes& lanes, bool is_first) {
+  constexpr int kBlockWords = is_short ? 3 : 16, kStateWords = is_short ? 2 : 8;
   for (int lane = 0; lane < kBlakeLanes; lane += kLanes<std::uint64_t>) {
     Words v[16];
 #pragma GCC unroll 8
     for (int word = 0; word < 8; ++word) {
       const Words initial = splat(kInitialState[word] ^ (word == 0 ? kParameters : 0));
       v[word] = is_first ? initial : load(&lanes.state[word][lane]);
-      store(&lanes.state[word][lane], v[word]);
+      if (word < kStateWords) store(&lanes.state[word][lane], v[word]);
       v[8 + word] = splat(kInitialState[word]);
     }
     v[12] ^= load(&lanes.bytes[lane]);
-    v[14] ^= load(&lanes.is_last[lane]);
+    v[14] ^= is_short ? ~Words{} : load(&lanes.is_last[lane]);
 #pragma GCC unroll 12
     for (int round = 0; round < 12; ++round) {
       const auto m = [&](int turn) {
-        return load(&lanes.block[kSchedule[round % 10] >> (60 - 4 * turn) & 15][lane]);
+        const int word = kSchedule[round % 10] >> (60 - 4 * turn) & 15;
+        return word < kBlockWords ? load(&lanes.block[word][lane]) : Words{};
       };
       mix(v[0], v[4], v[8], v[12], m(0), m(1));
       mix(v[1], v[5], v[9], v[13], m(2), m(3));
@@ -68,14 +72,17 @@ void compress_blocks(BlakeLanes& lanes, bool is_first) {
       mix(v[3], v[4], v[9], v[14], m(14), m(15));
     }
 #pragma GCC unroll 8
-    for (int word = 0; word < 8; ++word) {
+    for (int word = 0; word < kStateWords; ++word) {
       store(&lanes.state[word][lane], load(&lanes.state[word][lane]) ^ v[word] ^ v[8 + word]);
     }
   }
 }
 
+void compress_blocks(BlakeLanes& lanes, bool is_first) { compress_lanes<false>(lanes, is_first); }
+void digest_short_messages(BlakeLanes& lanes) { compress_lanes<true>(lanes, true); }
+
 }  // namespace
 
-const BlakeKernels BlakeKernels::METRICORE_LEVEL = {compress_blocks};
+const BlakeKernels BlakeKernels::METRICORE_LEVEL = {compress_blocks, digest_short_messages};
 
 }  // namespace metricore

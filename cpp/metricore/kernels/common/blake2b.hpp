@@ -6,7 +6,7 @@
 
 namespace metricore {
 
-inline constexpr int kBlakeLanes = 8, kBlakeBlockBytes = 128;
+inline constexpr int kBlakeLanes = 32, kBlakeBlockBytes = 128;
 
 struct alignas(64) BlakeLanes {
   /// After a message's last block, the first two words are its digest.
@@ -22,6 +22,9 @@ struct alignas(64) BlakeLanes {
 struct BlakeKernels {
   /// Takes in the blocks. With the first, it starts the states afresh.
   void (*compress)(BlakeLanes& lanes, bool is_first);
+  /// For messages within the first three words of one block. It reads no other words, nor
+  /// `is_last`.
+  void (*digest_short)(BlakeLanes& lanes);
 
   static const BlakeKernels baseline, avx2, avx512;
 };

@@ -18,7 +18,7 @@ import numpy as np
 from metricore import _metricore
 from metricore._core.errors import InputError
 from metricore._core.inputs import Coded, Numbers
-from metricore._core.inputs.arrays import Array, CodedText
+from metricore._core.inputs.arrays import Array, ArrowText
 from metricore._core.inputs.containers import is_a, unwrap
 from metricore._core.inputs.roles import as_python, kind_of_value, to_float
 from metricore._core.table import as_plain
@@ -169,7 +169,8 @@ def read_values(column: Any, name: str) -> Values:
     if is_arrow and not hasattr(column, "columns"):
         field, is_valid = _metricore.import_arrow_with_nulls(column)
         if field is not None:
-            return Values(name, CodedText(*field) if isinstance(field, tuple) else field, is_valid)
+            data = ArrowText(field) if isinstance(field, _metricore.ArrowStrings) else field
+            return Values(name, data, is_valid)
         if is_a(getattr(column, "type", None), "pyarrow", "DictionaryType"):
             return read_values(column.cast(column.type.value_type), name)
         column = np.asarray(column)  # Times, decimals and the like: their library converts them.

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from metricore._core.errors import InputError
-from metricore._metricore import ForeignColumn, Texts
+from metricore._metricore import ArrowStrings, ForeignColumn, Texts
 
 Array: TypeAlias = "np.ndarray[tuple[Any, ...], np.dtype[Any]]"
 
@@ -62,11 +62,46 @@ class CodedText(Coded):
     def values(self) -> list[Any]:  # type: ignore[override]
         return self.texts.tolist()
 
+    @property
+    def are_bytes(self) -> bool:
+        return self.texts.are_bytes
+
     def with_codes(self, codes: Array) -> Coded:
         return CodedText(codes, self.texts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Coded, (self.codes, self.values)
+
+
+class ArrowText(CodedText):
+    """It is encoded when ``codes`` or ``texts`` is first read: streamed ids may need neither."""
+
+    __slots__ = ("source",)
+
+    def __init__(self, source: ArrowStrings) -> None:
+        #: None once it is encoded, which lets go of Arrow's memory.
+        self.source: ArrowStrings | None = source
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("codes", "texts") and (source := self.source) is not None:
+            self.codes, self.texts = source.encode()
+            self.source = None
+        return object.__getattribute__(self, name)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self),)
+
+    @property
+    def ndim(self) -> int:
+        return 1
+
+    @property
+    def are_bytes(self) -> bool:
+        return (self.texts if (source := self.source) is None else source).are_bytes
+
+    def __len__(self) -> int:
+        return len(self.codes if (source := self.source) is None else source)
 
 
 def is_one_column(values: Numbers | Coded) -> bool:

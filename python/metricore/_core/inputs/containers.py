@@ -15,6 +15,7 @@ from metricore import _metricore
 from metricore._core.errors import InvalidParameterError
 from metricore._core.inputs.arrays import (
     Array,
+    ArrowText,
     Coded,
     CodedText,
     Numbers,
@@ -160,7 +161,7 @@ def _from_arrow(source: Any, name: str) -> Numbers | Coded:
     for column in _metricore.import_arrow(source, name):
         if column is None:  # Decimals, fixed-size lists and the like: their library converts them.
             return _from_sequence(source, name)
-        columns.append(CodedText(*column) if isinstance(column, tuple) else column)
+        columns.append(ArrowText(column) if isinstance(column, _metricore.ArrowStrings) else column)
     return _side_by_side(columns, name)
 
 

@@ -102,7 +102,7 @@ def _from_times(times: Array, name: str) -> Coded:
 
 def _resolve(coded: Coded, name: str) -> Numbers | Coded:
     """Validates Python objects, and converts them to a plain dtype if one holds them all."""
-    if isinstance(coded, CodedText) and len(coded.texts):
+    if isinstance(coded, CodedText) and all(coded.shape):
         return coded
     if coded.values and all(type(value) is str for value in coded.values):
         return coded

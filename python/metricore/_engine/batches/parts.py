@@ -18,11 +18,11 @@ from metricore._engine.tables.inputs import (
     read_models,
     read_outcomes,
 )
-from metricore._engine.tables.keys import read_cells
+from metricore._engine.tables.keys import read_cells, read_group_ids
 from metricore._engine.tables.request import Request
 from metricore._engine.tables.selection import RowCounts
 from metricore._engine.tables.slices import Slices, read_by
-from metricore._statistics.grouped.ids import GroupIds, group_ids
+from metricore._statistics.grouped.ids import GroupIds
 from metricore._statistics.store import rows as _rows
 from metricore._statistics.store.rows import Rows
 
@@ -70,9 +70,10 @@ def read_part(request: Request, data: Any, first_row: int) -> Part:
         rows |= {model_column(number): model for number, model in enumerate(models.values())}
         rows = _rows.mapped(np.asarray, {n: c for n, c in rows.items() if c is not None})
         for name in request.roles["group"]:
-            ids = read_cells(columns[name], f"The column {name!r}")
             if any(member.state == "grouped" for member in request.members):
-                rows |= group_ids(ids).as_rows()
+                rows |= read_group_ids(columns[name], f"The column {name!r}").as_rows()
+            else:
+                read_cells(columns[name], f"The column {name!r}")
         for name in request.roles["cluster"]:
             read_cells(columns[name], f"The column {name!r}")  # It rejects missing values.
         slices = read_by(selection._replace(columns=columns), request)

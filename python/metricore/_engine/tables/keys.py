@@ -14,6 +14,7 @@ from metricore._core.inputs.cells import Order, plain_value, with_plain_values
 from metricore._core.inputs.containers import encode_array, encode_categories, is_a, unwrap
 from metricore._core.labels import Labels
 from metricore._sources.frames import is_missing, take_rows
+from metricore._statistics.grouped.ids import GroupIds, digested_by_row, group_ids
 from metricore._statistics.store import rows as _rows
 
 
@@ -26,10 +27,19 @@ class Key(NamedTuple):
 
 def read_cells(column: Any, name: str, order: Order | None = None) -> Numbers | Coded:
     """A column of ids or slices, in which cells that look the same are one value."""
+    return _plain(_as_given(column, name, order), name)
+
+
+def read_group_ids(column: Any, name: str) -> GroupIds:
+    cells = _as_given(column, name)
+    return digested_by_row(cells) or group_ids(_plain(cells, name))
+
+
+def _as_given(column: Any, name: str, order: Order | None = None) -> Numbers | Coded:
     if is_a(column, "pandas", "Series", "Index", "Categorical"):
         array = getattr(column, "array", column)
         if is_a(array, "pandas", "Categorical"):
-            return _plain(encode_categories(array, name), name)
+            return encode_categories(array, name)
         if hasattr(array, "asi8"):  # Times and periods, which NumPy would see as objects.
             raise_if_missing(name, array.isna())
             return _by_example(array.asi8, column, name)
@@ -43,8 +53,8 @@ def read_cells(column: Any, name: str, order: Order | None = None) -> Numbers | 
         raise_if_missing(name, np.isnat(data))
         return _by_example(data.astype(np.int64), column, name)
     if isinstance(data, np.ndarray) and (data.dtype.kind not in "biuf" or data.itemsize > 8):
-        data = encode(data, name)
-    return _plain(data, name) if isinstance(data, Coded) else data
+        return encode(data, name)
+    return data
 
 
 def read_key(column: Any, name: str, order: Order | None = None) -> Key:
@@ -71,8 +81,10 @@ def encode(array: Array, name: str) -> Coded:
         raise ValueError(f"{name} holds containers ({error}). Pass one value per row.") from error
 
 
-def _plain(coded: Coded, name: str) -> Coded:
-    coded = with_plain_values(coded)
+def _plain(cells: Numbers | Coded, name: str) -> Numbers | Coded:
+    if not isinstance(cells, Coded) or isinstance(cells, _Times):
+        return cells
+    coded = with_plain_values(cells)
     if isinstance(coded, CodedText):
         return coded
     if any(missing := [type(value) is not str and is_missing(value) for value in coded.values]):

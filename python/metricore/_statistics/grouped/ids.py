@@ -21,7 +21,7 @@ import numpy as np
 from metricore import _metricore
 from metricore._core.columns import Column
 from metricore._core.inputs import Coded
-from metricore._core.inputs.arrays import Array, CodedText
+from metricore._core.inputs.arrays import Array, ArrowText, CodedText
 from metricore._core.inputs.containers import is_a
 from metricore._core.inputs.roles import as_python
 from metricore._statistics.store.rows import Rows, used_values
@@ -54,8 +54,10 @@ def group_ids(column: Column, name: str = "group") -> GroupIds:
     """They share no memory with the column."""
     if column.shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} has shape {column.shape}. Pass one value per row.")
+    if ids_of_rows := digested_by_row(column):
+        return ids_of_rows
     if isinstance(column, CodedText):
-        digests = column.texts.digests(_BYTES if column.texts.are_bytes else _TEXT)
+        digests = column.texts.digests(_BYTES if column.are_bytes else _TEXT)
         low, high = (_metricore.look_up(half, column.codes) for half in digests)
     elif isinstance(column, Coded):
         codes, values = used_values(column)
@@ -72,6 +74,13 @@ def group_ids(column: Column, name: str = "group") -> GroupIds:
             _metricore.require_finite(ids, name)
             low, high = _words_of_floats(ids.astype(np.float64))
     return GroupIds(low, high if high.any() else None)
+
+
+def digested_by_row(column: Column) -> GroupIds | None:
+    """The short way for text that seldom repeats. None unless `plain_text` would change no id."""
+    source = column.source if isinstance(column, ArrowText) else None
+    digests = None if source is None else source.digests(_TEXT)
+    return None if digests is None else GroupIds(*digests)
 
 
 def _words_of_floats(ids: Array) -> tuple[Array, Array]:

@@ -11,6 +11,7 @@ from metricore._core.errors import InvalidParameterError
 from metricore._core.inputs import Coded, Numbers, as_labels, as_numbers, as_scores, as_weights
 from metricore._core.inputs.arrays import Array
 from metricore._metricore import ranking as core
+from metricore._statistics.grouped.ids import GroupIds
 from metricore._statistics.grouped.measure import Outcome, RankingMeasure
 
 
@@ -29,7 +30,11 @@ class Grouping:
                 f"{name} has shape {values.shape}. Pass one column with its groups, or a matrix "
                 "with a row for each query and no groups."
             )
-        if group is not None:
+        if isinstance(group, GroupIds):
+            self.groups = core.Groups.of_ids(group.low)  # Which nearly always tells them apart.
+            if group.high is not None and not self.groups.agree_on(group.high):
+                self.groups = core.Groups.of_ids(group.numbered())
+        elif group is not None:
             self.groups = core.Groups.of_ids(self._numbered(group, name, len(values)))
         elif group_sizes is not None:
             self.groups = core.Groups.of_sizes(as_numbers(group_sizes, "group_sizes"), len(values))

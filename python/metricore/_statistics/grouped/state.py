@@ -214,7 +214,7 @@ class GroupedStatistic(Statistic):
         return means
 
     def _score(self, rows: Rows) -> list[GroupMean]:
-        group = None if self._form == _NO_IDS else GroupIds.in_rows(rows).numbered()
+        group: Any = None if self._form == _NO_IDS else GroupIds.in_rows(rows)
         truth = Truth(rows["y_true"], rows.get("sample_weight"), group)
         try:
             return self._pooled(truth, rows["y_pred"])
@@ -236,7 +236,7 @@ def _read_group(batch: Batch) -> tuple[str, GroupIds]:
     if isinstance(group, GroupIds):
         return "matched ids", group
     if isinstance(group, CodedText):
-        kind = "bytes" if group.texts.are_bytes else "text"
+        kind = "bytes" if group.are_bytes else "text"
     else:
         kind = kind_of_value(group.values[group.codes.flat[0]] if isinstance(group, Coded) else 0)
     return f"{kind} ids", group_ids(group)
