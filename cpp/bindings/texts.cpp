@@ -73,13 +73,13 @@ void spell_in_hex(Text* texts, Count count, std::string& buffer) {
 }
 
 /// The low halves in one row, and the high ones in another.
-py::array digests_of_texts(const OwnedTexts& self, std::string_view prefix) {
-  const Count size = self.texts.size();
+py::array digests_of_texts(const Texts& all, bool as_hex, std::string_view prefix) {
+  const Count size = all.size();
   Words halves({Count{2}, size});
   auto* const low = reinterpret_cast<std::uint64_t*>(halves.mutable_data());
   const auto read = [&](Count begin, Count count, Text* texts, std::string& buffer) {
-    for (Count row = 0; row < count; ++row) texts[row] = self.texts.text(begin + row);
-    if (self.are_bytes) spell_in_hex(texts, count, buffer);
+    for (Count row = 0; row < count; ++row) texts[row] = all.text(begin + row);
+    if (as_hex) spell_in_hex(texts, count, buffer);
   };
   without_gil([&] { digest_texts(read, size, prefix, low, low + size); });
   return halves;
@@ -89,7 +89,9 @@ py::array digests_of_texts(const OwnedTexts& self, std::string_view prefix) {
 py::tuple encode_arrow_strings(const ArrowStrings& self) {
   py::array_t<std::int32_t> codes(self.field.size());
   std::int32_t* const out = codes.mutable_data();
-  Texts texts = without_gil([&] { return self.field.encode_strings(out); });
+  TextEncoder encoder;
+  without_gil([&] { self.field.encode_strings(encoder, out); });
+  Texts texts = std::move(encoder).finish();
   for (Count code = 0; code < texts.size() && self.field.holds_text(); ++code) {
     if (!is_ascii(texts.text(code))) text_object(texts[code], false, "strict");
   }
@@ -106,7 +108,7 @@ bool repeats_often(const ArrowField& field) {
     encoder.encode(rows, std::min(count, left), codes.data());
     left -= std::min(count, left);
   });
-  return 10 * std::move(encoder).finish().size() < 9 * sample;
+  return 10 * encoder.distinct().size() < 9 * sample;
 }
 
 /// Like `digests_of_texts`, but of each row, which is quicker than to encode rows that mostly
@@ -135,6 +137,44 @@ py::object digests_of_rows(const ArrowStrings& self, std::string_view prefix) {
   }
   return halves;
 }
+
+/// One numbering for the text of many batches. It changes under the GIL, so that a fork from
+/// another thread finds it whole.
+class TextTable {
+ public:
+  py::array encode_rows(const ArrowStrings& rows) {
+    py::array_t<std::int32_t> codes(rows.field.size());
+    rows.field.encode_strings(encoder_, codes.mutable_data());
+    for (; checked_ < encoder_.distinct().size(); ++checked_) {
+      if (is_ascii(encoder_.distinct().text(checked_))) continue;
+      try {
+        text_object(encoder_.distinct()[checked_], false, "strict");
+      } catch (const py::error_already_set&) {
+        has_broken_text_ = true;
+      }
+    }
+    if (has_broken_text_) encode_arrow_strings(rows);  // Which raises if it is in these rows.
+    return codes;
+  }
+
+  py::array encode_texts(const OwnedTexts& given) {
+    py::array_t<std::int32_t> codes(given.texts.size());
+    const auto read = [&](Count begin, Count count, Text* texts, std::string&) {
+      for (Count row = 0; row < count; ++row) texts[row] = given.texts.text(begin + row);
+    };
+    encoder_.encode(read, given.texts.size(), codes.mutable_data());
+    return codes;
+  }
+
+  py::array digests(std::string_view prefix) const {
+    return digests_of_texts(encoder_.distinct(), false, prefix);
+  }
+
+ private:
+  TextEncoder encoder_;
+  Count checked_ = 0;
+  bool has_broken_text_ = false;
+};
 
 py::array look_up_codes(const py::array& given, py::handle values) {
   const Column codes = column_from(values, "codes");
@@ -175,7 +215,14 @@ void register_texts(py::module_& module) {
       .def("tolist", &all_texts)
       .def("unusual", &unusual_texts)
       .def("argsort", &order_of_texts)
-      .def("digests", &digests_of_texts);
+      .def("digests", [](const OwnedTexts& self, std::string_view prefix) {
+        return digests_of_texts(self.texts, self.are_bytes, prefix);
+      });
+  py::class_<TextTable>(module, "TextTable")
+      .def(py::init<>())
+      .def("encode_rows", &TextTable::encode_rows)
+      .def("encode_texts", &TextTable::encode_texts)
+      .def("digests", &TextTable::digests);
   py::class_<ArrowStrings>(module, "ArrowStrings")
       .def("__len__", [](const ArrowStrings& self) { return self.field.size(); })
       .def_property_readonly("are_bytes",

@@ -7,7 +7,6 @@
 #include "metricore/columns/checks.hpp"
 #include "metricore/columns/look_up.hpp"
 #include "metricore/columns/private_copy.hpp"
-#include "metricore/columns/text_encoder.hpp"
 
 namespace metricore {
 namespace {
@@ -205,8 +204,7 @@ void ArrowField::decode_numbers(std::byte* out) const {
   }
 }
 
-Texts ArrowField::encode_strings(std::int32_t* codes) const {
-  TextEncoder encoder;
+void ArrowField::encode_strings(TextEncoder& encoder, std::int32_t* codes) const {
   const auto encode_all = [&](const Slice& slice, std::int32_t* out) {
     encode_rows(slice, value_format(), slice.length, std::identity{}, encoder, out);
   };
@@ -229,7 +227,6 @@ Texts ArrowField::encode_strings(std::int32_t* codes) const {
     }
     codes += slice.length;
   }
-  return std::move(encoder).finish();
 }
 
 void ArrowField::visit_strings(const std::function<void(const TextRows&, Count)>& visit) const {

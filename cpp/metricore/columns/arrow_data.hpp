@@ -7,7 +7,7 @@
 
 #include "metricore/columns/arrow_abi.hpp"
 #include "metricore/columns/column.hpp"
-#include "metricore/columns/texts.hpp"
+#include "metricore/columns/text_encoder.hpp"
 
 namespace metricore {
 
@@ -43,8 +43,8 @@ class ArrowField {
   /// Writes a dictionary's numbers, `size_of(*number_type())` bytes a row.
   void decode_numbers(std::byte* out) const;
 
-  /// Writes a code for each row's text or bytes, and returns the string of each code.
-  Texts encode_strings(std::int32_t* codes) const;
+  /// Writes a code for each row's text or bytes.
+  void encode_strings(TextEncoder& encoder, std::int32_t* codes) const;
 
   /// Calls `visit(rows, count)` for each chunk of text or bytes. Not for dictionaries or nulls.
   void visit_strings(const std::function<void(const TextRows&, Count)>& visit) const;

@@ -20,6 +20,7 @@ class TextEncoder {
   void encode(const TextRows& rows, Count count, std::int32_t* codes);
 
   /// The string of each code.
+  const Texts& distinct() const { return distinct_; }
   Texts finish() && { return std::move(distinct_); }
 
  private:

@@ -1,6 +1,7 @@
 """Text in every container is told apart, ordered and matched exactly as Python's strings are."""
 
 import hashlib
+import itertools
 import pickle
 import signal
 
@@ -92,8 +93,13 @@ def test_arrow_text_that_is_not_utf8_is_rejected():
     broken = pa.array([b"ok", b"\xed\xa0\xbd"]).view(pa.string())
     with pytest.raises(UnicodeDecodeError):
         mc.group_auc_score([0, 1], [0, 1], group=broken)
-    with pytest.raises(UnicodeDecodeError), mc.Accumulator("group_auc") as accumulator:
-        accumulator.update([0, 1], [0, 1], group=broken)
+    for limit in (None, "1MB"):
+        with mc.Accumulator("group_auc", memory_limit=limit) as accumulator:
+            for _ in range(2):
+                with pytest.raises(UnicodeDecodeError):
+                    accumulator.update([0, 1], [1, 0], group=broken)
+                accumulator.update([0, 1], [0, 1], group=pa.array(["ok", "ok"]))
+            assert accumulator.result() == {"group_auc": 1}
 
 
 @pytest.mark.parametrize("order", [list, sorted])
@@ -214,6 +220,34 @@ def test_ids_that_share_one_word_are_two_groups(order):
         accumulator.update(y[order], y[order], group=user[order])
         accumulator.update([0, 1] * 2, [3, 2] * 2, group=np.full(4, 2**64 - 1, np.uint64))
         assert accumulator.result()["group_auc"] == pytest.approx(1000 / 1001, rel=1e-14)
+
+
+@pytest.mark.parametrize("limits", [*itertools.product([None, "100KB"], repeat=2)], ids=str)
+def test_groups_stay_whole_through_updates_merges_and_pickles(limits):
+    rng = np.random.default_rng(0)
+    user, y, score = rng.integers(0, 900, 6000), rng.integers(0, 2, 6000), rng.integers(0, 4, 6000)
+    names = np.array([f"us{'eé'[number % 7 == 0]}r {number}" for number in user.tolist()])
+    first, second = (mc.Accumulator("group_auc", memory_limit=limit) for limit in limits)
+
+    def add(accumulator, start, contain):
+        rows = slice(start, start + 1000)
+        accumulator.update(y[rows], score[rows], group=contain(names[rows].tolist()))
+
+    def assert_has(accumulator, end):
+        expected = mc.group_auc_score(y[:end], score[:end], group=user[:end])
+        assert accumulator.result()["group_auc"] == pytest.approx(expected, rel=1e-14)
+
+    add(first, 0, pl.Series)
+    add(first, 1000, list)
+    assert_has(first, 2000)
+    add(second, 2000, pd.Categorical)
+    add(second, 3000, pa.array)
+    assert_has(first.merge(second), 4000)
+    add(first, 4000, np.array)
+    assert_has(first, 5000)
+    first = pickle.loads(pickle.dumps(first))
+    add(first, 5000, pl.Series)
+    assert_has(first, 6000)
 
 
 def test_a_metric_bound_to_text_pickles():

@@ -169,3 +169,9 @@ def test_bad_input_in_a_slice_without_a_value_is_an_error_with_its_row(metric, c
     data[column][77] = np.nan
     with pytest.raises(ValueError, match=r"NaN.*row 77"):
         evaluated(metric, np.arange(100) == 3, data["p"], np.arange(100), data["w"])
+
+
+def test_an_infinite_loss_is_that_of_its_slice_alone():
+    p = np.where(np.arange(100) == 77, 0, 0.5)
+    table = evaluated("cross_entropy", np.ones(100, int), p, np.arange(100), None)
+    assert list(table["value"]) == pytest.approx(np.where(p == 0, np.inf, np.log(2)))

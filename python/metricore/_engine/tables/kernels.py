@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -85,13 +86,13 @@ class SliceKernels:
         self._record([*coded], self._slices.rows.score_labels([*coded.values()], *columns))
 
     def _score_mean(self, index: int) -> None:
-        """For a mean over rows: the terms of the whole table, if that has no diagnostic."""
+        """For a mean over rows: the whole table's terms, if its mean is finite and has no note."""
         spec, truth, slices = self._specs[index], self._truth, self._slices
         terms = spec.terms((truth.y_true.ndim, self._y_pred.ndim))
         if terms is None or not _is_mean_on_any_rows(spec, self._y_pred):
             return
-        whole = spec.need.statistic.compute(spec.need, truth, self._y_pred)
-        if not isinstance(finished(spec, whole), float):
+        whole = finished(spec, spec.need.statistic.compute(spec.need, truth, self._y_pred))
+        if not (isinstance(whole, float) and math.isfinite(whole)):
             return
         each = slices.arrange(terms.of(truth.y_true, self._y_pred))
         weights = slices.arrange(Truth(None, truth.sample_weight)).sample_weight

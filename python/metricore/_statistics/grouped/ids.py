@@ -1,7 +1,7 @@
 """Ids of any kind as one or two 64-bit integers that depend on the value alone.
 
 An id that equals a 64-bit integer is that integer, with a second word of 0. Any other is its
-128-bit BLAKE2 digest. So no table of ids is kept, and all processes agree without talking.
+128-bit BLAKE2 digest. So no table of ids is needed, and all processes agree without talking.
 """
 
 from __future__ import annotations
@@ -50,6 +50,30 @@ class GroupIds(NamedTuple):
         return _metricore.encode_pairs(self.low, self.high)
 
 
+class TextCodes:
+    """Codes for the text ids of many batches, which are quicker and smaller than their digests.
+
+    It only grows, so a batch that is rejected does no harm.
+    """
+
+    def __init__(self) -> None:
+        self._table = _metricore.TextTable()
+
+    def of(self, column: CodedText) -> Array:
+        if isinstance(column, ArrowText) and (source := column.source) is not None:
+            return self._table.encode_rows(source)
+        return _metricore.look_up(self._table.encode_texts(column.texts), column.codes)
+
+    def as_words(self, parts: list[Rows]) -> list[Rows]:
+        """The same rows, with digests in place of the codes."""
+        digests = self._table.digests(_TEXT)
+        return [rows | _looked_up(digests, rows["group"]).as_rows() for rows in parts]
+
+
+def _looked_up(digests: Any, codes: Any) -> GroupIds:
+    return GroupIds(*(_metricore.look_up(half, codes) for half in digests))
+
+
 def group_ids(column: Column, name: str = "group") -> GroupIds:
     """They share no memory with the column."""
     if column.shape[1:] not in ((), (1,)):
@@ -57,9 +81,8 @@ def group_ids(column: Column, name: str = "group") -> GroupIds:
     if ids_of_rows := digested_by_row(column):
         return ids_of_rows
     if isinstance(column, CodedText):
-        digests = column.texts.digests(_BYTES if column.are_bytes else _TEXT)
-        low, high = (_metricore.look_up(half, column.codes) for half in digests)
-    elif isinstance(column, Coded):
+        return _looked_up(column.texts.digests(_BYTES if column.are_bytes else _TEXT), column.codes)
+    if isinstance(column, Coded):
         codes, values = used_values(column)
         words = np.frombuffer(b"".join(_words(value, name) for value in values), "<i8")
         low, high = (words[word::2][codes.reshape(-1)] for word in (0, 1))

@@ -6,7 +6,7 @@ a partition of whole groups at a time, as one call does.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from metricore._core.inputs.roles import kind_of_value
 from metricore._core.results import Result, Tally
 from metricore._statistics.base import Batch, Need, Statistic
 from metricore._statistics.change import Change
-from metricore._statistics.grouped.ids import GroupIds, group_ids
+from metricore._statistics.grouped.ids import GroupIds, TextCodes, group_ids
 from metricore._statistics.grouped.means import GroupMean, GroupValues
 from metricore._statistics.ordered.header import comparable_scores
 from metricore._statistics.store import rows as _rows
@@ -35,7 +35,7 @@ _ALWAYS_FITS_BYTES = 1 << 24
 
 _RESTORED_ROWS = 1 << 16
 
-_NO_IDS, _MATRIX = "no ids", "a matrix of queries"
+_NO_IDS, _MATRIX, _TEXT_IDS = "no ids", "a matrix of queries", "text ids"
 
 
 class GroupedStatistic(Statistic):
@@ -59,6 +59,9 @@ class GroupedStatistic(Statistic):
     def __init__(self, needs: Sequence[Need], spill: Spill) -> None:
         super().__init__(needs, spill)
         self._store = HashStore("group", spill)
+        # Rows that follow the store's. Without a limit, text ids stay codes until they meet others.
+        self._coded: list[Rows] = []
+        self._codes: TextCodes | None = None
         self._finished = [GroupMean()] * len(needs)  # Of groups that are known to be whole.
         self._form: str | None = None
         self._classes: list[Any] = []
@@ -91,21 +94,30 @@ class GroupedStatistic(Statistic):
             if not 0 <= rows["sample_weight"].min() <= rows["sample_weight"].max() < np.inf:
                 self._raise_as_one_call(batch)
         rows["y_true"], classes = self._read_truth(batch, rows["y_pred"])
-        form, ids = _read_group(batch)
+        group: Any = batch.group
+        form = _form_of(group)
         noting = self._noting(form, classes, has_weight)
-        return Change(self._store.adding(rows | ids.as_rows()), noting)
+        is_coded = form == _TEXT_IDS and isinstance(group, CodedText) and group.ndim == 1
+        if is_coded and self.spill.limit is None:
+            self._codes = self._codes or TextCodes()
+            return noting.add(self, _coded=[rows | {"group": self._codes.of(group)}])
+        if not isinstance(group, GroupIds):
+            group = group_ids(np.zeros(len(batch.y_true), int) if group is None else group)
+        return Change(self._storing_coded(), self._store.adding(rows | group.as_rows()), noting)
 
     def prepare_merge(self, other: GroupedStatistic) -> Change:
         classes = [*dict.fromkeys(self._classes + other._classes)]
         if len(classes) > 2:
             raise ValueError(f"The two states have the classes {classes}. Group AUC needs two.")
         noting = self._noting(other._form, classes, other._has_weight, other._finished)
-        return Change(self._store.prepare_merge(other._store), noting)
+        merging = self._storing_coded(), self._store.prepare_merge(other._store)
+        theirs = _rows.concatenate(other._coded_as_words())
+        return Change(*merging, self._store.adding(theirs), noting)
 
     def split(self, count: int, level: int) -> list[Self]:
         """For a shuffle: states that have the rows of each group in one of them."""
         pieces = [type(self)(self.needs, self.spill) for _ in range(count)]
-        split = split_by_hash(self._store.everything().load(), "group", level, count)
+        split = split_by_hash(self._everything().load(), "group", level, count)
         for piece, rows in zip(pieces, split, strict=True):
             finished = self._finished if piece is pieces[0] else ()
             noting = piece._noting(self._form, self._classes, self._has_weight, finished)
@@ -115,11 +127,11 @@ class GroupedStatistic(Statistic):
     def finish_groups(self) -> None:
         """Let go of the rows, where no later batch or merge will add to any of their groups."""
         self._finished = self._means()
-        self._store.close()
+        self.close()
 
     @property
     def held_bytes(self) -> int:
-        return self._store.held_bytes
+        return self._store.held_bytes + sum(map(_rows.nbytes, self._coded))
 
     def reduce(self, names: Sequence[str]) -> list[GroupMean]:
         if not self._has_weight:
@@ -134,7 +146,7 @@ class GroupedStatistic(Statistic):
     def store(self) -> Stored:
         """Consecutive parts with the same columns and dtypes are stored as one block."""
         blocks: list[tuple[dict[str, Any], list[Rows]]] = []
-        for piece in self._store.everything().pieces:
+        for piece in self._everything().pieces:
             dtypes = {name: getattr(kept, "dtype", np.dtype(bool)) for name, kept in piece.items()}
             if not blocks or blocks[-1][0] != dtypes:
                 blocks.append((dtypes, []))
@@ -177,6 +189,16 @@ class GroupedStatistic(Statistic):
 
     def close(self) -> None:
         self._store.close()
+        self._coded, self._codes = [], None
+
+    def _coded_as_words(self) -> list[Rows]:
+        return self._codes.as_words(self._coded) if self._codes and self._coded else []
+
+    def _storing_coded(self) -> Change:
+        return Change(*map(self._store.adding, self._coded_as_words())).set(self, _coded=[])
+
+    def _everything(self) -> HashPartition:
+        return HashPartition([*self._store.everything().pieces, *self._coded_as_words()])
 
     def _stored_parts(self, pieces: list[Rows], name: str) -> Iterator[Array]:
         """Classes are stored as whether a row is of the last of them."""
@@ -201,7 +223,11 @@ class GroupedStatistic(Statistic):
 
     def _means(self) -> list[GroupMean]:
         means = self._finished
-        for partition in self._store:
+        partitions: Iterable[HashPartition] = self._store
+        if self._coded:
+            is_mixed = self._store.held_bytes > 0
+            partitions = [self._everything() if is_mixed else HashPartition(self._coded)]
+        for partition in partitions:
             if not partition.fits and partition.nbytes > max(
                 self.spill.row_bytes / 2, _ALWAYS_FITS_BYTES
             ):
@@ -228,15 +254,13 @@ class GroupedStatistic(Statistic):
         self.bind(self.needs, batch.truth)(batch.y_pred)
 
 
-def _read_group(batch: Batch) -> tuple[str, GroupIds]:
-    """How the groups are given, which must not change, and the ids."""
-    group: Column | GroupIds | None = batch.group
+def _form_of(group: Column | GroupIds | None) -> str:
+    """How the groups are given, which must not change."""
     if group is None:
-        return _NO_IDS, GroupIds(np.zeros(len(batch.y_true), np.int64))
+        return _NO_IDS
     if isinstance(group, GroupIds):
-        return "matched ids", group
+        return "matched ids"
     if isinstance(group, CodedText):
-        kind = "bytes" if group.are_bytes else "text"
-    else:
-        kind = kind_of_value(group.values[group.codes.flat[0]] if isinstance(group, Coded) else 0)
-    return f"{kind} ids", group_ids(group)
+        return "bytes ids" if group.are_bytes else _TEXT_IDS
+    first = group.values[group.codes.flat[0]] if isinstance(group, Coded) else 0
+    return f"{kind_of_value(first)} ids"
