@@ -179,7 +179,10 @@ def _as_list(values: Iterable[Any]) -> list[Any]:
     if isinstance(values, np.ndarray) and values.dtype.kind in "biufU":
         plain: list[Any] = values.tolist()
         return plain
-    return [as_plain(value) if isinstance(value, np.generic) else value for value in values]
+    cells = list(values)
+    if not any(issubclass(kind, np.generic) for kind in set(map(type, cells))):
+        return cells
+    return [as_plain(cell) if isinstance(cell, np.generic) else cell for cell in cells]
 
 
 def as_plain(value: np.generic) -> Any:
