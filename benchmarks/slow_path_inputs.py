@@ -39,7 +39,8 @@ class Problem(NamedTuple):
 
 
 def of_entry(entry: Any, rows: int) -> Problem:
-    sample = sample_for(entry, rows)
+    width = sample_for(entry).candidates[0, ..., 0].size
+    sample = sample_for(entry, rows // width)  # A matrix has that many cells.
     candidates = sample.candidates
     if candidates.ndim == 2 and candidates.dtype.kind == "f":
         # The tests want ties, which would spare us most of the ordering.

@@ -301,6 +301,8 @@ def main() -> None:
     wanted = parser.parse_args()
 
     faults: list[str] = []
+    name, make = next(problems(100))
+    list(timings(name, make(), wanted, True, faults))  # Pays for the imports of each route.
     for rows in map(int, wanted.rows):
         found: list[Timing] = []
         kinds_seen = set()
