@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from metricore._core.columns import Column
-from metricore._core.inputs import Coded
+from metricore._core.inputs import Coded, as_labels
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import Order
 from metricore._core.labels import Labels, are_discrete, numbers_of
@@ -138,7 +138,8 @@ class Schema:
         """Beside thousands of classes, rows wait. Or each batch would go through all of those."""
         self._samples += (rows,)
         sample, *waiting = self._samples
-        if _rows.count(sample) <= 2 * _SAMPLED_ROWS or sum(map(_size, waiting)) >= _size(sample):
+        is_short = _rows.count(sample) <= 2 * _SAMPLED_ROWS
+        if is_short or sum(map(_size, waiting)) >= 2 * _size(sample):
             self._join_samples()
 
     def _join_samples(self) -> None:
@@ -175,7 +176,10 @@ def _size(rows: Rows) -> int:
 
 
 def _first_rows_of_classes(column: Column, name: str) -> Array:
-    labels, values = Labels(column, name), np.asarray(numbers_of(column))
+    values, checked = np.asarray(numbers_of(column)), as_labels(column, name)
+    # Text is always discrete, and its codes tell the classes apart without a sort.
+    is_text = isinstance(checked, Coded) and isinstance(checked.values[0], str)
+    labels = Labels(values if is_text else checked, name)
     if not are_discrete(labels.classes):
         head = values[:_SAMPLED_ROWS]
         first = np.sort(np.unique(head, return_index=True)[1])[:_KEPT_FRACTIONS]

@@ -17,7 +17,8 @@ from metricore._statistics.sums.compensated import Sums
 #: Up to this many classes, a state also keeps the confusion matrix.
 MOST_PAIRED_CLASSES = 1024
 
-# A part waits in the backlog if the state has this many times its classes.
+# A part waits if the state has this many times its classes, until the backlog has that many times
+# those of the state.
 _WAITING_RATIO = 4
 # Parts with fewer classes are joined as they come, which keeps the backlog short.
 _FEW_CLASSES = 256
@@ -61,7 +62,8 @@ class Outcomes(NamedTuple):
         if len(self.classes) > max(MOST_PAIRED_CLASSES, _WAITING_RATIO * len(later.classes)):
             require_one_kind(self.classes, later.classes)
             both = self._replace(backlog=self.backlog.plus(later._replace(cells=())))
-            return both.complete() if both.backlog.size > len(self.classes) else both
+            is_due = both.backlog.size > _WAITING_RATIO * len(self.classes)
+            return both.complete() if is_due else both
         classes = joined_classes(self.classes, later.classes)
         agreement = self.agreement and later.agreement and self.agreement.plus(later.agreement)
         counts = Sums(*np.empty((2, len(classes), 4)))
