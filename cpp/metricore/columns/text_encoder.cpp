@@ -3,7 +3,6 @@
 #include <span>
 
 #include "metricore/runtime/interrupt.hpp"
-#include "metricore/runtime/read_ahead.hpp"
 #include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore {
@@ -64,7 +63,7 @@ void TextEncoder::encode(const TextRows& rows, Count count, std::int32_t* codes)
   }
 }
 
-/// Each step is a loop of its own, so that a whole block waits for memory at once.
+/// Each of three steps prefetches for the next, which follows some rows behind.
 void TextEncoder::look_up(const Text* texts, Count begin, Count count, std::int32_t* codes,
                           Unknown& unknown) const {
   const Slot* const slots = slots_.data();
@@ -72,22 +71,23 @@ void TextEncoder::look_up(const Text* texts, Count begin, Count count, std::int3
   const int shift = shift_;
   std::uint32_t hashes[kTextBlockRows];
   Texts::Place places[kTextBlockRows];
-  for (Count row = 0; row < count; ++row) {
+  const auto hash_of = [&](Count row) {
     hashes[row] = texts[row].hash() >> 32;
-    read_ahead(&slots[hashes[row] >> shift], 0);
-  }
-  for (Count row = 0; row < count; ++row) {
+    __builtin_prefetch(&slots[hashes[row] >> shift]);
+  };
+  const auto probe = [&](Count row) {
     const std::uint32_t hash = hashes[row];
     std::size_t at = hash >> shift;
     const auto is_other = [&] { return (slots[at].hash != hash) & (slots[at].place != 0); };
     at = (at + is_other()) & mask;  // The likeliest collision costs no branch.
     while (is_other()) at = (at + 1) & mask;
     places[row] = slots[at].place;
-    const std::uint64_t* const entry = distinct_.entry(places[row]);
-    read_ahead(entry, 0);
-    read_ahead(entry, 7 + std::max(texts[row].size, Text::kHeadBytes));
-  }
-  for (Count row = 0; row < count; ++row) {
+    const auto entry = reinterpret_cast<std::uintptr_t>(distinct_.entry(places[row]));
+    const std::uintptr_t last_byte = entry + 7 + std::max(texts[row].size, Text::kHeadBytes);
+    __builtin_prefetch(reinterpret_cast<const void*>(entry));
+    __builtin_prefetch(reinterpret_cast<const void*>(last_byte));
+  };
+  const auto compare = [&](Count row) {
     Texts::Place place = places[row];
     if (place != 0 && !distinct_.has_at(place, texts[row])) [[unlikely]] {
       place = slot_of(texts[row], hashes[row]).place;
@@ -97,6 +97,12 @@ void TextEncoder::look_up(const Text* texts, Count begin, Count count, std::int3
     } else {
       unknown.add(texts[row], hashes[row], begin + row);
     }
+  };
+  constexpr Count kLag = 32;
+  for (Count row = 0; row < count + 2 * kLag; ++row) {
+    if (row < count) hash_of(row);
+    if (row >= kLag && row - kLag < count) probe(row - kLag);
+    if (row >= 2 * kLag) compare(row - 2 * kLag);
   }
 }
 

@@ -169,8 +169,8 @@ def read_values(column: Any, name: str) -> Values:
     if is_arrow and not hasattr(column, "columns"):
         field, is_valid = _metricore.import_arrow_with_nulls(column)
         if field is not None:
-            data = ArrowText(field) if isinstance(field, _metricore.ArrowStrings) else field
-            return Values(name, data, is_valid)
+            cells = ArrowText(field) if isinstance(field, _metricore.ArrowStrings) else field
+            return Values(name, cells, is_valid)
         if is_a(getattr(column, "type", None), "pyarrow", "DictionaryType"):
             return read_values(column.cast(column.type.value_type), name)
         column = np.asarray(column)  # Times, decimals and the like: their library converts them.

@@ -95,7 +95,7 @@ class SliceKernels:
         if not (isinstance(whole, float) and math.isfinite(whole)):
             return
         each = slices.arrange(terms.of(truth.y_true, self._y_pred))
-        weights = slices.arrange(Truth(None, truth.sample_weight)).sample_weight
+        weights = slices.arrange(truth.sample_weight)
         scorer = Scorer([("error", ("residual", 0))], each, weights)
         self._record([index], scorer.score_slices(np.broadcast_to(0.0, len(each)), slices.borders))
 
