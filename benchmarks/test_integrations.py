@@ -43,7 +43,7 @@ def our_metric(grades, scores):
 
 
 def with_hand_over(metric):
-    """After each round of training, LightGBM converts its scores for a custom metric, row by row."""
+    """In each round, LightGBM converts its scores for a custom metric, row by row."""
 
     def contender(grades, scores):
         booster = booster_for(grades, scores, "None")
