@@ -83,7 +83,7 @@ def metric_at_thresholds(
         raise_bad_parameter("metric_params", metric_params, "a dict or None")
     options = metric_params or {}
     if type(metric_func) is partial and not metric_func.args:
-        metric_func, options = metric_func.func, metric_func.keywords | options
+        options, metric_func = metric_func.keywords | options, metric_func.func
     y_true, scores = as_labels(y_true, "y_true"), as_scores(y_score, "y_score")
     weights = as_weights(sample_weight)
     classes = Labels(y_true, "y_true").classes

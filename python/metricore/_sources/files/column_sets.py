@@ -60,7 +60,7 @@ def _side_by_side(streams: list[pa.ipc.RecordBatchStreamReader]) -> Iterator[pa.
     """Their batches may end at different rows, as where a dictionary changes."""
     schema = pa.schema([field for stream in streams for field in stream.schema])
     filled = [filter(len, stream) for stream in streams]
-    rests = [next(batches, ()) for batches in filled]
+    rests: list[pa.RecordBatch] = [next(batches, ()) for batches in filled]
     while rows := min(map(len, rests)):
         columns = [column for rest in rests for column in rest[:rows].columns]
         yield pa.record_batch(columns, schema)

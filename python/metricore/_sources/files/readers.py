@@ -174,8 +174,9 @@ class ArrowFile:
 
 def _record_batches(reader: pa.ipc.RecordBatchFileReader) -> Iterator[pa.RecordBatch]:
     if isinstance(reader, pa.ipc.RecordBatchStreamReader):
-        return iter(reader)
-    return map(reader.get_batch, range(reader.num_record_batches))
+        yield from reader
+    else:
+        yield from map(reader.get_batch, range(reader.num_record_batches))
 
 
 def _cut(batch: pa.RecordBatch, rows: int) -> Iterator[pa.RecordBatch]:
