@@ -23,13 +23,26 @@ inline std::uint32_t* append_positions(std::uint32_t* positions, Count first, st
   return positions;
 }
 
+/// Quicker where a vector seldom has more than a few.
+inline std::uint32_t* append_few_positions(std::uint32_t* positions, Count first,
+                                           std::uint64_t bits) {
+  constexpr int kFew = 4;
+  const int count = __builtin_popcountll(bits);
+  if (kBytes == 16 || count == 0 || count > kFew) return append_positions(positions, first, bits);
+#pragma GCC unroll 4
+  for (int at = 0; at < kFew; ++at, bits &= bits - 1) {
+    positions[at] = first + __builtin_ctzll(bits | std::uint64_t{1} << 63);
+  }
+  return positions + count;
+}
+
 /// `choose(bytes)` gives a bit for each byte of a vector. It sees the vectors in order.
-template <class Choose>
+template <auto append, class Choose>
 std::uint32_t* find_chosen(const char* text, Count size, std::uint32_t* positions, Choose choose) {
   const auto* const bytes = reinterpret_cast<const unsigned char*>(text);
   Count first = 0;
   for (; first + kBytes <= size; first += kBytes) {
-    positions = append_positions(positions, first, choose(load(bytes + first)));
+    positions = append(positions, first, choose(load(bytes + first)));
   }
   const std::uint64_t last = choose(load_partial<unsigned char>(bytes + first, size - first, 0));
   return append_positions(positions, first, last & ((std::uint64_t{1} << (size - first)) - 1));
@@ -38,7 +51,7 @@ std::uint32_t* find_chosen(const char* text, Count size, std::uint32_t* position
 std::uint32_t* separators_in(const char* text, Count size, char delimiter,
                              std::uint32_t* positions) {
   const Bytes delimiters = splat<unsigned char>(delimiter);
-  return find_chosen(text, size, positions, [=](Bytes bytes) {
+  return find_chosen<append_positions>(text, size, positions, [=](Bytes bytes) {
     return to_bits(bytes == delimiters) | to_bits(bytes == '"') | to_bits(bytes == '\r') |
            to_bits(bytes == '\n');
   });
@@ -46,7 +59,7 @@ std::uint32_t* separators_in(const char* text, Count size, char delimiter,
 
 std::uint32_t* word_starts_in(const char* text, Count size, std::uint32_t* positions) {
   std::uint64_t carry = 0;
-  return find_chosen(text, size, positions, [&](Bytes bytes) {
+  return find_chosen<append_few_positions>(text, size, positions, [&](Bytes bytes) {
     const std::uint64_t letters = to_bits((bytes | 0x20) - 'a' < 26);
     const std::uint64_t in_word = letters | to_bits(bytes - '0' < 10);
     const std::uint64_t follow = in_word << 1 | carry;

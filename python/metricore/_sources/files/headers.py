@@ -26,13 +26,14 @@ class RepeatedHeaders:
         name = "|".join(re.escape(text) for text in self._spellings)
         gap = f'[ "\ufeff{re.escape(layout.delimiter)}]'
         self._pattern = f"(?i)(?:^|[\r\n]){gap}*(?:{name}){gap}+(?:{name})"
-        self._rare_words = _rare_words(" ".join(self._spellings))
+        self.words = _rare_words(" ".join(self._spellings))
         #: The offsets of the repeated headers found so far.
         self.offsets: set[int] = set()
 
     def without(self, block: Block, place: Callable[[int], str]) -> Block:
         """Replaces repeated headers by as many newlines. ``place`` gives the line of an offset."""
-        if not (self._names and has_match(block.text, self._pattern, self._rare_words)):
+        lines = block.worded if self.words else block.text
+        if not (self._names and has_match(lines, self._pattern, self.words)):
             return block
         text = bytearray(block.text)
         for number, (start, record) in enumerate(self._headers(block.text)):

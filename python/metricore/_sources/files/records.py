@@ -30,6 +30,7 @@ class Block(NamedTuple):
     offset: int  # In the file's text.
     stored_bytes: int
     skipped: Sequence[int] = ()  # The rows that are not data, in order.
+    worded: bytes = b""  # At least the lines with a word of the header or of a summary's label.
 
 
 class Record(NamedTuple):
@@ -91,13 +92,18 @@ def open_quote(text: bytes, end: int, delimiter: str) -> int | None:
 
 
 def has_match(text: bytes, pattern: str, words: Iterable[str]) -> bool:
-    """Whether a line matches. Only those with one of ``words``, in any case, are searched, if any.
+    """Whether a line matches, of those that `lines_with` gives."""
+    lines = text and lines_with(text, words)
+    return bool(lines and pc.match_substring_regex(pa.scalar(lines, pa.string()), pattern).as_py())
+
+
+def lines_with(text: bytes, words: Iterable[str]) -> bytes:
+    """Those with one of ``words``, in any letter case. Without any words, all of them.
 
     Each word starts with a letter, and must stand apart from other ASCII letters and digits.
     """
     spellings = [spelling for word in words for spelling in _spellings(word)]
-    lines = lines_with_words(text, spellings) if spellings else text
-    return bool(lines and pc.match_substring_regex(pa.scalar(lines, pa.string()), pattern).as_py())
+    return lines_with_words(text, spellings) if spellings else text
 
 
 @functools.lru_cache(maxsize=1024)

@@ -20,7 +20,13 @@ from metricore._sources.files.labelled import Words
 from metricore._sources.files.layout import Layout, find_layout, is_binary
 from metricore._sources.files.options import Files
 from metricore._sources.files.paths import File
-from metricore._sources.files.records import Block, end_of_whole_records, open_quote, split_records
+from metricore._sources.files.records import (
+    Block,
+    end_of_whole_records,
+    lines_with,
+    open_quote,
+    split_records,
+)
 from metricore._sources.files.summaries import Summaries
 
 LONGEST_LINE = 1 << 20
@@ -71,7 +77,8 @@ class Sheet:
         """Yields each block that is not blank, and whether it is the last."""
         last = None
         for block in self._every_block():
-            block = self.headers.without(block, self.text.place)
+            worded = lines_with(block.text, [*self.headers.words, *self.summaries.words])
+            block = self.headers.without(block._replace(worded=worded), self.text.place)
             if _FILLED.search(block.text):
                 if last is not None:
                     yield last, False

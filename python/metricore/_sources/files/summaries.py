@@ -58,6 +58,11 @@ class Summaries:
         self._skipped: dict[int, list[int]] | None = {} if totals == "keep" else None
         self._is_last_skipped = False
 
+    @property
+    def words(self) -> set[str]:
+        """Those that blocks are still scanned for."""
+        return {*self._words.first, *self._words.last} if self._skipped is None else set()
+
     def describe(self) -> str:
         """The end of a note, such as "has a row of totals, which is skipped". Empty if none is."""
         if (count := sum(map(len, (self._skipped or {}).values()))) > 1:
@@ -74,7 +79,7 @@ class Summaries:
         return (self._skipped or {}).get(block.offset, [])
 
     def _has_labels(self, sheet: CellReader, block: Block) -> bool:
-        while self._words.are_in(block.text, sheet.layout.delimiter):
+        while self._words.are_in(block.worded, sheet.layout.delimiter):
             found = self._labelled(sheet, [block], _MANY_ROWS)
             fewer = self._words.without({row.form for row in found.rows})
             if len(found.rows) < _MANY_ROWS or fewer == self._words or _not_data(found):
