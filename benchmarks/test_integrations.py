@@ -12,14 +12,14 @@ import metricore as mc
 from harness import OURS, Case, Floor, calling, each_contender, time_and_check
 
 LIGHTGBM, SKLEARN = "LightGBM's own", "scikit-learn"
+IDLE = "a custom metric that does nothing"
 
 
 def lists(queries, length):
     rng = np.random.default_rng(0)
     grades = rng.choice(5, (queries, length), p=[0.52, 0.32, 0.13, 0.02, 0.01])
-    grades[:, 0] = np.maximum(
-        grades[:, 0], 1
-    )  # Conventions differ for a query without a relevant document.
+    # Conventions differ for a query without a relevant document.
+    grades[:, 0] = np.maximum(grades[:, 0], 1)
     return grades, grades + rng.normal(0, 2, grades.shape)
 
 
@@ -59,21 +59,22 @@ def its_metric(grades, scores):
 
 
 def round_cases(name, queries, length):
-    alone = Case(
+    whole = Case(
         f"NDCG@10 in a LightGBM round, {name}",
         lambda: lists(queries, length),
         lambda grades, scores: sk.ndcg_score(grades, scores, k=10, ignore_ties=True),
-        {OURS: our_metric, LIGHTGBM: its_metric},
-        [Floor(LIGHTGBM, 1 / 0.8, 1 / 0.4)],
+        {OURS: with_hand_over(mc.metric("ndcg@10").lightgbm()), LIGHTGBM: its_metric},
+        [Floor(LIGHTGBM, 1 / 0.8, 1 / 0.4), Floor(IDLE, None)],
+        yardsticks={IDLE: with_hand_over(lambda *_: ("none", 0, True))},
     )
-    whole = dataclasses.replace(
-        alone,
-        name=f"{alone.name}, with LightGBM's hand-over of the scores",
-        contenders={OURS: with_hand_over(mc.metric("ndcg@10").lightgbm()), LIGHTGBM: its_metric},
-        floors=[Floor(LIGHTGBM, None, 1 / 0.8)],
-        yardsticks={"a metric that does nothing": with_hand_over(lambda *_: ("none", 0, True))},
+    alone = dataclasses.replace(
+        whole,
+        name=f"{whole.name}, once it has converted its scores",
+        contenders={OURS: our_metric, LIGHTGBM: its_metric},
+        floors=whole.floors[:1],
+        yardsticks={},
     )
-    return alone, whole
+    return whole, alone
 
 
 def scored_rows(rows=1000):
