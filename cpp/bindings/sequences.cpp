@@ -1,6 +1,7 @@
 // Lists and tuples of numbers as arrays, in one pass and with the dtype that NumPy would give them.
 // The caller keeps the GIL and runs no Python code meanwhile, so any thread may read the items.
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 
@@ -20,6 +21,10 @@ bool is_sequence(PyObject* value) { return PyList_CheckExact(value) || PyTuple_C
 
 std::span<PyObject* const> items_of(PyObject* sequence) {
   return {PySequence_Fast_ITEMS(sequence), std::size_t(PySequence_Fast_GET_SIZE(sequence))};
+}
+
+bool is_row_of(PyObject* row, Count width) {
+  return is_sequence(row) && std::ssize(items_of(row)) == width;
 }
 
 bool is_small_or_not_finite(double value) {
@@ -69,9 +74,13 @@ class Sequence {
     if (shape_[0] > 0) first_ = items_of(values)[0];
     if (!first_ || !is_sequence(first_)) return;
     shape_.push_back(std::ssize(items_of(first_)));
-    first_ = shape_[1] > 0 ? items_of(first_)[0] : nullptr;
+    // Before any array is made, since one long row would ask for a huge one.
+    const auto is_as_long = [&](PyObject* row) { return is_row_of(row, shape_[1]); };
+    const bool is_matrix = shape_[1] > 0 && std::ranges::all_of(items_of(values), is_as_long);
+    first_ = is_matrix ? items_of(first_)[0] : nullptr;
   }
 
+  /// Null if there is none, or the rows differ in length.
   PyObject* first() const { return first_; }
 
   /// None unless `read(item, out)` takes every item.
@@ -91,7 +100,7 @@ class Sequence {
     const auto read_rows = [&, out = static_cast<T*>(array.mutable_data())](Count row, Count end) {
       if (shape_.size() == 1) return read_all(rows.subspan(row, end - row), out + row);
       for (; row < end; ++row) {
-        if (!is_sequence(rows[row]) || std::ssize(items_of(rows[row])) != width) return false;
+        if (!is_row_of(rows[row], width)) return false;
         if (!read_all(items_of(rows[row]), out + row * width)) return false;
       }
       return true;

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metricore._core.cached import cached_property
 from metricore._core.columns import read_truth
 from metricore._core.errors import check_flag
 from metricore._core.inputs.arrays import Array
@@ -39,12 +40,16 @@ class _BoosterMetric:
     def __init__(self, metric: Metric, raw_scores: bool) -> None:
         self.metric, self._sign, self._needed = metric, metric.sign(), needed_output(metric)
         self._raw_scores = check_flag("raw_scores", raw_scores)
-        self._has_groups = any(member.state == "grouped" for member in metric.members)
-        self._prepared = PreparedColumns()
         if metric.input == "clusters":
             raise ValueError(f"{metric.name} scores clusterings, which a booster does not make.")
         if any(member.pos_label not in (None, 1) for member in metric.members):
             raise ValueError("A booster scores the class that it numbers 1. Leave pos_label out.")
+
+    @cached_property
+    def _prepared(self) -> PreparedColumns | None:
+        """Only groups take long enough to prepare."""
+        has_groups = any(member.state == "grouped" for member in self.metric.members)
+        return PreparedColumns() if has_groups else None
 
     def _score(self, columns: Columns, output: Array, owner: object = None) -> float:
         """``owner`` is what holds the columns from round to round."""
@@ -59,7 +64,7 @@ class _BoosterMetric:
         else:
             needed = self._as_needed(output, has_class_columns)
         columns = columns._replace(y_true=y_true)
-        if self._has_groups and owner is not None and not has_class_columns:
+        if self._prepared and owner is not None and not has_class_columns:
             return self._prepared.of(owner, columns, self._scoring)(needed)
         return self._scoring(columns, output.shape[1] if has_class_columns else None)(needed)
 

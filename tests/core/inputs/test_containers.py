@@ -88,6 +88,18 @@ def test_a_memory_mapped_file(tmp_path):
     assert mc.roc_auc_score(Y, np.load(tmp_path / "score.npy", mmap_mode="r")) == EXPECTED
 
 
+def test_a_gradient_of_zeros_that_has_no_memory():
+    torch = pytest.importorskip("torch")
+    ones = torch.ones(8, requires_grad=True)
+    (zeros,) = torch.autograd.grad(torch.sgn(ones).sum(), ones)
+    assert mc.mean_absolute_error(ones, zeros) == mc.mean_absolute_error(ones[2:], zeros[2:]) == 1
+    accumulator = mc.Accumulator("mae")
+    for _ in range(9):
+        accumulator.update(ones, torch.zeros(8))
+        accumulator.update(ones[2:], zeros[2:])
+    assert [*accumulator.result().values()] == [1]
+
+
 def test_a_torch_tensor_in_bfloat16_that_needs_gradients():
     torch = pytest.importorskip("torch")
     score = torch.tensor(SCORE, dtype=torch.bfloat16, requires_grad=True)

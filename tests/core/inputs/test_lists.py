@@ -48,6 +48,11 @@ def test_an_entry_that_is_no_number_is_rejected(first, odd, fault):
         mc.mean_squared_error([first] * 999 + [odd], [0] * 1000)
 
 
+def test_one_long_row_asks_for_no_matrix_of_its_width():
+    with pytest.raises(ValueError, match="unequal length"):
+        mc.mean_squared_error([[0.0] * 300_000] + [[0.0]] * 300_000, [0.0])
+
+
 @pytest.mark.parametrize("rows", [[[1, 2], [3]], [[1], [2, 3]], [[1, 2], 3], [1, [2]], [[], [1]]])
 def test_rows_of_unequal_length_are_rejected(rows):
     with pytest.raises(ValueError, match="unequal length"):

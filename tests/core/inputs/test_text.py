@@ -250,6 +250,18 @@ def test_groups_stay_whole_through_updates_merges_and_pickles(limits):
     assert_has(first, 6000)
 
 
+def test_rows_that_a_merge_left_on_disk_count_beside_later_ones():
+    rng, rows = np.random.default_rng(0), 50_000
+    columns = rng.integers(3, size=rows), rng.random(rows), None, (np.arange(rows) // 9).astype(str)
+    worker, total = mc.Accumulator("ndcg@5", memory_limit="1MB"), mc.Accumulator("ndcg@5")
+    with worker, total:
+        worker.update(*(None if column is None else column[:-20] for column in columns))
+        total.merge(worker)
+        total.update(*(None if column is None else column[-20:] for column in columns))
+        expected = mc.metric("ndcg@5")(*columns[:2], group=np.arange(rows) // 9)
+        assert total.result() == {"ndcg@5": pytest.approx(expected, rel=1e-12)}
+
+
 def test_a_metric_bound_to_text_pickles():
     bound = pickle.loads(pickle.dumps(mc.metric("accuracy").bind(["a", "b", "b", "c"])))
     assert bound(["a", "b", "c", "c"]) == 0.75

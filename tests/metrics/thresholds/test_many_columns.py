@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from sklearn import exceptions
 from sklearn import metrics as sk
 
 import containers
@@ -144,6 +145,7 @@ def test_bad_multiclass_input(change, fault):
         ("matthews_corrcoef", None),
         ("cohen_kappa_score", None),
         ("confusion_matrix", None),
+        ("multilabel_confusion_matrix", None),
         ("hamming_loss", None),
         ("jaccard_score", None),
         ("zero_one_loss", {"normalize": False}),
@@ -173,6 +175,12 @@ def test_a_partial_metric_at_every_threshold(options):
 def test_a_wrapper_with_the_name_of_scikit_learns_metric_is_called():
     wrapper = functools.wraps(sk.f1_score)(lambda y_true, y_pred: -1)
     assert mc.metric_at_thresholds([0, 1], [0.2, 0.7], wrapper)[0].tolist() == [-1, -1]
+
+
+def test_scikit_learns_metric_warns_with_its_own_class():
+    metric = functools.partial(sk.precision_score, pos_label=0)
+    with pytest.warns(exceptions.UndefinedMetricWarning):
+        mc.metric_at_thresholds([0, 1], [2, 7], metric)
 
 
 def test_scikit_learns_metric_checks_its_own_options():

@@ -177,11 +177,24 @@ def _side_by_side(columns: list[Numbers | Coded], name: str) -> Numbers | Coded:
     return np.stack(arrays, dtype=dtype_holding(*arrays)).T
 
 
+def is_lazy(tensor: Any) -> bool:
+    """Whether a torch tensor is negated only by a flag, or is zeros that have no memory.
+
+    Autograd gives such zeros. DLPack would export other values for either.
+    """
+    try:
+        has_no_memory = tensor.data_ptr() == tensor.storage_offset() * tensor.element_size()
+    except RuntimeError:  # It is sparse, say, and DLPack refuses it.
+        return False
+    return bool(has_no_memory or tensor.is_neg())
+
+
 def _from_dlpack(tensor: Any, name: str) -> Numbers:
     torch = sys.modules.get("torch")
     if torch and isinstance(tensor, torch.Tensor):
-        # DLPack has no place for a gradient, nor for torch's lazy negation.
-        tensor = tensor.detach().cpu().resolve_neg()
+        tensor = tensor.detach().cpu()  # DLPack has no place for a gradient.
+        if is_lazy(tensor):
+            tensor = tensor.clone()
     try:
         if tensor.__dlpack_device__()[0] in _HOST_DEVICES:
             capsule = tensor.__dlpack__()

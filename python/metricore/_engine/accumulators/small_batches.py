@@ -16,6 +16,7 @@ import numpy as np
 
 from metricore._core.columns import rows_at
 from metricore._core.inputs.arrays import Array, Numbers
+from metricore._core.inputs.containers import is_lazy
 from metricore._engine.accumulators.columns import (
     ColumnInfo,
     GivenBatch,
@@ -91,9 +92,8 @@ class BatchBuffer:
             return False
         tensor, export = torch.Tensor, torch.to_dlpack
         try:
-            # DLPack has no place for torch's lazy negation.
             columns = [
-                export(column) if type(column) is tensor and not column.is_neg() else column
+                export(column) if type(column) is tensor and not is_lazy(column) else column
                 for column in (y_true, y_pred, weights, group)
             ]
         except (BufferError, RuntimeError):  # It is sparse, say, or has no memory.

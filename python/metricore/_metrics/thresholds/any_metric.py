@@ -120,7 +120,10 @@ def _from_counts(
         call(given, [1, 1, 1, 1])  # So that it checks its options.
     if measure is None:
         counts, thresholds = ordered.trace(_COUNTS)
-        return np.asarray([call(own, row) for row in np.stack(counts, axis=1)[1:]]), thresholds
+        values = np.asarray([call(own, row) for row in np.stack(counts, axis=1)[1:]])
+        if own is labels.multilabel_confusion_matrix and not is_weighted:
+            values = values.astype(np.int64)  # Any weights make its counts floats.
+        return values, thresholds
     (values,), thresholds = ordered.trace([measure])
     values = values[1:]
     # Where the formula has no value, the metric has its own convention and warning.

@@ -225,7 +225,7 @@ class GroupedStatistic(Statistic):
         means = self._finished
         partitions: Iterable[HashPartition] = self._store
         if self._coded:
-            is_mixed = self._store.held_bytes > 0
+            is_mixed = bool(self._store.everything().pieces)  # A merge may bring spilled rows.
             partitions = [self._everything() if is_mixed else HashPartition(self._coded)]
         for partition in partitions:
             if not partition.fits and partition.nbytes > max(
