@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from harness import FASTEST_PEER, HELD_BACK, OURS, Floor
@@ -52,7 +52,8 @@ def read_families(description: str | None) -> dict[str, list[Timing | Figure]]:
             module = Path(run["fullname"].partition("::")[0]).stem
             family, info = families.setdefault(module.removeprefix("test_"), {}), run["extra_info"]
             if "figure" in info:
-                family[info["name"]] = Figure(**info)
+                noted = {own.name: info[own.name] for own in fields(Figure) if own.name in info}
+                family[info["name"]] = Figure(**noted)
             elif "contender" in info:
                 floors = [Floor(**floor) for floor in info["floors"]]
                 timing = family.setdefault(run["group"], Timing(run["group"], floors))
