@@ -1,4 +1,8 @@
-"""Prints each result of a run beside its floor and its aim."""
+"""Prints each result of a run beside its floor and its aim.
+
+A floor is the least that we accept, and an aim is what we work towards. The ceilings on 16 cores
+follow from each phase's share of the time, and are not measured on 16 cores.
+"""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from score_patterns import labels_for, make_rows
 
 HIGHEST_JUMP = 1.5
 # The last number of rows before ranges, threads, the rare class's index or 64-bit scatters set in.
-SWITCHES = (8191, 16_384, 32_767, 65_536, 135_167, 400_000, 540_671)
+SWITCHES = (511, 8191, 16_384, 32_767, 65_536, 135_167, 400_000, 540_671)
 SIZES = sorted(
     {
         *np.geomspace(10, 10**8, 29).round().astype(int).tolist(),

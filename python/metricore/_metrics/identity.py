@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 import sys
 from collections.abc import Iterator, Mapping
@@ -30,6 +29,8 @@ def settings_digest(function: Any, options: Mapping[str, Any]) -> str:
 
     It is the same in any process and any version of Python, so it leaves out the code.
     """
+    import hashlib  # It loads OpenSSL, which would slow down importing the metrics.
+
     text = repr(_described({**options, "": function}, _DEPTH))
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 

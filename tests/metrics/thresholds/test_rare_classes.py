@@ -43,6 +43,12 @@ def test_every_shape_of_scores(pattern, dtype, positive_share, every_runtime):
     assert_as_by_every_threshold(*make_rows(pattern, ROWS, dtype, positive_share), every_runtime)
 
 
+@pytest.mark.parametrize("rows", [511, 512, 513, 1025, 3000])
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_few_rows(pattern, rows, every_runtime):
+    assert_as_by_every_threshold(*make_rows(pattern, rows, np.float32, 0.006), every_runtime)
+
+
 @pytest.mark.parametrize("rare", [0, 1])
 @pytest.mark.parametrize("rows", [[0], [-1], [0, 1, -1], range(100), range(-100, 0)], ids=str)
 def test_a_rare_class_at_the_ends_of_the_order(rows, rare, every_runtime):

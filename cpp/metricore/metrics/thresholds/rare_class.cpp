@@ -11,29 +11,36 @@
 namespace metricore {
 namespace {
 
-// With fewer rows, building a bitmap filter costs more than it saves.
-constexpr Count kFewestFilteredRows = 8192;
 constexpr Count kStreamedSpan = 32'768;
 constexpr Count kRowsPerStream = 16'384;
 
-/// The most rows of a class that counts as rare. Beyond the cache, an index of a whole class only
-/// saves memory, so the class has to be rarer.
-Count rare_class_limit(Count rows) {
-  const Count in_cache = std::min<Count>((rows - 2 * kFewestFilteredRows) / 16, 200'000);
-  return std::min(std::max(in_cache, rows / 100), kMostIndexedKeys / 2);
-}
+/// When a class counts as rare. That depends on how quick the other way is.
+struct Rarity {
+  Count fewest_rows;  // With fewer, building a bitmap filter costs more than it saves.
+  Count fewest_sampled;
 
-std::optional<Side> guess_rare_class(const ScoredRows& rows) {
-  if (rows.size() < kFewestFilteredRows) return std::nullopt;
+  /// The most rows of a rare class. Beyond the cache, an index of a whole class only saves memory,
+  /// so the class has to be rarer.
+  Count limit(Count rows) const {
+    const Count in_cache = std::min<Count>((rows - 2 * fewest_rows) / 16, 200'000);
+    return std::min(std::max(in_cache, rows / 100), kMostIndexedKeys / 2);
+  }
+};
+
+constexpr Rarity kForPairs{8192, 32}, kForSweeps{512, 64};
+
+std::optional<Side> guess_rare_class(const ScoredRows& rows, Rarity rarity) {
+  if (rows.size() < rarity.fewest_rows) return std::nullopt;
+  const Count wanted = std::clamp<Count>(rows.size() / 256, rarity.fewest_sampled, 4096);
   Count sampled = 0, positives = 0;
-  sample_rows(rows.size(), std::min<Count>(rows.size() / 256, 4096), [&](Count begin, Count count) {
+  sample_rows(rows.size(), wanted, [&](Count begin, Count count) {
     std::uint64_t is_positive;
     if (!rows.labels.read(begin, count, &is_positive)) rows.fail_on_bad_values();
     sampled += count;
     positives += std::popcount(is_positive);
   });
   const Count rarer = std::min(positives, sampled - positives);
-  if (rarer * (rows.size() / sampled) > rare_class_limit(rows.size())) return std::nullopt;
+  if (rarer * (rows.size() / sampled) > rarity.limit(rows.size())) return std::nullopt;
   return rarer == positives ? kPositive : kNegative;
 }
 
@@ -58,8 +65,8 @@ Count list_rows(const ScoredRows& rows, Side side, Count begin, Count count, Cou
 /// The padded keys of one class in any order, or nothing if that class is not rare after all.
 template <class Key>
 std::optional<Count> collect_rare_keys(const ScoredRows& rows, const ThreadPool& pool, Side rare,
-                                       Scratch<Key>& keys) {
-  const Count limit = rare_class_limit(rows.size()) / 4 * 5;
+                                       Rarity rarity, Scratch<Key>& keys) {
+  const Count limit = rarity.limit(rows.size()) / 4 * 5;
   keys = Scratch<Key>(limit + kPadding);
   std::atomic<Count> found = 0;
   pool.run_spans(rows.size(), kStreamedSpan, [&](Count begin, Count end, int) {
@@ -140,7 +147,7 @@ template <class Key>
 std::unique_ptr<Sweep> sweep_past_rare(const ScoredRows& rows, Side rare) {
   const ThreadPool pool(rows.size(), kRowsPerStream);
   Scratch<Key> keys;
-  const std::optional<Count> found = collect_rare_keys(rows, pool, rare, keys);
+  const std::optional<Count> found = collect_rare_keys(rows, pool, rare, kForSweeps, keys);
   if (!found || *found == 0) return nullptr;
   const FilteredRanges<Key> filters(keys.data(), *found, BitmapFilter<Key>::Ties::merge, pool);
   const Count places = 2 * filters.size() + 1;
@@ -174,10 +181,10 @@ std::unique_ptr<Sweep> sweep_past_rare(const ScoredRows& rows, Side rare) {
 
 template <class Key>
 std::optional<PairCount> count_with_rare_class(const ScoredRows& rows, const ThreadPool& pool) {
-  const std::optional<Side> rare = guess_rare_class(rows);
+  const std::optional<Side> rare = guess_rare_class(rows, kForPairs);
   Scratch<Key> keys;
   const std::optional<Count> found =
-      rare ? collect_rare_keys(rows, pool, *rare, keys) : std::nullopt;
+      rare ? collect_rare_keys(rows, pool, *rare, kForPairs, keys) : std::nullopt;
   if (!found) return std::nullopt;
   const Count positives = *rare == kPositive ? *found : rows.size() - *found;
   if (*found == 0) return PairCount{positives, rows.size() - positives};
@@ -204,7 +211,7 @@ template std::optional<PairCount> count_with_rare_class<std::int64_t>(const Scor
 
 std::unique_ptr<Sweep> sweep_corners(const ScoredRows& rows, bool needs_each_positive) {
   if (rows.weights || rows.size() > std::numeric_limits<Slot>::max()) return nullptr;
-  const std::optional<Side> rare = guess_rare_class(rows);
+  const std::optional<Side> rare = guess_rare_class(rows, kForSweeps);
   if (!rare || (needs_each_positive && *rare != kPositive)) return nullptr;
   return with_key_type(rows.scores.type(),
                        [&]<class Key>(Key) { return sweep_past_rare<Key>(rows, *rare); });
