@@ -1,34 +1,9 @@
 #include "metricore/columns/matrix.hpp"
 
-#include <bit>
 #include <cmath>
 #include <cstdlib>
-#include <vector>
 
 namespace metricore {
-namespace {
-
-/// In the order of memory, and without a branch for each value.
-template <class Float, class Bits>
-bool has_only_finite(const Matrix& matrix) {
-  if (matrix.columns() > 1 && !matrix.is_row_major()) {
-    for (Count index = 0; index < matrix.columns(); ++index) {
-      if (!has_only_finite<Float, Bits>(matrix.column(index))) return false;
-    }
-    return true;
-  }
-  const Count block_rows = std::min(matrix.rows_per_block(), matrix.rows());
-  std::vector<Float> buffer(block_rows * matrix.columns());
-  Bits seen = 0;
-  for (Count begin = 0; begin < matrix.rows() && !buffer.empty(); begin += block_rows) {
-    const Count rows = std::min(block_rows, matrix.rows() - begin), count = rows * matrix.columns();
-    const Float* values = matrix.read_rows(begin, rows, buffer.data());
-    for (Count at = 0; at < count; ++at) seen |= std::bit_cast<Bits>(values[at] - values[at]);
-  }
-  return seen == 0;
-}
-
-}  // namespace
 
 Matrix::Matrix(std::string_view name, ElementType type, const std::byte* data, Axis rows,
                Axis columns, bool byte_swapped)
@@ -77,10 +52,6 @@ void require_same_shape(const Matrix& first, const Matrix& second) {
 
 void require_finite(const Matrix& matrix) {
   if (!is_floating(matrix.type())) return;
-  const bool is_finite = size_of(matrix.type()) == 8
-                             ? has_only_finite<double, std::uint64_t>(matrix)
-                             : has_only_finite<float, std::uint32_t>(matrix);
-  if (is_finite) return;
   find_bad_cells(matrix, [](double value) {
     return std::isnan(value);
   }).fail_if_any(matrix, "NaN", "Remove those rows or fill them in.");

@@ -30,8 +30,7 @@ SplitTree<Key> even_ranges(const Key* keys, Count count) {
   const Count step = std::max<Count>(1, std::min(count / 512, kMostKeysPerFilter / 64));
   std::vector<Key> sample(count / step + kPadding);
   for (Count index = 0; index < count / step; ++index) sample[index] = keys[index * step];
-  return {std::span(sample).first(count / step), KeyInterval<Key>::all(),
-          [=](auto part, KeyInterval<Key>) {
+  return {std::span(sample).first(count / step), [=](auto part) {
             if (std::ssize(part) * step > kMostKeysPerFilter) return false;
             return std::ssize(part) < kFewestSampledPerFilter || crowding(part) <= kMostCrowding;
           }};

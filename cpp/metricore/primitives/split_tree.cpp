@@ -5,16 +5,16 @@
 namespace metricore {
 
 template <class Key>
-SplitTree<Key>::SplitTree(std::span<const Key> sample, KeyInterval<Key> whole,
-                          const IsSmallEnough& is_small) {
+SplitTree<Key>::SplitTree(std::span<const Key> sample, const IsSmallEnough& is_small) {
   KeySorter<Key> sorter;
-  grow({sorter.sort(sample.data(), std::ssize(sample)).keys, sample.size()}, whole, is_small);
+  grow({sorter.sort(sample.data(), std::ssize(sample)).keys, sample.size()},
+       KeyInterval<Key>::all(), is_small);
 }
 
 template <class Key>
 void SplitTree<Key>::grow(std::span<const Key> sample, KeyInterval<Key> interval,
                           const IsSmallEnough& is_small) {
-  if (sample.empty() || interval.is_one_key() || is_small(sample, interval)) {
+  if (sample.empty() || interval.is_one_key() || is_small(sample)) {
     nodes_.push_back({0, 0, static_cast<std::int32_t>(ranges())});
     return intervals_.push_back(interval);
   }

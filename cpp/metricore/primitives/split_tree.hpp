@@ -17,10 +17,10 @@ template <class Key>
 class SplitTree {
  public:
   /// Whether a range needs no further cut, from the sorted part of the sample that lies in it.
-  using IsSmallEnough = std::function<bool(std::span<const Key> sample, KeyInterval<Key>)>;
+  using IsSmallEnough = std::function<bool(std::span<const Key> sample)>;
 
-  /// The sample is padded and not empty. All keys, in it or to come, lie in `whole`.
-  SplitTree(std::span<const Key> sample, KeyInterval<Key> whole, const IsSmallEnough& is_small);
+  /// The sample is padded and not empty.
+  SplitTree(std::span<const Key> sample, const IsSmallEnough& is_small);
 
   Count ranges() const { return std::ssize(intervals_); }
   KeyInterval<Key> interval(Count range) const { return intervals_[range]; }

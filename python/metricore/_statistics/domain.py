@@ -60,8 +60,8 @@ class Domain(NamedTuple):
     sample_weight: Values | None = NON_NEGATIVE
 
     def __and__(self, other: Domain) -> Domain:
-        weights = self.sample_weight and other.sample_weight
-        weights = weights and self.sample_weight and weights & self.sample_weight
+        ours, theirs = self.sample_weight, other.sample_weight
+        weights = None if ours is None or theirs is None else ours & theirs
         return Domain(self.y_true & other.y_true, self.y_pred & other.y_pred, weights)
 
 

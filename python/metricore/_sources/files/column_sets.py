@@ -8,33 +8,21 @@ from __future__ import annotations
 
 import itertools
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO
 
 import pyarrow as pa
 
+from metricore._core.packing import packed
+
 ReadColumns = Callable[[list[str]], Iterator[pa.RecordBatch]]
-
-
-def column_sets(costs: Iterable[tuple[str, float]], most_bytes: float) -> Iterator[list[str]]:
-    """Runs of names whose costs keep to ``most_bytes``, unless one alone does not."""
-    together: list[str] = []
-    held = 0.0
-    for name, cost in costs:
-        if together and held + cost > most_bytes:
-            yield together
-            together, held = [], 0
-        together.append(name)
-        held += cost
-    if together:
-        yield together
 
 
 def in_column_sets(
     read: ReadColumns, costs: Mapping[str, float], most_bytes: float
 ) -> Iterator[pa.RecordBatch]:
     """The rows of ``read(list(costs))``. ``costs`` are the bytes that reading each column takes."""
-    sets = [*column_sets(costs.items(), most_bytes)]
+    sets = [names for names, _ in packed(costs.items(), most_bytes)]
     if len(sets) < 2:
         yield from read(list(costs))
         return

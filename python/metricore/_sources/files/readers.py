@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from metricore._core.cached import cached_property
+from metricore._core.packing import packed
 from metricore._core.settings import get_num_threads
 from metricore._sources.files.column_sets import in_column_sets
 from metricore._sources.files.paths import File
@@ -71,7 +72,9 @@ class ParquetFile:
         """Row groups are decoded in parallel. One of too many rows is decoded in batches."""
         # Arrow cannot join row groups where a dictionary lies within another type.
         is_flat = not any(field.type.num_fields for field in self.schema if field.name in widths)
-        for groups, rows in self._runs(min(limits.rows, _JOINED_ROWS) if is_flat else 0):
+        numbers = range(self._metadata.num_row_groups)
+        sizes = ((group, self._metadata.row_group(group).num_rows) for group in numbers)
+        for groups, rows in packed(sizes, min(limits.rows, _JOINED_ROWS) if is_flat else 0):
             if rows <= limits.rows:
                 yield functools.partial(self._read_groups, groups, list(widths))
                 continue
@@ -82,20 +85,6 @@ class ParquetFile:
             read = functools.partial(self._batches, groups, limits.rows)
             for batch in in_column_sets(read, costs, limits.reader_bytes):
                 yield functools.partial(pa.table, batch)
-
-    def _runs(self, most_rows: int) -> Iterator[tuple[list[int], int]]:
-        """Row groups that have up to that many rows together, or else one; and their rows."""
-        groups: list[int] = []
-        held = 0
-        for group in range(self._metadata.num_row_groups):
-            rows = self._metadata.row_group(group).num_rows
-            if groups and held + rows > most_rows:
-                yield groups, held
-                groups, held = [], 0
-            groups.append(group)
-            held += rows
-        if groups:
-            yield groups, held
 
     def _read_groups(self, groups: list[int], names: list[str]) -> pa.Table:
         with self._open(0) as reader:

@@ -18,9 +18,9 @@ import pyarrow as pa
 from metricore._core.errors import InvalidParameterError
 from metricore._core.inputs.versions import unchanged
 from metricore._core.keywords import file_option, keyword
+from metricore._core.packing import packed
 from metricore._core.suggestions import nearest
 from metricore._sources.files.ahead import progress_bar, run_ahead
-from metricore._sources.files.column_sets import column_sets
 from metricore._sources.files.layout import is_value
 from metricore._sources.files.options import Files
 from metricore._sources.files.paths import File
@@ -150,7 +150,7 @@ class FileSource(Source, abc.ABC):
 
     def column_groups(self, kinds: Kinds) -> Iterator[tuple[list[Any], pa.Table]]:
         sizes = ((name, self.estimated_bytes([name])) for name in kinds)
-        for names in column_sets(sizes, LOADED_BYTES):
+        for names, _ in packed(sizes, LOADED_BYTES):
             yield names, self.load(names, kinds=kinds)
 
     @abc.abstractmethod

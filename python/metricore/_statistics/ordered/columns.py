@@ -142,6 +142,12 @@ def has_several_columns(y_true: Numbers | Coded) -> bool:
     return y_true.ndim == 2 and y_true.shape[1] != 1
 
 
+def one_hot(codes: Array, columns: int) -> Array:
+    indicators = np.zeros((len(codes), columns), bool)
+    np.put_along_axis(indicators, codes[:, None], True, axis=1)
+    return indicators
+
+
 def label_indicators(y_true: Numbers | Coded, y_score: Numbers | Coded) -> Array:
     if 0 in y_true.shape:
         raise ValueError(f"y_true is empty: its shape is {y_true.shape}. Pass rows and labels.")
@@ -191,9 +197,7 @@ def _over_classes(
     if average in ("micro", "samples"):
         if len(codes) != len(y_score):
             raise ValueError(f"y_true has {len(codes)} rows and y_score {len(y_score)}.")
-        indicators = np.zeros(y_score.shape, bool)
-        np.put_along_axis(indicators, codes[:, None], True, axis=1)
-        return _over_labels(indicators, y_score, sample_weight, average, max_fpr)
+        return _over_labels(one_hot(codes, len(columns)), y_score, sample_weight, average, max_fpr)
     weights = as_weights(sample_weight)
     scored = _core.score_each_class(codes, columns, numbers_of(y_score), weights, max_fpr)
     return ColumnValues(scored, average)

@@ -23,6 +23,7 @@ from metricore._statistics.ordered.columns import (
     Sweeping,
     check_total_weight,
     mean_of_pairs,
+    one_hot,
 )
 from metricore._statistics.ordered.header import Header
 from metricore._statistics.ordered.matrix_rows import MatrixBlock, MatrixRows
@@ -62,9 +63,8 @@ def _marked_blocks(how: Regrouping, rows: MatrixRows, scratch: Spill) -> Iterato
         if rows.header.layout == "labels":
             yield block
             continue
-        marks = np.zeros(block.scores.shape, bool)
-        np.put_along_axis(marks, columns_of_truth(how, rows)[block.truth], True, axis=1)
-        yield block._replace(truth=marks)
+        codes = columns_of_truth(how, rows)[block.truth[:, 0]]
+        yield block._replace(truth=one_hot(codes, rows.header.columns))
 
 
 def _against_the_rest(

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from metricore._core.packing import packed
 from metricore._metricore.named import SlicedRows, choose_partitions
 from metricore._statistics.change import Change
 from metricore._statistics.store import rows as _rows
@@ -102,7 +103,8 @@ class HashStore(RowStore[RunList[ColumnRun]]):
         groups = itertools.groupby(self[None].runs, AlikeRuns.layout)
         runs = [AlikeRuns([*alike]) for _, alike in groups]
         sizes = sum(alike.partition_bytes for alike in runs)
-        for numbers, size in _packed(np.asarray(sizes).tolist(), self.partition_bytes):
+        filled = ((number, size) for number, size in enumerate(np.asarray(sizes).tolist()) if size)
+        for numbers, size in packed(filled, self.partition_bytes):
             found = HashPartition(
                 [piece for alike in runs for piece in alike.pieces(numbers, self.partition_bytes)]
             )
@@ -146,17 +148,3 @@ class HashStore(RowStore[RunList[ColumnRun]]):
             for part in partition.parts():
                 finer.adding(part).commit()
             yield from finer
-
-
-def _packed(sizes: list[float], most: float) -> Iterator[tuple[list[int], float]]:
-    """Groups partition numbers up to ``most`` bytes, with their size. A larger one stays alone."""
-    numbers: list[int] = []
-    total = 0.0
-    for number in np.flatnonzero(sizes).tolist():
-        if numbers and total + sizes[number] > most:
-            yield numbers, total
-            numbers, total = [], 0.0
-        numbers.append(number)
-        total += sizes[number]
-    if numbers:
-        yield numbers, total
