@@ -8,6 +8,7 @@ import os
 from metricore._core import cgroups
 from metricore._core.keywords import keyword
 from metricore._engine.tables.request import Request
+from metricore._sources.source import Kinds, Source
 from metricore._statistics.store.spill import parse_memory_limit
 
 # Columns are sliced, ordered and resampled in copies, which take up to this many times their size.
@@ -29,18 +30,23 @@ def limit_in_bytes(memory_limit: object) -> int:
     return min(machine, cgroups.memory_limit() or machine) // 2
 
 
-def fits(column_bytes: int, limit: int) -> bool:
-    return _WORKING_FACTOR * column_bytes <= limit
+def fits(source: Source, kinds: Kinds, limit: int) -> bool:
+    return _working_bytes(source, kinds, limit) <= limit
 
 
-def require_fit(column_bytes: int, limit: int, subject: str) -> None:
-    if not fits(column_bytes, limit):
+def require_fit(source: Source, kinds: Kinds, limit: int, subject: str) -> None:
+    if (size := _working_bytes(source, kinds, limit)) > limit:
         raise MemoryError(
-            f"{subject} needs all rows in memory at once. Their columns take about "
-            f"{column_bytes:,} bytes, the work on them {_WORKING_FACTOR} times that, and "
+            f"{subject} needs all rows in memory at once. Their columns take "
+            f"{'at least' if source.is_read_once else 'about'} {size // _WORKING_FACTOR:,} bytes, "
+            f"the work on them {_WORKING_FACTOR} times that, and "
             f"memory_limit is {limit:,} bytes. Raise {keyword('memory_limit')}, "
             "or use a sample of the rows."
         )
+
+
+def _working_bytes(source: Source, kinds: Kinds, limit: int) -> int:
+    return _WORKING_FACTOR * source.bytes_up_to(kinds, limit / _WORKING_FACTOR)
 
 
 def decoder_share(limit: int | None) -> float:

@@ -39,7 +39,7 @@ def evaluate_source(source: Source, request: Request, memory_limit: Any) -> Tabl
                 return dask.evaluate(
                     source, request, kinds, [_NO_LIMIT] * (memory_limit is not None)
                 )
-            if not fits(source.estimated_bytes(kinds), limit):
+            if source.is_read_once or not fits(source, kinds, limit):
                 return local.evaluate(source, request, kinds, limit)
     with in_memory(source, request, memory_limit, obstacle or "evaluate") as inputs:
         return value_table(inputs, score_table(inputs), inputs.slices.sizes())
@@ -74,7 +74,7 @@ def in_memory(
     kinds: Kinds = {}
     if source.is_lazy:
         kinds = column_kinds(source, request)
-        require_fit(source.estimated_bytes(kinds), limit_in_bytes(memory_limit), subject)
+        require_fit(source, kinds, limit_in_bytes(memory_limit), subject)
     else:
         parse_memory_limit(memory_limit)
     selection = request.select(source.load(kinds, kinds=kinds))

@@ -24,21 +24,25 @@ class Frame:
 
     def __init__(self, data: Any) -> None:
         self._data = data
-        if isinstance(data, Mapping):
-            self.names: list[Any] = list(data)
-        elif is_a(data, "pandas", "DataFrame") or is_a(data, "polars", "DataFrame"):
-            self.names = list(data.columns)
-        elif is_a(data, "pyarrow", "Table", "RecordBatch"):
-            self.names = list(data.schema.names)
-        elif isinstance(data, np.ndarray) and data.dtype.names:
-            self.names = list(data.dtype.names)
-        else:
+        if (names := column_names(data)) is None:
             raise InvalidParameterError(
-                f"data is {_describe(data)}. Pass a dict of arrays, a pandas, polars, Arrow or "
-                "Dask table, or the path of a file."
+                f"data is of type {type(data).__name__}. Pass a table, such as a dict of arrays or "
+                "a data frame, a stream of tables, or the path of a file."
             )
+        self.names = names
 
     def column(self, name: Any, role: str) -> Any:
+        """In a type that the rest of the code reads."""
+        column = self.as_given(name, role)
+        if is_a(getattr(column, "array", None), "pandas.arrays", "ArrowExtensionArray"):
+            column = column.array.__arrow_array__()
+        if is_a(column, "pyarrow", "Array", "ChunkedArray"):
+            from metricore._sources.arrow_types import readable
+
+            return readable(column, name, is_key=role in ("by", "group", "cluster"))
+        return column
+
+    def as_given(self, name: Any, role: str) -> Any:
         if not isinstance(name, Hashable) or hasattr(name, "__arrow_c_stream__"):
             raise InvalidParameterError(
                 f"{role} is of type {type(name).__name__}. Pass the name of a column of data."
@@ -53,12 +57,6 @@ class Frame:
             raise InvalidParameterError(
                 f"The column {name!r} is of type {type(column).__name__}. Pass one value per row."
             )
-        if is_a(getattr(column, "array", None), "pandas.arrays", "ArrowExtensionArray"):
-            column = column.array.__arrow_array__()
-        if is_a(column, "pyarrow", "Array", "ChunkedArray"):
-            from metricore._sources.arrow_types import readable
-
-            return readable(column, name, is_key=role in ("by", "group", "cluster"))
         return column
 
     def order_of(self, column: Any) -> Order | None:
@@ -85,10 +83,15 @@ class Frame:
         return first
 
 
-def _describe(data: Any) -> str:
-    if is_a(data, "polars", "LazyFrame"):
-        return "a LazyFrame, which needs collect()"
-    return f"of type {type(data).__name__}"
+def column_names(data: Any) -> list[Any] | None:
+    """None unless ``data`` is a table in memory."""
+    if isinstance(data, Mapping):
+        return list(data)
+    if is_a(data, "pandas", "DataFrame") or is_a(data, "polars", "DataFrame"):
+        return list(data.columns)
+    if is_a(data, "pyarrow", "Table", "RecordBatch"):
+        return list(data.schema.names)
+    return list(data.dtype.names) if isinstance(data, np.ndarray) and data.dtype.names else None
 
 
 def missing_rows(column: Any) -> Array:

@@ -23,6 +23,8 @@ T = TypeVar("T")
 Kind = Literal["number", "label", "id", "key", "date", "month", "text", "any"]
 Kinds = Mapping[str, Kind]
 BATCH_BYTES = 16 << 20
+#: A row's number is that of its partition times this, plus its place in the partition.
+PARTITION_SPAN = 1 << 40
 
 
 class Source:
@@ -30,6 +32,8 @@ class Source:
 
     #: Whether it may be too large for memory.
     is_lazy = False
+    #: Whether its rows are gone once they have been read, unless that was by `load`.
+    is_read_once = False
     #: Whether `Kinds` decide how its cells are read.
     parses_text = False
 
@@ -68,11 +72,15 @@ class Source:
 
     def column_groups(self, kinds: Kinds) -> Iterator[tuple[list[Any], Any]]:
         """Yields a few column names at a time, with a table that has all rows of those columns."""
-        yield list(kinds), self.header
+        yield list(kinds), self.load(kinds)
 
     def estimated_bytes(self, columns: Iterable[Any]) -> int:
         """The bytes that `load` would add to the memory in use."""
         return 0
+
+    def bytes_up_to(self, columns: Iterable[Any], most: float) -> int:
+        """As `estimated_bytes`, but it may stop counting once there are more than ``most``."""
+        return self.estimated_bytes(columns)
 
     def rereading(self, work: Callable[[], T]) -> T:
         return work()
@@ -89,3 +97,13 @@ class Source:
         places = [*filter(None, map(self.locate, error.rows))]
         error.place = " and ".join(places) or error.place
         return bool(places)
+
+
+class PartitionedSource(Source):
+    """A table on a cluster. Its rows are numbered by `PARTITION_SPAN`."""
+
+    is_lazy = True
+
+    def locate(self, row: int) -> str:
+        partition, place = divmod(row, PARTITION_SPAN)
+        return f"row {place} of partition {partition}"

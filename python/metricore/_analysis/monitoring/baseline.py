@@ -247,6 +247,8 @@ def fit_baseline(
     names = [resolve_column(data, name, "A column of the baseline") for name in (*others, *chosen)]
     if stray := [name for name in marked if name not in names]:
         raise ValueError(f"special has {stray[0]!r}, which is not a watched column. Leave it out.")
+    if data.is_read_once:  # Its labels are wanted afterwards, for the performance.
+        data.load(dict.fromkeys([*names, *skipped, *filter(None, [sample_weight])]))
     profiles: dict[str, Profile] = {}
     notes: list[str] = []
     weights: RowWeights | None = None

@@ -9,8 +9,7 @@ from typing import Any
 from metricore._core.errors import InputError
 from metricore._core.inputs.arrays import Array
 from metricore._engine.tables.request import Request
-from metricore._sources.dask.partitions import DaskSource
-from metricore._sources.source import Kinds, Source
+from metricore._sources.source import Kinds, PartitionedSource, Source
 
 # What the families call their first argument.
 _TRUTHS = ("y_true", "relevance", "labels_true", "y1")
@@ -44,7 +43,7 @@ def locating(
         yield
     except InputError as error:
         error.rows = tuple(row if kept is None else int(kept[row]) for row in error.rows)
-        error.may_have_earlier |= isinstance(source, DaskSource)
+        error.may_have_earlier |= isinstance(source, PartitionedSource)
         if source.place(error):
             names, column = _columns_meant(error, request), error.column
             if column is not None and len(names) > max(column, 1):

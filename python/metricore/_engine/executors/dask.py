@@ -26,8 +26,8 @@ from metricore._engine.executors.dask_ranges import Sized, score_by_range
 from metricore._engine.executors.local import Foldable
 from metricore._engine.tables.request import Request
 from metricore._sources.dask.graph import Graph, Node
-from metricore._sources.dask.partitions import PARTITION_SPAN, DaskSource
-from metricore._sources.source import Kinds
+from metricore._sources.dask.partitions import DaskSource
+from metricore._sources.source import PARTITION_SPAN, Kinds
 from metricore._statistics.base import State
 from metricore._statistics.store import rows as _rows
 from metricore._statistics.store.hashed import split_by_hash

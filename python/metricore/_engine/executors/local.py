@@ -13,6 +13,7 @@ from metricore._core.table import Table
 from metricore._engine.batches.partial import PartialResult
 from metricore._engine.memory import decoder_share, shares_of_limit
 from metricore._engine.tables.request import Request
+from metricore._sources.batching import count_rows
 from metricore._sources.source import BATCH_BYTES, Kinds, Source
 from metricore._statistics.store.spill import Spill
 
@@ -50,7 +51,7 @@ def fold(
                 else tables
             ):
                 result.update(table, first_row)
-                first_row += getattr(table, "num_rows", 0)
+                first_row += count_rows(table) if source.is_lazy else 0
         return result
 
     return source.rereading(read)

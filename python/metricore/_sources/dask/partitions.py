@@ -11,10 +11,8 @@ from metricore._core.inputs.dask_columns import joined
 from metricore._core.inputs.dask_plans import partitions_of, shuffles_behind
 from metricore._sources.dask.alignment import Blocks, aligned_blocks, is_lazy
 from metricore._sources.dask.graph import Graph, Node
-from metricore._sources.source import Kinds, Source
+from metricore._sources.source import Kinds, PartitionedSource
 
-# A row's number is that of its partition times this, plus its place in the partition.
-PARTITION_SPAN = 1 << 40
 # How many partitions are computed at once when all their results return to this process.
 _PARTITIONS_AT_ONCE = 16
 
@@ -25,9 +23,7 @@ def is_on_dask(data: Any) -> bool:
     return is_a(data, "dask.dataframe", "DataFrame")
 
 
-class DaskSource(Source):
-    is_lazy = True
-
+class DaskSource(PartitionedSource):
     def __init__(self, data: Any) -> None:
         is_dict = isinstance(data, Mapping)
         super().__init__(data if is_dict else sys.modules["pandas"].DataFrame(columns=data.columns))
@@ -45,10 +41,6 @@ class DaskSource(Source):
 
     def estimated_bytes(self, columns: Iterable[Any]) -> int:
         return self.partitions(columns).nbytes()
-
-    def locate(self, row: int) -> str:
-        partition, place = divmod(row, PARTITION_SPAN)
-        return f"row {place} of partition {partition}"
 
 
 class DaskPartitions:

@@ -1,0 +1,142 @@
+"""Tables of any size and library, joined and cut into batches of about one size.
+
+A batch is an Arrow table, whose schema says more than its columns do, or else a dict of columns.
+"""
+
+from __future__ import annotations
+
+import itertools
+import sys
+from collections.abc import Generator, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from metricore._core.inputs.arrays import dtype_holding
+from metricore._core.inputs.containers import is_a
+from metricore._sources.frames import take_rows
+
+# A Python object and the pointer to it. And the least that a cell takes while it is worked on.
+_OBJECT_BYTES, _LEAST_CELL_BYTES = 40, 4
+
+
+def in_batches(tables: Iterable[Any], batch_bytes: float) -> Generator[Any]:
+    """The same rows in the same order. Only tables whose columns have the same types are joined."""
+    held: list[Any] = []
+    size, types = 0.0, None
+    for table in tables:
+        if not (rows := count_rows(table)):
+            continue
+        row_bytes, own_types = count_bytes(table) / rows, _types(table)
+        step = max(1, int(min(batch_bytes / row_bytes, rows)))
+        for start in range(0, rows, step):
+            if held and own_types != types:
+                yield join_tables(held)
+                held, size = [], 0
+            held.append(table if step == rows else _cut(table, slice(start, start + step)))
+            size, types = size + min(step, rows - start) * row_bytes, own_types
+            if 2 * size >= batch_bytes:
+                yield join_tables(held)
+                held, size = [], 0
+    if held:
+        yield join_tables(held)
+
+
+def count_rows(table: Any) -> int:
+    if not isinstance(table, dict):
+        return len(table)
+    lengths = {name: len(column) for name, column in table.items()}
+    if len(set(lengths.values())) > 1:
+        raise ValueError(f"The columns differ in length: {lengths}. Pass one value per row.")
+    return max(lengths.values(), default=0)
+
+
+def count_bytes(table: Any) -> int:
+    return sum(max(_bytes_of(c), _LEAST_CELL_BYTES * len(c)) for c in _columns(table).values())
+
+
+def copied(table: Any) -> Any:
+    """For a table whose owner may fill the same memory with the next one."""
+    rows = count_rows(table)
+    if not isinstance(table, dict):
+        arrow = sys.modules["pyarrow"]
+        return arrow.Table.from_arrays(
+            [arrow.concat_arrays(column.chunks) for column in table.columns], schema=table.schema
+        )
+    return {
+        name: column.copy()
+        if isinstance(column, np.ndarray | list)
+        else take_rows(column, np.arange(rows))
+        for name, column in table.items()
+    }
+
+
+def join_tables(tables: Sequence[Any]) -> Any:
+    if len(tables) == 1:
+        return tables[0]
+    if not isinstance(tables[0], dict) and all(_types(t) == _types(tables[0]) for t in tables):
+        return sys.modules["pyarrow"].concat_tables(tables)
+    each = [*map(_columns, tables)]
+    return {name: _join_columns([columns[name] for columns in each]) for name in each[0]}
+
+
+def _join_columns(pieces: list[Any]) -> Any:
+    first = pieces[0]
+    if all(_type_of(piece) == _type_of(first) for piece in pieces):
+        if is_a(first, "pandas", "Series", "DataFrame"):
+            return sys.modules["pandas"].concat(pieces, ignore_index=True)
+        if is_a(first, "polars", "Series", "DataFrame"):
+            return sys.modules["polars"].concat(pieces)
+        if is_a(first, "pyarrow", "Array", "ChunkedArray"):
+            chunks = [chunk for piece in pieces for chunk in getattr(piece, "chunks", [piece])]
+            return sys.modules["pyarrow"].chunked_array(chunks, first.type)
+        if is_a(first, "torch", "Tensor"):
+            return sys.modules["torch"].cat(pieces)
+        if isinstance(first, np.ndarray):
+            return (np.ma if np.ma.isMaskedArray(first) else np).concatenate(pieces)
+    elif all(_has_plain_numbers(piece) for piece in pieces):
+        arrays = [*map(np.asarray, pieces)]
+        return np.concatenate(arrays, dtype=dtype_holding(*arrays))
+    return [*itertools.chain.from_iterable(map(_values, pieces))]
+
+
+def _has_plain_numbers(column: Any) -> bool:
+    dtype = getattr(column, "dtype", None)
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf" and not np.ma.isMaskedArray(column)
+
+
+def _values(column: Any) -> Any:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "mM":
+        return column  # As Python's, nanoseconds would be plain integers.
+    ways = (getattr(column, name, None) for name in ("to_pylist", "to_list", "tolist"))
+    return next(filter(None, ways), lambda: column)()
+
+
+def _columns(table: Any) -> dict[Any, Any]:
+    if isinstance(table, dict):
+        return table
+    return dict(zip(table.column_names, table.columns, strict=True))
+
+
+def _types(table: Any) -> Any:
+    return [*map(_type_of, table.values())] if isinstance(table, dict) else (table.schema,)
+
+
+def _type_of(column: Any) -> tuple[Any, ...]:
+    is_arrow = is_a(column, "pyarrow", "Array", "ChunkedArray")
+    dtype = column.type if is_arrow else getattr(column, "dtype", None)
+    return type(column), type(dtype), dtype, tuple(getattr(column, "shape", ()))[1:]
+
+
+def _bytes_of(column: Any) -> int:
+    if is_a(column, "polars", "Series", "DataFrame"):
+        return int(column.estimated_size())
+    is_of_objects = getattr(getattr(column, "dtype", None), "kind", "") == "O"
+    size = int(getattr(column, "nbytes", 0))
+    return max(size, _OBJECT_BYTES * len(column)) if is_of_objects or not size else size
+
+
+def _cut(table: Any, rows: slice) -> Any:
+    if not isinstance(table, dict):
+        return table[rows]
+    return {name: (c.iloc if hasattr(c, "iloc") else c)[rows] for name, c in table.items()}
