@@ -2,6 +2,7 @@
 #include "bindings/scored_rows.hpp"
 #include "metricore/analysis/intervals/delong.hpp"
 #include "metricore/analysis/intervals/means.hpp"
+#include "metricore/analysis/intervals/ranged_placements.hpp"
 #include "metricore/analysis/intervals/resampler.hpp"
 
 namespace metricore::bindings {
@@ -45,9 +46,9 @@ void register_mean_terms(py::module_& module) {
     const Column terms = column_from(values, "terms");
     const auto baseline = optional_column_from(less, "baseline");
     const auto weights = optional_column_from(sample_weight, "sample_weight");
-    const auto [variance, rows] =
+    const auto [mean, squares, skew] =
         without_gil([&] { return intervals::spread_of_mean(terms, baseline, weights); });
-    return std::pair(variance, rows);
+    return std::tuple(mean, squares, skew);
   });
 }
 
@@ -82,19 +83,47 @@ void register_resampler(py::module_& module) {
            });
 }
 
-}  // namespace
-
-void register_intervals(py::module_ module) {
-  register_mean_terms(module);
-  register_resampler(module);
+void register_delong(py::module_& module) {
+  static constexpr auto as_tuple = [](const intervals::InfluenceSums& sums) {
+    return std::tuple(sums.units, sums.of_aucs, sums.of_differences);
+  };
   module.def("delong", [](const std::vector<py::tuple>& tuples, std::optional<py::tuple> pair) {
     std::vector<ScoredRows> models;
     for (const py::tuple& tuple : tuples) models.push_back(scored_rows_from(tuple));
     if (models.empty()) throw py::value_error("DeLong's variance needs a model.");
     const auto clusters = numbering_from(pair);
     const auto found = without_gil([&] { return intervals::delong(models, clusters); });
-    return std::tuple(found.aucs, found.variances, found.difference_variances, found.units);
+    return std::pair(found.aucs, as_tuple(found.sums));
   });
+  module.def("sum_influences_by_unit", [](const std::vector<py::tuple>& tuples) {
+    std::vector<intervals::RowInfluences> models;
+    for (const py::tuple& own : tuples) {
+      models.push_back({column_from(own[0], "influences"), column_from(own[1], "y_true"),
+                        *numbering_from(own[2].cast<py::tuple>())});
+    }
+    if (models.empty()) throw py::value_error("DeLong's variance needs a model.");
+    return as_tuple(without_gil([&] { return intervals::sum_influences_by_unit(models); }));
+  });
+  module.def("find_score_ranges", [](py::handle y_score, py::handle given) {
+    const Column scores = column_from(y_score, "y_score"), borders = column_from(given, "borders");
+    py::array_t<std::int32_t> ranges(scores.size());
+    std::int32_t* const out = ranges.mutable_data();
+    without_gil([&] { intervals::find_score_ranges(scores, borders, out); });
+    return ranges;
+  });
+  module.def("pairs_won", [](const py::tuple& tuple) {
+    const ScoredRows rows = scored_rows_from(tuple);
+    return written_doubles({rows.size()},
+                           [&](double* out) { intervals::write_pairs_won(rows, out); });
+  });
+}
+
+}  // namespace
+
+void register_intervals(py::module_ module) {
+  register_mean_terms(module);
+  register_resampler(module);
+  register_delong(module);
 }
 
 }  // namespace metricore::bindings

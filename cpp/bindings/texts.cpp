@@ -206,6 +206,22 @@ py::array encode_pairs(const Words& first, const Words& second) {
   return codes;
 }
 
+/// Of each row of a matrix of words, which is taken for a string.
+py::array digests_of_words(const Words& words) {
+  const Count rows = words.unchecked<2>().shape(0);
+  const auto width = static_cast<std::size_t>(words.shape(1)) * sizeof(std::int64_t);
+  const auto* const bytes = reinterpret_cast<const char*>(words.data());
+  Words halves({Count{2}, rows});
+  auto* const low = reinterpret_cast<std::uint64_t*>(halves.mutable_data());
+  const auto read = [=](Count begin, Count count, Text* texts, std::string&) {
+    for (Count row = 0; row < count; ++row) {
+      texts[row] = Text::of({bytes + (begin + row) * width, width});
+    }
+  };
+  without_gil([&] { digest_texts(read, rows, "ids ", low, low + rows); });
+  return halves;
+}
+
 }  // namespace
 
 void register_texts(py::module_& module) {
@@ -231,6 +247,7 @@ void register_texts(py::module_& module) {
       .def("digests", &digests_of_rows);
   module.def("look_up", &look_up_codes);
   module.def("encode_pairs", &encode_pairs);
+  module.def("digests_of_words", &digests_of_words);
 }
 
 }  // namespace metricore::bindings

@@ -38,6 +38,8 @@ if _TYPE_CHECKING:
     from metricore._engine.making import mean_metric as mean_metric
     from metricore._engine.making import metric as metric
     from metricore._engine.metric import Metric as Metric
+    from metricore._engine.tables.groupings import cube as cube
+    from metricore._engine.tables.groupings import rollup as rollup
     from metricore._engine.tables.result import EvaluationTable as EvaluationTable
     from metricore._metrics.classification import *
     from metricore._metrics.clustering import *
@@ -81,12 +83,14 @@ _LAZY_NAMES = {
     "Metric": "_engine.metric",
     "combine": "_engine.combine",
     "compare": "_analysis.compare",
+    "cube": "_engine.tables.groupings",
     "evaluate": "_analysis.evaluate",
     "group_auc_score": "_metrics.ranking.group_auc",
     "list_metrics": "_metrics.registry",
     "mean_metric": "_engine.making",
     "metric": "_engine.making",
     "monitor": "_analysis.monitoring.monitor",
+    "rollup": "_engine.tables.groupings",
 }
 
 

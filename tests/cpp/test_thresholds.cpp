@@ -231,18 +231,22 @@ TEST_CASE("DeLong's variance is that of the placements") {
         const SlowSweep slow(labels, scores, Values(rows, 1));
         const double auc = slow.summary()[0], negatives = slow.totals[0],
                      positives = slow.totals[1];
-        double tp = 0, fp = 0, variance = 0;
+        double tp = 0, fp = 0;
+        Values squares(2);
         for (const auto& [score, tie] : slow.ties) {
           const double of_negative = (tp + tie[1] / 2) / positives - auc;
           const double of_positive = 1 - (fp + tie[0] / 2) / negatives - auc;
-          variance += tie[0] * of_negative * of_negative / negatives / (negatives - 1);
-          variance += tie[1] * of_positive * of_positive / positives / (positives - 1);
+          squares[0] += tie[0] * of_negative * of_negative / negatives;
+          squares[1] += tie[1] * of_positive * of_positive / positives;
           fp += tie[0], tp += tie[1];
         }
         const ScoredRows model = scored(labels, scores);
         check_everywhere(
-            [&] { return Values{rows * intervals::delong({&model, 1}, {}).variances[0]}; },
-            {rows * variance}, 1e-11);
+            [&] {
+              const auto found = intervals::delong({&model, 1}, {}).sums.of_aucs[0];
+              return Values{found[0] * negatives, found[1] * positives};
+            },
+            squares, 1e-11);
       },
       4);
 }

@@ -7,11 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from metricore._analysis.intervals.choice import checked_settings
-from metricore._analysis.intervals.inference import Inference
+from metricore._analysis.intervals.inference import infer
 from metricore._analysis.intervals.verdicts import holm
 from metricore._core.errors import check_choice, raise_bad_parameter
 from metricore._core.table import Table
-from metricore._engine.run import in_memory
 from metricore._engine.tables.request import Request
 from metricore._sources.opening import open_source
 
@@ -28,7 +27,8 @@ def compare(
     pos_label: Any = None,
     threshold: float | None = None,
     labels: Any = None,
-    missing: Literal["raise", "drop"] = "raise",
+    missing: Literal["raise", "drop", "keep"] = "raise",
+    min_rows: int | None = None,
     confidence: float | None = 0.95,
     cluster: Any = None,
     method: str = "auto",
@@ -43,7 +43,7 @@ def compare(
 
     Parameters
     ----------
-    data, metrics, y_true, group, by, pos_label, threshold, labels, missing, memory_limit
+    data, metrics, y_true, group, by, pos_label, threshold, labels, missing, min_rows, memory_limit
         As in `evaluate`.
     y_pred : list or dict of two or more models
         As in `evaluate`. The first is the baseline.
@@ -51,7 +51,7 @@ def compare(
         How much a row matters, 0 or more. It is still one observation, whatever its weight.
     confidence : float
         That of the intervals. None stands for the default.
-    cluster : column name, optional
+    cluster : column name, or a list of them, optional
         Rows that share its value, such as a user's, are not taken as independent. By default
         it is ``group``.
     method : {"auto", "binomial", "score", "delong", "beta", "t-test", "permutation", "bootstrap"}
@@ -93,13 +93,15 @@ def compare(
         threshold=threshold,
         labels=labels,
         missing=missing,
+        min_rows=min_rows,
+        has_intervals=True,
     )
     baseline, *others = request.models
     if not others:
         raise_bad_parameter("y_pred", y_pred, "two models or more, with the baseline first")
 
-    with in_memory(open_source(data), request, memory_limit, "compare") as inputs:
-        found = Inference(inputs, settings, is_paired=True)
+    found = infer(open_source(data), request, memory_limit, settings, is_paired=True)
+    inputs = found.inputs
     with np.errstate(invalid="ignore"):
         differences = found.values[:, 1:] - found.values[:, :1]
     columns = {

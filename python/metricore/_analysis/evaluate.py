@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from metricore._core.table import Table
-from metricore._engine.run import evaluate_source, in_memory
+from metricore._engine.run import evaluate_source
 from metricore._engine.tables.notes import value_table
 from metricore._engine.tables.request import Request
 from metricore._sources.opening import open_source
@@ -23,7 +23,8 @@ def evaluate(
     pos_label: Any = None,
     threshold: float | None = None,
     labels: Any = None,
-    missing: Literal["raise", "drop"] = "raise",
+    missing: Literal["raise", "drop", "keep"] = "raise",
+    min_rows: int | None = None,
     confidence: float | None = None,
     cluster: Any = None,
     method: str = "auto",
@@ -39,22 +40,24 @@ def evaluate(
 
     Parameters
     ----------
-    data : table, path or Dask collection
-        A dict of arrays, or a pandas, polars or Arrow table. Or Parquet, Arrow or CSV files: a
-        path, a glob, a folder, a list of them, or `Files`. Or a Dask DataFrame or a dict of Dask
-        arrays, which is computed on the current scheduler. The result is the same for all.
+    data : table, path, stream, or Dask or Spark DataFrame
+        A dict of arrays, or a pandas, polars or Arrow table. Or files: a path or URL, a glob, a
+        folder, a Delta table, a list of them, or `Files`. Or a stream, which is read once: a polars
+        LazyFrame, a DuckDB relation, a pyarrow Dataset, anything with ``__arrow_c_stream__``, or an
+        iterable of tables. Or a Spark or Dask DataFrame, or a dict of Dask arrays, which is scored
+        on its cluster. The result is the same for all.
     metrics : str, Metric, or a list of them
         See `list_metrics`. A dict gives each a name of your own.
     y_true : column name
         Or a list of them, for several outputs or labels.
     y_pred : column name, or a list with one per model
-        A model with a column per class is a list within that list. Columns such as "p_cat" are
-        matched to the classes by name, and others in sorted order. A dict gives each model a name
-        of your own.
+        A model with a column per class is a list within that list, or one column of lists or
+        vectors. Columns such as "p_cat" are matched to the classes by name, and others in sorted
+        order. A dict gives each model a name of your own.
     sample_weight : column name, optional
-    group : column name, optional
+    group : column name, or a list of them, optional
         The query or user within which a grouped metric, such as "ndcg@10", is computed.
-    by : column name, or a list of them, optional
+    by : column name, a list of them, `cube` or `rollup`, optional
         Each combination of their values is a slice, with result rows of its own.
     pos_label : number, str or bool, optional
         The positive one of two classes.
@@ -63,17 +66,21 @@ def evaluate(
     labels : list, optional
         The class of each column of a model. It also gives the order of the classes for weighted
         kappa, and resolves whether "Cat" and "cat" are one class or two.
-    missing : {"raise", "drop"}
+    missing : {"raise", "drop", "keep"}
         "drop" leaves out, for all models, each row with a null or NaN in a column that is used.
+        "keep" makes such cells of a ``by`` column a slice, None. Elsewhere they are an error.
+    min_rows : int, optional
+        Slices with fewer rows are left out, and counted in a note.
     confidence : float, optional
         Adds an interval at this level, such as 0.95, as ``low``, ``high`` and ``method``.
     cluster, method, resamples, seed
         How the intervals are found: see `compare`. They do nothing without ``confidence``.
     memory_limit : int or str, optional
         In bytes, or such as "1GB"; by default half of the machine's memory. Files that need more
-        are streamed, and what must be kept of their rows goes to temporary files. Intervals and
-        metrics such as silhouette need all rows, and raise MemoryError if those do not fit. It has
-        no effect on a table that is in memory already, nor on Dask's workers, as a note then says.
+        are streamed, and what must be kept of the rows of files and streams goes to temporary
+        files. Metrics such as silhouette, and the bootstrap of those that order the rows, need all
+        rows at once, and raise MemoryError if those do not fit. It has no effect on a table that is
+        in memory already, nor on a cluster's workers, as a note then says.
 
     Returns
     -------
@@ -109,11 +116,16 @@ def evaluate(
         threshold=threshold,
         labels=labels,
         missing=missing,
+        min_rows=min_rows,
+        has_intervals=confidence is not None,
     )
     if confidence is None:
         return evaluate_source(open_source(data), request, memory_limit)
-    from metricore._analysis.intervals.inference import values_with_intervals
+    from metricore._analysis.intervals.choice import checked_settings
+    from metricore._analysis.intervals.inference import infer
 
-    with in_memory(open_source(data), request, memory_limit, "confidence=") as inputs:
-        values, intervals = values_with_intervals(inputs, confidence, method, resamples, seed)
-        return value_table(inputs, values, inputs.slices.sizes(), **intervals)
+    settings = checked_settings(confidence, method, resamples, seed)
+    found = infer(open_source(data), request, memory_limit, settings, is_paired=False)
+    return value_table(
+        found.inputs, found.values, low=found.low, high=found.high, method=found.methods
+    )

@@ -66,6 +66,11 @@ class InputError(ValueError):
         return f"{keyword(self.argument)} {fault} {self.place or place}. {self.advice}{model}"
 
 
+def names_a_row(error: object) -> bool:
+    """Such an error is about bad input, and not about rows that are too few or too alike."""
+    return isinstance(error, InputError) and bool(error.rows)
+
+
 class ZeroWeightsError(ValueError):
     """No row has weight. That is no fault in one batch or one slice of many."""
 

@@ -9,6 +9,8 @@ from metricore._core import cgroups
 from metricore._core.keywords import keyword
 from metricore._engine.tables.request import Request
 from metricore._sources.source import Kinds, Source
+from metricore._statistics.store import rows as _rows
+from metricore._statistics.store.rows import Rows
 from metricore._statistics.store.spill import parse_memory_limit
 
 # Columns are sliced, ordered and resampled in copies, which take up to this many times their size.
@@ -20,6 +22,8 @@ _SMALLEST_BATCH_BYTES, _LARGEST_BATCH_BYTES = 1 << 12, 1 << 24
 # However small the batches, Arrow's decoders and the allocator of its threads take about this.
 _READER_BYTES = 64 << 20
 _LEAST_DECODER_BYTES = 24 << 20
+# A partition of a shuffle may be twice its share, and gets more columns while it is worked on.
+_PARTITIONS_HELD, _LARGEST_PARTITION_BYTES, _ALWAYS_FITS_BYTES = 16, 128 << 20, 16 << 20
 
 
 def limit_in_bytes(memory_limit: object) -> int:
@@ -31,22 +35,35 @@ def limit_in_bytes(memory_limit: object) -> int:
 
 
 def fits(source: Source, kinds: Kinds, limit: int) -> bool:
-    return _working_bytes(source, kinds, limit) <= limit
+    return _WORKING_FACTOR * source.bytes_up_to(kinds, limit / _WORKING_FACTOR) <= limit
 
 
 def require_fit(source: Source, kinds: Kinds, limit: int, subject: str) -> None:
-    if (size := _working_bytes(source, kinds, limit)) > limit:
+    size = source.bytes_up_to(kinds, limit / _WORKING_FACTOR)
+    require_room(size, limit, f"{subject} needs all rows", is_least=source.is_read_once)
+
+
+def require_room(column_bytes: int, limit: int, need: str, *, is_least: bool = False) -> None:
+    """``need`` says who needs which rows. ``is_least`` says that they were not all counted."""
+    if _WORKING_FACTOR * column_bytes > limit:
         raise MemoryError(
-            f"{subject} needs all rows in memory at once. Their columns take "
-            f"{'at least' if source.is_read_once else 'about'} {size // _WORKING_FACTOR:,} bytes, "
-            f"the work on them {_WORKING_FACTOR} times that, and "
+            f"{need} in memory at once. Their columns take {'at least' if is_least else 'about'} "
+            f"{column_bytes:,} bytes, the work on them {_WORKING_FACTOR} times that, and "
             f"memory_limit is {limit:,} bytes. Raise {keyword('memory_limit')}, "
             "or use a sample of the rows."
         )
 
 
-def _working_bytes(source: Source, kinds: Kinds, limit: int) -> int:
-    return _WORKING_FACTOR * source.bytes_up_to(kinds, limit / _WORKING_FACTOR)
+def partition_rows(limit: int, sample: Rows) -> int:
+    """How many rows like these to work on at once, where all of them are on disk."""
+    size = min(max(limit // _PARTITIONS_HELD, _SMALLEST_BATCH_BYTES), _LARGEST_PARTITION_BYTES)
+    return max(size * _rows.count(sample) // _rows.nbytes(sample), 1)
+
+
+def require_partition_fit(size: int, limit: int | None) -> None:
+    """A shuffle makes none too large, unless many rows have to stay together."""
+    if limit is not None and size > _ALWAYS_FITS_BYTES:
+        require_room(size, limit, "An interval needs all rows of a cluster or group")
 
 
 def decoder_share(limit: int | None) -> float:

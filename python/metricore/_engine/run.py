@@ -5,44 +5,41 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any
-
-import numpy as np
+from types import ModuleType
+from typing import Any, Protocol, TypeVar
 
 from metricore._core.errors import InputError
 from metricore._core.table import Table
 from metricore._engine.batches.parts import SlicedPart, read_part
 from metricore._engine.batches.places import locating
-from metricore._engine.batches.plan import Plan
+from metricore._engine.batches.plan import Plan, ScoredParts, TableValues
 from metricore._engine.batches.schema import Schema
-from metricore._engine.executors import dask, local
-from metricore._engine.executors.dask import M
+from metricore._engine.executors import dask, local, steps
 from metricore._engine.kinds import column_kinds
 from metricore._engine.memory import fits, limit_in_bytes, require_fit
 from metricore._engine.tables.inputs import EvaluationInput, read_inputs
 from metricore._engine.tables.notes import score_table, value_table
 from metricore._engine.tables.request import Request
-from metricore._sources.dask.partitions import DaskSource
-from metricore._sources.source import Kinds, Source
+from metricore._sources.source import Kinds, PartitionedSource, Source
 from metricore._statistics.store.spill import Spill, parse_memory_limit
 
-_NO_LIMIT = "memory_limit was not applied: Dask's workers keep to their own limits."
+_NO_LIMIT = "memory_limit was not applied: {}'s workers keep to their own limits."
+
+
+class Mergeable(local.Foldable, Protocol):
+    def merge(self, later: Any) -> object: ...
+
+
+M = TypeVar("M", bound=Mergeable)
 
 
 def evaluate_source(source: Source, request: Request, memory_limit: Any) -> Table:
-    whole = (member.label for member in request.members if member.state == "whole-data")
-    obstacle = next(whole, None) if source.is_lazy else None
-    if source.is_lazy and obstacle is None:
-        kinds, limit = column_kinds(source, request), limit_in_bytes(memory_limit)
-        with locating(source, request, kinds):
-            if isinstance(source, DaskSource):
-                return dask.evaluate(
-                    source, request, kinds, [_NO_LIMIT] * (memory_limit is not None)
-                )
-            if source.is_read_once or not fits(source, kinds, limit):
-                return local.evaluate(source, request, kinds, limit)
-    with in_memory(source, request, memory_limit, obstacle or "evaluate") as inputs:
-        return value_table(inputs, score_table(inputs), inputs.slices.sizes())
+    whole = next((m.label for m in request.members if m.state == "whole-data"), None)
+    if whole is None and is_read_in_parts(source, request, memory_limit):
+        with in_parts(source, request, memory_limit) as (_, found):
+            return value_table(found.inputs, found.values)
+    with in_memory(source, request, memory_limit, whole or "evaluate") as inputs:
+        return value_table(inputs, score_table(inputs))
 
 
 def evaluate_slices(tables: Iterable[Any], request: Request) -> Table | None:
@@ -50,20 +47,57 @@ def evaluate_slices(tables: Iterable[Any], request: Request) -> Table | None:
     schema, found = Schema(request), []
     for table in tables:
         part = read_part(request, table, 0)
-        rows = SlicedPart(part.numbered(), part.slices, schema.add(part)).together(np.ones(1, bool))
-        found += Plan(schema).score_partition(rows, schema)
-    return Plan(schema).table_of(schema, found, ()) if found else None
+        (sliced,) = SlicedPart.each_of(part, schema.add(part))
+        found += Plan(schema).score_partition(sliced.together(), schema)
+    return value_table(*Plan(schema).values_of(schema, found, ())[:2]) if found else None
 
 
 def fold(source: Source, kinds: Kinds, start: Callable[[Spill], M], spill: Spill) -> M:
-    """What ``start`` gives, once it has taken every row of the source."""
+    """What ``start`` gives, once it has taken every row of the source.
+
+    On a cluster, each partition is added to a ``start`` of its own, and those merge here in turn.
+    """
     try:
-        if isinstance(source, DaskSource):
-            return dask.fold(source, kinds, start, spill)
-        return local.fold(source, kinds, partial(start, spill), spill.limit)
+        if not isinstance(source, PartitionedSource):
+            return local.fold(source, kinds, partial(start, spill), spill.limit)
+        result = start(spill)
+        with contextlib.closing(
+            _executor(source).each(source, kinds, partial(_folded, start))
+        ) as each:
+            for later in each:
+                result.merge(later)
+        return result
     except InputError as error:
         source.place(error)
         raise
+
+
+def is_read_in_parts(source: Source, request: Request, memory_limit: Any) -> bool:
+    """Rather than loaded. A stream is loaded only for intervals, which take several passes."""
+    if isinstance(source, PartitionedSource) or (source.is_read_once and not request.has_intervals):
+        return True
+    return source.is_lazy and not fits_in_memory(source, request, memory_limit)
+
+
+def fits_in_memory(source: Source, request: Request, memory_limit: Any) -> bool:
+    return fits(source, column_kinds(source, request), limit_in_bytes(memory_limit))
+
+
+@contextlib.contextmanager
+def in_parts(
+    source: Source, request: Request, memory_limit: Any
+) -> Iterator[tuple[ScoredParts, TableValues]]:
+    """Errors in the block say where a bad cell is. After it, the rows are gone."""
+    kinds, limit, notes = column_kinds(source, request), limit_in_bytes(memory_limit), []
+    with locating(source, request, kinds), contextlib.ExitStack() as stack:
+        if isinstance(source, PartitionedSource):
+            read = _executor(source).read(source, kinds, partial(steps.map_partition, request))
+            parts = steps.score(stack.enter_context(read))
+            if memory_limit is not None:
+                notes.append(_NO_LIMIT.format(source.cluster))
+        else:
+            parts = stack.enter_context(local.score(source, request, kinds, limit))
+        yield parts, parts.plan.values_of(parts.schema, parts.found, [*source.notes, *notes])
 
 
 @contextlib.contextmanager
@@ -81,3 +115,17 @@ def in_memory(
     # Once they are joined, the rows of Dask's partitions are known by their numbers.
     with locating(source if source.parses_text else Source({}), request, kinds, selection.kept):
         yield read_inputs(request, selection, source.notes)
+
+
+def _executor(source: PartitionedSource) -> ModuleType:
+    if source.cluster == "Dask":
+        return dask
+    from metricore._engine.executors import spark
+
+    return spark
+
+
+def _folded(start: Callable[[Spill], M], table: Any, first_row: int) -> M:
+    result = start(Spill())
+    result.update(table, first_row)
+    return result

@@ -47,6 +47,13 @@ class CountFormula(NamedTuple):
     labels: Any = None
 
 
+class Scale(NamedTuple):
+    """A rising function from a share, or from AUC, to a metric. And its inverse."""
+
+    forward: Callable[[float], float] = float
+    back: Callable[[float], float] = float
+
+
 class Sampling(NamedTuple):
     """What a metric declares about its intervals and tests. The default is the bootstrap."""
 
@@ -58,8 +65,8 @@ class Sampling(NamedTuple):
     is_proportion: bool = False
     #: For one class, the metric is the share of rows in this cell among those in these.
     share: tuple[ConfusionCell, tuple[ConfusionCell, ...]] | None = None
-    #: A rising function from that share, or from AUC, to the metric.
-    rescale: Callable[[Any], Any] | None = None
+    #: From that share, or from AUC, to the metric.
+    scale: Scale = Scale()
     #: The loss of a row on the border between the classes. A mistake costs at least this much.
     border_loss: float | None = None
     #: Which rows there must be many of: any, those of each class, or those of the positive one.
@@ -70,9 +77,6 @@ class Sampling(NamedTuple):
     is_count: bool = False
     #: Why there is no interval at all.
     obstacle: str = ""
-
-    def rescaled(self, statistic: Any) -> Any:
-        return statistic if self.rescale is None else self.rescale(statistic)
 
 
 class Declaration(NamedTuple):

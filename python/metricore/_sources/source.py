@@ -103,6 +103,7 @@ class PartitionedSource(Source):
     """A table on a cluster. Its rows are numbered by `PARTITION_SPAN`."""
 
     is_lazy = True
+    cluster: Literal["Dask", "Spark"]
 
     def locate(self, row: int) -> str:
         partition, place = divmod(row, PARTITION_SPAN)

@@ -17,6 +17,8 @@ def is_on_spark(data: Any) -> bool:
 
 
 class SparkSource(PartitionedSource):
+    cluster = "Spark"
+
     def __init__(self, frame: Any) -> None:
         if frame.isStreaming:
             raise ValueError(

@@ -26,8 +26,8 @@ from engine.large_data.large_data_cases import (
     table_for,
 )
 from engine.named.named_cases import takes_weights
-from metricore._engine.executors import dask as evaluation
-from metricore._sources.dask import graph
+from metricore._engine.executors import partitioned as executors
+from metricore._engine.executors import steps
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +40,7 @@ def _in_this_thread_by_default():
 
 @pytest.fixture(autouse=True)
 def _few_slices_have_states(monkeypatch):
-    monkeypatch.setattr(evaluation, "STATEFUL_SLICES", 3)
+    monkeypatch.setattr(steps, "STATEFUL_SLICES", 3)
 
 
 def partitioned(frame, cuts):
@@ -73,7 +73,7 @@ def test_models_slices_and_groups_give_the_table_and_notes_of_one_call(by, slice
 
 
 def test_a_shuffle_in_several_stages_keeps_the_order_of_a_groups_rows(monkeypatch):
-    monkeypatch.setattr(graph, "_SHUFFLE_WIDTH", 3)
+    monkeypatch.setattr(executors, "SHUFFLE_WIDTH", 3)
     check(clicks(1100), range(100, 1100, 100), MIXED_METRICS[::3], **CLICKS, group="user")
 
 
@@ -222,15 +222,6 @@ def test_a_missing_column_and_an_empty_table_are_refused():
         mc.evaluate(partitioned(clicks(9), []), "auc", y_true="clik", y_pred="a")
     with pytest.raises(ValueError, match="data is empty"):
         mc.evaluate(partitioned(clicks(9).iloc[:0], [0]), "auc", **CLICKS)
-
-
-def test_intervals_load_the_columns_if_they_fit_and_otherwise_say_so():
-    frame = clicks(300)
-    lazy = partitioned(frame, [100])
-    expected = mc.compare(frame, "auc", **CLICKS).to_dicts()
-    assert mc.compare(lazy, "auc", **CLICKS).to_dicts() == expected
-    with pytest.raises(MemoryError, match="confidence= needs all rows in memory"):
-        mc.evaluate(lazy, "auc", **CLICKS, confidence=0.9, memory_limit="1kB")
 
 
 def tied_clicks(rows):

@@ -1,7 +1,5 @@
 #include "metricore/analysis/intervals/delong.hpp"
 
-#include <cmath>
-
 #include "metricore/analysis/intervals/placements.hpp"
 #include "metricore/kernels/intervals/row_terms.hpp"
 #include "metricore/metrics/thresholds/score_keys.hpp"
@@ -14,23 +12,27 @@ namespace {
 
 using Models = std::vector<std::unique_ptr<Placements>>;
 
-/// Influences are taken about an estimated mean, which leaves their squares too small by this
-/// factor.
-double bessel(Count units) {
-  return units < 2 ? NAN : static_cast<double>(units) / static_cast<double>(units - 1);
-}
-
 /// What has a variance: a model's AUC, less that of the first model if `is_difference`.
 struct Contrast {
   Count model;
   bool is_difference;
 };
 
-/// The variance of each contrast, and the number of units.
-using Variances = std::pair<std::vector<double>, Count>;
+std::vector<Contrast> contrasts_of(Count models) {
+  std::vector<Contrast> contrasts;
+  for (Count model = 0; model < models; ++model) {
+    contrasts.push_back({model, false});
+    if (model > 0) contrasts.push_back({model, true});
+  }
+  return contrasts;
+}
 
-Variances over_rows(const ScoredRows& rows, const Models& models,
-                    const std::vector<Contrast>& contrasts) {
+void append(InfluenceSums& sums, Contrast contrast, const ByClass& squares) {
+  (contrast.is_difference ? sums.of_differences : sums.of_aucs).push_back(squares);
+}
+
+InfluenceSums over_rows(const ScoredRows& rows, const Models& models) {
+  const std::vector<Contrast> contrasts = contrasts_of(std::ssize(models));
   const ThreadPool pool(rows.size());
   const Count width = std::ssize(contrasts), partitions = 2 * ceil_div(rows.size(), kMorselRows);
   const Count longest = std::min(rows.size(), kMorselRows);
@@ -71,17 +73,18 @@ Variances over_rows(const ScoredRows& rows, const Models& models,
     }
   });
 
-  Variances found{std::vector<double>(width), 0};
-  for (const Side side : kSides) {
-    Count units = 0;
-    for (Count partition = side; partition < partitions; partition += 2) units += sizes[partition];
-    for (Count term = 0; term < width; ++term) {
-      CompensatedSum sum;
-      for (Count partition = side; partition < partitions; partition += 2)
-        sum.add(squares[partition * width + term]);
-      found.first[term] += bessel(units) * sum.value();
+  const auto by_class = [&](const auto& of_partition) {
+    CompensatedSum sums[2];
+    for (Count partition = 0; partition < partitions; ++partition) {
+      sums[partition % 2].add(static_cast<double>(of_partition(partition)));
     }
-    found.second += units;
+    return ByClass{sums[0].value(), sums[1].value(), sums[0].value() + sums[1].value()};
+  };
+  InfluenceSums found;
+  found.units = by_class([&](Count partition) { return sizes[partition]; });
+  for (Count term = 0; term < width; ++term) {
+    append(found, contrasts[term],
+           by_class([&](Count partition) { return squares[partition * width + term]; }));
   }
   return found;
 }
@@ -120,39 +123,52 @@ std::vector<ClusterInfluences> influence_by_cluster(const ScoredRows& rows, cons
   return influences;
 }
 
-Variances over_clusters(const ScoredRows& rows, const Models& models,
-                        const std::vector<Contrast>& contrasts, const Numbering& clusters) {
-  std::vector<std::vector<ClusterInfluences>> influences(models.size());
-  ThreadPool(rows.size()).run(std::ssize(models), [&](Count model, int) {
-    influences[model] = influence_by_cluster(rows, *models[model], clusters);
-  });
-  Count with[2] = {}, units = 0;
-  for (const ClusterInfluences& cluster : influences[0]) {
-    for (const Side side : kSides) with[side] += cluster.has[side];
-    units += cluster.has[kNegative] || cluster.has[kPositive];
+std::vector<ClusterInfluences> influence_by_cluster(const RowInfluences& rows) {
+  require_same_length(rows.influences, rows.is_positive);
+  require_same_length(rows.influences, rows.units.codes);
+  std::vector<ClusterInfluences> influences(rows.units.count);
+  for (Count begin = 0; begin < rows.influences.size(); begin += kBlockRows) {
+    const Count count = std::min(kBlockRows, rows.influences.size() - begin);
+    double buffer[kBlockRows];
+    std::int32_t mark_buffer[kBlockRows], code_buffer[kBlockRows];
+    const double* const values = rows.influences.read(begin, count, buffer);
+    const std::int32_t* const marks = rows.is_positive.read(begin, count, mark_buffer);
+    const std::int32_t* const codes = rows.units.codes.read(begin, count, code_buffer);
+    for (Count row = 0; row < count; ++row) {
+      ClusterInfluences& cluster = influences[rows.units.checked(codes[row])];
+      cluster.of[marks[row] != 0] += values[row];
+      cluster.has[marks[row] != 0] = true;
+    }
+    poll_interrupt();
   }
+  return influences;
+}
 
-  std::vector<double> variances;
-  for (const auto [model, is_difference] : contrasts) {
-    CompensatedSum squares[2], squares_of_both;
-    for (Count cluster = 0; cluster < clusters.count; ++cluster) {
+/// `influences_of(model)` gives those of each of the same clusters.
+template <class InfluencesOf>
+InfluenceSums over_clusters(Count rows, Count models, const InfluencesOf& influences_of) {
+  std::vector<std::vector<ClusterInfluences>> influences(models);
+  ThreadPool(rows).run(models, [&](Count model, int) { influences[model] = influences_of(model); });
+  InfluenceSums found;
+  for (const ClusterInfluences& cluster : influences[0]) {
+    for (const Side side : kSides) found.units[side] += cluster.has[side];
+    found.units[kBothClasses] += cluster.has[kNegative] || cluster.has[kPositive];
+  }
+  for (const Contrast contrast : contrasts_of(models)) {
+    CompensatedSum squares[3];
+    for (std::size_t cluster = 0; cluster < influences[0].size(); ++cluster) {
       double both = 0;
       for (const Side side : kSides) {
-        const double influence = influences[model][cluster].of[side] -
-                                 (is_difference ? influences[0][cluster].of[side] : 0);
+        const double influence = influences[contrast.model][cluster].of[side] -
+                                 (contrast.is_difference ? influences[0][cluster].of[side] : 0);
         squares[side].add(influence * influence);
         both += influence;
       }
-      squares_of_both.add(both * both);
+      squares[kBothClasses].add(both * both);
     }
-    // Obuchowski's sum of two squares and a product, arranged so that no part is negative.
-    double variance = bessel(units) * squares_of_both.value();
-    for (const Side side : kSides) {
-      variance += (bessel(with[side]) - bessel(units)) * squares[side].value();
-    }
-    variances.push_back(variance);
+    append(found, contrast, {squares[0].value(), squares[1].value(), squares[2].value()});
   }
-  return {variances, units};
+  return found;
 }
 
 }  // namespace
@@ -161,21 +177,24 @@ DelongResult delong(std::span<const ScoredRows> scored, const std::optional<Numb
   if (clusters) require_same_length(scored[0].labels.column, clusters->codes);
   DelongResult result;
   Models models;
-  std::vector<Contrast> contrasts;
   for (const ScoredRows& rows : scored) {
     require_same_length(scored[0].scores, rows.scores);
-    contrasts.push_back({std::ssize(models), false});
-    if (!models.empty()) contrasts.push_back({std::ssize(models), true});
     result.aucs.push_back(models.emplace_back(Placements::of(rows))->auc());
   }
-  const auto [variances, units] = clusters ? over_clusters(scored[0], models, contrasts, *clusters)
-                                           : over_rows(scored[0], models, contrasts);
-  for (std::size_t term = 0; term < contrasts.size(); ++term) {
-    auto& list = contrasts[term].is_difference ? result.difference_variances : result.variances;
-    list.push_back(variances[term]);
-  }
-  result.units = units;
+  const auto of_model = [&](Count model) {
+    return influence_by_cluster(scored[0], *models[model], *clusters);
+  };
+  result.sums = clusters ? over_clusters(scored[0].size(), std::ssize(models), of_model)
+                         : over_rows(scored[0], models);
   return result;
+}
+
+InfluenceSums sum_influences_by_unit(std::span<const RowInfluences> models) {
+  for (const RowInfluences& rows : models) {
+    if (rows.units.count != models[0].units.count) fail("The models do not have the same units.");
+  }
+  return over_clusters(models[0].influences.size(), std::ssize(models),
+                       [&](Count model) { return influence_by_cluster(models[model]); });
 }
 
 }  // namespace metricore::intervals

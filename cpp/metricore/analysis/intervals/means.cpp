@@ -1,7 +1,5 @@
 #include "metricore/analysis/intervals/means.hpp"
 
-#include <cmath>
-
 #include "metricore/kernels/intervals/row_terms.hpp"
 #include "metricore/metrics/probability/predictions.hpp"
 #include "metricore/primitives/reducer.hpp"
@@ -66,10 +64,9 @@ MeanSpread spread_of_mean(const Column& terms, const std::optional<Column>& base
     });
   };
   const Totals plain = sum_influences(0, 1);
-  const double squares =
-      sum_influences(plain.mean(kInfluences), 1 / plain.weight).sums[kSquaredInfluences];
-  const double rows = plain.sums[kRowsWithWeight];
-  return {rows < 2 ? NAN : squares * rows / (rows - 1), static_cast<Count>(rows)};
+  const double mean = plain.mean(kInfluences);
+  const Totals centered = sum_influences(mean, 1 / plain.weight);
+  return {mean, centered.sums[kSquaredInfluences], centered.sums[kWeightedInfluences]};
 }
 
 }  // namespace metricore::intervals

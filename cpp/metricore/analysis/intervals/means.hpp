@@ -15,13 +15,14 @@ void write_losses(const Column& marks, const Column& predictions, BinaryFormula 
 void pool_clusters(const Column& terms, const std::optional<Column>& weights,
                    const Numbering& clusters, double* means, double* cluster_weights);
 
+/// With `share` for a row's part of all weight. The last term lets two of these be joined.
 struct MeanSpread {
-  double variance;  // Of the weighted mean. NaN for fewer than two rows.
-  Count rows;       // Those with weight.
+  double mean;
+  double squares;  // sum((share * (term - mean))^2)
+  double skew;     // sum(share^2 * (term - mean))
 };
 
-/// For the mean of `terms - baseline` over independent rows, whose weights are taken as given:
-/// n / (n - 1) * sum((weight * (term - mean))^2) / sum(weight)^2.
+/// For the weighted mean of `terms - baseline`.
 MeanSpread spread_of_mean(const Column& terms, const std::optional<Column>& baseline,
                           const std::optional<Column>& weights);
 

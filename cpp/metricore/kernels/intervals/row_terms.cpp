@@ -25,9 +25,9 @@ Doubles binary_loss(BinaryFormula formula, double epsilon, Doubles mark, Doubles
 void sum_block_influences(TermRows rows, double center, double scale, double* sums) {
   sum_rows<kInfluenceSums>(rows.count, sums, [=](auto read) {
     const Doubles term = read(rows.values) - (rows.baseline ? read(rows.baseline) : Doubles{});
-    const Doubles weight = rows.weights ? read(rows.weights) : splat(1.0);
-    const Doubles influence = scale * weight * (term - center);
-    return Terms<kInfluenceSums>{{influence, influence * influence, one_where(weight != 0.0)}};
+    const Doubles share = scale * (rows.weights ? read(rows.weights) : splat(1.0));
+    const Doubles influence = share * (term - center);
+    return Terms<kInfluenceSums>{{influence, influence * influence, influence * share}};
   });
 }
 

@@ -14,8 +14,9 @@ struct TermRows {
   Count count;
 };
 
-/// Sums of each row's influence on a mean, `scale * weight * (term - center)`.
-enum InfluenceSum { kInfluences, kSquaredInfluences, kRowsWithWeight, kInfluenceSums };
+/// Sums of each row's influence on a mean, `scale * weight * (term - center)`: plain, squared, and
+/// times `scale * weight`.
+enum InfluenceSum { kInfluences, kSquaredInfluences, kWeightedInfluences, kInfluenceSums };
 
 struct RowTermKernels {
   /// For log loss, squared error and hinge loss, on checked input. `marks` are 1 for positive rows.

@@ -8,15 +8,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from metricore._analysis.intervals.bootstrap import swept_rows
+from metricore._analysis.intervals.draws import swept_rows
 from metricore._analysis.intervals.trial import Trial
 from metricore._analysis.intervals.verdicts import NO_VARIANCE, Question, Verdict
 from metricore._analysis.stats import student
-from metricore._analysis.stats.delong import delong_df
+from metricore._analysis.stats.delong import InfluenceSums, delong_df
+from metricore._analysis.stats.units import Size, UnitTally
 from metricore._core.labels import Labels
 from metricore._metricore import intervals as core
+from metricore._metrics.declaration import Scale
 
 # The model's variance counts as much as DeLong's from this many rows of the rarer class.
 _PRIOR_ROWS = 30
@@ -32,29 +34,59 @@ class _Area(NamedTuple):
     variance: float
 
 
-def delong(trial: Trial) -> Iterator[Verdict]:
-    _, variances, units = _variances(trial)
-    df = delong_df(units, trial.units.numbering is not None)
-    for model, variance in variances.items():
-        yield _question(trial, model).by_variance(_slope(trial) ** 2 * variance, df)
+class Evidence(NamedTuple):
+    #: None for a part, whose placements depend on the other parts: see `placements`.
+    sums: InfluenceSums | None
+    tally: UnitTally
+    by_class: dict[Any, Size] | None = None
+    #: For each later model: in how many units it differs from the first.
+    differing: list[int] | None = None
 
 
-def score(trial: Trial) -> Iterator[Verdict]:
-    areas, variances, _ = _variances(trial)
-    codes = Labels(trial.models[0][0].truth.y_true, "y_true").codes().to_array()
-    by_class = [trial.units.effective_sizes(codes == code) for code in (0, 1)]
-    rows, units = map(list, zip(*by_class, strict=True))
-    for model, variance in variances.items():
-        question = _question(trial, model)
+def measure_influences(trial: Trial) -> Evidence:
+    if not trial.is_whole:
+        return Evidence(None, trial.units.tally)
+    rows = [swept_rows(members[0]) for members in trial.models]
+    return Evidence(
+        InfluenceSums.of(core.delong(rows, trial.units.numbering)[1]), trial.units.tally
+    )
+
+
+def measure_with_classes(trial: Trial) -> Evidence:
+    return measure_influences(trial)._replace(
+        by_class=trial.units.size_by_class(Labels(trial.models[0][0].truth.y_true, "y_true")),
+        differing=[*map(trial.differing_units, range(1, len(trial.models)))],
+    )
+
+
+def aucs_of(trial: Trial) -> list[float]:
+    return [*map(_scale(trial).back, trial.values)]
+
+
+def delong(trial: Trial, evidence: Evidence) -> Iterator[Verdict]:
+    assert evidence.sums is not None
+    df = delong_df(int(evidence.sums.units[-1]), trial.units.numbering is not None)
+    for model, variance in _judged_variances(trial, evidence.sums):
+        yield _question(trial, model, evidence).by_variance(_slope(trial) ** 2 * variance, df)
+
+
+def score(trial: Trial, evidence: Evidence) -> Iterator[Verdict]:
+    sums, _, by_class, differing_of = evidence
+    assert sums is not None
+    assert by_class is not None
+    assert differing_of is not None
+    areas = [*map(_Area, aucs_of(trial), sums.variances(sums.of_aucs))]
+    sizes = (by_class[label].effective for label in sorted(by_class))
+    rows, units = map(list, zip(*sizes, strict=True))
+    for model, variance in _judged_variances(trial, sums):
+        question = _question(trial, model, evidence)
         if obstacle := question.obstacle_to(variance):
             yield Verdict(obstacle=obstacle)
         elif model == 0:
             ends = _value_ends(question, *areas[0], rows, units)
-            yield question.verdict(
-                *map(trial.models[0][0].spec.declaration.sampling.rescaled, ends)
-            )
+            yield question.verdict(*map(_scale(trial).forward, ends))
         else:
-            pair, differing = (areas[model], areas[0]), trial.differing_units(model)
+            pair, differing = (areas[model], areas[0]), differing_of[model - 1]
             # A perfect order has no variance, though the two models' scores may be unrelated.
             is_perfect = differing and any(question.is_rounding(a * (1 - a)) for a, _ in pair)
             if question.is_rounding(variance) and not is_perfect:
@@ -65,22 +97,23 @@ def score(trial: Trial) -> Iterator[Verdict]:
                 yield question.held_to_sign_test(question.verdict(low, high, p_value), differing)
 
 
-def _variances(trial: Trial) -> tuple[list[_Area], dict[int, float], int]:
-    """The AUCs, the variance of each model's value or difference, and the number of units."""
-    rows = [swept_rows(members[0]) for members in trial.models]
-    aucs, variances, of_differences, units = core.delong(rows, trial.units.numbering)
-    judged = dict(enumerate(of_differences or variances, 1 if of_differences else 0))
-    return list(map(_Area, aucs, variances)), judged, units
+def _judged_variances(trial: Trial, sums: InfluenceSums) -> Iterator[tuple[int, float]]:
+    """Of each model's value, or of its difference from the first."""
+    squares = sums.of_differences if len(trial.models) > 1 else sums.of_aucs
+    return zip(trial.judged, sums.variances(squares), strict=True)
 
 
-def _question(trial: Trial, model: int) -> Question:
-    return trial.question(model, trial.units.tally)._replace(magnitude=1, of_whom=" of one class")
+def _question(trial: Trial, model: int, evidence: Evidence) -> Question:
+    return trial.question(model, evidence.tally)._replace(magnitude=1, of_whom=" of one class")
+
+
+def _scale(trial: Trial) -> Scale:
+    return trial.models[0][0].spec.declaration.sampling.scale
 
 
 def _slope(trial: Trial) -> float:
     """How far the metric moves with the AUC."""
-    rescaled = trial.models[0][0].spec.declaration.sampling.rescaled
-    return float(rescaled(1) - rescaled(0))
+    return _scale(trial).forward(1) - _scale(trial).forward(0)
 
 
 def _newcombe_variance(auc: float, sizes: list[float]) -> float:

@@ -1,140 +1,95 @@
-"""A metric's value on each resample, by the quickest route that its kind of state allows."""
+"""The bootstrap, which serves any metric and any combination of them."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from metricore._analysis.intervals.means import Mean, Scored, is_mean, is_root, mean_of
-from metricore._analysis.stats.units import Numbering, Units, UnitTally
-from metricore._core.columns import Truth, rows_at
+from metricore._analysis.intervals.draws import Draws, has_cells, redraw, values_of
+from metricore._analysis.intervals.means import Scored
+from metricore._analysis.intervals.trial import Trial
+from metricore._analysis.intervals.unseen import Cells, Pulls, Sizes, open_pulls, pulls_of
+from metricore._analysis.intervals.verdicts import Allowance, Verdict
+from metricore._analysis.stats.units import UnitTally
 from metricore._core.inputs.arrays import Array
-from metricore._core.labels import Labels
-from metricore._core.results import then, value_or_nan
-from metricore._core.two_classes import TwoClasses
 from metricore._metricore import intervals as core
 
-if TYPE_CHECKING:
-    from metricore._metricore.thresholds import CoreRows
 
-# The most sums over cells that are held at once.
-_CELL_SUMS = 1 << 22
+class _Member(NamedTuple):
+    draws: Draws
+    tally: UnitTally
+    cells: Cells | None
 
 
-class Draws(NamedTuple):
-    """A value for each resample, nan where there is none, and the units behind them."""
+class Evidence(NamedTuple):
+    #: For each model, and each of the metric's members.
+    members: list[list[_Member]]
+    #: For each member.
+    sizes: list[Sizes]
+    #: For each later model: in how many units it differs from the first.
+    differing: list[int]
 
+
+class _Resampled(NamedTuple):
     values: Array
+    pulls: Pulls
     tally: UnitTally
 
 
-def has_cells(scored: Scored) -> bool:
-    """Whether the metric depends on the confusion matrix alone."""
-    spec = scored.spec
-    is_counted = spec.declaration.input == "labels" and spec.need.statistic.takes_pooled_rows
-    return is_counted and scored.is_one_column
+def measure(trial: Trial) -> Evidence:
+    def of_member(scored: Scored) -> _Member:
+        return _Member(*redraw(scored, trial), Cells.of(scored) if has_cells(scored) else None)
+
+    return Evidence(
+        [[*map(of_member, members)] for members in trial.models],
+        [Sizes.of(member, trial.units) for member in trial.models[0]],
+        [*map(trial.differing_units, range(1, len(trial.models)))],
+    )
 
 
-def swept_rows(scored: Scored) -> CoreRows:
-    return TwoClasses(scored.truth.y_true).rows(scored.y_pred, scored.truth.sample_weight)
+def judge(trial: Trial, evidence: Evidence) -> Iterator[Verdict]:
+    _, _, resamples, seed = trial.settings
+    is_paired, merge, members = len(trial.models) > 1, trial.metric.merge, trial.models[0]
+    sizes = [
+        own.resting(member.spec, is_paired)
+        for member, own in zip(members, evidence.sizes, strict=True)
+    ]
+    # The unseen unit is drawn like any other, from a seed of its own.
+    counts = core.Resampler(1, None, seed ^ 1).sum(None, None, False, 0, resamples)[:, 0]
 
+    def of_member(scored: Scored, member: _Member, size: tuple[float, float]) -> _Resampled:
+        values, (rows, units) = values_of(scored, member.draws, member.tally.weight), size
+        defined = values[~np.isnan(values)]
+        if not len(defined):
+            return _Resampled(values, Pulls(), member.tally)
+        if member.cells is not None:
+            pulls = member.cells.pulls(scored.spec)
+        else:
+            pulls = pulls_of(
+                scored, float(np.median(defined)), float(defined.std()), rows, is_paired
+            )
+        if np.ptp(defined) == 0:  # Nothing shows that the rows of a cluster can differ.
+            pulls = Pulls(*(pull * (rows + 1) / (units + 1) for pull in pulls))
+        return _Resampled(values, pulls, member.tally)
 
-def redraw(scored: Scored, units: Units, resamples: int, seed: int) -> Draws:
-    """With the same units and seed, all metrics and models see the same resamples."""
-    if is_mean(scored) or is_root(scored):
-        means, tally = redraw_mean(mean_of(scored, units).pooled(), resamples, seed)
-        return Draws(np.sqrt(np.maximum(means, 0)) if is_root(scored) else means, tally)
+    def of_model(model: int) -> _Resampled:
+        each = map(of_member, trial.models[model], evidence.members[model], sizes)
+        values, pulls, tallies = zip(*each, strict=True)
+        tally = max(tallies, key=lambda tally: tally.top_share)
+        return _Resampled(np.asarray(merge(values)), Pulls(*merge(np.array(pulls))), tally)
 
-    codes = None if units.numbering is None else units.numbering.codes
-    resampler = core.Resampler(units.rows, codes, seed)
-    if scored.sweep is not None:
-        values = resampler.sweep(swept_rows(scored), scored.sweep, resamples)
-    elif has_cells(scored):
-        values = _from_cells(scored, resampler, resamples)
-    else:
-        value_of = on_resamples(scored)
-        values = np.array([_from_rows(scored, value_of, resampler, n) for n in range(resamples)])
-    return Draws(values, units.tally)
-
-
-def redraw_mean(mean: Mean, resamples: int, seed: int, *, by_coin: bool = False) -> Draws:
-    terms, weights = mean.terms, mean.weights
-    # About a center, the rounding of long sums cannot pass for variance.
-    center = np.mean(terms, where=True if weights is None else np.asarray(weights) != 0)
-    pulls = terms - center
-    if weights is not None:
-        pulls *= weights
-    resampler = core.Resampler(len(terms), None, seed)
-    sums, totals = (resampler.sum(v, None, by_coin, 0, resamples)[:, 0] for v in (pulls, weights))
-    with np.errstate(invalid="ignore"):
-        means = center + sums / totals
-    return Draws(means, mean.tally)
-
-
-def cells_of(scored: Scored) -> tuple[Numbering, Array, Array]:
-    """Each row's cell of the confusion matrix, and each cell's true and predicted class."""
-    true, predicted = Labels(scored.truth.y_true, "y_true"), Labels(scored.y_pred, "y_pred")
-    width = len(predicted.classes)
-    pairs = Labels(true.codes().to_array() * np.int64(width) + predicted.codes().to_array(), "cell")
-    rows, columns = np.divmod(pairs.classes, width)
-    return Numbering.of(pairs), true.classes[rows], predicted.classes[columns]
-
-
-def _from_cells(scored: Scored, resampler: core.Resampler, resamples: int) -> Array:
-    """The cells of the confusion matrix stand for the rows, as weighted ones."""
-    spec, truth, _ = scored
-    cells, y_true, y_pred = cells_of(scored)
-    # An empty cell keeps its classes in play, and a macro average would score them 0.
-    drops_empty = spec.options.get("average") == "macro"
-
-    values, value_of = [], on_resamples(scored)
-    step = max(1, _CELL_SUMS // cells.size)
-    for first in range(0, resamples, step):
-        count = min(step, resamples - first)
-        for sums in resampler.sum(truth.sample_weight, cells, False, first, count):
-            kept = sums > 0 if drops_empty else slice(None)
-            values.append(value_of(Truth(y_true[kept], sums[kept]), y_pred[kept]))
-    return np.array(values)
-
-
-def _from_rows(
-    scored: Scored, value_of: Callable[[Truth, Any], float], resampler: core.Resampler, number: int
-) -> float:
-    spec, truth, y_pred = scored
-    # One-against-one AUC takes no weights for several classes, and a function of the user's may
-    # ignore them. Their rows are repeated.
-    is_built_in = spec.declaration.takes_weights is None
-    takes_counts = is_built_in and spec.takes_weights and spec.options.get("multi_class") != "ovo"
-    if takes_counts or (is_built_in and truth.sample_weight is not None):
-        weights = resampler.weigh(truth.sample_weight, number)
-        return value_of(truth._replace(sample_weight=weights), y_pred)
-    rows = np.repeat(np.arange(len(y_pred)), resampler.weigh(None, number).astype(np.intp))
-    if len(rows) == 0:
-        return math.nan
-    repeated = Truth(rows_at(truth.y_true, rows), rows_at(truth.sample_weight, rows))
-    return value_of(repeated, rows_at(y_pred, rows))
-
-
-def on_resamples(scored: Scored) -> Callable[[Truth, Any], float]:
-    """The metric has accepted all rows, so an error here is the resample's: it is empty, say."""
-    spec, statistic = scored.spec, scored.spec.need.statistic
-    size = _size(scored.truth) if spec.declaration.sampling.is_count else None
-
-    def value_of(truth: Truth, y_pred: Any) -> float:
-        try:
-            value = value_or_nan(then(statistic.compute(spec.need, truth, y_pred), spec.finish))
-        except statistic.errors:
-            return math.nan
-        if size is not None:
-            value = value / _size(truth) * size
-        return math.nan if math.isinf(value) else float(value)
-
-    return value_of
-
-
-def _size(truth: Truth) -> float:
-    weights = truth.sample_weight
-    return len(truth.y_true) if weights is None else float(np.sum(weights, dtype=np.float64))
+    runs_high = not is_paired and all(m.spec.declaration.sampling.runs_high for m in members)
+    first = of_model(0)
+    for model in trial.judged:
+        values, pulls, tally = of_model(model) if model else first
+        question, differing = trial.question(model, tally), 0
+        if model:
+            values, differing = values - first.values, evidence.differing[model - 1]
+            pulls = Pulls(pulls.worst - first.pulls.best, pulls.best - first.pulls.worst)
+            if not any(map(has_cells, members)):
+                pulls = open_pulls(pulls, values) if differing else Pulls()
+        size = min(tally.units, *(units for _, units in sizes))
+        allowance = Allowance(-min(pulls), max(pulls), counts, size, runs_high)
+        yield question.held_to_sign_test(question.by_bootstrap(values, allowance), differing)

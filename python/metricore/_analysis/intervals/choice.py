@@ -3,55 +3,70 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from metricore._analysis.intervals import auc, methods, proportions
+from metricore._analysis.intervals import auc, bootstrap, mean_methods, proportions
 from metricore._analysis.intervals.means import Scored, is_mean, is_root
 from metricore._analysis.intervals.trial import Settings, Trial
 from metricore._analysis.intervals.verdicts import Verdict
 from metricore._core.errors import InvalidParameterError, check_choice, check_integer, check_real
 from metricore._engine.metric import Metric
 from metricore._engine.single import SingleMetric
+from metricore._metrics.spec import MetricSpec
 
 _MOST_RESAMPLES = 10_000_000
+_WHOLE_AUC = "the whole AUC of two classes"
 
 
 class Method(NamedTuple):
-    judge: Callable[[Trial], Iterator[Verdict]]
+    measure: Callable[[Trial], Any]
+    judge: Callable[[Trial, Any], Iterator[Verdict]]
     #: Whether it can serve a metric, for a difference or else for a value.
     serves: Callable[[Scored, bool], bool]
     purpose: str
+    #: Whether its evidence has the influences of DeLong's placements.
+    has_placements: bool = False
 
 
 def _is_auc(scored: Scored, is_paired: bool) -> bool:
-    return scored.sweep is not None and scored.sweep.kind in ("roc_auc", "gini")
+    return scored.is_one_column and _may_be_auc(scored.spec)
+
+
+def _may_be_auc(spec: MetricSpec) -> bool:
+    kernel = spec.kernel
+    return kernel is not None and kernel[0] == "sweep" and kernel[1].kind in ("roc_auc", "gini")
 
 
 #: "auto" takes the first that can serve.
 METHODS = {
     "binomial": Method(
+        proportions.measure,
         proportions.exact,
         proportions.is_binomial,
         "a proportion, which two models must have of the same rows",
     ),
-    "score": Method(auc.score, _is_auc, "the whole AUC of two classes"),
-    "delong": Method(auc.delong, _is_auc, "the whole AUC of two classes"),
+    "score": Method(auc.measure_with_classes, auc.score, _is_auc, _WHOLE_AUC, has_placements=True),
+    "delong": Method(auc.measure_influences, auc.delong, _is_auc, _WHOLE_AUC, has_placements=True),
     "beta": Method(
-        methods.beta,
+        mean_methods.measure_terms,
+        mean_methods.beta,
         lambda scored, is_paired: not is_paired and (is_mean(scored) or is_root(scored)),
         "one model's mean over rows or groups, in evaluate",
     ),
     "t-test": Method(
-        methods.t_test,
+        mean_methods.measure_differences,
+        mean_methods.t_test,
         lambda scored, _: is_mean(scored),
         "a mean over rows or groups",
     ),
     "permutation": Method(
-        methods.permutation,
+        partial(mean_methods.measure_differences, permutes=True),
+        mean_methods.permutation,
         lambda scored, is_paired: is_paired and is_mean(scored),
         "two models' means over rows or groups, in compare",
     ),
-    "bootstrap": Method(methods.bootstrap, lambda *_: True, "any metric"),
+    "bootstrap": Method(bootstrap.measure, bootstrap.judge, lambda *_: True, "any metric"),
 }
 
 
@@ -82,6 +97,22 @@ def choose_method(
             "Pass 'auto' or 'bootstrap'."
         )
     return suitable[0] if asked == "auto" else asked
+
+
+def adds_up(scored: Scored, method: str) -> bool:
+    """Whether the evidence of parts of a slice gives that of the whole."""
+    kind = scored.spec.need.statistic.kind
+    if kind == "grouped":  # Without groups, a column is ranked as one query.
+        return scored.truth.group is not None or not scored.is_one_column
+    return kind == "bounded" or METHODS[method].has_placements
+
+
+def never_adds_up(metric: Metric, asked: str) -> bool:
+    """As far as that is known before any row is read."""
+    has_placements = isinstance(metric, SingleMetric) and _may_be_auc(metric.spec)
+    if has_placements and asked != "bootstrap":
+        return False
+    return any(member.state == "ordered" for member in metric.members)
 
 
 def require_a_method(name: str, metric: Metric) -> None:

@@ -3,38 +3,81 @@
 from __future__ import annotations
 
 import collections
-import contextlib
-import itertools
-import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from metricore._analysis.intervals.choice import (
-    METHODS,
-    checked_settings,
-    choose_method,
-    require_a_method,
+from metricore._analysis.intervals.choice import never_adds_up, require_a_method
+from metricore._analysis.intervals.in_parts import verdicts_in_parts
+from metricore._analysis.intervals.inquiry import (
+    FEW_CLUSTERS,
+    AllScored,
+    Inquiry,
+    SliceTrials,
+    scored_in,
 )
-from metricore._analysis.intervals.means import Scored
-from metricore._analysis.intervals.trial import Settings, Trial
+from metricore._analysis.intervals.trial import Settings
 from metricore._analysis.intervals.verdicts import Verdict
-from metricore._analysis.stats.units import Units, require_non_negative
-from metricore._core.errors import naming
 from metricore._core.inputs.arrays import Array
+from metricore._engine.memory import limit_in_bytes
+from metricore._engine.run import fits_in_memory, in_memory, in_parts, is_read_in_parts
 from metricore._engine.tables.inputs import EvaluationInput
 from metricore._engine.tables.notes import score_table
+from metricore._engine.tables.request import Request
+from metricore._sources.dask.partitions import DaskSource
+from metricore._sources.source import Source
 
-# With fewer, cluster-robust intervals are known to run narrow.
-_FEW_CLUSTERS = 30
+
+def infer(
+    source: Source, request: Request, memory_limit: Any, settings: Settings, *, is_paired: bool
+) -> Inference:
+    for name, metric in request.metrics.items():
+        require_a_method(name, metric)
+    gathering = _metric_that_needs_all_rows(request, settings)
+    if gathering is None and is_read_in_parts(source, request, memory_limit):
+        with in_parts(source, request, memory_limit) as (parts, table):
+            scored, inquiry = _inquire(table.inputs, settings, is_paired)
+            # In parts, clusters are drawn by their ids and not by their order.
+            is_drawn_otherwise = inquiry.is_resampled and request.unit_role is not None
+            may_load = is_drawn_otherwise and isinstance(source, DaskSource)
+            if not (may_load and fits_in_memory(source, request, memory_limit)):
+                limit = limit_in_bytes(memory_limit)
+                verdicts = verdicts_in_parts(parts, table, scored, inquiry, limit)
+                return Inference(table.inputs, inquiry, table.values, verdicts)
+    with in_memory(source, request, memory_limit, gathering or "An interval") as inputs:
+        values = score_table(inputs)
+        scored, inquiry = _inquire(inputs, settings, is_paired)
+        verdicts = np.full(values.shape, None)
+        for start, slices in inputs.slices:
+            for at in range(len(slices)):
+                trials = SliceTrials(inquiry, inputs, scored, slices, at, values[start + at])
+                verdicts[start + at] = trials.judge(trials.measure(slices.describe(at)))
+        return Inference(inputs, inquiry, values, verdicts)
+
+
+def _metric_that_needs_all_rows(request: Request, settings: Settings) -> str | None:
+    """As the subject of an error. With ``by``, the rows of one slice at a time may do."""
+    for name, metric in request.metrics.items():
+        if metric.state == "whole-data":
+            return name
+        if () in request.grouping_sets and never_adds_up(metric, settings.method):
+            return f"The bootstrap of {name}"
+    return None
+
+
+def _inquire(
+    inputs: EvaluationInput, settings: Settings, is_paired: bool
+) -> tuple[AllScored, Inquiry]:
+    scored = scored_in(inputs, [*map(inputs.members, inputs.models)], inputs.outputs)
+    return scored, Inquiry.of(inputs, scored, settings, is_paired)
 
 
 class Inference:
-    """Intervals of each model's values or, if ``is_paired``, of their differences from the first's.
+    """The verdicts as columns of a table.
 
     Attributes
     ----------
+    inputs : EvaluationInput
     values : array
         By slice, model and metric. The next three are alike, but lack the first model if paired.
     low, high, p_values : array
@@ -42,114 +85,27 @@ class Inference:
         The name of each metric's.
     """
 
-    def __init__(self, inputs: EvaluationInput, settings: Settings, *, is_paired: bool) -> None:
-        for name, metric in inputs.metrics.items():
-            require_a_method(name, metric)
-        require_non_negative(inputs.truth.sample_weight)
-        self._inputs, self._settings, self._is_paired = inputs, settings, is_paired
-        self._clusters = inputs.slices.arrange(inputs.cluster)
-        self.values = score_table(inputs)
-        # For each output, the members of each model.
-        self._members = list(zip(*map(self._members_of, inputs.models), strict=True))
-        methods = [
-            choose_method(name, metric, list(itertools.chain(*models)), settings.method, is_paired)
-            for (name, metric, *_), models in zip(inputs.outputs, self._members, strict=True)
-        ]
-        self.methods: Array = np.array(methods)
-
-        slices, models, metrics = self.values.shape
-        self._found = np.full((slices, models, metrics), None)
-        for position in range(slices):
-            self._judge_slice(position)
-        self._found = self._found[:, int(is_paired) :]
+    def __init__(
+        self, inputs: EvaluationInput, inquiry: Inquiry, values: Array, verdicts: Array
+    ) -> None:
+        self.inputs, self.values, self._inquiry = inputs, values, inquiry
+        self.methods: Array = np.array(inquiry.methods)
+        self._found = verdicts[:, int(inquiry.is_paired) :]
         ends = np.array([(verdict or Verdict())[:3] for verdict in self._found.flat])
         low, high, self.p_values = ends.T.reshape(3, *self._found.shape)
         least, most = np.transpose([output.metric.range for output in inputs.outputs])
-        limits = (least - most, most - least) if is_paired else (least, most)
+        limits = (least - most, most - least) if inquiry.is_paired else (least, most)
         self.low, self.high = np.clip(low, *limits), np.clip(high, *limits)
         self._write_notes()
 
-    def _members_of(self, model: Any) -> list[list[Scored]]:
-        """For each output, with the rows of each slice together."""
-        inputs, found, predictions = self._inputs, {}, {}
-        for task in inputs.planner.plan(inputs.members(model)):
-            if task.decisions not in predictions:
-                predictions[task.decisions] = inputs.slices.arrange(
-                    task.decisions.of(inputs.models[model])
-                )
-            truth = inputs.slices.arrange(inputs.planner.truth_for(task))
-            for position, spec in zip(task.positions, task.specs, strict=True):
-                found[position] = Scored(spec, truth, predictions[task.decisions])
-        in_order = (found[position] for position in range(len(found)))
-        members = {
-            name: [next(in_order) for _ in metric.members]
-            for name, metric in inputs.metrics.items()
-        }
-        return [
-            [
-                m if label is None else m._replace(spec=m.spec.for_class(label))
-                for m in members[name]
-            ]
-            for name, _, label, _ in inputs.outputs
-        ]
-
-    def _judge_slice(self, position: int) -> None:
-        inputs = self._inputs
-        run, cut = inputs.slices.order[position], inputs.slices.cut
-        units = None
-        for index, (_, metric, *_) in enumerate(inputs.outputs):
-            values = self.values[position, :, index].tolist()
-            for models in self._rounds(values):
-                units = units or self._units(run)
-                members = [
-                    [Scored(m.spec, cut(m.truth, run), cut(m.y_pred, run)) for m in own]
-                    for own in (self._members[index][model] for model in models)
-                ]
-                chosen = [values[model] for model in models]
-                trial = Trial(metric, members, chosen, units, self._settings)
-                with self._naming(position, models):
-                    verdicts = list(METHODS[self.methods[index]].judge(trial))
-                for model, verdict in zip(models[self._is_paired :], verdicts, strict=True):
-                    self._found[position, model, index] = verdict
-
-    @contextlib.contextmanager
-    def _naming(self, position: int, models: list[int]) -> Iterator[None]:
-        """A function of the user's may fail on a resample alone."""
-        names, where = list(self._inputs.models), self._inputs.slices.describe(position)
-        of_models = " or ".join(repr(names[model]) for model in models)
-        with naming(
-            f"a resample of the model {of_models}" + (f", in the slice {where}" if where else "")
-        ):
-            yield
-
-    def _rounds(self, values: list[float]) -> Iterator[list[int]]:
-        """The models that are judged together. The notes name those that are left out."""
-        defined = [model for model, value in enumerate(values) if math.isfinite(value)]
-        if not self._is_paired:
-            yield from ([model] for model in defined)
-        elif len(defined) > 1 and defined[0] == 0:
-            yield defined
-
-    def _units(self, run: int) -> Units:
-        inputs, slices = self._inputs, self._inputs.slices
-        truth = slices.cut(slices.arrange(inputs.truth), run)
-        rows = len(truth.y_true)
-        if inputs.cluster is None:
-            name = "rows" if truth.group is None else "groups"
-            return Units(rows, truth.sample_weight, truth.group, name)
-        units = Units(rows, truth.sample_weight, slices.cut(self._clusters, run), "clusters")
-        if units.numbering and 1 < units.numbering.size < _FEW_CLUSTERS:
-            where = "Some slices have" if slices.keys else "There are"
-            inputs.note(
-                f"{where} fewer than {_FEW_CLUSTERS} clusters, so intervals may run narrow."
-            )
-        return units
-
     def _write_notes(self) -> None:
-        inputs, (confidence, _, resamples, seed) = self._inputs, self._settings
+        inputs, (confidence, _, resamples, seed) = self.inputs, self._inquiry.settings
         inputs.confidence = confidence
+        if any(verdict and verdict.has_few_clusters for verdict in self._found.flat):
+            where = "Some slices have" if inputs.request.roles["by"] else "There are"
+            inputs.note(f"{where} fewer than {FEW_CLUSTERS} clusters, so intervals may run narrow.")
         summary = f"Intervals are at {100 * confidence:.10g}% confidence"
-        if {"bootstrap", "permutation"} & {*self.methods}:
+        if self._inquiry.is_resampled:
             summary += f", from {resamples:,} resamples with seed {seed} where any are drawn"
         inputs.note(f"{summary}.")
 
@@ -176,11 +132,3 @@ class Inference:
                     f"{name} is undefined in {undefined:,} of {resamples * len(verdicts):,} "
                     "resamples, which were left out."
                 )
-
-
-def values_with_intervals(
-    inputs: EvaluationInput, *settings: Any
-) -> tuple[Array, dict[str, Array]]:
-    """For `evaluate`: the values, and the further columns. See `Settings` for the arguments."""
-    found = Inference(inputs, checked_settings(*settings), is_paired=False)
-    return found.values, {"low": found.low, "high": found.high, "method": found.methods}

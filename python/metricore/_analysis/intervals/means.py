@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._analysis.stats.units import Numbering, Units, UnitTally, effective_size, shares_of
+from metricore._analysis.stats.units import Numbering, Units, UnitTally
 from metricore._core.cached import cached_property
 from metricore._core.columns import Truth
 from metricore._core.inputs import Numbers
@@ -56,32 +57,65 @@ class Mean:
         return Mean(*core.pool_clusters(self.terms, self.weights, self.numbering))
 
     @cached_property
-    def shares(self) -> Array | None:
-        return shares_of(self.weights)
-
-    def of(self, terms: Array) -> float:
-        """The mean of other terms, with the same weights."""
-        return float(terms.mean() if self.shares is None else (terms * self.shares).sum())
-
-    @cached_property
-    def value(self) -> float:
-        return self.of(self.terms)
-
-    @cached_property
-    def effective_size(self) -> float:
-        return effective_size(self.shares, len(self.terms))
-
-    def extreme_pulls(self) -> tuple[float, float]:
-        """How far one term at most lowers the mean, and raises it."""
-        if self.shares is None:
-            pulls = (np.array([self.terms.min(), self.terms.max()]) - self.value) / len(self.terms)
-        else:
-            pulls = (self.terms - self.value) * self.shares
-        return float(pulls.min()), float(pulls.max())
-
-    @property
     def tally(self) -> UnitTally:
         return UnitTally.of(self.weights, len(self.terms))
+
+    def weight_of(self, is_counted: Array) -> float:
+        counted = is_counted if self.weights is None else is_counted * np.asarray(self.weights)
+        return float(counted.sum(dtype=np.float64))
+
+    def spread(self, baseline: Mean | None = None) -> Spread:
+        """Of the terms, less those of ``baseline``. It has no pulls."""
+        if not self.tally.units:
+            return Spread()
+        less = None if baseline is None else baseline.terms
+        return Spread(self.tally, *core.spread_of_mean(self.terms, less, self.weights))
+
+    def spread_with_pulls(self, center: float | None) -> Spread:
+        """``center`` is the mean of the whole slice, if these are only some of its terms."""
+        if not (spread := self.spread()).tally.units:
+            return spread
+        center = spread.mean if center is None else center
+        if self.weights is None:
+            pulls = (np.array([self.terms.min(), self.terms.max()]) - center) / len(self.terms)
+        else:
+            pulls = (self.terms - center) * (
+                np.asarray(self.weights) / np.float64(self.tally.weight)
+            )
+        return spread._replace(pulls=(float(pulls.min()), float(pulls.max())))
+
+
+class Spread(NamedTuple):
+    """How the terms of a mean spread. Those of sets of whole units add up."""
+
+    tally: UnitTally = UnitTally()
+    mean: float = 0
+    #: With each unit's share of the weight: the sums of ``(share * (term - mean))^2``, and of
+    #: ``share^2 * (term - mean)``, which lets the first be taken about another mean.
+    squares: float = 0
+    skew: float = 0
+    #: How far one term at most lowers the mean, and raises it.
+    pulls: tuple[float, float] = (0, 0)
+
+    @property
+    def variance(self) -> float:
+        """Of the mean, with the weights taken as given."""
+        units = self.tally.units
+        return self.squares * units / (units - 1) if units > 1 else math.nan
+
+    def plus(self, other: Spread) -> Spread:
+        if not (self.tally.units and other.tally.units):
+            return self if self.tally.units else other
+        tally = self.tally.plus(other.tally)
+        mean = self.mean + (other.mean - self.mean) * (other.tally.weight / tally.weight)
+        squares, skew, pulls = 0.0, 0.0, []
+        for part in (self, other):
+            share, shift = part.tally.weight / tally.weight, part.mean - mean
+            own_skew = part.skew + shift / part.tally.effective_size
+            squares += share**2 * (part.squares + shift * (part.skew + own_skew))
+            skew += share**2 * own_skew
+            pulls += [share * pull for pull in part.pulls]
+        return Spread(tally, mean, max(squares, 0), skew, (min(pulls), max(pulls)))
 
 
 def is_mean(scored: Scored) -> bool:
@@ -101,6 +135,8 @@ def mean_of(scored: Scored, units: Units) -> Mean:
     spec, truth, y_pred = scored
     if (terms := scored.terms) is not None:
         return Mean(terms.of(truth.y_true, y_pred), truth.sample_weight, units.numbering)
+    if not units.tally.units:  # A part of a slice may have no weight.
+        return Mean(np.zeros(units.rows), truth.sample_weight, units.numbering)
     summary: GroupValues = spec.need.statistic.compute(spec.need, truth, y_pred)
     (values, weights), grouping, numbering = (
         summary.per_group(),

@@ -8,18 +8,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._analysis.intervals.means import Mean, Scored, is_proportion, mean_of
+from metricore._analysis.intervals.means import Mean, Scored, Spread, is_proportion, mean_of
 from metricore._analysis.intervals.trial import Trial
 from metricore._analysis.intervals.verdicts import Question, Verdict
 from metricore._analysis.stats import binomial, student
-from metricore._analysis.stats.units import Units
+from metricore._analysis.stats.units import Units, UnitTally
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels, as_classes, as_pos_label
-from metricore._metricore import intervals as core
+from metricore._metrics.declaration import Scale
 
 # Shares among the rows of one true class, which are the same rows for every model.
 _BY_TRUTH = ({"tp", "fn"}, {"tn", "fp"})
@@ -32,54 +32,76 @@ def is_binomial(scored: Scored, is_paired: bool) -> bool:
     return not is_paired or {*share[1]} in _BY_TRUTH
 
 
-def exact(trial: Trial) -> Iterator[Verdict]:
-    scored, tail = trial.models[0][0], trial.settings.tail
+class Outcomes(NamedTuple):
+    """Of one proportion, or the difference of two."""
 
+    rows: UnitTally
+    #: The weight of the rows whose term is 1, and of those whose term is -1.
+    gains: float
+    losses: float
+    of_units: Spread
+
+
+def measure(trial: Trial) -> list[Outcomes]:
     def hits_of(members: Sequence[Scored]) -> Mean:
         return (mean_of if is_proportion(members[0]) else _outcomes)(members[0], trial.units)
 
+    found = []
     for model, own, baseline in trial.contrasts(hits_of):
         mean = own if baseline is None else replace(own, terms=own.terms - baseline.terms)
-        pooled = mean.pooled()
-        question = trial.question(model, pooled.tally)
+        gains = mean.weight_of(mean.terms > 0)
+        losses = 0 if baseline is None else mean.weight_of(mean.terms < 0)
+        if mean.numbering is None:
+            spread = mean.spread()
+        else:
+            spread = mean.pooled().spread_with_pulls(trial.center(model, _scale(trial).back))
+        found.append(Outcomes(mean.tally, gains, losses, spread))
+    return found
+
+
+def exact(trial: Trial, evidence: list[Outcomes]) -> Iterator[Verdict]:
+    tail = trial.settings.tail
+    for model, (rows, gains, losses, spread) in zip(trial.judged, evidence, strict=True):
+        question = trial.question(model, spread.tally)
         # One trial says little, but its interval is exact too. That of one cluster would not be.
-        is_one_trial = question.tally.units == 1 == mean.tally.units
+        is_one_trial = question.tally.units == 1 == rows.units
         if not is_one_trial and (obstacle := question.obstacle_to(0)):
             yield Verdict(obstacle=obstacle)
             continue
-        if baseline is None:
-            gains, losses = mean.value, 0.0
-        else:
-            gains, losses = mean.of(mean.terms.clip(min=0)), -mean.of(mean.terms.clip(max=0))
-        size = 1 if is_one_trial else _effective_trials(mean, pooled, gains, losses, question)
+        gains, losses = gains / rows.weight, losses / rows.weight
+        size = 1 if is_one_trial else _effective_trials(rows, spread, gains, losses, question)
         gains, losses = gains * size, losses * size
-        if baseline is None:
+        if model == 0:
             ends = binomial.interval(gains, size - gains, tail)
-            rescale = float if is_proportion(scored) else scored.spec.declaration.sampling.rescaled
-            yield question.verdict(*map(rescale, ends))
+            yield question.verdict(*map(_scale(trial).forward, ends))
         else:
             low, high = _lowest(gains, losses, size, tail), -_lowest(losses, gains, size, tail)
             yield question.verdict(low, high, binomial.sign_test(gains, losses))
 
 
+def _scale(trial: Trial) -> Scale:
+    scored = trial.models[0][0]
+    return Scale() if is_proportion(scored) else scored.spec.declaration.sampling.scale
+
+
 def _effective_trials(
-    mean: Mean, pooled: Mean, gains: float, losses: float, question: Question
+    rows: UnitTally, spread: Spread, gains: float, losses: float, question: Question
 ) -> float:
     """So many plain ones, with these shares of 1 and of -1, would give the same variance."""
-    variance, units = core.spread_of_mean(pooled.terms, None, pooled.weights)
+    variance, units = spread.variance, spread.tally
     # One more unit on both sides of the ratio keeps it steady where few terms differ from the rest.
-    share = 1 / mean.effective_size
-    if mean is pooled or units == mean.tally.units:
-        variance *= (units - 1) / units
+    share = 1 / rows.effective_size
+    if units.units == rows.units:
+        variance = spread.squares
     elif question.is_rounding(variance):  # Nothing shows that the rows of a cluster can differ.
-        share = 1 / pooled.effective_size
+        share = 1 / units.effective_size
     else:
         # The variance of few clusters is uncertain itself. The level is fixed, since a p-value must
         # not depend on the confidence.
-        df = max(pooled.effective_size - 1, 1)
+        df = max(units.effective_size - 1, 1)
         by_t, by_normal = (student.critical_value(0.95, own) for own in (df, math.inf))
         variance *= (by_t / by_normal) ** 2
-        share = max(share, *map(abs, pooled.extreme_pulls()))
+        share = max(share, *map(abs, spread.pulls))
     return (gains + losses - (gains - losses) ** 2 + share) / (variance + share**2)
 
 

@@ -1,7 +1,13 @@
-"""What a method is given to judge."""
+"""What a method is given to judge, and how its evidence adds up.
+
+A method takes two steps. It measures rows, which gives small **evidence**, and then judges that
+without the rows. The evidence of parts of a slice adds up to the slice's, if no unit is cut.
+"""
 
 from __future__ import annotations
 
+import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -36,6 +42,19 @@ class Trial(NamedTuple):
     values: Sequence[float]
     units: Units
     settings: Settings
+    #: Whether these are all rows of the slice. ``values`` are the whole slice's in any case.
+    is_whole: bool = True
+
+    @property
+    def judged(self) -> range:
+        """The model of each verdict."""
+        return range(len(self.models) > 1, len(self.models))
+
+    def center(self, model: int, unscaled: Callable[[float], float]) -> float | None:
+        """For a part: the whole slice's mean of the terms that a verdict is about."""
+        if self.is_whole:
+            return None
+        return unscaled(self.values[model]) - (unscaled(self.values[0]) if model else 0)
 
     def contrasts(self, of_model: Callable[[Any], _Own]) -> Iterator[tuple[int, _Own, _Own | None]]:
         """For each verdict: its model, `of_model` of that, and the same of the baseline if any."""
@@ -61,3 +80,22 @@ class Trial(NamedTuple):
                 return self.units.rows
             differs |= np.not_equal(*pair).reshape(len(differs), -1).any(axis=1)
         return self.units.count(differs)
+
+
+def total(parts: list[Any]) -> Any:
+    """The evidence of several parts as one."""
+    return functools.reduce(_added, parts)
+
+
+def _added(first: Any, second: Any) -> Any:
+    """By its own ``plus``, or else member by member."""
+    if first is None or second is None:
+        return second if first is None else first
+    if hasattr(first, "plus"):
+        return first.plus(second)
+    if isinstance(first, dict):
+        return {key: _added(first.get(key), second.get(key)) for key in first | second}
+    if isinstance(first, list | tuple):
+        sums = itertools.starmap(_added, zip(first, second, strict=True))
+        return getattr(first, "_make", type(first))(sums)
+    return first + second

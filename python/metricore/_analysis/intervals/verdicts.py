@@ -40,6 +40,7 @@ class Verdict(NamedTuple):
     obstacle: str = ""
     undefined_resamples: int = 0
     is_lopsided: bool = False
+    has_few_clusters: bool = False
 
 
 class Allowance(NamedTuple):

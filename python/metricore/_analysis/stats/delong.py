@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from metricore._analysis.stats import student
 from metricore._analysis.stats.results import Significance, undefined
 from metricore._analysis.stats.units import Units
+from metricore._core.inputs.arrays import Array
 from metricore._core.two_classes import TwoClasses
 from metricore._metricore import intervals as core
 
@@ -48,6 +51,33 @@ class DelongResult(Significance):
             self.estimate, self.standard_error, self.df, confidence, self.alternative
         )
         return student.Interval(max(low, 0.0 if len(self.aucs) == 1 else -1.0), min(high, 1.0))
+
+
+class InfluenceSums(NamedTuple):
+    """Those of sets of whole units add up. Each row is of negative rows, positive rows, and all."""
+
+    #: How many have weight.
+    units: Array
+    #: The squared influences on each model's AUC, and on each later one's less the first's.
+    of_aucs: Array
+    of_differences: Array
+
+    @classmethod
+    def of(cls, from_core: tuple[Any, Any, Any]) -> InfluenceSums:
+        units, *squares = from_core
+        return cls(np.array(units), *(np.reshape(own, (-1, 3)) for own in squares))
+
+    def variances(self, squares: Array) -> list[float]:
+        """NaN unless each class has two units or more.
+
+        It is Obuchowski's sum of two squares and a product, arranged so that no part is negative.
+        Where each row is a unit, that is DeLong's.
+        """
+        if self.units.min() < 2:
+            return [math.nan] * len(squares)
+        bessel = self.units / (self.units - 1)
+        factors = bessel - bessel[-1] * np.array([1, 1, 0])
+        return [*map(float, (squares * factors).sum(axis=1))]
 
 
 def delong_df(units: int, is_clustered: bool) -> float:
@@ -98,7 +128,10 @@ def delong(
     rows = [classes.rows(score, sample_weight, pos_label) for score in scores]
     unit_name = "rows" if cluster is None else "clusters"
     independent = Units(len(classes.column), rows[0][-1], cluster, unit_name)
-    aucs, variances, of_differences, units = core.delong(rows, independent.numbering)
+    aucs, from_core = core.delong(rows, independent.numbering)
+    sums = InfluenceSums.of(from_core)
+    variances, of_differences = map(sums.variances, (sums.of_aucs, sums.of_differences))
+    units = int(sums.units[-1])
 
     if other_score is None:
         estimate, expected, variance, covariance = aucs[0], 0.5, variances[0], math.nan

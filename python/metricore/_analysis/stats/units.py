@@ -8,7 +8,7 @@ import numpy as np
 
 from metricore._core.cached import cached_property
 from metricore._core.inputs import Numbers
-from metricore._core.inputs.arrays import Array, raise_if_any
+from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels, positions_in
 from metricore._metricore import intervals as core
 
@@ -26,18 +26,38 @@ class Numbering(NamedTuple):
 
 
 class UnitTally(NamedTuple):
-    """How many units have weight, and the largest one's share of it."""
+    """The weights of some units, in a form that adds up and cannot overflow."""
 
-    units: int
-    top_share: float
+    #: How many have weight.
+    units: int = 0
+    weight: float = 0
+    #: The largest one's share of the weight.
+    top_share: float = 0
+    #: Kish's: how many equally weighted units give a mean of the same variance.
+    effective_size: float = 0
 
     @classmethod
     def of(cls, weights: Numbers | None, units: int) -> UnitTally:
         if weights is None:
-            return cls(units, 1 / units)
-        values = np.asarray(weights)
-        share = float(values.max()) / (float(values.sum(dtype=np.float64)) or 1)
-        return cls(int(np.count_nonzero(values)), share)
+            return cls(units, units, 1 / units, units) if units else cls()
+        values = np.asarray(weights, np.float64)
+        if not (total := float(values.sum())):
+            return cls()
+        shares = values / total
+        top_share, squares = float(shares.max()), float(np.square(shares, out=shares).sum())
+        return cls(int(np.count_nonzero(values)), total, top_share, 1 / squares)
+
+    def plus(self, other: UnitTally) -> UnitTally:
+        if not (self.units and other.units):
+            return self if self.units else other
+        weight = self.weight + other.weight
+        both = [(part, part.weight / weight) for part in (self, other)]
+        return UnitTally(
+            self.units + other.units,
+            weight,
+            max(part.top_share * share for part, share in both),
+            1 / sum(share**2 / part.effective_size for part, share in both),
+        )
 
     @property
     def is_dominated(self) -> bool:
@@ -49,46 +69,63 @@ class UnitTally(NamedTuple):
         return self.top_share > max(0.1, 3 / self.units)
 
 
-def shares_of(weights: Numbers | None) -> Array | None:
-    """Weights that add up to 1, so that their squares neither overflow nor vanish."""
-    if weights is None:
-        return None
-    values = np.asarray(weights, np.float64)
-    shares: Array = values / (values.sum() or 1)
-    return shares
+class Size(NamedTuple):
+    """Of some rows, and of the units that they are in."""
 
+    rows: UnitTally
+    units: UnitTally
 
-def effective_size(shares: Array | None, units: int) -> float:
-    """Kish's effective size: how many equally weighted units give a mean of the same variance."""
-    if shares is None:
-        return units
-    squares = float(np.square(shares).sum())
-    return 1 / squares if squares else 0
+    @property
+    def effective(self) -> tuple[float, float]:
+        return self.rows.effective_size, self.units.effective_size
 
 
 class Units:
-    """The rows of one slice. They depend on each other where they share an id."""
+    """The rows of one slice, or of a part of it. They depend on each other where they share an id.
 
-    def __init__(self, rows: int, weights: Numbers | None, ids: Any, name: str) -> None:
+    A unit's count in a resample depends on its key. By default that is its place among these units,
+    which will not do for a part of a slice. ``keys`` has that of each row's unit.
+    """
+
+    def __init__(
+        self, rows: int, weights: Numbers | None, ids: Any, name: str, keys: Array | None = None
+    ) -> None:
         self.rows, self.name = rows, name
-        self._weights = weights
+        self._weights, self._keys = weights, keys
         self.numbering = None if ids is None else Numbering.of(Labels(ids, "cluster"))
 
     @cached_property
     def tally(self) -> UnitTally:
         return UnitTally.of(self._pooled(self._weights), self.rows)
 
-    def effective_sizes(self, among: Array | None = None) -> tuple[float, float]:
-        """The effective numbers of rows and units, over all rows or those marked in ``among``."""
+    @property
+    def keys_of_rows(self) -> Array | None:
+        return self.numbering.codes if self._keys is None and self.numbering else self._keys
+
+    @cached_property
+    def keys(self) -> Array | None:
+        """One for each unit."""
+        if self._keys is None or self.numbering is None:
+            return self._keys
+        keys = np.empty(self.numbering.size, self._keys.dtype)
+        keys[self.numbering.codes] = self._keys
+        return keys
+
+    def size(self, among: Array | None = None) -> Size:
+        """Of all rows, or those marked in ``among``."""
         weights: Numbers | None = self._weights
         if among is not None and weights is not None:
             weights = among * np.asarray(weights)
-        marked = self.rows if among is None else int(np.count_nonzero(among))
-        rows = effective_size(shares_of(weights), marked)
+        rows = UnitTally.of(weights, self.rows if among is None else int(np.count_nonzero(among)))
         if self.numbering is None:
-            return rows, rows
-        pooled = self._pooled(among if weights is None else weights)
-        return rows, effective_size(shares_of(pooled), 0)
+            return Size(rows, rows)
+        return Size(rows, UnitTally.of(self._pooled(among if weights is None else weights), 0))
+
+    def size_by_class(self, labels: Labels) -> dict[Any, Size]:
+        codes = labels.codes().to_array()
+        return {
+            label: self.size(codes == code) for code, label in enumerate(labels.classes.tolist())
+        }
 
     def count(self, among: Array) -> int:
         """How many units have weight in the rows that ``among`` marks."""
@@ -108,20 +145,22 @@ class Units:
         """The unit that each of the groups ``ids`` lies in."""
         assert self.numbering is not None
         groups = Labels(group, "group")
-        group_of_row = groups.codes().to_array()
-        units = np.empty(len(groups.classes), np.int32)
-        units[group_of_row] = self.numbering.codes
-        if (is_astray := units[group_of_row] != self.numbering.codes).any():
-            split = len(np.unique(group_of_row[is_astray]))
-            raise ValueError(
-                f"cluster cuts through {split:,} of {len(units):,} groups, and a group has only "
-                "one value. Pass a cluster that holds whole groups, or leave it out."
-            )
+        units, cut = clusters_of_groups(Numbering.of(groups), self.numbering.codes)
+        require_whole_groups(cut, len(units))
         places = positions_in(groups.classes, np.array(ids, groups.classes.dtype))
         return Numbering(units[places], self.numbering.size)
 
 
-def require_non_negative(weights: Numbers | None) -> None:
-    if weights is not None:
-        advice = "Intervals and tests need weights of 0 or more."
-        raise_if_any("sample_weight", np.asarray(weights) < 0, "negative", advice)
+def clusters_of_groups(groups: Numbering, clusters: Array) -> tuple[Array, int]:
+    """A cluster of each group, and how many groups have rows in another one too."""
+    found = np.empty(groups.size, clusters.dtype)
+    found[groups.codes] = clusters
+    return found, len(np.unique(groups.codes[found[groups.codes] != clusters]))
+
+
+def require_whole_groups(cut: int, groups: int) -> None:
+    if cut:
+        raise ValueError(
+            f"cluster cuts through {cut:,} of {groups:,} groups, and a group has only "
+            "one value. Pass a cluster that holds whole groups, or leave it out."
+        )

@@ -6,12 +6,11 @@ if its first batches lack a class.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
 from metricore._core.inputs.arrays import Array
-from metricore._core.table import Table
 from metricore._engine.batches.parts import Part, SlicedPart, read_part
 from metricore._engine.batches.places import in_part
 from metricore._engine.batches.plan import Plan, SliceScores
@@ -36,8 +35,11 @@ States: TypeAlias = dict[tuple[int, int], Statistic]
 class PartialResult:
     """Slices are numbered by its own schema."""
 
-    def __init__(self, request: Request, spill: Spill) -> None:
-        self.schema, self.spill = Schema(request), spill
+    def __init__(
+        self, request: Request, spill: Spill, keep: Callable[[Rows], object] | None = None
+    ) -> None:
+        """``keep`` gets a copy of all rows, in the form of those that are held."""
+        self.schema, self.spill, self._keep = Schema(request), spill, keep
         self.plan: Plan | None = None
         self.states: States = {}
         #: The rows that no state has taken, with the columns "slice" and "row".
@@ -50,6 +52,9 @@ class PartialResult:
     def update(self, table: Any, first_row: int) -> None:
         part, known_classes = read_part(self.schema.request, table, first_row), self.schema.classes
         numbers = self.schema.add(part)
+        if self._keep is not None:
+            for sliced in SlicedPart.each_of(part, numbers):
+                self._keep(sliced.together())
         if self.plan is None:
             self.start(Plan.once_known(self.schema))
         if self.plan is None:
@@ -71,16 +76,14 @@ class PartialResult:
                     self.add_sliced(sliced, sliced.numbers < STATEFUL_SLICES)
             waiting.close()
 
-    def hold(self, part: Part, numbers: Array) -> None:
-        if part.rows:
-            sliced = SlicedPart(part.numbered(), part.slices, numbers)
-            self.held.adding(sliced.together(numbers >= 0)).commit()
+    def hold(self, part: Part, numbers: Sequence[Array]) -> None:
+        for sliced in SlicedPart.each_of(part, numbers):
+            self.held.adding(sliced.together()).commit()
 
-    def add(self, part: Part, numbers: Array) -> None:
-        if part.slices.keys:
-            self.add_sliced(
-                SlicedPart(part.numbered(), part.slices, numbers), numbers < STATEFUL_SLICES
-            )
+    def add(self, part: Part, numbers: Sequence[Array]) -> None:
+        if self.schema.request.roles["by"]:
+            for sliced in SlicedPart.each_of(part, numbers):
+                self.add_sliced(sliced, sliced.numbers < STATEFUL_SLICES)
         elif part.rows:
             self._add_to_states(0, part.rows, part.numbers)
 
@@ -90,7 +93,7 @@ class PartialResult:
         if not has_state.all():
             self.held.adding(sliced.together(~has_state)).commit()
 
-    def table(self, notes: Iterable[str]) -> Table:
+    def finish(self) -> tuple[Plan, list[SliceScores]]:
         """Once all batches are in."""
         schema = self.schema
         schema.counts.notes()  # It raises for a table without rows.
@@ -109,7 +112,7 @@ class PartialResult:
                 for rows in partition.parts():
                     self._add_to_states(int(rows["slice"][0]), rows, rows["row"])
                 found += self._finish_states(plan)
-        return plan.table_of(schema, found, notes)
+        return plan, found
 
     def _add_to_states(self, number: int, rows: Rows, row_numbers: Any) -> None:
         assert self.plan is not None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,18 +38,14 @@ class RowNumbers:
 
 
 class Part(NamedTuple):
-    """``rows`` has "y_true", a column per model, and perhaps weights and group ids."""
+    """``rows`` has "y_true", a column per model, and perhaps weights and ids."""
 
     rows: Rows
     numbers: RowNumbers
-    slices: Slices
+    #: One for each grouping set.
+    slicings: Sequence[Slices]
     counts: RowCounts
     orders: Mapping[Any, Order] = {}
-
-    def slice_keys(self) -> list[tuple[Any, ...]]:
-        if not self.slices.keys:
-            return [()] if self.counts.kept else []
-        return list(zip(*self.slices.keys.values(), strict=True))
 
     def numbered(self, which: Array | None = None) -> Rows:
         """Some or all rows, with their numbers in the table as the column "row"."""
@@ -62,22 +58,22 @@ def read_part(request: Request, data: Any, first_row: int) -> Part:
     columns, counts, kept, orders = selection = request.select(data)
     numbers = RowNumbers(first_row, kept)
     if counts.kept == 0:
-        return Part({}, numbers, Slices({}, 0), counts)
+        return Part({}, numbers, [], counts)
     columns = {name: _in_one_piece(column) for name, column in columns.items()}
     with in_part(numbers, is_first=True), offering_to_drop():
         truth, models = read_outcomes(request, columns), read_models(request, columns)
         rows: Rows = {"y_true": truth.y_true, "sample_weight": truth.sample_weight}
         rows |= {model_column(number): model for number, model in enumerate(models.values())}
         rows = _rows.mapped(np.asarray, {n: c for n, c in rows.items() if c is not None})
-        for name in request.roles["group"]:
-            if any(member.state == "grouped" for member in request.members):
-                rows |= read_group_ids(columns[name], f"The column {name!r}").as_rows()
-            else:
-                read_cells(columns[name], f"The column {name!r}")
-        for name in request.roles["cluster"]:
-            read_cells(columns[name], f"The column {name!r}")  # It rejects missing values.
-        slices = read_by(selection._replace(columns=columns), request)
-    return Part(rows, numbers, slices, counts, orders)
+        for role in filter(request.roles.get, ("group", "cluster")):
+            is_unit = request.has_intervals and role == request.unit_role
+            if is_unit or (role == "group" and request.has_groups):
+                rows |= read_group_ids(columns, request.roles[role]).as_rows(role)
+                continue
+            for name in request.roles[role]:
+                read_cells(columns[name], f"The column {name!r}")  # It rejects missing values.
+        slicings = read_by(selection._replace(columns=columns), request)
+    return Part(rows, numbers, slicings, counts, orders)
 
 
 def _in_one_piece(column: Any) -> Any:
@@ -97,14 +93,22 @@ def model_column(number: int) -> str:
 def inputs_of(
     request: Request,
     rows: Rows,
-    slices: Slices,
+    slicings: Sequence[Slices],
     notes: Iterable[str] = (),
     orders: Mapping[Any, Order] = {},
 ) -> EvaluationInput:
-    group = GroupIds.in_rows(rows).numbered() if "group" in rows else None
+    group, cluster = (
+        GroupIds.in_rows(rows, role).numbered() if role in rows else None
+        for role in ("group", "cluster")
+    )
     models = {model: rows[model_column(number)] for number, model in enumerate(request.models)}
     truth = Truth(rows["y_true"], rows.get("sample_weight"), group)
-    return EvaluationInput(request, truth, models, slices, notes=notes, orders=orders)
+    return EvaluationInput(request, truth, models, slicings, cluster, notes, orders)
+
+
+def held_slices(rows: Rows) -> Slices:
+    """Of rows that have the column "slice", whose numbers are the keys."""
+    return Slices({"slice": rows["slice"]}, _rows.count(rows))
 
 
 class SlicedPart:
@@ -115,9 +119,15 @@ class SlicedPart:
         self._rows = _rows.mapped(slices.arrange, rows)
 
     @classmethod
+    def each_of(cls, part: Part, numbers: Sequence[Array]) -> Iterator[SlicedPart]:
+        """One for each grouping set. ``numbers`` are those that the schema gave."""
+        rows = part.numbered() if part.rows else {}
+        return (cls(rows, *pair) for pair in zip(part.slicings, numbers, strict=True))
+
+    @classmethod
     def of_held(cls, rows: Rows) -> SlicedPart:
         """From rows that have the column "slice"."""
-        slices = Slices({"slice": rows["slice"]}, _rows.count(rows))
+        slices = held_slices(rows)
         return cls(rows, slices, np.array(slices.keys["slice"]))
 
     def each(self, is_chosen: Array) -> Iterator[tuple[int, Rows]]:
@@ -128,8 +138,9 @@ class SlicedPart:
             rows = _rows.take(self._rows, slice(borders[run], borders[run + 1]))
             yield int(self.numbers[position]), rows
 
-    def together(self, is_chosen: Array) -> Rows:
-        """A copy of the rows of the chosen slices, with the column "slice"."""
+    def together(self, is_chosen: Array | None = None) -> Rows:
+        """A copy of the rows of the chosen slices, or of all, with the column "slice"."""
+        is_chosen = np.ones(len(self.numbers), bool) if is_chosen is None else is_chosen
         position_of_run = np.argsort(self._slices.order)
         sizes = np.diff(self._slices.borders)
         rows = self._rows | {"slice": np.repeat(self.numbers[position_of_run], sizes)}

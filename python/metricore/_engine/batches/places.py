@@ -15,11 +15,6 @@ from metricore._sources.source import Kinds, PartitionedSource, Source
 _TRUTHS = ("y_true", "relevance", "labels_true", "y1")
 
 
-def names_a_row(error: object) -> bool:
-    """Such an error is about bad input, and not about rows that are too few or too alike."""
-    return isinstance(error, InputError) and bool(error.rows)
-
-
 @contextlib.contextmanager
 def in_part(numbers: Any, *, is_first: bool = False) -> Iterator[None]:
     """Errors get the table's row numbers, and claim nothing about the rows of other parts.

@@ -1,7 +1,7 @@
 """How the models are scored on parts of a table, once its schema says what their columns mean.
 
 A large slice goes through states that merge. Small ones are gathered whole, many to a partition,
-and scored as a table in memory is. Both give `SliceScores`, from which `table_of` makes the result.
+and scored as a table in memory is. Both give `SliceScores`, which `values_of` puts together.
 """
 
 from __future__ import annotations
@@ -13,19 +13,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._core.errors import ZeroWeightsError
+from metricore._core.errors import ZeroWeightsError, names_a_row
 from metricore._core.inputs.arrays import Array
 from metricore._core.results import Failed
-from metricore._core.table import Table
-from metricore._engine.batches.parts import inputs_of, model_column
-from metricore._engine.batches.places import in_part, names_a_row
+from metricore._engine.batches.parts import held_slices, inputs_of, model_column
+from metricore._engine.batches.places import in_part
 from metricore._engine.batches.schema import Schema
 from metricore._engine.evaluator import failed, finished
+from metricore._engine.executors.partitioned import Partitioned
 from metricore._engine.planner import Task
 from metricore._engine.single import SingleMetric
 from metricore._engine.tables.inputs import EvaluationInput, scoring_model
-from metricore._engine.tables.notes import merge_scores, value_table
-from metricore._engine.tables.scores import Scores, score_model, score_whole, without_users
+from metricore._engine.tables.notes import merge_scores
+from metricore._engine.tables.scores import (
+    Scores,
+    check_rows,
+    score_model,
+    score_whole,
+    without_users,
+)
 from metricore._engine.tables.slices import Slices
 from metricore._statistics.base import Batch, State, Statistic, state_groups
 from metricore._statistics.grouped.ids import GroupIds
@@ -57,18 +63,29 @@ class SliceScores(NamedTuple):
     scores: Scores
 
 
+class TableValues(NamedTuple):
+    """``inputs`` has the table's slices and notes, but only the schema's sample of its rows."""
+
+    inputs: EvaluationInput
+    #: By slice, model and output.
+    values: Array
+    #: The schema's number for each slice.
+    numbers: Array
+
+
 class Plan:
     """It holds no rows but the schema's sample, and pickles."""
 
     def __init__(self, schema: Schema) -> None:
         self.request, self._schema = schema.request, schema.without_slices()
-        self._members: list[list[SingleMetric]] = []
+        #: For each model.
+        self.members: list[list[SingleMetric]] = []
         self.groups: list[StateGroup] = []
         with _on_sample(schema) as inputs:
             for number, model in enumerate(inputs.models):
                 with scoring_model(model):
-                    self._members.append(inputs.members(model))
-                    for task in inputs.planner.plan(self._members[-1]):
+                    self.members.append(inputs.members(model))
+                    for task in inputs.planner.plan(self.members[-1]):
                         inputs.planner.truth_for(task)  # It raises for a third class.
                         self.groups += [StateGroup(number, own) for own in _sharing_states(task)]
 
@@ -123,9 +140,9 @@ class Plan:
 
     def check(self, schema: Schema, *, only_rows: bool) -> None:
         """For what no one slice shows, such as a third class or that no row has weight."""
-        check = _check_rows if only_rows else score_whole
+        check = check_rows if only_rows else score_whole
         with _on_sample(schema) as inputs:
-            for (model, y_pred), members in zip(inputs.models.items(), self._members, strict=True):
+            for (model, y_pred), members in zip(inputs.models.items(), self.members, strict=True):
                 with scoring_model(model):
                     for task in inputs.planner.plan(members):
                         check(inputs, without_users(task), task.decisions.of(y_pred))
@@ -148,15 +165,16 @@ class Plan:
 
     def score_partition(self, rows: Rows, schema: Schema) -> list[SliceScores]:
         """``rows`` are all of some slices, with the columns "slice" and "row"."""
-        inputs = inputs_of(self.request, rows, Slices({"slice": rows["slice"]}, _rows.count(rows)))
-        slices, found = np.array(inputs.slices.keys["slice"]), []
-        check = _check_rows if self.request.roles["by"] else score_whole
-        for number, (model, members) in enumerate(zip(inputs.models, self._members, strict=True)):
+        inputs, found = inputs_of(self.request, rows, [held_slices(rows)]), []
+        (slices,) = inputs.slices.slicings
+        numbers = np.array(slices.keys["slice"], np.int64)
+        check = check_rows if self.request.roles["by"] else score_whole
+        for number, (model, members) in enumerate(zip(inputs.models, self.members, strict=True)):
             with in_part(rows["row"]), scoring_model(model):
                 scores = score_model(
-                    inputs, model, members, check, lambda at: schema.describe(slices[at])
+                    inputs, slices, model, members, check, lambda at: schema.describe(numbers[at])
                 )
-            found.append(SliceScores(number, slices, [*range(len(members))], scores))
+            found.append(SliceScores(number, numbers, [*range(len(members))], scores))
         return found
 
     def finish(
@@ -173,29 +191,39 @@ class Plan:
                     if not self.request.roles["by"]:
                         raise
                     results.append(failed(error))
-        scores = Scores.empty(1, len(self._members[model]))
+        scores = Scores.empty(1, len(self.members[model]))
         scores.record(0, task.positions, results)
         return SliceScores(model, np.array([number]), task.positions, scores)
 
-    def table_of(self, schema: Schema, found: Sequence[SliceScores], notes: Iterable[str]) -> Table:
+    def values_of(
+        self, schema: Schema, found: Sequence[SliceScores], notes: Iterable[str]
+    ) -> TableValues:
         details = (detail for each in found for detail in each.scores.details)
         self.check(
             schema, only_rows=not any(isinstance(detail.result, Failed) for detail in details)
         )
-        slices, numbers = schema.listing()
+        slicings, numbers = schema.listing()
         notes = [*notes, *schema.counts.notes()]
-        inputs = inputs_of(self.request, schema.sample, slices, notes, schema.orders)
-        position_of = np.argsort(numbers)
-        by_model = [
-            Scores.empty(len(slices), len(inputs.members(model))) for model in inputs.models
-        ]
+        inputs = inputs_of(self.request, schema.sample, slicings, notes, schema.orders)
+        position_of = np.full(len(schema.sizes), -1)
+        position_of[numbers] = np.arange(len(numbers))
+        by_model = [Scores.empty(len(numbers), len(inputs.members(m))) for m in inputs.models]
         for model, own_slices, members, (values, own_details) in found:
-            positions = position_of[own_slices]
-            by_model[model].values[positions[:, None], members] = values[:, members]
-            by_model[model].details.extend(
-                d._replace(positions=positions[d.positions].tolist()) for d in own_details
-            )
-        return value_table(inputs, merge_scores(inputs, by_model), schema.sizes[numbers])
+            # A slice with a state may turn out too small to be listed.
+            if ((positions := position_of[own_slices]) >= 0).all():
+                by_model[model].values[positions[:, None], members] = values[:, members]
+                by_model[model].details.extend(d.moved(positions[d.positions]) for d in own_details)
+        return TableValues(inputs, merge_scores(inputs, by_model), numbers)
+
+
+class ScoredParts(NamedTuple):
+    """What an executor gives for a table that it has read in parts."""
+
+    schema: Schema
+    plan: Plan
+    found: list[SliceScores]
+    #: Where the request has intervals: all rows again, with the columns "slice" and "row".
+    rows: Partitioned[Rows]
 
 
 def _sharing_states(task: Task) -> Iterator[Task]:
@@ -206,18 +234,7 @@ def _sharing_states(task: Task) -> Iterator[Task]:
 
 @contextlib.contextmanager
 def _on_sample(schema: Schema) -> Iterator[EvaluationInput]:
-    """Each row is a group of its own, since an id may be in several slices."""
     rows = schema.sample
-    if "group" in rows:
-        rows = rows | {"group": rows["row"]}
     with in_part(rows["row"]):
-        yield inputs_of(schema.request, rows, Slices({}, _rows.count(rows)), orders=schema.orders)
-
-
-def _check_rows(inputs: EvaluationInput, task: Task, y_pred: Any) -> None:
-    """These are only some rows, so it is no fault if they have no weight, say."""
-    try:
-        score_whole(inputs, task, y_pred)
-    except (ValueError, ZeroDivisionError) as error:
-        if names_a_row(error):
-            raise
+        whole = Slices({}, _rows.count(rows))
+        yield inputs_of(schema.request, rows, [whole], orders=schema.orders).ungrouped()

@@ -6,6 +6,7 @@ resolves classes and thresholds on them as it would on the whole table.
 
 from __future__ import annotations
 
+import collections
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -20,10 +21,11 @@ from metricore._core.labels import Labels, are_discrete, numbers_of
 from metricore._engine.batches.parts import Part, model_column
 from metricore._engine.batches.places import in_part
 from metricore._engine.tables.inputs import offering_to_drop
-from metricore._engine.tables.keys import encode, read_key
+from metricore._engine.tables.keys import Key, encode, read_key, with_missing_last
 from metricore._engine.tables.request import Request
 from metricore._engine.tables.selection import RowCounts
 from metricore._engine.tables.slices import (
+    EVERY_VALUE,
     Slices,
     check_slice_count,
     describe_slice,
@@ -54,16 +56,16 @@ class Schema:
         self._has_labels = has_labels and request.threshold is None
         self._is_ordinal = any(member.is_ordinal for member in request.members)
 
-    def add(self, part: Part) -> Array:
-        """Gives the number of each of the part's slices."""
+    def add(self, part: Part) -> list[Array]:
+        """Gives the numbers of the part's slices, for each grouping set."""
         self.counts = self.counts.plus(part.counts)
         if part.counts.kept == 0:
-            return np.zeros(0, np.int64)
+            return []
         with in_part(part.numbers, is_first=True), offering_to_drop():
             telling, _ = self._telling_rows(part.rows)
         self._add_to_sample(part.numbered(telling))
         self._add_orders(part.orders)
-        return self._enter(part.slice_keys(), part.slices.sizes())
+        return [self._enter(self._keys_of(slices), slices.sizes) for slices in part.slicings]
 
     def merge(self, later: Schema) -> None:
         self.counts = self.counts.plus(later.counts)
@@ -99,15 +101,22 @@ class Schema:
             np.array_equal(column, np.trunc(np.asarray(column, float))) for column in columns
         )
 
-    def listing(self) -> tuple[Slices, Array]:
-        """The slices in the order of the result, and the number of each."""
-        count = len(self.number_of_slice)
-        by = {}
-        for place, name in enumerate(self.request.roles["by"]):
-            values = np.fromiter((key[place] for key in self.number_of_slice), object, count)
-            by[name] = read_key(encode(values, "by"), "by", self.orders.get(name))
-        slices = Slices(by, count)
-        return slices, slices.arrange(np.arange(count))[slices.order]
+    def listing(self) -> tuple[list[Slices], Array]:
+        """The slices of each grouping set, and the numbers of those that the result lists."""
+        by = self.request.roles["by"]
+        by_set: dict[Any, dict[Any, int]] = collections.defaultdict(dict)
+        for key, number in self.number_of_slice.items():
+            by_set[*(value is not EVERY_VALUE for value in key)][key] = number
+        slicings, listed = [], []
+        for names in self.request.grouping_sets:
+            own = by_set[*(name in names for name in by)]
+            keys = {name: self._key(name, [key[by.index(name)] for key in own]) for name in names}
+            slices = Slices(keys, len(own))
+            numbers = slices.arrange(np.fromiter(own.values(), np.int64))[slices.order]
+            slices.sizes = self.sizes[numbers]
+            slicings.append(slices)
+            listed.append(numbers[slices.sizes >= self.request.min_rows])
+        return slicings, np.concatenate(listed)
 
     def without_slices(self) -> Schema:
         """A copy of what a plan depends on."""
@@ -118,6 +127,18 @@ class Schema:
     def describe(self, number: int) -> str:
         key = next(key for key, own in self.number_of_slice.items() if own == number)
         return describe_slice(self.request.roles["by"], key)
+
+    def _keys_of(self, slices: Slices) -> list[tuple[Any, ...]]:
+        every = [EVERY_VALUE] * len(slices)
+        columns = [slices.keys.get(name, every) for name in self.request.roles["by"]]
+        return [*zip(*columns, strict=True)] or [()]
+
+    def _key(self, name: Any, values: list[Any]) -> Key:
+        def read(column: Array) -> Key:
+            return read_key(encode(column, "by"), "by", self.orders.get(name))
+
+        column = np.fromiter(values, object, len(values))
+        return with_missing_last(column, read) if self.request.keeps_missing else read(column)
 
     def _add_orders(self, orders: Mapping[Any, Order]) -> None:
         for name, order in orders.items():

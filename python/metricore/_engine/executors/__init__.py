@@ -1,1 +1,1 @@
-"""Where the work on batches runs: in this process, or on Dask. An executor knows no metric."""
+"""Where the work on batches runs: in this process, on Dask or on Spark. None knows a metric."""

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar
 
 from metricore._core.inputs.containers import is_a
-from metricore._core.table import Table
 from metricore._engine.batches.partial import PartialResult
-from metricore._engine.memory import decoder_share, shares_of_limit
+from metricore._engine.batches.plan import ScoredParts
+from metricore._engine.executors import disk
+from metricore._engine.memory import decoder_share, partition_rows, shares_of_limit
 from metricore._engine.tables.request import Request
 from metricore._sources.batching import count_rows
 from metricore._sources.source import BATCH_BYTES, Kinds, Source
-from metricore._statistics.store.spill import Spill
+from metricore._statistics.store.spill import Extent, Spill
 
 _LONG_CHUNK_ROWS = 1 << 18
 
@@ -57,11 +57,25 @@ def fold(
     return source.rereading(read)
 
 
-def evaluate(source: Source, request: Request, kinds: Kinds, limit: int) -> Table:
+@contextlib.contextmanager
+def score(source: Source, request: Request, kinds: Kinds, limit: int) -> Iterator[ScoredParts]:
     batch_bytes, state_bytes = shares_of_limit(limit, request)
-    with Spill(state_bytes) as spill:
-        result = fold(source, kinds, partial(PartialResult, request, spill), limit, batch_bytes)
-        return result.table(source.notes)
+    with Spill(state_bytes) as spill, Spill(limit) as files:
+        kept: list[Extent] = []
+
+        def start() -> PartialResult:
+            kept.clear()
+            write = disk.Written(files).write
+            keep = (lambda rows: kept.append(write(rows))) if request.has_intervals else None
+            return PartialResult(request, spill, keep)
+
+        result = fold(source, kinds, start, limit, batch_bytes)
+        plan, found = result.finish()
+        result.held.close()
+        most_rows = partition_rows(limit, result.schema.sample)
+        yield ScoredParts(
+            result.schema, plan, found, disk.OnDisk(kept, disk.read, files, most_rows)
+        )
 
 
 def _in_long_chunks(table: Any) -> list[Any]:

@@ -12,7 +12,7 @@ import numpy as np
 from metricore._core.columns import Column, Truth, columns_at
 from metricore._core.errors import InputError, naming_model
 from metricore._core.inputs import Coded, as_labels, as_numbers, as_weights
-from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.arrays import Array, raise_if_any
 from metricore._core.inputs.cells import Order
 from metricore._core.inputs.column_names import names_of, places_by_name
 from metricore._core.keywords import setting
@@ -20,7 +20,8 @@ from metricore._core.table import Table
 from metricore._engine.metric import Metric
 from metricore._engine.planner import Planner
 from metricore._engine.single import SingleMetric
-from metricore._engine.tables.keys import read_key
+from metricore._engine.tables.keys import read_ids
+from metricore._engine.tables.listing import SliceList
 from metricore._engine.tables.meaning import Meaning
 from metricore._engine.tables.request import Request
 from metricore._engine.tables.result import EvaluationTable
@@ -52,7 +53,7 @@ class EvaluationInput:
         For each name, a column of predictions, or a matrix with a column per class or output.
     truth : Truth
     cluster : column or None
-    slices : Slices
+    slices : SliceList
     notes : list of str
     confidence : float or None
         That of the intervals, once they are found.
@@ -63,19 +64,21 @@ class EvaluationInput:
         request: Request,
         truth: Truth,
         models: dict[Any, Column],
-        slices: Slices,
+        slicings: Sequence[Slices],
         cluster: Column | None = None,
         notes: Iterable[str] = (),
         orders: Mapping[Any, Order] = {},
         names: Mapping[Any, Sequence[Any]] = {},
     ) -> None:
         """``names`` are those of a model's columns, where it is a data frame of its own."""
-        self.request, self.metrics, self.notes = request, request.metrics, list(notes)
-        self.truth, self.models, self.slices, self.cluster = truth, models, slices, cluster
+        self.request, self.metrics = request, request.metrics
+        self.truth, self.models, self.cluster = truth, models, cluster
+        self.slices = SliceList(request, slicings)
+        self.notes = [*notes, *self.slices.notes()]
         self.confidence: float | None = None
         self.outputs = [*itertools.starmap(MetricRow, self.metrics.items())]
         self._members: dict[Any, list[SingleMetric]] = {}
-        if request.roles["group"] and all(m.state != "grouped" for m in self.metrics.values()):
+        if request.roles["group"] and not request.has_groups:
             self.note("group has no effect on the values: no metric is computed within groups.")
         self.planner, self._orders, self._names = Planner(truth), orders, names
 
@@ -87,6 +90,14 @@ class EvaluationInput:
             self._members[model] = meaning.members()
         return self._members[model]
 
+    def ungrouped(self) -> EvaluationInput:
+        """For a check of all rows. Each is its own group, as an id may be in several slices."""
+        if self.truth.group is None:
+            return self
+        truth = self.truth._replace(group=np.arange(len(self.truth.y_true)))
+        slicings = self.slices.slicings
+        return EvaluationInput(self.request, truth, self.models, slicings, orders=self._orders)
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
@@ -97,10 +108,12 @@ class EvaluationInput:
         The ``by`` columns and ``model`` come first, and `metric_columns` names the outputs.
         """
         shape = (len(self.slices), len(models), len(self.outputs))
-        if taken := [name for name in self.slices.keys if name in ("model", *columns)]:
+        keys = self.slices.columns()
+        names = [*(name for name, _ in keys), "model", *columns]
+        if taken := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"by has {taken[0]!r}, which is a column of the result. Rename it.")
         every: dict[str, Any] = {
-            **{name: _objects(keys)[:, None, None] for name, keys in self.slices.keys.items()},
+            **{name: _objects(values)[:, None, None] for name, values in keys},
             "model": _objects(models)[:, None],
             **columns,
         }
@@ -119,13 +132,9 @@ def read_inputs(
 ) -> EvaluationInput:
     notes = [*notes, *selection.counts.notes()]
     columns, roles = selection.columns, request.roles
-
-    def ids(role: str) -> Column | None:
-        return next((read_key(columns[n], f"The column {n!r}").ids for n in roles[role]), None)
-
     with offering_to_drop():
-        truth = read_outcomes(request, columns)._replace(group=ids("group"))
-        cluster, models = ids("cluster"), read_models(request, columns)
+        truth = read_outcomes(request, columns)._replace(group=read_ids(columns, roles["group"]))
+        cluster, models = read_ids(columns, roles["cluster"]), read_models(request, columns)
         slices = read_by(selection, request)
     names = {model: names_of(columns[own[0]]) for model, own in request.models.items()}
     return EvaluationInput(request, truth, models, slices, cluster, notes, selection.orders, names)
@@ -134,7 +143,11 @@ def read_inputs(
 def read_outcomes(request: Request, columns: Mapping[Any, Any]) -> Truth:
     """The truth but for its groups."""
     weights = _read(columns, request.roles["sample_weight"], request)
-    return Truth(_read(columns, request.roles["y_true"], request), as_weights(weights))
+    truth = Truth(_read(columns, request.roles["y_true"], request), as_weights(weights))
+    if request.has_intervals and truth.sample_weight is not None:
+        advice = "Intervals and tests need weights of 0 or more."
+        raise_if_any("sample_weight", np.asarray(truth.sample_weight) < 0, "negative", advice)
+    return truth
 
 
 def read_models(request: Request, columns: Mapping[Any, Any]) -> dict[Any, Column]:

@@ -44,10 +44,10 @@ class SliceKernels:
     ) -> None:
         """``arranged`` gives ``y_pred`` with the rows of each slice together."""
         self._specs, self._truth, self._y_pred, self._slices = specs, truth, y_pred, slices
-        self.values = np.full((len(slices), len(specs)), np.nan)
+        self.values = np.full((slices.runs, len(specs)), np.nan)
         self.caveats = np.zeros(self.values.shape, np.int64)
         self._left = set(range(len(specs)))
-        is_short = _FEW_SLICES < len(slices) > len(y_pred) / _SHORT_SLICE_ROWS
+        is_short = _FEW_SLICES < slices.runs > len(y_pred) / _SHORT_SLICE_ROWS
         # If the whole table has a fault, the slices' own evaluators say what and where.
         if truth.y_true.ndim == y_pred.ndim == 1:
             with contextlib.suppress(ValueError):

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metricore import _metricore
+from metricore._core.errors import InputError
 from metricore._core.inputs import Coded, Numbers
 from metricore._core.inputs.arrays import Array, CodedText, raise_if_any, raise_if_missing
 from metricore._core.inputs.cells import Order, plain_value, with_plain_values
 from metricore._core.inputs.containers import encode_array, encode_categories, is_a, unwrap
 from metricore._core.labels import Labels
-from metricore._sources.frames import is_missing, take_rows
+from metricore._sources.frames import is_missing, missing_rows, take_rows
 from metricore._statistics.grouped.ids import GroupIds, digested_by_row, group_ids
 from metricore._statistics.store import rows as _rows
 
@@ -30,9 +31,20 @@ def read_cells(column: Any, name: str, order: Order | None = None) -> Numbers | 
     return _plain(_as_given(column, name, order), name)
 
 
-def read_group_ids(column: Any, name: str) -> GroupIds:
-    cells = _as_given(column, name)
-    return digested_by_row(cells) or group_ids(_plain(cells, name))
+def read_ids(columns: Mapping[Any, Any], names: list[Any]) -> Numbers | None:
+    """For groups or clusters: numbers that rise as the values of these columns do in turn."""
+    subjects = [f"The column {name!r}" for name in names]
+    ids = [read_key(columns[name], own).ids for name, own in zip(names, subjects, strict=True)]
+    return merge_ids(ids, subjects)[0] if ids else None
+
+
+def read_group_ids(columns: Mapping[Any, Any], names: list[Any]) -> GroupIds:
+    """As `read_ids`, but in no order, and the same in every part of a table."""
+    each = []
+    for name in names:
+        cells = _as_given(columns[name], subject := f"The column {name!r}")
+        each.append(digested_by_row(cells) or group_ids(_plain(cells, subject)))
+    return GroupIds.of_several(each)
 
 
 def _as_given(column: Any, name: str, order: Order | None = None) -> Numbers | Coded:
@@ -72,6 +84,45 @@ def read_key(column: Any, name: str, order: Order | None = None) -> Key:
         _metricore.look_up(ranks, cells.codes),
         lambda ids: [*map(values.values.__getitem__, codes[ids].tolist())],
     )
+
+
+def with_missing_last(column: Any, read: Callable[[Any], Key]) -> Key:
+    """As ``read`` gives it, but missing cells are one more value, None."""
+    if not (is_absent := missing_rows(column)).any():
+        return read(column)
+    present, known = np.flatnonzero(~is_absent), []
+    ids = np.empty(len(is_absent), np.int32)
+    if len(present):
+        try:
+            key = read(take_rows(column, present))
+        except InputError as error:
+            error.rows = tuple(present[[*error.rows]].tolist())
+            raise
+        labels = Labels(key.ids, "by")
+        ids[present], known = labels.codes().to_array(), key.values_of(labels.classes)
+    ids[is_absent] = len(known)
+    return Key(ids, lambda wanted: [*map([*known, None].__getitem__, wanted.tolist())])
+
+
+def merge_ids(
+    columns: list[Numbers], names: list[str]
+) -> tuple[Numbers, Callable[[Array], list[Array]]]:
+    """One id per row that rises as the columns' ids do in turn, and the way back to those."""
+    if len(columns) == 1:
+        return columns[0], lambda ids: [ids]
+    first, split_first = merge_ids(columns[:-1], names[:-1])
+    major, minor = Labels(first, names[0]), Labels(columns[-1], names[-1])
+    width = len(minor.classes)
+    dtype = np.int32 if len(major.classes) * width < 2**31 else np.int64
+    merged: Array = major.codes().to_array().astype(dtype, copy=False)
+    merged *= width
+    merged += minor.codes().to_array()
+
+    def split(ids: Array) -> list[Array]:
+        high, low = np.divmod(ids, width)
+        return [*split_first(major.classes[high]), minor.classes[low]]
+
+    return merged, split
 
 
 def encode(array: Array, name: str) -> Coded:

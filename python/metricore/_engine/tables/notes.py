@@ -20,12 +20,15 @@ def score_table(inputs: EvaluationInput) -> Array:
     by_model = []
     for model in inputs.models:
         with scoring_model(model):
-            by_model.append(score_model(inputs, model, inputs.members(model)))
+            members = inputs.members(model)
+            each = ((at, score_model(inputs, own, model, members)) for at, own in inputs.slices)
+            by_model.append(Scores.end_to_end(each))
     return merge_scores(inputs, by_model)
 
 
-def value_table(inputs: EvaluationInput, values: Array, sizes: Array, **intervals: Array) -> Table:
-    columns = {**inputs.metric_columns(), "value": values, "rows": sizes[:, None, None]}
+def value_table(inputs: EvaluationInput, values: Array, **intervals: Array) -> Table:
+    sizes = inputs.slices.sizes[:, None, None]
+    columns = {**inputs.metric_columns(), "value": values, "rows": sizes}
     return inputs.table(list(inputs.models), columns | intervals)
 
 
@@ -132,7 +135,7 @@ class _Notes:
         inputs = self._inputs
         for (metric, is_undefined), (positions, models, text) in self._said.items():
             what = "is undefined (nan)" if is_undefined else "has a caveat"
-            if inputs.slices.keys:
+            if inputs.request.roles["by"]:
                 what += f" in {len(positions):,} of {len(inputs.slices):,} slices"
             inputs.note(f"{self._of_models(metric, models)} {what}. {text}".rstrip())
         subjects: dict[Tally, dict[str, list[Any]]] = {}

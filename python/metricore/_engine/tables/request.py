@@ -9,7 +9,7 @@ from typing import Any
 
 from metricore._core.class_columns import rows_without_padding
 from metricore._core.columns import Truth, is_matrix
-from metricore._core.errors import check_choice, raise_bad_parameter
+from metricore._core.errors import check_choice, check_integer, raise_bad_parameter
 from metricore._core.inputs import as_labels, as_weights
 from metricore._core.inputs.column_names import places_by_name
 from metricore._core.inputs.containers import is_a
@@ -19,7 +19,9 @@ from metricore._core.thresholding import checked_threshold
 from metricore._engine.making import as_metric
 from metricore._engine.metric import Metric
 from metricore._engine.single import SingleMetric, require_one_kind_of_prediction
+from metricore._engine.tables.groupings import GroupingSets
 from metricore._engine.tables.selection import RowCounts, Selection, without_missing
+from metricore._sources.batching import count_rows
 from metricore._sources.frames import Frame
 
 
@@ -36,6 +38,8 @@ class Request:
         The names of each model's columns.
     roles : dict
         The names of the columns in each role, such as "y_true".
+    grouping_sets : list of tuple
+        The ``by`` columns of each way in which the table is sliced. As a rule there is one.
     names : list
         Those of all roles, each once.
     """
@@ -54,9 +58,13 @@ class Request:
         threshold: Any = None,
         labels: Any = None,
         missing: str = "raise",
+        min_rows: int | None = None,
+        has_intervals: bool = False,
     ) -> None:
-        check_choice("missing", missing, ("raise", "drop"))
-        self.drops_missing = missing == "drop"
+        check_choice("missing", missing, ("raise", "drop", "keep"))
+        self.drops_missing, self.keeps_missing = missing == "drop", missing == "keep"
+        self.min_rows = 0 if min_rows is None else check_integer("min_rows", min_rows, 0)
+        self.has_intervals = has_intervals
         self.pos_label = checked_pos_label(pos_label)
         self.labels = None if labels is None else distinct_labels(labels).tolist()
         self.threshold = None if threshold is None else checked_threshold(threshold)
@@ -71,11 +79,22 @@ class Request:
         self.roles = {
             "y_true": truths,
             "y_pred": [name for names in self.models.values() for name in names],
-            "by": [] if by is None or (isinstance(by, list) and not by) else _as_list(by, "by"),
+            "by": _optional(by.columns if isinstance(by, GroupingSets) else by, "by"),
             "sample_weight": [] if sample_weight is None else [sample_weight],
-            "group": [] if group is None else [group],
-            "cluster": [] if cluster is None else [cluster],
+            "group": _optional(group, "group"),
+            "cluster": _optional(cluster, "cluster"),
         }
+        self.grouping_sets = [*by.sets] if isinstance(by, GroupingSets) else [(*self.roles["by"],)]
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether any metric is computed within groups."""
+        return any(member.state == "grouped" for member in self.members)
+
+    @property
+    def unit_role(self) -> str | None:
+        """That of the columns whose rows an interval does not take as independent."""
+        return next((role for role in ("cluster", "group") if self.roles[role]), None)
 
     @property
     def names(self) -> list[Any]:
@@ -114,10 +133,7 @@ class Request:
     def select(self, data: Any) -> Selection:
         """Missing rows are dropped for all models alike, so that those stay comparable."""
         columns = self.columns_of(data)
-        lengths = {name: len(column) for name, column in columns.items()}
-        if len(set(lengths.values())) > 1:
-            raise ValueError(f"The columns differ in length: {lengths}. Pass one value per row.")
-        rows, order_of = max(lengths.values()), Frame(data).order_of
+        rows, order_of = count_rows(columns), Frame(data).order_of
         ordered = (name for role in ("y_true", "y_pred", "by") for name in self.roles[role])
         orders = {name: order for name in ordered if (order := order_of(columns[name]))}
         selection = Selection(columns, RowCounts(rows, rows), None, orders)
@@ -158,6 +174,10 @@ def _as_list(given: Any, role: str) -> list[Any]:
     if not names:
         raise_bad_parameter(role, given, "at least one")
     return names
+
+
+def _optional(given: Any, role: str) -> list[Any]:
+    return [] if given is None or (isinstance(given, list) and not given) else _as_list(given, role)
 
 
 def _model_columns(y_pred: Any) -> dict[Any, list[Any]]:

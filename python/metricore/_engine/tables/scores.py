@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from metricore._core.errors import InputError
+from metricore._core.errors import InputError, names_a_row
 from metricore._core.inputs.arrays import Array
 from metricore._core.results import Failed, PerClass, Result, Undefined, value_or_nan
 from metricore._engine.evaluator import Evaluator
@@ -17,6 +17,7 @@ from metricore._engine.planner import Task
 from metricore._engine.single import SingleMetric
 from metricore._engine.tables.inputs import EvaluationInput
 from metricore._engine.tables.kernels import SliceKernels
+from metricore._engine.tables.slices import Slices
 
 
 class Detail(NamedTuple):
@@ -29,6 +30,9 @@ class Detail(NamedTuple):
     member: int
     result: Result
 
+    def moved(self, positions: Array) -> Detail:
+        return self._replace(positions=positions.tolist())
+
 
 class Scores(NamedTuple):
     """Of one model: a row per slice and a column per member, with NaN where there is no number."""
@@ -39,6 +43,15 @@ class Scores(NamedTuple):
     @classmethod
     def empty(cls, slices: int, members: int) -> Scores:
         return cls(np.full((slices, members), np.nan), [])
+
+    @classmethod
+    def end_to_end(cls, parts: Iterable[tuple[int, Scores]]) -> Scores:
+        """Each comes with the position of its first slice."""
+        values, details = [], []
+        for start, own in parts:
+            values.append(own.values)
+            details += [d.moved(start + np.array(d.positions)) for d in own.details]
+        return cls(np.concatenate(values), details)
 
     def record(self, position: int, members: Iterable[int], results: Iterable[Result]) -> None:
         for member, result in zip(members, results, strict=True):
@@ -63,16 +76,25 @@ def score_whole(inputs: EvaluationInput, task: Task, y_pred: Any) -> list[Result
     return evaluator.results(y_pred, range(len(task.specs)), is_table=True)
 
 
+def check_rows(inputs: EvaluationInput, task: Task, y_pred: Any) -> None:
+    """These are only some rows, so it is no fault if they have no weight, say."""
+    try:
+        score_whole(inputs, task, y_pred)
+    except (ValueError, ZeroDivisionError) as error:
+        if names_a_row(error):
+            raise
+
+
 def score_model(
     inputs: EvaluationInput,
+    slices: Slices,
     model: Any,
     members: list[SingleMetric],
     check: Check = score_whole,
     describe: Callable[[int], str] | None = None,
 ) -> Scores:
     """``describe`` names the slice at a position."""
-    slices, predictions = inputs.slices, {}
-    scores = Scores.empty(len(slices), len(members))
+    scores, predictions = Scores.empty(len(slices), len(members)), {}
     for task in inputs.planner.plan(members):
         truth = inputs.planner.truth_for(task)
         if task.decisions not in predictions:
@@ -80,6 +102,10 @@ def score_model(
             arrange = functools.partial(slices.arrange, y_pred)
             predictions[task.decisions] = y_pred, functools.cache(arrange)
         y_pred, arranged = predictions[task.decisions]
+        if len(slices) < slices.runs:  # Bad input is an error in a slice that is left out too.
+            check_rows(inputs.ungrouped(), without_users(task), y_pred)
+        if not len(slices):
+            continue
         if not slices.keys:
             scores.record(0, task.positions, score_whole(inputs, task, y_pred))
             continue

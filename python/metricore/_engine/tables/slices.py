@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import copy
+import itertools
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from metricore._core.columns import Truth
-from metricore._core.inputs import Coded, Numbers
+from metricore._core.errors import InputError
+from metricore._core.inputs import Coded
 from metricore._core.inputs.arrays import Array
-from metricore._core.labels import Labels
-from metricore._engine.tables.keys import read_key
+from metricore._core.keywords import setting
+from metricore._engine.tables.keys import merge_ids, read_key, with_missing_last
 from metricore._engine.tables.request import Request
 from metricore._engine.tables.selection import Selection
 from metricore._metricore.named import SlicedRows
@@ -19,6 +23,9 @@ from metricore._statistics.store import rows as _rows
 
 #: Each has rows of its own in the result, which are Python objects.
 MOST_SLICES = 1_000_000
+
+#: In a slice's key, for a column that it sums over. None stands for a missing value.
+EVERY_VALUE = ...
 
 _FEW_VALUES = 256
 
@@ -34,28 +41,40 @@ class Slices:
         self.keys: dict[Any, list[Any]] = {}
         self.order: Array = np.zeros(1, np.intp)
         self.borders: Array = np.array([0, rows])
+        #: The number of rows in each slice, in the order of `keys`.
+        self.sizes: Array = np.array([rows])
         self.rows: SlicedRows | None = None
         self._arranged: dict[int, tuple[Any, Any]] = {}
         if not by:
             return
         names = list(map(_subject, by))
         keys = list(map(read_key, by.values(), names))
-        ids, split = _merge([key.ids for key in keys], names)
+        ids, split = merge_ids([key.ids for key in keys], names)
         self.rows = SlicedRows(ids, names[0])
         self.borders = self.rows.borders()
-        check_slice_count(len(self.borders) - 1, by)
+        check_slice_count(self.runs, by)
         found = self.rows.ids()
         self.order = np.argsort(found, stable=True)
+        self.sizes = np.diff(self.borders)[self.order]
         for name, key, own_ids in zip(by, keys, split(found[self.order]), strict=True):
             self.keys[name] = key.values_of(own_ids)
 
     def __len__(self) -> int:
         return len(self.order)
 
-    def sizes(self) -> Array:
-        """The number of rows in each slice, in the order of `keys`."""
-        sizes: Array = np.diff(self.borders)[self.order]
-        return sizes
+    @property
+    def runs(self) -> int:
+        """More than there are slices, if some were left out."""
+        return len(self.borders) - 1
+
+    def with_rows(self, least: int) -> Slices:
+        """Without the slices that have fewer. Their rows stay, in runs that `order` lacks."""
+        if (is_kept := self.sizes >= least).all():
+            return self
+        kept = copy.copy(self)
+        kept.order, kept.sizes = self.order[is_kept], self.sizes[is_kept]
+        kept.keys = {name: [*itertools.compress(own, is_kept)] for name, own in self.keys.items()}
+        return kept
 
     def describe(self, position: int) -> str:
         return describe_slice(self.keys, (values[position] for values in self.keys.values()))
@@ -78,11 +97,9 @@ class Slices:
             return _with_few_values(arranged.with_codes(self.cut(arranged.codes, run)))
         return arranged[self.borders[run] : self.borders[run + 1]]
 
-    def each(self, *columns: Any) -> Iterator[tuple[Any, ...]]:
-        """For each slice in the order of `keys`, its part of anything that `arrange` takes."""
-        arranged = [self.arrange(column) for column in columns]
-        for run in self.order.tolist():
-            yield tuple(self.cut(column, run) for column in arranged)
+    def part(self, column: Any, position: int) -> Any:
+        """One slice of anything that `arrange` takes. The arranged column is kept for the next."""
+        return self.cut(self._arrange_once(column), self.order[position])
 
     def _arrange_once(self, column: Any) -> Any:
         if id(column) not in self._arranged:
@@ -99,7 +116,8 @@ def _with_few_values(column: Coded) -> Coded:
 
 
 def describe_slice(by: Iterable[Any], key: Iterable[Any]) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in zip(by, key, strict=True))
+    pairs = zip(by, key, strict=True)
+    return ", ".join(f"{name}={value!r}" for name, value in pairs if value is not EVERY_VALUE)
 
 
 def check_slice_count(count: int, by: Iterable[Any]) -> None:
@@ -110,33 +128,22 @@ def check_slice_count(count: int, by: Iterable[Any]) -> None:
         )
 
 
-def _merge(
-    columns: list[Numbers], names: list[str]
-) -> tuple[Numbers, Callable[[Array], list[Array]]]:
-    """One id per row that rises as the columns' ids do in turn, and the way back to those."""
-    if len(columns) == 1:
-        return columns[0], lambda ids: [ids]
-    first, split_first = _merge(columns[:-1], names[:-1])
-    major, minor = Labels(first, names[0]), Labels(columns[-1], names[-1])
-    width = len(minor.classes)
-    dtype = np.int32 if len(major.classes) * width < 2**31 else np.int64
-    merged: Array = major.codes().to_array().astype(dtype, copy=False)
-    merged *= width
-    merged += minor.codes().to_array()
-
-    def split(ids: Array) -> list[Array]:
-        high, low = np.divmod(ids, width)
-        return [*split_first(major.classes[high]), minor.classes[low]]
-
-    return merged, split
-
-
-def read_by(selection: Selection, request: Request) -> Slices:
-    keys = {
-        name: read_key(selection.columns[name], _subject(name), selection.orders.get(name))
-        for name in request.roles["by"]
-    }
-    return Slices(keys, selection.counts.kept)
+def read_by(selection: Selection, request: Request) -> list[Slices]:
+    """Those of each of the request's grouping sets."""
+    keys = {}
+    for name in request.roles["by"]:
+        read = partial(read_key, name=_subject(name), order=selection.orders.get(name))
+        column = selection.columns[name]
+        try:
+            keys[name] = with_missing_last(column, read) if request.keeps_missing else read(column)
+        except InputError as error:
+            if error.is_missing:
+                error.advice += f" Pass {setting('missing', 'keep')} to give them a slice."
+            raise
+    rows = selection.counts.kept
+    slicings = [Slices({name: keys[name] for name in own}, rows) for own in request.grouping_sets]
+    check_slice_count(sum(map(len, slicings)), keys)
+    return slicings
 
 
 def _subject(name: Any) -> str:

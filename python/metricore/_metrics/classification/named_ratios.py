@@ -23,7 +23,7 @@ from metricore._metrics.classification.ratios import (
     check_zero_division,
     selected,
 )
-from metricore._metrics.declaration import ConfusionCell, CountFormula, Sampling, Terms
+from metricore._metrics.declaration import ConfusionCell, CountFormula, Sampling, Scale, Terms
 from metricore._statistics.labels.counts import ClassCounts, RowOutcomes, listed
 
 #: From the options to the score, and to what counts where it has no value.
@@ -43,7 +43,7 @@ def declare_ratio(
     score: Score | ScoreOf,
     *,
     share: tuple[ConfusionCell, tuple[ConfusionCell, ...]] | None = None,
-    rescale: Callable[[Any], Any] | None = None,
+    scale: Scale = Scale(),  # noqa: B008
     equals_accuracy: tuple[str, ...] = (),
     has_averages: bool = False,
     checks: Mapping[str, Callable[[Any], object]] = {},
@@ -64,7 +64,7 @@ def declare_ratio(
         checks={**_CHECKS, **checks},
         counts=partial(_counts, score),
         shortcut=partial(_shortcut, score),
-        sampling=Sampling(terms, share=share, rescale=rescale),
+        sampling=Sampling(terms, share=share, scale=scale),
     )
     declare_one(name, formula=formula, **fields)
     for average in ("macro", "micro", "weighted", "samples") if has_averages else ():

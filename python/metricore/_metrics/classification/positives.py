@@ -21,6 +21,7 @@ from metricore._metrics.classification.ratios import (
     f_score,
     select,
 )
+from metricore._metrics.declaration import Scale
 from metricore._statistics.labels.counts import as_counted, support_of
 
 if TYPE_CHECKING:
@@ -156,7 +157,7 @@ declare_ratio(
     "2 * tp / (2 * tp + fp + fn)",
     F1,
     share=("tp", ("tp", "fp", "fn")),
-    rescale=lambda jaccard: 2 * jaccard / (1 + jaccard),
+    scale=Scale(lambda jaccard: 2 * jaccard / (1 + jaccard), lambda f1: f1 / (2 - f1)),
     equals_accuracy=("micro",),
     has_averages=True,
 )

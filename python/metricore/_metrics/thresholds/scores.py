@@ -14,7 +14,7 @@ from metricore._core.inputs.arrays import is_one_column
 from metricore._core.results import Undefined, as_plain_result, warned
 from metricore._core.two_classes import TwoClasses
 from metricore._metricore import thresholds as _core
-from metricore._metrics.declaration import Sampling
+from metricore._metrics.declaration import Sampling, Scale
 from metricore._metrics.thresholds.family import (
     BY_CLASS,
     NO_POSITIVES,
@@ -237,7 +237,7 @@ declare_point(
     GINI,
     NO_GINI,
     range=(-1, 1),
-    sampling=BY_CLASS._replace(rescale=lambda auc: 2 * auc - 1),
+    sampling=BY_CLASS._replace(scale=Scale(lambda auc: 2 * auc - 1, lambda gini: (gini + 1) / 2)),
 )
 
 

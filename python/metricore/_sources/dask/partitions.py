@@ -24,6 +24,8 @@ def is_on_dask(data: Any) -> bool:
 
 
 class DaskSource(PartitionedSource):
+    cluster = "Dask"
+
     def __init__(self, data: Any) -> None:
         is_dict = isinstance(data, Mapping)
         super().__init__(data if is_dict else sys.modules["pandas"].DataFrame(columns=data.columns))

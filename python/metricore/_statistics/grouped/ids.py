@@ -14,6 +14,7 @@ import hashlib
 import numbers
 import reprlib
 import uuid
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,11 +38,19 @@ class GroupIds(NamedTuple):
     high: Array | None = None
 
     @classmethod
-    def in_rows(cls, rows: Rows) -> GroupIds:
-        return cls(rows["group"], rows.get("group_high"))
+    def in_rows(cls, rows: Rows, name: str = "group") -> GroupIds:
+        return cls(rows[name], rows.get(f"{name}_high"))
 
-    def as_rows(self) -> Rows:
-        return {"group": self.low} | ({} if self.high is None else {"group_high": self.high})
+    @classmethod
+    def of_several(cls, columns: Sequence[GroupIds]) -> GroupIds:
+        """Equal where the ids in all columns are."""
+        if len(columns) == 1:
+            return columns[0]
+        words = [w for low, high in columns for w in (low, 0 * low if high is None else high)]
+        return cls(*_metricore.digests_of_words(np.stack(words, axis=1)))
+
+    def as_rows(self, name: str = "group") -> Rows:
+        return {name: self.low} | ({} if self.high is None else {f"{name}_high": self.high})
 
     def numbered(self) -> Array:
         """One number per row, which is the same for equal ids among these rows only."""

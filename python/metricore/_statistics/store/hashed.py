@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from metricore._core.inputs.arrays import Array
 from metricore._core.packing import packed
 from metricore._metricore.named import SlicedRows, choose_partitions
 from metricore._statistics.change import Change
@@ -35,7 +36,11 @@ _SMALLEST_PARTITION_BYTES = 1 << 18
 
 def scatter(rows: Rows, key: str, level: int, partitions: int = _PARTITIONS) -> ColumnRun:
     """Groups rows by a hash of the 64-bit integer column ``key``. Each level has its own hash."""
-    sliced = SlicedRows(choose_partitions(rows[key], level, partitions), key)
+    return _scatter_to(rows, choose_partitions(rows[key], level, partitions), partitions)
+
+
+def _scatter_to(rows: Rows, partition_of_row: Array, partitions: int) -> ColumnRun:
+    sliced = SlicedRows(partition_of_row, "partition")
     numbers, borders = np.array(sliced.ids(), np.intp), sliced.borders()
     starts, sizes = np.zeros((2, partitions), np.int64)
     starts[numbers], sizes[numbers] = borders[:-1], np.diff(borders)
@@ -43,10 +48,14 @@ def scatter(rows: Rows, key: str, level: int, partitions: int = _PARTITIONS) -> 
 
 
 def split_by_hash(rows: Rows, key: str, level: int, count: int) -> list[Rows]:
-    """Splits rows for a shuffle. Each piece is a copy, so it does not keep the others in memory."""
     if not _rows.count(rows):
         return [{} for _ in range(count)]
-    run = scatter(rows, key, level, count)
+    return split_rows(rows, choose_partitions(rows[key], level, count), count)
+
+
+def split_rows(rows: Rows, piece_of_row: Array, count: int) -> list[Rows]:
+    """For a shuffle. Each piece is a copy, so it does not keep the others in memory."""
+    run = _scatter_to(rows, piece_of_row, count)
     return [_rows.mapped(np.copy, run.partition(number)) for number in range(count)]
 
 

@@ -1,18 +1,17 @@
-"""Ordered states on Dask: the steps of `_statistics.ordered.shards`, as tasks.
+"""Ordered states on a cluster: the steps of `_statistics.ordered.shards`, for any `Partitioned`.
 
 Each task takes its step for all slices and models at once, so their number adds no tasks.
 """
 
 from __future__ import annotations
 
-import collections
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from metricore._engine.batches.plan import Plan, SliceScores
-from metricore._sources.dask.graph import Graph, Node
+from metricore._engine.executors.partitioned import Partitioned, by_key
 from metricore._statistics.ordered import shards
 from metricore._statistics.ordered.base import OrderedStatistic, Reduced, TaskInput
 from metricore._statistics.ordered.header import Header
@@ -41,27 +40,30 @@ class Sized(Generic[T]):
         return self._size
 
 
-def score_by_range(graph: Graph, states: list[Node], plan: Node, ranges: range) -> Node:
-    """The node gives a list of `SliceScores`."""
-    headers = graph.tree(_join_headers, [graph.task(_headers, own) for own in states], plan)
-    scorable = graph.task(_scorable, headers, plan)
-    task_inputs = [graph.task(_task_inputs, own, scorable) for own in states]
-    size = -(-_SAMPLED_PER_RANGE * len(ranges) // len(states))
-    samples = [graph.task(_sample, own, size=size) for own in task_inputs]
-    borders = graph.task(_borders, samples, ranges=len(ranges))
-    shares = [graph.task(_split, own, borders, ranges=len(ranges)) for own in task_inputs]
-    shuffled = graph.shuffle(_route, _join_shares, shares, ranges)
-    places = graph.task(_locate, [graph.task(_weigh, own) for own in shuffled])
-    partials = [graph.task(_score_range, own, places) for own in shuffled]
-    return graph.task(_finish_ranges, partials, headers, plan)
+def score_by_range(
+    states: Partitioned[Sized[dict[StateKey, OrderedStatistic]]], plan: Plan, ranges: int
+) -> list[SliceScores]:
+    headers: dict[StateKey, Any] = states.map(_headers).reduce(partial(_join_headers, plan))
+    task_inputs = states.map(partial(_task_inputs, _scorable(headers, plan)))
+    samples = task_inputs.map(partial(_sample, sample_size(states, ranges))).collect()
+    borders = {key: shards.choose_borders(own, ranges) for key, own in by_key(samples).items()}
+    shares = task_inputs.map(partial(_split, borders, ranges))
+    shuffled = shares.shuffle(_route, _join_shares, ranges).persist()
+    totals = by_key(shuffled.map(_weigh).collect())
+    places = {key: shards.locate([by_range]) for key, by_range in totals.items()}
+    partials = by_key(shuffled.map(partial(_score_range, places)).collect())
+
+    def reduce(key: StateKey) -> Reduced:
+        if key not in partials:
+            shards.input_for(_empty_state(plan, key), headers[key])  # It raises.
+        return shards.combine(headers[key], partials[key])
+
+    return [plan.finish(*key, _empty_state(plan, key), partial(reduce, key)) for key in headers]
 
 
-def _by_key(mappings: Iterable[Mapping[StateKey, T]]) -> dict[StateKey, list[T]]:
-    gathered = collections.defaultdict(list)
-    for mapping in mappings:
-        for key, value in mapping.items():
-            gathered[key].append(value)
-    return dict(gathered)
+def sample_size(partitions: Partitioned[Any], ranges: int) -> int:
+    """How many scores each partition draws, to choose the borders of so many ranges."""
+    return -(-_SAMPLED_PER_RANGE * ranges // len(partitions))
 
 
 def _empty_state(plan: Plan, key: StateKey) -> OrderedStatistic:
@@ -75,17 +77,17 @@ def _headers(states: Sized[dict[StateKey, OrderedStatistic]]) -> dict[StateKey, 
 
 
 def _join_headers(
-    parts: list[dict[StateKey, Header | None]], plan: Plan
+    plan: Plan, parts: list[dict[StateKey, Header | None]]
 ) -> dict[StateKey, Header | None]:
     joined = {}
-    for key, headers in _by_key(parts).items():
+    for key, headers in by_key(parts).items():
         with plan.naming(key[1]):
             joined[key] = shards.join_headers(headers)
     return joined
 
 
 def _scorable(headers: dict[StateKey, Header], plan: Plan) -> dict[StateKey, Header]:
-    """A slice may lack weight or a class. `_finish_ranges` meets that error again."""
+    """A slice may lack weight or a class. That error comes again in the end."""
     scorable = {}
     for key, header in headers.items():
         with contextlib.suppress(ValueError, ZeroDivisionError):
@@ -95,7 +97,7 @@ def _scorable(headers: dict[StateKey, Header], plan: Plan) -> dict[StateKey, Hea
 
 
 def _task_inputs(
-    states: Sized[dict[StateKey, OrderedStatistic]], headers: dict[StateKey, Header]
+    headers: dict[StateKey, Header], states: Sized[dict[StateKey, OrderedStatistic]]
 ) -> Sized[dict[StateKey, TaskInput]]:
     own = {
         key: shards.input_for(s, headers[key]) for key, s in states.value.items() if key in headers
@@ -104,22 +106,18 @@ def _task_inputs(
     return Sized(own, (partition for problem in problems for partition in problem.partitions))
 
 
-def _sample(task_inputs: Sized[dict[StateKey, TaskInput]], size: int) -> dict[StateKey, Any]:
+def _sample(size: int, task_inputs: Sized[dict[StateKey, TaskInput]]) -> dict[StateKey, Any]:
     return {key: shards.sample(task_input, size) for key, task_input in task_inputs.value.items()}
 
 
-def _borders(samples: list[dict[StateKey, Any]], ranges: int) -> dict[StateKey, Any]:
-    return {key: shards.choose_borders(own, ranges) for key, own in _by_key(samples).items()}
-
-
 def _held(shares: Shares) -> Sized[Shares]:
-    each = (share for by_key in shares.values() for own in by_key.values() for share in own)
+    each = (share for keyed in shares.values() for own in keyed.values() for share in own)
     problems = (problem for share in each for pair in share.problems.values() for problem in pair)
     return Sized(shares, (partition for problem in problems for partition in problem.partitions))
 
 
 def _split(
-    task_inputs: Sized[dict[StateKey, TaskInput]], borders: dict[StateKey, Any], ranges: int
+    borders: dict[StateKey, Any], ranges: int, task_inputs: Sized[dict[StateKey, TaskInput]]
 ) -> Sized[Shares]:
     split = {key: shards.split(own, borders[key], ranges) for key, own in task_inputs.value.items()}
     return _held({at: {key: [own[at]] for key, own in split.items()} for at in range(ranges)})
@@ -133,7 +131,7 @@ def _route(shares: Sized[Shares], borders: list[int], stage: int) -> list[Sized[
 def _join_shares(pieces: list[Sized[Shares]]) -> Sized[Shares]:
     joined: Shares = {}
     for at in pieces[0].value:
-        gathered = _by_key(piece.value[at] for piece in pieces)
+        gathered = by_key(piece.value[at] for piece in pieces)
         joined[at] = {key: [s for own in lists for s in own] for key, lists in gathered.items()}
     return _held(joined)
 
@@ -142,31 +140,12 @@ def _weigh(shares: Sized[Shares]) -> dict[StateKey, shards.RangeTotals]:
     def summed(totals: list[shards.RangeTotals]) -> shards.RangeTotals:
         return {c: [*map(total, zip(*(m[c] for m in totals), strict=True))] for c in totals[0]}
 
-    (by_key,) = shares.value.values()
-    return {key: summed([*map(shards.weigh, own)]) for key, own in by_key.items()}
-
-
-def _locate(
-    totals: list[dict[StateKey, shards.RangeTotals]],
-) -> dict[StateKey, list[shards.Places]]:
-    return {key: shards.locate([by_range]) for key, by_range in _by_key(totals).items()}
+    (keyed,) = shares.value.values()
+    return {key: summed([*map(shards.weigh, own)]) for key, own in keyed.items()}
 
 
 def _score_range(
-    shares: Sized[Shares], places: dict[StateKey, list[shards.Places]]
+    places: dict[StateKey, list[shards.Places]], shares: Sized[Shares]
 ) -> dict[StateKey, shards.RangeResult]:
-    ((at, by_key),) = shares.value.items()
-    return {key: shards.score(own, places[key][at]) for key, own in by_key.items()}
-
-
-def _finish_ranges(
-    partials: list[dict[StateKey, shards.RangeResult]], headers: dict[StateKey, Header], plan: Plan
-) -> list[SliceScores]:
-    by_key = _by_key(partials)
-
-    def reduce(key: StateKey) -> Reduced:
-        if key not in by_key:
-            shards.input_for(_empty_state(plan, key), headers[key])  # It raises.
-        return shards.combine(headers[key], by_key[key])
-
-    return [plan.finish(*key, _empty_state(plan, key), partial(reduce, key)) for key in headers]
+    ((at, keyed),) = shares.value.items()
+    return {key: shards.score(own, places[key][at]) for key, own in keyed.items()}

@@ -1,0 +1,201 @@
+"""How the partitions of a table on a cluster are scored, as steps for any `Partitioned`.
+
+Each partition becomes a partial result, which stays on its worker while their schemas merge. Then
+bounded states reduce in a tree, grouped ones shuffle by group, and ordered ones by score range.
+Where there are many slices, the small ones are shuffled by slice and scored whole.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metricore._core.columns import is_matrix
+from metricore._core.inputs.arrays import Array
+from metricore._engine.batches.partial import STATEFUL_SLICES, PartialResult, States
+from metricore._engine.batches.parts import SlicedPart, read_part
+from metricore._engine.batches.plan import Plan, ScoredParts, SliceScores
+from metricore._engine.batches.schema import Schema
+from metricore._engine.executors.partitioned import Partitioned, chained
+from metricore._engine.executors.range_steps import Sized, score_by_range
+from metricore._engine.tables.request import Request
+from metricore._statistics.base import State
+from metricore._statistics.store import rows as _rows
+from metricore._statistics.store.hashed import split_by_hash
+from metricore._statistics.store.rows import Rows
+from metricore._statistics.store.spill import Spill
+
+# A few rows of a matrix cannot show whether it holds labels, probabilities or logits.
+_TELLING_ROWS = 2048
+
+
+class _Metadata(NamedTuple):
+    schema: Schema
+    #: The keys of the slices that are to have states.
+    stateful: set[Any]
+    has_held_rows: bool
+
+
+def map_partition(request: Request, table: Any, first_row: int) -> PartialResult:
+    """Rows wait for the whole table's schema if this partition cannot tell their meaning alone.
+
+    So do all rows where intervals will need them again.
+    """
+    result = PartialResult(request, Spill())
+    part = read_part(request, table, first_row)
+    numbers = result.schema.add(part)
+    is_telling = part.counts.kept >= _TELLING_ROWS or not any(map(is_matrix, part.rows.values()))
+    if is_telling and not request.has_intervals:
+        with contextlib.suppress(ValueError):  # It comes again, unless the other rows explain it.
+            result.plan = Plan.once_known(result.schema)
+            if result.plan is not None:
+                result.add(part, numbers)
+                return result
+    result.plan, result.states = None, {}
+    result.held.close()
+    result.hold(part, numbers)
+    return result
+
+
+def score(partials: Partitioned[PartialResult]) -> ScoredParts:
+    """``partials`` are persisted."""
+    schema, stateful, has_held_rows = partials.map(_metadata).reduce(_merge_metadata)
+    schema.counts.notes()  # It raises for a table without rows.
+    plan = Plan(schema)
+    plan.check(schema, only_rows=True)
+    is_stateful = schema.sizes > partials.most_rows
+    is_stateful[[schema.number_of_slice[key] for key in stateful]] = True
+    with plan.explaining(schema, is_complete=True):
+        completed = partials.map(partial(_completed, plan, schema, is_stateful))
+        found = _reduce(
+            completed.persist() if has_held_rows else completed, plan, schema, is_stateful
+        )
+    return ScoredParts(schema, plan, found, partials.map(partial(_renumbered_rows, schema)))
+
+
+def shuffle_by_hash(rows: Partitioned[Rows], key: str, outputs: int) -> Partitioned[Rows]:
+    """All rows with one value in the column ``key`` come together."""
+    return rows.shuffle(partial(_split_rows, key), _rows.concatenate, outputs)
+
+
+def _metadata(result: PartialResult) -> _Metadata:
+    stateful = {*itertools.islice(result.schema.number_of_slice, STATEFUL_SLICES)}
+    return _Metadata(result.schema, stateful, result.held.held_bytes > 0)
+
+
+def _merge_metadata(parts: list[_Metadata]) -> _Metadata:
+    schemas, stateful, has_held_rows = zip(*parts, strict=True)
+    merged = Schema(schemas[0].request)
+    for schema in schemas:
+        merged.merge(schema)
+    return _Metadata(merged, set().union(*stateful), any(has_held_rows))
+
+
+def _reduce(
+    partials: Partitioned[PartialResult], plan: Plan, schema: Schema, is_stateful: Array
+) -> list[SliceScores]:
+    def outputs(is_shuffled: Array) -> int:
+        return partials.outputs_for(int(schema.sizes[is_shuffled].sum()), int(schema.sizes.sum()))
+
+    def states(kind: State) -> Partitioned[Sized[Any]]:
+        return partials.map(partial(_states_of, plan.groups_of(kind)))
+
+    def finished(parts: Partitioned[Sized[States]]) -> list[SliceScores]:
+        merged = parts.reduce(partial(_merge, plan=plan)).value
+        return [plan.finish(*key, own, partial(own.reduce, ())) for key, own in merged.items()]
+
+    found = []
+    if plan.groups_of("bounded"):
+        found += finished(states("bounded"))
+    if plan.groups_of("grouped"):
+        shuffled = states("grouped").shuffle(_split_groups, _merge, outputs(is_stateful))
+        found += finished(shuffled.map(partial(_finish_groups, plan)))
+    if plan.groups_of("ordered"):
+        found += score_by_range(states("ordered"), plan, outputs(is_stateful))
+    if not is_stateful.all():
+        slices = shuffle_by_hash(partials.map(_held_rows), "slice", outputs(~is_stateful))
+        found += slices.map(partial(_score_rows, plan, schema)).reduce(chained)
+    return found
+
+
+def _numbers_in(schema: Schema, own: Schema) -> Array:
+    """The whole table's number for each of a partition's slices."""
+    numbers = np.array([schema.number_of_slice.get(key, -1) for key in own.number_of_slice], int)
+    if (numbers < 0).any():
+        raise ValueError(
+            "A worker was lost, and data gave other rows when it was computed again. "
+            "Call persist() on it."
+        )
+    return numbers
+
+
+def _renumbered_rows(schema: Schema, own: PartialResult) -> Rows:
+    rows = _held_rows(own)
+    return rows and rows | {"slice": _numbers_in(schema, own.schema)[rows["slice"]]}
+
+
+def _completed(plan: Plan, schema: Schema, is_stateful: Array, own: PartialResult) -> PartialResult:
+    """With the table's numbers for its slices, and the rows of each in states or none of them."""
+    numbers = _numbers_in(schema, own.schema)
+    if own.plan is not None:
+        plan.require_same_reading(own.plan)
+    result = PartialResult(plan.request, Spill())
+    result.schema, result.plan = schema, plan
+    result.states = {
+        (int(numbers[number]), group): state for (number, group), state in own.states.items()
+    }
+    for rows in own.held.everything().parts():
+        sliced = SlicedPart.of_held(rows | {"slice": numbers[rows["slice"]]})
+        result.add_sliced(sliced, is_stateful[sliced.numbers])
+    result.schema, result.plan = own.schema, None  # These would travel with it.
+    return result
+
+
+def _states_of(groups: list[int], result: PartialResult) -> Sized[States]:
+    return _sized({key: state for key, state in result.states.items() if key[1] in groups})
+
+
+def _sized(states: States) -> Sized[States]:
+    return Sized(states, states.values())
+
+
+def _merge(parts: list[Sized[States]], plan: Plan | None = None) -> Sized[States]:
+    merged: States = {}
+    for key, state in (item for part in parts for item in part.value.items()):
+        if key not in merged:
+            merged[key] = type(state)(state.needs, Spill())
+        with plan.naming(key[1]) if plan else contextlib.nullcontext():
+            merged[key].prepare_merge(state).commit()
+    return _sized(merged)
+
+
+def _split_groups(states: Sized[Any], borders: list[int], stage: int) -> list[Sized[States]]:
+    split = {key: state.split(len(borders) - 1, stage) for key, state in states.value.items()}
+    return [
+        _sized({key: own[piece] for key, own in split.items()}) for piece in range(len(borders) - 1)
+    ]
+
+
+def _finish_groups(plan: Plan, states: Sized[States]) -> Sized[States]:
+    """The groups here are whole, so the states keep only their means."""
+    copies: dict[tuple[int, int], Any] = _merge([states]).value
+    for (_, group), state in copies.items():
+        with plan.naming(group):
+            state.finish_groups()
+    return _sized(copies)
+
+
+def _held_rows(result: PartialResult) -> Rows:
+    return result.held.everything().load()
+
+
+def _split_rows(key: str, rows: Rows, borders: list[int], stage: int) -> list[Rows]:
+    return split_by_hash(rows, key, stage, len(borders) - 1)
+
+
+def _score_rows(plan: Plan, schema: Schema, rows: Rows) -> list[SliceScores]:
+    return plan.score_partition(rows, schema) if rows else []

@@ -1,0 +1,65 @@
+"""The slices that a result lists: those of each grouping set in turn, without the small ones."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from metricore._core.inputs.arrays import Array
+from metricore._core.keywords import keyword
+from metricore._engine.tables.request import Request
+from metricore._engine.tables.slices import Slices
+
+
+class SliceList:
+    """A slice's position counts through all ``slicings``."""
+
+    def __init__(self, request: Request, slicings: Sequence[Slices]) -> None:
+        self._request, self._all = request, slicings
+        self.slicings = [slices.with_rows(request.min_rows) for slices in slicings]
+        self._starts = [*itertools.accumulate(map(len, self.slicings), initial=0)]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __iter__(self) -> Iterator[tuple[int, Slices]]:
+        """Each slicing, after the position of its first slice."""
+        return zip(self._starts, self.slicings, strict=False)
+
+    @property
+    def sizes(self) -> Array:
+        return np.concatenate([slices.sizes for slices in self.slicings])
+
+    def columns(self) -> list[tuple[Any, list[Any]]]:
+        """The names and values of those that the result starts with."""
+        columns = {
+            name: [slices.keys.get(name, [None] * len(slices)) for slices in self.slicings]
+            for name in self._request.roles["by"]
+        }
+        named = [*columns.items()]
+        if len(self.slicings) > 1:
+            named += [
+                ("sliced_by", [[", ".join(map(str, s.keys))] * len(s) for s in self.slicings])
+            ]
+        return [(name, [*itertools.chain(*parts)]) for name, parts in named]
+
+    def describe(self, position: int) -> str:
+        start, slices = next(each for each in self if position < each[0] + len(each[1]))
+        return slices.describe(position - start)
+
+    def notes(self) -> list[str]:
+        sizes, least = (
+            np.concatenate([slices.sizes for slices in self._all]),
+            self._request.min_rows,
+        )
+        if len(sizes) == len(self):
+            return []
+        # Where slices overlap, a sum would count some rows several times.
+        rows = "" if len(self._all) > 1 else f", and {sizes[sizes < least].sum():,} rows in all"
+        return [
+            f"{keyword('min_rows')} left out {len(sizes) - len(self):,} of {len(sizes):,} slices. "
+            f"They have fewer than {least:,} rows each{rows}."
+        ]
