@@ -9,6 +9,7 @@ import numpy as np
 from metricore import _metricore
 from metricore._core.inputs import Coded, Numbers, as_labels, as_weights
 from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.list_columns import as_vectors
 from metricore._core.labels import is_sparse, numbers_of
 
 Column: TypeAlias = "Numbers | Coded"
@@ -71,7 +72,7 @@ def is_matrix(values: Any) -> bool:
     if isinstance(values, list | tuple):
         row: Any = values[0] if values else None
         return hasattr(row, "__len__") and not isinstance(row, str | bytes) and len(row) > 1
-    shape: Any = getattr(values, "shape", ())
+    shape: Any = getattr(as_vectors(values) or values, "shape", ())
     return len(shape) == 2 and shape[1] > 1 and not is_sparse(values)
 
 

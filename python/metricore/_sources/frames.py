@@ -6,8 +6,8 @@ None of those libraries is imported here: an object of theirs means that it is l
 from __future__ import annotations
 
 import reprlib
-import sys
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,9 @@ from metricore._core.errors import InvalidParameterError
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import Order, declared_order
 from metricore._core.inputs.containers import is_a
+from metricore._core.inputs.containers import is_missing as is_missing
+from metricore._core.inputs.list_columns import as_vectors
+from metricore._core.inputs.vectors import Vectors
 from metricore._core.suggestions import nearest
 
 
@@ -33,13 +36,20 @@ class Frame:
 
     def column(self, name: Any, role: str) -> Any:
         """In a type that the rest of the code reads."""
-        column = self.as_given(name, role)
+        column, is_key = self.as_given(name, role), role in ("by", "group", "cluster")
+        if (vectors := as_vectors(column)) is not None:
+            if is_key:
+                raise ValueError(
+                    f"{role} is {name!r}, which has a list in each row. Pass a column with one "
+                    "value per row."
+                )
+            return _with_plain_entries(vectors)
         if is_a(getattr(column, "array", None), "pandas.arrays", "ArrowExtensionArray"):
             column = column.array.__arrow_array__()
         if is_a(column, "pyarrow", "Array", "ChunkedArray"):
             from metricore._sources.arrow_types import readable
 
-            return readable(column, name, is_key=role in ("by", "group", "cluster"))
+            return readable(column, name, is_key=is_key)
         return column
 
     def as_given(self, name: Any, role: str) -> Any:
@@ -83,6 +93,14 @@ class Frame:
         return first
 
 
+def _with_plain_entries(vectors: Vectors) -> Vectors:
+    if not is_a(vectors.entries, "pyarrow", "Array", "ChunkedArray"):
+        return vectors
+    from metricore._sources.arrow_types import plain
+
+    return replace(vectors, entries=plain(vectors.entries))
+
+
 def column_names(data: Any) -> list[Any] | None:
     """None unless ``data`` is a table in memory."""
     if isinstance(data, Mapping):
@@ -96,6 +114,10 @@ def column_names(data: Any) -> list[Any] | None:
 
 def missing_rows(column: Any) -> Array:
     """A mask of the rows that have a null, a NaN, a NaT or a masked entry."""
+    if not len(column):
+        return np.zeros(0, bool)
+    if (vectors := as_vectors(column)) is not None:
+        return vectors.missing_rows(missing_rows(vectors.entries))
     if is_a(column, "pandas", "Series", "Index", "Categorical", "DataFrame"):
         missing = np.asarray(column.isna())
         if getattr(column, "dtype", np.dtype(bool)).kind == "f":  # It may hold NA and NaN.
@@ -120,14 +142,11 @@ def _missing_entries(array: Array) -> Array:
     return np.fromiter(map(is_missing, array.flat), bool, array.size).reshape(array.shape)
 
 
-def is_missing(value: Any) -> bool:
-    if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
-        return True
-    return not isinstance(value, np.ndarray) and bool(value != value)
-
-
 def take_rows(column: Any, rows: Array) -> Any:
     """The rows with these numbers, in the column's own type."""
+    if isinstance(column, Vectors):
+        taken = take_rows(column.column, rows)
+        return taken if (vectors := as_vectors(taken)) is None else _with_plain_entries(vectors)
     if is_a(column, "pandas", "Series", "Index", "Categorical", "DataFrame") or is_a(
         column, "pyarrow", "Array", "ChunkedArray"
     ):

@@ -19,12 +19,12 @@ from metricore import _metricore
 from metricore._core.errors import InputError
 from metricore._core.inputs import Coded, Numbers
 from metricore._core.inputs.arrays import Array, ArrowText
-from metricore._core.inputs.containers import is_a, unwrap
+from metricore._core.inputs.containers import is_a, is_missing, unwrap
+from metricore._core.inputs.list_columns import as_vectors
 from metricore._core.inputs.roles import as_python, kind_of_value, to_float
 from metricore._core.table import as_plain
 from metricore._engine.tables.keys import encode
 from metricore._metricore.labels import find_labels
-from metricore._sources.frames import is_missing
 
 TRUTH_WORDS = {"true": 1, "false": 0, "t": 1, "f": 0, "yes": 1, "no": 0, "y": 1, "n": 0}
 
@@ -160,6 +160,11 @@ def _is_number(value: Any) -> bool:
 
 def read_values(column: Any, name: str) -> Values:
     """``name`` is the subject of error messages, as in "The column 'age'"."""
+    if as_vectors(column) is not None:
+        raise ValueError(
+            f"{name} has a list in each row. Pass one value per row, such as the entry of the "
+            "positive class, or leave it out."
+        )
     column = _in_local_time(column)
     if is_a(column, "pandas", "Series", "Index"):
         column = column.array

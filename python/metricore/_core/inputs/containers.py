@@ -35,6 +35,12 @@ def is_a(value: Any, library: str, *types: str) -> bool:
     return module is not None and isinstance(value, tuple(getattr(module, name) for name in types))
 
 
+def is_missing(value: Any) -> bool:
+    if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
+        return True
+    return not isinstance(value, np.ndarray) and bool(value != value)
+
+
 def unwrap(values: Any, name: str) -> Numbers | Coded:
     """The container's data, in place where possible. An array may still have any dtype."""
     if isinstance(values, np.ndarray):

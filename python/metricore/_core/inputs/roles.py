@@ -19,6 +19,7 @@ from metricore._core.inputs.arrays import (
     raise_if_missing,
 )
 from metricore._core.inputs.containers import encode_array, unwrap
+from metricore._core.inputs.list_columns import as_vectors
 
 # The type codes of the dtypes that the core reads.
 _NATIVE = frozenset("?bBhHiIlLqQefd")
@@ -29,6 +30,8 @@ def as_labels(values: Any, name: str) -> Numbers | Coded:
     """Numbers, or codes for strings, times, intervals and numbers that fit no 64-bit type."""
     if type(values) is _ndarray and values.dtype.char in _NATIVE:
         return values
+    if (vectors := as_vectors(values)) is not None:
+        return vectors.to_matrix(name, as_numbers)
     data = unwrap(values, name)
     if isinstance(data, Coded):
         return _resolve(data, name)
