@@ -179,7 +179,10 @@ def test_every_route_gives_the_table_of_a_column_per_class(form):
     y, p = case()
     others = {"y": np.array(["c", "a", "b"])[y], "k": np.arange(ROWS) // 31, "w": p[:, 0] + 1}
     options = {"labels": ["c", "a", "b"], "by": "k", "sample_weight": "w"}
-    metrics, wide = [*METRICS, mc.metric("roc_auc", multi_class="ovr")], others | dict(zip("qrs", p.T, strict=True))
+    metrics, wide = (
+        [*METRICS, mc.metric("roc_auc", multi_class="ovr")],
+        others | dict(zip("qrs", p.T, strict=True)),
+    )
     wanted = evaluate(wide, metrics, y_pred=[["q", "r", "s"]], **options)["value"]
     for data, more in lazy_routes(pa.table(others | {"p": FORMS[form](p.tolist())})):
         assert evaluate(data, metrics, **options, **more)["value"] == pytest.approx(wanted), data
@@ -254,7 +257,7 @@ def test_decimal_entries_are_rounded_correctly():
     ("odd", "message"),
     [
         ([0.5, 0.25, 0.25], "'p' has rows of unequal length, 2 and 3 entries, at rows 0 and 2"),
-        ([], "'p' has an empty list at row 2"),
+        ([], "'p' has rows of unequal length, 2 and 0 entries, at rows 0 and 2"),
     ],
 )
 def test_a_row_of_another_length_is_named(form, odd, message):
@@ -271,6 +274,7 @@ def test_a_row_of_another_length_is_named(form, odd, message):
         (pl.Series([["a", "b"]] * 2), "4 text values, the first at row 0, column 0"),
         (pd.Series([[0.5, 0.5], [0.5, "x"]]), "1 non-numeric value, at row 1, column 1"),
         (pa.array([[0.5, 0.5], [None, 1]]), r"1 missing \(null\) value, at row 1, column 0"),
+        (pa.array([[], []], FLOATS), "an empty list at row 0"),
         (pd.Series([[0.5, 0.5], 0.5]), "rows of unequal length, 2 and 1 entries, at rows 0 and 1"),
     ],
 )
@@ -285,8 +289,16 @@ def test_a_file_says_where_the_bad_row_is_after_others_were_dropped(limit):
     rows = p.tolist()
     rows[3], rows[39], rows[40] = None, None, []
     path = parquet("a.parquet", {"y": y, "p": rows}, row_group_size=7)
-    with pytest.raises(mc.InputError, match=r"'p' has an empty list at row 40 of a\.parquet"):
+    with pytest.raises(mc.InputError, match=r"'p' has .*(empty|0 entries).*row 40 of a\.parquet"):
         evaluate(path, "log_loss", missing="drop", memory_limit=limit)
+
+
+@pytest.mark.parametrize("widths", [(2, 3), (3, 2), (1, 2)])
+def test_a_width_that_changes_between_batches_is_an_error(widths):
+    rows = [[1 / width] * width for width in widths for _ in range(21)]
+    for data, more in lazy_routes(pa.table({"y": np.arange(42) % 2, "p": rows})):
+        with pytest.raises(ValueError, match=r"unequal length|dimensions"):
+            evaluate(data, "log_loss", **more)
 
 
 @pytest.mark.parametrize(

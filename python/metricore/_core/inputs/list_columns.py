@@ -62,13 +62,14 @@ def _of_arrow(column: Any) -> Vectors | None:
     if not kind.num_fields:
         return None
     import pyarrow.compute as pc
+    from pyarrow import types
 
     stored = column if kind == column.type else column.cast(kind)
-    if is_a(kind, "pyarrow", "StructType") and [field.name for field in kind] == _SPARK_FIELDS:
+    if types.is_struct(kind) and [field.name for field in kind] == _SPARK_FIELDS:
         fields = [pc.struct_field(stored, name) for name in _SPARK_FIELDS]
         return _of_spark(column, fields, _of_arrow)
-    is_fixed = is_a(kind, "pyarrow", "FixedSizeListType")
-    if not (is_fixed or is_a(kind, "pyarrow", *_ARROW_LISTS)) or is_a(kind, "pyarrow", "MapType"):
+    is_fixed = types.is_fixed_size_list(kind)
+    if not (is_fixed or is_a(kind, "pyarrow", *_ARROW_LISTS)) or types.is_map(kind):
         return None
     if is_fixed and not stored.null_count:
         counts = np.broadcast_to(kind.list_size, len(stored))
@@ -79,7 +80,12 @@ def _of_arrow(column: Any) -> Vectors | None:
     if is_a(column.type, "pyarrow", "FixedShapeTensorType"):
         shape = column.type.shape
         tensor = shape, column.type.permutation or [*range(len(shape))]
-    return Vectors(column, pc.list_flatten(stored), counts, is_null, tensor=tensor)
+    entries = pc.list_flatten(stored)
+    if not entries.null_count and (
+        types.is_floating(entries.type) or types.is_integer(entries.type)
+    ):
+        entries = np.asarray(entries)
+    return Vectors(column, entries, counts, is_null, tensor=tensor)
 
 
 def _of_polars(column: Any) -> Vectors | None:
@@ -92,8 +98,10 @@ def _of_polars(column: Any) -> Vectors | None:
     lists = column.list if is_a(column.dtype, "polars", "List") else column.arr
     lengths = lists.len().fill_null(0)
     # Exploding a row without entries would give a null.
-    filled = column if lengths.min() else column.filter(lengths > 0)
-    return Vectors(column, filled.explode(), lengths.to_numpy(), column.is_null().to_numpy())
+    entries = (column if lengths.min() else column.filter(lengths > 0)).explode()
+    if not entries.null_count() and entries.dtype.is_float():
+        entries = entries.to_numpy()
+    return Vectors(column, entries, lengths.to_numpy(), column.is_null().to_numpy())
 
 
 def _of_objects(cells: Any) -> Vectors | None:

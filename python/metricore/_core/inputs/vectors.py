@@ -34,7 +34,7 @@ class SparseLayout:
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    """The lists of ``column``, end to end in ``entries``, which is of the same library."""
+    """The lists of ``column``, end to end in ``entries``, which is a column of any type."""
 
     column: Any
     entries: Any
@@ -92,7 +92,8 @@ class Vectors:
         if len(lengths) == 0 or 0 < lengths.min() == lengths.max():
             return
         _raise_at_first(name, lengths < 0, "a sparse vector without a valid size", _REBUILD)
-        _raise_at_first(name, lengths == 0, "an empty list", advice)
+        if not lengths.any():
+            raise InputError(name, "has an empty list at", advice, rows=[0])
         row = int(np.argmax(lengths != lengths[0]))
         fault = f"has rows of unequal length, {lengths[0]} and {lengths[row]} entries, at"
         raise InputError(name, fault, advice, rows=[0, row])
