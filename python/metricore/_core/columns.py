@@ -69,6 +69,8 @@ def own_copy(column: Any) -> Any:
 
 def is_matrix(values: Any) -> bool:
     """Whether it is dense and has several columns, without converting it."""
+    if type(values) is np.ndarray and values.ndim == 1 and not values.dtype.hasobject:
+        return False  # The usual case, in a call that may take only a microsecond.
     if isinstance(values, list | tuple):
         row: Any = values[0] if values else None
         return hasattr(row, "__len__") and not isinstance(row, str | bytes) and len(row) > 1

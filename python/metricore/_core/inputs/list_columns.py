@@ -40,7 +40,9 @@ def as_vectors(column: Any) -> Vectors | None:
     return _of_arrow(column) if is_a(column, "pyarrow", "Array", "ChunkedArray") else None
 
 
-def _of_spark(column: Any, fields: list[Any], lists: Callable[[Any], Any]) -> Vectors | None:
+def _of_spark(
+    column: Any, fields: list[Any], lists: Callable[[Any], Vectors | None]
+) -> Vectors | None:
     """From a column for each of Spark's fields. ``lists`` finds the lists in one of those."""
     values = lists(fields[3])
     if values is None or not (is_sparse := np.asarray(fields[0]) == 0).any():

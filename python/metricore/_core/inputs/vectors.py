@@ -18,6 +18,7 @@ from metricore._core.inputs.arrays import Array, Numbers, raise_if_missing
 # Sparse rows are filled in up to this many cells, or this many for each row and stored entry.
 _FEW_CELLS, _CELLS_PER_STORED = 1 << 25, 256
 
+_ONE_LENGTH = "Pass lists of one length, such as an entry per class."
 _REBUILD = "Rebuild the column."
 
 
@@ -88,15 +89,14 @@ class Vectors:
         return np.searchsorted(np.cumsum(self.counts), entries, side="right")
 
     def _require_one_length(self, name: str) -> None:
-        lengths, advice = self._lengths(), "Pass lists of one length, such as an entry per class."
+        lengths = self._lengths()
         if len(lengths) == 0 or 0 < lengths.min() == lengths.max():
             return
         _raise_at_first(name, lengths < 0, "a sparse vector without a valid size", _REBUILD)
         if not lengths.any():
-            raise InputError(name, "has an empty list at", advice, rows=[0])
+            raise InputError(name, "has an empty list at", _ONE_LENGTH, rows=[0])
         row = int(np.argmax(lengths != lengths[0]))
-        fault = f"has rows of unequal length, {lengths[0]} and {lengths[row]} entries, at"
-        raise InputError(name, fault, advice, rows=[0, row])
+        raise unequal_lengths(name, lengths[0], lengths[row], [0, row])
 
     def _filled_in(self, sparse: SparseLayout, entries: Array, name: str) -> Array:
         (rows, width), is_sparse = self.shape, sparse.is_sparse
@@ -120,6 +120,11 @@ class Vectors:
         matrix[~is_sparse] = entries[~has_index].reshape(-1, width)
         matrix.reshape(-1)[places] = entries[has_index]
         return matrix
+
+
+def unequal_lengths(name: str, first: int, other: int, rows: list[int]) -> InputError:
+    fault = f"has rows of unequal length, {first} and {other} entries, at"
+    return InputError(name, fault, _ONE_LENGTH, rows=rows)
 
 
 def _raise_at_first(name: str, is_bad: Array, what: str, advice: str) -> None:
