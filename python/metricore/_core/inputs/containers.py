@@ -5,6 +5,7 @@ None of those libraries is imported here: an object of theirs means that it is l
 
 from __future__ import annotations
 
+import operator
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -32,7 +33,7 @@ _HOST_DEVICES = (_CPU, 3, 11)
 
 def is_a(value: Any, library: str, *types: str) -> bool:
     module = sys.modules.get(library)
-    return module is not None and isinstance(value, tuple(getattr(module, name) for name in types))
+    return module is not None and isinstance(value, operator.attrgetter(*types)(module))
 
 
 def is_missing(value: Any) -> bool:

@@ -31,13 +31,15 @@ def as_vectors(column: Any) -> Vectors | None:
         return column
     if isinstance(column, _SEQUENCES):
         return _of_objects(column)
-    if is_a(column, "pandas", "Series"):
+    if is_a(column, "pyarrow", "Array", "ChunkedArray"):
+        return _of_arrow(column)
+    if is_a(column, "polars", "Series"):
+        return _of_polars(column)
+    if is_a(column, "pandas", "Series") and column.dtype.kind == "O":
         if is_a(column.array, "pandas.arrays", "ArrowExtensionArray"):
             return _of_arrow(column.array.__arrow_array__())
         return _of_objects(column.to_numpy()) if column.dtype == object else None
-    if is_a(column, "polars", "Series"):
-        return _of_polars(column)
-    return _of_arrow(column) if is_a(column, "pyarrow", "Array", "ChunkedArray") else None
+    return None
 
 
 def _of_spark(
@@ -91,6 +93,8 @@ def _of_arrow(column: Any) -> Vectors | None:
 
 
 def _of_polars(column: Any) -> Vectors | None:
+    if column.dtype.is_numeric():
+        return None
     if hasattr(column.dtype, "ext_storage"):  # Only Arrow knows how its tensors are laid out.
         return _of_arrow(column.to_arrow()) if column.dtype.ext_storage().is_nested() else None
     if is_a(column.dtype, "polars", "Struct") and column.struct.fields == _SPARK_FIELDS:
@@ -111,10 +115,12 @@ def _of_objects(cells: Any) -> Vectors | None:
     if isinstance(cells, np.ndarray) and (cells.dtype != object or cells.ndim != 1):
         return None
     first = next((cell for cell in cells if not _is_null(cell)), None)
+    if isinstance(first, (float, int, str, tuple)):
+        return None
     if _spark_fields(first) is not None:
         fields = (_spark_fields(cell) or (1, None, None, cell) for cell in cells)
         return _of_spark(cells, [*map(_objects, zip(*fields, strict=True))], _of_cells)
-    if isinstance(first, tuple) or not _is_list(first):
+    if not _is_list(first):
         return None
     # NumPy reads a whole list of equally long rows as it is.
     is_plain = not isinstance(cells, np.ndarray) and _are_lists(cells)
