@@ -40,7 +40,7 @@ class BoundMetric:
         self._score = _quickest_call(metric, self._metric_set)
 
     def __call__(self, y_pred: Any) -> Any:
-        if getattr(y_pred, "ndim", 0) == 1 or not is_matrix(y_pred):
+        if not is_matrix(y_pred):
             return self._score(y_pred)
         return self.metric.merge(self._metric_set.score(y_pred))
 

@@ -81,7 +81,7 @@ class SingleMetric(Metric):
     def __call__(
         self, y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any = None
     ) -> Any:
-        if not self._is_plain or (getattr(y_pred, "ndim", 0) != 1 and is_matrix(y_pred)):
+        if not self._is_plain or is_matrix(y_pred):
             return super().__call__(y_true, y_pred, sample_weight, group)
         if sample_weight is not None:
             self.check_roles(sample_weight)

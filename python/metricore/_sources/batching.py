@@ -5,6 +5,7 @@ A batch is an Arrow table, whose schema says more than its columns do, or else a
 
 from __future__ import annotations
 
+import copy
 import itertools
 import sys
 from collections.abc import Generator, Iterable, Sequence
@@ -64,11 +65,19 @@ def copied(table: Any) -> Any:
             [arrow.concat_arrays(column.chunks) for column in table.columns], schema=table.schema
         )
     return {
-        name: column.copy()
+        name: [*map(copy.copy, column)]
+        if _has_mutable_cells(column)
+        else column.copy()
         if isinstance(column, np.ndarray | list)
         else take_rows(column, np.arange(rows))
         for name, column in table.items()
     }
+
+
+def _has_mutable_cells(column: Any) -> bool:
+    """As when each is a row of one matrix."""
+    is_of_objects = isinstance(column, list) or _type_of(column)[1] is np.dtypes.ObjectDType
+    return is_of_objects and bool({list, np.ndarray} & {*map(type, column)})
 
 
 def join_tables(tables: Sequence[Any]) -> Any:
@@ -94,7 +103,7 @@ def _join_columns(pieces: list[Any]) -> Any:
             return sys.modules["torch"].cat(pieces)
         if isinstance(first, np.ndarray):
             return (np.ma if np.ma.isMaskedArray(first) else np).concatenate(pieces)
-    elif all(_has_plain_numbers(piece) for piece in pieces):
+    elif all(_has_plain_numbers(p) and p.shape[1:] == first.shape[1:] for p in pieces):
         arrays = [*map(np.asarray, pieces)]
         return np.concatenate(arrays, dtype=dtype_holding(*arrays))
     return [*itertools.chain.from_iterable(map(_values, pieces))]
@@ -131,6 +140,8 @@ def _type_of(column: Any) -> tuple[Any, ...]:
 def _bytes_of(column: Any) -> int:
     if is_a(column, "polars", "Series", "DataFrame"):
         return int(column.estimated_size())
+    if _has_mutable_cells(column):
+        return _OBJECT_BYTES * sum(len(c) if hasattr(c, "__len__") else 1 for c in column)
     is_of_objects = getattr(getattr(column, "dtype", None), "kind", "") == "O"
     size = int(getattr(column, "nbytes", 0))
     return max(size, _OBJECT_BYTES * len(column)) if is_of_objects or not size else size

@@ -15,8 +15,7 @@ import numpy as np
 from metricore._core.errors import InvalidParameterError
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import Order, declared_order
-from metricore._core.inputs.containers import is_a
-from metricore._core.inputs.containers import is_missing as is_missing
+from metricore._core.inputs.containers import is_a, is_missing
 from metricore._core.inputs.list_columns import as_vectors
 from metricore._core.inputs.vectors import Vectors
 from metricore._core.suggestions import nearest

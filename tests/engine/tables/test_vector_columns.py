@@ -154,6 +154,9 @@ def test_every_form_is_a_matrix_to_tables_functions_and_accumulators(form, class
     column = FORMS[form](p.tolist())
     assert list(evaluate({"y": y, "p": column}, METRICS)["value"]) == expected(y, p)
     assert mc.log_loss(y, column) == mc.log_loss(y, p)
+    if classes == 2:
+        auc = mc.metric("roc_auc")
+        assert auc(y, column) == auc.bind(y)(column) == auc(y, p)
     accumulator = mc.Accumulator(["log_loss"])
     for rows in (slice(20), slice(0), slice(20, None)):
         accumulator.update(y[rows], column[rows])
@@ -197,6 +200,18 @@ def test_batches_of_only_nulls_and_padding_are_left_out_on_every_route(form):
     for data, more in ((table, {}), *lazy_routes(table)):
         found = evaluate(data, METRICS, sample_weight="w", missing="drop", **more)
         assert list(found["value"]) == expected(y[21:50], p[21:50]), data
+
+
+@pytest.mark.parametrize("container", [list, pd.Series])
+def test_a_stream_may_refill_the_matrix_that_its_cells_are_rows_of(container):
+    (y, p), reused = case(), np.empty((10, 3))
+
+    def tables():
+        for start in range(0, ROWS, 10):
+            reused[:] = p[start : start + 10]
+            yield {"y": y[start : start + 10], "p": container([*reused])}
+
+    assert list(evaluate(tables(), METRICS)["value"]) == expected(y, p)
 
 
 def test_models_in_list_columns_are_compared_as_matrices_are():
@@ -297,7 +312,7 @@ def test_a_file_says_where_the_bad_row_is_after_others_were_dropped(limit):
 def test_a_width_that_changes_between_batches_is_an_error(widths):
     rows = [[1 / width] * width for width in widths for _ in range(21)]
     for data, more in lazy_routes(pa.table({"y": np.arange(42) % 2, "p": rows})):
-        with pytest.raises(ValueError, match=r"unequal length|dimensions"):
+        with pytest.raises(mc.InputError, match="'p' has rows of unequal length"):
             evaluate(data, "log_loss", **more)
 
 

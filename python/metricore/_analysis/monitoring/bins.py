@@ -18,7 +18,7 @@ from metricore._analysis.monitoring.columns import TRUTH_WORDS, Distinct, Number
 from metricore._analysis.monitoring.quantiles import even_quantiles
 from metricore._core.cached import cached_property
 from metricore._core.inputs.arrays import Array
-from metricore._sources.frames import is_missing
+from metricore._core.inputs.containers import is_missing
 
 MOST_BINS = 1_000
 MOST_CATEGORIES = 100

@@ -20,8 +20,8 @@ from metricore._analysis.monitoring.histogram import NumberSummary, PeriodHistog
 from metricore._analysis.monitoring.weights import RowWeights, kish_size
 from metricore._core.errors import raise_bad_parameter
 from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.containers import is_missing
 from metricore._core.inputs.roles import as_python
-from metricore._sources.frames import is_missing
 
 
 class Profile(NamedTuple):

@@ -17,6 +17,7 @@ from metricore._core.columns import Column
 from metricore._core.inputs import Coded, as_labels
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.cells import Order
+from metricore._core.inputs.vectors import unequal_lengths
 from metricore._core.labels import Labels, are_discrete, numbers_of
 from metricore._engine.batches.parts import Part, model_column
 from metricore._engine.batches.places import in_part
@@ -157,11 +158,21 @@ class Schema:
 
     def _add_to_sample(self, rows: Rows) -> None:
         """Beside thousands of classes, rows wait. Or each batch would go through all of those."""
+        self._require_same_widths(rows)
         self._samples += (rows,)
         sample, *waiting = self._samples
         is_short = _rows.count(sample) <= 2 * _SAMPLED_ROWS
         if is_short or sum(map(_size, waiting)) >= 2 * _size(sample):
             self._join_samples()
+
+    def _require_same_widths(self, rows: Rows) -> None:
+        sample, models = self._samples[0], self.request.models.values()
+        names = {model_column(number): own[0] for number, own in enumerate(models)}
+        for key, name in (names | {"y_true": self.request.roles["y_true"][0]}).items():
+            first, later = (math.prod(part[key].shape[1:]) for part in (sample or rows, rows))
+            if first != later:
+                places = [int(part["row"][0]) for part in (sample, rows)]
+                raise unequal_lengths(f"The column {name!r}", first, later, places)
 
     def _join_samples(self) -> None:
         both = _rows.concatenate(self._samples)

@@ -12,9 +12,15 @@ from metricore._core.errors import InputError
 from metricore._core.inputs import Coded, Numbers
 from metricore._core.inputs.arrays import Array, CodedText, raise_if_any, raise_if_missing
 from metricore._core.inputs.cells import Order, plain_value, with_plain_values
-from metricore._core.inputs.containers import encode_array, encode_categories, is_a, unwrap
+from metricore._core.inputs.containers import (
+    encode_array,
+    encode_categories,
+    is_a,
+    is_missing,
+    unwrap,
+)
 from metricore._core.labels import Labels
-from metricore._sources.frames import is_missing, missing_rows, take_rows
+from metricore._sources.frames import missing_rows, take_rows
 from metricore._statistics.grouped.ids import GroupIds, digested_by_row, group_ids
 from metricore._statistics.store import rows as _rows
 
