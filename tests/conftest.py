@@ -1,3 +1,4 @@
+import gc
 import sys
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 
 import metricore as mc
 from metricore import _metricore
+from spark_sessions import connected, local_spark
 
 # Those that the machine has, unless METRICORE_SIMD lowered the ceiling.
 SIMD_LEVELS = _metricore.SIMD_LEVELS[: _metricore.simd_level() + 1]
@@ -63,3 +65,21 @@ def _close_figures():
 @pytest.fixture
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def spark_and_port(tmp_path_factory):
+    with local_spark(tmp_path_factory.mktemp("spark")) as started:
+        yield started
+
+
+@pytest.fixture
+def spark(spark_and_port):
+    yield spark_and_port[0]
+    gc.collect()  # While the marks of the test still apply.
+
+
+@pytest.fixture
+def spark_connect(spark_and_port, spark):
+    with connected(spark_and_port[1]) as session:
+        yield session

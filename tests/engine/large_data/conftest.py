@@ -2,6 +2,9 @@ import dask
 import pytest
 from distributed import Client, LocalCluster
 
+from metricore._engine import memory
+from metricore._engine.executors import partitioned
+
 
 @pytest.fixture(scope="module")
 def client():
@@ -15,3 +18,10 @@ def client():
         Client(cluster, set_as_default=False, timeout=120) as client,
     ):
         yield client
+
+
+@pytest.fixture
+def small_partitions(monkeypatch):
+    """So that a few hundred rows take many batches, and shuffles of several stages."""
+    monkeypatch.setattr(memory, "_SMALLEST_BATCH_BYTES", 4096)
+    monkeypatch.setattr(partitioned, "SHUFFLE_WIDTH", 3)

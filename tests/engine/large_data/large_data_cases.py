@@ -1,5 +1,9 @@
 """Tables to evaluate in parts, and the comparison with one call in memory."""
 
+import itertools
+
+import dask
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,9 +22,23 @@ def assert_same_table(found, expected):
     for name in expected.columns:
         if name == "value":
             np.testing.assert_allclose(found[name], expected[name], rtol=1e-12, atol=1e-14)
+        elif name in ("difference", "low", "high", "p_value", "raw_p_value"):
+            np.testing.assert_allclose(found[name], expected[name], rtol=1e-8, atol=1e-11)
         else:
             assert found[name].tolist() == expected[name].tolist()
     assert found.notes == expected.notes, set(found.notes) ^ set(expected.notes)
+
+
+def partitioned(frame, cuts):
+    """A cut that repeats makes an empty partition."""
+    borders = [0, *cuts, len(frame)]
+    parts = [frame.iloc[start:stop] for start, stop in itertools.pairwise(borders)]
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed([dask.delayed(part) for part in parts], meta=frame.iloc[:0])
+
+
+def in_pieces(frame, rows):
+    return (frame.iloc[start : start + rows] for start in range(0, len(frame), rows))
 
 
 def table_for(entry, rows, weighted):

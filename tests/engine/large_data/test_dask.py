@@ -1,5 +1,4 @@
 import functools
-import itertools
 import os
 import signal
 import time
@@ -23,6 +22,7 @@ from engine.large_data.large_data_cases import (
     assert_same_table,
     clicks,
     each_mergeable_entry,
+    partitioned,
     table_for,
 )
 from engine.named.named_cases import takes_weights
@@ -41,14 +41,6 @@ def _in_this_thread_by_default():
 @pytest.fixture(autouse=True)
 def _few_slices_have_states(monkeypatch):
     monkeypatch.setattr(steps, "STATEFUL_SLICES", 3)
-
-
-def partitioned(frame, cuts):
-    """A cut that repeats makes an empty partition."""
-    borders = [0, *cuts, len(frame)]
-    parts = [frame.iloc[start:stop] for start, stop in itertools.pairwise(borders)]
-    with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_delayed([dask.delayed(part) for part in parts], meta=frame.iloc[:0])
 
 
 def check(frame, cuts, metrics, **arguments):

@@ -219,7 +219,9 @@ def test_a_folder_of_partitions_streams(tmp_path):
 def test_what_needs_all_rows_loads_them_if_they_fit_and_otherwise_says_so(saved):
     frame = clicks(300)
     calls = {
-        "bootstrap of ap": lambda data, **k: mc.compare(data, {"ap": "average_precision"}, **CLICKS, **k),
+        "bootstrap of ap": lambda data, **k: mc.compare(
+            data, {"ap": "average_precision"}, **CLICKS, **k
+        ),
         "silhouette": lambda data, **k: mc.evaluate(
             data, "silhouette", y_true=["a", "b"], y_pred="day", **k
         ),
