@@ -1,7 +1,8 @@
-"""Parquet files and Dask, at 1e8 rows. It needs 1 GB of disk; LARGE_DATA_ROWS scales it down."""
+"""Parquet files, streams and Dask, at 1e8 rows. It needs 1 GB of disk; LARGE_DATA_ROWS scales it down."""
 
 from __future__ import annotations
 
+import collections
 import functools
 import multiprocessing
 import os
@@ -13,6 +14,7 @@ import dask
 import dask.dataframe as dd
 import duckdb
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
@@ -27,6 +29,7 @@ ROWS_PER_FILE = ROWS // 40
 METRICS = ["roc_auc", "average_precision", "log_loss"]
 COLUMNS = {"y_true": "click", "y_pred": "score"}
 IN_MEMORY = "reading the columns, then ours in memory"
+DRAINED = "draining the stream, and ours in memory"
 # On a virtual machine, a call that gets pages which the host has taken back takes twice as long.
 ROUNDS = 15
 
@@ -80,6 +83,74 @@ def rank_sum(paths):
         return db.execute(RANK_SUM, [paths]).fetchone()[0]
 
 
+def from_duckdb(paths):
+    return duckdb.connect().read_parquet(paths)
+
+
+def drain_duckdb(paths):
+    collections.deque(from_duckdb(paths).select(*COLUMNS.values()).to_arrow_reader(), 0)
+
+
+def drain_polars(paths):
+    collections.deque(pl.scan_parquet(paths).select(*COLUMNS.values()).collect_batches(), 0)
+
+
+#: For each: how it is opened, and how its two columns are read to the end and dropped.
+STREAMS = {
+    "a DuckDB relation": (from_duckdb, drain_duckdb),
+    "a LazyFrame": (pl.scan_parquet, drain_polars),
+}
+
+
+def stream_case(name, opened, drain):
+    def drained_and_in_memory(paths):
+        table = pq.read_table(paths, columns=[*COLUMNS.values()]).combine_chunks()
+        return lambda: drain(paths) or mc.evaluate(table, METRICS, **COLUMNS)["value"]
+
+    return Case(
+        f"AUC, AP and log loss, {label(ROWS)} rows from {name}",
+        lambda: (click_files(),),
+        in_memory,
+        {
+            OURS: lambda paths: lambda: mc.evaluate(opened(paths), METRICS, **COLUMNS)["value"],
+            DRAINED: drained_and_in_memory,
+        },
+        [Floor(DRAINED, 1 / 1.5, 1 / 1.1)],
+        fewest_rounds=ROUNDS,
+    )
+
+
+def compared(metric, paths, **limit):
+    models = {"y_true": "click", "y_pred": ["score", "rival"]}
+    table = mc.compare(paths, metric, **models, **limit)
+    return tuple(table[name][0] for name in ("difference", "low", "high"))
+
+
+@functools.cache
+def rival_files():
+    """A fifth of the rows, with a second model."""
+    folder, rng, paths = scratch_folder(), np.random.default_rng(1), []
+    for path in click_files()[::5]:
+        table = pq.read_table(path)
+        rival = table["score"].to_numpy() ** rng.uniform(0.9, 1.1, len(table)).astype(np.float32)
+        paths.append(str(folder / Path(path).name))
+        pq.write_table(table.append_column("rival", pa.array(rival)), paths[-1])
+    return paths
+
+
+def comparison_case(metric):
+    return Case(
+        f'two models compared by {metric}, {label(ROWS // 5)} rows of Parquet, memory_limit="200MB"',
+        lambda: (rival_files(),),
+        functools.partial(compared, metric),
+        {
+            OURS: lambda paths: lambda: compared(metric, paths, memory_limit=2 * ROWS),
+            IN_MEMORY: lambda paths: lambda: compared(metric, paths),
+        },
+        rtol=1e-9,
+    )
+
+
 CASES = [
     Case(
         f"AUC, AP and log loss, {label(ROWS)} rows of Parquet, streamed",
@@ -103,6 +174,8 @@ CASES = [
         [Floor("DuckDB", 10)],
         fewest_rounds=ROUNDS,
     ),
+    *(stream_case(name, *ways) for name, ways in STREAMS.items()),
+    *map(comparison_case, ["roc_auc", "log_loss"]),
 ]
 
 
@@ -130,10 +203,52 @@ def megabytes_to_stream(paths, limit):
 
 
 def test_streaming_keeps_near_a_small_limit(benchmark):
-    with multiprocessing.get_context("spawn").Pool(1) as fresh:
-        grown = fresh.apply(megabytes_to_stream, (click_files(), "100MB"))
+    grown = in_fresh_process(megabytes_to_stream, click_files(), "100MB")
     name = f'{label(ROWS)} rows of Parquet, memory_limit="100MB": extra MB of the process'
     record_figure(benchmark, name, benchmark.pedantic(lambda: grown), at_most=240)
+
+
+def megabytes_for_stream(name, paths, is_scored):
+    opened, drain = STREAMS[name]
+    mc.evaluate(opened(paths[:1]).limit(99), METRICS, **COLUMNS)
+    idle = reset_peak()
+    mc.evaluate(opened(paths), METRICS, **COLUMNS, memory_limit="200MB") if is_scored else drain(
+        paths
+    )
+    return (kibibytes("VmHWM") - idle) * 1024 / 1e6
+
+
+def in_fresh_process(function, *arguments):
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:
+        return fresh.apply(function, arguments)
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_a_stream_keeps_to_the_allowance(benchmark, name):
+    """The manual allows for 1.4 times the limit and 100 MB, beyond what the source holds."""
+    ours, own = (
+        in_fresh_process(megabytes_for_stream, name, click_files(), s) for s in (True, False)
+    )
+    record_figure(
+        benchmark,
+        f'{label(ROWS)} rows from {name}, memory_limit="200MB": extra MB beyond draining it',
+        benchmark.pedantic(lambda: ours - own),
+        at_most=380,
+        detail=f"draining takes {own:.0f}",
+    )
+
+
+def megabytes_to_compare(paths):
+    compared("roc_auc", next(pq.ParquetFile(paths[0]).iter_batches(999)))
+    idle = reset_peak()
+    compared("roc_auc", paths, memory_limit="200MB")
+    return (kibibytes("VmHWM") - idle) * 1024 / 1e6
+
+
+def test_a_comparison_keeps_to_the_allowance(benchmark):
+    grown = in_fresh_process(megabytes_to_compare, rival_files())
+    name = f'two AUCs compared on {label(ROWS // 5)} rows, memory_limit="200MB": extra MB of the process'
+    record_figure(benchmark, name, benchmark.pedantic(lambda: grown), at_most=380)
 
 
 def wide_file(write, rows=100_000, models=400):
@@ -158,8 +273,7 @@ def megabytes_for_models(path, models, limit):
 def test_a_wide_file_keeps_to_the_allowance(benchmark, form, write):
     """The manual allows for 1.4 times the limit and 100 MB."""
     path, models, expected = wide_file(write)
-    with multiprocessing.get_context("spawn").Pool(1) as fresh:
-        values, grown = fresh.apply(megabytes_for_models, (path, models, "50MB"))
+    values, grown = in_fresh_process(megabytes_for_models, path, models, "50MB")
     os.remove(path)
     np.testing.assert_allclose(values, expected, rtol=1e-12)
     name = f'400 score columns of {form}, memory_limit="50MB": extra MB of the process'

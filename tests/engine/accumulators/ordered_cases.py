@@ -97,11 +97,7 @@ def sharded(metrics, batches, ranges=5, limit=None):
     for number, positions in enumerate(sets[0].positions):
         states = [own.states[number] for own in sets]
         header, shares = split_over_ranges(states, ranges)
-        places = sent(shards.locate([[sent(shards.weigh(s)) for s in own] for own in shares]))
-        partials = [
-            sent(shards.score(in_range, place, Spill(limit)))
-            for in_range, place in zip(zip(*shares, strict=True), places, strict=True)
-        ]
+        partials = [sent(shards.score(own, Spill(limit))) for own in zip(*shares, strict=True)]
         summary = shards.combine(header, partials)
         values |= {
             at: as_plain_result(

@@ -15,7 +15,6 @@ from metricore._engine.executors.partitioned import Partitioned, by_key
 from metricore._statistics.ordered import shards
 from metricore._statistics.ordered.base import OrderedStatistic, Reduced, TaskInput
 from metricore._statistics.ordered.header import Header
-from metricore._statistics.ordered.ranges import total
 from metricore._statistics.store.spill import Spill
 
 T = TypeVar("T")
@@ -48,10 +47,7 @@ def score_by_range(
     samples = task_inputs.map(partial(_sample, sample_size(states, ranges))).collect()
     borders = {key: shards.choose_borders(own, ranges) for key, own in by_key(samples).items()}
     shares = task_inputs.map(partial(_split, borders, ranges))
-    shuffled = shares.shuffle(_route, _join_shares, ranges).persist()
-    totals = by_key(shuffled.map(_weigh).collect())
-    places = {key: shards.locate([by_range]) for key, by_range in totals.items()}
-    partials = by_key(shuffled.map(partial(_score_range, places)).collect())
+    partials = by_key(shares.shuffle(_route, _join_shares, ranges).map(_score_range).collect())
 
     def reduce(key: StateKey) -> Reduced:
         if key not in partials:
@@ -136,16 +132,6 @@ def _join_shares(pieces: list[Sized[Shares]]) -> Sized[Shares]:
     return _held(joined)
 
 
-def _weigh(shares: Sized[Shares]) -> dict[StateKey, shards.RangeTotals]:
-    def summed(totals: list[shards.RangeTotals]) -> shards.RangeTotals:
-        return {c: [*map(total, zip(*(m[c] for m in totals), strict=True))] for c in totals[0]}
-
+def _score_range(shares: Sized[Shares]) -> dict[StateKey, shards.RangeResult]:
     (keyed,) = shares.value.values()
-    return {key: summed([*map(shards.weigh, own)]) for key, own in keyed.items()}
-
-
-def _score_range(
-    places: dict[StateKey, list[shards.Places]], shares: Sized[Shares]
-) -> dict[StateKey, shards.RangeResult]:
-    ((at, keyed),) = shares.value.items()
-    return {key: shards.score(own, places[key][at]) for key, own in keyed.items()}
+    return {key: shards.score(own) for key, own in keyed.items()}

@@ -7,21 +7,20 @@ for each state and ``r`` for each of ``ranges`` ranges::
     inputs[p]  = input_for(state[p], header)
     borders    = choose_borders([sample(inputs[p]), ...], ranges)
     share[p]   = split(inputs[p], borders, ranges)              # one Share for each r
-    places     = locate([[weigh(share[p][r]) for each r] for each p])
-    partial[r] = score([share[p][r] for each p], places[r], spill)
+    partial[r] = score([share[p][r] for each p], spill)
     reduced    = combine(header, [partial[r], ...])
     summary    = state.summary(reduced, index)                  # any state of these needs
 
-`weigh` needs no other share, so it runs where `split` did. An empty state takes part like any
-other, as long as some state has a row.
+An empty state takes part like any other, as long as some state has a row.
 """
 
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from metricore._core.inputs.arrays import Array
 from metricore._statistics.ordered import ranges as _ranges
@@ -37,16 +36,14 @@ from metricore._statistics.ordered.ranges import (
 from metricore._statistics.ordered.runs import Partition
 from metricore._statistics.store.spill import Spill
 
-#: For each problem, a pair: one entry for a range, and one for the tie below that range.
-RangeTotals: TypeAlias = Mapping[Hashable, Sequence[ClassTotals]]
-Places: TypeAlias = Mapping[Hashable, Sequence[Place]]
-
 
 class Share(NamedTuple):
     """One state's rows in one range of each problem, and in the tie below that range."""
 
     task: RangeTask
     problems: Mapping[Hashable, Sequence[BinaryProblem]]
+    #: Among the state's own rows. Those of all states add up, so no step has to gather totals.
+    places: Mapping[Hashable, Sequence[Place]]
     sums: tuple[float, ...]
 
 
@@ -86,57 +83,34 @@ def split(
     spill: Spill | None = None,
 ) -> list[Share]:
     """If ``spill`` has a limit, the shares stay in its files until they are pickled."""
-    scattered = {}
+    task, room, scattered, places = task_input.task, spill or Spill(), {}, {}
     for key, problem in task_input.problems.items():
-        parts = _ranges.scatter(task_input.task, problem, borders[key], spill or Spill())
-        scattered[key] = parts + [BinaryProblem(Partition(), Partition())] * (
-            2 * ranges - len(parts)
-        )
+        parts = _ranges.scatter(task, problem, borders[key], room)
+        parts += [BinaryProblem(Partition(), Partition())] * (2 * ranges - len(parts))
+        totals = [_ranges.measure(task, part, room) for part in parts]
+        scattered[key], places[key] = parts, _ranges.locate(totals, ClassTotals(), ClassTotals())
+
+    def pair(by_key: Mapping[Hashable, list[Any]], index: int) -> dict[Hashable, list[Any]]:
+        return {key: own[2 * index : 2 * index + 2] for key, own in by_key.items()}
+
     return [
-        Share(
-            task_input.task,
-            {key: parts[2 * index : 2 * index + 2] for key, parts in scattered.items()},
-            task_input.sums if index == 0 else (),
-        )
+        Share(task, pair(scattered, index), pair(places, index), () if index else task_input.sums)
         for index in range(ranges)
     ]
 
 
-def weigh(share: Share, spill: Spill | None = None) -> RangeTotals:
-    room = spill or Spill()
-    return {
-        key: [_ranges.measure(share.task, part, room) for part in parts]
-        for key, parts in share.problems.items()
-    }
-
-
-def locate(totals: Sequence[Sequence[RangeTotals]]) -> list[Places]:
-    """From the totals of each state in each range, the places of each range."""
-    by_range = list(zip(*totals, strict=True))
-    places = {
-        key: _ranges.locate(
-            [_ranges.total(m[key][half] for m in each) for each in by_range for half in (0, 1)],
-            ClassTotals(),
-            ClassTotals(),
-        )
-        for key in totals[0][0]
-    }
-    return [
-        {key: places[key][2 * index : 2 * index + 2] for key in places}
-        for index in range(len(by_range))
-    ]
-
-
-def score(shares: Sequence[Share], places: Places, spill: Spill | None = None) -> RangeResult:
+def score(shares: Sequence[Share], spill: Spill | None = None) -> RangeResult:
     """One range, from every state's share of it. Under a limit it is cut further, on disk."""
-    task, room = shares[0].task, spill or Spill()
-    partials: dict[Hashable, list[Any]] = {key: [] for key in places}
-    for key in places:
-        for half, place in enumerate(places[key]):
-            problem = BinaryProblem.joining([share.problems[key][half] for share in shares])
-            partials[key] += _ranges.score(task, problem, place, room)
+    task, room, wholes = shares[0].task, spill or Spill(), {}
+    partials: dict[Hashable, list[Any]] = {key: [] for key in shares[0].problems}
+    for key, half in itertools.product(partials, (0, 1)):
+        own_places = zip(*(share.places[key][half] for share in shares), strict=True)
+        place = Place(*map(_ranges.total, own_places))
+        problem = BinaryProblem.joining([share.problems[key][half] for share in shares])
+        partials[key] += _ranges.score(task, problem, place, room)
+        wholes[key] = place.whole
     sums = tuple(map(math.fsum, zip(*(share.sums for share in shares), strict=True)))
-    return RangeResult(task, partials, {key: places[key][0].whole for key in places}, sums)
+    return RangeResult(task, partials, wholes, sums)
 
 
 def combine(header: Header, partials: Sequence[RangeResult]) -> Reduced:
