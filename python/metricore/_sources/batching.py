@@ -58,20 +58,23 @@ def count_bytes(table: Any) -> int:
 
 def copied(table: Any) -> Any:
     """For a table whose owner may fill the same memory with the next one."""
-    rows = count_rows(table)
-    if not isinstance(table, dict):
-        arrow = sys.modules["pyarrow"]
-        return arrow.Table.from_arrays(
-            [arrow.concat_arrays(column.chunks) for column in table.columns], schema=table.schema
-        )
-    return {
-        name: [*map(copy.copy, column)]
-        if _has_mutable_cells(column)
-        else column.copy()
-        if isinstance(column, np.ndarray | list)
-        else take_rows(column, np.arange(rows))
-        for name, column in table.items()
-    }
+    columns = {name: _copied(column) for name, column in _columns(table).items()}
+    if isinstance(table, dict):
+        return columns
+    return sys.modules["pyarrow"].table(columns, metadata=table.schema.metadata)
+
+
+def _copied(column: Any) -> Any:
+    if _has_mutable_cells(column):
+        return [*map(copy.copy, column)]
+    if isinstance(column, np.ndarray | list) or is_a(column, "pandas", "DataFrame"):
+        return column.copy()
+    if is_a(column, "pyarrow", "ChunkedArray"):
+        return sys.modules["pyarrow"].concat_arrays(column.chunks)
+    every_row = np.arange(len(column))
+    if is_a(column, "pandas", "Series"):  # Its own copy, or take of all rows, may share memory.
+        return sys.modules["pandas"].Series(column.array.take(every_row), dtype=column.dtype)
+    return take_rows(column, every_row)
 
 
 def _has_mutable_cells(column: Any) -> bool:

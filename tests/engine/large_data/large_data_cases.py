@@ -6,6 +6,7 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from named_cases import ENTRIES
 
@@ -35,6 +36,14 @@ def partitioned(frame, cuts):
     parts = [frame.iloc[start:stop] for start, stop in itertools.pairwise(borders)]
     with dask.config.set({"dataframe.convert-string": False}):
         return dd.from_delayed([dask.delayed(part) for part in parts], meta=frame.iloc[:0])
+
+
+def in_partitions(spark, frame, cuts):
+    """The same on Spark."""
+    parts = np.searchsorted(cuts, np.arange(len(frame)), side="right").astype(np.int32)
+    table = pa.Table.from_pandas(frame.assign(part=parts, place=np.arange(len(frame))))
+    spread = spark.createDataFrame(table).repartitionById(len(cuts) + 1, "part")
+    return spread.sortWithinPartitions("place").drop("part", "place")
 
 
 def in_pieces(frame, rows):

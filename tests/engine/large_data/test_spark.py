@@ -5,21 +5,13 @@ import os
 import numpy as np
 import pyarrow as pa
 import pytest
-from large_data_cases import CLICKS, MIXED_METRICS, assert_same_table, clicks
+from large_data_cases import CLICKS, MIXED_METRICS, assert_same_table, clicks, in_partitions
 
 import metricore as mc
 from metricore._engine.executors import partitioned
 from spark_sessions import ON_SPARK
 
 pytestmark = ON_SPARK
-
-
-def in_partitions(spark, frame, cuts):
-    """A cut that repeats makes an empty partition."""
-    parts = np.searchsorted(cuts, np.arange(len(frame)), side="right").astype(np.int32)
-    table = pa.Table.from_pandas(frame.assign(part=parts, place=np.arange(len(frame))))
-    spread = spark.createDataFrame(table).repartitionById(len(cuts) + 1, "part")
-    return spread.sortWithinPartitions("place").drop("part", "place")
 
 
 def random_rows(spark, rows, partitions):

@@ -21,7 +21,6 @@ from metricore._analysis.stats.delong import InfluenceSums
 from metricore._analysis.stats.units import Numbering
 from metricore._core.inputs import as_scores
 from metricore._core.inputs.arrays import Array, dtype_holding
-from metricore._core.labels import Labels
 from metricore._core.two_classes import TwoClasses
 from metricore._engine.executors.partitioned import Partitioned, by_key
 from metricore._engine.executors.range_steps import sample_size
@@ -171,7 +170,8 @@ def _squared(influences: Ranked) -> dict[tuple[int, int], InfluenceSums]:
     for trial, keys in itertools.groupby(sorted(influences), lambda key: key[:2]):
         models = [influences[key] for key in keys]
         ids = _rows.concatenate([GroupIds.in_rows(rows, "unit").as_rows() for rows in models])
-        codes, size = Numbering.of(Labels(GroupIds.in_rows(ids).numbered(), "cluster"))
+        codes = GroupIds.in_rows(ids).codes()
+        size = int(codes.max()) + 1
         columns = [
             (rows["influence"], rows["is_positive"], (own, size))
             for rows, own in zip(models, np.split(codes, len(models)), strict=True)

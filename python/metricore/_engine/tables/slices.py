@@ -138,7 +138,7 @@ def read_by(selection: Selection, request: Request) -> list[Slices]:
             keys[name] = with_missing_last(column, read) if request.keeps_missing else read(column)
         except InputError as error:
             if error.is_missing:
-                error.advice += f" Pass {setting('missing', 'keep')} to give them a slice."
+                error.advice += f" With {setting('missing', 'keep')} they are a slice."
             raise
     rows = selection.counts.kept
     slicings = [Slices({name: keys[name] for name in own}, rows) for own in request.grouping_sets]

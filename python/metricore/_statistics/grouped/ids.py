@@ -54,9 +54,11 @@ class GroupIds(NamedTuple):
 
     def numbered(self) -> Array:
         """One number per row, which is the same for equal ids among these rows only."""
-        if self.high is None:
-            return self.low
-        return _metricore.encode_pairs(self.low, self.high)
+        return self.low if self.high is None else self.codes()
+
+    def codes(self) -> Array:
+        """The same, as int32 from 0 on without a gap."""
+        return _metricore.encode_pairs(self.low, self.low if self.high is None else self.high)
 
 
 class TextCodes:
