@@ -1,4 +1,4 @@
-"""Parquet files, streams and Dask, at 1e8 rows. It needs 1 GB of disk; LARGE_DATA_ROWS scales it down."""
+"""Files, streams and Dask, at 1e8 rows. It needs 3 GB of disk; LARGE_DATA_ROWS scales it down."""
 
 from __future__ import annotations
 
@@ -140,7 +140,7 @@ def rival_files():
 
 def comparison_case(metric):
     return Case(
-        f'two models compared by {metric}, {label(ROWS // 5)} rows of Parquet, memory_limit="200MB"',
+        f'compare by {metric}, {label(ROWS // 5)} rows of Parquet, memory_limit="200MB"',
         lambda: (rival_files(),),
         functools.partial(compared, metric),
         {
@@ -247,7 +247,7 @@ def megabytes_to_compare(paths):
 
 def test_a_comparison_keeps_to_the_allowance(benchmark):
     grown = in_fresh_process(megabytes_to_compare, rival_files())
-    name = f'two AUCs compared on {label(ROWS // 5)} rows, memory_limit="200MB": extra MB of the process'
+    name = f'compare by roc_auc, {label(ROWS // 5)} rows, memory_limit="200MB": extra MB'
     record_figure(benchmark, name, benchmark.pedantic(lambda: grown), at_most=380)
 
 

@@ -97,7 +97,7 @@ def kibibytes(worker, field):
 
 @functools.cache
 def costs(spark, rows):
-    """Seconds, the peak megabytes of a Python worker, and those of all tasks' results. Linux only."""
+    """Seconds, the peak megabytes of a Python worker, and those of all results. Linux only."""
     frame, auc = scores(rows)
     ours(frame)()
     workers = [p for p in psutil.Process().children(recursive=True) if "python" in p.name()]

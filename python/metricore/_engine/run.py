@@ -91,8 +91,9 @@ def in_parts(
     kinds, limit, notes = column_kinds(source, request), limit_in_bytes(memory_limit), []
     with locating(source, request, kinds), contextlib.ExitStack() as stack:
         if isinstance(source, PartitionedSource):
-            read = _executor(source).read(source, kinds, partial(steps.map_partition, request))
-            parts = steps.score(stack.enter_context(read))
+            mapping = partial(steps.map_partition, request)
+            read = _executor(source).read(source, kinds, mapping, steps.preview)
+            parts = steps.score(*stack.enter_context(read))
             if memory_limit is not None:
                 notes.append(_NO_LIMIT.format(source.cluster))
         else:

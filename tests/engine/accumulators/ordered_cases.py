@@ -83,9 +83,8 @@ def sent(value):
 def split_over_ranges(states, ranges):
     header = sent(shards.join_headers(state.header for state in states))
     task_inputs = [shards.input_for(sent(state), header) for state in states]
-    borders = sent(
-        shards.choose_borders([sent(shards.sample(each)) for each in task_inputs], ranges)
-    )
+    samples = [sent(shards.sample(sent(state).thinned(), header)) for state in states]
+    borders = sent(shards.choose_borders(samples, ranges))
     return header, [
         sent(shards.split(sent(task_input), borders, ranges)) for task_input in task_inputs
     ]

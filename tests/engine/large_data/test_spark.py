@@ -73,9 +73,9 @@ def test_partitions_that_are_lost_are_computed_again_only_if_they_stay_the_same(
 ):
     from metricore._engine.executors import steps
 
-    def losing(partials, score=steps.score):
+    def losing(*persisted, score=steps.score):
         spark.catalog.clearCache()
-        return score(partials)
+        return score(*persisted)
 
     monkeypatch.setattr(steps, "score", losing)
     if is_random:

@@ -27,14 +27,13 @@ _TREE_WIDTH = 8
 
 @contextlib.contextmanager
 def read(
-    source: DaskSource, kinds: Kinds, function: Callable[[Any, int], T]
-) -> Iterator[Partitioned[T]]:
-    """``function(table, first_row)`` of each partition, which is computed once."""
+    source: DaskSource, kinds: Kinds, function: Callable[[Any, int], T], preview: Callable[[T], U]
+) -> Iterator[tuple[Partitioned[T], Partitioned[U]]]:
+    """``function(table, first_row)`` of each partition, persisted."""
     graph, tables = source.partitions(kinds).start()
     shared = graph.shared(partial(_of_partition, function))
-    yield _persisted(
-        graph, [graph.task(_call, shared, t, partition=n) for n, t in enumerate(tables)]
-    )
+    nodes = [graph.task(_call, shared, table, partition=n) for n, table in enumerate(tables)]
+    yield _persisted(graph, nodes, preview)
 
 
 def each(source: DaskSource, kinds: Kinds, function: Callable[[Any, int], T]) -> Iterator[T]:
@@ -67,9 +66,9 @@ class _OnDask(Partitioned[T]):
 
         return _OnDask(self._sources, build, outputs)
 
-    def persist(self) -> Partitioned[T]:
+    def persist(self, preview: Callable[[T], U]) -> tuple[Partitioned[T], Partitioned[U]]:
         graph = Graph(self._sources)
-        return _persisted(graph, self._build(graph))
+        return _persisted(graph, self._build(graph), preview)
 
     def reduce(self, join: Join[T]) -> T:
         graph = Graph(self._sources)
@@ -80,9 +79,12 @@ class _OnDask(Partitioned[T]):
         return value
 
 
-def _persisted(graph: Graph, nodes: list[Node]) -> Partitioned[Any]:
+def _persisted(
+    graph: Graph, nodes: list[Node], preview: Callable[[Any], U]
+) -> tuple[Partitioned[Any], Partitioned[U]]:
     kept = graph.persist(nodes)
-    return _OnDask(kept, lambda _: [each.key for each in kept], len(kept))
+    values: Partitioned[Any] = _OnDask(kept, lambda _: [each.key for each in kept], len(kept))
+    return values, values.map(preview)
 
 
 def _shuffled(

@@ -73,9 +73,6 @@ class OnDisk(Partitioned[T]):
 
         return self._with([*pieces_of(self._values(), range(outputs), 0)], load)
 
-    def persist(self) -> Partitioned[T]:
-        return self._with([*map(Written(self._spill).write, self._values())], read)
-
     def reduce(self, join: Join[T]) -> T:
         return functools.reduce(lambda earlier, later: join([earlier, later]), self._values())
 

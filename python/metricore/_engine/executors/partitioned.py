@@ -20,7 +20,7 @@ Join: TypeAlias = Callable[[list[T]], T]
 
 #: A value is split into at most this many pieces at once, rather than into one for each output.
 SHUFFLE_WIDTH = 32
-# A shuffle has an output for each partition up to this many, and more only to keep each small.
+# A shuffle has an output for each task up to this many, and more only to keep each small.
 _USUAL_OUTPUTS = 32
 
 
@@ -33,6 +33,11 @@ class Partitioned(abc.ABC, Generic[T]):
     @abc.abstractmethod
     def __len__(self) -> int: ...
 
+    @property
+    def tasks(self) -> int:
+        """How many could work on the values side by side."""
+        return len(self)
+
     @abc.abstractmethod
     def map(self, function: Callable[[T], U]) -> Partitioned[U]: ...
 
@@ -41,19 +46,22 @@ class Partitioned(abc.ABC, Generic[T]):
         """A value for each output, joined from its pieces in the order of the partitions."""
 
     @abc.abstractmethod
-    def persist(self) -> Partitioned[T]:
-        """The same values, computed once however often they are used."""
-
-    @abc.abstractmethod
     def reduce(self, join: Join[T]) -> T:
         """There is at least one value. ``join`` is not called for a single one."""
+
+    def persist(self, preview: Callable[[T], U]) -> tuple[Partitioned[T], Partitioned[U]]:
+        """The values, computed once however often they are used, and a small ``preview`` of each.
+
+        Steps that need only those do not move the values.
+        """
+        return self, self.map(preview)
 
     def collect(self) -> list[T]:
         return self.map(_listed).reduce(chained)
 
     def outputs_for(self, rows: int, all_rows: int) -> int:
         """For a shuffle of so many of the partitions' rows."""
-        usual = min(-(-len(self) * rows // all_rows), _USUAL_OUTPUTS)
+        usual = min(-(-self.tasks * rows // all_rows), _USUAL_OUTPUTS)
         return max(usual, -(-rows // self.most_rows))
 
 

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from metricore._engine.batches.plan import Plan, SliceScores
 from metricore._engine.executors.partitioned import Partitioned, by_key
 from metricore._statistics.ordered import shards
-from metricore._statistics.ordered.base import OrderedStatistic, Reduced, TaskInput
+from metricore._statistics.ordered.base import OrderedStatistic, Reduced
 from metricore._statistics.ordered.header import Header
 from metricore._statistics.store.spill import Spill
 
@@ -39,14 +39,18 @@ class Sized(Generic[T]):
         return self._size
 
 
+Ordered: TypeAlias = Sized[dict[StateKey, OrderedStatistic]]
+
+
 def score_by_range(
-    states: Partitioned[Sized[dict[StateKey, OrderedStatistic]]], plan: Plan, ranges: int
+    states: Partitioned[Ordered], thinned: Partitioned[Ordered], plan: Plan, ranges: int
 ) -> list[SliceScores]:
-    headers: dict[StateKey, Any] = states.map(_headers).reduce(partial(_join_headers, plan))
-    task_inputs = states.map(partial(_task_inputs, _scorable(headers, plan)))
-    samples = task_inputs.map(partial(_sample, sample_size(states, ranges))).collect()
+    """``thinned`` are the same states with few of their rows, which is enough to choose borders."""
+    headers: dict[StateKey, Any] = thinned.map(_headers).reduce(partial(_join_headers, plan))
+    scorable = _scorable(headers, plan)
+    samples = thinned.map(partial(_sample, scorable, sample_size(states, ranges))).collect()
     borders = {key: shards.choose_borders(own, ranges) for key, own in by_key(samples).items()}
-    shares = task_inputs.map(partial(_split, borders, ranges))
+    shares = states.map(partial(_split, scorable, borders, ranges))
     partials = by_key(shares.shuffle(_route, _join_shares, ranges).map(_score_range).collect())
 
     def reduce(key: StateKey) -> Reduced:
@@ -68,7 +72,7 @@ def _empty_state(plan: Plan, key: StateKey) -> OrderedStatistic:
     return state
 
 
-def _headers(states: Sized[dict[StateKey, OrderedStatistic]]) -> dict[StateKey, Header | None]:
+def _headers(states: Ordered) -> dict[StateKey, Header | None]:
     return {key: state.header for key, state in states.value.items()}
 
 
@@ -92,18 +96,12 @@ def _scorable(headers: dict[StateKey, Header], plan: Plan) -> dict[StateKey, Hea
     return scorable
 
 
-def _task_inputs(
-    headers: dict[StateKey, Header], states: Sized[dict[StateKey, OrderedStatistic]]
-) -> Sized[dict[StateKey, TaskInput]]:
-    own = {
-        key: shards.input_for(s, headers[key]) for key, s in states.value.items() if key in headers
+def _sample(headers: dict[StateKey, Header], size: int, states: Ordered) -> dict[StateKey, Any]:
+    return {
+        key: shards.sample(state, headers[key], size)
+        for key, state in states.value.items()
+        if key in headers
     }
-    problems = (problem for task_input in own.values() for problem in task_input.problems.values())
-    return Sized(own, (partition for problem in problems for partition in problem.partitions))
-
-
-def _sample(size: int, task_inputs: Sized[dict[StateKey, TaskInput]]) -> dict[StateKey, Any]:
-    return {key: shards.sample(task_input, size) for key, task_input in task_inputs.value.items()}
 
 
 def _held(shares: Shares) -> Sized[Shares]:
@@ -113,9 +111,13 @@ def _held(shares: Shares) -> Sized[Shares]:
 
 
 def _split(
-    borders: dict[StateKey, Any], ranges: int, task_inputs: Sized[dict[StateKey, TaskInput]]
+    headers: dict[StateKey, Header], borders: dict[StateKey, Any], ranges: int, states: Ordered
 ) -> Sized[Shares]:
-    split = {key: shards.split(own, borders[key], ranges) for key, own in task_inputs.value.items()}
+    split = {
+        key: shards.split(shards.input_for(state, headers[key]), borders[key], ranges)
+        for key, state in states.value.items()
+        if key in headers
+    }
     return _held({at: {key: [own[at]] for key, own in split.items()} for at in range(ranges)})
 
 

@@ -38,62 +38,78 @@ _TREE_WIDTH = 32
 
 @contextlib.contextmanager
 def read(
-    source: SparkSource, kinds: Kinds, function: Callable[[Any, int], T]
-) -> Iterator[Partitioned[T]]:
-    """``function(table, first_row)`` of each batch, which is computed once."""
+    source: SparkSource, kinds: Kinds, function: Callable[[Any, int], T], preview: Callable[[T], U]
+) -> Iterator[tuple[Partitioned[T], Partitioned[U]]]:
+    """``function(table, first_row)`` of each batch, persisted until the block ends."""
     frame, names = source.select(kinds)
     with contextlib.ExitStack() as caches:
-        values = _OnSpark(frame, partial(_of_batches, function, names), 0, caches).persist()
-        if not len(values):
+        values = _OnSpark(frame, partial(_of_batches, function, names), (0, 0), caches)
+        if not len((persisted := values.persist(preview))[0]):
             raise ValueError("data is empty. A metric needs at least one row.")
-        yield values
+        yield persisted
 
 
 def each(source: SparkSource, kinds: Kinds, function: Callable[[Any, int], T]) -> Iterator[T]:
     """The same values in turn, on the driver."""
-    with read(source, kinds, function) as values:
-        assert isinstance(values, _OnSpark)
-        yield from records.values_of_rows(values.frame.toLocalIterator(prefetchPartitions=True))
+    frame, names = source.select(kinds)
+    written = _written(frame, partial(_of_batches, function, names), _staying, 1)
+    yield from records.values_of_rows(written.toLocalIterator(prefetchPartitions=True))
 
 
 class _OnSpark(Partitioned[T]):
-    """``caches`` frees whatever is persisted."""
+    """``size`` counts the values, and the tasks that have any. ``caches`` unpersists."""
 
-    def __init__(self, frame: Any, read: Read[T], count: int, caches: contextlib.ExitStack) -> None:
-        self.frame, self._read, self._count, self._caches = frame, read, count, caches
+    def __init__(
+        self, frame: Any, read: Read[T], size: tuple[int, int], caches: contextlib.ExitStack
+    ) -> None:
+        self._frame, self._read, self._size, self._caches = frame, read, size, caches
 
     def __len__(self) -> int:
-        return self._count
+        return self._size[0]
+
+    @property
+    def tasks(self) -> int:
+        return self._size[1]
 
     def map(self, function: Callable[[T], U]) -> Partitioned[U]:
-        read = partial(_mapped, self._read, function)
-        return _OnSpark(self.frame, read, self._count, self._caches)
+        return _OnSpark(
+            self._frame, partial(_mapped, self._read, function), self._size, self._caches
+        )
 
     def shuffle(self, split: Split[T], join: Join[T], outputs: int) -> Partitioned[T]:
         return self._routed(partial(_split, split, range(outputs), 0), join, outputs)
 
-    def persist(self) -> Partitioned[T]:
-        frame = self._written(_staying, 1).persist(StorageLevel.MEMORY_AND_DISK)
-        self._caches.callback(frame.unpersist)
-        firsts = frame.where("chunk = 0").selectExpr("spark_partition_id()", "checksum")
-        known: dict[int, tuple[int, list[int]]] = {}
-        for count, (partition, checksum) in enumerate(listed := firsts.collect()):
-            known.setdefault(partition, (count, []))[1].append(checksum)
-        return _OnSpark(frame, partial(_persisted, known), len(listed), self._caches)
+    def persist(self, preview: Callable[[T], U]) -> tuple[Partitioned[T], Partitioned[U]]:
+        frame = _written(self._frame, self._read, partial(_with_preview, preview), 2)
+        self._caches.callback(frame.persist(StorageLevel.MEMORY_AND_DISK).unpersist)
+        firsts = frame.where("chunk = 0").selectExpr("output", "spark_partition_id()", "checksum")
+        listed = firsts.collect()
+
+        def only(wanted: int) -> Partitioned[Any]:
+            own = [row[1:] for row in listed if row[0] == wanted]
+            known: dict[int, tuple[int, list[int]]] = {}
+            for place, (partition, checksum) in enumerate(own):
+                known.setdefault(partition, (place, []))[1].append(checksum)
+            read, size = partial(_persisted, known), (len(own), len(known))
+            return _OnSpark(frame.where(f"output = {wanted}"), read, size, self._caches)
+
+        return only(0), only(1)
 
     def reduce(self, join: Join[T]) -> T:
-        if self._count > _TREE_WIDTH:
-            return self._routed(_to_parent, join, -(-self._count // _TREE_WIDTH)).reduce(join)
-        values = [*records.values_of(self._written(_staying, 1).toArrow().to_batches())]
+        if len(self) > _TREE_WIDTH:
+            return self._routed(_to_parent, join, -(-len(self) // _TREE_WIDTH)).reduce(join)
+        gathered = _written(self._frame, self._read, _staying, 1).toArrow()
+        values: list[T] = [*records.values_of(gathered.to_batches())]
         return join(values) if len(values) > 1 else values[0]
 
     def _routed(self, route: Route, join: Join[T], outputs: int) -> Partitioned[T]:
-        frame = self._written(route, outputs).repartitionById(outputs, "output")
+        frame = _written(self._frame, self._read, route, outputs).repartitionById(outputs, "output")
         in_order = frame.sortWithinPartitions("place", "chunk")
-        return _OnSpark(in_order, partial(_joined, join), outputs, self._caches)
+        return _OnSpark(in_order, partial(_joined, join), (outputs, outputs), self._caches)
 
-    def _written(self, route: Route, outputs: int) -> Any:
-        return self.frame.mapInArrow(partial(_write, self._read, route, outputs), records.SCHEMA)
+
+def _written(frame: Any, read: Read[Any], route: Route, outputs: int) -> Any:
+    return frame.mapInArrow(partial(_write, read, route, outputs), records.SCHEMA)
 
 
 def _partition() -> int:
@@ -153,6 +169,11 @@ def _write(
 
 def _staying(place: int, value: T) -> Iterator[tuple[int, T]]:
     yield 0, value
+
+
+def _with_preview(preview: Callable[[T], U], place: int, value: T) -> Iterator[tuple[int, T | U]]:
+    yield 0, value
+    yield 1, preview(value)
 
 
 def _to_parent(place: int, value: T) -> Iterator[tuple[int, T]]:

@@ -24,6 +24,7 @@ from metricore._engine.executors.partitioned import Partitioned, chained
 from metricore._engine.executors.range_steps import Sized, score_by_range
 from metricore._engine.tables.request import Request
 from metricore._statistics.base import State
+from metricore._statistics.ordered.base import OrderedStatistic
 from metricore._statistics.store import rows as _rows
 from metricore._statistics.store.hashed import split_by_hash
 from metricore._statistics.store.rows import Rows
@@ -31,6 +32,12 @@ from metricore._statistics.store.spill import Spill
 
 # A few rows of a matrix cannot show whether it holds labels, probabilities or logits.
 _TELLING_ROWS = 2048
+
+
+class Preview(NamedTuple):
+    #: With the schema, the bounded states, and a few rows of each ordered one.
+    result: PartialResult
+    has_held_rows: bool
 
 
 class _Metadata(NamedTuple):
@@ -61,19 +68,32 @@ def map_partition(request: Request, table: Any, first_row: int) -> PartialResult
     return result
 
 
-def score(partials: Partitioned[PartialResult]) -> ScoredParts:
-    """``partials`` are persisted."""
-    schema, stateful, has_held_rows = partials.map(_metadata).reduce(_merge_metadata)
+def preview(result: PartialResult) -> Preview:
+    small = PartialResult(result.schema.request, Spill())
+    small.schema, small.plan = result.schema, result.plan
+    for key, state in result.states.items():
+        if isinstance(state, OrderedStatistic):
+            small.states[key] = state.thinned()
+        elif state.kind == "bounded":
+            small.states[key] = state
+    return Preview(small, result.held.held_bytes > 0)
+
+
+def score(partials: Partitioned[PartialResult], previews: Partitioned[Preview]) -> ScoredParts:
+    schema, stateful, has_held_rows = previews.map(_metadata).reduce(_merge_metadata)
     schema.counts.notes()  # It raises for a table without rows.
     plan = Plan(schema)
     plan.check(schema, only_rows=True)
     is_stateful = schema.sizes > partials.most_rows
     is_stateful[[schema.number_of_slice[key] for key in stateful]] = True
     with plan.explaining(schema, is_complete=True):
-        completed = partials.map(partial(_completed, plan, schema, is_stateful))
-        found = _reduce(
-            completed.persist() if has_held_rows else completed, plan, schema, is_stateful
-        )
+        complete = partial(_completed, plan, schema, is_stateful)
+        if has_held_rows:  # Some of those go to states only now.
+            completed, previews = partials.map(complete).persist(preview)
+            small = previews.map(_previewed)
+        else:
+            completed, small = partials.map(complete), previews.map(_previewed).map(complete)
+        found = _reduce(completed, small, plan, schema, is_stateful)
     return ScoredParts(schema, plan, found, partials.map(partial(_renumbered_rows, schema)))
 
 
@@ -82,9 +102,14 @@ def shuffle_by_hash(rows: Partitioned[Rows], key: str, outputs: int) -> Partitio
     return rows.shuffle(partial(_split_rows, key), _rows.concatenate, outputs)
 
 
-def _metadata(result: PartialResult) -> _Metadata:
-    stateful = {*itertools.islice(result.schema.number_of_slice, STATEFUL_SLICES)}
-    return _Metadata(result.schema, stateful, result.held.held_bytes > 0)
+def _previewed(own: Preview) -> PartialResult:
+    return own.result
+
+
+def _metadata(own: Preview) -> _Metadata:
+    schema = own.result.schema
+    stateful = {*itertools.islice(schema.number_of_slice, STATEFUL_SLICES)}
+    return _Metadata(schema, stateful, own.has_held_rows)
 
 
 def _merge_metadata(parts: list[_Metadata]) -> _Metadata:
@@ -96,13 +121,17 @@ def _merge_metadata(parts: list[_Metadata]) -> _Metadata:
 
 
 def _reduce(
-    partials: Partitioned[PartialResult], plan: Plan, schema: Schema, is_stateful: Array
+    partials: Partitioned[PartialResult],
+    previews: Partitioned[PartialResult],
+    plan: Plan,
+    schema: Schema,
+    is_stateful: Array,
 ) -> list[SliceScores]:
     def outputs(is_shuffled: Array) -> int:
         return partials.outputs_for(int(schema.sizes[is_shuffled].sum()), int(schema.sizes.sum()))
 
-    def states(kind: State) -> Partitioned[Sized[Any]]:
-        return partials.map(partial(_states_of, plan.groups_of(kind)))
+    def states(results: Partitioned[PartialResult], kind: State) -> Partitioned[Sized[Any]]:
+        return results.map(partial(_states_of, plan.groups_of(kind)))
 
     def finished(parts: Partitioned[Sized[States]]) -> list[SliceScores]:
         merged = parts.reduce(partial(_merge, plan=plan)).value
@@ -110,12 +139,13 @@ def _reduce(
 
     found = []
     if plan.groups_of("bounded"):
-        found += finished(states("bounded"))
+        found += finished(states(previews, "bounded"))
     if plan.groups_of("grouped"):
-        shuffled = states("grouped").shuffle(_split_groups, _merge, outputs(is_stateful))
+        shuffled = states(partials, "grouped").shuffle(_split_groups, _merge, outputs(is_stateful))
         found += finished(shuffled.map(partial(_finish_groups, plan)))
     if plan.groups_of("ordered"):
-        found += score_by_range(states("ordered"), plan, outputs(is_stateful))
+        whole, thinned = states(partials, "ordered"), states(previews, "ordered")
+        found += score_by_range(whole, thinned, plan, outputs(is_stateful))
     if not is_stateful.all():
         slices = shuffle_by_hash(partials.map(_held_rows), "slice", outputs(~is_stateful))
         found += slices.map(partial(_score_rows, plan, schema)).reduce(chained)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -28,6 +28,7 @@ PartitionsByKey: TypeAlias = Mapping[Hashable, Partition]
 
 _FLOAT64 = np.dtype(np.float64)
 _STORED_PIECE_BYTES = 8 << 20
+_THINNED_ROWS = 2048
 
 
 class TaskInput(NamedTuple):
@@ -61,6 +62,8 @@ class OrderedStatistic(Statistic):
     """`summary` reads only a `Reduced`, so an empty state can finalize the results of others."""
 
     kind = "ordered"
+    #: How many rows each one that it keeps stands for. See `thinned`.
+    stride = 1
 
     def __init__(self, needs: Sequence[Need], spill: Spill) -> None:
         super().__init__(needs, spill)
@@ -102,6 +105,20 @@ class OrderedStatistic(Statistic):
             return Change()
         header = self.joined(other.header)
         return self.buffer.prepare_merge(other.buffer).set(self, header=header)
+
+    def thinned(self) -> Self:
+        """A copy with the same header and few of the rows, to draw a sample from."""
+        thin = type(self)(self.needs, Spill())
+        rows = sum(partition.rows for partition in self.buffer.partitions.values())
+        thin.header, thin.stride = self.header, rows // _THINNED_ROWS + 1
+        rng, partitions = np.random.default_rng(0), {}
+        for key, partition in self.buffer.partitions.items():
+            partitions[key] = Partition(
+                run.at(rng.integers(run.rows, size=-(-run.rows // thin.stride)))
+                for run in partition.runs
+            )
+        thin.buffer.prepare(partitions).commit()
+        return thin
 
     def joined(self, more: Header) -> Header:
         before = self.header

@@ -62,6 +62,11 @@ class Run(NamedTuple):
         weights = None if self.weights is None else self.weights[start:stop]
         return Run(self.values[start:stop], weights)
 
+    def at(self, rows: Array) -> Run:
+        """For a run in memory."""
+        weights = None if self.weights is None else np.asarray(self.weights)[rows]
+        return Run(np.asarray(self.values)[rows], weights)
+
     def borrowed(self, spill: Spill) -> Run:
         return Run(spill.borrow(self.values), spill.borrow(self.weights), self.known_range)
 

@@ -4,12 +4,11 @@ Everything here pickles. Only a `TaskInput` and a `Share` hold rows; all else is
 for each state and ``r`` for each of ``ranges`` ranges::
 
     header     = join_headers([state[p].header, ...])
-    inputs[p]  = input_for(state[p], header)
-    borders    = choose_borders([sample(inputs[p]), ...], ranges)
-    share[p]   = split(inputs[p], borders, ranges)              # one Share for each r
+    borders    = choose_borders([sample(state[p], header), ...], ranges)
+    share[p]   = split(input_for(state[p], header), borders, ranges)   # one Share for each r
     partial[r] = score([share[p][r] for each p], spill)
     reduced    = combine(header, [partial[r], ...])
-    summary    = state.summary(reduced, index)                  # any state of these needs
+    summary    = state.summary(reduced, index)                         # any state of these needs
 
 An empty state takes part like any other, as long as some state has a row.
 """
@@ -64,10 +63,15 @@ def input_for(state: OrderedStatistic, header: Header) -> TaskInput:
     return state.input_for(header, scratch_for(state.spill), ())
 
 
-def sample(task_input: TaskInput, size: int = 1024) -> Mapping[Hashable, ScoreSample]:
-    """All states together should draw some tens of values for each range."""
-    problems, dtype = task_input.problems, task_input.task.dtype
-    return {key: _ranges.draw_sample(problems[key].both(), dtype, size) for key in problems}
+def sample(
+    state: OrderedStatistic, header: Header, size: int = 1024
+) -> Mapping[Hashable, ScoreSample]:
+    """The state may be `thinned`. All together should draw some tens of values for each range."""
+    task, problems, _ = input_for(state, header)
+    drawn = {
+        key: _ranges.draw_sample(own.both(), task.dtype, size) for key, own in problems.items()
+    }
+    return {key: own._replace(rows=own.rows * state.stride) for key, own in drawn.items()}
 
 
 def choose_borders(
