@@ -162,8 +162,8 @@ def test_decimals_become_the_nearest_floats():
     ("data", "error", "message"),
     [
         ("no.parquet", FileNotFoundError, "no.parquet"),
-        ("*.arrow", FileNotFoundError, "No Parquet, Arrow or CSV file"),
-        ("file:///a.parquet", ValueError, "only local files"),
+        ("*.arrow", FileNotFoundError, "No Parquet, Arrow, CSV.* file"),
+        ("file:///a.parquet", FileNotFoundError, "/a.parquet"),
         (["a.parquet", "*.parquet"], ValueError, "a.parquet twice"),
         (".", ValueError, "mixes"),
     ],

@@ -12,6 +12,7 @@ from metricore._cli import options as shared
 from metricore._cli.options import Command, choice, column
 from metricore._cli.output import Output
 from metricore._engine.tables.result import EvaluationTable
+from metricore._sources.lakes import DeltaSource
 
 _METHODS = ("auto", "binomial", "score", "delong", "beta", "t-test", "permutation", "bootstrap")
 
@@ -58,7 +59,8 @@ Examples:
 def evaluate(**options: Any) -> int:
     """Score models, overall or on each slice.
 
-    DATA is one or more Parquet, Arrow or CSV files, folders or globs, or - for the standard input.
+    DATA is one or more files, folders, globs or URLs, a Delta table, or - for the standard input.
+    Files may be Parquet, Arrow, CSV, JSON Lines or xlsx.
     """
     return _run(mc.evaluate, options)
 
@@ -79,7 +81,8 @@ Examples:
 def compare(**options: Any) -> int:
     """Test whether models differ from the first one.
 
-    DATA is one or more Parquet, Arrow or CSV files, folders or globs, or - for the standard input.
+    DATA is one or more files, folders, globs or URLs, a Delta table, or - for the standard input.
+    Files may be Parquet, Arrow, CSV, JSON Lines or xlsx.
     """
     return _run(mc.compare, options)
 
@@ -87,14 +90,17 @@ def compare(**options: Any) -> int:
 def _run(function: Callable[..., mc.Table], options: dict[str, Any]) -> int:
     output = Output.take(options)
     source = shared.open_files(shared.take_files(options.pop("data"), options))
-    output.check(file.path for file in source.files)
+    output.check(shared.local_paths(source))
     metrics, y_true = options.pop("metrics"), list(options.pop("y_true"))
     models = [[name] if name in source else name.split("+") for name in options.pop("y_pred")]
     options, notes = shared.given(options), []
+    if isinstance(source, DeltaSource):
+        _read_classes(options, source, y_true[0])
     if not metrics:
         from metricore._cli.usual import usual_metrics
 
-        metrics, note = usual_metrics(source, y_true, models, options)
+        sampled = source.again() if isinstance(source, DeltaSource) else source
+        metrics, note = usual_metrics(sampled, y_true, models, options)
         notes.append(note)
     y_pred = [model if len(model) > 1 else model[0] for model in models]
     table = function(source, metrics, y_true=y_true, y_pred=y_pred, **options)
@@ -102,6 +108,18 @@ def _run(function: Callable[..., mc.Table], options: dict[str, Any]) -> int:
     if isinstance(table, EvaluationTable):
         table.methods.insert(0, f"The data comes from {source.origin}.")
     return output.deliver(table)
+
+
+def _read_classes(options: dict[str, Any], source: DeltaSource, y_true: str) -> None:
+    """A command line has only text. For files, the engine reads it as the column is read."""
+    from metricore._sources.arrow_types import plain_type
+    from metricore._sources.files.readings import read_label
+
+    own = plain_type(source.arrow_schema.field(source.resolve(y_true, "y_true")).type)
+    if "pos_label" in options:
+        options["pos_label"] = read_label(options["pos_label"], own)
+    if "labels" in options:
+        options["labels"] = [read_label(label, own) for label in options["labels"]]
 
 
 @click.command(

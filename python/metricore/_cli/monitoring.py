@@ -88,20 +88,21 @@ Examples:
 def monitor(data: tuple[str, ...], baseline: str, **options: Any) -> int:
     """Report drift and performance for each period.
 
-    DATA is one or more Parquet, Arrow or CSV files, folders or globs, or - for the standard input.
+    DATA is one or more files, folders, globs or URLs, a Delta table, or - for the standard input.
+    Files may be Parquet, Arrow, CSV, JSON Lines or xlsx.
     The table is an overview. JSON and CSV have every figure, and -o report.html has charts too.
     """
     if baseline == "-" and "-" in data:
         raise click.UsageError("Only one of DATA and --baseline can be the standard input.")
     output, files = Output.take(options), shared.take_files(data, options)
     source = shared.open_files(files)
-    inputs = [file.path for file in source.files]
+    inputs = shared.local_paths(source)
     reference: Any = baseline
     if baseline.lower().endswith(".json"):
         inputs.append(baseline)
     else:
         reference = shared.open_files(dataclasses.replace(files, path=baseline))
-        inputs += [file.path for file in reference.files]
+        inputs += shared.local_paths(reference)
     output.check(inputs)
     options["metrics"] = options["metrics"] or None
     table = mc.monitor(source, reference, **shared.given(options))
@@ -176,7 +177,7 @@ def baseline(data: tuple[str, ...], output: str, **options: Any) -> int:
     if not output.lower().endswith(".json"):
         raise ValueError(f"--output is {output!r}. End it with .json.")
     source = shared.open_files(shared.take_files(data, options))
-    check_destination(output, (file.path for file in source.files))
+    check_destination(output, shared.local_paths(source))
     fitted = mc.Baseline.fit(source, **shared.given(options))
     fitted.save(output)
     saved = f"Saved {output}: the bins of {', '.join(fitted.columns)}, from {fitted.rows:,} rows."

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import glob
+import os
+import urllib.parse
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,11 +13,15 @@ import click
 
 from metricore._cli.conditions import Condition
 from metricore._sources.files import Files, open_if_files
+from metricore._sources.lakes import DeltaSource
+from metricore._sources.redaction import Url
 
 if TYPE_CHECKING:
     from metricore._sources.files.source import FileSource
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_FILES_FIRST = "Put the files before the options, which take several values."
 
 
 class Command(click.Command):
@@ -32,6 +39,8 @@ class Command(click.Command):
                 name, equals, _ = word.partition("=")
                 option, has_value = name if name in several else None, bool(equals)
             elif option is not None:
+                if Url.parse(word):  # As a column's name, it would be echoed with its secrets.
+                    raise click.UsageError(_FILES_FIRST, ctx)
                 spread += [option] if has_value else []
                 has_value = True
             spread.append(word)
@@ -39,8 +48,7 @@ class Command(click.Command):
             return super().parse_args(ctx, spread)
         except click.MissingParameter as error:
             if isinstance(error.param, click.Argument) and several & set(args):
-                advice = "Put the files before the options, which take several values."
-                raise click.MissingParameter(advice, ctx, error.param) from None
+                raise click.MissingParameter(_FILES_FIRST, ctx, error.param) from None
             raise
 
     @staticmethod
@@ -78,18 +86,32 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 def take_files(paths: Sequence[str], options: dict[str, Any]) -> Files:
     """Takes the options of `reading` out of the others."""
-    fields = [field.name for field in dataclasses.fields(Files)[1:]]
+    fields = [field.name for field in dataclasses.fields(Files) if field.name in options]
     settings = given({name: options.pop(name) for name in fields})
     if settings.get("delimiter") in ("tab", r"\t"):
         settings["delimiter"] = "\t"
     return Files(list(paths), **settings)
 
 
-def open_files(files: Files) -> FileSource:
+def open_files(files: Files) -> FileSource | DeltaSource:
     """Once for all that a command does with them, since a pipe cannot be opened again."""
     source = open_if_files(files)
     assert source is not None
     return source
+
+
+def local_paths(source: FileSource | DeltaSource) -> list[str]:
+    """The files of a source that an output could replace."""
+    if not isinstance(source, DeltaSource):
+        return [file.path for file in source.files if not file.store.is_remote]
+    folder = urllib.parse.unquote(source.table.table_uri.removeprefix("file://"))
+    return glob.glob(os.path.join(glob.escape(folder), "_delta_log", "*"))
+
+
+def _read_settings(_: click.Context, __: click.Parameter, given: Sequence[str]) -> Any:
+    if not all("=" in text for text in given):
+        raise click.BadParameter("Each must be NAME=VALUE, as in region=eu-west-1.")
+    return dict(text.split("=", 1) for text in given) or None
 
 
 def _split_at_commas(_: click.Context, __: click.Parameter, names: Sequence[str]) -> list[str]:
@@ -130,11 +152,20 @@ reporting = together(
 )
 
 reading = together(
+    click.option(
+        "--storage-options",
+        multiple=True,
+        metavar="NAME=VALUE...",
+        callback=_read_settings,
+        help="URLs: settings of the store, as in region=eu-west-1.",
+    ),
+    click.option("--sheet", metavar="NAME", help="xlsx: the sheet, if there are several."),
     click.option("--delimiter", metavar="CHAR", help="CSV: by default comma, ;, tab or |."),
     choice("--decimal", (".", ","), "CSV: resolves a number such as 1,234."),
     choice("--date-order", ("dmy", "mdy", "ymd"), "CSV: resolves a date such as 03/04/2025."),
     click.option("--encoding", metavar="NAME", help="CSV: by default it is guessed."),
     click.option("--header-line", type=int, help="CSV: the line with the columns' names."),
+    column("--column-names", "CSV: one for each column, if there is no header.", multiple=True),
     click.option(
         "--missing-values",
         multiple=True,

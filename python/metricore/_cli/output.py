@@ -15,17 +15,20 @@ from metricore._cli.conditions import Condition
 from metricore._core.output.atomic import write_text
 from metricore._core.output.text import printable
 from metricore._core.table import Table
+from metricore._sources.redaction import redacted
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".json": "json", ".csv": "csv"}
 
 
 def say(text: str) -> None:
     """One line on the standard error."""
-    print(f"metricore: {printable(' '.join(text.splitlines()))}", file=sys.stderr)
+    print(f"metricore: {printable(redacted(' '.join(text.splitlines())))}", file=sys.stderr)
 
 
 def check_destination(path: str, inputs: Iterable[str]) -> None:
     """Before the work, which may be long."""
+    if "://" in path:
+        raise ValueError("--output is a URL. Write to a local file, and copy that.")
     path = os.path.expanduser(path)
     if not os.path.isdir(folder := os.path.dirname(path) or "."):
         raise FileNotFoundError(errno.ENOENT, "--output is in a folder that does not exist", folder)

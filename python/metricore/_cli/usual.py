@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metricore._sources.arrow_types import plain
-from metricore._sources.files.source import FileSource
-from metricore._sources.source import Kind
+from metricore._sources.source import Kind, Source
 
 _SAMPLED_ROWS = 1_000_000
 
@@ -41,7 +40,7 @@ class _Values:
 
 
 def usual_metrics(
-    source: FileSource, y_true: list[str], models: Sequence[list[str]], options: dict[str, Any]
+    source: Source, y_true: list[str], models: Sequence[list[str]], options: dict[str, Any]
 ) -> tuple[list[str], str]:
     """The metrics, and a note that says why."""
     for role, names in (("y_true", y_true), *(("y_pred", model) for model in models)):
@@ -55,7 +54,7 @@ def usual_metrics(
     return metrics, f"The metrics are the usual ones for {target}: {shown}. Choose others with -m."
 
 
-def _sample(source: FileSource, y_true: list[str], y_pred: list[str]) -> tuple[_Values, _Values]:
+def _sample(source: Source, y_true: list[str], y_pred: list[str]) -> tuple[_Values, _Values]:
     kinds: dict[str, Kind] = dict.fromkeys([*y_true, *y_pred], "label")
     truth, predicted, rows = _Values(), _Values(), 0
     with contextlib.closing(source.batches(kinds, kinds=kinds, batch_bytes=1 << 20)) as batches:

@@ -7,6 +7,7 @@ from typing import Any
 from metricore._sources.dask.partitions import DaskSource, is_on_dask
 from metricore._sources.files import open_if_files
 from metricore._sources.frames import column_names
+from metricore._sources.lakes import open_if_lake
 from metricore._sources.source import Source
 from metricore._sources.spark import SparkSource, is_on_spark
 from metricore._sources.streams import open_if_stream
@@ -21,4 +22,5 @@ def open_source(data: Any) -> Source:
         return Source(data)
     if is_on_spark(data):
         return SparkSource(data)
-    return open_if_files(data) or open_if_stream(data) or Source(data)  # The last one raises.
+    found = open_if_files(data) or open_if_lake(data) or open_if_stream(data)
+    return found or Source(data)  # That raises.

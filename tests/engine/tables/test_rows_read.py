@@ -37,7 +37,7 @@ def test_a_lake_table_is_refused_however_its_files_are_reached(marker, kind):
     parts = [parquet(f"lake/t/data/day={day}/part.parquet", PERFECT) for day in (1, 2)]
     csv("{}", name=f"lake/t/{marker}")
     os.symlink("lake/t/data", "link")
-    for data in ("lake", "lake/t", "lake/t/data/day=1", "lake/**/*.parquet", "link", parts):
+    for data in ("lake", ["lake/t"] * 2, "lake/t/data/day=1", "lake/**/*.parquet", "link", parts):
         with pytest.raises(ValueError, match=f"t is an? {kind} table.*live rows"):
             evaluate(data, "auc")
     assert value(parts[0], "auc") == 1

@@ -6,6 +6,11 @@ import contextlib
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from typing import NoReturn, Protocol
+
+
+class Version(Protocol):
+    def require_unchanged(self) -> None: ...
 
 
 class FileVersion:
@@ -20,22 +25,30 @@ class FileVersion:
         with contextlib.suppress(FileNotFoundError):
             if _signature(os.stat(self._path)) == self._signature:
                 return
-        raise ValueError(
-            f"{self._name} was changed or removed while it was read. Wait for its writer to "
-            "finish, or pass a copy."
-        ) from None
+        raise_changed(self._name)
+
+
+def raise_changed(name: str) -> NoReturn:
+    raise ValueError(
+        f"{name} was changed or removed while it was read. Wait for its writer to finish, or pass "
+        "a copy."
+    ) from None
 
 
 @contextlib.contextmanager
-def unchanged(versions: Iterable[FileVersion]) -> Iterator[None]:
-    """Raises if a file changed. That replaces any error in the block, which it may have caused."""
+def unchanged(versions: Iterable[Version], *, is_last_read: bool = True) -> Iterator[None]:
+    """Raises if a file changed. That replaces any error in the block, which it may have caused.
+
+    Where a later read will check the files anyway, only an error makes this one do so.
+    """
     try:
         yield
     except Exception:
-        for version in versions:
-            version.require_unchanged()
+        with contextlib.suppress(OSError):  # A store that is down must not hide the first error.
+            for version in versions:
+                version.require_unchanged()
         raise
-    for version in versions:
+    for version in versions if is_last_read else ():
         version.require_unchanged()
 
 

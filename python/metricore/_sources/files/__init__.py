@@ -1,4 +1,4 @@
-"""Parquet, Arrow and CSV files as a stream of Arrow tables.
+"""Parquet, Arrow, CSV, JSON Lines and Excel files, here or in a store, as Arrow tables.
 
 Only `open_if_files` and `Files` work without pyarrow. The other modules are loaded through them.
 """
@@ -13,12 +13,13 @@ from metricore._sources.files.options import Files
 
 if TYPE_CHECKING:
     from metricore._sources.files.source import FileSource
+    from metricore._sources.lakes import DeltaSource
 
 __all__ = ["Files", "open_if_files"]
 
 
-def open_if_files(data: Any) -> FileSource | None:
-    """None where ``data`` is not a path, glob or folder, a list of them, or `Files`."""
+def open_if_files(data: Any) -> FileSource | DeltaSource | None:
+    """None where ``data`` is not a path, URL, glob or folder, a list of them, or `Files`."""
     if not isinstance(data, Files):
         paths = data if isinstance(data, list | tuple) and data else [data]
         if not all(isinstance(path, str | os.PathLike) for path in paths):
@@ -26,5 +27,8 @@ def open_if_files(data: Any) -> FileSource | None:
         data = Files(data)
     import_extra("pyarrow", "files", "Reading files")
     from metricore._sources.files.formats import open_files
+    from metricore._sources.files.lakes import open_if_delta
+    from metricore._sources.files.urls import locate_all
 
-    return open_files(data)
+    locations = locate_all(data)
+    return open_if_delta(locations, data) or open_files(locations, data)

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from typing import TypeVar
 
 from metricore._core.settings import get_num_threads
 from metricore._core.threads import Executor
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 PIECES_AHEAD = 4
+#: A thread that waits for a server takes no CPU, so this does not follow the number of threads.
+REQUESTS_AT_ONCE = 16
 
 
 def most_pieces_ahead(affordable: int) -> int:
@@ -22,9 +26,19 @@ def most_pieces_ahead(affordable: int) -> int:
     return max(PIECES_AHEAD, min(affordable, 2 * get_num_threads()))
 
 
-def run_ahead(tasks: Iterator[Callable[[], T]], ahead: int) -> Iterator[T]:
+def in_parallel(function: Callable[[S], T], items: Sequence[S], is_remote: bool = True) -> list[T]:
+    """For work that waits for a server. The first error ends it."""
+    if not is_remote or len(items) < 2:
+        return [*map(function, items)]
+    tasks = (functools.partial(function, item) for item in items)
+    return [*run_ahead(tasks, REQUESTS_AT_ONCE, is_remote=True)]
+
+
+def run_ahead(
+    tasks: Iterator[Callable[[], T]], ahead: int, *, is_remote: bool = False
+) -> Iterator[T]:
     """Yields the results in order. Creating a task may be slow too, so another thread does that."""
-    workers = Executor(min(ahead, get_num_threads()), "metricore-reader")
+    workers = Executor(ahead if is_remote else min(ahead, get_num_threads()), "metricore-reader")
     feeder = Executor(1, "metricore-feeder")
 
     def start_next() -> Future[T] | None:

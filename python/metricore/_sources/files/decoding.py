@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,9 +13,11 @@ import pyarrow as pa
 
 from metricore._core.extras import import_extra
 from metricore._core.keywords import file_option
-from metricore._sources.files.paths import File
+from metricore._sources.files.stores import REQUEST_BYTES, File
+from metricore._sources.redaction import StoreError
 
 CHUNK_BYTES = 1 << 20
+LONGEST_LINE = 1 << 20
 
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 
@@ -30,6 +33,12 @@ _ASCII_WORDS_SAMPLED = 6
 class TextChunk(NamedTuple):
     text: bytes
     stored_bytes: int  # The bytes that it took on disk, before decompression.
+
+
+class Head(NamedTuple):
+    text: bytes
+    stored_bytes: int
+    is_whole: bool
 
 
 class Text:
@@ -60,6 +69,15 @@ class Text:
             offset += len(text)
             yield TextChunk(text, stored_bytes)
 
+    def head(self) -> Head:
+        """More text than a line may have, or all of it."""
+        text, stored_bytes = b"", 0
+        for chunk in self.chunks():
+            text, stored_bytes = text + chunk.text, stored_bytes + chunk.stored_bytes
+            if len(text) > LONGEST_LINE:
+                return Head(text, stored_bytes, is_whole=False)
+        return Head(text, stored_bytes, is_whole=True)
+
     @property
     def is_unicode(self) -> bool:
         return self.encoding is None or self.encoding in _UNICODE
@@ -76,21 +94,25 @@ class Text:
 
     def _raw_chunks(self) -> Iterator[tuple[bytes, int]]:
         """Chunks with their sizes on disk. No chunk splits a character; the last is empty."""
-        with pa.OSFile(self.file.path) as stored:
-            start, position = stored.read(8), stored.seek(0)
-            codec = next((c for magic, c in _CODECS.items() if start.startswith(magic)), None)
-            stream = pa.CompressedInputStream(stored, codec) if codec else stored
-            while True:
-                try:
+        try:
+            with self.file.open() as stored:
+                if self.file.is_remote:
+                    stored = pa.PythonFile(io.BufferedReader(stored, REQUEST_BYTES), "r")
+                start, position = stored.read(8), stored.seek(0)
+                codec = next((c for magic, c in _CODECS.items() if start.startswith(magic)), None)
+                stream = pa.CompressedInputStream(stored, codec) if codec else stored
+                while True:
                     parts = [stream.read(CHUNK_BYTES)]
                     while not parts[-1][-4:].isascii() and len(parts) < 1 << 18:
                         parts.append(stream.read(4))
-                except OSError as error:
-                    raise ValueError(f"{self.file.name} is cut or damaged: {error}") from None
-                yield b"".join(parts), stored.tell() - position
-                position = stored.tell()
-                if not parts[0]:
-                    return
+                    yield b"".join(parts), stored.tell() - position
+                    position = stored.tell()
+                    if not parts[0]:
+                        return
+        except OSError as error:
+            if isinstance(error, StoreError) or error.errno:
+                raise
+            raise ValueError(f"{self.file.name} is cut or damaged: {error}") from None
 
 
 def count_lines(text: bytes) -> int:

@@ -79,6 +79,10 @@ class Guess:
         if self.reading.assumption:
             self.note = f"The column {self._name!r} is read as {self.reading.assumption}."
 
+    def fix(self, reading: Reading) -> None:
+        """For a column whose format has told what it holds."""
+        self._possible, self._cells_seen = [reading], 1
+
     def conclude(self) -> None:
         """Call it when there are no more cells that could resolve the guess."""
         if self._rival() and self._doubt:

@@ -2,24 +2,46 @@
 
 from __future__ import annotations
 
+import itertools
+import os
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import PurePath
 
-#: For each kind: what marks its top folder, and how its own library gives the live rows.
+from metricore._sources.files.ahead import in_parallel
+from metricore._sources.files.options import Files
+from metricore._sources.files.stores import Store
+from metricore._sources.files.urls import Location, for_deltalake, secrets_of
+from metricore._sources.lakes import DeltaSource
+
+_DELTA_LOG = "_delta_log"
+#: For each kind: what marks its top folder, and how to get the live rows.
 _LAKES = {
-    "a Delta": ("_delta_log", "deltalake.DeltaTable(path).to_pyarrow_table()"),
-    "an Iceberg": ("metadata/[v0-9]*.metadata.json*", "pyiceberg's table.scan().to_arrow()"),
-    "a Hudi": (".hoodie", "a snapshot query"),
+    "a Delta": (_DELTA_LOG, "pass that folder, and nothing else"),
+    "an Iceberg": ("metadata/[v0-9]*.metadata.json*", "pass pyiceberg's table, or a scan of it"),
+    "a Hudi": (".hoodie", "pass the result of a snapshot query"),
 }
 
 
-def require_no_lake_table(folders: Iterable[str]) -> None:
+def open_if_delta(locations: list[Location], options: Files) -> DeltaSource | None:
+    (store, path, _), *others = locations
+    if others or not (store.is_folder(path) and store.holds(path, _DELTA_LOG)):
+        return None
+    given = os.fspath(options.paths[0])
+    return DeltaSource.at(*for_deltalake(given, locations[0], options), secrets_of(given, options))
+
+
+def require_no_lake_table(store: Store, folders: Iterable[str]) -> None:
     """Raises if a folder is such a table, or lies inside one, as a partition does."""
-    resolved = {Path(folder).resolve() for folder in set(folders)}
-    for folder in sorted({above for own in resolved for above in (own, *own.parents)}):
-        for kind, (marker, reader) in _LAKES.items():
-            if any(folder.glob(marker)):
-                raise ValueError(
-                    f"{folder} is {kind} table, whose files also hold deleted and replaced rows. "
-                    f"Read its live rows, as with {reader}, and pass those."
-                )
+    resolved = {PurePath(store.identity(folder)) for folder in set(folders) if "://" not in folder}
+    above = {str(folder) for own in resolved for folder in (own, *own.parents)} - {"."}
+
+    def check(folder: str, kind: str) -> None:
+        marker, advice = _LAKES[kind]
+        if store.holds(folder, marker):
+            raise ValueError(
+                f"{store.name(folder)} is {kind} table, whose files also hold deleted and replaced "
+                f"rows. To read its live rows, {advice}."
+            )
+
+    pairs = list(itertools.product(sorted(above), _LAKES))
+    in_parallel(lambda pair: check(*pair), pairs, store.is_remote)

@@ -7,7 +7,7 @@ import dataclasses
 import itertools
 import re
 
-from metricore._core.keywords import file_option
+from metricore._core.keywords import file_option, keyword
 from metricore._sources.files.options import Files
 from metricore._sources.files.readings import MISSING
 from metricore._sources.files.records import Record, split_records
@@ -35,6 +35,7 @@ class Layout:
     has_title: bool
     start: int  # The byte offset of the first row.
     decimal: str | None  # The mark that is set, or that the first rows clearly use in any column.
+    may_lack_header: bool = False  # Whether the names would pass for a row.
 
 
 def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layout | None:
@@ -54,6 +55,8 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
         if skipped:
             raise ValueError(f"header_line is {options.header_line}, past the header of {name}.")
         return None
+    if options.column_names is not None:
+        return _with_given_names(samples, skipped, options, name)
     agreements = {delimiter: _agreement(records) for delimiter, records in samples.items()}
     delimiter = max(agreements, key=agreements.__getitem__)
     if agreements[delimiter] == _NO_TABLE:
@@ -62,8 +65,9 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
     header, *rows = records[0 if options.header_line else _find_header(records) :]
     if options.header_line is None and _is_row(header.cells):
         raise ValueError(
-            f"{name} has no header: it starts with the values {header.cells[:5]}. Add a line of "
-            f"names, or if these are the names, set {file_option('header_line')}."
+            f"{name} has no header: it starts with the values {header.cells[:5]}. Name its "
+            f"columns with {file_option('column_names')}, or if these are the names, set "
+            f"{file_option('header_line')}."
         )
     names, spare = _fit_names([cell.strip('"').strip() for cell in header.cells], rows)
     widths = [_bytes_per_cell(rows, at) for at in range(len(names))]
@@ -75,7 +79,43 @@ def find_layout(head: bytes, is_whole: bool, options: Files, name: str) -> Layou
         has_title=header is not records[0],
         start=skipped + header.end,
         decimal=options.decimal or _decimal_mark(rows),
+        may_lack_header=options.header_line is None and _passes_for_row(names, rows),
     )
+
+
+def _with_given_names(
+    samples: dict[str, list[Record]], skipped: int, options: Files, name: str
+) -> Layout:
+    """Every record is a row, unless ``header_line`` points at names that these replace."""
+    names = list(options.column_names or ())
+
+    def fitting(delimiter: str) -> int:
+        cells = (record.cells for record in samples[delimiter])
+        return sum(len(own) >= len(names) and not any(own[len(names) :]) for own in cells)
+
+    delimiter = options.delimiter or (max(samples, key=fitting) if names[1:] else ",")
+    if not fitting(delimiter):
+        found = max(map(_width, samples.values()))
+        raise ValueError(
+            f"{name} has {found} columns, and {keyword('column_names')} has {len(names)}. "
+            "Give a name for each."
+        )
+    rows = samples[delimiter][bool(options.header_line) :]
+    start = skipped + (samples[delimiter][0].end if options.header_line else 0)
+    spare = max(0, _width(rows) - len(names))
+    names += [""] * spare
+    widths = [_bytes_per_cell(rows, at) for at in range(len(names))]
+    decimal = options.decimal or _decimal_mark(rows)
+    return Layout(delimiter, names, spare, widths, has_title=False, start=start, decimal=decimal)
+
+
+def _passes_for_row(names: list[str], rows: list[Record]) -> bool:
+    """Whether no name stands above a column of values, and some are values or recur below."""
+    columns = zip(*(row.cells for row in rows if len(row.cells) == len(names)), strict=True)
+    pairs = list(zip(names, columns, strict=False))
+    if any(_holds_values(cells) and not (is_value(n) or _is_missing(n)) for n, cells in pairs):
+        return False
+    return any(map(is_value, names)) or any(name and name in cells for name, cells in pairs)
 
 
 def is_binary(head: bytes) -> bool:

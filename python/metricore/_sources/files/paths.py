@@ -1,10 +1,8 @@
-"""From paths, globs and folders to the local files that they stand for."""
+"""From paths, globs and folders to the files that they stand for."""
 
 from __future__ import annotations
 
-import dataclasses
 import errno
-import glob
 import os
 import re
 import shutil
@@ -12,98 +10,88 @@ import sys
 import tempfile
 import urllib.parse
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from metricore._core.inputs.versions import FileVersion
+from metricore._sources.files.ahead import in_parallel
 from metricore._sources.files.lakes import require_no_lake_table
-from metricore._sources.files.options import PathName
+from metricore._sources.files.stores import LOCAL, WILDCARD, File, Store
+from metricore._sources.files.urls import Location
+from metricore._sources.redaction import redacted
 
-_DATA_SUFFIX = re.compile(r"\.(parquet|parq|pq|arrows?|feather|ipc|[ctp]sv)(\.\w+)?$", re.I)
+_DATA_SUFFIX = re.compile(
+    r"\.(parquet|parq|pq|arrows?|feather|ipc|[ctp]sv|jsonl|ndjson|xlsx)(\.\w+)?$", re.I
+)
 _CHECKSUM_OR_FORK = re.compile(r"^\._|\.crc$")
-_ADDRESS = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-
-
-@dataclasses.dataclass(eq=False)
-class File:
-    path: str
-    name: str  # For messages.
-    partition: dict[str, str | None] = dataclasses.field(default_factory=dict)
-    #: Whether the user named only its folder, which may also hold files that are not data.
-    is_from_folder: bool = False
-
-    def __post_init__(self) -> None:
-        self.version = FileVersion(self.path, self.name)
-
-    @property
-    def size(self) -> int:
-        return self.version.size
 
 
 class FileListing:
     """The ``files`` that some paths stand for, and the ``hidden`` names that may hold more rows."""
 
-    def __init__(self, paths: Iterable[PathName]) -> None:
+    def __init__(self, locations: list[Location]) -> None:
         self.hidden: list[str] = []
-        self.files = [file for path in paths for file in self._expand(os.fspath(path))]
+        is_remote = any(location.store.is_remote for location in locations)
+        listed = in_parallel(self._expand, locations, is_remote)
+        self.files = [file for files in listed for file in files]
         seen: dict[str, File] = {}
+        folders: dict[Store, set[str]] = {}
         for file in self.files:
-            if (first := seen.setdefault(os.path.realpath(file.path), file)) is not file:
+            store, path = file.store, file.store.identity(file.path)
+            place = path if "://" in path else store.name(path)  # A query may choose the file.
+            if (first := seen.setdefault(place, file)) is not file:
                 raise ValueError(f"data has the file {first.name} twice. List each once.")
-        if len(self.files) > 1:
-            require_no_lake_table(map(os.path.dirname, seen))
+            folders.setdefault(store, set()).add(os.path.dirname(path))
+        for store in folders if len(self.files) > 1 else ():
+            require_no_lake_table(store, folders[store])
 
-    def _expand(self, given: str) -> list[File]:
-        if given == "-":
+    def _expand(self, location: Location) -> list[File]:
+        store, path, name = location
+        if store is LOCAL and path == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise ValueError("data is '-', and nothing is piped to the standard input.")
             return [_spool(sys.stdin.buffer, "the standard input")]
-        if _ADDRESS.match(given):
-            raise ValueError(
-                f"data is {given!r}, and only local files are read. Download it first."
-            )
-        path = os.path.expanduser(given)
-        if os.path.isfile(path):
-            return [File(path, given, _partition(path))]
-        if os.path.isdir(path):
-            found = dict(self._walk(path))
-        elif os.path.exists(path):
+        if store.is_file(path):
+            return [File(store, path, name, _partition(store.name(path)))]
+        if store.is_folder(path):
+            found = dict(self._walk(store, path))
+        elif store is LOCAL and os.path.exists(path):
             with open(path, "rb") as pipe:
-                return [_spool(pipe, given)]
-        elif re.search(r"[*?[]", path):
-            found = dict(self._match(path))
+                return [_spool(pipe, name)]
+        elif WILDCARD.search(path):
+            found = dict(self._match(store, path))
         else:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), given)
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), redacted(name))
         if not found:
-            raise no_data_in(given)
-        require_no_lake_table(map(os.path.dirname, found))
-        return [File(path, path, _partition(path), found[path]) for path in sorted(found)]
+            raise no_data_in(name)
+        require_no_lake_table(store, map(os.path.dirname, found))
+        names = {path: store.name(path) for path in sorted(found)}
+        return [File(store, path, own, _partition(own), found[path]) for path, own in names.items()]
 
-    def _match(self, pattern: str) -> Iterator[tuple[str, bool]]:
+    def _match(self, store: Store, pattern: str) -> Iterator[tuple[str, bool]]:
         """Yields each matching path, and whether it was found by walking a folder."""
         named = Path(pattern).parts
-        for path in glob.glob(pattern, recursive=True):
+        for path in store.glob(pattern):
             *folders, name = Path(path).parts
-            bookkeeping = [name] if os.path.isdir(path) or not _DATA_SUFFIX.search(name) else []
+            is_folder = store.is_folder(path)
+            bookkeeping = [name] if is_folder or not _DATA_SUFFIX.search(name) else []
             if not any(_is_hidden(part) and part not in named for part in folders + bookkeeping):
-                yield from self._walk(path) if os.path.isdir(path) else [(path, False)]
-            elif _DATA_SUFFIX.search(name) and _may_hide_rows(path):
-                self.hidden.append(path)
+                yield from self._walk(store, path) if is_folder else [(path, False)]
+            elif _DATA_SUFFIX.search(name) and _may_hide_rows(store, path):
+                self.hidden.append(store.name(path))
 
-    def _walk(self, folder: str) -> Iterator[tuple[str, bool]]:
-        with os.scandir(folder) as scan:
-            entries = list(scan)
-        for entry in entries:
-            if not _is_hidden(entry.name):
-                yield from self._walk(entry.path) if entry.is_dir() else [(entry.path, True)]
-            elif _may_hide_rows(entry.path):
-                self.hidden.append(entry.path)
+    def _walk(self, store: Store, folder: str) -> Iterator[tuple[str, bool]]:
+        for path, is_folder in store.children(folder):
+            if not _is_hidden(os.path.basename(path)):
+                yield from self._walk(store, path) if is_folder else [(path, True)]
+            elif _may_hide_rows(store, path):
+                self.hidden.append(store.name(path))
 
 
-def no_data_in(given: str) -> FileNotFoundError:
-    return FileNotFoundError(errno.ENOENT, "No Parquet, Arrow or CSV file is found in", given)
+def no_data_in(name: str) -> FileNotFoundError:
+    message = "No Parquet, Arrow, CSV, JSON Lines or xlsx file is found in"
+    return FileNotFoundError(errno.ENOENT, message, redacted(name))
 
 
 def _is_hidden(name: str) -> bool:
@@ -111,10 +99,10 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "_")) and "=" not in name
 
 
-def _may_hide_rows(path: str) -> bool:
+def _may_hide_rows(store: Store, path: str) -> bool:
     name = os.path.basename(path)
-    if os.path.isdir(path):
-        return name.startswith("_") and bool(os.listdir(path))
+    if store.is_folder(path):
+        return name.startswith("_") and bool(store.children(path))
     is_table = _DATA_SUFFIX.search(name) or name[1:2].isdigit()
     return bool(is_table) and not _CHECKSUM_OR_FORK.search(name)
 
@@ -131,6 +119,6 @@ def _spool(stream: BinaryIO, name: str) -> File:
     with tempfile.TemporaryFile(prefix="metricore-") as copy:
         shutil.copyfileobj(stream, copy)
         descriptor = os.dup(copy.fileno())
-    file = File(f"/proc/self/fd/{descriptor}", name)
+    file = File(LOCAL, f"/proc/self/fd/{descriptor}", name)
     weakref.finalize(file, os.close, descriptor)
     return file

@@ -15,7 +15,8 @@ from metricore._core.cached import cached_property
 from metricore._core.packing import packed
 from metricore._core.settings import get_num_threads
 from metricore._sources.files.column_sets import in_column_sets
-from metricore._sources.files.paths import File
+from metricore._sources.files.stores import REQUEST_BYTES, File
+from metricore._sources.redaction import StoreError
 
 Read = Callable[[], pa.Table]
 
@@ -50,7 +51,7 @@ def naming(file: File) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeError) as error:
-        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+        if isinstance(error, MemoryError | StoreError) or getattr(error, "errno", None):
             raise
         cause = " ".join(str(error).split())
         raise ValueError(
@@ -61,10 +62,9 @@ def naming(file: File) -> Iterator[None]:
 class ParquetFile:
     def __init__(self, file: File) -> None:
         self.file = file
-        with naming(file), pa.OSFile(file.path) as stream:
-            self._metadata = pq.read_metadata(stream)
+        self._metadata: pq.FileMetaData = None
         with naming(file), self._open(0) as reader:
-            self.schema = reader.schema_arrow
+            self._metadata, self.schema = reader.metadata, reader.schema_arrow
         self.names: list[str] = self.schema.names
         self.rows: int = self._metadata.num_rows
 
@@ -78,8 +78,9 @@ class ParquetFile:
             if rows <= limits.rows:
                 yield functools.partial(self._read_groups, groups, list(widths))
                 continue
+            most_bytes = _MOST_DECODER_BYTES + REQUEST_BYTES * self.file.is_remote
             costs = {
-                name: min(_DECODER_COPIES * rows * max(width, 4), _MOST_DECODER_BYTES)
+                name: min(_DECODER_COPIES * rows * max(width, 4), most_bytes)
                 for name, width in widths.items()
             }
             read = functools.partial(self._batches, groups, limits.rows)
@@ -91,17 +92,18 @@ class ParquetFile:
             return reader.read_row_groups(groups, names, use_threads=get_num_threads() > 1)
 
     def _batches(self, groups: list[int], rows: int, names: list[str]) -> Iterator[pa.RecordBatch]:
-        with self._open(_BUFFER_BYTES) as reader:
+        with self._open(REQUEST_BYTES if self.file.is_remote else _BUFFER_BYTES) as reader:
             yield from reader.iter_batches(rows, groups, names, get_num_threads() > 1)
 
     @contextlib.contextmanager
     def _open(self, buffer_size: int) -> Iterator[pq.ParquetFile]:
-        with pa.OSFile(self.file.path) as stream:
+        with self.file.open() as stream:
             yield pq.ParquetFile(
                 stream,
                 metadata=self._metadata,
                 buffer_size=buffer_size,
-                pre_buffer=False,  # It is for remote files, and reads the columns in between too.
+                # It asks for all ranges at once, and holds them. A local file gains nothing.
+                pre_buffer=self.file.is_remote and not buffer_size,
                 coerce_int96_timestamp_unit="us",  # Nanoseconds wrap around beyond the year 2262.
                 page_checksum_verification=True,
             )
@@ -155,7 +157,7 @@ class ArrowFile:
         if names is not None:
             fields = [at for name in names for at in self.schema.get_all_field_indices(name)] or [0]
         options = pa.ipc.IpcReadOptions(included_fields=sorted(fields))
-        with pa.OSFile(self.file.path) as stream:
+        with self.file.open() as stream:
             is_file = stream.read(6) == b"ARROW1"
             stream.seek(0)
             yield (pa.ipc.open_file if is_file else pa.ipc.open_stream)(stream, options=options)

@@ -131,6 +131,15 @@ def _reading_of_integers(pattern: str) -> Reading:
     return Reading("a number", pa.int64(), functools.partial(_integers, pattern), shortcut)
 
 
+class _Lists(Reading):
+    """JSON's lists of numbers, which never were text."""
+
+    def read(self, cells: pa.Array, missing: Sequence[str] | None) -> tuple[pa.Array, pa.Array]:
+        return cells, _NO_ROWS
+
+
+LISTS = _Lists("a list of numbers", pa.list_(pa.float64()), lambda cells: cells)
+
 TEXT = Reading("text", pa.string(), lambda cells: cells)
 
 INTEGERS = _reading_of_integers(r"[-+]?\d{1,30}")
@@ -162,6 +171,15 @@ TRUTHS = _reading_of_flags(_TRUE, _FALSE)
 ANSWERS = _reading_of_flags(f"{_TRUE} yes", f"{_FALSE} no")
 # Letters are flags only as the pairs Y/N and T/F. N with F, or N with T, are class names.
 FLAGS = [_reading_of_flags(f"{_TRUE} yes 1 {y}", f"{_FALSE} no 0 {n}") for y, n in ("yn", "tf")]
+
+
+def spell_numbers(numbers: pa.Array, mark: str) -> pa.Array:
+    """Text that is read as the same floats. Whole ones have all their digits, as ids do."""
+    is_whole = pc.and_(pc.equal(pc.trunc(numbers), numbers), pc.less(pc.abs(numbers), 2.0**63))
+    whole = pc.if_else(is_whole, numbers, None).cast(pa.int64()).cast(pa.string())
+    is_done = pc.or_(is_whole, pc.is_nan(numbers))
+    texts = pc.coalesce(whole, pc.if_else(is_done, None, numbers).cast(pa.string()))
+    return texts if mark == "." else pc.replace_substring(texts, ".", mark)
 
 
 def read_label(text: str, arrow_type: pa.DataType) -> object:

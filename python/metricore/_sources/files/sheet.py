@@ -14,12 +14,11 @@ import pyarrow.compute as pc
 
 from metricore._core.keywords import file_option, keyword
 from metricore._metricore.files import CsvCells
-from metricore._sources.files.decoding import Text, count_lines
+from metricore._sources.files.decoding import LONGEST_LINE, Head, Text, count_lines
 from metricore._sources.files.headers import RepeatedHeaders
 from metricore._sources.files.labelled import Words
 from metricore._sources.files.layout import Layout, find_layout, is_binary
 from metricore._sources.files.options import Files
-from metricore._sources.files.paths import File
 from metricore._sources.files.records import (
     Block,
     end_of_whole_records,
@@ -29,22 +28,15 @@ from metricore._sources.files.records import (
 )
 from metricore._sources.files.summaries import Summaries
 
-LONGEST_LINE = 1 << 20
-
 _BLANKS = b' \t\r\n",;|'
 _FILLED = re.compile(b"[^%b]" % _BLANKS)
 _LINE = re.compile(rb"[^\r\n]*")
 _UNCLOSED = "opens a quote that is not closed. Close it, or write a quote within a cell twice."
 
 
-def open_sheet(file: File, options: Files) -> Sheet | None:
-    """None where the file is empty."""
-    text, head, stored_bytes, is_whole = Text(file, options.encoding), b"", 0, True
-    for chunk in text.chunks():
-        head, stored_bytes = head + chunk.text, stored_bytes + chunk.stored_bytes
-        if len(head) > LONGEST_LINE:
-            is_whole = False
-            break
+def open_sheet(text: Text, options: Files, start: Head | None = None) -> Sheet | None:
+    """None where the file is empty. ``start`` is the head of the text, if that has been read."""
+    file, (head, stored_bytes, is_whole) = text.file, start or text.head()
     if not is_binary(head) and _first_line_length(head) > LONGEST_LINE:
         _raise_long_line(text, 0)
     layout = find_layout(head, is_whole, options, file.name)
@@ -61,7 +53,7 @@ class Sheet:
     def __init__(self, text: Text, layout: Layout, estimated_rows: int, totals: str | None) -> None:
         self.text = text
         self.file = text.file
-        self.layout = layout
+        self.layout, self.names = layout, layout.names
         self.estimated_rows = estimated_rows
         self.headers, self.summaries = RepeatedHeaders(layout), Summaries(totals)
 

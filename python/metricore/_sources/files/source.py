@@ -23,8 +23,8 @@ from metricore._core.suggestions import nearest
 from metricore._sources.files.ahead import progress_bar, run_ahead
 from metricore._sources.files.layout import is_value
 from metricore._sources.files.options import Files
-from metricore._sources.files.paths import File
 from metricore._sources.files.readings import MISSING, read_label
+from metricore._sources.files.stores import File, Versions
 from metricore._sources.source import BATCH_BYTES, Kind, Kinds, Source
 
 T = TypeVar("T")
@@ -90,6 +90,7 @@ class FileSource(Source, abc.ABC):
         advice = nearest(name, self.names, f"It has {shown.repr(self.names)}.")
         raise ValueError(
             f"{keyword(role)} is {shown.repr(name)}, and {self.title} has no such column. {advice}"
+            f"{self._advice_on_header()}"
         )
 
     @property
@@ -117,7 +118,7 @@ class FileSource(Source, abc.ABC):
         Call it within `rereading`.
         """
         wanted = self._wanted(columns, kinds)
-        with self._unchanged():
+        with self._unchanged(is_last_read=True):
             yield from self._tables(wanted, batch_bytes, reader_bytes, progress)
 
     def rereading(self, work: Callable[[], T]) -> T:
@@ -139,7 +140,7 @@ class FileSource(Source, abc.ABC):
 
     def schema(self, columns: Iterable[str], *, kinds: Kinds | None = None) -> pa.Schema:
         """The schema of the tables that `batches` yields."""
-        with self._unchanged():
+        with self._unchanged(is_last_read=False):
             return self._schema(self._wanted(columns, kinds))
 
     def as_label(self, value: Any, column: str, kind: Kind = "label") -> Any:
@@ -177,6 +178,10 @@ class FileSource(Source, abc.ABC):
         if text not in self.notes:
             self.notes.append(text)
 
+    def _advice_on_header(self) -> str:
+        """A sentence for an error about a missing column, if the names may really be a row."""
+        return ""
+
     @abc.abstractmethod
     def _spelled_missing(self, row: int, kinds: Kinds) -> Iterator[tuple[str, str]]: ...
 
@@ -204,8 +209,8 @@ class FileSource(Source, abc.ABC):
             else self._options
         )
 
-    def _unchanged(self) -> contextlib.AbstractContextManager[None]:
-        return unchanged([file.version for file in self.files])
+    def _unchanged(self, *, is_last_read: bool) -> contextlib.AbstractContextManager[None]:
+        return unchanged([Versions(self.files)], is_last_read=is_last_read)
 
     def _wanted(self, columns: Iterable[str], kinds: Kinds | None) -> Kinds:
         names = list(columns)
@@ -215,8 +220,9 @@ class FileSource(Source, abc.ABC):
 
     def _run(self, tasks: Iterator[ReadPiece], ahead: int, progress: bool) -> Iterator[pa.Table]:
         size = sum(file.size for file in self.files)
+        is_remote = any(file.is_remote for file in self.files)
         with progress_bar("Reading", size, progress) as advance:
-            for piece in run_ahead(tasks, ahead):
+            for piece in run_ahead(tasks, ahead, is_remote=is_remote):
                 advance(piece.stored_bytes)
                 yield piece.table
 
@@ -250,7 +256,7 @@ def matching(name: str, names: list[str]) -> list[int]:
     return exact or [place for place, other in enumerate(names) if plain_name(other) == plain]
 
 
-def find_columns(name: str, names: list[str], file: File) -> list[int] | str:
+def find_columns(name: str, names: list[str], file: File, advice: str = "") -> list[int] | str:
     """The column's positions in the file, or else its key in the file's hive partition."""
     if found := matching(name, names):
         return found
@@ -259,6 +265,7 @@ def find_columns(name: str, names: list[str], file: File) -> list[int] | str:
         return keys[found[0]]
     raise ValueError(
         f"{file.name} has no column {name!r}, which others have. Add it, or leave out the file."
+        f"{advice}"
     )
 
 

@@ -1,21 +1,23 @@
-"""CSV files as one table: the guesses at their columns, and what happens when one proves wrong."""
+"""Text files as one table: the guesses at their columns, and what happens when one proves wrong."""
 
 from __future__ import annotations
 
 import collections
 import functools
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Generic, Protocol, TypeVar
 
 import pyarrow as pa
 
+from metricore._core.keywords import file_option
 from metricore._sources.files.ahead import most_pieces_ahead
-from metricore._sources.files.decoding import CHUNK_BYTES
+from metricore._sources.files.decoding import CHUNK_BYTES, Text
 from metricore._sources.files.guess import Guess
+from metricore._sources.files.layout import Layout, is_value
 from metricore._sources.files.options import Files
-from metricore._sources.files.paths import File
 from metricore._sources.files.readings import ALWAYS_MISSING, TEXT
 from metricore._sources.files.records import Block
-from metricore._sources.files.sheet import Sheet, open_sheet
+from metricore._sources.files.sheet import Sheet
 from metricore._sources.files.source import (
     FileSource,
     Piece,
@@ -24,34 +26,46 @@ from metricore._sources.files.source import (
     gather,
     one_of,
 )
+from metricore._sources.files.stores import File, fetched_ahead
 from metricore._sources.files.types import cast_column, common_type, width
 from metricore._sources.source import Kind, Kinds
+
+
+class Lines(Protocol):
+    """One file, as blocks that can be split into cells."""
+
+    file: File
+    text: Text
+    layout: Layout
+    estimated_rows: int
+
+    def blocks(self) -> Iterator[Block]: ...
+    def cells(self, block: Block, places: Sequence[int], nulls: Sequence[str] = ()) -> Any: ...
+    def place(self, block: Block, row: int) -> str: ...
+
+
+L = TypeVar("L", bound=Lines)
 
 
 class _Misfit(Exception):
     """A block has a cell that the guess does not fit."""
 
-    def __init__(self, sheet: Sheet, block: Block) -> None:
+    def __init__(self, sheet: Lines, block: Block) -> None:
         self.sheet, self.block = sheet, block
 
 
-class TextSource(FileSource):
+class TextSource(FileSource, Generic[L]):
     """Files that have the same delimiter are taken to spell their numbers and dates alike."""
 
-    def __init__(self, files: list[File], options: Files) -> None:
-        opened = {file: open_sheet(file, options) for file in files}
-        self._sheets = [sheet for sheet in opened.values() if sheet is not None]
-        if not self._sheets:
-            raise ValueError(f"{files[0].name} is empty.")
-        names = (sheet.layout.names for sheet in self._sheets)
-        super().__init__([sheet.file for sheet in self._sheets], names, options)
+    def __init__(self, sheets: list[L], empty: list[File], options: Files) -> None:
+        self._sheets = sheets
+        names = (sheet.layout.names for sheet in sheets)
+        super().__init__([sheet.file for sheet in sheets], names, options)
         self._nulls = ALWAYS_MISSING if options.missing_values is None else ()
         self._guesses: dict[tuple[str, Kind, str], Guess] = {}
         for name in options.text_columns:
             self.resolve(name, "text_columns")
-        self._note_files([file for file in files if opened[file] is None], "is empty")
-        titled = [sheet.file for sheet in self._sheets if sheet.layout.has_title]
-        self._note_files(titled, "has lines above its header, which are skipped")
+        self._note_files(empty, "is empty")
 
     def estimated_rows(self) -> int:
         return sum(sheet.estimated_rows for sheet in self._sheets)
@@ -65,7 +79,8 @@ class TextSource(FileSource):
 
     def locate(self, row: int) -> str:
         for sheet, block, own_row in self._find_row(row):
-            return "l" + sheet.place(block, own_row)[1:]
+            place = sheet.place(block, own_row)
+            return place[0].lower() + place[1:]
         return f"the end of {self.title}"
 
     def _spelled_missing(self, row: int, kinds: Kinds) -> Iterator[tuple[str, str]]:
@@ -77,7 +92,7 @@ class TextSource(FileSource):
                 if value.null_count and (text := (cell[0].as_py() or "").strip()):
                     yield field.name, text
 
-    def _find_row(self, row: int) -> Iterator[tuple[Sheet, Block, int]]:
+    def _find_row(self, row: int) -> Iterator[tuple[L, Block, int]]:
         for sheet in self._sheets:
             for block in sheet.blocks():
                 if row < (rows := sheet.cells(block, []).num_rows):
@@ -88,7 +103,7 @@ class TextSource(FileSource):
     def _schema(self, wanted: Kinds) -> pa.Schema:
         for sheet in self._sheets:
             for name in wanted:
-                find_columns(name, sheet.layout.names, sheet.file)
+                find_columns(name, sheet.layout.names, sheet.file, _advice_on_header(sheet))
         for delimiter in dict.fromkeys(sheet.layout.delimiter for sheet in self._sheets):
             self._resolve([s for s in self._sheets if s.layout.delimiter == delimiter], wanted)
         return pa.schema({name: self._type(name, kind) for name, kind in wanted.items()})
@@ -101,7 +116,7 @@ class TextSource(FileSource):
             return pa.string()
         return common_type(name, types)
 
-    def _guess(self, name: str, kind: Kind, sheet: Sheet) -> Guess:
+    def _guess(self, name: str, kind: Kind, sheet: Lines) -> Guess:
         delimiter = sheet.layout.delimiter
         if (name, kind, delimiter) not in self._guesses:
             marks = {s.layout.decimal for s in self._sheets if s.layout.delimiter == delimiter}
@@ -110,7 +125,7 @@ class TextSource(FileSource):
             self._guesses[name, kind, delimiter] = Guess(name, kind, options, delimiter, mark)
         return self._guesses[name, kind, delimiter]
 
-    def _resolve(self, sheets: list[Sheet], wanted: Kinds) -> None:
+    def _resolve(self, sheets: list[L], wanted: Kinds) -> None:
         """Read on until each column has one best reading. The first block is mostly enough."""
         guesses = {name: self._guess(name, kind, sheets[0]) for name, kind in wanted.items()}
         blocks = ((sheet, block) for sheet in sheets for block in sheet.blocks())
@@ -121,7 +136,7 @@ class TextSource(FileSource):
                 return
             self._observe(*found, unresolved)
 
-    def _observe(self, sheet: Sheet, block: Block, guesses: dict[str, Guess]) -> None:
+    def _observe(self, sheet: Lines, block: Block, guesses: dict[str, Guess]) -> None:
         columns = _cells(sheet, block, list(guesses), self._nulls)
         for guess, cells in zip(guesses.values(), columns, strict=True):
             guess.observe(cells, functools.partial(sheet.place, block))
@@ -132,14 +147,15 @@ class TextSource(FileSource):
         self, wanted: Kinds, batch_bytes: int, reader_bytes: float, progress: bool
     ) -> Iterator[pa.Table]:
         schema = self._schema(wanted)
+        sheets = {sheet.file: sheet for sheet in self._sheets}
         tasks = (
-            functools.partial(self._convert, sheet, block, wanted, schema)
-            for sheet in self._sheets
-            for block in sheet.blocks()
+            functools.partial(self._convert, sheets[file], block, wanted, schema)
+            for file in fetched_ahead(self.files, batch_bytes)
+            for block in sheets[file].blocks()
         )
         tables = self._run(tasks, most_pieces_ahead(batch_bytes // CHUNK_BYTES), progress)
         try:
-            yield from gather(tables, max(1, sum(map(width, schema.types))), batch_bytes)
+            yield from gather(tables, max(1, sum(map(self._width, schema))), batch_bytes)
         except _Misfit as misfit:
             guesses = {name: self._guess(name, kind, misfit.sheet) for name, kind in wanted.items()}
             self._observe(misfit.sheet, misfit.block, guesses)
@@ -150,17 +166,20 @@ class TextSource(FileSource):
         """Adds the notes that are known only after reading, such as those on skipped totals."""
         files = collections.defaultdict(list)
         for sheet in self._sheets:
-            if skipped := sheet.summaries.describe():
-                files[skipped].append(sheet.file)
-            if sheet.headers.offsets:
-                files["repeats its header, which is skipped"].append(sheet.file)
-            if self._options.encoding is None and not sheet.text.is_unicode:
-                encoding = str(sheet.text.encoding).replace("cp125", "Windows-125")
-                files[f"is not UTF-8, and is read as {encoding}"].append(sheet.file)
+            for predicate in self._remarks(sheet):
+                files[predicate].append(sheet.file)
         for predicate, own in files.items():
             self._note_files(own, predicate)
 
-    def _convert(self, sheet: Sheet, block: Block, wanted: Kinds, schema: pa.Schema) -> Piece:
+    def _remarks(self, sheet: L) -> Iterator[str]:
+        if self._options.encoding is None and not sheet.text.is_unicode:
+            encoding = str(sheet.text.encoding).replace("cp125", "Windows-125")
+            yield f"is not UTF-8, and is read as {encoding}"
+
+    def _width(self, field: pa.Field) -> float:
+        return width(field.type)
+
+    def _convert(self, sheet: Lines, block: Block, wanted: Kinds, schema: pa.Schema) -> Piece:
         columns = []
         for cells, field in zip(
             _cells(sheet, block, schema.names, self._nulls), schema, strict=True
@@ -172,7 +191,7 @@ class TextSource(FileSource):
         return Piece(pa.table(columns, schema=schema), block.stored_bytes)
 
     def _read(
-        self, cells: pa.Array, sheet: Sheet, field: pa.Field, kind: Kind
+        self, cells: pa.Array, sheet: Lines, field: pa.Field, kind: Kind
     ) -> tuple[pa.Array, pa.Array]:
         guess = self._guess(field.name, kind, sheet)
         is_text = field.type == pa.string()
@@ -184,7 +203,37 @@ class TextSource(FileSource):
             self.note(f"{files[0].name} {predicate}.{more}")
 
 
-def _cells(sheet: Sheet, block: Block, names: list[str], nulls: Sequence[str]) -> list[pa.Array]:
+class SheetSource(TextSource[Sheet]):
+    """CSV files or workbooks, which have a header, and may have titles and totals."""
+
+    def __init__(self, sheets: list[Sheet], empty: list[File], options: Files) -> None:
+        super().__init__(sheets, empty, options)
+        titled = [sheet.file for sheet in sheets if sheet.layout.has_title]
+        self._note_files(titled, "has lines above its header, which are skipped")
+        self._note_files(
+            [s.file for s in sheets if s.layout.may_lack_header and any(map(is_value, s.names))],
+            f"starts with numbers, which are taken for names. If they are a row, set "
+            f"{file_option('column_names')}",
+        )
+
+    def _advice_on_header(self) -> str:
+        return _advice_on_header(self._sheets[0])
+
+    def _remarks(self, sheet: Sheet) -> Iterator[str]:
+        if skipped := sheet.summaries.describe():
+            yield skipped
+        if sheet.headers.offsets:
+            yield "repeats its header, which is skipped"
+        yield from super()._remarks(sheet)
+
+
+def _advice_on_header(sheet: Lines) -> str:
+    return (
+        f" If it has no header, set {file_option('column_names')}." * sheet.layout.may_lack_header
+    )
+
+
+def _cells(sheet: Lines, block: Block, names: list[str], nulls: Sequence[str]) -> list[pa.Array]:
     places = {name: find_columns(name, sheet.layout.names, sheet.file) for name in names}
     own = [at for found in places.values() if isinstance(found, list) for at in found]
     table = sheet.cells(block, own, nulls)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import collections
 import functools
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from metricore._core.extras import import_extra
 from metricore._sources.arrow_types import plain_type
-from metricore._sources.files.ahead import PIECES_AHEAD
+from metricore._sources.files.ahead import PIECES_AHEAD, REQUESTS_AT_ONCE, in_parallel
 from metricore._sources.files.guess import Guess
 from metricore._sources.files.options import Files
-from metricore._sources.files.paths import File
-from metricore._sources.files.readers import Limits, Read, TypedFile, naming
+from metricore._sources.files.readers import ArrowFile, Limits, Read, TypedFile, naming
 from metricore._sources.files.source import (
     FileSource,
     Piece,
@@ -23,6 +24,7 @@ from metricore._sources.files.source import (
     gather,
     one_of,
 )
+from metricore._sources.files.stores import File, fetched_ahead
 from metricore._sources.files.types import cast_column, common_type, width
 from metricore._sources.source import Kind, Kinds
 
@@ -35,9 +37,10 @@ class TypedSource(FileSource):
         names = (part.names for part in parts)
         super().__init__([part.file for part in parts], names, options)
         self._parts = parts
+        self._is_remote = any(file.is_remote for file in self.files)
 
     def estimated_rows(self) -> int:
-        return sum(part.rows for part in self._parts)
+        return sum(in_parallel(lambda part: part.rows, self._parts, self._is_remote))
 
     def estimated_bytes(self, columns: Iterable[str]) -> int:
         return int(self.estimated_rows() * sum(map(self._width, self.schema(columns))))
@@ -74,9 +77,10 @@ class TypedSource(FileSource):
         }
         if any(own != types[self._parts[0]] for own in types.values()):
             # A writer can only guess the type of a column that has no values.
-            types = {
-                p: t for p, t in types.items() if p.file in constants or _has_values(p, name)
-            } or types
+            are_known = in_parallel(
+                lambda p: p.file in constants or _has_values(p, name), self._parts, self._is_remote
+            )
+            types = dict(itertools.compress(types.items(), are_known)) or types
         return common_type(name, [(own, part.file) for part, own in types.items()])
 
     def _partition_values(self, name: str, kind: Kind) -> dict[File, pa.Scalar]:
@@ -95,9 +99,10 @@ class TypedSource(FileSource):
     def _width(self, field: pa.Field) -> float:
         """Bytes per value. A list may hold a score for each of many classes, so it is measured."""
         parts = (part for part in self._parts if _stored_names(part, field.name))
-        for part in parts if field.type.num_fields else ():
+        for part in parts if getattr(field.type, "storage_type", field.type).num_fields else ():
             for column in _first_rows(part, field.name, _MEASURED_ROWS):
-                return max(width(field.type), column.nbytes / len(column))
+                if filled := len(column) - column.null_count:
+                    return max(width(field.type), column.nbytes / filled, _dense_width(column))
         return width(field.type)
 
     def _tables(
@@ -108,8 +113,25 @@ class TypedSource(FileSource):
         widths = {field.name: self._width(field) for field in schema}
         row_bytes = max(1, sum(widths.values()))
         limits = Limits(max(1, int(batch_bytes / row_bytes)), reader_bytes)
-        tasks = (t for part in self._parts for t in _tasks(part, schema, constants, widths, limits))
-        return gather(self._run(tasks, PIECES_AHEAD, progress), row_bytes, batch_bytes)
+        parts = self._in_turn(batch_bytes)
+        tasks = (t for part in parts for t in _tasks(part, schema, constants, widths, limits))
+        return gather(
+            self._run(tasks, self._pieces_ahead(limits), progress), row_bytes, batch_bytes
+        )
+
+    def _in_turn(self, batch_bytes: int) -> Iterator[TypedFile]:
+        """Parquet is read by the tasks, side by side. Arrow files are read as those are made."""
+        if not all(isinstance(part, ArrowFile) for part in self._parts):
+            return iter(self._parts)
+        parts = {part.file: part for part in self._parts}
+        return map(parts.__getitem__, fetched_ahead(self.files, batch_bytes))
+
+    def _pieces_ahead(self, limits: Limits) -> int:
+        """More of them where remote files are so small that this takes no more memory."""
+        if not self._is_remote or not self.estimated_rows():
+            return PIECES_AHEAD
+        affordable = PIECES_AHEAD * limits.rows // max(part.rows for part in self._parts)
+        return max(PIECES_AHEAD, min(affordable, REQUESTS_AT_ONCE))
 
 
 def _tasks(
@@ -157,9 +179,19 @@ def _own_type(part: TypedFile, name: str, kind: Kind) -> pa.DataType:
         pandas = import_extra("pandas", "pandas", f"Reading the column {name!r}")
         pa.array(pandas.array([], "period[D]"))
         field = pa.ipc.read_schema(pa.schema([field]).serialize()).field(0)
+    if isinstance(field.type, pa.FixedShapeTensorType):
+        return field.type  # Only it has the shape.
     own = plain_type(field.type)
     is_local = pa.types.is_timestamp(own) and kind in ("date", "month")
     return pa.timestamp(own.unit) if is_local else own  # Periods are cut in each file's own zone.
+
+
+def _dense_width(column: pa.ChunkedArray) -> int:
+    """The bytes of Spark's sparse vector, once its zeros are filled in."""
+    if not pa.types.is_struct(column.type) or column.type.get_field_index("size") < 0:
+        return 0
+    sizes = pc.struct_field(column, "size")
+    return 8 * (pc.max(sizes).as_py() or 0) if pa.types.is_integer(sizes.type) else 0
 
 
 def _has_values(part: TypedFile, name: str) -> bool:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from metricore._sources.arrow_types import cast
-from metricore._sources.files.paths import File
+from metricore._sources.files.stores import File
 
 
 def common_type(name: str, typed: Sequence[tuple[pa.DataType, File]]) -> pa.DataType:
@@ -35,6 +35,8 @@ def _holding(given: list[pa.DataType]) -> pa.DataType:
 
 def _raised(own: pa.DataType, every: Collection[pa.DataType]) -> pa.DataType:
     """Promotes a type where Arrow does not unify a harmless difference, such as bool and int."""
+    if isinstance(own, pa.FixedShapeTensorType) and len(own.shape) == 1:
+        return own.storage_type
     times = next(filter(types.is_timestamp, every), None)
     if types.is_boolean(own) and not all(map(types.is_boolean, every)):
         return pa.int8()
