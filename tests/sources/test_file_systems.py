@@ -80,11 +80,11 @@ def test_the_urls_of_fsspec():
     with zipfile.ZipFile("a.zip", "w") as archive:
         archive.write("a.csv", "t/a.csv")
     memory = fsspec.filesystem("memory")
-    memory.put_file("a.csv", "/scores/t/a.csv")
-    for data in ("memory://scores/t", mc.Files("memory://scores/*/*", memory), "zip://t/*::a.zip"):
+    memory.put_file("a.csv", "/bucket/t/a.csv")
+    for data in ("memory://bucket/t", mc.Files("memory://bucket/*/*", memory), "zip://t/*::a.zip"):
         assert auc(data) == pytest.approx(true_auc(TABLE))
-    assert open_source("memory://scores").locate(0) == "line 2 of memory://scores/t/a.csv"
-    memory.rm("/scores", recursive=True)
+    assert open_source("memory://bucket").locate(0) == "line 2 of memory://bucket/t/a.csv"
+    memory.rm("/bucket", recursive=True)
 
 
 def test_only_the_used_columns_of_parquet_are_fetched():

@@ -104,6 +104,11 @@ def test_a_bad_line_is_named(line, message):
         evaluate(saved(f"{TEXT}\n{line}\n{TEXT}"))
 
 
+def test_a_comment_above_the_objects_is_named():
+    with pytest.raises(ValueError, match=r"Line 1 of a.jsonl is no JSON object"):
+        evaluate(saved(f"# Scores\n{TEXT}"))
+
+
 def test_a_number_among_lists_is_named():
     with pytest.raises(ValueError, match=r"Line 2 of a.jsonl has 0.5 .* not a list of numbers"):
         load(saved('{"p": [0.5, 0.5]}\n{"p": 0.5}\n'), "p")

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 from source_cases import save
 
+from metricore._cli.usual import usual_metrics
 from metricore._sources.opening import open_source
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
@@ -66,3 +67,10 @@ def test_files_may_differ_in_the_kind_of_list(forms, suffix):
         save(pa.table({"p": COLUMNS[form]}), f"{number}.{suffix}")
     expected = [value for form in forms for value in COLUMNS[form].to_pylist()]
     assert open_source(".").load(["p"])["p"].to_pylist() == expected
+
+
+@pytest.mark.parametrize("form", ["list", "fixed", "tensor", "dense"])
+def test_the_command_takes_such_a_column_for_a_score_of_each_class(form):
+    save(pa.table({"y": np.arange(300) % 50, "p": COLUMNS[form]}), "a.parquet")
+    metrics, _ = usual_metrics(open_source("a.parquet"), ["y"], [["p"]], {})
+    assert metrics == ["accuracy", "f1_macro", "log_loss"]

@@ -156,7 +156,10 @@ def test_the_commands_take_urls_and_show_no_secret(server, capsys):
         with open(command[-1], encoding="utf-8") as output:
             assert_no_secret(output.read())
     assert main(["evaluate", url, *roles, url]) == 2
-    assert main(["monitor", url, "--baseline", server.url("b.json"), "--by", "month", *roles]) == 2
+    monitor = ["monitor", url, "--baseline", server.url("c.json"), "--by", "month", *roles]
+    assert main(monitor) == 2
+    os.rename("c.json", server.folder / "c.json")
+    assert main(monitor) == 0
     assert_no_secret("".join(capsys.readouterr()))
 
 

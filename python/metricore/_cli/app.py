@@ -16,6 +16,7 @@ from metricore._core.errors import with_notes
 from metricore._core.extras import MissingExtraError
 from metricore._core.keywords import spelled_as
 from metricore._metricore import __version__
+from metricore._sources.redaction import redacted
 
 # Status 1 is kept for --fail-if, so that a pipeline can tell a bad model from a bad run.
 _BAD_INPUT = 2
@@ -79,6 +80,6 @@ def _run(given: list[str]) -> int:
     except (ValueError, TypeError, ArithmeticError, MissingExtraError) as error:
         say(f"error: {with_notes(error)}")
     except Exception:
-        traceback.print_exc()
+        print(redacted(traceback.format_exc()), end="", file=sys.stderr)
         say("error: This is a fault of metricore's. Please report it with the lines above.")
     return _BAD_INPUT

@@ -14,6 +14,8 @@ from metricore._cli.conditions import Condition
 from metricore._cli.options import Command, choice, column
 from metricore._cli.output import Output, check_destination, say
 from metricore._core.output.text import printable
+from metricore._sources.files import read_whole
+from metricore._sources.redaction import Url
 
 if TYPE_CHECKING:
     from metricore._analysis.monitoring.result import MonitorTable
@@ -98,7 +100,10 @@ def monitor(data: tuple[str, ...], baseline: str, **options: Any) -> int:
     source = shared.open_files(files)
     inputs = shared.local_paths(source)
     reference: Any = baseline
-    if baseline.lower().endswith(".json"):
+    if (url := Url.parse(baseline)) and url.path.lower().endswith(".json"):
+        saved = read_whole(dataclasses.replace(files, path=baseline))
+        reference = mc.Baseline.from_json(saved.decode("utf-8-sig"))
+    elif baseline.lower().endswith(".json"):
         inputs.append(baseline)
     else:
         reference = shared.open_files(dataclasses.replace(files, path=baseline))

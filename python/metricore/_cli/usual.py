@@ -24,8 +24,11 @@ class _Values:
     def __init__(self) -> None:
         self.distinct: set[Any] = set()  # Some of them, where there are many.
         self.are_numbers = self.are_whole = self.are_shares = True
+        self.are_vectors = False
 
     def add(self, column: pa.ChunkedArray) -> None:
+        if (entries := _entries(column)) is not None:
+            column, self.are_vectors = entries, True
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
         column = column.filter(pc.invert(column.is_null(nan_is_null=True)))
@@ -39,6 +42,14 @@ class _Values:
             self.distinct.update(column.unique()[: _MOST_NUMBERED_CLASSES + 1].to_pylist())
 
 
+def _entries(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """The numbers in a column of lists, tensors or Spark's vectors."""
+    column = column.cast(getattr(column.type, "storage_type", column.type))
+    if pa.types.is_struct(column.type) and column.type.get_field_index("values") >= 0:
+        column = pc.struct_field(column, "values")
+    return pc.list_flatten(column) if hasattr(column.type, "value_field") else None
+
+
 def usual_metrics(
     source: Source, y_true: list[str], models: Sequence[list[str]], options: dict[str, Any]
 ) -> tuple[list[str], str]:
@@ -48,7 +59,7 @@ def usual_metrics(
             source.resolve(name, role)
     predicting = [name for model in models for name in model]
     truth, predicted = source.rereading(lambda: _sample(source, y_true, predicting))
-    is_matrix = len(models[0]) > 1 and len(y_true) == 1
+    is_matrix = (len(models[0]) > 1 or predicted.are_vectors) and len(y_true) == 1
     metrics, target = _choose(truth, predicted, is_matrix, len(y_true) > 1, options)
     shown = ", ".join(metrics)
     return metrics, f"The metrics are the usual ones for {target}: {shown}. Choose others with -m."

@@ -74,9 +74,9 @@ def without_secrets(name: str, secrets: object, *passed: type[Exception]) -> Ite
     """
     try:
         yield
-    except (StoreError, MemoryError, *passed):
-        raise
     except Exception as error:
+        if isinstance(error, (StoreError, MemoryError, *passed)):
+            raise
         cause = _masked(str(error) or type(error).__name__, secrets)
         clean = StoreError(f"{name} cannot be read: {' '.join(cause.split())}")
         try:

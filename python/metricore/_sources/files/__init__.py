@@ -1,6 +1,6 @@
 """Parquet, Arrow, CSV, JSON Lines and Excel files, here or in a store, as Arrow tables.
 
-Only `open_if_files` and `Files` work without pyarrow. The other modules are loaded through them.
+Only this module and `Files` load without pyarrow. The other modules are loaded through them.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from metricore._sources.files.source import FileSource
     from metricore._sources.lakes import DeltaSource
 
-__all__ = ["Files", "open_if_files"]
+__all__ = ["Files", "open_if_files", "read_whole"]
 
 
 def open_if_files(data: Any) -> FileSource | DeltaSource | None:
@@ -32,3 +32,13 @@ def open_if_files(data: Any) -> FileSource | DeltaSource | None:
 
     locations = locate_all(data)
     return open_if_delta(locations, data) or open_files(locations, data)
+
+
+def read_whole(file: Files) -> bytes:
+    """The bytes of one small file at a URL, such as a saved baseline."""
+    import_extra("pyarrow", "files", "Reading a URL")
+    from metricore._sources.files.urls import locate_all
+
+    ((store, path, _),) = locate_all(file)
+    with store.open(path) as stream:
+        return bytes(stream.read())

@@ -36,7 +36,9 @@ _UNSUPPORTED = {
     b"Obj\x01": "in the Avro format. Save it again as Parquet",
 }
 _ZIP = b"PK\x03\x04"
-_JSON_OBJECT, _JSON_ARRAY = re.compile(rb'\s*\{\s*["}]'), re.compile(rb'\s*\[\s*\{\s*"')
+# A comment above the objects is not JSON, but the error should say so, and not speak of CSV.
+_JSON_OBJECT = re.compile(rb'\s*(?:[#/`][^\n]*\n\s*)*+\{\s*["}]')
+_JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
 _TYPED_FORMAT, _JSON_FORMAT = "Parquet or Arrow", "JSON Lines"
 
 # Which names in a folder are data. Hive and Trino give their parts numbers and no suffix.
@@ -94,8 +96,7 @@ def _open(listing: FileListing, chosen: set[File], options: Files) -> FileSource
 
 def _open_part(file: File, options: Files) -> tuple[str, Any]:
     """The file's format, and its reader unless it is empty."""
-    with contextlib.ExitStack() as stack:
-        stack.callback(file.fetch(SMALL_BYTES).release)
+    with contextlib.closing(file.fetch(SMALL_BYTES)):
         start = file.first_bytes()
         for magic, what in _UNSUPPORTED.items():
             if start.startswith(magic):

@@ -12,10 +12,10 @@ from metricore._sources.files.json_lines import JsonLines, Types
 from metricore._sources.files.options import Files
 from metricore._sources.files.readings import LISTS
 from metricore._sources.files.source import find_columns, matching
-from metricore._sources.files.stores import File, fetched_ahead
-from metricore._sources.files.text import Lines, TextSource
+from metricore._sources.files.stores import File
+from metricore._sources.files.text import Lines, TextSource, blocks_of
 from metricore._sources.files.types import width
-from metricore._sources.source import BATCH_BYTES, Kind
+from metricore._sources.source import Kind
 
 
 class JsonSource(TextSource[JsonLines]):
@@ -51,15 +51,12 @@ class JsonSource(TextSource[JsonLines]):
         """Reads on until the key has had a value, or to the end."""
         if not isinstance(name, str) or self._has_seen_all or self._is_known(name):
             return
-        sheets = {sheet.file: sheet for sheet in self._sheets}
         with self._unchanged(is_last_read=False):
-            for file in fetched_ahead(self.files, BATCH_BYTES):
-                for block in sheets[file].blocks():
-                    types = sheets[file].types_in(block)
-                    self._add_types(types)
-                    self.names += [key for key in types if not matching(key, self.names)]
-                    if self._is_known(name):
-                        return
+            for sheet, block in blocks_of(self._sheets):
+                self._add_types(types := sheet.types_in(block))
+                self.names += [key for key in types if not matching(key, self.names)]
+                if self._is_known(name):
+                    return
         self._has_seen_all = True
 
     def _is_known(self, name: str) -> bool:
@@ -73,9 +70,7 @@ class JsonSource(TextSource[JsonLines]):
 
     def _guess(self, name: str, kind: Kind, sheet: Lines) -> Guess:
         guess = super()._guess(name, kind, sheet)
-        if any(
-            self._first_types.get(self.names[at]) == LISTS.type for at in matching(name, self.names)
-        ):
+        if self._first_types.get(super().resolve(name)) == LISTS.type:
             guess.fix(LISTS)
         return guess
 

@@ -100,8 +100,9 @@ def _with_given_names(
             f"{name} has {found} columns, and {keyword('column_names')} has {len(names)}. "
             "Give a name for each."
         )
-    rows = samples[delimiter][bool(options.header_line) :]
-    start = skipped + (samples[delimiter][0].end if options.header_line else 0)
+    first = samples[delimiter][0]
+    is_row = not options.header_line and first.cells[0][:4].lower() != "sep="  # Excel's hint.
+    rows, start = samples[delimiter][not is_row :], skipped + (0 if is_row else first.end)
     spare = max(0, _width(rows) - len(names))
     names += [""] * spare
     widths = [_bytes_per_cell(rows, at) for at in range(len(names))]

@@ -35,12 +35,11 @@ class FileListing:
         is_remote = any(location.store.is_remote for location in locations)
         listed = in_parallel(self._expand, locations, is_remote)
         self.files = [file for files in listed for file in files]
-        seen: dict[str, File] = {}
+        seen: dict[tuple[str, str], File] = {}
         folders: dict[Store, set[str]] = {}
         for file in self.files:
             store, path = file.store, file.store.identity(file.path)
-            place = path if "://" in path else store.name(path)  # A query may choose the file.
-            if (first := seen.setdefault(place, file)) is not file:
+            if (first := seen.setdefault((store.name(path), path), file)) is not file:
                 raise ValueError(f"data has the file {first.name} twice. List each once.")
             folders.setdefault(store, set()).add(os.path.dirname(path))
         for store in folders if len(self.files) > 1 else ():

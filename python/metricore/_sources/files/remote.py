@@ -41,9 +41,9 @@ class RemoteStore(Store, abc.ABC):
 
     is_remote = True
 
-    def __init__(self, filesystem: Any, prefix: str, secrets: object) -> None:
-        """``prefix`` goes before a path in messages, as "s3://" does."""
-        self._filesystem, self._prefix, self.secrets = filesystem, prefix, secrets
+    def __init__(self, filesystem: Any, secrets: object, root: str, top: str) -> None:
+        """Messages have ``top``, such as "s3://bucket/", where a path has ``root``."""
+        self._filesystem, self._secrets, self.root, self._top = filesystem, secrets, root, top
         self._is_folder: dict[str, bool | None] = {}  # None where there is nothing.
         self._children: dict[str, dict[str, bool]] = {}
         self._versions: dict[str, _Version] = {}
@@ -51,7 +51,8 @@ class RemoteStore(Store, abc.ABC):
     def name(self, path: str) -> str:
         if url := Url.parse(path):
             return url.public
-        return self._prefix + path.lstrip("/") if self._prefix else path
+        below = path.removeprefix(self.root).lstrip("/")
+        return (self._top + below).rstrip("/") if self._top else path
 
     def identity(self, path: str) -> str:
         return path
@@ -94,8 +95,8 @@ class RemoteStore(Store, abc.ABC):
 
     @contextlib.contextmanager
     def open(self, path: str) -> Iterator[pa.NativeFile]:
-        with without_secrets(self.name(path), self.secrets, pa.ArrowInvalid):
-            with without_secrets(self.name(path), self.secrets):
+        with without_secrets(self.name(path), self._secrets, pa.ArrowInvalid):
+            with without_secrets(self.name(path), self._secrets):
                 stream = self._open(path)
             with stream:
                 yield stream
@@ -148,7 +149,7 @@ class RemoteStore(Store, abc.ABC):
 
     def _ask(self, path: str, question: Callable[[str], list[Entry]]) -> list[Entry]:
         def request() -> list[Entry]:
-            with without_secrets(self.name(path), self.secrets):
+            with without_secrets(self.name(path), self._secrets):
                 return question(path)
 
         entries = request()
@@ -185,7 +186,10 @@ class FsspecStore(RemoteStore):
     def spelled(self, path: str) -> str:
         """The path as listings have it, which may be with a leading slash or as an absolute one."""
         folder = posixpath.dirname(WILDCARD.split(path)[0]) if WILDCARD.search(path) else path
-        with without_secrets(self.name(path), self.secrets), contextlib.suppress(FileNotFoundError):
+        with (
+            without_secrets(self.name(path), self._secrets),
+            contextlib.suppress(FileNotFoundError),
+        ):
             own = self._filesystem.info(folder)["name"] or self._filesystem.root_marker
             return posixpath.join(own, path[len(folder) :].lstrip("/"))
         return path

@@ -10,7 +10,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import pyarrow as pa
 
@@ -99,30 +99,38 @@ class File:
             return bytes(stream.read(8))
 
     def fetch(self, most_bytes: float) -> File:
-        """Keeps a remote file of up to that size in memory until `release`."""
+        """Keeps a remote file of up to that size in memory until `close`."""
         if self.is_remote and self.size <= most_bytes:
             with self.open() as stream:
                 self._content = pa.py_buffer(stream.read(self.size))
         return self
 
-    def release(self) -> None:
+    def close(self) -> None:
         self._content = None
+
+
+class _Reader(Protocol):
+    file: File
+
+
+R = TypeVar("R", bound=_Reader)
 
 
 def map_files(function: Callable[[File], T], files: Sequence[File]) -> list[T]:
     return in_parallel(function, files, any(file.is_remote for file in files))
 
 
-def fetched_ahead(files: Sequence[File], batch_bytes: int) -> Iterator[File]:
-    """The files in order. While one is in use, the next small remote ones are on their way."""
+def fetched_ahead(readers: Sequence[R], batch_bytes: int) -> Iterator[R]:
+    """The readers in order. While one is in use, the next small remote files are on their way."""
+    files = {reader.file: reader for reader in readers}
     if not any(file.is_remote for file in files):
-        yield from files
+        yield from readers
         return
     most_bytes = max(SMALL_BYTES, 2 * batch_bytes / REQUESTS_AT_ONCE)
     tasks = (functools.partial(file.fetch, most_bytes) for file in files)
     for file in run_ahead(tasks, REQUESTS_AT_ONCE, is_remote=True):
-        yield file
-        file.release()
+        yield files[file]
+        file.close()
 
 
 class Versions:

@@ -28,7 +28,7 @@ from metricore._sources.files.source import (
 )
 from metricore._sources.files.stores import File, fetched_ahead
 from metricore._sources.files.types import cast_column, common_type, width
-from metricore._sources.source import Kind, Kinds
+from metricore._sources.source import BATCH_BYTES, Kind, Kinds
 
 
 class Lines(Protocol):
@@ -93,12 +93,11 @@ class TextSource(FileSource, Generic[L]):
                     yield field.name, text
 
     def _find_row(self, row: int) -> Iterator[tuple[L, Block, int]]:
-        for sheet in self._sheets:
-            for block in sheet.blocks():
-                if row < (rows := sheet.cells(block, []).num_rows):
-                    yield sheet, block, row
-                    return
-                row -= rows
+        for sheet, block in blocks_of(self._sheets):
+            if row < (rows := sheet.cells(block, []).num_rows):
+                yield sheet, block, row
+                return
+            row -= rows
 
     def _schema(self, wanted: Kinds) -> pa.Schema:
         for sheet in self._sheets:
@@ -128,7 +127,7 @@ class TextSource(FileSource, Generic[L]):
     def _resolve(self, sheets: list[L], wanted: Kinds) -> None:
         """Read on until each column has one best reading. The first block is mostly enough."""
         guesses = {name: self._guess(name, kind, sheets[0]) for name, kind in wanted.items()}
-        blocks = ((sheet, block) for sheet in sheets for block in sheet.blocks())
+        blocks = blocks_of(sheets)
         while unresolved := {n: g for n, g in guesses.items() if not g.is_resolved}:
             if (found := next(blocks, None)) is None:
                 for guess in unresolved.values():
@@ -147,11 +146,9 @@ class TextSource(FileSource, Generic[L]):
         self, wanted: Kinds, batch_bytes: int, reader_bytes: float, progress: bool
     ) -> Iterator[pa.Table]:
         schema = self._schema(wanted)
-        sheets = {sheet.file: sheet for sheet in self._sheets}
         tasks = (
-            functools.partial(self._convert, sheets[file], block, wanted, schema)
-            for file in fetched_ahead(self.files, batch_bytes)
-            for block in sheets[file].blocks()
+            functools.partial(self._convert, sheet, block, wanted, schema)
+            for sheet, block in blocks_of(self._sheets, batch_bytes)
         )
         tables = self._run(tasks, most_pieces_ahead(batch_bytes // CHUNK_BYTES), progress)
         try:
@@ -231,6 +228,12 @@ def _advice_on_header(sheet: Lines) -> str:
     return (
         f" If it has no header, set {file_option('column_names')}." * sheet.layout.may_lack_header
     )
+
+
+def blocks_of(sheets: list[L], batch_bytes: int = BATCH_BYTES) -> Iterator[tuple[L, Block]]:
+    for sheet in fetched_ahead(sheets, batch_bytes):
+        for block in sheet.blocks():
+            yield sheet, block
 
 
 def _cells(sheet: Lines, block: Block, names: list[str], nulls: Sequence[str]) -> list[pa.Array]:

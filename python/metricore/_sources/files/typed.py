@@ -113,18 +113,13 @@ class TypedSource(FileSource):
         widths = {field.name: self._width(field) for field in schema}
         row_bytes = max(1, sum(widths.values()))
         limits = Limits(max(1, int(batch_bytes / row_bytes)), reader_bytes)
-        parts = self._in_turn(batch_bytes)
+        # Parquet is read by the tasks, side by side. An Arrow file is read as its tasks are made.
+        are_arrow = all(isinstance(part, ArrowFile) for part in self._parts)
+        parts = fetched_ahead(self._parts, batch_bytes) if are_arrow else self._parts
         tasks = (t for part in parts for t in _tasks(part, schema, constants, widths, limits))
         return gather(
             self._run(tasks, self._pieces_ahead(limits), progress), row_bytes, batch_bytes
         )
-
-    def _in_turn(self, batch_bytes: int) -> Iterator[TypedFile]:
-        """Parquet is read by the tasks, side by side. Arrow files are read as those are made."""
-        if not all(isinstance(part, ArrowFile) for part in self._parts):
-            return iter(self._parts)
-        parts = {part.file: part for part in self._parts}
-        return map(parts.__getitem__, fetched_ahead(self.files, batch_bytes))
 
     def _pieces_ahead(self, limits: Limits) -> int:
         """More of them where remote files are so small that this takes no more memory."""

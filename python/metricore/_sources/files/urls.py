@@ -13,7 +13,7 @@ from metricore._core.extras import import_extra
 from metricore._core.inputs.containers import is_a
 from metricore._core.keywords import file_option, keyword
 from metricore._sources.files.options import Files
-from metricore._sources.files.remote import ArrowStore, FsspecStore
+from metricore._sources.files.remote import ArrowStore, FsspecStore, RemoteStore
 from metricore._sources.files.stores import LOCAL, Store
 from metricore._sources.redaction import Url, public_name, without_secrets
 
@@ -40,11 +40,11 @@ class Location(NamedTuple):
 
 
 def locate_all(options: Files) -> list[Location]:
-    stores: dict[object, tuple[Store, str]] = {}
+    stores: dict[object, RemoteStore] = {}
     return [_locate(os.fspath(path), options, stores) for path in options.paths]
 
 
-def _locate(given: str, options: Files, stores: dict[object, tuple[Store, str]]) -> Location:
+def _locate(given: str, options: Files, stores: dict[object, RemoteStore]) -> Location:
     """``stores`` has those that `_connect` has given so far."""
     url = Url.parse(given)
     if _is_local(options.filesystem) and (url is None or url.scheme == "file"):
@@ -53,13 +53,13 @@ def _locate(given: str, options: Files, stores: dict[object, tuple[Store, str]])
     key = url and (given if url.is_chain else url._replace(path=""))
     if key not in stores:
         stores[key] = _connect(given, url, options)
-    store, root = stores[key]
+    store = stores[key]
     if url is None:
         path = store.spelled(given) if isinstance(store, FsspecStore) else given
     elif url.scheme in _WEB:  # A web server is asked for the whole URL.
         return Location(store, given, url.public)
     else:
-        path = root if url.is_chain else root + url.path
+        path = store.root if url.is_chain else store.root + url.path
     return Location(store, path.rstrip("/") or path, public_name(given))
 
 
@@ -68,10 +68,9 @@ def _is_local(filesystem: Any) -> bool:
     return filesystem is None or any(is_a(filesystem, kind, "LocalFileSystem") for kind in kinds)
 
 
-def _connect(given: str, url: Url | None, options: Files) -> tuple[Store, str]:
-    """The store, and what its paths have in place of the URL's scheme and host."""
+def _connect(given: str, url: Url | None, options: Files) -> RemoteStore:
     filesystem, settings = options.filesystem, options.storage_options or {}
-    secrets, prefix, root = secrets_of(given, options), "", ""
+    secrets, top, root = secrets_of(given, options), "", ""
     if url is not None:
         is_of_arrow = url.scheme in _S3 or (url.scheme in _OF_ARROW and not settings)
         if isinstance(filesystem, pyarrow.fs.FileSystem):
@@ -81,13 +80,13 @@ def _connect(given: str, url: Url | None, options: Files) -> tuple[Store, str]:
                 filesystem, root = _of_arrow(url, settings)
         else:
             filesystem, root = _of_fsspec(given, url, options)
-        is_host_left_out = root.strip("/") != url.host and not url.is_chain
-        prefix = f"{url.scheme}://" + f"{url.host}/" * is_host_left_out
+        top = "" if url.is_chain else f"{url.scheme}://{url.host}/"
     store = ArrowStore if isinstance(filesystem, pyarrow.fs.FileSystem) else FsspecStore
-    return store(filesystem, prefix, secrets), root
+    return store(filesystem, secrets, root, top)
 
 
 def _of_arrow(url: Url, settings: Mapping[str, Any]) -> tuple[Any, str]:
+    """The file system, and what its paths have in place of the URL's scheme and host."""
     if settings:
         return pyarrow.fs.S3FileSystem(**_s3_settings(url, settings)), url.host
     # Without the path: Arrow would reject a wildcard or a space in it, and decode Hive's %2F.
@@ -108,7 +107,7 @@ def _of_fsspec(given: str, url: Url, options: Files) -> tuple[Any, str]:
         if options.filesystem is None:
             filesystem, path = fsspec.url_to_fs(given, **options.storage_options or {})
         else:
-            filesystem, path = options.filesystem, fsspec.core.strip_protocol(url.public)
+            filesystem, path = options.filesystem, fsspec.core.strip_protocol(given)
     return filesystem, path if url.is_chain else path.rstrip("/").removesuffix(url.path.rstrip("/"))
 
 
@@ -123,7 +122,7 @@ def _s3_settings(url: Url, given: Mapping[str, Any]) -> dict[str, Any]:
     every = dict(zip(("key", "secret"), keys, strict=False))
     every |= dict(urllib.parse.parse_qsl(url.query)) | {**given, **given.get("client_kwargs", {})}
     plain = {name.lower().removeprefix("aws_"): value for name, value in every.items()}
-    settings = {
+    settings: dict[str, Any] = {
         _IN_ARROW.get(name, name): value
         for name, value in plain.items()
         if name not in ("client_kwargs", "allow_http") and value is not None
