@@ -1,4 +1,5 @@
 import gc
+import os
 import sys
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 
 import metricore as mc
 from metricore import _metricore
+from s3_server import S3Server
 from spark_sessions import connected, local_spark
 
 # Those that the machine has, unless METRICORE_SIMD lowered the ceiling.
@@ -83,3 +85,15 @@ def spark(spark_and_port):
 def spark_connect(spark_and_port, spark):
     with connected(spark_and_port[1]) as session:
         yield session
+
+
+@pytest.fixture
+def s3_server(tmp_path_factory, monkeypatch):
+    """The client is kept from asking a cloud's metadata service, and from the user's profile."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server = S3Server(tmp_path_factory.mktemp("s3"))
+    yield server
+    server.stop()

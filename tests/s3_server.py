@@ -1,4 +1,4 @@
-"""A real server of the S3 protocol on 127.0.0.1, over a folder. Import the fixtures by name."""
+"""A real server of the S3 protocol on 127.0.0.1, over a folder."""
 
 import contextlib
 import http.client
@@ -88,15 +88,3 @@ class S3Server:
 def _is_listening(address):
     with socket.socket() as probe:
         return probe.connect_ex(address) == 0
-
-
-@pytest.fixture
-def s3(tmp_path_factory, monkeypatch):
-    """The client is kept from asking a cloud's metadata service, and from the user's profile."""
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    server = S3Server(tmp_path_factory.mktemp("s3"))
-    yield server
-    server.stop()

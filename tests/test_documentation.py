@@ -14,6 +14,7 @@ import pytest
 
 import metricore as mc
 from metricore._cli import main
+from spark_sessions import ON_SPARK
 
 ROOT = Path(__file__).resolve().parents[1]
 NAMES = {"mc": mc, "np": np}
@@ -38,7 +39,7 @@ NOT_RUN_HERE = re.compile(r"python3 -m venv |source \.venv/|pip install |.*\bben
 
 
 def each_of(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", list(pages), ids=lambda page: page.name)
 
 
 def shell_examples():
@@ -71,8 +72,14 @@ def test_a_docstring(examples, tmp_path, monkeypatch):
     assert_passes(examples)
 
 
-@each_of([page for page, text in PAGES.items() if ">>>" in text])
-def test_a_page(page, tmp_path, monkeypatch):
+@each_of(
+    pytest.param(page, marks=ON_SPARK if "pyspark.sql" in text else ())
+    for page, text in PAGES.items()
+    if ">>>" in text
+)
+def test_a_page(page, tmp_path, monkeypatch, request):
+    if "pyspark.sql" in PAGES[page]:
+        request.getfixturevalue("spark")  # The page then gets that session.
     monkeypatch.chdir(tmp_path)
     text = PAGES[page].replace("\n```", "\n\n")
     assert_passes(doctest.DocTestParser().get_doctest(text, dict(NAMES), page.name, str(page), 0))

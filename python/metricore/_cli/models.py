@@ -27,16 +27,25 @@ _table_options = shared.together(
     ),
     shared.metrics("the usual ones for the kind of target"),
     column("--by", "Each combination of their values gets rows of its own.", multiple=True),
-    column("--group", "The query or user within which a metric such as ndcg@10 is computed."),
+    click.option(
+        "--cube", is_flag=True, help="Also all rows, and each subset of the --by columns."
+    ),
+    click.option("--rollup", is_flag=True, help="Also all rows, the first --by column, and so on."),
+    click.option("--min-rows", type=int, help="Leaves out the slices that have fewer."),
+    column("--group", "The query or user within which ndcg@10, say, is computed.", multiple=True),
     column("--sample-weight", "The weight of each row."),
     click.option("--pos-label", metavar="LABEL", help="The positive one of two classes."),
     click.option("--threshold", type=float, help="A score from here on is a positive label."),
     click.option(
         "--labels", multiple=True, metavar="LABEL...", help="The class of each column of a model."
     ),
-    choice("--missing", ("raise", "drop"), "Whether a missing value is an error, as by default."),
+    choice("--missing", ("raise", "drop", "keep"), "By default an error. keep makes it a slice."),
     click.option("--confidence", type=float, help="The level of the intervals, such as 0.95."),
-    column("--cluster", "Rows that share its value, such as a user's, are not independent."),
+    column(
+        "--cluster",
+        "Rows that share its value, such as a user's, are not independent.",
+        multiple=True,
+    ),
     choice("--method", _METHODS, "For intervals and tests."),
     click.option("--resamples", type=int, help="For the bootstrap and the permutation test."),
     click.option("--seed", type=int, help="Likewise."),
@@ -50,6 +59,7 @@ _table_options = shared.together(
 Examples:
   metricore evaluate clicks.parquet --y-true click --y-pred a b --by day
   metricore evaluate 'logs/*.csv' --y-true y --y-pred p -m roc_auc log_loss
+  metricore evaluate s3://logs/clicks --y-true y --y-pred p --by os app --cube
   cat test.csv | metricore evaluate - --y-true y --y-pred p --fail-if 'auc<0.7'
 """,
 )
@@ -88,7 +98,7 @@ def compare(**options: Any) -> int:
 
 
 def _run(function: Callable[..., mc.Table], options: dict[str, Any]) -> int:
-    output = Output.take(options)
+    output, options["by"] = Output.take(options), _take_by(options)
     source = shared.open_files(shared.take_files(options.pop("data"), options))
     output.check(shared.local_paths(source))
     metrics, y_true = options.pop("metrics"), list(options.pop("y_true"))
@@ -108,6 +118,15 @@ def _run(function: Callable[..., mc.Table], options: dict[str, Any]) -> int:
     if isinstance(table, EvaluationTable):
         table.methods.insert(0, f"The data comes from {source.origin}.")
     return output.deliver(table)
+
+
+def _take_by(options: dict[str, Any]) -> Any:
+    by, flags = options["by"], [name for name in ("cube", "rollup") if options.pop(name)]
+    if len(flags) > 1:
+        raise click.UsageError("Pass only one of --cube and --rollup.")
+    if flags and not by:
+        raise click.UsageError(f"--{flags[0]} needs the columns, in --by.")
+    return getattr(mc, flags[0])(*by) if flags else by
 
 
 def _read_classes(options: dict[str, Any], source: DeltaSource, y_true: str) -> None:

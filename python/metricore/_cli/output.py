@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from metricore._cli.conditions import Condition
-from metricore._core.output.atomic import write_text
+from metricore._core.output.atomic import require_no_url, write_text
 from metricore._core.output.text import printable
 from metricore._core.table import Table
 from metricore._sources.redaction import redacted
@@ -27,8 +27,7 @@ def say(text: str) -> None:
 
 def check_destination(path: str, inputs: Iterable[str]) -> None:
     """Before the work, which may be long."""
-    if "://" in path:
-        raise ValueError("--output is a URL. Write to a local file, and copy that.")
+    require_no_url(path, "--output")
     path = os.path.expanduser(path)
     if not os.path.isdir(folder := os.path.dirname(path) or "."):
         raise FileNotFoundError(errno.ENOENT, "--output is in a folder that does not exist", folder)

@@ -38,11 +38,11 @@ class Cube:
         self.higher_is_better = [table.higher_is_better[name] for name, _ in outputs]
         self.models = list(dict.fromkeys(table["model"][:: len(self.metrics)].tolist()))
         step = len(self.models) * len(self.metrics)
-        keys = [table[name][::step].tolist() for name in table.by]
+        keys = [_keys(table, name, step) for name in table.by]
         self.slices: list[tuple[Any, ...]] = list(zip(*keys, strict=True)) or [()]
         self._columns = {
             name: table[name].reshape(-1, len(self.models), len(self.metrics)).transpose(2, 0, 1)
-            for name in table.columns[len(table.by) + 1 :]
+            for name in table.columns[table.columns.index("model") + 1 :]
         }
         self.has_intervals = "low" in self._columns
 
@@ -160,6 +160,15 @@ class Cube:
     def _mark_zero(self, draw_line: Any) -> None:
         if self.figure == "difference":
             draw_line(0, color=svg.MUTED, linewidth=0.8)
+
+
+def _keys(table: EvaluationTable, name: str, step: int) -> list[Any]:
+    """None has two meanings in a table, which a page tells apart."""
+    keys = ["(missing)" if key is None else key for key in table[name][::step].tolist()]
+    if not table.grouping_sets:
+        return keys
+    sets = map(table.grouping_sets.__getitem__, table["sliced_by"][::step].tolist())
+    return [key if name in own else "(all)" for key, own in zip(keys, sets, strict=True)]
 
 
 def key_text(key: object) -> str:

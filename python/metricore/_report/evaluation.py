@@ -19,7 +19,8 @@ _MOST_MODELS_ACROSS = 6
 
 def evaluation_page(result: EvaluationTable, title: str) -> str:
     cube = Cube(result, "value")
-    rows = counted(cube["rows"][0, :, 0].sum(), "row")
+    sizes = cube["rows"][0, :, 0]
+    rows = counted(sizes[0] if result.grouping_sets else sizes.sum(), "row")  # The first has all.
     page = Page(title, f"{cube.summary()}, on {rows}.")
     describe = _across_slices if result.by else _overall
     detailed = range(min(len(cube.metrics), MOST_METRICS_IN_DETAIL))

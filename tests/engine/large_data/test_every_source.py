@@ -1,6 +1,9 @@
 """One table, from every source and on every executor."""
 
+import json
+
 import dask
+import deltalake
 import duckdb
 import numpy as np
 import polars as pl
@@ -65,11 +68,24 @@ def csv(table, cuts, folder):
     return folder / "rows.csv"
 
 
+def json_lines(table, cuts, folder):
+    (folder / "rows.jsonl").write_text("\n".join(map(json.dumps, table.to_pylist())))
+    return folder / "rows.jsonl"
+
+
+def delta(table, cuts, folder):
+    deltalake.write_deltalake(folder, table[:9])
+    deltalake.write_deltalake(folder, table, mode="overwrite")
+    return folder
+
+
 LOCAL = {
     "pandas": lambda table, *_: table.to_pandas(),
     "polars": lambda table, *_: pl.from_arrow(table),
     "Parquet": parquet,
     "CSV": csv,
+    "JSON Lines": json_lines,
+    "Delta": delta,
     "LazyFrame": lambda *given: pl.scan_parquet(parquet(*given)),
     "DuckDB": lambda *given: duckdb.connect().read_parquet(f"{parquet(*given)}/*"),
     "Dataset": lambda *given: ds.dataset(parquet(*given)),
@@ -101,6 +117,15 @@ def test_in_this_process(source, seed, tmp_path):
 def test_on_dask(seed, tmp_path, client):
     with dask.config.set(scheduler=client if seed < 4 else "synchronous"):
         check(lambda table, cuts, _: partitioned(table.to_pandas(), cuts), seed, tmp_path)
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("seed", range(4))
+def test_from_an_object_store(seed, s3_server):
+    def source(*given):
+        return parquet(*given) and s3_server.url("")
+
+    check(source, seed, s3_server.folder, memory_limit=100)
 
 
 class TestOnSpark:

@@ -1,5 +1,8 @@
 """`cube` and `rollup`, ``min_rows``, missing slices, and ids of several columns."""
 
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,6 +11,7 @@ import pytest
 from sklearn import metrics as sk
 
 import metricore as mc
+from metricore._cli import main
 
 ROLES = {"y_true": "y", "y_pred": "p"}
 
@@ -175,3 +179,38 @@ def test_ids_of_several_columns_are_not_mixed_up(route):
     for first, second in (pairs[:2], pairs[2:]):
         frame = pd.DataFrame([first, second], columns=["a", "b"]).assign(y=[1, 0], p=[0.1, 0.9])
         assert route(frame, "hit_rate@1", **ROLES, group=["a", "b"])["value"][0] > 0
+
+
+@pytest.mark.parametrize("flag", ["cube", "rollup"])
+def test_the_command_takes_all_of_it(flag, tmp_path, capsys):
+    frame = visits().replace({"country": {"de": None}})
+    frame.to_parquet(path := tmp_path / "visits.parquet")
+    words = f"--y-true y --y-pred p q -m mrr --by country device --{flag} --min-rows 40"
+    words += " --missing keep --group user device --cluster user device --format json"
+    assert main(["compare", str(path), *words.split()]) == 0
+    arguments = {"y_true": "y", "y_pred": ["p", "q"], "by": getattr(mc, flag)("country", "device")}
+    ids = dict.fromkeys(["group", "cluster"], ("user", "device"))
+    expected = mc.compare(frame, "mrr", **arguments, **ids, min_rows=40, missing="keep")
+    assert json.loads(capsys.readouterr().out)["rows"] == json.loads(expected.to_json())["rows"]
+
+
+@pytest.mark.parametrize(
+    ("words", "error"),
+    [
+        ("--cube", "--cube needs the columns"),
+        ("--by device --cube --rollup", "only one of"),
+        ("--by device --min-rows 999 --fail-if auc<0.1", "cannot be checked"),
+    ],
+)
+def test_the_command_refuses_what_it_cannot_do(words, error, tmp_path, capsys):
+    visits().to_parquet(path := tmp_path / "visits.parquet")
+    assert main(["evaluate", str(path), *f"--y-true y --y-pred p -m auc {words}".split()]) == 2
+    assert error in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("call", [mc.evaluate, mc.compare])
+def test_a_page_tells_a_missing_value_from_a_sum_and_counts_each_row_once(call):
+    frame, by = visits().replace({"country": {"de": None}}), mc.cube("country", "device")
+    page = call(frame, "auc", y_true="y", y_pred=["p", "q"], by=by, missing="keep").to_html()
+    assert re.search(r"\(missing\)</td>\s*<td[^>]*>\(all\)", page)
+    assert "in 12 slices by country and device" + (", on 600 rows" * (call is mc.evaluate)) in page

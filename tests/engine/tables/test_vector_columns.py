@@ -360,3 +360,10 @@ def test_monitor_asks_for_one_entry(form):
     data = {"k": y, "p": FORMS[form](p.tolist())}
     with pytest.raises(ValueError, match=r"'p' has a list in each row.*the positive class"):
         mc.monitor(data, {"p": p[:, 1]}, by="k", y_pred="p")
+
+
+def test_a_baseline_of_all_columns_leaves_out_those_of_lists():
+    _, p = case(2)
+    baseline = mc.Baseline.fit(pa.table({"p": p.tolist(), "score": p[:, 1]}))
+    assert baseline.columns == ["score"]
+    assert baseline.notes == ["The baseline leaves out 'p', which holds lists."]

@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING, Any, cast
 from metricore._analysis.monitoring import baseline_file, baseline_performance
 from metricore._analysis.monitoring.bins import MOST_CATEGORIES
 from metricore._analysis.monitoring.columns import Values
-from metricore._analysis.monitoring.data import as_names, for_each_column, resolve_column
+from metricore._analysis.monitoring.data import (
+    ColumnBatch,
+    as_names,
+    for_each_column,
+    resolve_column,
+)
 from metricore._analysis.monitoring.identifiers import dates_or_ids
 from metricore._analysis.monitoring.options import MonitorTask, check_task
 from metricore._analysis.monitoring.profile import Profile, check_codes
@@ -18,10 +23,13 @@ from metricore._analysis.monitoring.psi import check_bins
 from metricore._analysis.monitoring.records import BaselineRecord
 from metricore._analysis.monitoring.weights import RowWeights, read_weights
 from metricore._core.errors import ZeroWeightsError, raise_bad_parameter
+from metricore._core.inputs.vectors import Vectors
 from metricore._core.keywords import keyword
 from metricore._core.output.atomic import FilePath, write_text
 from metricore._core.public import published_in
+from metricore._sources.files import Files, read_whole
 from metricore._sources.opening import open_source
+from metricore._sources.redaction import Url, public_name
 from metricore._sources.source import Source
 
 if TYPE_CHECKING:
@@ -84,10 +92,11 @@ class Baseline:
 
         Parameters
         ----------
-        data : table, path, glob or Files
-            Quantiles are exact, so one column at a time must fit in memory.
+        data : table, path, stream, or Dask or Spark DataFrame
+            Whatever `evaluate` takes. Quantiles are exact, so one column at a time must fit in
+            memory, and all of them at once from a stream or from Spark.
         columns : list of str, optional
-            By default all but those of dates and of ids, which the notes then name.
+            By default all but those of dates, ids and lists, which the notes then name.
         bins : int
             The number of quantile bins, up to 1,000.
         categorical : list of str
@@ -149,9 +158,10 @@ class Baseline:
 
     @classmethod
     def load(cls, path: FilePath) -> Baseline:
-        """Open what `save` wrote, in this release or in any earlier one."""
+        """Open what `save` wrote, in this release or in any earlier one. It may be at a URL."""
         name = baseline_file.checked_path(path)
-        return cls._of(*baseline_file.from_text(Path(name).expanduser().read_bytes(), name))
+        saved = read_whole(Files(name)) if Url.parse(name) else Path(name).expanduser().read_bytes()
+        return cls._of(*baseline_file.from_text(saved, public_name(name)))
 
     @classmethod
     def from_json(cls, text: str) -> Baseline:
@@ -253,8 +263,13 @@ def fit_baseline(
     notes: list[str] = []
     weights: RowWeights | None = None
 
-    def fit(name: str, values: Values) -> None:
+    def fit(name: str, batch: ColumnBatch) -> None:
         nonlocal weights
+        is_wanted = name in (*chosen, *codes, *marked, sample_weight)
+        if not is_wanted and isinstance(batch.columns[name], Vectors):
+            notes.append(f"The baseline leaves out {name!r}, which holds lists.")
+            return
+        values = batch.values(name)
         if len(values.data) == 0:
             raise ValueError("The baseline's data has no rows. Pass at least one.")
         if name == sample_weight:
@@ -264,7 +279,7 @@ def fit_baseline(
             if len(values.data) != len(weights.values):
                 raise ValueError(_CHANGED)
             values = values.only(weights.nonzero)
-        if name not in (*chosen, *codes, *marked) and (content := dates_or_ids(name, values)):
+        if not is_wanted and (content := dates_or_ids(name, values)):
             notes.append(f"The baseline leaves out {name!r}, which holds {content}.")
             return
         profile = Profile.fit(

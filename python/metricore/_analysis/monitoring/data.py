@@ -46,13 +46,13 @@ def resolve_column(source: Source, name: Any, role: str) -> str:
     return spelled
 
 
-def for_each_column(source: Source, kinds: Kinds, use: Callable[[str, Values], None]) -> None:
-    """Calls ``use`` with each whole column, in order. Only a few are in memory at a time."""
+def for_each_column(source: Source, kinds: Kinds, use: Callable[[str, ColumnBatch], None]) -> None:
+    """Calls ``use`` with each name in order, and all its rows. Few are in memory at a time."""
     for names, table in source.column_groups(kinds):
         batch = ColumnBatch(table, names)
         try:
             for name in names:
-                use(name, batch.values(name))
+                use(name, batch)
         except InputError as error:
             if source.parses_text:
                 source.place(error)

@@ -61,8 +61,8 @@ def monitor(
 
     Parameters
     ----------
-    data : table, path, glob, Files or Dask DataFrame
-        One row per model call, in any order. Files are streamed.
+    data : table, path, stream, or Dask or Spark DataFrame
+        Whatever `evaluate` takes, with one row per model call, in any order. It is read once.
     baseline : Baseline, path or table
         A `Baseline`, the path of a saved one (``.json``), or data to fit one on. If it has
         the label, each period is held against its performance.

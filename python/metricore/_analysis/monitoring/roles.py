@@ -15,6 +15,7 @@ from metricore._analysis.monitoring.records import PerformanceRecord
 from metricore._core.errors import raise_bad_parameter
 from metricore._core.keywords import keyword
 from metricore._sources.opening import open_source
+from metricore._sources.redaction import public_name
 from metricore._sources.source import Source
 
 if TYPE_CHECKING:
@@ -168,8 +169,9 @@ def _as_baseline(
 ) -> tuple[Baseline, Source | None, str | None]:
     """Also returns the data that it was fitted on here, if any, and the name of its file."""
     origin = None
-    if isinstance(given, str | os.PathLike) and os.fsdecode(given).lower().endswith(".json"):
-        given, origin = Baseline.load(given), os.path.basename(os.fsdecode(given))
+    name = public_name(os.fsdecode(given)) if isinstance(given, str | os.PathLike) else ""
+    if name.lower().endswith(".json"):
+        given, origin = Baseline.load(given), os.path.basename(name)
     if isinstance(given, Baseline):
         if special is not None:
             raise ValueError(

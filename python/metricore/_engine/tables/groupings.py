@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from metricore._core.errors import raise_bad_parameter
 
@@ -12,7 +13,8 @@ from metricore._core.errors import raise_bad_parameter
 _MOST_COLUMNS = 10
 
 
-class GroupingSets(NamedTuple):
+@dataclass(frozen=True)
+class GroupingSets:
     """What `cube` and `rollup` give, for ``by``: the columns, and each set of them to slice by."""
 
     columns: tuple[Any, ...]
@@ -56,16 +58,21 @@ def rollup(*columns: Any) -> GroupingSets:
     --------
     >>> data = {"site": ["a", "a", "b"], "app": [1, 2, 2], "y": [1, 0, 1], "label": [1, 1, 1]}
     >>> mc.evaluate(data, "fp", y_true="y", y_pred="label", by=mc.rollup("site", "app"))
-    site  app  sliced_by  model  metric  value  rows
-                          label      fp      1     3
-       a            site  label      fp      1     2
-       b            site  label      fp      0     1
-       a    1  site, app  label      fp      0     1
-       a    2  site, app  label      fp      1     1
-       b    2  site, app  label      fp      0     1
+    site   app  sliced_by  model  metric  value  rows
+    None  None             label      fp      1     3
+       a  None       site  label      fp      1     2
+       b  None       site  label      fp      0     1
+       a     1  site, app  label      fp      0     1
+       a     2  site, app  label      fp      1     1
+       b     2  site, app  label      fp      0     1
     """
     _check(columns)
     return GroupingSets(columns, (*(columns[:size] for size in range(len(columns) + 1)),))
+
+
+def name_of_set(columns: Iterable[Any]) -> str:
+    """For the column ``sliced_by``."""
+    return ", ".join(map(str, columns))
 
 
 def _check(columns: tuple[Any, ...]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from metricore._core.inputs.arrays import Array
 from metricore._core.keywords import keyword
+from metricore._engine.tables.groupings import name_of_set
 from metricore._engine.tables.request import Request
 from metricore._engine.tables.slices import Slices
 
@@ -41,9 +42,7 @@ class SliceList:
         }
         named = [*columns.items()]
         if len(self.slicings) > 1:
-            named += [
-                ("sliced_by", [[", ".join(map(str, s.keys))] * len(s) for s in self.slicings])
-            ]
+            named += [("sliced_by", [[name_of_set(s.keys)] * len(s) for s in self.slicings])]
         return [(name, [*itertools.chain(*parts)]) for name, parts in named]
 
     def describe(self, position: int) -> str:

@@ -7,12 +7,16 @@ from typing import Any
 
 from metricore._core.public import published_in
 from metricore._core.table import Table
+from metricore._engine.tables.groupings import name_of_set
 from metricore._engine.tables.request import Request
 
 
 @published_in("metricore")
 class EvaluationTable(Table):
     """A row per slice, model and metric, with what a report needs to put them into words."""
+
+    #: For a cube or a rollup: the columns that apply, for each value of ``sliced_by``.
+    grouping_sets: Mapping[str, tuple[Any, ...]] = {}
 
     def __init__(
         self,
@@ -25,10 +29,12 @@ class EvaluationTable(Table):
         self.higher_is_better = {name: m.higher_is_better for name, m in request.metrics.items()}
         self.confidence = confidence
         self.methods = list(_methods(request))
+        if len(request.grouping_sets) > 1:
+            self.grouping_sets = {name_of_set(names): names for names in request.grouping_sets}
 
     @property
     def by(self) -> list[str]:
-        return self.columns[: self.columns.index("model")]
+        return self.columns[: self.columns.index("sliced_by" if self.grouping_sets else "model")]
 
 
 def _methods(request: Request) -> Iterator[str]:
