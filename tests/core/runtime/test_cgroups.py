@@ -98,4 +98,4 @@ def test_the_default_memory_limit_is_half_of_the_jobs(limits, tmp_path):
     rows = pa.table({"y": [0, 1] * 500, "p": range(1000)})
     pq.write_table(rows, tmp_path / "rows.parquet")
     with pytest.raises(MemoryError, match="memory_limit is 2,000 bytes"):
-        mc.evaluate(tmp_path / "rows.parquet", "auc", y_true="y", y_pred="p", confidence=0.95)
+        mc.evaluate(tmp_path / "rows.parquet", "ks", y_true="y", y_pred="p", confidence=0.95)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import itertools
 import pickle
@@ -56,13 +57,15 @@ class OnDisk(Partitioned[T]):
         return self._with(self._stored, lambda stored: function(self._load(stored)))
 
     def shuffle(self, split: Split[T], join: Join[T], outputs: int) -> Partitioned[T]:
+        files: dict[int, Written] = collections.defaultdict(lambda: Written(self._spill))
+
         def load(pieces: list[Extent]) -> T:
             require_partition_fit(sum(piece.nbytes for piece in pieces), self._spill.limit)
             return join([*map(read, pieces)])
 
         def pieces_of(values: Iterable[T], own: range, stage: int) -> Iterator[list[Extent]]:
-            borders, file = stage_borders(own), Written(self._spill)
-            written = [[*map(file.write, split(value, borders, stage))] for value in values]
+            borders = stage_borders(own)
+            written = [[*map(files[stage].write, split(value, borders, stage))] for value in values]
             for span, *pieces in zip(map(range, borders, borders[1:]), *written, strict=True):
                 if len(span) == 1:
                     yield pieces
