@@ -53,10 +53,82 @@ class Watched(MemoryFileSystem):
         return Counted(self.store[path].getvalue())
 
 
+class Flat(fsspec.AbstractFileSystem):
+    """Keys without folders, as in an object store. It calls ``on_list``."""
+
+    cachable = False
+
+    def __init__(self, objects, on_list=lambda path: None):
+        super().__init__()
+        self.objects, self.on_list = objects, on_list
+
+    def info(self, path):
+        if path in self.objects:
+            return {"name": path, "type": "file", "size": len(self.objects[path])}
+        if not self.ls(path):
+            raise FileNotFoundError(path)
+        return {"name": path, "type": "directory", "size": 0}
+
+    def ls(self, path, detail=True):
+        self.on_list(path)
+        keys = [key for key in self.objects if key.startswith(f"{path}/")]
+        depth = path.count("/") + 2
+        folders = {"/".join(key.split("/")[:depth]) for key in keys if key.count("/") >= depth}
+        return [{"name": name, "type": "directory", "size": 0} for name in folders] + [
+            self.info(key) for key in keys if key.count("/") < depth
+        ]
+
+    def _open(self, path, **_):
+        return io.BytesIO(self.objects[path])
+
+
+ROWS = b"y,p\n0,0.2\n1,0.9\n"
+
+
+@pytest.mark.parametrize("path", ["b/t", "b/t/*", "b/t/*/*.csv", "b/*/k=[12]/a.csv", "b/*/k=1"])
+def test_an_empty_object_that_marks_a_folder_hides_no_rows(path):
+    objects = {"b/t": b"", "b/t/k=1": b"", "b/t/k=1/a.csv": ROWS, "b/t/k=2/a.csv": ROWS}
+    assert evaluate(mc.Files(path, Flat(objects)))["rows"][0] == (2 if path == "b/*/k=1" else 4)
+
+
+def test_an_object_with_the_name_of_a_folder_is_refused():
+    with pytest.raises(ValueError, match=r"b/a.csv is both an object and a folder"):
+        evaluate(mc.Files("b", Flat({"b/a.csv": ROWS, "b/a.csv/part-0.csv": ROWS})))
+
+
+def test_a_partition_of_a_lake_never_passes_for_plain_files_in_silence():
+    objects = {"b/t": b"", "b/t/_delta_log/0.json": b"{}", "b/t/k=1/a.csv": ROWS}
+
+    def failing(error):
+        def on_list(path):
+            if not path.startswith("b/t/k=1"):
+                raise error
+
+        return mc.Files("b/t/k=1", Flat(objects, on_list))
+
+    with pytest.raises(ValueError, match="b/t is a Delta table"):
+        evaluate(mc.Files("b/t/k=1", Flat(objects)))
+    with pytest.raises(OSError, match="cannot be read: timed out"):
+        evaluate(failing(TimeoutError("timed out")))
+    for denial in (PermissionError(), OSError("AWS Error ACCESS_DENIED during HeadObject")):
+        (note,) = evaluate(failing(denial)).notes
+        assert note.startswith("The store refuses a look into b/t. If the files are part of")
+
+
+@pytest.mark.parametrize("rows", [1, 20_000], ids=["fetched whole", "read in ranges"])
+def test_an_answer_that_breaks_off_at_the_end_of_a_line_gives_no_number(rows):
+    store = Flat({"b/a.csv": ROWS + b"1,0.1\n" * rows})
+    store._open = lambda path, **_: io.BytesIO(store.objects[path][:-6])
+    with pytest.raises(OSError, match=r"b/a.csv cannot be read: It breaks off after"):
+        evaluate(mc.Files("b/a.csv", store))
+
+
 def test_a_file_url_is_a_local_path():
     save(TABLE, "my t/a.csv")
     for data in (Path("my t").absolute().as_uri(), mc.Files("my t", fsspec.filesystem("file"))):
         assert auc(data) == pytest.approx(true_auc(TABLE))
+    with pytest.raises(ValueError, match="names the host 'folder'"):
+        evaluate(f"file://folder{Path('my t').absolute()}")
 
 
 @pytest.mark.parametrize("path", ["d", "d/", "d/*", "d/*/*.csv", "d/**/*.csv", "*/k=[12]", "d/**"])
@@ -153,6 +225,7 @@ def test_a_signed_web_address():
     ("url", "shown"),
     [
         ("s3://key:se/cr+et=@bucket/k=1/a.csv?region=x", "s3://bucket/k=1/a.csv"),
+        ("s3://key:7/secret@bucket/a.csv", "s3://bucket/a.csv"),
         ("sftp://ann:p@ss?word@host/a.csv", "sftp://host/a.csv"),
         ("https://token@host:8080/a@b.csv?s3cr3t", "https://host:8080/a@b.csv"),
         ("az://box/a.csv?sv=1&sig=a%2Fb%3D", "az://box/a.csv"),

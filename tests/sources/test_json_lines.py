@@ -119,6 +119,14 @@ def test_the_decimal_mark_is_that_of_text_only():
     assert load(mc.Files(path, decimal=","), "p") == [1.234, 0.5]
 
 
+def test_commas_in_text_do_not_make_thousands_of_a_number():
+    with pytest.raises(ValueError, match=r"Line 3 .* has '0,5'.* set decimal"):
+        load(saved('{"p": 1.234}\n{"p": 2.345}\n{"p": "0,5"}\n'), "p", "number")
+    assert load(saved('{"p": "1,234"}\n{"p": "0,5"}\n'), "p") == [1.234, 0.5]
+    with pytest.raises(ValueError, match=r"may be 1234.0 or 1.234"):
+        load(saved('{"p": "1,234"}\n'), "p")
+
+
 def test_a_json_array_is_refused():
     with pytest.raises(ValueError, match=r"a.json is one JSON array. Save it as JSON Lines"):
         evaluate(saved('[\n {"y": 1, "p": 0.5}\n]', "a.json"))

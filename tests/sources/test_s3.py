@@ -1,6 +1,7 @@
 """Files and Delta tables on a real server of the S3 protocol."""
 
 import os
+import shutil
 import tempfile
 
 import deltalake
@@ -11,7 +12,9 @@ from source_cases import WRITERS, auc, evaluate, everything_in, load, save, scor
 
 import metricore as mc
 from metricore._cli import main
+from metricore._sources.files import urls
 from metricore._sources.opening import open_source
+from metricore._sources.redaction import Url
 from s3_server import KEY, SECRET
 
 pytestmark = [pytest.mark.servers, pytest.mark.usefixtures("scratch_folder")]
@@ -64,6 +67,14 @@ def test_the_ways_to_give_credentials(s3_server, monkeypatch):
     for name, value in of_deltalake.items():
         monkeypatch.setenv(name, value)
     assert auc(f"{url}?region=us-east-1") == pytest.approx(true_auc(table))
+
+
+def test_storage_options_keep_the_endpoint_of_the_environment(monkeypatch):
+    monkeypatch.delenv("AWS_ENDPOINT_URL_S3", raising=False)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+    for given, endpoint in [({}, "http://127.0.0.1:1"), ({"endpoint": "127.0.0.1"}, "127.0.0.1")]:
+        settings = urls._s3_settings(Url.parse("s3://bucket"), {"key": KEY} | given)
+        assert settings["endpoint_override"] == endpoint
 
 
 def test_more_objects_than_one_page_of_a_listing(s3_server):
@@ -173,8 +184,10 @@ def test_the_commands_take_urls_and_show_no_secret(s3_server, capsys):
 def test_a_delta_table(s3_server):
     deltalake.write_deltalake(s3_server.folder / "t", scored(30, 1), partition_by="y")
     deltalake.write_deltalake(s3_server.folder / "t", table := scored(40, 2), mode="overwrite")
+    shutil.copytree(s3_server.folder / "t", s3_server.folder / "z #1")
     with s3_server.with_partial_status():
         for data in (
+            s3_server.url("z #1"),
             s3_server.url("t"),
             mc.Files("s3://bucket/t/", storage_options=s3_server.options),
         ):

@@ -52,6 +52,19 @@ def test_the_decimal_mark_is_that_of_text_only():
     assert load(mc.Files(path, decimal=","), "x") == [1.234, 0.5, 1000]
 
 
+def test_commas_in_text_do_not_make_thousands_of_a_number():
+    path = workbook(S=[["x", "text"], [1.234, "0,5"], [2.345, "1.000,25"]])
+    assert (load(path, "x"), load(path, "text")) == ([1.234, 2.345], [0.5, 1000.25])
+    with pytest.raises(ValueError, match=r"Row 4 .* has '0,5'.* set decimal"):
+        load(workbook(S=[["x"], [1.234], [2.345], ["0,5"]]), "x", "number")
+
+
+def test_formulas_that_were_never_calculated_get_a_note():
+    assert evaluate(workbook(S=ROWS), "mae").notes == []
+    (note,) = evaluate(workbook(S=[*ROWS, ["d", 1, "=B5*2"]]), "mae").notes
+    assert note.startswith("a.xlsx has formulas that no spreadsheet program has calculated")
+
+
 @pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#VALUE!"])
 def test_a_formulas_error_is_named_with_its_row(error):
     rows = [[], [], *ROWS, ["two\nlines", 1, 2], [], ["d", 1, error]]

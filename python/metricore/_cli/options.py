@@ -39,7 +39,8 @@ class Command(click.Command):
                 name, equals, _ = word.partition("=")
                 option, has_value = name if name in several else None, bool(equals)
             elif option is not None:
-                if Url.parse(word):  # As a column's name, it would be echoed with its secrets.
+                # As a column's name, it would be echoed with its secrets.
+                if (url := Url.parse(word)) and (url.user or url.query):
                     raise click.UsageError(_FILES_FIRST, ctx)
                 spread += [option] if has_value else []
                 has_value = True

@@ -6,9 +6,11 @@ import contextlib
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from metricore._core.inputs.list_columns import as_vectors
 from metricore._sources.arrow_types import plain
 from metricore._sources.source import Kind, Source
 
@@ -27,8 +29,9 @@ class _Values:
         self.are_vectors = False
 
     def add(self, column: pa.ChunkedArray) -> None:
-        if (entries := _entries(column)) is not None:
-            column, self.are_vectors = entries, True
+        if (vectors := as_vectors(column)) is not None:
+            entries, self.are_vectors = vectors.entries, True
+            column = pa.chunked_array([entries]) if isinstance(entries, np.ndarray) else entries
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
         column = column.filter(pc.invert(column.is_null(nan_is_null=True)))
@@ -40,14 +43,6 @@ class _Values:
             self.are_numbers = False
         if self.are_whole and not pa.types.is_nested(column.type):
             self.distinct.update(column.unique()[: _MOST_NUMBERED_CLASSES + 1].to_pylist())
-
-
-def _entries(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """The numbers in a column of lists, tensors or Spark's vectors."""
-    column = column.cast(getattr(column.type, "storage_type", column.type))
-    if pa.types.is_struct(column.type) and column.type.get_field_index("values") >= 0:
-        column = pc.struct_field(column, "values")
-    return pc.list_flatten(column) if hasattr(column.type, "value_field") else None
 
 
 def usual_metrics(

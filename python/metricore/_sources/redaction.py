@@ -8,8 +8,10 @@ import urllib.parse
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-# People leave a slash or an @ in a password as it is. But host:8080/a@b has no password.
-_USER = r"(?:[^:/@?\s]*:(?!:|\d+[/?])[^@\s]*@(?:[^/=\s]*@)?|[^/?\s]*@)?"
+# People leave a slash or an @ in a password as it is. But host:8080/a@b has no password,
+# unless it is in S3, whose buckets have no port.
+_LOGIN = r"(?:(?:(?<=s3://)|(?<=s3a://))[^:/@?\s]*:(?!:)|[^:/@?\s]*:(?!:|\d+[/?]))"
+_USER = rf"(?:{_LOGIN}[^@\s]*@(?:[^/=\s]*@)?|[^/?\s]*@)?"
 # A lone ? is a wildcard, unless it is in a web address.
 _QUERY = r"\?(?=[\w.%~&-]+=)"
 _URL = re.compile(
@@ -21,10 +23,17 @@ _USER_IN_TEXT = re.compile(rf"(\w\w:/+){_USER}")
 _QUERY_IN_TEXT = re.compile(rf"{_QUERY}\S*[^\s'\".,)]|(https?:/[^\s?]*)\?\S*[^\s'\".,)]", re.I)
 # A shorter secret is looked for only as a word of its own, or "1" would riddle a message.
 _DISTINCT_LENGTH = 8
+_REFUSALS = (PermissionError, NotImplementedError, ValueError)
+# pyarrow and the clouds' own clients tell it only in words.
+_DENIAL = re.compile(r"[ _]denied|forbidden|not authorized|status 403", re.IGNORECASE)
 
 
 class StoreError(OSError):
     """A file system or a lake's library failed. The message is free of secrets."""
+
+
+class StoreRefusal(StoreError):
+    """The store is at work, but denies access to the path, or has no use for such a path."""
 
 
 class Url(NamedTuple):
@@ -78,7 +87,9 @@ def without_secrets(name: str, secrets: object, *passed: type[Exception]) -> Ite
         if isinstance(error, (StoreError, MemoryError, *passed)):
             raise
         cause = _masked(str(error) or type(error).__name__, secrets)
-        clean = StoreError(f"{name} cannot be read: {' '.join(cause.split())}")
+        is_refusal = isinstance(error, _REFUSALS) or _DENIAL.search(str(error))
+        message = f"{name} cannot be read: {' '.join(cause.split())}"
+        clean = StoreRefusal(message) if is_refusal else StoreError(message)
         try:
             raise clean from None
         finally:

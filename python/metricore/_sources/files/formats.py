@@ -21,7 +21,7 @@ from metricore._sources.files.stores import SMALL_BYTES, File, Versions, map_fil
 from metricore._sources.files.text import SheetSource
 from metricore._sources.files.typed import TypedSource
 from metricore._sources.files.urls import Location
-from metricore._sources.files.workbook import open_workbook
+from metricore._sources.files.workbook import WorkbookSource, open_workbook
 
 _TYPED: dict[bytes, type[ParquetFile | ArrowFile]] = {
     b"PAR1": ParquetFile,
@@ -40,6 +40,11 @@ _ZIP = b"PK\x03\x04"
 _JSON_OBJECT = re.compile(rb'\s*(?:[#/`][^\n]*\n\s*)*+\{\s*["}]')
 _JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
 _TYPED_FORMAT, _JSON_FORMAT = "Parquet or Arrow", "JSON Lines"
+_TEXT_SOURCES: dict[str, type[SheetSource | JsonSource]] = {
+    "CSV": SheetSource,
+    "xlsx": WorkbookSource,
+    _JSON_FORMAT: JsonSource,
+}
 
 # Which names in a folder are data. Hive and Trino give their parts numbers and no suffix.
 _PACKED = r"(\.(gz|gzip|bz2|zst|zstd|xz|zip|lz4|snappy|br|deflate|\d+))?"
@@ -69,6 +74,11 @@ def open_files(locations: list[Location], options: Files) -> FileSource:
         source.note(
             f"Left out, as no part of the table: {', '.join(left_out[:_MOST_NAMED])}{rest}."
         )
+    if listing.unseen:
+        source.note(
+            f"The store refuses a look into {max(listing.unseen)}. If the files are part of a "
+            "Delta, Iceberg or Hudi table, they also hold its deleted and replaced rows."
+        )
     return source
 
 
@@ -91,7 +101,7 @@ def _open(listing: FileListing, chosen: set[File], options: Files) -> FileSource
     if own == _TYPED_FORMAT:
         return TypedSource(parts, options)
     empty = [file for file, (_, part) in opened.items() if part is None]
-    return (JsonSource if own == _JSON_FORMAT else SheetSource)(parts, empty, options)
+    return _TEXT_SOURCES[own](parts, empty, options)
 
 
 def _open_part(file: File, options: Files) -> tuple[str, Any]:

@@ -29,10 +29,21 @@ _FIRST_CELLS = 32
 
 
 class Guess:
-    """How to read one column. ``usual_mark``, the file's decimal mark, decides ambiguous cells."""
+    """How to read one column. ``usual_mark``, the file's decimal mark, decides ambiguous cells.
+
+    ``has_numbers`` is for a format with numbers of its own, which come spelled with a point unless
+    ``decimal`` is set.
+    """
 
     def __init__(
-        self, name: str, kind: Kind, options: Files, delimiter: str, usual_mark: str | None
+        self,
+        name: str,
+        kind: Kind,
+        options: Files,
+        delimiter: str,
+        usual_mark: str | None,
+        *,
+        has_numbers: bool = False,
     ) -> None:
         self._name = name
         self._kind = "text" if matching(name, list(options.text_columns)) else kind
@@ -41,7 +52,8 @@ class Guess:
         # In files with semicolons, 1.234 may be a whole number. In others, only 1,234 is ambiguous.
         self._doubtful_marks = "[.,]" if delimiter == ";" else ","
         marks = options.decimal or (",." if usual_mark == "," else ".,")
-        self._possible = _readings(self._kind, marks, options.date_order)
+        self._has_points = has_numbers and options.decimal is None
+        self._possible = _readings(self._kind, marks, options.date_order, self._has_points)
         self._doubt: Callable[[], str] | None = None
         self._cells_seen = 0
         self._is_concluded = False
@@ -133,6 +145,8 @@ class Guess:
         options = file_option("missing_values")
         if self._possible:
             options = f"{keyword('missing_values')} or {file_option('text_columns')}"
+        if self._has_points and pc.any(pc.match_substring_regex(cells, r"\d,\d")).as_py():
+            options = f"{keyword('decimal')} or {options}"
         advice = f"Fix the cell, or set {options}."
         if self._kind in ("date", "month") and not is_minority:
             advice = (
@@ -156,9 +170,10 @@ class Guess:
         return f"{place(row)} has {reprlib.repr(cells[row].as_py())} in the column {self._name!r}"
 
 
-def _readings(kind: str, marks: str, date_order: str | None) -> list[Reading]:
+def _readings(kind: str, marks: str, date_order: str | None, has_points: bool) -> list[Reading]:
     """The readings that a column of this kind may have, in order of preference."""
-    decimals = [readings.DECIMALS[mark] for mark in marks]
+    by_mark = readings.DECIMALS | ({",": readings.PLAIN_COMMA_DECIMALS} if has_points else {})
+    decimals = [by_mark[mark] for mark in marks]
     shortest = [readings.SHORTEST_DECIMALS[mark] for mark in marks[:1]]
     dates = date_readings(date_order, kind)
     whole = [readings.EXACT_INTEGERS, readings.CODES]

@@ -48,7 +48,7 @@ class JsonLines:
         #: The keys that hold lists of numbers.
         self.lists: set[str] = set()
         self.names = list(self.types)
-        self.layout = Layout(",", self.names, 0, [], False, 0, self._mark)
+        self.layout = Layout(",", self.names, 0, [], False, 0, decimal)
         lines = count_lines(first.text)
         self.estimated_rows = lines * self.file.size // (first.stored_bytes or self.file.size)
 

@@ -21,6 +21,8 @@ from metricore._sources.source import Kind
 class JsonSource(TextSource[JsonLines]):
     """Its ``names`` are the keys of each file's first block, and later ones that were asked for."""
 
+    _has_numbers = True
+
     def __init__(self, sheets: list[JsonLines], empty: list[File], options: Files) -> None:
         #: The type of the first value of each key, or the null type until there is one.
         self._first_types: Types = {}

@@ -12,6 +12,7 @@ from metricore._sources.files.options import Files
 from metricore._sources.files.stores import Store
 from metricore._sources.files.urls import Location, for_deltalake, secrets_of
 from metricore._sources.lakes import DeltaSource
+from metricore._sources.redaction import StoreRefusal
 
 _DELTA_LOG = "_delta_log"
 #: For each kind: what marks its top folder, and how to get the live rows.
@@ -30,18 +31,26 @@ def open_if_delta(locations: list[Location], options: Files) -> DeltaSource | No
     return DeltaSource.at(*for_deltalake(given, locations[0], options), secrets_of(given, options))
 
 
-def require_no_lake_table(store: Store, folders: Iterable[str]) -> None:
-    """Raises if a folder is such a table, or lies inside one, as a partition does."""
+def require_no_lake_table(store: Store, folders: Iterable[str]) -> set[str]:
+    """Raises if a folder is such a table, or lies inside one, as a partition does.
+
+    Credentials may reach a folder and not those above it. Returns the names of those.
+    """
+    unseen: set[str] = set()
     resolved = {PurePath(store.identity(folder)) for folder in set(folders) if "://" not in folder}
     above = {str(folder) for own in resolved for folder in (own, *own.parents)} - {"."}
 
     def check(folder: str, kind: str) -> None:
         marker, advice = _LAKES[kind]
-        if store.holds(folder, marker):
-            raise ValueError(
-                f"{store.name(folder)} is {kind} table, whose files also hold deleted and replaced "
-                f"rows. To read its live rows, {advice}."
-            )
+        try:
+            if store.holds(folder, marker):
+                raise ValueError(
+                    f"{store.name(folder)} is {kind} table, whose files also hold deleted and "
+                    f"replaced rows. To read its live rows, {advice}."
+                )
+        except StoreRefusal:
+            unseen.add(store.name(folder))
 
     pairs = list(itertools.product(sorted(above), _LAKES))
     in_parallel(lambda pair: check(*pair), pairs, store.is_remote)
+    return unseen

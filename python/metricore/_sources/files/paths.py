@@ -32,6 +32,8 @@ class FileListing:
 
     def __init__(self, locations: list[Location]) -> None:
         self.hidden: list[str] = []
+        #: The folders that the store would not show, and that may be lake tables.
+        self.unseen: set[str] = set()
         is_remote = any(location.store.is_remote for location in locations)
         listed = in_parallel(self._expand, locations, is_remote)
         self.files = [file for files in listed for file in files]
@@ -43,7 +45,7 @@ class FileListing:
                 raise ValueError(f"data has the file {first.name} twice. List each once.")
             folders.setdefault(store, set()).add(os.path.dirname(path))
         for store in folders if len(self.files) > 1 else ():
-            require_no_lake_table(store, folders[store])
+            self.unseen.update(require_no_lake_table(store, folders[store]))
 
     def _expand(self, location: Location) -> list[File]:
         store, path, name = location
@@ -64,7 +66,7 @@ class FileListing:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), redacted(name))
         if not found:
             raise no_data_in(name)
-        require_no_lake_table(store, map(os.path.dirname, found))
+        self.unseen.update(require_no_lake_table(store, map(os.path.dirname, found)))
         names = {path: store.name(path) for path in sorted(found)}
         return [File(store, path, own, _partition(own), found[path]) for path, own in names.items()]
 

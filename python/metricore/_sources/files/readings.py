@@ -160,6 +160,13 @@ DECIMALS = {
     )
     for mark in ".,"
 }
+#: Beside numbers that never were text, whose 1.234 is not a thousand and more.
+PLAIN_COMMA_DECIMALS = Reading(
+    "a number",
+    pa.float64(),
+    lambda cells: _decimals(",", keep_matching(cells, "[^.]*|.*,.*")),
+    setting=",",
+)
 SHORTEST_DECIMALS = {
     mark: Reading("a number", pa.float64(), functools.partial(_shortest_decimals, mark))
     for mark in ".,"

@@ -16,7 +16,7 @@ import pyarrow.fs
 from metricore._core.inputs.versions import raise_changed
 from metricore._sources.files.ahead import in_parallel
 from metricore._sources.files.stores import WILDCARD, File, Store
-from metricore._sources.redaction import StoreError, Url, without_secrets
+from metricore._sources.redaction import Url, without_secrets
 
 # Each of fsspec's file systems has its own words for a file's version.
 _STAMPS = ("ETag", "etag", "generation", "mtime", "LastModified", "Last-Modified", "created")
@@ -76,10 +76,7 @@ class RemoteStore(Store, abc.ABC):
         return found
 
     def holds(self, folder: str, pattern: str) -> bool:
-        # Credentials may reach a folder and not those above it.
-        with contextlib.suppress(StoreError):
-            return bool(folder.strip("/") and self._matches(folder, pattern))
-        return False
+        return bool(folder.strip("/") and self._matches(folder, pattern))
 
     def version(self, path: str, name: str) -> _Version:
         return self._versions[path]
@@ -129,22 +126,38 @@ class RemoteStore(Store, abc.ABC):
 
     def _look_up(self, path: str) -> bool | None:
         if not self._is_known(path):
-            self._is_folder[path] = next((e.is_folder for e in self._ask(path, self._stat)), None)
+            self._is_folder[path] = next((e.is_folder for e in self._ask(path, self._find)), None)
         return self._is_folder.get(path)
+
+    def _find(self, path: str) -> list[Entry]:
+        """As `_stat`. But some writers mark a folder with an empty object of the same name."""
+        found = self._stat(path)
+        if found and not (found[0].is_folder or found[0].size or Url.parse(path)):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                if any(e.path.startswith(f"{path}/") for e in self._entries(path, is_deep=False)):
+                    return [found[0]._replace(is_folder=True)]
+        return found
 
     def _list(self, folder: str, *, is_deep: bool) -> None:
         if folder in self._children:
             return
         children: dict[str, dict[str, bool]] = {folder: {}}
-        for entry in self._ask(folder, functools.partial(self._entries, is_deep=is_deep)):
+        entries = self._ask(folder, functools.partial(self._entries, is_deep=is_deep))
+        for entry in entries:
             path, is_folder = entry.path, entry.is_folder
             if is_folder and is_deep:
                 children.setdefault(path, {})
             # A listing may leave out the folders in between.
             while len(path) > len(folder) and path != "/":
-                self._is_folder[path] = is_folder
-                children.setdefault(posixpath.dirname(path), {})[path] = is_folder
+                siblings = children.setdefault(posixpath.dirname(path), {})
+                siblings[path] = is_folder or siblings.get(path, False)
                 path, is_folder = posixpath.dirname(path), True
+        are_folders = {path: flag for own in children.values() for path, flag in own.items()}
+        for entry in entries:
+            if entry.size and not entry.is_folder and are_folders.get(entry.path):
+                name = self.name(entry.path)
+                raise ValueError(f"{name} is both an object and a folder. Rename or remove one.")
+        self._is_folder |= are_folders
         self._children |= children
 
     def _ask(self, path: str, question: Callable[[str], list[Entry]]) -> list[Entry]:
@@ -214,7 +227,26 @@ class FsspecStore(RemoteStore):
         return entries
 
     def _open(self, path: str) -> pa.NativeFile:
-        return pa.PythonFile(self._filesystem.open(path, "rb", cache_type="none"), "r")
+        size = self._versions[path].size if path in self._versions else 0
+        stream = self._filesystem.open(path, "rb", cache_type="none")
+        return pa.PythonFile(_Whole(stream, size), "r")
+
+
+class _Whole:
+    """A file of fsspec's, to which an answer that breaks off may look like the end."""
+
+    def __init__(self, stream: Any, size: int) -> None:
+        self._stream, self._size = stream, size
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def read(self, count: int) -> bytes:
+        start = self._stream.tell()
+        content: bytes = self._stream.read(count)
+        if len(content) < min(count, self._size - start):
+            raise OSError(f"It breaks off after {start + len(content):,} of {self._size:,} bytes.")
+        return content
 
 
 def _of_arrow(info: Any, path: str) -> Entry:

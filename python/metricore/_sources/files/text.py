@@ -57,6 +57,9 @@ class _Misfit(Exception):
 class TextSource(FileSource, Generic[L]):
     """Files that have the same delimiter are taken to spell their numbers and dates alike."""
 
+    #: Whether the format tells numbers from text.
+    _has_numbers = False
+
     def __init__(self, sheets: list[L], empty: list[File], options: Files) -> None:
         self._sheets = sheets
         names = (sheet.layout.names for sheet in sheets)
@@ -120,8 +123,9 @@ class TextSource(FileSource, Generic[L]):
         if (name, kind, delimiter) not in self._guesses:
             marks = {s.layout.decimal for s in self._sheets if s.layout.delimiter == delimiter}
             mark = (marks - {None}).pop() if len(marks - {None}) == 1 else None
-            options = self._options_for(name)
-            self._guesses[name, kind, delimiter] = Guess(name, kind, options, delimiter, mark)
+            self._guesses[name, kind, delimiter] = Guess(
+                name, kind, self._options_for(name), delimiter, mark, has_numbers=self._has_numbers
+            )
         return self._guesses[name, kind, delimiter]
 
     def _resolve(self, sheets: list[L], wanted: Kinds) -> None:

@@ -48,6 +48,11 @@ def _locate(given: str, options: Files, stores: dict[object, RemoteStore]) -> Lo
     """``stores`` has those that `_connect` has given so far."""
     url = Url.parse(given)
     if _is_local(options.filesystem) and (url is None or url.scheme == "file"):
+        if url and url.host not in ("", "localhost"):
+            raise ValueError(
+                f"{url.public} names the host {url.host!r}. Pass a plain path, or file:/// and an "
+                "absolute one."
+            )
         path = urllib.parse.unquote(url.path) if url else given
         return Location(LOCAL, os.path.expanduser(path), path)
     key = url and (given if url.is_chain else url._replace(path=""))
@@ -127,6 +132,9 @@ def _s3_settings(url: Url, given: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in plain.items()
         if name not in ("client_kwargs", "allow_http") and value is not None
     }
+    # pyarrow looks there only for a URL, and would send another store's keys to Amazon.
+    if endpoint := os.getenv("AWS_ENDPOINT_URL_S3") or os.getenv("AWS_ENDPOINT_URL"):
+        settings.setdefault("endpoint_override", endpoint)
     if "anonymous" in settings:
         settings["anonymous"] = str(settings["anonymous"]).lower() in ("true", "1")
     return settings
@@ -146,11 +154,13 @@ def for_deltalake(given: str, location: Location, options: Files) -> tuple[str, 
                 own["aws_endpoint_url"] = (
                     endpoint if "://" in endpoint else f"{scheme}://{endpoint}"
                 )
-            if own.get("aws_endpoint_url", os.getenv("AWS_ENDPOINT_URL", "")).startswith("http:"):
+            if own.get("aws_endpoint_url", "").startswith("http:"):
                 own["aws_allow_http"] = "true"
-            return f"s3://{location.path}", own
+            return f"s3://{urllib.parse.quote(location.path)}", own
     elif url and options.filesystem is None and not (url.query or ":" in url.user):
-        return given, {name: str(value) for name, value in settings.items()}
+        return given.removesuffix(url.path) + urllib.parse.quote(url.path), {
+            name: str(value) for name, value in settings.items()
+        }
     raise ValueError(
         f"{location.name} is a Delta table, and deltalake cannot reach it with this "
         f"{'filesystem' if options.filesystem else 'URL or ' + keyword('storage_options')}. In "

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import io
+import re
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +22,7 @@ from metricore._sources.files.options import Files
 from metricore._sources.files.readings import keep_matching, spell_numbers
 from metricore._sources.files.sheet import Sheet, open_sheet
 from metricore._sources.files.stores import File
+from metricore._sources.files.text import SheetSource
 
 # fastexcel tells an error by calamine's name for it.
 _ERRORS = {
@@ -30,16 +34,31 @@ _ERRORS = {
     "Ref": "#REF!",
     "Value": "#VALUE!",
 }
+_TO_BE_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
+_FORMULA = re.compile(rb"<f[ >]")
+
+
+class WorkbookSource(SheetSource):
+    _has_numbers = True
+
+    def _remarks(self, sheet: Sheet) -> Iterator[str]:
+        if isinstance(sheet.text, _SheetText) and sheet.text.awaits_calculation:
+            yield (
+                "has formulas that no spreadsheet program has calculated, so their cells may be "
+                "empty or 0. Open it in one, and save it"
+            )
+        yield from super()._remarks(sheet)
 
 
 class _SheetText(Text):
     """It has a record for each row of the sheet, from the first on."""
 
-    def __init__(self, file: File, title: str, cells: list[pa.Array]) -> None:
+    def __init__(self, file: File, content: bytes, title: str, cells: list[pa.Array]) -> None:
         super().__init__(file, "utf-8")
         sink, table = pa.BufferOutputStream(), pa.table(cells, [""] * len(cells))
         pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=False))
         self._title, self._text = title, sink.getvalue()
+        self.awaits_calculation = _awaits_calculation(content)
 
     def chunks(self) -> Iterator[TextChunk]:
         for start in range(0, len(self._text), decoding.CHUNK_BYTES):
@@ -73,8 +92,20 @@ def open_workbook(file: File, options: Files) -> Sheet | None:
     columns = [*map(_exact, texts.columns, numbers.columns)]
     if options.decimal == ",":
         columns = [*map(_with_commas, columns, _load(book, sheet.name, "boolean").to_arrow())]
-    text = _SheetText(file, sheet.name, _with_errors(columns, errors.errors if errors else []))
+    columns = _with_errors(columns, errors.errors if errors else [])
+    text = _SheetText(file, content, sheet.name, columns)
     return open_sheet(text, dataclasses.replace(options, delimiter=","))
+
+
+def _awaits_calculation(content: bytes) -> bool:
+    """Libraries save a formula without a result or with 0, and ask for it to be calculated."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+
+        def has(name: str, pattern: re.Pattern[bytes]) -> bool:
+            parts = (part for part in archive.namelist() if part.startswith(name))
+            return any(pattern.search(archive.read(part)) for part in parts)
+
+        return has("xl/workbook.xml", _TO_BE_CALCULATED) and has("xl/worksheets/", _FORMULA)
 
 
 def _load(book: Any, title: str, dtype: str) -> Any:
