@@ -32,6 +32,7 @@ class S3Server:
         self.endpoint = "http://{}:{}".format(*address)
         command = [rclone, "serve", "s3", root, "--addr", "{}:{}".format(*address)]
         settings = ["--auth-key", f"{KEY},{SECRET}", "--config", "", "--dir-cache-time", "0s"]
+        settings += ["--etag-hash", ""]  # Or it would hash a whole object for each range of it.
         self._process = subprocess.Popen([*command, *settings], stderr=subprocess.DEVNULL)
         while not _is_listening(address):
             assert self._process.poll() is None, "rclone did not start"

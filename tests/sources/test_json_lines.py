@@ -127,6 +127,11 @@ def test_commas_in_text_do_not_make_thousands_of_a_number():
         load(saved('{"p": "1,234"}\n'), "p")
 
 
+def test_a_summary_in_json_beside_csv_is_left_out():
+    saved("y,p\n0,0.2\n1,0.9\n", "d/a.csv"), saved('{"y": 0.5, "p": 0.55}', "d/means.txt")
+    assert evaluate("d").notes == ["Left out, as no part of the table: d/means.txt."]
+
+
 def test_a_json_array_is_refused():
     with pytest.raises(ValueError, match=r"a.json is one JSON array. Save it as JSON Lines"):
         evaluate(saved('[\n {"y": 1, "p": 0.5}\n]', "a.json"))

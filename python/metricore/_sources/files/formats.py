@@ -64,7 +64,7 @@ def open_files(locations: list[Location], options: Files) -> FileSource:
         chosen = set(itertools.compress(listing.files, map_files(_is_data, listing.files)))
         source = _open(listing, chosen, options) if chosen else None
         others = [file for file in listing.files if file not in chosen]
-        if more := _like_tables(others, source.names if source else None, options):
+        if more := _like_tables(others, source, options):
             chosen.update(more)
             source = _open(listing, chosen, options)
     if source is None:
@@ -138,12 +138,16 @@ def _is_data(file: File) -> bool:
     return bool(_IS_DATA.fullmatch(name)) or file.first_bytes().startswith(tuple(_TYPED))
 
 
-def _like_tables(files: list[File], names: list[str] | None, options: Files) -> list[File]:
-    """Text files whose header shares columns with ``names`` (by default, the largest file's)."""
+def _like_tables(files: list[File], source: FileSource | None, options: Files) -> list[File]:
+    """Text files whose header shares columns with the source, or else with the largest file."""
+    names = source.names if source else None
 
     def header(file: File) -> list[str]:
         with contextlib.suppress(ValueError):  # It is no table, but a README, say.
-            if part := _open_part(file, options)[1]:
+            part = _open_part(file, options)[1]
+            # Beside another format, JSON is a summary or a manifest.
+            is_aside = isinstance(part, JsonLines) and source and not isinstance(source, JsonSource)
+            if part and not is_aside:
                 return [name for name in part.names if name]
         return []
 
