@@ -359,6 +359,15 @@ def test_a_broken_pipe_is_quiet_and_hides_no_failure(options, status, frame):
     assert all(line.startswith(b"metricore: failed:") for line in err.splitlines())
 
 
+def test_a_class_may_be_a_url(frame, capsys):
+    classes = ["http://terms/b", "http://terms/a"]
+    frame.assign(y=np.take(classes, frame["y"]), b=1 - frame["a"]).to_csv("x.csv", index=False)
+    command = shlex.split("evaluate x.csv --y-true y --y-pred b+a -m log_loss --format json")
+    assert main([*command, "--labels", *classes]) == 0
+    (row,) = json.loads(capsys.readouterr().out)["rows"]
+    assert row["value"] == pytest.approx(sk.log_loss(frame["y"], frame["a"]))
+
+
 def test_ctrl_c_is_quiet_and_leaves_no_file(frame, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     with start(

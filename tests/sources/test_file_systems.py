@@ -1,5 +1,6 @@
 """URLs and file systems other than S3, what is asked of them, and secrets."""
 
+import contextlib
 import functools
 import http.server
 import io
@@ -15,6 +16,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 from source_cases import WRITERS, auc, evaluate, everything_in, load, save, scored, true_auc
 
 import metricore as mc
+from metricore._sources.files import decoding
 from metricore._sources.opening import open_source
 from metricore._sources.redaction import redacted
 
@@ -157,6 +159,10 @@ def test_the_urls_of_fsspec():
         assert auc(data) == pytest.approx(true_auc(TABLE))
     assert open_source("memory://bucket").locate(0) == "line 2 of memory://bucket/t/a.csv"
     memory.rm("/bucket", recursive=True)
+    Path("b.zip").write_bytes(Path("a.zip").read_bytes())
+    assert evaluate(["zip://t/a.csv::a.zip", "zip://t/*::b.zip"])["rows"][0] == 120
+    with pytest.raises(ValueError, match="twice"):
+        evaluate(["zip://t/a.csv::a.zip", "zip://t/*::a.zip"])
 
 
 def test_only_the_used_columns_of_parquet_are_fetched():
@@ -180,6 +186,15 @@ def test_small_files_are_opened_and_read_side_by_side(suffix):
     source.schema(["p"])
     store.on_open = lambda path: all_eight.wait()
     assert source.load(["p"]).num_rows == 8 * 60
+
+
+def test_remote_text_is_parsed_on_no_more_threads_than_local_text(monkeypatch):
+    monkeypatch.setattr(decoding, "CHUNK_BYTES", 64)
+    mc.set_num_threads(1)
+    source = open_source(mc.Files("b/a.csv", Flat({"b/a.csv": ROWS + b"1,0.1\n" * 12_000})))
+    with contextlib.closing(source.batches(["p"], batch_bytes=8000)) as batches:
+        next(batches)
+        assert sum("metricore-reader" in thread.name for thread in threading.enumerate()) == 1
 
 
 @pytest.mark.parametrize("step", ["on_list", "on_open"])

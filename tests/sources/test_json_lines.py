@@ -62,6 +62,7 @@ def test_a_file_as_it_is_saved_gives_the_clean_result(form):
         ("id", [1.0, 2**53 + 1, 2**53], [1, 2**53 + 1, 2**53]),
         ("id", [2**64, 2**64 + 1], [str(2**64), str(2**64 + 1)]),
         ("id", [7, 7.0, 7, "007", "x"], ["7", "7", "7", "007", "x"]),
+        ("id", ["cut \ud83d", "a"], ["cut \\ud83d", "a"]),
         ("key", ["2025-03-04", None], [dt.date(2025, 3, 4), None]),
         ("number", [None, None, [], [1, 0], [0.25, 0.75]], None),
         ("text", [[0.25, 0.75], None], None),

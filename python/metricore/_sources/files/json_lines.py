@@ -162,7 +162,8 @@ def _type_of(values: list[Any]) -> pa.DataType:
 def _unless_float(value: Any) -> str | None:
     if value is None or isinstance(value, float):
         return None
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="backslashreplace").decode()  # JSON may have half of an emoji.
 
 
 def _is_list_of_numbers(value: Any) -> bool:

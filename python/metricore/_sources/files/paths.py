@@ -37,11 +37,13 @@ class FileListing:
         is_remote = any(location.store.is_remote for location in locations)
         listed = in_parallel(self._expand, locations, is_remote)
         self.files = [file for files in listed for file in files]
-        seen: dict[tuple[str, str], File] = {}
+        seen: dict[tuple[str, str, str], File] = {}
         folders: dict[Store, set[str]] = {}
         for file in self.files:
             store, path = file.store, file.store.identity(file.path)
-            if (first := seen.setdefault((store.name(path), path), file)) is not file:
+            if (
+                first := seen.setdefault((store.archive, store.name(path), path), file)
+            ) is not file:
                 raise ValueError(f"data has the file {first.name} twice. List each once.")
             folders.setdefault(store, set()).add(os.path.dirname(path))
         for store in folders if len(self.files) > 1 else ():

@@ -218,9 +218,11 @@ class FileSource(Source, abc.ABC):
             self.resolve(name)
         return {name: (kinds or {}).get(name, "any") for name in names}
 
-    def _run(self, tasks: Iterator[ReadPiece], ahead: int, progress: bool) -> Iterator[pa.Table]:
+    def _run(
+        self, tasks: Iterator[ReadPiece], ahead: int, progress: bool, *, is_remote: bool = False
+    ) -> Iterator[pa.Table]:
+        """``is_remote`` is for tasks that wait for a server. Each further thread holds memory."""
         size = sum(file.size for file in self.files)
-        is_remote = any(file.is_remote for file in self.files)
         with progress_bar("Reading", size, progress) as advance:
             for piece in run_ahead(tasks, ahead, is_remote=is_remote):
                 advance(piece.stored_bytes)

@@ -30,6 +30,8 @@ class Store:
     """The base class is this machine, with its links, and its exact record of changes."""
 
     is_remote = False
+    #: The URL of the archive that has the files, if any. Its paths are its own.
+    archive = ""
 
     def name(self, path: str) -> str:
         """For messages."""

@@ -117,9 +117,8 @@ class TypedSource(FileSource):
         are_arrow = all(isinstance(part, ArrowFile) for part in self._parts)
         parts = fetched_ahead(self._parts, batch_bytes) if are_arrow else self._parts
         tasks = (t for part in parts for t in _tasks(part, schema, constants, widths, limits))
-        return gather(
-            self._run(tasks, self._pieces_ahead(limits), progress), row_bytes, batch_bytes
-        )
+        tables = self._run(tasks, self._pieces_ahead(limits), progress, is_remote=self._is_remote)
+        return gather(tables, row_bytes, batch_bytes)
 
     def _pieces_ahead(self, limits: Limits) -> int:
         """More of them where remote files are so small that this takes no more memory."""

@@ -58,6 +58,8 @@ def _locate(given: str, options: Files, stores: dict[object, RemoteStore]) -> Lo
     key = url and (given if url.is_chain else url._replace(path=""))
     if key not in stores:
         stores[key] = _connect(given, url, options)
+        if url and url.is_chain:
+            stores[key].archive = url.public.partition("::")[2]
     store = stores[key]
     if url is None:
         path = store.spelled(given) if isinstance(store, FsspecStore) else given
