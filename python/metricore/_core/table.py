@@ -72,7 +72,13 @@ class Table:
 
     def to_pandas(self) -> pandas.DataFrame:
         """A pandas DataFrame. Needs the ``pandas`` extra."""
-        return import_extra("pandas", "pandas", "Table.to_pandas").DataFrame(self._columns)
+        library = import_extra("pandas", "pandas", "Table.to_pandas")
+        return library.DataFrame(
+            {  # Beside a None, pandas would round integers to floats.
+                name: library.array(values) if {*map(type, values)} == {int, type(None)} else values
+                for name, values in self._columns.items()
+            }
+        )
 
     def to_polars(self) -> polars.DataFrame:
         """A polars DataFrame. Needs the ``polars`` extra."""

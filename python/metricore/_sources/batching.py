@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copy
 import itertools
+import math
 import sys
 from collections.abc import Generator, Iterable, Sequence
 from typing import Any
@@ -15,7 +16,9 @@ import numpy as np
 
 from metricore._core.inputs.arrays import dtype_holding
 from metricore._core.inputs.containers import is_a
-from metricore._sources.frames import take_rows
+from metricore._core.inputs.list_columns import as_vectors
+from metricore._core.inputs.roles import as_python, kind_of_value
+from metricore._sources.frames import missing_rows, take_rows
 
 # A Python object and the pointer to it. And the least that a cell takes while it is worked on.
 _OBJECT_BYTES, _LEAST_CELL_BYTES = 40, 4
@@ -54,6 +57,25 @@ def count_rows(table: Any) -> int:
 
 def count_bytes(table: Any) -> int:
     return sum(max(_bytes_of(c), _LEAST_CELL_BYTES * len(c)) for c in _columns(table).values())
+
+
+def kinds_of_cells(table: Any) -> dict[Any, str]:
+    """That of each column's first value, such as "text" or "date". Lists and nulls have none."""
+    kinds = {}
+    for name, column in _columns(table).items():
+        if len(getattr(column, "shape", ())) > 1:
+            continue
+        kind = _kind_at(column, 0)
+        if kind in ("missing (null)", "NaN"):
+            kind = _kind_at(column, int(missing_rows(column).argmin()))
+        if kind not in ("missing (null)", "NaN", "infinite", "unreadable"):
+            kinds[name] = kind
+    return kinds
+
+
+def _kind_at(column: Any, row: int) -> str:
+    cells = _values(_cut_column(column, slice(row, row + 1)))
+    return kind_of_value(as_python(next(iter(cells))))
 
 
 def copied(table: Any) -> Any:
@@ -143,6 +165,9 @@ def _type_of(column: Any) -> tuple[Any, ...]:
 def _bytes_of(column: Any) -> int:
     if is_a(column, "polars", "Series", "DataFrame"):
         return int(column.estimated_size())
+    is_struct = is_a(getattr(column, "type", None), "pyarrow", "StructType")
+    if is_struct and (vectors := as_vectors(column)) is not None:  # Sparse ones will be filled in.
+        return 8 * math.prod(vectors.shape)
     if _has_mutable_cells(column):
         return _OBJECT_BYTES * sum(len(c) if hasattr(c, "__len__") else 1 for c in column)
     is_of_objects = getattr(getattr(column, "dtype", None), "kind", "") == "O"
@@ -153,4 +178,8 @@ def _bytes_of(column: Any) -> int:
 def _cut(table: Any, rows: slice) -> Any:
     if not isinstance(table, dict):
         return table[rows]
-    return {name: (c.iloc if hasattr(c, "iloc") else c)[rows] for name, c in table.items()}
+    return {name: _cut_column(column, rows) for name, column in table.items()}
+
+
+def _cut_column(column: Any, rows: slice) -> Any:
+    return (column.iloc if hasattr(column, "iloc") else column)[rows]

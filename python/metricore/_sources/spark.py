@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from metricore._core.inputs.containers import is_a
+from metricore._sources.batching import count_bytes
 from metricore._sources.source import Kinds, PartitionedSource
 
-# Spark tells no size without a pass over the rows, so they are counted, at this much a cell.
-_USUAL_CELL_BYTES = 8
+# Spark tells no size, so the rows are counted, and so many are measured.
+_MEASURED_ROWS = 256
 
 
 def is_on_spark(data: Any) -> bool:
@@ -43,4 +44,6 @@ class SparkSource(PartitionedSource):
         return selected.toArrow().rename_columns(names)
 
     def estimated_bytes(self, columns: Iterable[Any]) -> int:
-        return int(self._frame.count()) * len(list(columns)) * _USUAL_CELL_BYTES
+        selected, _ = self.select(columns)
+        some = selected.limit(_MEASURED_ROWS).toArrow()
+        return int(selected.count()) * count_bytes(some) // max(len(some), 1)

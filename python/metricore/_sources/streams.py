@@ -16,7 +16,14 @@ from typing import Any
 from metricore._core.errors import InvalidParameterError
 from metricore._core.extras import import_extra
 from metricore._core.inputs.containers import is_a
-from metricore._sources.batching import copied, count_bytes, count_rows, in_batches, join_tables
+from metricore._sources.batching import (
+    copied,
+    count_bytes,
+    count_rows,
+    in_batches,
+    join_tables,
+    kinds_of_cells,
+)
 from metricore._sources.frames import Frame, column_names
 from metricore._sources.source import BATCH_BYTES, Kinds, Source
 
@@ -33,7 +40,7 @@ class StreamSource(Source):
     is_lazy = is_read_once = True
 
     def __init__(self, names: Sequence[Any], scan: Scan, *, may_change: bool = False) -> None:
-        """``may_change`` says that a table's memory may be used again for the next."""
+        """``may_change`` says that the next table may have other types, or fill the same memory."""
         super().__init__(dict.fromkeys(names, ()))
         self._scan, self._may_change = scan, may_change
         self._unread: Generator[Any] | None = None
@@ -76,11 +83,14 @@ class StreamSource(Source):
 
     def _read(self, names: list[Any], batch_bytes: float) -> Generator[Any]:
         is_empty, batch_rows = True, int(batch_bytes / (_USUAL_CELL_BYTES * len(names) or 1)) + 1
+        kinds: dict[Any, str] = {}
         for number, given in enumerate(self._scan(names, batch_rows)):
             try:
                 table = with_only(given, names)
                 if not count_rows(table):
                     continue
+                if self._may_change:
+                    _require_same_kinds(table, kinds)
             except ValueError as error:
                 error.add_note(f"This is table {number} of the stream, counted from 0.")
                 raise
@@ -88,6 +98,16 @@ class StreamSource(Source):
             yield copied(table) if self._may_change else table
         if is_empty:
             raise _no_rows()
+
+
+def _require_same_kinds(table: Any, known: dict[Any, str]) -> None:
+    """A reader that guesses types anew for each table may give one id as 7, and then as "7"."""
+    for name, kind in kinds_of_cells(table).items():
+        if known.setdefault(name, kind) != kind:
+            raise ValueError(
+                f"The column {name!r} has {kind} values, and in earlier tables {known[name]} ones. "
+                "Give it one type in all, as with dtype= in pandas.read_csv."
+            )
 
 
 def with_only(table: Any, names: list[Any]) -> Any:

@@ -21,6 +21,7 @@ from named_cases import takes_weights
 import metricore as mc
 from metricore._analysis.intervals import placements
 from metricore._engine import memory
+from metricore._engine.executors import partitioned as executors
 
 pytestmark = pytest.mark.usefixtures("small_partitions")
 
@@ -235,3 +236,20 @@ def test_scores_of_types_that_cannot_be_compared_exactly_are_refused():
     parts = [pd.DataFrame({"y": y, "s": s + np.arange(400)}) for s in (2**60, 0.0)]
     with pytest.raises(ValueError, match="Convert all batches to one type"):
         with_intervals(parts, "auc", y_true="y", y_pred="s", memory_limit=TINY)
+
+
+@pytest.mark.parametrize("case", ["sorted", "models", "slices"])
+def test_no_output_of_a_shuffle_outgrows_the_limit(monkeypatch, case):
+    monkeypatch.setattr(memory, "_ALWAYS_FITS_BYTES", 0)
+    frame, arguments = clicks(12_000), {**CLICKS, "metrics": ["auc"]}
+    if case == "sorted":
+        monkeypatch.setattr(executors, "SHUFFLE_WIDTH", 8)
+        frame = frame.assign(a=np.arange(12_000), b=np.arange(12_000) // 2)
+    elif case == "models":
+        frame = frame[:4000]
+        arguments |= {"y_pred": {n: "ab"[n % 2] for n in range(5)}, "metrics": ["auc", "gini"]}
+    else:
+        frame["day"] = np.arange(12_000) % 9
+        arguments |= {"by": "day", "metrics": "ks", "resamples": 50}
+    found = mc.compare(in_pieces(frame, 500), **arguments, memory_limit=240_000)
+    assert_same_table(found, mc.compare(frame, **arguments))

@@ -150,3 +150,22 @@ def test_monitor_and_metrics_that_need_all_rows_take_a_dataframe(spark):
     np.testing.assert_allclose(found["value"], expected["value"], rtol=1e-12)
     points = {"y_true": ["a", "b"], "y_pred": "day"}
     assert_same_table(*(mc.evaluate(rows, "silhouette", **points) for rows in (data, frame)))
+
+
+def test_a_call_within_another_on_the_same_frame_has_a_cache_of_its_own(spark, monkeypatch):
+    from metricore._engine.executors import steps
+
+    def with_another_call(*persisted, score=steps.score):
+        monkeypatch.undo()
+        assert mc.evaluate(data, "mae", y_true="y", y_pred="exact")["rows"][0] == 900
+        return score(*persisted)
+
+    data = random_rows(spark, 900, 2)
+    monkeypatch.setattr(steps, "score", with_another_call)
+    assert mc.evaluate(data, "mae", y_true="y", y_pred="exact")["rows"][0] == 900
+
+
+def test_arrays_too_large_for_the_driver_are_not_loaded(spark):
+    data = spark.range(4000).selectExpr("array_repeat(id / 2, 100) AS points", "id % 2 AS label")
+    with pytest.raises(MemoryError, match=r"take about 3,2\d\d,\d+ bytes"):
+        mc.evaluate(data, "silhouette", y_true="points", y_pred="label", memory_limit="1MB")

@@ -1,6 +1,7 @@
 """Tables that are read once. `test_every_source` has the usual cases."""
 
 import gc
+import io
 import os
 import weakref
 
@@ -197,3 +198,23 @@ def test_a_bad_argument_or_name_leaves_a_stream_unread():
         with pytest.raises(ValueError, match=next(iter(bad))):
             mc.evaluate(reader, METRICS, **CLICKS, **bad)
     check(reader, clicks(300))
+
+
+@each_need
+@pytest.mark.parametrize("role", ["group", "cluster", "by"])
+def test_a_column_of_numbers_and_then_of_text_is_refused(role, more):
+    text = "y,a,g\n1,.9,1\n1,.2,2\n0,.5,\n0,.5,1\n0,.5,\n0,.5,x\n"
+    refused = pytest.raises(ValueError, match="'g' has text values, and in earlier tables numeric")
+    with pd.read_csv(io.StringIO(text), chunksize=2) as chunks, refused:
+        mc.evaluate(chunks, "mae", y_true="y", y_pred="a", **{role: "g"}, **more, missing="drop")
+
+
+@pytest.mark.parametrize("kind", "Mm")
+def test_times_are_the_same_ids_in_any_unit(kind):
+    frame = clicks(400)
+    days = frame["user"].to_numpy().astype(f"{kind}8[D]")
+    tables = [
+        {**frame[at : at + 100], "user": days[at : at + 100].astype(f"{kind}8[{unit}]")}
+        for at, unit in zip(range(0, 400, 100), ["ns", "us", "s", "D"], strict=True)
+    ]
+    check(tables, frame, "ndcg@3", group="user")

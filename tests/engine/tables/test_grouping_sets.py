@@ -214,3 +214,14 @@ def test_a_page_tells_a_missing_value_from_a_sum_and_counts_each_row_once(call):
     page = call(frame, "auc", y_true="y", y_pred=["p", "q"], by=by, missing="keep").to_html()
     assert re.search(r"\(missing\)</td>\s*<td[^>]*>\(all\)", page)
     assert "in 12 slices by country and device" + (", on 600 rows" * (call is mc.evaluate)) in page
+
+
+def test_integer_slices_beside_a_null_keep_every_digit_in_pandas():
+    frame = visits().assign(device=lambda rows: rows["device"] + 2**60)
+    found = mc.evaluate(frame, "auc", **ROLES, by=mc.cube("device")).to_pandas()["device"]
+    assert found.tolist() == [pd.NA, 2**60, 2**60 + 1]
+
+
+def test_a_cube_within_a_list_is_refused():
+    with pytest.raises(ValueError, match="a cube or a rollup alone"):
+        mc.evaluate(visits(), "auc", **ROLES, by=["user", mc.cube("device")])

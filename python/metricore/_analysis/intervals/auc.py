@@ -47,9 +47,7 @@ def measure_influences(trial: Trial) -> Evidence:
     if not trial.is_whole:
         return Evidence(None, trial.units.tally)
     rows = [swept_rows(members[0]) for members in trial.models]
-    return Evidence(
-        InfluenceSums.of(core.delong(rows, trial.units.numbering)[1]), trial.units.tally
-    )
+    return Evidence(InfluenceSums(*core.delong(rows, trial.units.numbering)[1]), trial.units.tally)
 
 
 def measure_with_classes(trial: Trial) -> Evidence:

@@ -7,6 +7,7 @@ those of each cluster or group together. Each part is measured, and the evidence
 from __future__ import annotations
 
 import collections
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -31,7 +32,7 @@ from metricore._engine.batches.parts import held_slices, inputs_of
 from metricore._engine.batches.plan import Plan, ScoredParts, TableValues
 from metricore._engine.batches.schema import Schema
 from metricore._engine.executors.partitioned import Partitioned, chained
-from metricore._engine.executors.steps import shuffle_by_hash
+from metricore._engine.executors.steps import shuffle_by_hash, shuffle_by_slice
 from metricore._engine.memory import require_room
 from metricore._engine.tables.slices import Slices
 from metricore._statistics.grouped.ids import GroupIds
@@ -81,10 +82,16 @@ class _Task(NamedTuple):
 
     def judge(self, rows: Rows) -> list[tuple[int, Array]]:
         each = self.slices_in(rows)
-        return [(n, trials.judge(trials.measure(self.schema.describe(n)))) for n, trials, _ in each]
+        return [
+            (n, trials.judge(trials.measure(partial(self.schema.describe, n))))
+            for n, trials, _ in each
+        ]
 
     def measure(self, rows: Rows) -> dict[int, SliceEvidence]:
-        return {n: trials.measure(self.schema.describe(n)) for n, trials, _ in self.slices_in(rows)}
+        return {
+            n: trials.measure(partial(self.schema.describe, n))
+            for n, trials, _ in self.slices_in(rows)
+        }
 
     def ranked_rows(self, positives: dict[placements.Key, Any], rows: Rows) -> placements.Ranked:
         """``positives`` has the positive class of each AUC."""
@@ -114,21 +121,20 @@ def verdicts_in_parts(
         require_room(size, limit, f"The interval of {name} needs all rows of a slice")
         is_large[:] = False
 
-    def only(is_chosen: Array) -> tuple[Partitioned[Rows], int]:
-        outputs = rows.outputs_for(int(schema.sizes[is_chosen].sum()), all_rows)
-        return (rows if is_chosen.all() else rows.map(partial(_of_slices, is_chosen))), outputs
+    def only(is_chosen: Array) -> Partitioned[Rows]:
+        return rows if is_chosen.all() else rows.map(partial(_of_slices, is_chosen))
 
     found = []
     if (is_small := is_listed & ~is_large).any():
-        small, outputs = only(is_small)
-        found += shuffle_by_hash(small, "slice", outputs).map(task.judge).reduce(chained)
+        gathered = shuffle_by_slice(only(is_small), schema.sizes, is_small)
+        found += gathered.map(task.judge).reduce(chained)
     if is_large.any():
         whole = Slices({}, _rows.count(schema.sample))
         on_sample = {
             number: SliceTrials(inquiry, table.inputs, scored, whole, 0, values[number])
             for number in np.flatnonzero(is_large).tolist()
         }
-        found += _judge_large(*only(is_large), task._replace(is_whole=False), on_sample)
+        found += _judge_large(only(is_large), task._replace(is_whole=False), on_sample)
     for number, own in found:
         verdicts[number] = own
     listed: Array = verdicts[numbers]
@@ -144,10 +150,11 @@ def _gathering_metric(inquiry: Inquiry, scored: AllScored) -> str | None:
 
 
 def _judge_large(
-    rows: Partitioned[Rows], outputs: int, task: _Task, on_sample: dict[int, SliceTrials]
+    rows: Partitioned[Rows], task: _Task, on_sample: dict[int, SliceTrials]
 ) -> list[tuple[int, Array]]:
     """The trials ``on_sample`` have the right metrics and values, and judging needs no more."""
-    request, measured = task.plan.request, rows
+    request, measured, sizes = task.plan.request, rows, task.schema.sizes
+    outputs = rows.outputs_for(int(sizes[[*on_sample]].sum()), int(sizes.sum()))
     if request.roles["cluster"] and request.roles["group"] and request.has_groups:
         by_group = shuffle_by_hash(rows.map(_only_ids), "group", outputs)
         for counts in by_group.map(_cut_groups).reduce(total).values():
@@ -169,6 +176,10 @@ def _judge_large(
                     positives[key] = TwoClasses(trial.models[model][0].truth.y_true).classes[1]
     if aucs:
         ranked = rows.map(partial(task.ranked_rows, positives))
+        # A row comes once for each AUC, and each copy takes up to as much memory as the row did.
+        outputs = max(
+            outputs, math.ceil(sum(sizes[number] for number, *_ in aucs) / rows.most_rows)
+        )
         is_by_unit = task.inquiry.is_paired or request.unit_role is not None
         for (number, place), sums in placements.sum_influences(
             ranked, aucs, outputs, is_by_unit

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def infer(
         for start, slices in inputs.slices:
             for at in range(len(slices)):
                 trials = SliceTrials(inquiry, inputs, scored, slices, at, values[start + at])
-                verdicts[start + at] = trials.judge(trials.measure(slices.describe(at)))
+                verdicts[start + at] = trials.judge(trials.measure(partial(slices.describe, at)))
         return Inference(inputs, inquiry, values, verdicts)
 
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +13,6 @@ from metricore._analysis.intervals.choice import METHODS, choose_method
 from metricore._analysis.intervals.means import Scored
 from metricore._analysis.intervals.trial import Settings, Trial
 from metricore._analysis.stats.units import Units
-from metricore._core.errors import naming
 from metricore._core.inputs.arrays import Array
 from metricore._engine.single import SingleMetric
 from metricore._engine.tables.inputs import EvaluationInput, MetricRow
@@ -131,12 +129,17 @@ class SliceTrials:
             metric, own = inquiry.outputs[output].metric, values[models, output].tolist()
             self.trials.append(Trial(metric, members, own, units, inquiry.settings, is_whole))
 
-    def measure(self, where: str) -> SliceEvidence:
-        """``where`` names the slice."""
+    def measure(self, describe: Callable[[], str]) -> SliceEvidence:
+        """``describe`` names the slice, for an error."""
         found = []
         for (output, models), trial in zip(self.rounds, self.trials, strict=True):
-            with self._naming(models, where):
+            try:
                 found.append(METHODS[self._inquiry.methods[output]].measure(trial))
+            except Exception as error:  # A function of the user's may fail on a resample alone.
+                names, where = " or ".join(repr(self._names[at]) for at in models), describe()
+                where = where and f", in the slice {where}"
+                error.add_note(f"This is a resample of the model {names}{where}.")
+                raise
         clusters = (t.units.numbering for t in self.trials if t.units.name == "clusters")
         return SliceEvidence(next((own.size for own in clusters if own), 0), found)
 
@@ -150,10 +153,3 @@ class SliceTrials:
             for model, verdict in zip(models[self._inquiry.is_paired :], verdicts, strict=True):
                 found[model, output] = verdict._replace(has_few_clusters=is_few)
         return found
-
-    def _naming(self, models: list[int], where: str) -> contextlib.AbstractContextManager[None]:
-        """A function of the user's may fail on a resample alone."""
-        of_models = " or ".join(repr(self._names[model]) for model in models)
-        return naming(
-            f"a resample of the model {of_models}" + (where and f", in the slice {where}")
-        )

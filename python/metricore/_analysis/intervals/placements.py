@@ -22,7 +22,7 @@ from metricore._analysis.stats.units import Numbering
 from metricore._core.inputs import as_scores
 from metricore._core.inputs.arrays import Array, dtype_holding
 from metricore._core.two_classes import TwoClasses
-from metricore._engine.executors.partitioned import Partitioned, by_key
+from metricore._engine.executors.partitioned import Partitioned, by_key, pieces_of_outputs
 from metricore._engine.executors.range_steps import sample_size
 from metricore._metricore import intervals as core
 from metricore._statistics.grouped.ids import GroupIds
@@ -123,9 +123,10 @@ def _split(
 
 
 def _split_by_range(outputs: int, rows: Rows, borders: list[int], stage: int) -> list[Rows]:
-    count, piece_of_range = len(borders) - 1, np.zeros(2 * outputs, np.uint8)
-    for piece, (start, stop) in enumerate(itertools.pairwise(borders)):
-        piece_of_range[2 * start : 2 * stop] = piece
+    count, piece_of_range = (
+        len(borders) - 1,
+        pieces_of_outputs(np.arange(2 * outputs) // 2, borders),
+    )
     in_turn = np.resize(np.arange(count, dtype=np.uint8), _rows.count(rows))
     return split_rows(
         rows, np.where(rows["range"] & 1, in_turn, piece_of_range[rows["range"]]), count
@@ -176,5 +177,5 @@ def _squared(influences: Ranked) -> dict[tuple[int, int], InfluenceSums]:
             (rows["influence"], rows["is_positive"], (own, size))
             for rows, own in zip(models, np.split(codes, len(models)), strict=True)
         ]
-        found[trial] = InfluenceSums.of(core.sum_influences_by_unit(columns))
+        found[trial] = InfluenceSums(*core.sum_influences_by_unit(columns))
     return found

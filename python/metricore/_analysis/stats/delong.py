@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import math
+import operator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from metricore._analysis.stats import student
 from metricore._analysis.stats.results import Significance, undefined
 from metricore._analysis.stats.units import Units
-from metricore._core.inputs.arrays import Array
 from metricore._core.two_classes import TwoClasses
 from metricore._metricore import intervals as core
 
@@ -54,30 +52,25 @@ class DelongResult(Significance):
 
 
 class InfluenceSums(NamedTuple):
-    """Those of sets of whole units add up. Each row is of negative rows, positive rows, and all."""
+    """Those of sets of whole units add up. A triple is of negative rows, positive ones and all."""
 
     #: How many have weight.
-    units: Array
+    units: list[float]
     #: The squared influences on each model's AUC, and on each later one's less the first's.
-    of_aucs: Array
-    of_differences: Array
+    of_aucs: list[list[float]]
+    of_differences: list[list[float]]
 
-    @classmethod
-    def of(cls, from_core: tuple[Any, Any, Any]) -> InfluenceSums:
-        units, *squares = from_core
-        return cls(np.array(units), *(np.reshape(own, (-1, 3)) for own in squares))
-
-    def variances(self, squares: Array) -> list[float]:
+    def variances(self, squares: list[list[float]]) -> list[float]:
         """NaN unless each class has two units or more.
 
         It is Obuchowski's sum of two squares and a product, arranged so that no part is negative.
         Where each row is a unit, that is DeLong's.
         """
-        if self.units.min() < 2:
+        if min(self.units) < 2:
             return [math.nan] * len(squares)
-        bessel = self.units / (self.units - 1)
-        factors = bessel - bessel[-1] * np.array([1, 1, 0])
-        return [*map(float, (squares * factors).sum(axis=1))]
+        *by_class, overall = (units / (units - 1) for units in self.units)
+        factors = (*(bessel - overall for bessel in by_class), overall)
+        return [sum(map(operator.mul, factors, own)) for own in squares]
 
 
 def delong_df(units: int, is_clustered: bool) -> float:
@@ -129,7 +122,7 @@ def delong(
     unit_name = "rows" if cluster is None else "clusters"
     independent = Units(len(classes.column), rows[0][-1], cluster, unit_name)
     aucs, from_core = core.delong(rows, independent.numbering)
-    sums = InfluenceSums.of(from_core)
+    sums = InfluenceSums(*from_core)
     variances, of_differences = map(sums.variances, (sums.of_aucs, sums.of_differences))
     units = int(sums.units[-1])
 

@@ -72,7 +72,7 @@ def read_part(request: Request, data: Any, first_row: int) -> Part:
                 continue
             for name in request.roles[role]:
                 read_cells(columns[name], f"The column {name!r}")  # It rejects missing values.
-        slicings = read_by(selection._replace(columns=columns), request)
+        slicings = [*read_by(selection._replace(columns=columns), request)]
     return Part(rows, numbers, slicings, counts, orders)
 
 

@@ -12,7 +12,6 @@ from metricore._engine.executors.partitioned import (
     Join,
     Partitioned,
     Split,
-    in_turns,
     stage_borders,
 )
 from metricore._sources.dask.graph import Graph, Node
@@ -74,7 +73,7 @@ class _OnDask(Partitioned[T]):
         graph = Graph(self._sources)
         nodes, shared = self._build(graph), graph.shared(join)
         while len(nodes) > 1:
-            nodes = [graph.task(_call, shared, some) for some in in_turns(nodes, _TREE_WIDTH)]
+            nodes = [graph.task(_call, shared, some) for some in _in_turns(nodes, _TREE_WIDTH)]
         value: T = graph.compute(nodes[0])
         return value
 
@@ -97,7 +96,7 @@ def _shuffled(
         if stop - start == 1:
             joined.append(graph.task(_call, join, pieces))
         else:
-            fewer = [graph.task(_call, join, some) for some in in_turns(pieces, len(borders) - 1)]
+            fewer = [graph.task(_call, join, some) for some in _in_turns(pieces, len(borders) - 1)]
             joined += _shuffled(graph, split, join, fewer, range(start, stop), stage + 1)
     return joined
 
@@ -116,3 +115,7 @@ def _split(split: Split[T], value: T, borders: list[int], stage: int) -> Sequenc
 
 def _piece(pieces: Sequence[T], number: int) -> T:
     return pieces[number]
+
+
+def _in_turns(nodes: list[Node], width: int) -> list[list[Node]]:
+    return [nodes[start : start + width] for start in range(0, len(nodes), width)]

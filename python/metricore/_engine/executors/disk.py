@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from metricore._core.packing import packed
 from metricore._engine.executors.partitioned import (
     Join,
     Partitioned,
     Split,
-    in_turns,
     stage_borders,
 )
 from metricore._engine.memory import require_partition_fit
@@ -66,13 +66,14 @@ class OnDisk(Partitioned[T]):
         def pieces_of(values: Iterable[T], own: range, stage: int) -> Iterator[list[Extent]]:
             borders = stage_borders(own)
             written = [[*map(files[stage].write, split(value, borders, stage))] for value in values]
+            # No more is joined than a value held, since sorted rows may all go to one piece.
+            largest = max(sum(piece.nbytes for piece in pieces) for pieces in written)
             for span, *pieces in zip(map(range, borders, borders[1:]), *written, strict=True):
                 if len(span) == 1:
                     yield pieces
                 else:
-                    yield from pieces_of(
-                        map(load, in_turns(pieces, len(borders) - 1)), span, stage + 1
-                    )
+                    fewer = packed(((piece, piece.nbytes) for piece in pieces), largest)
+                    yield from pieces_of((load(some) for some, _ in fewer), span, stage + 1)
 
         return self._with([*pieces_of(self._values(), range(outputs), 0)], load)
 

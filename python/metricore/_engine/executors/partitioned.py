@@ -7,8 +7,12 @@ from __future__ import annotations
 
 import abc
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+
+from metricore._core.inputs.arrays import Array
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -70,10 +74,9 @@ def stage_borders(outputs: range) -> list[int]:
     return [outputs.start + len(outputs) * piece // width for piece in range(width + 1)]
 
 
-def in_turns(values: Iterable[T], width: int) -> Iterator[list[T]]:
-    rest = iter(values)
-    while some := list(itertools.islice(rest, width)):
-        yield some
+def pieces_of_outputs(outputs: Any, borders: list[int]) -> Array:
+    """For a `Split`: the piece that each of these outputs is in, if it is between the borders."""
+    return np.asarray(np.searchsorted(borders, outputs, "right") - 1, np.uint8)
 
 
 def chained(lists: Iterable[Iterable[T]]) -> list[T]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
@@ -80,7 +81,7 @@ class _OnSpark(Partitioned[T]):
         return self._routed(partial(_split, split, range(outputs), 0), join, outputs)
 
     def persist(self, preview: Callable[[T], U]) -> tuple[Partitioned[T], Partitioned[U]]:
-        frame = _written(self._frame, self._read, partial(_with_preview, preview), 2)
+        frame = _written(self._frame, self._read, partial(_with_preview, preview, uuid.uuid4()), 2)
         self._caches.callback(frame.persist(StorageLevel.MEMORY_AND_DISK).unpersist)
         firsts = frame.where("chunk = 0").selectExpr("output", "spark_partition_id()", "checksum")
         listed = firsts.collect()
@@ -171,7 +172,10 @@ def _staying(place: int, value: T) -> Iterator[tuple[int, T]]:
     yield 0, value
 
 
-def _with_preview(preview: Callable[[T], U], place: int, value: T) -> Iterator[tuple[int, T | U]]:
+def _with_preview(
+    preview: Callable[[T], U], token: object, place: int, value: T
+) -> Iterator[tuple[int, T | U]]:
+    """Equal plans share a cache. ``token`` keeps two calls from freeing each other's."""
     yield 0, value
     yield 1, preview(value)
 

@@ -16,17 +16,18 @@ import numpy as np
 
 from metricore._core.columns import is_matrix
 from metricore._core.inputs.arrays import Array
+from metricore._core.packing import packed
 from metricore._engine.batches.partial import STATEFUL_SLICES, PartialResult, States
 from metricore._engine.batches.parts import SlicedPart, read_part
 from metricore._engine.batches.plan import Plan, ScoredParts, SliceScores
 from metricore._engine.batches.schema import Schema
-from metricore._engine.executors.partitioned import Partitioned, chained
+from metricore._engine.executors.partitioned import Partitioned, chained, pieces_of_outputs
 from metricore._engine.executors.range_steps import Sized, score_by_range
 from metricore._engine.tables.request import Request
 from metricore._statistics.base import State
 from metricore._statistics.ordered.base import OrderedStatistic
 from metricore._statistics.store import rows as _rows
-from metricore._statistics.store.hashed import split_by_hash
+from metricore._statistics.store.hashed import split_by_hash, split_rows
 from metricore._statistics.store.rows import Rows
 from metricore._statistics.store.spill import Spill
 
@@ -102,6 +103,18 @@ def shuffle_by_hash(rows: Partitioned[Rows], key: str, outputs: int) -> Partitio
     return rows.shuffle(partial(_split_rows, key), _rows.concatenate, outputs)
 
 
+def shuffle_by_slice(rows: Partitioned[Rows], sizes: Array, is_there: Array) -> Partitioned[Rows]:
+    """The sizes are known, so no output is larger than its share, or else than its one slice."""
+    numbers, own_sizes = np.flatnonzero(is_there), sizes[is_there]
+    share = own_sizes.sum() / rows.outputs_for(int(own_sizes.sum()), int(sizes.sum()))
+    outputs = [
+        own for own, _ in packed(zip(numbers.tolist(), own_sizes.tolist(), strict=True), share)
+    ]
+    output_of_slice = np.zeros(len(sizes), np.int64)
+    output_of_slice[numbers] = np.repeat(np.arange(len(outputs)), [*map(len, outputs)])
+    return rows.shuffle(partial(_split_slices, output_of_slice), _rows.concatenate, len(outputs))
+
+
 def _previewed(own: Preview) -> PartialResult:
     return own.result
 
@@ -127,8 +140,7 @@ def _reduce(
     schema: Schema,
     is_stateful: Array,
 ) -> list[SliceScores]:
-    def outputs(is_shuffled: Array) -> int:
-        return partials.outputs_for(int(schema.sizes[is_shuffled].sum()), int(schema.sizes.sum()))
+    outputs = partials.outputs_for(int(schema.sizes[is_stateful].sum()), int(schema.sizes.sum()))
 
     def states(results: Partitioned[PartialResult], kind: State) -> Partitioned[Sized[Any]]:
         return results.map(partial(_states_of, plan.groups_of(kind)))
@@ -141,13 +153,13 @@ def _reduce(
     if plan.groups_of("bounded"):
         found += finished(states(previews, "bounded"))
     if plan.groups_of("grouped"):
-        shuffled = states(partials, "grouped").shuffle(_split_groups, _merge, outputs(is_stateful))
+        shuffled = states(partials, "grouped").shuffle(_split_groups, _merge, outputs)
         found += finished(shuffled.map(partial(_finish_groups, plan)))
     if plan.groups_of("ordered"):
         whole, thinned = states(partials, "ordered"), states(previews, "ordered")
-        found += score_by_range(whole, thinned, plan, outputs(is_stateful))
+        found += score_by_range(whole, thinned, plan, outputs)
     if not is_stateful.all():
-        slices = shuffle_by_hash(partials.map(_held_rows), "slice", outputs(~is_stateful))
+        slices = shuffle_by_slice(partials.map(_held_rows), schema.sizes, ~is_stateful)
         found += slices.map(partial(_score_rows, plan, schema)).reduce(chained)
     return found
 
@@ -225,6 +237,14 @@ def _held_rows(result: PartialResult) -> Rows:
 
 def _split_rows(key: str, rows: Rows, borders: list[int], stage: int) -> list[Rows]:
     return split_by_hash(rows, key, stage, len(borders) - 1)
+
+
+def _split_slices(output_of_slice: Array, rows: Rows, borders: list[int], stage: int) -> list[Rows]:
+    if not _rows.count(rows):
+        return [{} for _ in borders[1:]]
+    return split_rows(
+        rows, pieces_of_outputs(output_of_slice, borders)[rows["slice"]], len(borders) - 1
+    )
 
 
 def _score_rows(plan: Plan, schema: Schema, rows: Rows) -> list[SliceScores]:

@@ -135,7 +135,8 @@ def read_inputs(
     with offering_to_drop():
         truth = read_outcomes(request, columns)._replace(group=read_ids(columns, roles["group"]))
         cluster, models = read_ids(columns, roles["cluster"]), read_models(request, columns)
-        slices = read_by(selection, request)
+        each = read_by(selection, request)
+        slices = [*(map(Slices.listed, each) if len(request.grouping_sets) > 1 else each)]
     names = {model: names_of(columns[own[0]]) for model, own in request.models.items()}
     return EvaluationInput(request, truth, models, slices, cluster, notes, selection.orders, names)
 

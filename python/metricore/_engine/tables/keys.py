@@ -49,8 +49,18 @@ def read_group_ids(columns: Mapping[Any, Any], names: list[Any]) -> GroupIds:
     each = []
     for name in names:
         cells = _as_given(columns[name], subject := f"The column {name!r}")
+        if isinstance(cells, _Times):
+            cells = _Times(cells.codes, [*map(_without_unit, cells.values)])
         each.append(digested_by_row(cells) or group_ids(_plain(cells, subject)))
     return GroupIds.of_several(each)
+
+
+def _without_unit(time: Any) -> Any:
+    """One of NumPy's as Python's, or else in nanoseconds. Its digest would depend on its unit."""
+    if not isinstance(time, np.datetime64 | np.timedelta64):
+        return time
+    coarse, fine = (time.astype(f"{time.dtype.kind}8[{unit}]") for unit in ("us", "ns"))
+    return coarse.item() if coarse == time else fine if fine == time else time
 
 
 def _as_given(column: Any, name: str, order: Order | None = None) -> Numbers | Coded:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -27,8 +28,11 @@ class SliceList:
         return self._starts[-1]
 
     def __iter__(self) -> Iterator[tuple[int, Slices]]:
-        """Each slicing, after the position of its first slice."""
-        return zip(self._starts, self.slicings, strict=False)
+        """Each slicing, after the position of its first slice. One is held at a time."""
+        if len(self.slicings) == 1:
+            return iter([(0, self.slicings[0])])
+        each = (slices.again().with_rows(self._request.min_rows) for slices in self._all)
+        return zip(self._starts, each, strict=False)
 
     @property
     def sizes(self) -> Array:
@@ -46,8 +50,8 @@ class SliceList:
         return [(name, [*itertools.chain(*parts)]) for name, parts in named]
 
     def describe(self, position: int) -> str:
-        start, slices = next(each for each in self if position < each[0] + len(each[1]))
-        return slices.describe(position - start)
+        place = bisect.bisect(self._starts, position) - 1
+        return self.slicings[place].describe(position - self._starts[place])
 
     def notes(self) -> list[str]:
         sizes, least = (

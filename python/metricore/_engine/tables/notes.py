@@ -17,13 +17,12 @@ from metricore._engine.tables.scores import Scores, score_model
 
 def score_table(inputs: EvaluationInput) -> Array:
     """By slice, model and output, with NaN where one is undefined. It adds to the notes."""
-    by_model = []
-    for model in inputs.models:
-        with scoring_model(model):
-            members = inputs.members(model)
-            each = ((at, score_model(inputs, own, model, members)) for at, own in inputs.slices)
-            by_model.append(Scores.end_to_end(each))
-    return merge_scores(inputs, by_model)
+    by_model: dict[Any, list[tuple[int, Scores]]] = {model: [] for model in inputs.models}
+    for start, slices in inputs.slices:
+        for model, found in by_model.items():
+            with scoring_model(model):
+                found.append((start, score_model(inputs, slices, model, inputs.members(model))))
+    return merge_scores(inputs, [*map(Scores.end_to_end, by_model.values())])
 
 
 def value_table(inputs: EvaluationInput, values: Array, **intervals: Array) -> Table:

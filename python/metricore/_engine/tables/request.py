@@ -84,6 +84,8 @@ class Request:
             "group": _optional(group, "group"),
             "cluster": _optional(cluster, "cluster"),
         }
+        if any(isinstance(name, GroupingSets) for name in self.roles["by"]):
+            raise_bad_parameter("by", by, "a cube or a rollup alone, or else a list of columns")
         self.grouping_sets = [*by.sets] if isinstance(by, GroupingSets) else [(*self.roles["by"],)]
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -38,6 +38,7 @@ class Slices:
     """
 
     def __init__(self, by: Mapping[Any, Any], rows: int) -> None:
+        self._given = by, rows
         self.keys: dict[Any, list[Any]] = {}
         self.order: Array = np.zeros(1, np.intp)
         self.borders: Array = np.array([0, rows])
@@ -66,6 +67,15 @@ class Slices:
     def runs(self) -> int:
         """More than there are slices, if some were left out."""
         return len(self.borders) - 1
+
+    def listed(self) -> Slices:
+        """Only the keys and sizes. The place of each row is found `again` when it is needed."""
+        listed = copy.copy(self)
+        listed.rows, listed._arranged = None, {}
+        return listed
+
+    def again(self) -> Slices:
+        return Slices(*self._given)
 
     def with_rows(self, least: int) -> Slices:
         """Without the slices that have fewer. Their rows stay, in runs that `order` lacks."""
@@ -128,7 +138,7 @@ def check_slice_count(count: int, by: Iterable[Any]) -> None:
         )
 
 
-def read_by(selection: Selection, request: Request) -> list[Slices]:
+def read_by(selection: Selection, request: Request) -> Iterator[Slices]:
     """Those of each of the request's grouping sets."""
     keys = {}
     for name in request.roles["by"]:
@@ -140,10 +150,11 @@ def read_by(selection: Selection, request: Request) -> list[Slices]:
             if error.is_missing:
                 error.advice += f" With {setting('missing', 'keep')} they are a slice."
             raise
-    rows = selection.counts.kept
-    slicings = [Slices({name: keys[name] for name in own}, rows) for own in request.grouping_sets]
-    check_slice_count(sum(map(len, slicings)), keys)
-    return slicings
+    count = 0
+    for names in request.grouping_sets:
+        slices = Slices({name: keys[name] for name in names}, selection.counts.kept)
+        check_slice_count(count := count + len(slices), keys)
+        yield slices
 
 
 def _subject(name: Any) -> str:
