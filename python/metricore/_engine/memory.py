@@ -9,8 +9,6 @@ from metricore._core import cgroups
 from metricore._core.keywords import keyword
 from metricore._engine.tables.request import Request
 from metricore._sources.source import Kinds, Source
-from metricore._statistics.store import rows as _rows
-from metricore._statistics.store.rows import Rows
 from metricore._statistics.store.spill import parse_memory_limit
 
 # Columns are sliced, ordered and resampled in copies, which take up to this many times their size.
@@ -54,15 +52,14 @@ def require_room(column_bytes: int, limit: int, need: str, *, is_least: bool = F
         )
 
 
-def partition_rows(limit: int, sample: Rows) -> int:
-    """How many rows like these to work on at once, where all of them are on disk."""
-    size = min(max(limit // _PARTITIONS_HELD, _SMALLEST_BATCH_BYTES), _LARGEST_PARTITION_BYTES)
-    return max(size * _rows.count(sample) // _rows.nbytes(sample), 1)
+def partition_bytes(limit: int) -> int:
+    """How much to work on at once, where all rows are on disk."""
+    return min(max(limit // _PARTITIONS_HELD, _SMALLEST_BATCH_BYTES), _LARGEST_PARTITION_BYTES)
 
 
-def require_partition_fit(size: int, limit: int | None) -> None:
+def require_partition_fit(size: int, limit: int) -> None:
     """A shuffle makes none too large, unless many rows have to stay together."""
-    if limit is not None and size > _ALWAYS_FITS_BYTES:
+    if size > _ALWAYS_FITS_BYTES:
         require_room(size, limit, "An interval needs all rows of a cluster or group")
 
 

@@ -25,7 +25,7 @@ _OBJECT_BYTES, _LEAST_CELL_BYTES = 40, 4
 
 
 def in_batches(tables: Iterable[Any], batch_bytes: float) -> Generator[Any]:
-    """The same rows in the same order. Only tables whose columns have the same types are joined."""
+    """The same rows in the same order. Only small tables whose types are the same are joined."""
     held: list[Any] = []
     size, types = 0.0, None
     for table in tables:
@@ -34,11 +34,12 @@ def in_batches(tables: Iterable[Any], batch_bytes: float) -> Generator[Any]:
         row_bytes, own_types = count_bytes(table) / rows, _types(table)
         step = max(1, int(min(batch_bytes / row_bytes, rows)))
         for start in range(0, rows, step):
-            if held and own_types != types:
+            own_size = min(step, rows - start) * row_bytes
+            if held and (own_types != types or 2 * own_size >= batch_bytes):
                 yield join_tables(held)
                 held, size = [], 0
             held.append(table if step == rows else _cut(table, slice(start, start + step)))
-            size, types = size + min(step, rows - start) * row_bytes, own_types
+            size, types = size + own_size, own_types
             if 2 * size >= batch_bytes:
                 yield join_tables(held)
                 held, size = [], 0

@@ -34,6 +34,8 @@ class Source:
     is_lazy = False
     #: Whether its rows are gone once they have been read, unless that was by `load`.
     is_read_once = False
+    #: Whether its next table may have other types, or fill the same memory.
+    may_change = False
     #: Whether `Kinds` decide how its cells are read.
     parses_text = False
 

@@ -166,9 +166,9 @@ def test_a_source_that_fails_midway_gives_its_error_and_leaves_no_file(stream, e
         return sum("(deleted)" in os.path.realpath(link) for link in links)
 
     gc.collect()
-    before = open_temporary_files()
+    before, limit = open_temporary_files(), 1e6 if stream is failing_query else 2e4
     with pytest.raises(error, match="It broke midway") as raised:
-        mc.evaluate(stream(), METRICS, **CLICKS, memory_limit=20_000)
+        mc.evaluate(stream(), METRICS, **CLICKS, memory_limit=limit)
     assert raised.traceback  # It still holds every frame.
     assert open_temporary_files() == before
 

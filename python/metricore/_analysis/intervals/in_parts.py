@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricore._analysis.intervals import auc, placements
-from metricore._analysis.intervals.choice import METHODS, adds_up
+from metricore._analysis.intervals.choice import adds_up
 from metricore._analysis.intervals.inquiry import (
     AllScored,
     Inquiry,
@@ -24,6 +24,7 @@ from metricore._analysis.intervals.inquiry import (
     scored_in,
 )
 from metricore._analysis.intervals.trial import total
+from metricore._analysis.stats.delong import InfluenceSums
 from metricore._analysis.stats.units import Numbering, clusters_of_groups, require_whole_groups
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels
@@ -116,8 +117,7 @@ def verdicts_in_parts(
     all_rows = int(schema.sizes.sum())
     is_large = is_listed & (schema.sizes > min(rows.most_rows / 2, all_rows * _LARGE_SHARE))
     if (name := _gathering_metric(inquiry, scored)) and len(numbers):
-        row_bytes = _rows.nbytes(schema.sample) // _rows.count(schema.sample)
-        size = int(schema.sizes[numbers].max()) * row_bytes
+        size = int(schema.sizes[numbers].max()) * schema.row_bytes
         require_room(size, limit, f"The interval of {name} needs all rows of a slice")
         is_large[:] = False
 
@@ -164,29 +164,30 @@ def _judge_large(
     elif task.inquiry.is_resampled:
         task = task._replace(offsets=_offsets(chained(rows.map(_first_rows).collect())))
     evidence = measured.map(task.measure).reduce(total)
-
-    aucs, positives = {}, {}
-    for number, trials in on_sample.items():
-        for place, ((output, _), trial) in enumerate(
-            zip(trials.rounds, trials.trials, strict=True)
-        ):
-            if METHODS[task.inquiry.methods[output]].has_placements:
-                for model, value in enumerate(auc.aucs_of(trial)):
-                    aucs[key := (number, place, model)] = value
-                    positives[key] = TwoClasses(trial.models[model][0].truth.y_true).classes[1]
-    if aucs:
-        ranked = rows.map(partial(task.ranked_rows, positives))
-        # A row comes once for each AUC, and each copy takes up to as much memory as the row did.
-        outputs = max(
-            outputs, math.ceil(sum(sizes[number] for number, *_ in aucs) / rows.most_rows)
-        )
-        is_by_unit = task.inquiry.is_paired or request.unit_role is not None
-        for (number, place), sums in placements.sum_influences(
-            ranked, aucs, outputs, is_by_unit
-        ).items():
-            of_trials = evidence[number].of_trials
-            of_trials[place] = of_trials[place]._replace(sums=sums)
+    for (number, place), sums in _influence_sums(rows, task, on_sample, outputs).items():
+        of_trials = evidence[number].of_trials
+        of_trials[place] = of_trials[place]._replace(sums=sums)
     return [(number, trials.judge(evidence[number])) for number, trials in on_sample.items()]
+
+
+def _influence_sums(
+    rows: Partitioned[Rows], task: _Task, on_sample: dict[int, SliceTrials], outputs: int
+) -> dict[tuple[int, int], InfluenceSums]:
+    """By the slice's number and the trial's place, for those whose method has placements."""
+    aucs, positives = {}, {}
+    for number, own in on_sample.items():
+        for place, (trial, method) in enumerate(zip(own.trials, own.methods, strict=True)):
+            for model, value in enumerate(auc.aucs_of(trial) if method.has_placements else ()):
+                aucs[key := (number, place, model)] = value
+                positives[key] = TwoClasses(trial.models[model][0].truth.y_true).classes[1]
+    if not aucs:
+        return {}
+    # A row comes once for each AUC, and each copy takes up to as much memory as the row did.
+    copies = sum(int(task.schema.sizes[number]) for number, *_ in aucs)
+    outputs = max(outputs, math.ceil(copies / rows.most_rows))
+    is_by_unit = task.inquiry.is_paired or task.plan.request.unit_role is not None
+    ranked = rows.map(partial(task.ranked_rows, positives))
+    return placements.sum_influences(ranked, aucs, outputs, is_by_unit)
 
 
 def _of_slices(is_chosen: Array, rows: Rows) -> Rows:

@@ -110,15 +110,16 @@ class SliceTrials:
     ) -> None:
         """``values`` are by model and output. ``keys`` are as for `Units`."""
         self._inquiry, self._names, self._shape = inquiry, [*inputs.models], values.shape
-        self.rounds = [*inquiry.rounds(values)]
+        self._rounds = [*inquiry.rounds(values)]
+        self.methods = [METHODS[inquiry.methods[output]] for output, _ in self._rounds]
         self.trials: list[Trial] = []
-        if not self.rounds:
+        if not self._rounds:
             return
         truth, ids = (slices.part(column, position) for column in (inputs.truth, inputs.cluster))
         name = f"{inputs.request.unit_role or 'row'}s"
         ids = truth.group if ids is None else ids
         units = Units(len(truth.y_true), truth.sample_weight, ids, name, keys)
-        for output, models in self.rounds:
+        for output, models in self._rounds:
             members = [
                 [
                     Scored(m.spec, *(slices.part(c, position) for c in m[1:]))
@@ -132,9 +133,9 @@ class SliceTrials:
     def measure(self, describe: Callable[[], str]) -> SliceEvidence:
         """``describe`` names the slice, for an error."""
         found = []
-        for (output, models), trial in zip(self.rounds, self.trials, strict=True):
+        for (_, models), method, trial in zip(self._rounds, self.methods, self.trials, strict=True):
             try:
-                found.append(METHODS[self._inquiry.methods[output]].measure(trial))
+                found.append(method.measure(trial))
             except Exception as error:  # A function of the user's may fail on a resample alone.
                 names, where = " or ".join(repr(self._names[at]) for at in models), describe()
                 where = where and f", in the slice {where}"
@@ -146,10 +147,8 @@ class SliceTrials:
     def judge(self, evidence: SliceEvidence) -> Array:
         """A `Verdict` or None, by model and output. It does not read the rows."""
         found, is_few = np.full(self._shape, None), 1 < evidence.clusters < FEW_CLUSTERS
-        for (output, models), *own in zip(
-            self.rounds, self.trials, evidence.of_trials, strict=True
-        ):
-            verdicts = METHODS[self._inquiry.methods[output]].judge(*own)
+        for at, (output, models) in enumerate(self._rounds):
+            verdicts = self.methods[at].judge(self.trials[at], evidence.of_trials[at])
             for model, verdict in zip(models[self._inquiry.is_paired :], verdicts, strict=True):
                 found[model, output] = verdict._replace(has_few_clusters=is_few)
         return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ from metricore._engine.tables.slices import Slices, read_by
 from metricore._statistics.grouped.ids import GroupIds
 from metricore._statistics.store import rows as _rows
 from metricore._statistics.store.rows import Rows
+
+_POLARS_NUMBERS = re.compile(r"(U?Int|Float)(8|16|32|64)")
 
 
 class RowNumbers:
@@ -77,7 +80,9 @@ def read_part(request: Request, data: Any, first_row: int) -> Part:
 
 
 def _in_one_piece(column: Any) -> Any:
-    """Arrow joins chunks in memory that it reuses, and leaves a single one where it is."""
+    """Arrow and polars join chunks in memory that they reuse, and leave a single one in place."""
+    if is_a(column, "polars", "Series") and _POLARS_NUMBERS.fullmatch(str(column.dtype)):
+        return column if column.has_nulls() else column.to_numpy()
     if is_a(column, "pyarrow", "Array", "ChunkedArray") and column.null_count == 0:
         from pyarrow import types
 

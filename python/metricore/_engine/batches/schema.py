@@ -82,6 +82,11 @@ class Schema:
         return self._samples[0]
 
     @property
+    def row_bytes(self) -> int:
+        """Of a row that is held, with the number of its slice."""
+        return _rows.nbytes(self.sample) // _rows.count(self.sample) + 8
+
+    @property
     def has_classes(self) -> bool:
         """Whether any metric depends on which classes the table has."""
         members = self.request.members

@@ -10,8 +10,8 @@ from typing import Any, Protocol, TypeVar
 from metricore._core.inputs.containers import is_a
 from metricore._engine.batches.partial import PartialResult
 from metricore._engine.batches.plan import ScoredParts
-from metricore._engine.executors import disk
-from metricore._engine.memory import decoder_share, partition_rows, shares_of_limit
+from metricore._engine.executors.disk import Disk
+from metricore._engine.memory import decoder_share, shares_of_limit
 from metricore._engine.tables.request import Request
 from metricore._sources.batching import count_rows
 from metricore._sources.source import BATCH_BYTES, Kinds, Source
@@ -60,21 +60,21 @@ def fold(
 @contextlib.contextmanager
 def score(source: Source, request: Request, kinds: Kinds, limit: int) -> Iterator[ScoredParts]:
     batch_bytes, state_bytes = shares_of_limit(limit, request)
-    with Spill(state_bytes) as spill, Spill(limit) as files:
+    with Spill(state_bytes) as spill, Spill() as files:
+        disk = Disk(files, limit)
         kept: list[Extent] = []
 
         def start() -> PartialResult:
             kept.clear()
-            write = disk.Written(files).write
+            write = disk.new_file()
             keep = (lambda rows: kept.append(write(rows))) if request.has_intervals else None
             return PartialResult(request, spill, keep)
 
         result = fold(source, kinds, start, limit, batch_bytes)
         plan, found = result.finish()
         result.held.close()
-        most_rows = partition_rows(limit, result.schema.sample)
         yield ScoredParts(
-            result.schema, plan, found, disk.OnDisk(kept, disk.read, files, most_rows)
+            result.schema, plan, found, disk.partitioned(kept, result.schema.row_bytes)
         )
 
 
