@@ -14,6 +14,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 from large_data_cases import CLICKS, assert_same_table, clicks, in_pieces
+from sklearn.metrics import log_loss
 
 import metricore as mc
 
@@ -218,3 +219,21 @@ def test_times_are_the_same_ids_in_any_unit(kind):
         for at, unit in zip(range(0, 400, 100), ["ns", "us", "s", "D"], strict=True)
     ]
     check(tables, frame, "ndcg@3", group="user")
+
+
+@each_need
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_model_that_is_a_data_frame_is_matched_to_the_classes_by_its_names(library, more):
+    frame = clicks(400)
+    y, p = frame["click"].map({0: "cat", 1: "dog"}).to_numpy(str), frame["a"].to_numpy()
+    both = library.DataFrame({"p_dog": p, "p_cat": 1 - p})
+    tables = [{"y": y[at : at + 100], "p": both[at : at + 100]} for at in range(0, 400, 100)]
+    found = mc.evaluate(tables, "log_loss", y_true="y", y_pred="p", **more)
+    assert found["value"][0] == pytest.approx(log_loss(frame["click"], p), rel=1e-12)
+
+
+def test_such_names_must_not_change():
+    both = pd.DataFrame({"p_dog": [0.75] * 300, "p_cat": 0.25})
+    tables = [{"y": ["dog", "cat"] * 150, "p": own} for own in (both, both.iloc[:, ::-1])]
+    with pytest.raises(ValueError, match="Pass the same names, in the same order"):
+        mc.evaluate(tables, "log_loss", y_true="y", y_pred="p", memory_limit=100)

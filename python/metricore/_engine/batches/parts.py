@@ -15,6 +15,7 @@ from metricore._core.inputs.containers import is_a
 from metricore._engine.batches.places import in_part
 from metricore._engine.tables.inputs import (
     EvaluationInput,
+    inner_names,
     offering_to_drop,
     read_models,
     read_outcomes,
@@ -49,6 +50,7 @@ class Part(NamedTuple):
     slicings: Sequence[Slices]
     counts: RowCounts
     orders: Mapping[Any, Order] = {}
+    names: Mapping[Any, Sequence[Any]] = {}
 
     def numbered(self, which: Array | None = None) -> Rows:
         """Some or all rows, with their numbers in the table as the column "row"."""
@@ -76,7 +78,7 @@ def read_part(request: Request, data: Any, first_row: int) -> Part:
             for name in request.roles[role]:
                 read_cells(columns[name], f"The column {name!r}")  # It rejects missing values.
         slicings = [*read_by(selection._replace(columns=columns), request)]
-    return Part(rows, numbers, slicings, counts, orders)
+    return Part(rows, numbers, slicings, counts, orders, inner_names(request, columns))
 
 
 def _in_one_piece(column: Any) -> Any:
@@ -101,6 +103,7 @@ def inputs_of(
     slicings: Sequence[Slices],
     notes: Iterable[str] = (),
     orders: Mapping[Any, Order] = {},
+    names: Mapping[Any, Sequence[Any]] = {},
 ) -> EvaluationInput:
     group, cluster = (
         GroupIds.in_rows(rows, role).numbered() if role in rows else None
@@ -108,7 +111,7 @@ def inputs_of(
     )
     models = {model: rows[model_column(number)] for number, model in enumerate(request.models)}
     truth = Truth(rows["y_true"], rows.get("sample_weight"), group)
-    return EvaluationInput(request, truth, models, slicings, cluster, notes, orders)
+    return EvaluationInput(request, truth, models, slicings, cluster, notes, orders, names)
 
 
 def held_slices(rows: Rows) -> Slices:

@@ -204,7 +204,9 @@ class Plan:
         )
         slicings, numbers = schema.listing()
         notes = [*notes, *schema.counts.notes()]
-        inputs = inputs_of(self.request, schema.sample, slicings, notes, schema.orders)
+        inputs = inputs_of(
+            self.request, schema.sample, slicings, notes, schema.orders, schema.names
+        )
         position_of = np.full(len(schema.sizes), -1)
         position_of[numbers] = np.arange(len(numbers))
         by_model = [Scores.empty(len(numbers), len(inputs.members(m))) for m in inputs.models]
@@ -237,4 +239,4 @@ def _on_sample(schema: Schema) -> Iterator[EvaluationInput]:
     rows = schema.sample
     with in_part(rows["row"]):
         whole = Slices({}, _rows.count(rows))
-        yield inputs_of(schema.request, rows, [whole], orders=schema.orders).ungrouped()
+        yield inputs_of(schema.request, rows, [whole], (), schema.orders, schema.names).ungrouped()

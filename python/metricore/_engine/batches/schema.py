@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import collections
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,8 @@ class Schema:
         self.number_of_slice: dict[tuple[object, ...], int] = {}
         self.sizes: Array = np.zeros(0, np.int64)
         self.orders: dict[object, Order] = {}
+        #: Those within a column that is a data frame.
+        self.names: Mapping[Any, Sequence[Any]] = {}
         has_labels = any(member.input == "labels" for member in request.members)
         self._has_labels = has_labels and request.threshold is None
         self._is_ordinal = any(member.is_ordinal for member in request.members)
@@ -64,6 +66,7 @@ class Schema:
             return []
         with in_part(part.numbers, is_first=True), offering_to_drop():
             telling, _ = self._telling_rows(part.rows)
+        self._add_names(part.names)
         self._add_to_sample(part.numbered(telling))
         self._add_orders(part.orders)
         return [self._enter(self._keys_of(slices), slices.sizes) for slices in part.slicings]
@@ -71,6 +74,7 @@ class Schema:
     def merge(self, later: Schema) -> None:
         self.counts = self.counts.plus(later.counts)
         if later.sample:
+            self._add_names(later.names)
             self._add_to_sample(later.sample)
             self._enter(list(later.number_of_slice), later.sizes)
         self._add_orders(later.orders)
@@ -128,6 +132,7 @@ class Schema:
         """A copy of what a plan depends on."""
         copy = Schema(self.request)
         copy._samples, copy.classes, copy.orders = (self.sample,), self.classes, dict(self.orders)
+        copy.names = self.names
         return copy
 
     def describe(self, number: int) -> str:
@@ -145,6 +150,14 @@ class Schema:
 
         column = np.fromiter(values, object, len(values))
         return with_missing_last(column, read) if self.request.keeps_missing else read(column)
+
+    def _add_names(self, names: Mapping[Any, Sequence[Any]]) -> None:
+        if self._samples[0] and names != self.names:
+            raise ValueError(
+                f"data has the inner columns {names} in some rows, and {self.names} in earlier "
+                "ones. Pass the same names, in the same order."
+            )
+        self.names = names
 
     def _add_orders(self, orders: Mapping[Any, Order]) -> None:
         for name, order in orders.items():

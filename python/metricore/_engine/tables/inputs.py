@@ -70,7 +70,7 @@ class EvaluationInput:
         orders: Mapping[Any, Order] = {},
         names: Mapping[Any, Sequence[Any]] = {},
     ) -> None:
-        """``names`` are those of a model's columns, where it is a data frame of its own."""
+        """``names`` are what `inner_names` gives."""
         self.request, self.metrics = request, request.metrics
         self.truth, self.models, self.cluster = truth, models, cluster
         self.slices = SliceList(request, slicings)
@@ -85,7 +85,8 @@ class EvaluationInput:
     def members(self, model: Any) -> list[SingleMetric]:
         """Those of all metrics in turn, with what the whole table says about the classes."""
         if model not in self._members:
-            names, y_pred = self._names.get(model) or self.request.models[model], self.models[model]
+            own, y_pred = self.request.models[model], self.models[model]
+            names = self._names.get(own[0], own)
             meaning = Meaning(self.request, self.planner, self._orders, names, y_pred, self.note)
             self._members[model] = meaning.members()
         return self._members[model]
@@ -96,7 +97,9 @@ class EvaluationInput:
             return self
         truth = self.truth._replace(group=np.arange(len(self.truth.y_true)))
         slicings = self.slices.slicings
-        return EvaluationInput(self.request, truth, self.models, slicings, orders=self._orders)
+        return EvaluationInput(
+            self.request, truth, self.models, slicings, None, (), self._orders, self._names
+        )
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -137,8 +140,18 @@ def read_inputs(
         cluster, models = read_ids(columns, roles["cluster"]), read_models(request, columns)
         each = read_by(selection, request)
         slices = [*(map(Slices.listed, each) if len(request.grouping_sets) > 1 else each)]
-    names = {model: names_of(columns[own[0]]) for model, own in request.models.items()}
+    names = inner_names(request, columns)
     return EvaluationInput(request, truth, models, slices, cluster, notes, selection.orders, names)
+
+
+def inner_names(request: Request, columns: Mapping[Any, Any]) -> dict[Any, Sequence[Any]]:
+    """The names within each column that is a data frame of its own."""
+    found = {
+        name: names_of(columns[name])
+        for role in ("y_true", "y_pred")
+        for name in request.roles[role]
+    }
+    return {name: own for name, own in found.items() if own}
 
 
 def read_outcomes(request: Request, columns: Mapping[Any, Any]) -> Truth:
