@@ -73,12 +73,12 @@ def fold(source: Source, kinds: Kinds, start: Callable[[Spill], M], spill: Spill
 
 
 def is_read_in_parts(source: Source, request: Request, memory_limit: Any) -> bool:
-    """Rather than loaded, which is quicker wherever rows have to be kept in any case."""
+    """Rather than loaded, which can be quicker where rows have to be kept in any case."""
     if isinstance(source, PartitionedSource):
         return True
     if source.is_read_once and not request.has_intervals:
         is_bounded = all(member.state == "bounded" for member in request.members)
-        if is_bounded or source.may_change:  # Such tables would have to be copied to be joined.
+        if is_bounded or not source.is_cheap_to_load:
             return True
     return source.is_lazy and not fits_in_memory(source, request, memory_limit)
 

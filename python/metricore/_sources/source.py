@@ -34,8 +34,8 @@ class Source:
     is_lazy = False
     #: Whether its rows are gone once they have been read, unless that was by `load`.
     is_read_once = False
-    #: Whether its next table may have other types, or fill the same memory.
-    may_change = False
+    #: For such a source: whether its batches cost less to hold on to than to copy.
+    is_cheap_to_load = False
     #: Whether `Kinds` decide how its cells are read.
     parses_text = False
 

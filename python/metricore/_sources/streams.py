@@ -40,8 +40,9 @@ class StreamSource(Source):
     is_lazy = is_read_once = True
 
     def __init__(self, names: Sequence[Any], scan: Scan, *, may_change: bool = False) -> None:
+        """``may_change`` says that the next table may have other types, or fill the same memory."""
         super().__init__(dict.fromkeys(names, ()))
-        self._scan, self.may_change = scan, may_change
+        self._scan, self._may_change = scan, may_change
         self._unread: Generator[Any] | None = None
         self._ahead: collections.deque[Any] = collections.deque()
         self._loaded: Any = None
@@ -88,13 +89,13 @@ class StreamSource(Source):
                 table = with_only(given, names)
                 if not count_rows(table):
                     continue
-                if self.may_change:
+                if self._may_change:
                     _require_same_kinds(table, kinds)
             except ValueError as error:
                 error.add_note(f"This is table {number} of the stream, counted from 0.")
                 raise
             is_empty = False
-            yield copied(table) if self.may_change else table
+            yield copied(table) if self._may_change else table
         if is_empty:
             raise _no_rows()
 
@@ -153,7 +154,9 @@ def _of_lazy_frame(frame: Any) -> StreamSource:
         batches: Iterable[Any] = selected.collect_batches()
         return batches
 
-    return StreamSource(known, scan)
+    source = StreamSource(known, scan)
+    source.is_cheap_to_load = True  # Unlike DuckDB, whose fresh pages cost as much as a copy.
+    return source
 
 
 def _of_relation(relation: Any) -> StreamSource:
