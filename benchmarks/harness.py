@@ -153,3 +153,9 @@ def _time_and_check(benchmark: Any, case: Case, contender: str) -> None:
         contender=contender, is_yardstick=is_yardstick, floors=[asdict(f) for f in case.floors]
     )
     benchmark.pedantic(call, rounds=rounds, iterations=iterations)
+
+
+def kibibytes(field: str, process: int | str = "self") -> int:
+    """A figure of a process's memory, such as VmHWM. Linux only."""
+    with open(f"/proc/{process}/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith(field))

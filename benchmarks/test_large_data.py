@@ -22,7 +22,16 @@ import pytest
 from distributed import Client, LocalCluster
 
 import metricore as mc
-from harness import OURS, Case, Floor, each_contender, record_figure, scratch_folder, time_and_check
+from harness import (
+    OURS,
+    Case,
+    Floor,
+    each_contender,
+    kibibytes,
+    record_figure,
+    scratch_folder,
+    time_and_check,
+)
 
 ROWS = int(float(os.environ.get("LARGE_DATA_ROWS", "1e8")))
 ROWS_PER_FILE = ROWS // 40
@@ -182,11 +191,6 @@ CASES = [
 @each_contender(CASES)
 def test_files(benchmark, case, contender):
     time_and_check(benchmark, case, contender)
-
-
-def kibibytes(field):
-    with open("/proc/self/status") as status:
-        return next(int(line.split()[1]) for line in status if line.startswith(field))
 
 
 def reset_peak():

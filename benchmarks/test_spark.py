@@ -13,7 +13,16 @@ import pyarrow.parquet as pq
 import pytest
 
 import metricore as mc
-from harness import OURS, Case, Floor, each_contender, record_figure, scratch_folder, time_and_check
+from harness import (
+    OURS,
+    Case,
+    Floor,
+    each_contender,
+    kibibytes,
+    record_figure,
+    scratch_folder,
+    time_and_check,
+)
 from spark_sessions import ON_SPARK, local_spark
 
 pytestmark = ON_SPARK
@@ -90,11 +99,6 @@ def test_auc(benchmark, case, contender):
     time_and_check(benchmark, case, contender)
 
 
-def kibibytes(worker, field):
-    status = Path(f"/proc/{worker.pid}/status").read_text()
-    return int(status.split(f"{field}:")[1].split()[0])
-
-
 @functools.cache
 def costs(spark, rows):
     """Seconds, the peak megabytes of a Python worker, and those of all results. Linux only."""
@@ -116,7 +120,7 @@ def costs(spark, rows):
     jobs = map(tracker.getJobInfo, tracker.getJobIdsForGroup(group))
     stages = {stage for job in jobs for stage in job.stageIds}
     sent = sum(store.lastStageAttempt(stage).resultSize() for stage in stages)
-    peak = max(kibibytes(worker, "VmHWM") for worker in workers if worker.is_running())
+    peak = max(kibibytes("VmHWM", worker.pid) for worker in workers if worker.is_running())
     return seconds, peak * 1024 / 1e6, sent / 1e6
 
 

@@ -126,7 +126,7 @@ def open_if_stream(data: Any) -> StreamSource | None:
     if is_a(data, "duckdb", "DuckDBPyRelation"):
         return _of_relation(data)
     if is_a(data, "pyarrow.dataset", "Dataset"):
-        return of_dataset(data)
+        return _of_dataset(data)
     if is_a(data, "pyarrow.dataset", "Scanner"):
         return _of_reader(data.to_reader())
     if hasattr(data, "__arrow_c_stream__"):
@@ -135,7 +135,7 @@ def open_if_stream(data: Any) -> StreamSource | None:
     return _of_tables(iter(data)) if isinstance(data, Iterable) and not is_array else None
 
 
-def of_dataset(dataset: Any) -> StreamSource:
+def _of_dataset(dataset: Any) -> StreamSource:
     def scan(names: list[Any], rows: int) -> Iterable[Any]:
         batches: Iterable[Any] = dataset.to_batches(
             columns=names, batch_size=rows, batch_readahead=2, fragment_readahead=1

@@ -24,12 +24,13 @@ from metricore._core.inputs.arrays import Array, dtype_holding
 from metricore._core.two_classes import TwoClasses
 from metricore._engine.executors.partitioned import Partitioned, by_key, pieces_of_outputs
 from metricore._engine.executors.range_steps import sample_size
+from metricore._engine.executors.steps import split_by_key
 from metricore._metricore import intervals as core
 from metricore._statistics.grouped.ids import GroupIds
 from metricore._statistics.ordered.ranges import ScoreSample, choose_borders, draw_sample
 from metricore._statistics.ordered.runs import Partition, Run
 from metricore._statistics.store import rows as _rows
-from metricore._statistics.store.hashed import split_by_hash, split_rows
+from metricore._statistics.store.hashed import split_rows
 from metricore._statistics.store.rows import Rows
 
 #: The numbers of a slice, of one of its trials, and of a model in that.
@@ -63,7 +64,9 @@ def sum_influences(
     shuffled = in_ranges.shuffle(partial(_split, partial(_split_by_range, outputs)), _join, outputs)
     influences = shuffled.map(partial(_influences, totals, aucs))
     if is_by_unit:
-        influences = influences.shuffle(partial(_split, _split_by_unit), _join, outputs)
+        influences = influences.shuffle(
+            partial(_split, partial(split_by_key, "unit")), _join, outputs
+        )
     sums: dict[tuple[int, int], InfluenceSums] = influences.map(_squared).reduce(total)
     return sums
 
@@ -131,10 +134,6 @@ def _split_by_range(outputs: int, rows: Rows, borders: list[int], stage: int) ->
     return split_rows(
         rows, np.where(rows["range"] & 1, in_turn, piece_of_range[rows["range"]]), count
     )
-
-
-def _split_by_unit(rows: Rows, borders: list[int], stage: int) -> list[Rows]:
-    return split_by_hash(rows, "unit", stage, len(borders) - 1)
 
 
 def _join(pieces: list[Ranked]) -> Ranked:

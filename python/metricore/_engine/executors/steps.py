@@ -100,7 +100,7 @@ def score(partials: Partitioned[PartialResult], previews: Partitioned[Preview]) 
 
 def shuffle_by_hash(rows: Partitioned[Rows], key: str, outputs: int) -> Partitioned[Rows]:
     """All rows with one value in the column ``key`` come together."""
-    return rows.shuffle(partial(_split_rows, key), _rows.concatenate, outputs)
+    return rows.shuffle(partial(split_by_key, key), _rows.concatenate, outputs)
 
 
 def shuffle_by_slice(rows: Partitioned[Rows], sizes: Array, is_there: Array) -> Partitioned[Rows]:
@@ -235,7 +235,7 @@ def _held_rows(result: PartialResult) -> Rows:
     return result.held.everything().load()
 
 
-def _split_rows(key: str, rows: Rows, borders: list[int], stage: int) -> list[Rows]:
+def split_by_key(key: str, rows: Rows, borders: list[int], stage: int) -> list[Rows]:
     return split_by_hash(rows, key, stage, len(borders) - 1)
 
 
