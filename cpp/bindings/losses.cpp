@@ -2,6 +2,7 @@
 #include "bindings/labels.hpp"
 #include "metricore/metrics/losses/binary.hpp"
 #include "metricore/metrics/losses/features.hpp"
+#include "metricore/metrics/losses/logits.hpp"
 #include "metricore/metrics/losses/multiclass.hpp"
 
 namespace metricore::bindings {
@@ -45,6 +46,15 @@ losses::SoftTarget soft_target_from(py::handle target) {
   return column_from(target, "y_true");
 }
 
+py::tuple loss_of_soft_target(py::handle y_true, py::handle values, std::string_view name,
+                              const py::tuple& request, const auto& compute) {
+  const losses::SoftTarget target = soft_target_from(y_true);
+  const Column predictions = column_from(values, name);
+  return reduced_loss(request, predictions.size(), [&](const auto& reduction) {
+    return compute(target, predictions, reduction);
+  });
+}
+
 void register_binary_losses(py::module_& module) {
   module.def("margin_loss", [](const py::tuple& formula, const py::tuple& y_true,
                                py::handle y_score, const py::tuple& request) {
@@ -64,14 +74,12 @@ void register_binary_losses(py::module_& module) {
       losses::margin_derivatives(loss, for_newton, target, scores, out);
     });
   });
-  module.def("binary_cross_entropy",
-             [](py::handle y_true, py::handle y_proba, const py::tuple& request) {
-               const losses::SoftTarget target = soft_target_from(y_true);
-               const Column q = column_from(y_proba, "y_proba");
-               return reduced_loss(request, q.size(), [&](const auto& reduction) {
-                 return losses::binary_cross_entropy(target, q, reduction);
-               });
-             });
+  module.def("binary_cross_entropy", [](py::handle y_true, py::handle y_proba, py::tuple request) {
+    return loss_of_soft_target(y_true, y_proba, "y_proba", request, losses::binary_cross_entropy);
+  });
+  module.def("logit_cross_entropy", [](py::handle y_true, py::handle y_score, py::tuple request) {
+    return loss_of_soft_target(y_true, y_score, "y_score", request, losses::logit_cross_entropy);
+  });
   module.def("cross_entropy_derivatives",
              [](py::handle y_true, py::handle y_score, py::handle weights) {
                const losses::SoftTarget target = soft_target_from(y_true);
@@ -142,11 +150,23 @@ void register_multiclass_losses(py::module_& module) {
   });
 }
 
+template <auto convert>
+py::array_t<double> converted_logits(py::handle y_pred) {
+  const Matrix logits = matrix_from(y_pred, "y_pred");
+  py::array_t<double> converted({logits.rows(), logits.columns()});
+  double* const out = converted.mutable_data();
+  without_gil([&] { convert(logits, out); });
+  return converted;
+}
+
 }  // namespace
 
 void register_losses(py::module_ module) {
   register_binary_losses(module);
   register_multiclass_losses(module);
+  module.def("sigmoid", &converted_logits<losses::sigmoid>);
+  module.def("softmax", &converted_logits<losses::softmax>);
+  module.def("log_odds", &converted_logits<losses::log_odds>);
 }
 
 }  // namespace metricore::bindings

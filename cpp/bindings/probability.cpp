@@ -70,6 +70,14 @@ py::tuple top_k_sums(py::handle y_true, py::handle scores, py::handle sample_wei
   });
 }
 
+py::array_t<std::int64_t> highest_columns_of(py::handle y_pred) {
+  const Matrix scores = matrix_from(y_pred, "y_pred");
+  py::array_t<std::int64_t> columns(scores.rows());
+  std::int64_t* const out = columns.mutable_data();
+  without_gil([&] { find_highest_columns(scores, out); });
+  return columns;
+}
+
 std::vector<double> weights_of_classes(py::handle y_true, py::handle sample_weight) {
   const auto weights = optional_column_from(sample_weight, "sample_weight");
   return with_codes_or_indicator(y_true, [&](const auto& truth) {
@@ -119,6 +127,7 @@ void register_probability(py::module_ module) {
   module.def("multiclass_squared_error", &probability_loss_sums<ProbabilityLoss::squared_error>);
   module.def("multiclass_hinge", &hinge_sums);
   module.def("top_k_hits", &top_k_sums);
+  module.def("highest_columns", &highest_columns_of);
   module.def("rounding_tolerance", &rounding_tolerance);
   module.def("class_weights", &weights_of_classes);
   module.def("calibration_sums", &calibration_sums);

@@ -1,5 +1,8 @@
 #include "metricore/engine/value_set.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "metricore/kernels/streaming/value_checks.hpp"
 #include "metricore/metrics/probability/predictions.hpp"
 #include "metricore/runtime/simd_level.hpp"
@@ -22,6 +25,14 @@ bool are_among(const double* values, Count count, const std::vector<double>& cla
   return passed;
 }
 
+bool have_unmasked(const double* values, Count rows, Count columns) {
+  for (Count row = 0; row < rows; ++row, values += columns) {
+    if (std::all_of(values, values + columns, [](double x) { return x == -INFINITY; }))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool ValueSet::contains(const Matrix& values) const {
@@ -38,6 +49,7 @@ bool ValueSet::contains(const Matrix& values) const {
             ? read_predictions(values, begin, rows, wide_floats.data(), wide_doubles.data())
             : read_predictions(values, begin, rows, floats, doubles);
     if (!checks.are_between(block, count, low, high)) return false;
+    if (low == -INFINITY && !have_unmasked(block, rows, width)) return false;
     if (is_whole && is_floating(values.type()) && !checks.are_whole(block, count)) return false;
     if (!classes.empty() && !are_among(block, count, classes)) return false;
     if (sum_tolerance && !checks.add_up_to_one(block, rows, width, *sum_tolerance)) return false;

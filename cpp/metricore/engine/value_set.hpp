@@ -10,7 +10,7 @@
 namespace metricore {
 
 struct ValueSet {
-  double low;
+  double low;  // If it is -inf, that may mask any values of a row, but not all.
   double high;
   bool is_whole;
   std::vector<double> classes;          // In increasing order. Empty stands for any value.

@@ -89,7 +89,7 @@ def test_what_is_not_finite_is_refused_by_row(case, bad, simd_level):
     for spoiled in range(3):
         y_true, y_pred, weights = copies = [x.astype(float) for x in (*arrays, np.ones(101))]
         copies[spoiled][99] = bad
-        with pytest.raises(ValueError, match=r"(NaN|infinite).* row 99"):
+        with pytest.raises(ValueError, match=r"(NaN|infinite|fully masked).* row 99"):
             loss(y_true, y_pred, sample_weight=weights, reduction="none")
 
 

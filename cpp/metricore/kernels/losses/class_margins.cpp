@@ -1,5 +1,6 @@
 #include "metricore/kernels/losses/class_margins.hpp"
 
+#include "metricore/kernels/losses/masking.hpp"
 #include "metricore/kernels/losses/odds.hpp"
 #include "metricore/kernels/probability/row_groups.hpp"
 
@@ -28,16 +29,17 @@ struct Rivals {
   Doubles best = splat(-kInfinity);
   Doubles total;
 
-  Rivals(const auto& logits, const TrueClass& truth, RangeCheck& check) {
+  Rivals(const auto& logits, const TrueClass& truth, auto&& check) {
     logits.for_each_column([&](Count column, Doubles values) {
       check(values);
       best = truth.is(column) ? best : max(best, values);
     });
+    const Doubles reference = max(best, splat(kLowest));  // All of them may be masked.
     ColumnSum sum;
     logits.for_each_column([&](Count column, Doubles values) {
-      sum.add(column, truth.is(column) ? 0.0 : odds_of(values - best).ratio());
+      sum.add(column, truth.is(column) ? 0.0 : odds_of(values - reference).ratio());
     });
-    total = sum.value();
+    total = max(sum.value(), splat(1.0));
   }
 
   Doubles margin_of(Doubles own) const { return (own - best) - log_normal(total); }
@@ -45,11 +47,14 @@ struct Rivals {
 
 [[gnu::flatten]] Findings margins_of_logits(const std::int32_t* codes, ClassRows logits,
                                             double* margins) {
-  RangeCheck check;
+  MaskedCheck check;
   write_rows(logits.count, margins, [&](auto rows) {
     const RowGroup group(logits.values, logits, rows);
     const TrueClass truth(codes, logits, rows);
-    return Rivals(group, truth, check).margin_of(truth.value_in(group));
+    const Rivals rivals(group, truth, [&](Doubles values) { check.logit(values); });
+    const Doubles own = truth.value_in(group);
+    check.highest(max(own, rivals.best));
+    return rivals.margin_of(own);
   });
   return check.findings();
 }

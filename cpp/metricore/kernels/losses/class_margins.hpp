@@ -22,6 +22,7 @@ struct AngularClassifier {
 struct ClassMarginKernels {
   static constexpr Count kRoomPerValue = 8;
 
+  /// A logit of -inf masks its class, and may make the margin infinite.
   Findings (*of_logits)(const std::int32_t* truth, ClassRows logits, double* margins);
 
   /// `room` has kRoomPerValue doubles for each feature and each class. The findings are about the

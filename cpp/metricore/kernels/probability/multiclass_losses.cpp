@@ -89,12 +89,26 @@ template <class Truth>
   return block.range_check.findings();
 }
 
+[[gnu::flatten]] Findings highest_columns(ClassRows shape, std::int64_t* columns) {
+  CheckedRows block{shape};
+  for_each_row_vector(shape.count, [&](auto rows) {
+    Doubles best = splat(-kInfinity);
+    Mask place{};
+    block.scan(rows, [&](Count column, Doubles scores) {
+      place = scores > best ? Mask{} + column : place;
+      best = max(best, scores);
+    });
+    store(columns + rows.row, place);
+  });
+  return block.range_check.findings();
+}
+
 template <class Truth>
 constexpr ProbabilityKernelsFor<Truth> kKernels = {log_loss, squared_error<Truth>};
 
 }  // namespace
 
 const MulticlassKernels MulticlassKernels::METRICORE_LEVEL = {
-    kKernels<std::int32_t>, kKernels<double>, hinge_loss, top_k_hits};
+    kKernels<std::int32_t>, kKernels<double>, hinge_loss, top_k_hits, highest_columns};
 
 }  // namespace metricore

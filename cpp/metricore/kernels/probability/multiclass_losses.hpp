@@ -39,6 +39,9 @@ struct MulticlassKernels {
   /// Counts the rows whose true class is among the `k` best. A tie goes to the later class.
   Findings (*top_k)(const std::int32_t* truth, ClassRows rows, Count k, double* sum);
 
+  /// Writes each row's first column of the highest score, in whole vectors.
+  Findings (*highest)(ClassRows rows, std::int64_t* columns);
+
   static const MulticlassKernels baseline, avx2, avx512;
 };
 

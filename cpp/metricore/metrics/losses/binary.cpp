@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "metricore/kernels/losses/divergences.hpp"
+#include "metricore/kernels/losses/logits.hpp"
 #include "metricore/kernels/losses/row_values.hpp"
 #include "metricore/metrics/probability/predictions.hpp"
 #include "metricore/metrics/regression/targets.hpp"
@@ -55,17 +56,18 @@ const Column& column_of(const SoftTarget& target) {
   return labels ? labels->column() : std::get<Column>(target);
 }
 
-/// Calls `kernel(targets, probabilities, count, out...)` for a block, and acts on its findings.
-void run_on_probabilities(auto kernel, const SoftTarget& target, const Column& probabilities,
-                          const Block& block, auto... out) {
+/// Calls `kernel(targets, predictions, count, out...)` for a block, and acts on its findings.
+template <auto require_predictions = require_probabilities>
+void run_on_soft_target(auto kernel, const SoftTarget& target, const Column& predictions,
+                        const Block& block, auto... out) {
   BlockBuffer truth, prediction;
   alignas(64) double marks[kBlockRows];
   const auto* labels = std::get_if<BinaryTarget>(&target);
   if (labels) labels->mark_positives(block.begin, block.count, marks);
   const PairFindings found = kernel(labels ? marks : truth.read(column_of(target), block),
-                                    prediction.read(probabilities, block), block.count, out...);
+                                    prediction.read(predictions, block), block.count, out...);
   require_probabilities(found.truth, column_of(target));
-  require_probabilities(found.prediction, probabilities);
+  require_predictions(found.prediction, predictions);
 }
 
 }  // namespace
@@ -98,8 +100,17 @@ LossTotal binary_cross_entropy(const SoftTarget& target, const Column& probabili
   require_same_length(column_of(target), probabilities);
   const Reducer reducer(probabilities, reduction.weights);
   return reduce(reducer, reduction, [&](const Block& block, double* losses) {
-    run_on_probabilities(kernels<DivergenceKernels>().binary_cross_entropy, target, probabilities,
-                         block, losses);
+    run_on_soft_target(kernels<DivergenceKernels>().binary_cross_entropy, target, probabilities,
+                       block, losses);
+  });
+}
+
+LossTotal logit_cross_entropy(const SoftTarget& target, const Column& logits,
+                              const Reduction& reduction) {
+  require_same_length(column_of(target), logits);
+  return reduce({logits, reduction.weights}, reduction, [&](const Block& block, double* losses) {
+    run_on_soft_target<require_scores>(kernels<LogitKernels>().binary_cross_entropy, target, logits,
+                                       block, losses);
   });
 }
 
@@ -107,8 +118,8 @@ void cross_entropy_derivatives(const SoftTarget& target, const Column& probabili
                                const Derivatives& out) {
   require_same_length(column_of(target), probabilities);
   store_derivatives(probabilities, out, [&](const Block& block, double* first, double* second) {
-    run_on_probabilities(kernels<DivergenceKernels>().binary_derivatives, target, probabilities,
-                         block, first, second);
+    run_on_soft_target(kernels<DivergenceKernels>().binary_derivatives, target, probabilities,
+                       block, first, second);
   });
 }
 

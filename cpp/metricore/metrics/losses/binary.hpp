@@ -36,6 +36,8 @@ using SoftTarget = std::variant<BinaryTarget, Column>;
 
 LossTotal binary_cross_entropy(const SoftTarget& target, const Column& probabilities,
                                const Reduction& reduction);
+LossTotal logit_cross_entropy(const SoftTarget& target, const Column& logits,
+                              const Reduction& reduction);
 void cross_entropy_derivatives(const SoftTarget& target, const Column& probabilities,
                                const Derivatives& out);
 

@@ -38,8 +38,8 @@ LossTotal multiclass_focal(const LabelCodes& truth, const Matrix& logits, double
   return reduce(reducer, reduction, [&](const Block& block, double* losses) {
     alignas(64) Code codes[kBlockRows];
     truth.read(block.begin, block.count, codes);
-    require_scores(kernels<ClassMarginKernels>().of_logits(codes, reader.read(block), losses),
-                   logits);
+    require_class_logits(kernels<ClassMarginKernels>().of_logits(codes, reader.read(block), losses),
+                         logits);
     kernels<MarginKernels>().losses({MarginLoss::focal, gamma}, losses, block.count, {}, losses);
     if (alphas.empty()) return;
     alignas(64) double factors[kBlockRows];

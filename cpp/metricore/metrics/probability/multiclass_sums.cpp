@@ -79,6 +79,16 @@ MulticlassSums sum_top_k_hits(const LabelCodes& truth, const Matrix& scores, Cou
   });
 }
 
+void find_highest_columns(const Matrix& scores, std::int64_t* columns) {
+  const Reducer reducer = reducer_for(scores, {});
+  const RowReader reader(scores, reducer);
+  reducer.sum(0, [&](const Block& block, double*) {
+    alignas(64) std::int64_t whole_vectors[kBlockRows];
+    require_scores(kernels<MulticlassKernels>().highest(reader.read(block), whole_vectors), scores);
+    std::copy_n(whole_vectors, block.count, columns + block.begin);
+  });
+}
+
 std::vector<double> weigh_classes(const LabelCodes& truth, const std::optional<Column>& weights) {
   const Binning binning{truth.size(), truth.classes(), [&](Count begin, Count count, Code* out) {
                           truth.read(begin, count, out);

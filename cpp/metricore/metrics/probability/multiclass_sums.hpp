@@ -36,6 +36,9 @@ MulticlassSums sum_probability_loss(ProbabilityLoss loss, const Matrix& truth,
                                     const std::optional<Column>& weights,
                                     std::optional<double> epsilon = {});
 
+/// Writes each row's first column of the highest score.
+void find_highest_columns(const Matrix& scores, std::int64_t* columns);
+
 /// The weight of the rows of each class.
 std::vector<double> weigh_classes(const LabelCodes& truth, const std::optional<Column>& weights);
 std::vector<double> weigh_classes(const Matrix& truth, const std::optional<Column>& weights);

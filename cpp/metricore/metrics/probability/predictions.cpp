@@ -1,6 +1,8 @@
 #include "metricore/metrics/probability/predictions.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "metricore/kernels/common/widening.hpp"
 #include "metricore/runtime/simd_level.hpp"
@@ -29,6 +31,24 @@ const double* read_predictions(const Matrix& predictions, Count begin, Count cou
 void require_scores(Findings findings, const Matrix& scores) {
   if (!findings.not_finite) return;
   require_finite(scores);
+  fail_on_changed_input();
+}
+
+void require_class_logits(Findings findings, const Matrix& logits) {
+  if (!findings.not_finite) return;
+  find_bad_cells(logits, [](double value) {
+    return std::isnan(value);
+  }).fail_if_any(logits, "NaN", "Remove those rows or fill them in.");
+  find_bad_cells(logits, [](double value) {
+    return value == INFINITY;
+  }).fail_if_any(logits, "infinite", "Only -inf has a meaning: it masks a class.");
+  BadRows masked;
+  std::vector<double> buffer(logits.columns());
+  for (Count row = 0; row < logits.rows(); ++row) {
+    const double* values = logits.read_rows(row, 1, buffer.data());
+    if (*std::max_element(values, values + logits.columns()) == -INFINITY) masked.add(row);
+  }
+  masked.fail_if_any(logits.name(), "fully masked", "Leave each row a class that is not -inf.");
   fail_on_changed_input();
 }
 

@@ -28,4 +28,7 @@ const double* read_predictions(const Matrix& predictions, Count begin, Count cou
 void require_scores(Findings findings, const Matrix& scores);
 void require_probabilities(Findings findings, const Matrix& probabilities);
 
+/// Among these, -inf masks a class. Each row needs one that is not masked.
+void require_class_logits(Findings findings, const Matrix& logits);
+
 }  // namespace metricore

@@ -58,7 +58,7 @@ def softmax(
     y_true : array-like of shape (rows,)
         Column numbers, or strings, whose columns are in sorted order.
     y_score : array-like of shape (rows, classes)
-        Logits.
+        Logits. -inf masks a class, and the loss is infinite where that is the true one.
     labels : array-like of shape (classes,), optional
         The class of each column, for any other ``y_true``.
     sample_weight : array-like of shape (rows,), optional
