@@ -119,6 +119,9 @@ class Plan:
     def groups_of(self, kind: State) -> list[int]:
         return [number for number, group in enumerate(self.groups) if group.statistic.kind == kind]
 
+    def start(self, group: int) -> Statistic:
+        return self.groups[group].start(Spill())
+
     def naming(self, group: int) -> contextlib.AbstractContextManager[None]:
         return scoring_model(list(self.request.models)[self.groups[group].model])
 

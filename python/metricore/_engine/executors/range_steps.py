@@ -6,21 +6,15 @@ Each task takes its step for all slices and models at once, so their number adds
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import partial
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
-from metricore._engine.batches.plan import Plan, SliceScores
 from metricore._engine.executors.partitioned import Partitioned, by_key
+from metricore._engine.executors.state_steps import Sized, StateGroups, StateKey
 from metricore._statistics.ordered import shards
 from metricore._statistics.ordered.base import OrderedStatistic, Reduced
 from metricore._statistics.ordered.header import Header
-from metricore._statistics.store.spill import Spill
-
-T = TypeVar("T")
-
-#: The slice's number and the state group's.
-StateKey: TypeAlias = tuple[int, int]
 
 #: For each range, the shares that have arrived of each key.
 Shares: TypeAlias = dict[int, dict[StateKey, list[shards.Share]]]
@@ -29,25 +23,18 @@ Shares: TypeAlias = dict[int, dict[StateKey, list[shards.Share]]]
 _SAMPLED_PER_RANGE = 256
 
 
-class Sized(Generic[T]):
-    """Rows in objects that Dask cannot look into. It needs their size to spill them in time."""
-
-    def __init__(self, value: T, holders: Iterable[Any]) -> None:
-        self.value, self._size = value, sum(holder.held_bytes for holder in holders)
-
-    def __sizeof__(self) -> int:
-        return self._size
-
-
 Ordered: TypeAlias = Sized[dict[StateKey, OrderedStatistic]]
 
 
-def score_by_range(
-    states: Partitioned[Ordered], thinned: Partitioned[Ordered], plan: Plan, ranges: int
-) -> list[SliceScores]:
-    """``thinned`` are the same states with few of their rows, which is enough to choose borders."""
-    headers: dict[StateKey, Any] = thinned.map(_headers).reduce(partial(_join_headers, plan))
-    scorable = _scorable(headers, plan)
+def reduce_by_range(
+    states: Partitioned[Ordered], thinned: Partitioned[Ordered], groups: StateGroups, ranges: int
+) -> dict[StateKey, Callable[[], Reduced]]:
+    """``thinned`` are the same states with few of their rows, which is enough to choose borders.
+
+    The last step is left to call, since it raises for a slice that lacks weight or a class.
+    """
+    headers: dict[StateKey, Any] = thinned.map(_headers).reduce(partial(_join_headers, groups))
+    scorable = _scorable(headers, groups)
     samples = thinned.map(partial(_sample, scorable, sample_size(states, ranges))).collect()
     borders = {key: shards.choose_borders(own, ranges) for key, own in by_key(samples).items()}
     shares = states.map(partial(_split, scorable, borders, ranges))
@@ -55,10 +42,10 @@ def score_by_range(
 
     def reduce(key: StateKey) -> Reduced:
         if key not in partials:
-            shards.input_for(_empty_state(plan, key), headers[key])  # It raises.
+            shards.input_for(_empty_state(groups, key), headers[key])  # It raises.
         return shards.combine(headers[key], partials[key])
 
-    return [plan.finish(*key, _empty_state(plan, key), partial(reduce, key)) for key in headers]
+    return {key: partial(reduce, key) for key in headers}
 
 
 def sample_size(partitions: Partitioned[Any], ranges: int) -> int:
@@ -66,8 +53,8 @@ def sample_size(partitions: Partitioned[Any], ranges: int) -> int:
     return -(-_SAMPLED_PER_RANGE * ranges // len(partitions))
 
 
-def _empty_state(plan: Plan, key: StateKey) -> OrderedStatistic:
-    state = plan.groups[key[1]].start(Spill())
+def _empty_state(groups: StateGroups, key: StateKey) -> OrderedStatistic:
+    state = groups.start(key[1])
     assert isinstance(state, OrderedStatistic)
     return state
 
@@ -77,21 +64,21 @@ def _headers(states: Ordered) -> dict[StateKey, Header | None]:
 
 
 def _join_headers(
-    plan: Plan, parts: list[dict[StateKey, Header | None]]
+    groups: StateGroups, parts: list[dict[StateKey, Header | None]]
 ) -> dict[StateKey, Header | None]:
     joined = {}
     for key, headers in by_key(parts).items():
-        with plan.naming(key[1]):
+        with groups.naming(key[1]):
             joined[key] = shards.join_headers(headers)
     return joined
 
 
-def _scorable(headers: dict[StateKey, Header], plan: Plan) -> dict[StateKey, Header]:
+def _scorable(headers: dict[StateKey, Header], groups: StateGroups) -> dict[StateKey, Header]:
     """A slice may lack weight or a class. That error comes again in the end."""
     scorable = {}
     for key, header in headers.items():
         with contextlib.suppress(ValueError, ZeroDivisionError):
-            shards.input_for(_empty_state(plan, key), header)
+            shards.input_for(_empty_state(groups, key), header)
             scorable[key] = header
     return scorable
 

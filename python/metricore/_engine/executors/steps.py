@@ -22,7 +22,8 @@ from metricore._engine.batches.parts import SlicedPart, read_part
 from metricore._engine.batches.plan import Plan, ScoredParts, SliceScores
 from metricore._engine.batches.schema import Schema
 from metricore._engine.executors.partitioned import Partitioned, chained, pieces_of_outputs
-from metricore._engine.executors.range_steps import Sized, score_by_range
+from metricore._engine.executors.range_steps import reduce_by_range
+from metricore._engine.executors.state_steps import SizedStates, merged, merged_by_group, sized
 from metricore._engine.tables.request import Request
 from metricore._statistics.base import State
 from metricore._statistics.ordered.base import OrderedStatistic
@@ -127,10 +128,10 @@ def _metadata(own: Preview) -> _Metadata:
 
 def _merge_metadata(parts: list[_Metadata]) -> _Metadata:
     schemas, stateful, has_held_rows = zip(*parts, strict=True)
-    merged = Schema(schemas[0].request)
+    whole = Schema(schemas[0].request)
     for schema in schemas:
-        merged.merge(schema)
-    return _Metadata(merged, set().union(*stateful), any(has_held_rows))
+        whole.merge(schema)
+    return _Metadata(whole, set().union(*stateful), any(has_held_rows))
 
 
 def _reduce(
@@ -142,22 +143,21 @@ def _reduce(
 ) -> list[SliceScores]:
     outputs = partials.outputs_for(int(schema.sizes[is_stateful].sum()), int(schema.sizes.sum()))
 
-    def states(results: Partitioned[PartialResult], kind: State) -> Partitioned[Sized[Any]]:
+    def states(results: Partitioned[PartialResult], kind: State) -> Partitioned[SizedStates]:
         return results.map(partial(_states_of, plan.groups_of(kind)))
 
-    def finished(parts: Partitioned[Sized[States]]) -> list[SliceScores]:
-        merged = parts.reduce(partial(_merge, plan=plan)).value
-        return [plan.finish(*key, own, partial(own.reduce, ())) for key, own in merged.items()]
+    def finished(whole: States) -> list[SliceScores]:
+        return [plan.finish(*key, own, partial(own.reduce, ())) for key, own in whole.items()]
 
     found = []
     if plan.groups_of("bounded"):
-        found += finished(states(previews, "bounded"))
+        found += finished(merged(states(previews, "bounded"), plan))
     if plan.groups_of("grouped"):
-        shuffled = states(partials, "grouped").shuffle(_split_groups, _merge, outputs)
-        found += finished(shuffled.map(partial(_finish_groups, plan)))
+        found += finished(merged_by_group(states(partials, "grouped"), plan, outputs))
     if plan.groups_of("ordered"):
         whole, thinned = states(partials, "ordered"), states(previews, "ordered")
-        found += score_by_range(whole, thinned, plan, outputs)
+        reduced = reduce_by_range(whole, thinned, plan, outputs)
+        found += [plan.finish(*key, plan.start(key[1]), own) for key, own in reduced.items()]
     if not is_stateful.all():
         slices = shuffle_by_slice(partials.map(_held_rows), schema.sizes, ~is_stateful)
         found += slices.map(partial(_score_rows, plan, schema)).reduce(chained)
@@ -197,38 +197,8 @@ def _completed(plan: Plan, schema: Schema, is_stateful: Array, own: PartialResul
     return result
 
 
-def _states_of(groups: list[int], result: PartialResult) -> Sized[States]:
-    return _sized({key: state for key, state in result.states.items() if key[1] in groups})
-
-
-def _sized(states: States) -> Sized[States]:
-    return Sized(states, states.values())
-
-
-def _merge(parts: list[Sized[States]], plan: Plan | None = None) -> Sized[States]:
-    merged: States = {}
-    for key, state in (item for part in parts for item in part.value.items()):
-        if key not in merged:
-            merged[key] = type(state)(state.needs, Spill())
-        with plan.naming(key[1]) if plan else contextlib.nullcontext():
-            merged[key].prepare_merge(state).commit()
-    return _sized(merged)
-
-
-def _split_groups(states: Sized[Any], borders: list[int], stage: int) -> list[Sized[States]]:
-    split = {key: state.split(len(borders) - 1, stage) for key, state in states.value.items()}
-    return [
-        _sized({key: own[piece] for key, own in split.items()}) for piece in range(len(borders) - 1)
-    ]
-
-
-def _finish_groups(plan: Plan, states: Sized[States]) -> Sized[States]:
-    """The groups here are whole, so the states keep only their means."""
-    copies: dict[tuple[int, int], Any] = _merge([states]).value
-    for (_, group), state in copies.items():
-        with plan.naming(group):
-            state.finish_groups()
-    return _sized(copies)
+def _states_of(groups: list[int], result: PartialResult) -> SizedStates:
+    return sized({key: state for key, state in result.states.items() if key[1] in groups})
 
 
 def _held_rows(result: PartialResult) -> Rows:
