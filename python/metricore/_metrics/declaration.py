@@ -121,6 +121,9 @@ class Declaration(NamedTuple):
     #: A step that gives the value of unweighted columns in one native call, or else None.
     shortcut: Step | None = None
     sampling: Sampling = Sampling()
+    #: A step in place of ``need``, where the prediction is known to be logits and that matters.
+    #: Without one, a metric of probabilities gets their sigmoid or softmax.
+    logit_need: Step | None = None
 
     #: By default, whether the function has ``sample_weight``.
     takes_weights: bool | None = None

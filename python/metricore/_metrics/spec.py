@@ -42,6 +42,12 @@ class MetricSpec:
         chosen.chosen_class = label
         return chosen
 
+    def for_logits(self) -> MetricSpec:
+        declared = self.declaration
+        return MetricSpec(
+            declared._replace(need=declared.logit_need or declared.need), self.options
+        )
+
     @cached_property
     def binary(self) -> MetricSpec:
         """For a truth that says positive or not, where the rows at hand may lack one of the two."""

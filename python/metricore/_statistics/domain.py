@@ -41,6 +41,14 @@ class Values(NamedTuple):
             self.is_normalized or other.is_normalized,
         )
 
+    def without(self, value: int) -> Values:
+        """A range loses all that lies beyond ``value``, seen from 1."""
+        if self.classes is not None:
+            return self._replace(classes=self.classes - {value})
+        if value <= 0:
+            return self._replace(low=max(self.low, math.nextafter(value, 1)))
+        return self._replace(high=min(self.high, math.nextafter(value, 0)))
+
     def has(self, value: Any) -> bool:
         is_listed = self.classes is None or value in self.classes
         return self.low <= value <= self.high and is_listed and not (self.is_whole and value % 1)

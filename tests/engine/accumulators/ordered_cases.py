@@ -72,8 +72,10 @@ def states_of(metrics, batches, limit=None, exact=True, spill=None):
 
 
 def values_of(states):
-    pairs = zip(states.metrics, states.readings(), strict=True)
-    return [value_from(metric.name, metric, reading, ColumnInfo()) for metric, reading in pairs]
+    readings = states.readings(range(len(states.metrics)), ())
+    return [
+        value_from(m.name, m, readings[at], ColumnInfo()) for at, m in enumerate(states.metrics)
+    ]
 
 
 def sent(value):

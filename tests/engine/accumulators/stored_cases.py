@@ -78,8 +78,13 @@ STORED = {
         (_two, _score, _weights),
         True,
     ),
+    "from-logits": (["log_loss", "roc_auc_ovr", "f1_macro"], (_cycle(2, 3), np.log(_shares)), True),
     "groups": (["ndcg@3", "map", "group_auc"], (_two, _score, None, _words[_cycle(9, 3)]), True),
 }
+
+
+#: The further settings of some.
+SETTINGS = {"from-logits": {"from_logits": True, "ignore_index": -100}}
 
 
 def metrics_in(path):
@@ -95,7 +100,7 @@ def rows_of(name, rows):
 
 def accumulator_of(name):
     metrics, _, exact = STORED[name]
-    accumulator = mc.Accumulator(metrics, exact=exact)
+    accumulator = mc.Accumulator(metrics, exact=exact, **SETTINGS.get(name, {}))
     accumulator.update(*rows_of(name, slice(STORED_ROWS)))
     return accumulator
 

@@ -60,7 +60,12 @@ def test_a_file_of_any_version_loads_and_takes_more_rows(path):
     with mc.Accumulator.load(path) as accumulator:
         assert accumulator.rows == STORED_ROWS
         accumulator.update(*rows_of(path.stem, slice(STORED_ROWS, None)))
-        expected = [metric(*columns) for metric in members_of(metrics)[0]]
+        if path.stem == "from-logits":
+            y_true, shares = columns[0], np.exp(columns[1])
+            expected = [mc.metric(name)(y_true, shares) for name in metrics[:2]]
+            expected.append(mc.f1_score(y_true, shares.argmax(axis=1), average="macro"))
+        else:
+            expected = [metric(*columns) for metric in members_of(metrics)[0]]
         assert list(accumulator.result().values()) == pytest.approx(expected, rel=1e-12)
 
 

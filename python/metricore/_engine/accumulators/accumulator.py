@@ -6,13 +6,13 @@ import contextlib
 import contextvars
 import io
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, BinaryIO, Self, TypeVar
 
-from metricore._core.errors import check_flag, raise_bad_parameter
+from metricore._core.errors import InputError, raise_bad_parameter
 from metricore._core.inputs.arrays import Array
 from metricore._core.output.atomic import FilePath, replacing
-from metricore._engine.accumulators.answers import bounds_from, confusion_of, sweep_of, value_from
+from metricore._engine.accumulators import answers
 from metricore._engine.accumulators.columns import (
     BatchReader,
     ColumnInfo,
@@ -22,15 +22,10 @@ from metricore._engine.accumulators.columns import (
     restored_info,
     stored_info,
 )
+from metricore._engine.accumulators.settings import Settings
 from metricore._engine.accumulators.small_batches import BatchBuffer, BufferPolicy, form_of
-from metricore._engine.accumulators.states import ReducedMetric, StateSet
-from metricore._engine.accumulators.stored_metrics import (
-    are_same,
-    functions_in,
-    restored_metric,
-    stored_metric,
-    with_functions,
-)
+from metricore._engine.accumulators.states import StateSet, require_rows
+from metricore._engine.accumulators.stored_metrics import are_same, functions_in
 from metricore._engine.metric import Metric
 from metricore._engine.single import require_one_kind_of_prediction
 from metricore._engine.tables.request import named_metrics
@@ -40,8 +35,7 @@ from metricore._statistics.change import Change
 from metricore._statistics.classes import NO_CLASSES, restored_classes, stored_classes
 from metricore._statistics.store.spill import Spill
 from metricore._statistics.stored import container
-from metricore._statistics.stored.form import DamagedStateError, Stored, require_stored
-from metricore._statistics.stored.values import as_key, from_json, to_json
+from metricore._statistics.stored.form import DamagedStateError, Stored, blaming_the_file
 
 T = TypeVar("T")
 
@@ -59,6 +53,12 @@ class Accumulator:
         Names from `list_metrics`, or objects from `metric`, `mean_metric` and `combine`. The keys
         of a dict name the results. A metric that needs all rows at once, such as the silhouette, is
         rejected.
+    from_logits : bool
+        Whether ``y_pred`` holds logits: one for two classes, or one for each class or label. Each
+        metric then gives its value on their exact sigmoid or softmax. A metric of labels predicts
+        the most likely class, and a ``threshold`` is a probability.
+    ignore_index : int, optional
+        Rows or positions with this value in ``y_true`` are left out, whatever is predicted there.
     memory_limit : int or str, optional
         Bytes, or text such as "1GB". Metrics of order and of groups keep rows, and those beyond
         the limit go to disk. The result stays exact.
@@ -82,19 +82,21 @@ class Accumulator:
         self,
         metrics: Any,
         *,
+        from_logits: bool = False,
+        ignore_index: int | None = None,
         memory_limit: int | float | str | None = None,
         spill_dir: FilePath | None = None,
         exact: bool = True,
     ) -> None:
-        self._start(metrics, memory_limit, spill_dir, exact)
-        require_one_kind_of_prediction(self._states.metrics)
+        settings = Settings(metrics, from_logits, ignore_index, exact)
+        if not settings.from_logits:
+            require_one_kind_of_prediction(settings.members)
+        self._start(settings, Spill(memory_limit, spill_dir))
 
-    def _start(self, metrics: Any, memory_limit: Any, spill_dir: Any, exact: bool) -> None:
-        self._metrics, self._info = named_metrics(metrics), ColumnInfo()
-        members = [member for metric in self._metrics.values() for member in metric.members]
-        exact = check_flag("exact", exact)
-        self._spill = Spill(memory_limit, spill_dir)
-        self._states, self._classes = StateSet(members, self._spill, exact), NO_CLASSES
+    def _start(self, settings: Settings, spill: Spill) -> None:
+        self._settings, self._spill = settings, spill
+        self._states = StateSet(settings.members, spill, settings.exact)
+        self._info, self._classes = ColumnInfo(), NO_CLASSES
         self._lock, self._is_closed = Lock(), False
         self._buffer: BatchBuffer | None = None
         self._policy = BufferPolicy()
@@ -111,14 +113,22 @@ class Accumulator:
         """Add a batch. It may be empty or of one class, and its arrays may be reused afterwards.
 
         Where only some batches have ``sample_weight``, the other rows have the weight 1. A group
-        may span batches.
+        may span batches. In a column for each class, -inf masks that class.
+
+        If ``y_pred`` has three axes or more, each entry of ``y_true`` is a row: ``y_pred`` has the
+        same shape, or is (batch, positions, classes), or (batch, classes, height, width).
+        ``sample_weight`` and ``group`` then have a value for each position, or for each example.
         """
         buffer = self._buffer
         if buffer is not None and buffer.add(y_true, y_pred, sample_weight, group):
             return
         del buffer  # Or it would stay in memory beside the next.
-        given = GivenBatch.read(self._states.metrics, y_true, y_pred, sample_weight, group)
-        self._locked(self._update, given)
+        given = GivenBatch.read(self._settings, y_true, y_pred, sample_weight, group)
+        try:
+            self._locked(self._update, given)
+        except InputError as error:
+            given.origin.locate(error)
+            raise
 
     def merge(self, other: Accumulator) -> Self:
         """Add the rows of another accumulator of the same metrics, and return this one.
@@ -148,13 +158,14 @@ class Accumulator:
 
         A metric with ``average=None`` gives an array, in the sorted order of the classes.
         """
-        return self._locked(self._result)
+        return self._locked(self._result, self._settings.metrics)
 
     def sweep(self, metric: Any = None) -> Sweep:
         """The curves and thresholds of all rows so far, which must fit in memory.
 
         It needs an exact metric of one column of scores, such as "roc_auc". ``metric`` names the
-        one whose positive class to take, where they differ.
+        one whose positive class to take, where they differ. The thresholds are on the scale of
+        ``y_pred``, so with ``from_logits`` they are logits.
 
         Examples
         --------
@@ -164,7 +175,8 @@ class Accumulator:
         >>> acc.sweep().best_threshold("f1").threshold
         0.625
         """
-        return self._locked(lambda: sweep_of(self._open_states(), self._positions(metric)))
+        positions = self._settings.positions_of(metric)
+        return self._locked(lambda: answers.sweep_of(self._open_states(), positions))
 
     def confusion_matrix(self, metric: Any = None, *, normalize: str | None = None) -> Array:
         """That of all rows so far, as from `confusion_matrix`.
@@ -180,10 +192,9 @@ class Accumulator:
         >>> acc.confusion_matrix().tolist()
         [[1, 0, 0], [0, 0, 1], [0, 0, 2]]
         """
+        positions = self._settings.positions_of(metric)
         return self._locked(
-            lambda: confusion_of(
-                self._open_states(), self._positions(metric), self._info.names, normalize
-            )
+            lambda: answers.confusion_of(self._open_states(), positions, self._info, normalize)
         )
 
     def bounds(self) -> dict[str, tuple[float, float]]:
@@ -231,12 +242,13 @@ class Accumulator:
         with open(os.path.expanduser(path), "rb") as file:
             new = cls.__new__(cls)
             new._read(file, repr(os.fsdecode(path)), Spill(memory_limit, spill_dir), given)
+        saved = new._settings.metrics
         for key, metric in given.items():
-            if key not in new._metrics or not are_same(new._metrics[key], metric):
+            if key not in saved or not are_same(saved[key], metric):
                 new.close()
                 raise ValueError(
                     f"metrics has {key!r}, and the file has no such metric with these settings. "
-                    f"It has {list(new._metrics)}. Pass them as they were when it was saved."
+                    f"It has {list(saved)}. Pass them as they were when it was saved."
                 )
         return new
 
@@ -254,7 +266,8 @@ class Accumulator:
     def __getstate__(self) -> dict[str, Any]:
         file, folder = io.BytesIO(), self._spill.parent
         self._locked(lambda: container.write(file, self._stored()))
-        own = {k: m for k, m in self._metrics.items() if any(map(callable, functions_in(m)))}
+        metrics = self._settings.metrics
+        own = {k: m for k, m in metrics.items() if any(map(callable, functions_in(m)))}
         return {"file": file.getvalue(), "spill_dir": folder, "metrics": own}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -263,10 +276,8 @@ class Accumulator:
         self._read(io.BytesIO(state["file"]), "The pickled state", spill, state["metrics"])
 
     def __repr__(self) -> str:
-        settings = "" if self._spill.limit is None else f", memory_limit={self._spill.limit}"
-        settings += "" if self._states.exact else ", exact=False"
         state = "closed" if self._is_closed else f"{self.rows:,} row{'s' * (self.rows != 1)}"
-        return f"<Accumulator({list(self._metrics)}{settings}): {state}>"
+        return f"<Accumulator({self._settings.describe(self._spill.limit)}): {state}>"
 
     def _locked(self, function: Callable[..., T], *arguments: Any) -> T:
         """In a context of its own, so that Ctrl-C cannot leave NumPy's warnings muted."""
@@ -279,17 +290,22 @@ class Accumulator:
         if form and self._buffer is not None and self._buffer.add_read(batch):
             return
         self._flush()
-        if form and (buffer := self._policy.start(batch, form, self._states, self._classes)):
+        buffer = form and self._policy.start(
+            batch, form, self._settings, self._states, self._classes
+        )
+        if buffer:
             self._buffer = buffer
         elif batch.y_true.shape[0] or (batch.y_pred.ndim == 1 and given.info.scale is None):
             change, info = self._adding(given, self._states)
             classes = first_classes(self._states.metrics, self._classes, batch)
-            change.set(self, _info=info, _classes=classes).set(self._policy, form=form).commit()
+            change.set(self, _info=info, _classes=classes)
+            Change(change, self._policy.noting_taken(batch, form)).commit()
 
     def _adding(self, given: GivenBatch, states: StateSet) -> tuple[Change, ColumnInfo]:
-        if given.batch.y_pred.ndim == 1 and given.info.scale is None:
+        is_plain = given.batch.y_pred.ndim == 1 and given.info.scale is None
+        if is_plain and not self._settings.from_logits:
             return states.prepare(given.batch), self._info
-        read = BatchReader(states.metrics, given, self._info)
+        read = BatchReader(self._settings, given, self._info)
         return states.prepare(given.batch, read), read.info
 
     def _flush(self) -> None:
@@ -328,21 +344,16 @@ class Accumulator:
         change = self._whole_states().prepare_merge(other._whole_states())
         change.set(self, _info=joined_info(self._info, other._info), _classes=classes).commit()
 
-    def _result(self) -> dict[str, Any]:
-        return {
-            name: metric.merge(
-                [
-                    value_from(name, *each, self._info)
-                    for each in zip(metric.members, readings, strict=True)
-                ]
-            )
-            for name, metric, readings in self._readings()
-        }
+    def _result(self, names: Collection[Any]) -> dict[str, Any]:
+        return answers.values_from(self._settings, names, self._readings(names), self._info)
 
     def _bounds(self) -> dict[str, tuple[float, float]]:
+        metrics = self._settings.metrics
         return {
-            name: bounds_from(name, metric, readings, self._info)
-            for name, metric, readings in self._readings()
+            name: answers.bounds_from(name, metric, own, self._info)
+            for name, metric, own in answers.by_metric(
+                self._settings, metrics, self._readings(metrics)
+            )
             if any(member.state == "ordered" for member in metric.members)
             and not metric.is_per_class
         }
@@ -357,22 +368,13 @@ class Accumulator:
         self._states.close()
         self._spill.close()
 
-    def _readings(self) -> Iterator[tuple[str, Metric, list[ReducedMetric]]]:
-        readings = iter(self._open_states().readings(self._info.names))
-        for name, metric in self._metrics.items():
-            yield name, metric, [next(readings) for _ in metric.members]
+    def _readings(self, names: Collection[Any]) -> answers.Readings:
+        return self._open_states().readings(self._settings.positions(names), self._info.names)
 
     def _open_states(self) -> StateSet:
         self._require_open()
-        self._states.require_rows()
+        require_rows(self.rows)
         return self._whole_states()
-
-    def _positions(self, name: Any) -> list[int]:
-        """Those of the members of one metric, or of all."""
-        if name is not None and name not in self._metrics:
-            raise_bad_parameter("metric", name, f"one of {list(self._metrics)}")
-        owners = [own for own, metric in self._metrics.items() for _ in metric.members]
-        return [position for position, own in enumerate(owners) if name in (None, own)]
 
     def _require_open(self, subject: str = "The accumulator") -> None:
         if self._is_closed:
@@ -391,27 +393,13 @@ class Accumulator:
             raise_bad_parameter("other", other, "an Accumulator")
         if other is self:
             raise ValueError("other is this accumulator, whose rows would count twice.")
-        ours, theirs = list(self._metrics.values()), list(other._metrics.values())
-        if len(ours) != len(theirs) or not all(map(are_same, ours, theirs)):
-            raise ValueError(
-                f"other has the metrics {theirs}, and this accumulator has {ours}. Give both the "
-                "same metrics, in the same order and with the same options."
-            )
-        if self._states.exact != other._states.exact:
-            raise ValueError(
-                "Only one of the two accumulators is exact. Give both the same exact=."
-            )
+        self._settings.require_same(other._settings)
 
     def _stored(self) -> Stored:
         self._require_open()
         fields, arrays = self._whole_states().store()
-        settings = {
-            "metrics": [{"key": to_json(k), **stored_metric(m)} for k, m in self._metrics.items()],
-            "exact": self._states.exact,
-            "memory_limit": self._spill.limit,
-            "first_classes": stored_classes(self._classes),
-        }
-        return Stored({**settings, **stored_info(self._info), **fields}, arrays)
+        own = {"memory_limit": self._spill.limit, "first_classes": stored_classes(self._classes)}
+        return Stored(self._settings.stored() | own | stored_info(self._info) | fields, arrays)
 
     def _read(self, file: BinaryIO, name: str, wanted: Spill, given: Mapping[Any, Metric]) -> None:
         try:
@@ -428,15 +416,9 @@ class Accumulator:
         wanted: Spill,
         given: Mapping[Any, Metric],
     ) -> None:
-        with contextlib.ExitStack() as on_failure, _blaming_the_file():
-            metrics = {as_key(from_json(m["key"])): restored_metric(m) for m in fields["metrics"]}
-            require_stored(len(metrics) == len(fields["metrics"]), "two metrics have one name")
-            for key in given.keys() & metrics:
-                if len(given[key].members) == len(metrics[key].members):
-                    metrics[key] = with_functions(metrics[key], given[key])
-            limit = wanted.limit or fields["memory_limit"]
-            # Whatever metrics were stored together open together.
-            self._start(metrics, limit, wanted.parent, fields["exact"])
+        with contextlib.ExitStack() as on_failure, blaming_the_file():
+            spill = Spill(wanted.limit or fields["memory_limit"], wanted.parent)
+            self._start(Settings.restored(fields, given), spill)
             self._info = restored_info(fields)
             on_failure.callback(self.close)
             self._classes = first_classes(
@@ -444,24 +426,6 @@ class Accumulator:
             )
             self._states.restore(fields, arrays)
             on_failure.pop_all()
-
-
-@contextlib.contextmanager
-def _blaming_the_file() -> Iterator[None]:
-    """Whatever a valid file can hold was accepted once, so any rejection now means damage."""
-    try:
-        yield
-    except DamagedStateError:
-        raise
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise DamagedStateError(f"its content is not that of a state ({error!r:.300})") from error
 
 
 def _check_path(path: object) -> None:

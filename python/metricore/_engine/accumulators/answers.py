@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from metricore._core.positive import Positive
 from metricore._core.results import as_plain_result, separated, then, with_positive_first
 from metricore._core.scales import resolve_scale
 from metricore._engine.accumulators.columns import ColumnInfo
+from metricore._engine.accumulators.settings import Settings
 from metricore._engine.accumulators.states import ReducedMetric, StateSet, spec_of
 from metricore._engine.combine import CombinedMetric
 from metricore._engine.metric import Metric
@@ -27,6 +28,26 @@ from metricore._statistics.labels.outcomes import MOST_PAIRED_CLASSES
 from metricore._statistics.ordered.thresholds import OrderedScores
 
 T = TypeVar("T")
+#: By the position of each member.
+Readings: TypeAlias = Mapping[int, ReducedMetric]
+
+
+def values_from(
+    settings: Settings, names: Collection[Any], readings: Readings, info: ColumnInfo
+) -> dict[Any, Any]:
+    return {
+        name: metric.merge(
+            [value_from(name, *each, info) for each in zip(metric.members, own, strict=True)]
+        )
+        for name, metric, own in by_metric(settings, names, readings)
+    }
+
+
+def by_metric(
+    settings: Settings, names: Collection[Any], readings: Readings
+) -> Iterator[tuple[Any, Metric, list[ReducedMetric]]]:
+    for name in names:
+        yield name, settings.metrics[name], [readings[at] for at in settings.positions([name])]
 
 
 def value_from(name: str, metric: SingleMetric, reading: ReducedMetric, info: ColumnInfo) -> Any:
@@ -78,15 +99,13 @@ def sweep_of(states: StateSet, positions: list[int]) -> Sweep:
     return Sweep(np.arange(len(scores)) < problem.positives.rows, scores, sample_weight=weights)
 
 
-def confusion_of(
-    states: StateSet, positions: list[int], names: Sequence[str], normalize: Any
-) -> Array:
+def confusion_of(states: StateSet, positions: list[int], info: ColumnInfo, normalize: Any) -> Array:
     check_choice("normalize", normalize, ("true", "pred", "all", None))
     found: dict[Any, tuple[PairCounts, bool]] = {}
     for position in positions:
         metric = states.metrics[position]
         if metric.spec.declaration.input == "labels" and (
-            pairs := states.state_of(position).pairs(names)
+            pairs := states.state_of(position).pairs(info.names)
         ):
             found[metric.threshold, metric.pos_label] = pairs, _is_turned(states.state_of(position))
     fault = (

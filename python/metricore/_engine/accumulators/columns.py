@@ -10,9 +10,11 @@ import reprlib
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from metricore._core.cached import cached_property
-from metricore._core.class_columns import ClassColumns, padding_labels, rows_without_padding
-from metricore._core.columns import columns_at, is_matrix, rows_at
+from metricore._core.class_columns import ClassColumns, rows_without_padding
+from metricore._core.columns import Column, columns_at, is_matrix, rows_at
 from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.inputs.cells import Order
 from metricore._core.inputs.column_names import classes_in_names, names_of, places_by_name
@@ -21,6 +23,9 @@ from metricore._core.positive import require_agreement
 from metricore._core.scales import declared_scale
 from metricore._core.thresholding import marked_columns
 from metricore._core.two_classes import TwoClasses
+from metricore._engine.accumulators import logits
+from metricore._engine.accumulators.positions import Origin, as_rows, flattened
+from metricore._engine.accumulators.settings import Settings
 from metricore._engine.accumulators.states import read_batch
 from metricore._engine.decisions import MatrixReading
 from metricore._engine.matrices import columns_for, reads_class_columns, takes_one_score
@@ -28,7 +33,6 @@ from metricore._engine.metric_set import Declared
 from metricore._engine.planner import defaults_of
 from metricore._statistics.base import Batch
 from metricore._statistics.classes import joined_classes
-from metricore._statistics.domain import MARKS, POSITIVE, Domain, Values
 from metricore._statistics.stored.form import require_stored
 from metricore._statistics.stored.values import from_json, to_json
 
@@ -50,22 +54,30 @@ class GivenBatch(NamedTuple):
 
     batch: Batch
     info: ColumnInfo = ColumnInfo()
+    origin: Origin = Origin()
 
     @classmethod
-    def read(cls, metrics: Sequence[SingleMetric], *columns: Any) -> GivenBatch:
-        batch, (true_names, scale) = read_batch(*columns), Declared.of(metrics, *columns[:2])
-        if batch.y_pred.ndim != 2 or not is_matrix(batch.y_pred):
-            return cls(batch, ColumnInfo((), scale))
+    def read(cls, settings: Settings, *columns: Any) -> GivenBatch:
+        metrics = settings.members
+        batch, origin = as_rows(read_batch(*columns), metrics, settings.ignore_index)
+        true_names, scale = Declared.of(metrics, *columns[:2])
+        if not _has_columns(batch):
+            return cls(batch, ColumnInfo((), scale), origin)
         names = names_of(columns[1])
         if batch.y_true.ndim == 2:
-            places = places_by_name(names, true_names) if names else None
-            return cls(batch._replace(y_pred=columns_at(batch.y_pred, places)) if places else batch)
-        if not any(reads_class_columns(metric, False) for metric in metrics):
-            return cls(batch)
+            if places := places_by_name(names, true_names) if names else None:
+                batch = batch._replace(y_pred=columns_at(batch.y_pred, places))
+            return cls(batch, origin=origin)
+        if not (settings.from_logits or any(reads_class_columns(m, False) for m in metrics)):
+            return cls(batch, origin=origin)
         listed = (metric.options.get("labels") for metric in metrics)
         kept = rows_without_padding(batch.truth, batch.y_pred.shape[1], listed)
         batch = Batch(*(rows_at(column, kept) for column in batch))
-        return cls(batch, ColumnInfo(tuple(map(str, names)), scale))
+        return cls(batch, ColumnInfo(tuple(map(str, names)), scale), origin.keeping(kept))
+
+
+def _has_columns(batch: Batch) -> bool:
+    return batch.y_pred.ndim == 2 and is_matrix(batch.y_pred)
 
 
 class BatchReader:
@@ -77,11 +89,10 @@ class BatchReader:
         Those of all batches, with this one.
     """
 
-    def __init__(
-        self, metrics: Sequence[SingleMetric], given: GivenBatch, earlier: ColumnInfo
-    ) -> None:
-        self._batch, (names, scale) = given
-        self._names, self._has_logits = names, any(m.input == "raw_scores" for m in metrics)
+    def __init__(self, settings: Settings, given: GivenBatch, earlier: ColumnInfo) -> None:
+        self._batch, (names, scale), _ = given
+        self._names, self._from_logits = names, settings.from_logits
+        self._has_margins = any(metric.input == "raw_scores" for metric in settings.members)
         if names and sorted(names) == sorted(earlier.names):
             names = earlier.names
         elif names:
@@ -93,12 +104,22 @@ class BatchReader:
 
     def __call__(self, metrics: Sequence[SingleMetric]) -> Batch:
         batch = self._batch
+        if not _has_columns(batch):
+            return logits.of_cells(metrics, batch) if self._from_logits else batch
         has_indicators = not is_one_column(batch.y_true)
-        if batch.y_pred.ndim != 2 or not is_matrix(batch.y_pred):
+        if self._from_logits and has_indicators and logits.is_mean_of_cells(metrics[0]):
+            return flattened(batch)
+        if readers := [m for m in metrics if reads_class_columns(m, has_indicators)]:
+            return self._by_class(readers, has_indicators)
+        if not self._from_logits:
             return batch
-        if not (readers := [m for m in metrics if reads_class_columns(m, has_indicators)]):
-            return batch
-        count, first = batch.y_pred.shape[1], readers[0]
+        if has_indicators:
+            return logits.of_cells(metrics, batch)
+        return logits.of_classes(metrics[0], self._in_order(batch))
+
+    def _by_class(self, readers: Sequence[SingleMetric], has_indicators: bool) -> Batch:
+        batch, first = self._batch, readers[0]
+        count = batch.y_pred.shape[1]
         if has_indicators and batch.y_true.shape[1] == count:
             batch = batch._replace(y_true=marked_columns(batch.y_true))
         for metric in readers:
@@ -107,18 +128,33 @@ class BatchReader:
                 columns_for(metric, self._present, count, self._names, None)  # It checks them.
                 if metric.spec.declaration.takes_unsorted_columns:
                     return batch
-        if self._places:
-            batch = batch._replace(y_pred=columns_at(batch.y_pred, self._places))
-        if count != 2 or not takes_one_score(first):
+        batch = self._in_order(batch)
+        if self._from_logits:
+            batch = logits.of_classes(first, batch)
+        if count == 2 and takes_one_score(first):
+            return batch._replace(y_pred=self._one_score(readers, batch))
+        if first.input in ("scores", "any") and not self._from_logits:
+            # Rows are ranked against those of other batches, whose type may be wider.
+            dtype = np.float64 if first.state == "ordered" else np.float32
+            return batch._replace(y_pred=logits.unmasked(batch.y_pred, dtype))
+        return batch
+
+    def _in_order(self, batch: Batch) -> Batch:
+        if not self._places:
             return batch
+        return batch._replace(y_pred=columns_at(batch.y_pred, self._places))
+
+    def _one_score(self, readers: Sequence[SingleMetric], batch: Batch) -> Column:
         positive, *others = {self._positive_column(metric, batch) for metric in readers}
         if others:
             raise ValueError(
                 "The metrics differ in their positive class. Set one pos_label for all."
             )
-        is_margin = self._has_logits and first.threshold is None
+        if self._from_logits and readers[0].input != "raw_scores":  # They are converted already.
+            return np.asarray(batch.y_pred)[:, positive]
+        is_margin = self._has_margins and readers[0].threshold is None
         reading = MatrixReading(ClassColumns((0, 1), "numbers"), False, positive, is_margin)
-        return batch._replace(y_pred=reading.scores(batch.y_pred, False))
+        return reading.scores(batch.y_pred, False)
 
     @cached_property
     def _present(self) -> list[Any]:
@@ -142,36 +178,6 @@ class BatchReader:
             f"A batch does not always show which of two columns is that of the class {positive!r}. "
             "Pass that column alone."
         )
-
-
-def reading_domain(metrics: Sequence[SingleMetric], batch: Batch, classes: Array) -> Domain | None:
-    """Rows in the form of ``batch`` that are sure to reach the states, all of them.
-
-    ``classes`` are the `first_classes` so far.
-    """
-    has_indicators = not is_one_column(batch.y_true)
-    if not is_matrix(batch.y_pred):
-        is_watched = len(defaults_of(metrics)) > 1 and batch.y_true.ndim == 1
-        return Domain(Values.among(classes.tolist())) if is_watched else Domain()
-    if not (readers := [m for m in metrics if reads_class_columns(m, has_indicators)]):
-        return Domain()
-    if has_indicators:
-        return None  # Each row must be one-hot.
-    if batch.y_pred.shape[1] > 2 or not any(map(takes_one_score, readers)):
-        return Domain()
-    # Only with these classes does every batch show which of the two columns is the positive one.
-    if any(metric.pos_label not in (None, 0, 1) for metric in readers):
-        return None
-    inputs = {metric.input for metric in metrics}
-    if "raw_scores" not in inputs or any(metric.threshold is not None for metric in readers):
-        return Domain(MARKS, Values(is_normalized=True))
-    return Domain(MARKS) if inputs <= {"raw_scores", "scores"} else None
-
-
-def without_padding(domain: Domain, batch: Batch) -> Domain:
-    """A row of no weight whose label marks padding is dropped, and so is not counted."""
-    marks = (-1, *padding_labels(batch.y_pred.shape[1])) if is_matrix(batch.y_pred) else ()
-    return domain & Domain(sample_weight=POSITIVE) if any(map(domain.y_true.has, marks)) else domain
 
 
 def _in_order_of_classes(names: tuple[str, ...], present: list[Any]) -> tuple[str, ...]:

@@ -17,16 +17,15 @@ import numpy as np
 from metricore._core.columns import rows_at
 from metricore._core.inputs.arrays import Array, Numbers
 from metricore._core.inputs.containers import is_lazy
-from metricore._engine.accumulators.columns import (
-    ColumnInfo,
-    GivenBatch,
-    reading_domain,
-    without_padding,
-)
+from metricore._engine.accumulators.columns import ColumnInfo, GivenBatch
+from metricore._engine.accumulators.domains import domain_of
+from metricore._engine.accumulators.logits import has_mask
+from metricore._engine.accumulators.settings import Settings
 from metricore._engine.accumulators.states import StateSet
 from metricore._metricore import ForeignColumn, RowBuffer
 from metricore._metricore.probability import rounding_tolerance
 from metricore._statistics.base import Batch
+from metricore._statistics.change import Change
 from metricore._statistics.domain import Domain, Values
 
 # The buffer stays in the cache, and the fixed cost of emptying it no longer counts.
@@ -114,16 +113,17 @@ class BufferPolicy:
     """When to start a buffer, and how large."""
 
     def __init__(self) -> None:
-        #: That of the last batch that went to the states at once.
-        self.form: Form | None = None
+        #: That of the last batch that went to the states at once, and of the last with a mask.
+        self._form: Form | None = None
+        self._masked_form: Form | None = None
         self._chances = 0  # To start a buffer, since one last took several batches.
         self._first_rows = 0
 
     def start(
-        self, batch: Batch, form: Form, states: StateSet, classes: Array
+        self, batch: Batch, form: Form, settings: Settings, states: StateSet, classes: Array
     ) -> BatchBuffer | None:
         """A buffer that holds ``batch``, if that may wait. ``classes`` are the `first_classes`."""
-        if form != self.form:
+        if form != self._form:
             return None
         self._chances += 1
         # Ever more rarely, where no batch is in the domain or a result follows each.
@@ -131,14 +131,21 @@ class BufferPolicy:
             return None
         if not (capacity := _capacity(form, len(batch.y_true), states)):
             return None
-        ours, theirs = reading_domain(states.metrics, batch, classes), states.domain()
-        if ours is None or theirs is None:
+        if (domain := domain_of(settings, states, batch, classes)) is None:
             return None
-        buffer = BatchBuffer(form, without_padding(ours & theirs, batch), capacity, states.rows)
+        if form == self._masked_form:  # The states have shown that they take masked classes.
+            domain = domain._replace(y_pred=domain.y_pred._replace(low=-math.inf))
+        buffer = BatchBuffer(form, domain, capacity, states.rows)
         if not buffer.add_read(batch):
             return None
         self._first_rows = buffer.rows
         return buffer
+
+    def noting_taken(self, batch: Batch, form: Form | None) -> Change:
+        """For a batch that goes to the states at once."""
+        change = Change().set(self, _form=form)
+        is_masked = form and batch.y_pred.ndim == 2 and has_mask(batch.y_pred)
+        return change.set(self, _masked_form=form) if is_masked else change
 
     def note(self, emptied: BatchBuffer) -> None:
         if emptied.rows > self._first_rows:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from metricore._core.columns import read_truth, require_value_per_row
@@ -16,7 +15,6 @@ from metricore._metrics.spec import MetricSpec
 from metricore._statistics.base import Batch, Need, Statistic, state_groups
 from metricore._statistics.change import Change
 from metricore._statistics.decided import Decided, Decision
-from metricore._statistics.domain import PROBABILITIES, Domain
 from metricore._statistics.labels.class_counts import ClassCounter
 from metricore._statistics.labels.pair_tables import HighestColumn, HighestColumnTable
 from metricore._statistics.ordered.sketch import BinnedScores
@@ -85,12 +83,11 @@ class StateSet:
         needs = [need_of(metric, exact) for metric in metrics]
         #: For each state, the positions of its metrics.
         self.positions = state_groups(needs)
-        self.states = [
-            needs[own[0]].statistic([needs[at] for at in own], spill) for own in self.positions
-        ]
-        for state in self.states:
-            if isinstance(state, ClassCounter):
-                state.keeps_cells = True
+        self.states = [_new_state([needs[at] for at in own], spill) for own in self.positions]
+
+    def start(self, number: int) -> Statistic:
+        """An empty state like that with this number."""
+        return _new_state(self.states[number].needs, Spill())
 
     def prepare(
         self, batch: Batch, read: Callable[[Sequence[SingleMetric]], Batch] | None = None
@@ -106,17 +103,6 @@ class StateSet:
         ]
         return Change(*changes).add(self, rows=rows)
 
-    def domain(self) -> Domain | None:
-        """What all states are sure to take, in the form of a batch that they have taken."""
-        if not all(isinstance(metric.source, str) for metric in self.metrics):
-            return None  # A function of the user's may reject anything.
-        domains = [domain for state in self.states if (domain := state.domain()) is not None]
-        if len(domains) < len(self.states):
-            return None
-        if any(metric.input == "probabilities" for metric in self.metrics):
-            domains.append(Domain(y_pred=PROBABILITIES))
-        return reduce(Domain.__and__, domains)
-
     def prepare_merge(self, other: StateSet) -> Change:
         """``other`` has the same metrics."""
         if other.rows == 0:
@@ -125,25 +111,27 @@ class StateSet:
         changes = [ours.prepare_merge(theirs) for ours, theirs in pairs]
         return Change(*changes).add(self, rows=other.rows)
 
-    def readings(self, names: Sequence[str] = ()) -> list[ReducedMetric]:
-        """One for each metric. ``names`` are those of the model's columns."""
-        self.require_rows()
-        found: dict[int, ReducedMetric] = {}
-        for state, positions in zip(self.states, self.positions, strict=True):
-            reduced = state.reduce(names)
-            found |= {
-                at: ReducedMetric(state, reduced, place) for place, at in enumerate(positions)
-            }
-        return [found[position] for position in range(len(found))]
+    def readings(self, wanted: Collection[int], names: Sequence[str]) -> dict[int, ReducedMetric]:
+        """For the metrics at the positions ``wanted``. ``names`` are those of a model's columns."""
+        numbers = self.numbers_for(wanted)
+        return self.reading({n: (self.states[n], self.states[n].reduce(names)) for n in numbers})
+
+    def numbers_for(self, wanted: Collection[int]) -> list[int]:
+        """Those of the states that the metrics at these positions need."""
+        return [n for n, own in enumerate(self.positions) if any(at in wanted for at in own)]
+
+    def reading(self, reduced: Mapping[int, tuple[Statistic, Any]]) -> dict[int, ReducedMetric]:
+        """By the position of each metric, from what the states with some numbers have reduced."""
+        return {
+            position: ReducedMetric(*own, place)
+            for number, own in reduced.items()
+            for place, position in enumerate(self.positions[number])
+        }
 
     def state_of(self, position: int) -> Statistic:
         return next(
             s for s, own in zip(self.states, self.positions, strict=True) if position in own
         )
-
-    def require_rows(self) -> None:
-        if self.rows == 0:
-            raise ValueError("No batch has had a row, and a metric needs at least one.")
 
     def store(self) -> Stored:
         """The arrays of the first state have names that start with "0/", and so on."""
@@ -171,6 +159,13 @@ class StateSet:
             state.close()
 
 
+def _new_state(needs: Sequence[Need], spill: Spill) -> Statistic:
+    state = needs[0].statistic(needs, spill)
+    if isinstance(state, ClassCounter):
+        state.keeps_cells = True
+    return state
+
+
 def read_batch(y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any = None) -> Batch:
     truth = read_truth(y_true, sample_weight, group)
     predicted = y_pred if is_sparse(y_pred) else as_labels(y_pred, "y_pred")
@@ -179,3 +174,8 @@ def read_batch(y_true: Any, y_pred: Any, sample_weight: Any = None, group: Any =
         if column is not None:
             require_value_per_row(name, column, batch.y_true)
     return batch
+
+
+def require_rows(rows: int) -> None:
+    if rows == 0:
+        raise ValueError("No batch has had a row, and a metric needs at least one.")

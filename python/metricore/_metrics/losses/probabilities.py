@@ -29,6 +29,8 @@ from metricore._metrics.losses.family import (
     TrainingLoss,
     declare_training_loss,
 )
+from metricore._metrics.losses.logits import softmax
+from metricore._metrics.probability.formulas import summing
 from metricore._metrics.probability.sums import noting_unnormalized
 from metricore._metrics.probability.targets import require_no_labels
 from metricore._statistics.domain import Values
@@ -89,6 +91,21 @@ def _cross_entropy(
     )
 
 
+def _cross_entropy_of_logits(
+    y_true: Any,
+    y_score: Any,
+    labels: Any = None,
+    sample_weight: Any = None,
+    reduction: Reduction = "mean",
+) -> Loss:
+    if not is_one_column(logits := as_numbers(y_score, "y_score")):
+        return softmax(
+            y_true, logits, labels=labels, sample_weight=sample_weight, reduction=reduction
+        )
+    wanted = request(sample_weight, reduction)
+    return _core.logit_cross_entropy(soft_target(y_true, labels), logits, wanted)[0]
+
+
 class _CrossEntropy(TrainingLoss):
     def classes_in(self, y_true: Column, metadata: Metadata) -> Sequence[Any] | Array:
         """Soft targets count as the class 0, which is enough to keep them apart from -1."""
@@ -108,6 +125,7 @@ declare_training_loss(
     math.log(2),
     partial(_CrossEntropy, _cross_entropy),
     input="probabilities",
+    logit_need=lambda **options: summing(_CrossEntropy(_cross_entropy_of_logits, options)),
     takes_soft_targets=True,
     takes_indicators=True,
     **COLUMNS_IN_ANY_ORDER,

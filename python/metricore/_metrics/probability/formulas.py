@@ -14,6 +14,7 @@ from metricore._core.columns import Column
 from metricore._core.inputs import Numbers, as_labels, as_numbers, as_weights
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels, as_classes
+from metricore._core.positive import is_evident
 from metricore._core.results import Result, then
 from metricore._core.thresholding import BOTH_CLASSES
 from metricore._metricore.intervals import binary_losses
@@ -21,9 +22,11 @@ from metricore._metrics.declaration import Terms, declare
 from metricore._metrics.probability.sums import (
     LossSums,
     log_loss_sums,
+    logit_loss_sums,
     squared_error_sums,
     weights_by_class,
 )
+from metricore._metrics.probability.targets import with_sorted_labels
 from metricore._statistics.sums.formula import ClassFormula
 
 if TYPE_CHECKING:
@@ -90,6 +93,22 @@ class LogLoss(ClassFormula):
         one_class_per_row = 1 in (metadata.true_columns, metadata.predicted_columns)
         split = partial(weights_by_class, inside, weight, one_class_per_row)
         return LossSums(total, weight, max(metadata.predicted_columns, 2), split)
+
+
+class LogitLoss(LogLoss):
+    """The same of logits, by their log-sum-exp. So nothing is clipped."""
+
+    argument = "y_pred"
+
+    def loss(self, y_true: Any, y_pred: Any, weights: Any, labels: Any, positive: Any) -> Result:
+        logits = as_numbers(y_pred, self.argument)
+        return with_sorted_labels(labels, partial(logit_loss_sums, y_true, logits, weights))
+
+    def column_of_lone(self, classes: Array, metadata: Metadata) -> int:
+        """One batch of a training loop may well have a single class."""
+        if not is_evident(classes.tolist()):
+            return super().column_of_lone(classes, metadata)
+        return int(classes[0] == 1)
 
 
 class SquaredError(OfPositiveClass, LogLoss):

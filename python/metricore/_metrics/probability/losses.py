@@ -15,6 +15,7 @@ from metricore._core.thresholding import BOTH_CLASSES
 from metricore._metrics.declaration import Sampling, Terms, flag
 from metricore._metrics.probability.formulas import (
     ANY_COLUMNS,
+    LogitLoss,
     LogLoss,
     SquaredError,
     declare_loss,
@@ -89,6 +90,7 @@ declare_loss(
     checks={"normalize": flag("normalize")},
     aliases=("logloss", "bce"),
     kernel=partial(_kernel, "log_loss"),
+    logit_need=lambda labels: summing(LogitLoss(labels)),
     sampling=Sampling(partial(loss_terms, "log_loss"), border_loss=math.log(2)),
     **ANY_COLUMNS,
 )

@@ -15,6 +15,7 @@ from metricore._core.results import Diagnostic, Result, diagnosed, then, undefin
 from metricore._metrics.declaration import Sampling
 from metricore._metrics.probability.formulas import (
     ANY_COLUMNS,
+    LogitLoss,
     LogLoss,
     OfPositiveClass,
     SquaredError,
@@ -89,6 +90,7 @@ _declare_d2(
     "1 - log_loss / baseline(log_loss)",
     partial(_d2_need, LogLoss),
     _finish_d2_log_loss,
+    logit_need=partial(_d2_need, LogitLoss),
 )
 
 
@@ -205,5 +207,6 @@ declare_loss(
     lambda labels: summing(_Entropy(labels, has_baseline=True)),
     _finish_normalized_entropy,
     sampling=Sampling(rests_on="classes"),
+    logit_need=lambda labels: summing(LogitLoss(labels, has_baseline=True)),
     **ANY_COLUMNS,
 )

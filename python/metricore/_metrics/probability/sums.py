@@ -6,13 +6,18 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from metricore._core.binary_target import BinaryTarget, BinaryTruth
 from metricore._core.inputs import Numbers, as_labels, as_numbers, as_weights
-from metricore._core.inputs.arrays import is_one_column
+from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.inputs.precision import FULL_EPSILON
+from metricore._core.labels import Labels
 from metricore._core.positive import checked_pos_label
 from metricore._core.results import Diagnostic, Result, diagnosed, per_weight
+from metricore._metricore import losses as _losses
 from metricore._metricore import probability as _core
+from metricore._metrics.losses.arguments import LOGISTIC, Reducing
 from metricore._metrics.probability import targets
 
 #: For each class, the weight of its rows and that of all the others.
@@ -61,6 +66,26 @@ def binary_log_loss_sums(
 ) -> LossSums:
     sums = _core.binary_log_loss(target, probabilities, weights, epsilon or FULL_EPSILON)
     return _binary_sums(*sums)
+
+
+def logit_loss_sums(
+    y_true: Any, logits: Numbers, weights: Numbers | None, listed: Array | None
+) -> LossSums:
+    """``listed`` are the sorted classes of the columns, or the two of a single one."""
+    request: Reducing = weights, "sum"
+    if is_one_column(logits):
+        target = BinaryTruth(y_true).by_order(listed, "y_pred")
+        total, classes = _losses.margin_loss(LOGISTIC, target, logits, request)[0], 2
+    else:
+        codes = targets.class_codes(y_true, listed, logits, "y_pred")
+        total, classes = _losses.multiclass_focal(codes, logits, 0, [], request)[0], logits.shape[1]
+    weight = len(logits) if weights is None else float(np.sum(weights, dtype=np.float64))
+
+    def split_weight() -> SplitWeight:
+        inside = _core.class_weights(Labels(y_true, "y_true").codes(listed), weights)
+        return weights_by_class(inside, weight, True)
+
+    return LossSums(total, weight, classes, split_weight)
 
 
 def squared_error_sums(

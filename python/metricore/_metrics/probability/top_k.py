@@ -90,9 +90,9 @@ class _TopK(ClassFormula):
 
     argument = "y_score"
 
-    def __init__(self, labels: Any, k: int) -> None:
+    def __init__(self, labels: Any, k: int, of_logits: bool = False) -> None:
         super().__init__(labels)
-        self._k = int(k)
+        self._k, self._of_logits = int(k), of_logits
 
     def compute(self, y_true: Any, y_pred: Any, weights: Any) -> Result:
         scores = as_scores(y_pred, "y_score")
@@ -114,7 +114,8 @@ class _TopK(ClassFormula):
 
     def summary(self, sums: list[float], metadata: Metadata) -> Result:
         hits, weight, hits_at_zero, batches_outside = sums
-        return hits_at_zero if batches_outside else hits, weight, max(metadata.predicted_columns, 2)
+        is_at_zero = batches_outside or (self._of_logits and metadata.predicted_columns == 1)
+        return hits_at_zero if is_at_zero else hits, weight, max(metadata.predicted_columns, 2)
 
 
 def _finish_top_k(summary: tuple[float, float, int], k: int, normalize: bool) -> Result:
@@ -186,4 +187,5 @@ declare_probability(
     checks={"k": partial(check_integer, "k", low=1), "normalize": flag("normalize")},
     cutoff="k",
     sampling=Sampling(_top_k_terms),
+    logit_need=lambda labels, k: summing(_TopK(labels, k, of_logits=True)),
 )

@@ -102,8 +102,9 @@ def roc_auc_score(
     return as_plain_result(finish_sweep(area, NO_AUC))
 
 
-def _auc_need(average: Any, max_fpr: Any, multi_class: str, labels: Any) -> Any:
-    return sweep_need(Sweeping(area_up_to(max_fpr), True, average, multi_class, labels))
+def _auc_need(are_log_odds: bool, average: Any, max_fpr: Any, multi_class: str, labels: Any) -> Any:
+    formula = area_up_to(max_fpr)
+    return sweep_need(Sweeping(formula, True, average, multi_class, labels, are_log_odds))
 
 
 def _auc_kernel(max_fpr: Any, multi_class: str) -> Any:
@@ -129,8 +130,9 @@ def _declare_auc(name: str, formula: str, **fields: Any) -> None:
         name,
         roc_auc_score,
         formula,
-        _auc_need,
+        partial(_auc_need, False),
         finish,
+        logit_need=partial(_auc_need, True),
         checks=_CHECKS,
         takes_indicators=True,
         **fields,

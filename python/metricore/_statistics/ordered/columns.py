@@ -50,6 +50,13 @@ class Sweeping(NamedTuple):
     average: str | None = "macro"
     multi_class: str = "ovr"
     labels: Any = None
+    #: Whether the column of each class has the log-odds of its probability.
+    are_log_odds: bool = False
+
+    @property
+    def needs_probabilities(self) -> bool:
+        """For AUC, the columns of classes must add up to 1, since logits would rank otherwise."""
+        return self.formula.max_fpr is not None and not self.are_log_odds
 
     def check_class_columns(self, columns: int, is_weighted: bool) -> None:
         if self.formula.max_fpr not in (None, 1):
@@ -108,7 +115,7 @@ def sweep_columns(
         return _over_labels(indicators, y_score, sample_weight, how.average, max_fpr)
     target = _classes(y_true, y_score)
     how.check_class_columns(y_score.shape[1], sample_weight is not None)
-    if max_fpr is not None:
+    if how.needs_probabilities:
         require_probabilities(y_score, may_be_rounded)
     classes = target.classes if how.labels is None else as_classes(how.labels)
     if how.needs_every_class:

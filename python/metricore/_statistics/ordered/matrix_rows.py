@@ -72,7 +72,7 @@ def read(
         how.check_class_columns(header.columns, header.is_weighted)
         if how.labels is not None:
             target.codes(as_classes(how.labels))
-    if any(how.formula.max_fpr for how in hows):
+    if any(how.needs_probabilities for how in hows):
         require_probabilities(scores)
     if len(target.classes) > header.columns:
         require_class_per_column("y_true", len(target.classes), header.columns)

@@ -83,7 +83,7 @@ class OrderedScores(OrderedStatistic):
         if header.layout != "classes":
             return Domain(Values.among(header.classes), scores)
         labels = next((how.labels for how in hows if how.labels is not None), None)
-        scores = scores._replace(is_normalized=any(how.formula.max_fpr for how in hows))
+        scores = scores._replace(is_normalized=any(how.needs_probabilities for how in hows))
         return Domain(classes_of_columns(header.classes, header.columns, labels), scores)
 
     def check(self, header: Header) -> None:

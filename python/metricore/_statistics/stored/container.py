@@ -1,6 +1,6 @@
 """The file that holds a state: arrays, a manifest in JSON, and a checksum of both.
 
-docs/accumulators.md has the layout. Nothing in a file is trusted: not its sizes, nor its types.
+docs/stored-form.md has the layout. Nothing in a file is trusted: not its sizes, nor its types.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ import numpy as np
 from metricore._core.inputs.arrays import Array
 from metricore._statistics.stored.form import DamagedStateError, Pieces, Stored, require_stored
 
-VERSION = 3
+VERSION = 4
 
 # As in PNG, the first byte and the line end show whether the file was ever handled as text.
 _MAGIC = b"\x89MCACC\r\n"

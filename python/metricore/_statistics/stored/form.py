@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
@@ -56,3 +57,21 @@ def restored_array(arrays: Mapping[str, StoredArray], name: str, dtype: Any, *sh
     array = arrays[name]
     require_stored(array.dtype == dtype and array.shape == shape, f"{name} has the wrong form")
     return array.read()
+
+
+@contextlib.contextmanager
+def blaming_the_file() -> Iterator[None]:
+    """Whatever a valid file can hold was accepted once, so any rejection now means damage."""
+    try:
+        yield
+    except DamagedStateError:
+        raise
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise DamagedStateError(f"its content is not that of a state ({error!r:.300})") from error

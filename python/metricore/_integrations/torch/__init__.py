@@ -1,0 +1,1 @@
+"""PyTorch: an accumulator as a torchmetrics metric, and its ranks under DDP."""
