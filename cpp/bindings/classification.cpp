@@ -161,12 +161,13 @@ std::optional<double> ratio_in_one_call(const Ratio& ratio, py::handle y_true, p
 }
 
 /// None if a score is not finite.
-py::object flags_of(py::handle y_pred, double threshold) {
+py::object flags_of(py::handle y_pred, const std::vector<double>& thresholds, Count run) {
+  if (thresholds.empty()) throw py::value_error("There is no threshold.");
   const Column scores = column_from(y_pred, "y_pred");
   py::array_t<bool> flags(scores.size());
   bool* const out = flags.mutable_data();
   const bool is_finite =
-      without_gil_if_long(scores.size(), [&] { return flag_scores(scores, threshold, out); });
+      without_gil_if_long(scores.size(), [&] { return flag_scores(scores, thresholds, run, out); });
   return is_finite ? py::object(flags) : py::none();
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -25,7 +26,7 @@ def compare(
     group: Any = None,
     by: Any = None,
     pos_label: Any = None,
-    threshold: float | None = None,
+    threshold: float | Sequence[float] | None = None,
     labels: Any = None,
     missing: Literal["raise", "drop", "keep"] = "raise",
     min_rows: int | None = None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from metricore._core.table import Table
@@ -21,7 +22,7 @@ def evaluate(
     group: Any = None,
     by: Any = None,
     pos_label: Any = None,
-    threshold: float | None = None,
+    threshold: float | Sequence[float] | None = None,
     labels: Any = None,
     missing: Literal["raise", "drop", "keep"] = "raise",
     min_rows: int | None = None,
@@ -61,8 +62,9 @@ def evaluate(
         Each combination of their values is a slice, with result rows of its own.
     pos_label : number, str or bool, optional
         The positive one of two classes.
-    threshold : float, optional
+    threshold : float or list, optional
         For label metrics on scores: a row is predicted positive where ``score >= threshold``.
+        With several labels a row, a list has a threshold for each.
     labels : list, optional
         The class of each column of a model. It also gives the order of the classes for weighted
         kappa, and resolves whether "Cat" and "cat" are one class or two.

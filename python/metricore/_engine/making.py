@@ -49,7 +49,7 @@ def metric(
         0 and 1 for the classes. Every metric of labels also takes ``threshold``, and then scores: a
         number predicts the positive class where ``score >= threshold``, and "argmax" the class of
         the highest column. With "argmax", ``labels`` may list the classes of the columns, in sorted
-        order.
+        order. With several labels a row, a list has a threshold for each column of ``y_true``.
 
     Examples
     --------

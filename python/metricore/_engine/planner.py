@@ -11,7 +11,7 @@ from metricore._core.columns import Column, Truth
 from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.labels import Labels
 from metricore._core.positive import Default, Positive, require_agreement, sorts_first
-from metricore._core.thresholding import marked_columns
+from metricore._core.thresholding import marked_columns, require_one_threshold
 from metricore._core.two_classes import TwoClasses
 from metricore._engine.decisions import Decisions
 from metricore._engine.matrices import are_logits, columns_for, reads_class_columns, with_columns
@@ -125,6 +125,7 @@ class Planner:
         if metric.pos_label is None and is_as_given:
             keeps_order = reading is not None and spec.declaration.takes_unsorted_columns
             return spec, TruthReading(is_one_hot), Decisions(threshold, False, reading, keeps_order)
+        require_one_threshold(threshold)
         rule = Positive(metric.pos_label, "evident")
         positive = rule.among((0, 1)) if is_one_hot else self.first_two.positive(rule)
         is_binary = metric.input != "any"

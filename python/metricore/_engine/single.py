@@ -46,6 +46,8 @@ class SingleMetric(Metric):
         self.pos_label: Any = None
         if declared.input == "labels" and (threshold := own.pop("threshold", None)) is not None:
             self.threshold, self.input = checked_threshold(threshold), "scores"
+            if isinstance(self.threshold, tuple):  # The caller may go on to change its list.
+                self.options["threshold"] = [*self.threshold]
         if self.threshold == "argmax":
             checked_pos_label(own.get("pos_label"))
             if "labels" not in base.parameters:

@@ -9,7 +9,12 @@ from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.labels import as_classes
 from metricore._core.positive import Positive, sorts_first
 from metricore._core.results import Result
-from metricore._core.thresholding import BOTH_CLASSES, decide
+from metricore._core.thresholding import (
+    BOTH_CLASSES,
+    NumericThreshold,
+    decide,
+    require_one_threshold,
+)
 from metricore._core.two_classes import TwoClasses
 from metricore._statistics.base import Batch, Need, Statistic
 from metricore._statistics.change import Change
@@ -30,7 +35,7 @@ class Decision(NamedTuple):
     #: For a truth and a prediction that say positive or not.
     need: Need
     pos_label: Any
-    threshold: float | None
+    threshold: NumericThreshold | None
 
 
 class Decided(Statistic):
@@ -48,6 +53,7 @@ class Decided(Statistic):
     def prepare(self, batch: Batch) -> Change:
         y_true, y_pred, classes = batch.y_true, batch.y_pred, self._classes
         if is_binary := is_one_column(y_true) or self._positive.pos_label is not None:
+            require_one_threshold(self._threshold)
             found = TwoClasses(y_true)
             y_true = found.marks(found.positive(self._positive))
             if not {*found.classes} <= {*classes.tolist()}:

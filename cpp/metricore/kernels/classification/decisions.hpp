@@ -4,10 +4,17 @@
 
 namespace metricore {
 
+/// They write `score >= threshold`, and return whether all scores are finite.
+template <class T>
+struct FlagKernels {
+  bool (*at_one)(const T* scores, Count count, T threshold, bool* flags);
+  /// With a threshold for each score.
+  bool (*at_each)(const T* scores, Count count, const T* thresholds, bool* flags);
+};
+
 struct DecisionKernels {
-  /// They write `score >= threshold`, and return whether all scores are finite.
-  bool (*flag_floats)(const float* scores, Count count, float threshold, bool* flags);
-  bool (*flag_doubles)(const double* scores, Count count, double threshold, bool* flags);
+  FlagKernels<float> floats;
+  FlagKernels<double> doubles;
 
   static const DecisionKernels baseline, avx2, avx512;
 };

@@ -136,7 +136,7 @@ def _with_threshold(metric: Metric, threshold: float | None) -> Metric:
 
 
 def _turned(member: SingleMetric, kind: Input) -> SingleMetric:
-    if not member.has_numeric_threshold:
+    if not member.has_numeric_threshold or isinstance(member.threshold, tuple):
         return member
     threshold = float(_riskier(member.threshold, kind))
     return member.with_reading(None, member.options | {"threshold": threshold})
