@@ -7,12 +7,16 @@ import dataclasses
 import lightgbm
 import numpy as np
 from sklearn import metrics as sk
+from sklearn.datasets import make_classification
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import cross_validate
 
 import metricore as mc
 from harness import OURS, Case, Floor, calling, each_contender, time_and_check
 
 LIGHTGBM, SKLEARN = "LightGBM's own", "scikit-learn"
 IDLE = "a custom metric that does nothing"
+FIVE = ["roc_auc", "average_precision", "neg_log_loss", "f1", "accuracy"]
 
 
 def lists(queries, length):
@@ -88,7 +92,42 @@ def f1_from_the_top(y, scores, _):
     return 2 * np.cumsum(y[order]) / (np.arange(1, len(y) + 1) + y.sum()), scores[order]
 
 
+class UnknownModel(HistGradientBoostingClassifier):
+    """A subclass may predict in any way, so it is asked for each of its three outputs."""
+
+
+def fitted_folds(model):
+    X, y = make_classification(100_000, n_informative=10, flip_y=0.1, random_state=0)
+    found = cross_validate(model, X, y, return_estimator=True, return_indices=True)
+    folds = zip(found["estimator"], found["indices"]["test"], strict=True)
+    return tuple((fitted, X[rows], y[rows]) for fitted, rows in folds)
+
+
+def scoring_folds(scoring):
+    """What cross_validate reports as its score_time. The fits would drown that out."""
+
+    def contender(*folds):
+        scorer = sk.check_scoring(scoring=scoring)
+        return lambda: [[*scorer(*fold).values()] for fold in folds]
+
+    return contender
+
+
+def scoring_case(name, model, aim=1.5):
+    return Case(
+        f"scoring five metrics in cross_validate, 5 folds of 2e4 rows, {name}",
+        lambda: fitted_folds(model),
+        lambda *folds: scoring_folds(FIVE)(*folds)(),
+        {OURS: scoring_folds(mc.scorers(FIVE)), SKLEARN: scoring_folds(FIVE)},
+        [Floor(SKLEARN, 1, aim)],
+        rtol=1e-10,
+    )
+
+
 CASES = [
+    scoring_case("HistGradientBoosting", HistGradientBoostingClassifier(random_state=0)),
+    scoring_case("a subclass of it", UnknownModel(random_state=0), aim=None),
+    scoring_case("LightGBM", lightgbm.LGBMClassifier(verbose=-1)),
     *round_cases("1e4 queries of 100", 10_000, 100),
     *round_cases("5e4 queries of 20", 50_000, 20),
     Case(

@@ -62,6 +62,7 @@ def test_a_users_metric_pickles_with_its_options_in_every_holder():
     assert sent(accumulator).result() == {"cubed": pytest.approx(expected)}
 
 
-def test_a_scorer_keeps_its_requests():
-    scorer = mc.metric("mae").scorer().set_score_request(sample_weight="exposure")
+@pytest.mark.parametrize("make", [mc.Metric.scorer, mc.scorers])
+def test_a_scorer_keeps_its_requests(make):
+    scorer = make(mc.metric("mae")).set_score_request(sample_weight="exposure")
     assert sent(scorer).get_metadata_routing().score.requests == {"sample_weight": "exposure"}

@@ -16,6 +16,7 @@ from metricore._statistics.base import State
 if TYPE_CHECKING:
     from metricore._engine.single import SingleMetric
     from metricore._integrations.boosters import LightGBMMetric, XGBoostMetric
+    from metricore._integrations.catboost_metric import CatBoostMetric
     from metricore._integrations.scorer import Scorer
 
 # Each kind of state can stand in for those before it.
@@ -99,7 +100,8 @@ class Metric(abc.ABC):
     def scorer(self) -> Scorer:
         """For ``scoring=`` in scikit-learn. As there, the value is negated if lower is better.
 
-        It asks the model for the kind of prediction that the metric needs.
+        It asks the model for the kind of prediction that the metric needs. For several metrics,
+        `scorers` asks only once.
         """
         from metricore._integrations.scorer import Scorer
 
@@ -128,6 +130,17 @@ class Metric(abc.ABC):
         from metricore._integrations.boosters import XGBoostMetric
 
         return XGBoostMetric(self, raw_scores)
+
+    def catboost(self, *, loss_function: str | None = None) -> CatBoostMetric:
+        """For ``eval_metric=`` in CatBoost's models, which record it under its name.
+
+        CatBoost gives a metric its raw output, and does not say what that stands for. Pass the
+        model's ``loss_function`` if it is Poisson, Tweedie, MultiClassOneVsAll or one of several
+        targets, or if a metric of regression is to get a classifier's probabilities.
+        """
+        from metricore._integrations.catboost_metric import catboost_metric
+
+        return catboost_metric(self, loss_function)
 
     def sign(self) -> int:
         """1 if higher is better, and -1 if lower is."""

@@ -36,7 +36,9 @@ _LIGHTGBM_NAMES = frozenset(
 _MAXIMISED = ("auc", "map", "ndcg", "pre")
 
 
-class _BoosterMetric:
+class BoosterMetric:
+    """What the adapters for LightGBM, XGBoost and CatBoost share."""
+
     def __init__(self, metric: Metric, raw_scores: bool) -> None:
         self.metric, self._sign, self._needed = metric, metric.sign(), needed_output(metric)
         self._raw_scores = check_flag("raw_scores", raw_scores)
@@ -77,20 +79,15 @@ class _BoosterMetric:
                 # LightGBM has a weight for each row, and gives a query their mean.
                 weights = (np.bincount(group, weights) / np.maximum(sizes, 1))[group]
         listed, positive = (None, 1) if classes is None else (np.arange(classes), None)
-        return scoring_outputs(self.metric, read_truth(y_true, weights, group), listed, positive)
+        score = scoring_outputs([self.metric], read_truth(y_true, weights, group), listed, positive)
+        return lambda output: score(output)[0]
 
     def _as_needed(self, output: Array, has_class_columns: bool) -> Array:
         needed, is_raw = self._needed, self._raw_scores
         if needed in ("scores", "values"):
             return output
         if needed == "probabilities" and is_raw:
-            from scipy import special
-
-            wide = output.astype(np.float64)
-            converted: Array = (
-                special.softmax(wide, 1) if has_class_columns else special.expit(wide)
-            )
-            return converted
+            return probabilities_of(output, has_class_columns)
         if not is_raw:
             _require_probabilities(output)
         if needed == "raw_scores" and not is_raw:
@@ -114,6 +111,14 @@ class _BoosterMetric:
         return np.where(is_positive, 1, -1) if y_true.min() == -1 else is_positive
 
 
+def probabilities_of(margins: Array, has_class_columns: bool) -> Array:
+    from scipy import special
+
+    wide = margins.astype(np.float64, copy=False)
+    converted: Array = special.softmax(wide, 1) if has_class_columns else special.expit(wide)
+    return converted
+
+
 def _weighs_queries(member: SingleMetric) -> bool:
     return member.state == "grouped" and member.target != "classes"
 
@@ -126,7 +131,7 @@ def _require_probabilities(output: Array) -> None:
         )
 
 
-class LightGBMMetric(_BoosterMetric):
+class LightGBMMetric(BoosterMetric):
     """See `Metric.lightgbm`."""
 
     def __call__(
@@ -158,7 +163,7 @@ class LightGBMMetric(_BoosterMetric):
         return operator.methodcaller("lightgbm", raw_scores=self._raw_scores), (self.metric,)
 
 
-class XGBoostMetric(_BoosterMetric):
+class XGBoostMetric(BoosterMetric):
     """See `Metric.xgboost`."""
 
     def __init__(self, metric: Metric, raw_scores: bool) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from metricore._core.columns import Truth
@@ -37,15 +38,10 @@ def needed_output(metric: Metric) -> Input:
     return "probabilities" if metric.input == "scores" and thresholds else metric.input
 
 
-def score_output(metric: Metric, truth: Truth, output: Any, classes: Any, positive: Any) -> float:
-    """``output`` has a column for each of ``classes``, or one for ``positive``, or holds labels."""
-    return scoring_outputs(metric, truth, classes, positive)(output)
-
-
 def scoring_outputs(
-    metric: Metric, truth: Truth, classes: Any, positive: Any
-) -> Callable[[Any], float]:
-    """As `score_output`, for any number of outputs.
+    metrics: Sequence[Metric], truth: Truth, classes: Any, positive: Any
+) -> Callable[[Any], list[float]]:
+    """For outputs that have a column for each of ``classes``, one for ``positive``, or labels.
 
     The rows at hand may lack a class, so the metric must not look to them for the classes.
     """
@@ -61,5 +57,10 @@ def scoring_outputs(
             return member.with_positive(positive)
         return member
 
-    metric_set = MetricSet([informed(member) for member in metric.members], truth, classes)
-    return lambda output: metric.merge(metric_set.score(output))
+    metric_set = MetricSet([informed(own) for m in metrics for own in m.members], truth, classes)
+
+    def score(output: Any) -> list[float]:
+        values = iter(metric_set.score(output))
+        return [metric.merge([*islice(values, len(metric.members))]) for metric in metrics]
+
+    return score

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import abc
 import operator
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from metricore._core.columns import Truth, read_truth
 from metricore._core.positive import Default, Positive
 from metricore._engine.planner import Planner, defaults_of
-from metricore._integrations.outputs import needed_output, score_output
+from metricore._integrations.outputs import needed_output, scoring_outputs
+from metricore._integrations.predictions import Predictions
+from metricore._metrics.declaration import Input
 
 if TYPE_CHECKING:
     from metricore._engine.metric import Metric
@@ -24,15 +27,70 @@ _METHODS = {
 }
 
 
-class Scorer:
+class Output(NamedTuple):
+    """What a metric takes from a model. Metrics that take the same can share their work."""
+
+    method: str
+    needed: Input
+    #: Whether it holds a classifier's scores: for each class or label, or for one of two classes.
+    is_by_class: bool = False
+    #: Which of two classes is the positive one, if the metric takes the scores of that alone.
+    side: int | None = None
+    is_negated: bool = False
+
+    def score(
+        self, metrics: Sequence[Metric], truth: Truth, predictions: Predictions
+    ) -> list[float]:
+        """The value of each metric, negated if lower is better."""
+        output, classes, positive = predictions.of(self.method), None, None
+        if self.is_by_class and isinstance(output, list):  # A matrix for each of several labels.
+            output = np.stack([columns[:, -1] for columns in output], axis=1)
+        if self.side is not None:
+            output, positive = np.asarray(output), predictions.estimator.classes_[self.side]
+            if output.shape[1:] == (2,):
+                output = output[:, self.side]
+            elif self.side == 0:
+                output = -output
+        elif self.is_by_class and truth.y_true.ndim == 1:
+            classes = predictions.estimator.classes_
+        elif self.is_negated:
+            output = -output
+        values = scoring_outputs(metrics, truth, classes, positive)(output)
+        return [metric.sign() * value for metric, value in zip(metrics, values, strict=True)]
+
+
+class MetadataConsumer(abc.ABC):
+    """A scorer's part in scikit-learn's metadata routing."""
+
+    #: From `set_score_request`.
+    _requests: Mapping[str, Any] = {}
+
+    @abc.abstractmethod
+    def used_metadata(self) -> set[str]:
+        """Those of "sample_weight" and "group" that it has a use for."""
+
+    def set_score_request(self, **aliases: Any) -> Self:
+        """As on scikit-learn's scorers: True, False, None or another name for each metadata."""
+        self._requests = {**self._requests, **aliases}
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """Where scikit-learn routes metadata, the scorer asks for what it can use."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=repr(self))
+        aliases = dict.fromkeys(sorted(self.used_metadata()), True)
+        for name, alias in {**aliases, **self._requests}.items():
+            request.score.add_request(param=name, alias=alias)
+        return request
+
+
+class Scorer(MetadataConsumer):
     """See `Metric.scorer`.
 
     ``make_scorer`` alone would not do: it keeps the model's classes from the metric, so that a fold
     which lacks one of them fails, and it cannot score a clustering on its points.
     """
-
-    #: From `set_score_request`.
-    _requests: Mapping[str, Any] = {}
 
     def __init__(self, metric: Metric) -> None:
         self.metric, self._sign, self._needed = metric, metric.sign(), needed_output(metric)
@@ -45,35 +103,46 @@ class Scorer:
         sample_weight: Any = None,
         group: Any = None,
     ) -> float:
-        metric = self.metric
-        truth = self._read_truth(X if metric.target == "points" else y_true, sample_weight, group)
-        classes = getattr(estimator, "classes_", None)
+        truth = self.read_truth(X, y_true, sample_weight, group)
+        output = self.output_of(estimator, truth, y_true)
+        return output.score([self.metric], truth, Predictions(estimator, X))[0]
+
+    def read_truth(self, X: Any, y_true: Any, sample_weight: Any, group: Any) -> Truth:
+        if self.metric.state == "grouped" and group is None:
+            raise ValueError(
+                f"{self.metric.name} needs the group of each row. Turn on scikit-learn's metadata "
+                "routing, and pass group= to fit."
+            )
+        truth = read_truth(X if self.metric.target == "points" else y_true, sample_weight, group)
+        if self.metric.target == "classes" and truth.y_true.shape[1:] == (1,):
+            return read_truth(np.ravel(y_true), sample_weight, group)  # As classifiers read it.
+        return truth
+
+    def output_of(self, estimator: Any, truth: Truth, y_true: Any) -> Output:
+        """What the metric takes from this model, which is not yet asked to predict."""
+        metric, classes = self.metric, getattr(estimator, "classes_", None)
         if classes is not None and len(classes) == 1 and np.ndim(classes) == 1:
             self._require_positive_class(estimator, y_true)
         if classes is not None and metric.input == "values":
             self._require_no_member_of_scores(estimator)
-        if classes is None or metric.input not in _METHODS:
-            output = self._predict(estimator, X, truth)
-            return self._sign * score_output(metric, truth, output, None, None)
+        if metric.input not in _METHODS:
+            return Output("predict", self._needed)
+        if classes is None:
+            return self._scores_without_classes(estimator, truth)
 
-        method = self._method_of(estimator)
-        output = getattr(estimator, method)(X)
-        if isinstance(output, list):  # Several labels, each with a matrix of its own.
-            output = np.stack([columns[:, -1] for columns in output], axis=1)
-        if truth.y_true.ndim != 1 or len(classes) != 2:
-            listed = classes if truth.y_true.ndim == 1 else None
-            return self._sign * score_output(metric, truth, output, listed, None)
-        if any(member.threshold == "argmax" for member in metric.members):
-            return self._sign * score_output(metric, truth, output, classes, None)
-
+        output = Output(self._method_of(estimator), self._needed, is_by_class=True)
+        has_argmax = any(member.threshold == "argmax" for member in metric.members)
+        if truth.y_true.ndim != 1 or len(classes) != 2 or has_argmax:
+            return output
         Planner(truth).require_one_positive_class(metric.members)
-        side = self._positive_side(np.asarray(classes))
-        output = np.asarray(output)
-        if output.shape[1:] == (2,):
-            output = output[:, side]
-        elif side == 0:
-            output = -output
-        return self._sign * score_output(metric, truth, output, None, classes[side])
+        return output._replace(side=self._positive_side(np.asarray(classes)))
+
+    def used_metadata(self) -> set[str]:
+        uses = {
+            "sample_weight": self._accept_sample_weight(),
+            "group": self.metric.state == "grouped",
+        }
+        return {name for name, is_used in uses.items() if is_used}
 
     @property
     def __name__(self) -> str:
@@ -96,27 +165,8 @@ class Scorer:
         )
         return getattr(theirs, name)
 
-    def set_score_request(self, **aliases: Any) -> Self:
-        """As on scikit-learn's scorers: True, False, None or another name for each metadata."""
-        self._requests = {**self._requests, **aliases}
-        return self
-
-    def get_metadata_routing(self) -> Any:
-        """Where scikit-learn routes metadata, the scorer asks for what the metric can use."""
-        from sklearn.utils.metadata_routing import MetadataRequest
-
-        uses = {
-            "sample_weight": self._accept_sample_weight(),
-            "group": self.metric.state == "grouped",
-        }
-        aliases = {name: True for name, is_used in uses.items() if is_used}
-        request = MetadataRequest(owner=repr(self))
-        for name, alias in {**aliases, **self._requests}.items():
-            request.score.add_request(param=name, alias=alias)
-        return request
-
     def _accept_sample_weight(self) -> bool:
-        """Where it does not, scikit-learn asks this."""
+        """scikit-learn asks this where it routes no metadata."""
         return all(member.spec.takes_weights for member in self.metric.members)
 
     def __repr__(self) -> str:
@@ -124,17 +174,6 @@ class Scorer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return operator.methodcaller("scorer"), (self.metric,), {"_requests": {**self._requests}}
-
-    def _read_truth(self, y_true: Any, sample_weight: Any, group: Any) -> Truth:
-        if self.metric.state == "grouped" and group is None:
-            raise ValueError(
-                f"{self.metric.name} needs the group of each row. Turn on scikit-learn's metadata "
-                "routing, and pass group= to fit."
-            )
-        truth = read_truth(y_true, sample_weight, group)
-        if self.metric.target == "classes" and truth.y_true.shape[1:] == (1,):
-            return read_truth(np.ravel(y_true), sample_weight, group)  # As classifiers read it.
-        return truth
 
     def _score_labels(
         self,
@@ -148,9 +187,9 @@ class Scorer:
 
         ``pos_label`` is for scikit-learn, which applies the threshold to that class's scores.
         """
-        metric, truth = self.metric, self._read_truth(y_true, sample_weight, group)
+        metric, truth = self.metric, self.read_truth(None, y_true, sample_weight, group)
         if metric.input not in _METHODS:
-            return score_output(metric, truth, y_pred, None, None)
+            return scoring_outputs([metric], truth, None, None)(y_pred)[0]
         classes = np.union1d(y_true, y_pred)
         if len(classes) != 2 or any(member.threshold is not None for member in metric.members):
             raise ValueError(
@@ -158,7 +197,8 @@ class Scorer:
                 "labels, and leave its threshold out."
             )
         positive = classes[self._positive_side(classes)]
-        return score_output(metric, truth, (y_pred == positive).astype(float), None, positive)
+        flags = (y_pred == positive).astype(float)
+        return scoring_outputs([metric], truth, None, positive)(flags)[0]
 
     def _pos_label(self) -> Any:
         """The positive class, where the metric resolves it whatever the classes are."""
@@ -185,16 +225,14 @@ class Scorer:
                 "probabilities, such as brier_score."
             )
 
-    def _predict(self, estimator: Any, X: Any, truth: Truth) -> Any:
+    def _scores_without_classes(self, estimator: Any, truth: Truth) -> Output:
         """Rankers and regressors give their scores through ``predict``."""
         if self.metric.input == "probabilities":
-            return getattr(estimator, self._method_of(estimator))(X)
-        if self.metric.input not in _METHODS:
-            return estimator.predict(X)
-        decides = hasattr(estimator, "decision_function")
-        scores = estimator.decision_function(X) if decides else estimator.predict(X)
+            return Output(self._method_of(estimator), self._needed)
+        method = "decision_function" if hasattr(estimator, "decision_function") else "predict"
         is_order = self._needed != "probabilities"
-        return -scores if is_order and self._scores_positives_low(estimator, truth) else scores
+        is_negated = is_order and self._scores_positives_low(estimator, truth)
+        return Output(method, self._needed, is_negated=is_negated)
 
     def _scores_positives_low(self, estimator: Any, truth: Truth) -> bool:
         """An outlier detector calls its lowest scores -1, and a regressor's scores rise with y."""
