@@ -34,6 +34,9 @@ README = ROOT / "README.md"
 PAGES = {page: page.read_text("utf-8") for page in (README, *sorted(ROOT.glob("docs/*.md")))}
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
+# An example that imports one of these large libraries stands alone, and runs apart from its page.
+LARGE_IMPORT = re.compile(r"^>>> (?:import|from) (catboost|optuna)\b", re.MULTILINE)
+
 # .ci/run installs and tests by the README's own command, and the benchmarks take too long.
 NOT_RUN_HERE = re.compile(r"python3 -m venv |source \.venv/|pip install |.*\bbenchmarks\b")
 
@@ -81,8 +84,25 @@ def test_a_page(page, tmp_path, monkeypatch, request):
     if "pyspark.sql" in PAGES[page]:
         request.getfixturevalue("spark")  # The page then gets that session.
     monkeypatch.chdir(tmp_path)
-    text = PAGES[page].replace("\n```", "\n\n")
+    text = BLOCK.sub(lambda block: "" if LARGE_IMPORT.search(block[0]) else block[0], PAGES[page])
+    text = text.replace("\n```", "\n\n")
     assert_passes(doctest.DocTestParser().get_doctest(text, dict(NAMES), page.name, str(page), 0))
+
+
+@pytest.mark.loops
+@pytest.mark.usefixtures("scratch_folder")
+@pytest.mark.parametrize(
+    ("library", "code"),
+    [
+        pytest.param(found[1], code, id=found[1])
+        for text in PAGES.values()
+        for _, code in BLOCK.findall(text)
+        if (found := LARGE_IMPORT.search(code))
+    ],
+)
+def test_an_example_with_a_large_library(library, code):
+    pytest.importorskip(library)
+    assert_passes(doctest.DocTestParser().get_doctest(code, {}, library, None, 0))
 
 
 @pytest.mark.parametrize("lines", shell_examples(), ids=lambda lines: lines[0])
