@@ -35,7 +35,7 @@ PAGES = {page: page.read_text("utf-8") for page in (README, *sorted(ROOT.glob("d
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 # An example that imports one of these large libraries stands alone, and runs apart from its page.
-LARGE_IMPORT = re.compile(r"^>>> (?:import|from) (catboost|optuna)\b", re.MULTILINE)
+LARGE_IMPORT = re.compile(r"^>>> (?:import|from) (catboost|lightning|optuna|torch)\b", re.MULTILINE)
 
 # .ci/run installs and tests by the README's own command, and the benchmarks take too long.
 NOT_RUN_HERE = re.compile(r"python3 -m venv |source \.venv/|pip install |.*\bbenchmarks\b")
@@ -69,8 +69,16 @@ def assert_passes(examples):
     assert runner.run(examples, out=report.append).failed == 0, "".join(report)
 
 
-@pytest.mark.parametrize("examples", DOCSTRINGS, ids=lambda examples: examples.name)
+@pytest.mark.parametrize(
+    "examples",
+    [
+        pytest.param(own, marks=[pytest.mark.loops] * own.name.startswith("torch."), id=own.name)
+        for own in DOCSTRINGS
+    ],
+)
 def test_a_docstring(examples, tmp_path, monkeypatch):
+    if examples.name.startswith("torch."):
+        pytest.importorskip("torchmetrics")
     monkeypatch.chdir(tmp_path)
     assert_passes(examples)
 
@@ -90,6 +98,7 @@ def test_a_page(page, tmp_path, monkeypatch, request):
 
 
 @pytest.mark.loops
+@pytest.mark.filterwarnings("ignore:::lightning")
 @pytest.mark.usefixtures("scratch_folder")
 @pytest.mark.parametrize(
     ("library", "code"),

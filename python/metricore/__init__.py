@@ -41,6 +41,7 @@ if _TYPE_CHECKING:
     from metricore._engine.tables.groupings import cube as cube
     from metricore._engine.tables.groupings import rollup as rollup
     from metricore._engine.tables.result import EvaluationTable as EvaluationTable
+    from metricore._integrations.scorer_set import scorers as scorers
     from metricore._metrics.classification import *
     from metricore._metrics.clustering import *
     from metricore._metrics.dense_ranking import *
@@ -91,6 +92,7 @@ _LAZY_NAMES = {
     "metric": "_engine.making",
     "monitor": "_analysis.monitoring.monitor",
     "rollup": "_engine.tables.groupings",
+    "scorers": "_integrations.scorer_set",
 }
 
 

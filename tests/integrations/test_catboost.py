@@ -118,10 +118,20 @@ def test_parts_that_were_added_up_are_refused():
         adapter.get_final_error(*np.sum(parts, axis=0))
 
 
-@pytest.mark.parametrize("loss", ["Poisson", "Tweedie:variance_power=1.5"])
-def test_logarithms_do_not_pass_for_amounts_in_silence(loss):
-    with pytest.warns(UserWarning, match="log scale. Pass the model's loss_function"):
-        fitted(REGRESSOR, mc.metric("rmse").catboost(), COUNTS, loss_function=loss)
+@pytest.mark.parametrize(
+    ("kind", "name", "loss", "y"),
+    [
+        (REGRESSOR, "rmse", "Poisson", COUNTS),
+        (REGRESSOR, "rmse", "Poisson", 100 * COUNTS),
+        (REGRESSOR, "rmse", "Poisson", COUNTS // 3),
+        (REGRESSOR, "rmse", "Tweedie:variance_power=1.5", COUNTS),
+        (CLASSIFIER, "rmse", "Logloss", BINARY),
+        (CLASSIFIER, "log_loss", "MultiClassOneVsAll", GRADES),
+    ],
+)
+def test_a_raw_output_does_not_pass_for_predictions(kind, name, loss, y):
+    with pytest.raises(catboost.CatBoostError, match="Pass the model's loss to catboost"):
+        fitted(kind, mc.metric(name).catboost(), y, 50, loss_function=loss)
 
 
 @pytest.mark.parametrize(

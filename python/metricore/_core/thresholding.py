@@ -17,6 +17,7 @@ from metricore._core.inputs.arrays import Array, raise_if_any
 from metricore._core.keywords import keyword
 from metricore._core.labels import is_sparse, numbers_of
 from metricore._metricore import classification as _core
+from metricore._metricore import probability as _probability
 
 #: One for all scores, or one for each column of multilabel scores.
 NumericThreshold: TypeAlias = float | tuple[float, ...]
@@ -89,8 +90,9 @@ def _rounded_up(threshold: float) -> float:
 
 def highest_columns(scores: Column) -> Array:
     matrix = np.asarray(numbers_of(scores))
-    _metricore.require_finite(matrix, "y_pred")
-    best: Array = matrix.argmax(axis=1)
+    if matrix.dtype.kind == "f" and matrix.size:
+        return _probability.highest_columns(matrix)
+    best: Array = matrix.argmax(axis=1)  # The core's doubles would merge large integers.
     return best
 
 

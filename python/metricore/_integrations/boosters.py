@@ -20,6 +20,7 @@ from metricore._core.inputs.arrays import Array
 from metricore._integrations.outputs import needed_output, scoring_outputs
 from metricore._integrations.rounds import Columns, PreparedColumns
 from metricore._integrations.xgboost_hooks import Unrounded, install_hooks
+from metricore._metricore import losses as _core
 
 if TYPE_CHECKING:
     from metricore._engine.metric import Metric
@@ -112,11 +113,11 @@ class BoosterMetric:
 
 
 def probabilities_of(margins: Array, has_class_columns: bool) -> Array:
-    from scipy import special
-
-    wide = margins.astype(np.float64, copy=False)
-    converted: Array = special.softmax(wide, 1) if has_class_columns else special.expit(wide)
-    return converted
+    return (
+        _core.softmax(margins)
+        if has_class_columns
+        else _core.sigmoid(margins).reshape(margins.shape)
+    )
 
 
 def _weighs_queries(member: SingleMetric) -> bool:

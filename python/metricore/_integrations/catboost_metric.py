@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from metricore._core.errors import raise_bad_parameter, warn
+from metricore._core.errors import raise_bad_parameter
 from metricore._core.inputs.arrays import Array
 from metricore._integrations.boosters import BoosterMetric, probabilities_of
 from metricore._integrations.rounds import Columns
@@ -31,7 +31,7 @@ _OF_SEVERAL_TARGETS = (
     "MultiCrossEntropy",
 )
 
-# Enough to tell logarithms from amounts.
+# Enough to tell the margins of one loss from those of another.
 _SAMPLED_ROWS = 1024
 
 
@@ -80,11 +80,11 @@ class CatBoostMetric(BoosterMetric):
     ) -> tuple[float, float]:
         """The value, and a count of the parts that it was computed in."""
         y_true, output = _as_rows(target), _as_rows(approxes)
-        if self._loss is None and self._needed == "values" and _are_logarithms(output, y_true):
-            warn(
-                f"{self.metric.name} is computed on CatBoost's raw output, which seems to be on a "
-                "log scale. Pass the model's loss_function to catboost(), such as 'Poisson'.",
-                UserWarning,
+        if self._loss is None and (doubt := self._doubt(y_true, output)):
+            raise ValueError(
+                f"{self.metric.name} needs the model's predictions, and CatBoost gives only its "
+                f"raw output, which {doubt}. Pass the model's loss to catboost(), as in "
+                "catboost(loss_function='Poisson')."
             )
         return self._score(Columns(y_true, weight), output), 1.0
 
@@ -98,6 +98,19 @@ class CatBoostMetric(BoosterMetric):
 
     def is_max_optimal(self) -> bool:
         return self._sign > 0
+
+    def _doubt(self, y_true: Array, output: Array) -> str:
+        """Why the raw output may not be that of the default loss, where that would matter."""
+        if self._needed == "values" and y_true.min() >= 0:
+            if y_true.max() <= 1:
+                return "may be a classifier's margins, since all targets are from 0 to 1"
+            if output.mean() < y_true.mean() / 2:  # A logarithm is less than half of its number.
+                return "is low enough to be logarithms"
+        needs_softmax = output.ndim > y_true.ndim and self._needed != "labels"
+        # Under the default, MultiClass, the margins of a row add up to 0.
+        if needs_softmax and np.abs(output[:_SAMPLED_ROWS].sum(axis=1)).max() > 1e-6:
+            return "does not look like that of MultiClass"
+        return ""
 
     def _as_needed(self, output: Array, has_class_columns: bool) -> Array:
         """As the model's ``predict`` or ``predict_proba`` has it."""
@@ -129,13 +142,3 @@ def _as_rows(columns: Array | Sequence[Array]) -> Array:
     if isinstance(columns, np.ndarray):
         return columns
     return columns[0] if len(columns) == 1 else np.stack(columns).T
-
-
-def _are_logarithms(output: Array, y_true: Array) -> bool:
-    """A logarithm is at least 1 below its number. So such an output is too low, and exp fits."""
-    step = len(y_true) // _SAMPLED_ROWS + 1
-    output, y_true = output[::step], y_true[::step]
-    if output.shape != y_true.shape or y_true.min() < 0 or (y_true - output).mean() < 0.5:
-        return False
-    with np.errstate(over="ignore"):
-        return bool(np.abs(y_true - np.exp(output)).sum() < np.abs(y_true - output).sum())

@@ -88,6 +88,7 @@ def test_a_memory_mapped_file(tmp_path):
     assert mc.roc_auc_score(Y, np.load(tmp_path / "score.npy", mmap_mode="r")) == EXPECTED
 
 
+@pytest.mark.loops
 def test_a_gradient_of_zeros_that_has_no_memory():
     torch = pytest.importorskip("torch")
     ones = torch.ones(8, requires_grad=True)
@@ -100,6 +101,7 @@ def test_a_gradient_of_zeros_that_has_no_memory():
     assert [*accumulator.result().values()] == [1]
 
 
+@pytest.mark.loops
 def test_a_torch_tensor_in_bfloat16_that_needs_gradients():
     torch = pytest.importorskip("torch")
     score = torch.tensor(SCORE, dtype=torch.bfloat16, requires_grad=True)

@@ -67,6 +67,7 @@ def _further():
         "classes": (five, logits, [*by_class, mean_p, m("f1", average=None)]),
         "words": (words[five], logits, by_class),
         "labels": (marks, logits, ["roc_auc", "ap", "f1_macro", m("f1_micro", threshold=0.3)]),
+        "own thresholds": (marks, logits, [m("f1_macro", threshold=[0.2, 0.4, 0.5, 0.6, 0.9])]),
         "one score": (two, logits[:, 0], [m("f1", threshold=0.8), m("top_k_accuracy", k=1)]),
         "two scores": (two, logits[:, :2], [m("f1", threshold=0.8), m("top_k_accuracy", k=1)]),
         "first class": (two, logits[:, :2], [m(n, pos_label=0) for n in ("ap", "log_loss", "f1")]),

@@ -203,6 +203,7 @@ def test_masks_and_lengths_are_checked():
     assert accumulator.result() == expected(2000)
 
 
+@pytest.mark.loops
 def test_tensors_are_buffered_and_stay_the_callers():
     torch = pytest.importorskip("torch")
     y, pairs = torch.tensor(Y), torch.tensor(PAIRS, requires_grad=True)

@@ -164,6 +164,7 @@ def test_zero_one_loss():
     assert mc.losses.zero_one(huge, huge + np.array([1, 2]), tolerance=1) == 0.5
 
 
+@pytest.mark.loops
 def test_against_torch():
     torch = pytest.importorskip("torch")
     functional, rng = torch.nn.functional, np.random.default_rng(0)
