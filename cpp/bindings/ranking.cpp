@@ -1,42 +1,15 @@
 #include <atomic>
 
 #include "bindings/columns.hpp"
+#include "bindings/ranking_measures.hpp"
 #include "metricore/metrics/ranking/group_auc.hpp"
 #include "metricore/metrics/ranking/judgements.hpp"
-#include "metricore/metrics/ranking/top_k.hpp"
 #include "metricore/metrics/ranking/trec.hpp"
 #include "metricore/metrics/ranking/trec_file.hpp"
 #include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore::bindings {
 namespace {
-
-/// Each measure comes as a tuple of its fields, with numbers for the enumerations.
-std::vector<ranking::QueryMeasure> ranking_measures_from(const py::list& tuples) {
-  std::vector<ranking::QueryMeasure> measures;
-  for (const py::handle fields : tuples) {
-    const auto [kind, k, gain, ties, if_empty, caps_divisor, max_grade] =
-        fields.cast<std::tuple<int, Count, int, int, double, bool, double>>();
-    measures.push_back({ranking::Kind{kind}, k, ranking::Gain{gain}, ranking::Ties{ties}, if_empty,
-                        caps_divisor, max_grade});
-  }
-  if (measures.empty()) fail("metrics is empty. Name at least one, such as 'ndcg@10'.");
-  return measures;
-}
-
-template <class Values>
-py::array copied_to_array(const Values& values) {
-  return py::array(static_cast<py::ssize_t>(values.size()), values.data());
-}
-
-py::list ranking_results_to_list(const std::vector<ranking::MeasureResult>& results) {
-  py::list list;
-  for (const auto& [values, mean, tally] : results) {
-    list.append(py::make_tuple(mean, copied_to_array(values), tally.empty, tally.tied,
-                               tally.tied_at_cutoff));
-  }
-  return list;
-}
 
 /// Ids as text. It keeps the strings, since their dict may change once the GIL is released.
 class DictListing : public ranking::HeldListing {
@@ -197,22 +170,13 @@ void register_listings(py::module_& module) {
 
 }  // namespace
 
+void register_recommenders(py::module_& module);
+
 void register_ranking(py::module_ module) {
   register_groups(module);
   register_fixed_sides(module);
   register_listings(module);
-  module.def(
-      "evaluate_top_k", [](py::handle starts, py::handle items, py::handle grades, py::handle lists,
-                           py::handle sample_weight, const py::list& tuples) {
-        const ranking::RelevantItems relevant = {column_from(starts, "relevant"),
-                                                 column_from(items, "relevant"),
-                                                 column_from(grades, "relevant")};
-        const Matrix recommended = matrix_from(lists, "recommended");
-        const auto weights = optional_column_from(sample_weight, "sample_weight");
-        const auto measures = ranking_measures_from(tuples);
-        return ranking_results_to_list(
-            without_gil([&] { return evaluate_top_k(relevant, recommended, weights, measures); }));
-      });
+  register_recommenders(module);
 }
 
 }  // namespace metricore::bindings

@@ -1,11 +1,14 @@
 """Measures of ranked lists: search results by query, or recommendations by user.
 
-Each function gives the mean over queries, and takes its input as `ndcg` describes. The three
-``evaluate`` functions give several measures from one ordering, the value of each query on request,
-and notes on the queries that were empty, skipped or tied.
+Each function gives the mean over queries, and takes its input as `ndcg` describes. The ``evaluate``
+functions give several measures from one ordering, the value of each query on request, and notes on
+the queries that were empty, skipped or tied.
 """
 
+from metricore._analysis.retrieval.embeddings import evaluate_embeddings
+from metricore._analysis.retrieval.models import Models
 from metricore._analysis.retrieval.queries import evaluate_queries
+from metricore._analysis.retrieval.scores import evaluate_scores
 from metricore._analysis.retrieval.top_k import evaluate_top_k
 from metricore._analysis.retrieval.trec import evaluate_trec
 from metricore._core.public import publish as _publish
@@ -21,8 +24,11 @@ from metricore._metrics.ranking.graded import dcg, expected_reciprocal_rank, ndc
 from metricore._metrics.ranking.group_auc import group_auc_score
 
 __all__ = [
+    "Models",
     "dcg",
+    "evaluate_embeddings",
     "evaluate_queries",
+    "evaluate_scores",
     "evaluate_top_k",
     "evaluate_trec",
     "expected_reciprocal_rank",

@@ -9,7 +9,6 @@ import numpy as np
 
 from metricore._analysis.intervals.choice import checked_settings
 from metricore._analysis.intervals.inference import infer
-from metricore._analysis.intervals.verdicts import holm
 from metricore._core.errors import check_choice, raise_bad_parameter
 from metricore._core.table import Table
 from metricore._engine.tables.request import Request
@@ -102,22 +101,9 @@ def compare(
         raise_bad_parameter("y_pred", y_pred, "two models or more, with the baseline first")
 
     found = infer(open_source(data), request, memory_limit, settings, is_paired=True)
-    inputs = found.inputs
-    with np.errstate(invalid="ignore"):
-        differences = found.values[:, 1:] - found.values[:, :1]
     columns = {
         "baseline": np.fromiter([baseline], object),
-        **inputs.metric_columns(),
-        "difference": differences,
-        "low": found.low,
-        "high": found.high,
-        "p_value": found.p_values,
-        "method": found.methods,
+        **found.inputs.metric_columns(),
+        **found.test_columns(correction),
     }
-    if correction:
-        columns |= {"p_value": holm(found.p_values), "raw_p_value": found.p_values}
-        tests = np.count_nonzero(~np.isnan(found.p_values))
-        inputs.note(
-            f"p_value has Holm's correction over {tests:,} of these rows. The intervals have none."
-        )
-    return inputs.table(others, columns)
+    return found.inputs.table(others, columns)

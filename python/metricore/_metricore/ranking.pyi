@@ -7,6 +7,8 @@ from metricore._core.inputs.arrays import Array, Numbers
 _Measure: TypeAlias = tuple[int, int, int, int, float, bool, float]
 # The mean, each query's value, and how many were empty, tied, and tied at the cut-off.
 _Result: TypeAlias = tuple[float, Array, int, int, int]
+# Compressed rows: where each user's start, the items, and their values.
+_ItemRows: TypeAlias = tuple[Numbers, Numbers, Numbers]
 
 class Groups:
     @staticmethod
@@ -66,11 +68,28 @@ def evaluate_trec(
     /,
 ) -> tuple[list[bytes], Array, list[_Result], int, int, int]: ...
 def evaluate_top_k(
-    starts: Numbers,
-    items: Numbers,
-    grades: Numbers,
+    relevant: _ItemRows,
+    exclude: _ItemRows,
     recommended: Numbers,
     weights: Numbers | None,
     measures: list[_Measure],
+    shown_places: int,
     /,
-) -> list[_Result]: ...
+) -> tuple[list[_Result], Array, Array, Array]: ...
+
+class CatalogueRanking:
+    def __init__(
+        self,
+        users: int,
+        items: int,
+        relevant: _ItemRows,
+        exclude: _ItemRows,
+        measures: list[_Measure],
+        coverages: list[tuple[int, bool]],
+        duplicates: Array,
+        /,
+    ) -> None: ...
+    def add(self, scores: Numbers, rows: Array, /) -> None: ...
+    def finish(
+        self, weights: Numbers | None, /
+    ) -> tuple[list[_Result], list[tuple[float, int]], Array, Array]: ...

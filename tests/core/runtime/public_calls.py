@@ -83,6 +83,11 @@ def every_rank_measure(relevance, y_score, **options):
     return mc.ranking.evaluate_queries(relevance, y_score, metrics, **options)
 
 
+def whole_catalogue(relevant, scores, exclude):
+    metrics = ["ndcg@3", "coverage@2"]
+    return mc.ranking.evaluate_scores(relevant, scores, metrics, exclude=exclude)
+
+
 def by_sizes(d):
     grades, scores = d.lists(8)
     sizes = np.full(len(grades), 8)
@@ -179,6 +184,12 @@ OTHERS = {
     ),
     "top k": lambda d: with_sparse(
         mc.ranking.evaluate_top_k, d.sparse(6), d.shares(5).argsort(), ["ndcg@3", "err@5", "map"]
+    ),
+    "whole catalogue": lambda d: with_sparse(
+        whole_catalogue,
+        d.sparse(70, d.rows // 9),
+        d.shares(70)[: d.rows // 9],
+        d.codes(70, 3)[: d.rows // 9],
     ),
     "center": lambda d: call_of(
         mc.losses.center, d.codes(2), d.shares(3), sample_weight=d.shares()

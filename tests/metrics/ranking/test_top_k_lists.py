@@ -174,7 +174,7 @@ def test_rows_with_one_possible_pairing_get_it(relevant, recommended):
         (sparse.eye_array(2, 3), series([1, 0]), None, "sort recommended by user"),
         ([[1], [2]], pl.DataFrame({"user_id": [2, 1], "a": [1, 2]}), None, "column 'user_id'"),
         (pd.DataFrame({"a": [1, 2]}, ["a", "b"]), series(["b", "a"]), None, "relevant is a table"),
-        ({"a": [1, 1], "b": []}, series(["b", "a"]), None, "row 1.* in recommended's order"),
+        ({"a": [1, 1], "b": []}, series(["b", "a"]), None, "twice in the row of user 'a'"),
     ],
 )
 def test_users_that_cannot_be_paired(relevant, recommended, weights, message):

@@ -38,7 +38,16 @@ void tally_ties(const JudgedList& list, Count k, Tally& tally) {
 }  // namespace
 
 double highest_grade_allowed(std::span<const QueryMeasure> measures) {
+  if (measures.empty()) return std::numeric_limits<double>::max();
   return std::ranges::min(measures, {}, &QueryMeasure::max_grade).max_grade;
+}
+
+Count depth_needed(std::span<const QueryMeasure> measures, Count relevant) {
+  Count depth = 0;
+  for (const QueryMeasure& measure : measures) {
+    depth = std::max(depth, cutoff_of(measure, relevant));
+  }
+  return depth;
 }
 
 std::string too_high_advice(double limit) {
@@ -121,10 +130,7 @@ void Scoring::score(Count index, const Query& query, int worker_index) {
     return;
   }
 
-  Count depth = 0;
-  for (const QueryMeasure& measure : measures_)
-    depth = std::max(depth, cutoff_of(measure, relevant));
-  const JudgedList tied = worker.ranker.judge(query.ranked, depth);
+  const JudgedList tied = worker.ranker.judge(query.ranked, depth_needed(measures_, relevant));
 
   for (std::size_t at = 0; at < measures_.size(); ++at) {
     const QueryMeasure& measure = measures_[at];

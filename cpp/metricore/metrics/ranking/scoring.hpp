@@ -39,6 +39,9 @@ struct QueryMeasure {
 /// The lowest of the measures' limits.
 double highest_grade_allowed(std::span<const QueryMeasure> measures);
 
+/// How many ranks the measures look at, for a query with so many relevant documents.
+Count depth_needed(std::span<const QueryMeasure> measures, Count relevant);
+
 struct Query {
   Items<const double> ranked;      // With grades for gains.
   std::span<const double> judged;  // The grades of all documents, ranked or not.

@@ -1,11 +1,8 @@
 #include "metricore/metrics/ranking/top_k.hpp"
 
 #include <bit>
-#include <cmath>
 #include <numeric>
 
-#include "metricore/columns/private_copy.hpp"
-#include "metricore/metrics/ranking/batch_reading.hpp"
 #include "metricore/runtime/thread_pool.hpp"
 
 namespace metricore::ranking {
@@ -17,6 +14,7 @@ class ItemTable {
   struct Slot {
     Count item = -1;
     double grade = 0;
+    bool is_excluded = false;
     bool is_recommended = false;
   };
 
@@ -39,96 +37,86 @@ class ItemTable {
 
 class alignas(64) User {
  public:
-  /// Returns the grades of the user's relevant items.
-  std::span<const double> judge(const RelevantItems& relevant, Count user, Count begin, Count count,
-                                Count width, double highest_grade) {
-    table_.restart(count + width);
-    const Count* const items = read_copy(relevant.items, begin, count, items_.at_least(count));
-    const double* const grades = read_copy(relevant.grades, begin, count, grades_.at_least(count));
-    for (Count at = 0; at < count; ++at) {
-      const double grade = grades[at];
-      if (!(grade >= 0 && grade <= highest_grade)) {
-        throw InputError("relevant", message("has the grade ", Number(grade), " in"),
-                         grade > 0 ? too_high_advice(highest_grade) : "Pass numbers of 0 or more.",
-                         {user});
-      }
-      if (items[at] < 0) throw InputError("relevant", "has a negative id in", "Remove it.", {user});
-      ItemTable::Slot& slot = table_.find(items[at]);
-      if (slot.item >= 0) {
-        throw InputError(
-            "relevant", "has an item twice in",
-            "List it once. A matrix of grades must be sparse, since dense rows list ids.", {user});
-      }
-      slot = {items[at], grade};
+  /// Returns how many relevant items are excluded.
+  Count judge(Count user, const UserItems& relevant, const UserItems& excluded, Count width) {
+    table_.restart(std::ssize(relevant.items) + std::ssize(excluded.items) + width);
+    for (std::size_t at = 0; at < relevant.items.size(); ++at) {
+      ItemTable::Slot& slot = table_.find(relevant.items[at]);
+      if (slot.item >= 0) fail_on_repeated_item(user);
+      slot = {relevant.items[at], relevant.values[at]};
     }
-    return {grades, static_cast<std::size_t>(count)};
+    Count both = 0;
+    for (std::size_t at = 0; at < excluded.items.size(); ++at) {
+      if (excluded.values[at] == 0) continue;
+      ItemTable::Slot& slot = table_.find(excluded.items[at]);
+      both += slot.grade > 0 && !slot.is_excluded;
+      slot = {excluded.items[at], slot.grade, true};
+    }
+    return both;
   }
 
-  /// Returns the grade at each place of the user's list.
-  const double* look_up(const Matrix& recommended, Count user) {
+  /// The user's list without its excluded items, and the grade at each place.
+  UserItems look_up(const Matrix& recommended, Count user) {
     const Count width = recommended.columns();
-    const Count* const items = recommended.read_rows(user, 1, items_.at_least(width));
-    double* const gains = gains_.at_least(width);
+    Count* const items = list_.items.at_least(width);
+    double* const gains = list_.values.at_least(width);
+    const Count* const given = recommended.read_rows(user, 1, items);
+    std::size_t length = 0;
     for (Count place = 0; place < width; ++place) {
-      gains[place] = 0;
-      if (items[place] < 0) continue;
-      ItemTable::Slot& slot = table_.find(items[place]);
+      const Count item = items[length] = given[place];
+      gains[length++] = 0;
+      if (item < 0) continue;
+      ItemTable::Slot& slot = table_.find(item);
       if (slot.is_recommended) {
         throw InputError("recommended", "repeats an item at",
                          "List it once. Short lists need no filling.", {user}, std::nullopt, place);
       }
-      slot = {items[place], slot.grade, true};
-      gains[place] = slot.grade;
+      slot = {item, slot.grade, slot.is_excluded, true};
+      gains[length - 1] = slot.grade;
+      length -= slot.is_excluded;
     }
-    return gains;
+    return {{items, length}, {gains, length}};
   }
+
+  ItemBuffers relevant_buffers, excluded_buffers;
 
  private:
   ItemTable table_;
-  Scratch<Count> items_;
-  Scratch<double> grades_, gains_;
+  ItemBuffers list_;
 };
 
 }  // namespace
 
-std::vector<MeasureResult> evaluate_top_k(const RelevantItems& relevant, const Matrix& recommended,
-                                          const std::optional<Column>& weights,
-                                          std::span<const QueryMeasure> measures) {
+std::vector<MeasureResult> evaluate_top_k(const ItemRows& relevant, const ItemRows& excluded,
+                                          const Matrix& recommended, const double* weights,
+                                          std::span<const QueryMeasure> measures,
+                                          const ShownLists& shown) {
   require_cells(recommended);
   const Count users = recommended.rows(), width = recommended.columns();
-  if (relevant.starts.size() != users + 1) {
-    fail("relevant and recommended differ in length: ", relevant.starts.size() - 1, " and ", users,
-         " rows. Pass one row per user in each.");
-  }
-  if (weights) require_same_length(recommended.column(0), *weights);
-  const std::vector<double> user_weights = weights ? read_weights(*weights) : std::vector<double>{};
-
-  const Scratch<Count> buffer(users + 1);
-  const Count* const starts = read_copy(relevant.starts, 0, users + 1, buffer.data());
-  if (starts[0] < 0 || !std::is_sorted(starts, starts + users + 1) ||
-      starts[users] > std::min(relevant.items.size(), relevant.grades.size())) {
-    fail("relevant is a malformed sparse matrix. Its check_format() tells why.");
-  }
-  Count longest = width;
-  for (Count user = 0; user < users; ++user) {
-    longest = std::max(longest, starts[user + 1] - starts[user]);
-  }
+  constexpr Count kAnyId = std::numeric_limits<Count>::max();
+  const ItemsByUser truth(relevant, users, kAnyId), seen(excluded, users, kAnyId);
 
   std::vector<double> scores(width);
   std::iota(scores.rbegin(), scores.rend(), 0.0);
   const double highest_grade = highest_grade_allowed(measures);
   const ThreadPool pool(users * width, 8192);
   std::vector<User> workers(pool.size());
-  Scoring scoring(measures, users, longest, pool.size());
+  Scoring scoring(measures, users, std::max(width, truth.longest()), pool.size());
   pool.run_spans(users, ceil_div(4096, width), [&](Count begin, Count end, int worker) {
+    User& own = workers[worker];
     for (Count user = begin; user < end; ++user) {
-      const auto judged = workers[worker].judge(
-          relevant, user, starts[user], starts[user + 1] - starts[user], width, highest_grade);
-      const double* const gains = workers[worker].look_up(recommended, user);
-      scoring.score(user, {{scores.data(), gains, width}, judged}, worker);
+      const UserItems judged = truth.read_graded(user, highest_grade, own.relevant_buffers);
+      shown.excluded_relevant[user] =
+          own.judge(user, judged, seen.read(user, own.excluded_buffers), width);
+      const UserItems list = own.look_up(recommended, user);
+      const Count length = shown.lengths[user] = std::ssize(list.items);
+      for (Count place = 0; place < shown.places; ++place) {
+        shown.items[user * shown.places + place] = place < length ? list.items[place] : -1;
+      }
+      scoring.score(user, {{scores.data(), list.values.data(), length}, judged.values}, worker);
     }
   });
-  return scoring.finish(weights ? user_weights.data() : nullptr);
+  return scoring.finish(weights);
 }
 
 }  // namespace metricore::ranking

@@ -1,24 +1,17 @@
-"""Runs the methods over the slices, models and metrics of a table, and writes the notes."""
+"""Runs the methods over the slices, models and metrics of a table."""
 
 from __future__ import annotations
 
-import collections
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from metricore._analysis.intervals.choice import never_adds_up, require_a_method
+from metricore._analysis.intervals.findings import Findings
 from metricore._analysis.intervals.in_parts import verdicts_in_parts
-from metricore._analysis.intervals.inquiry import (
-    FEW_CLUSTERS,
-    AllScored,
-    Inquiry,
-    SliceTrials,
-    scored_in,
-)
+from metricore._analysis.intervals.inquiry import AllScored, Inquiry, SliceTrials, scored_in
 from metricore._analysis.intervals.trial import Settings
-from metricore._analysis.intervals.verdicts import Verdict
 from metricore._core.inputs.arrays import Array
 from metricore._engine.memory import limit_in_bytes
 from metricore._engine.run import fits_in_memory, in_memory, in_parts, is_read_in_parts
@@ -73,63 +66,11 @@ def _inquire(
     return scored, Inquiry.of(inputs, scored, settings, is_paired)
 
 
-class Inference:
-    """The verdicts as columns of a table.
-
-    Attributes
-    ----------
-    inputs : EvaluationInput
-    values : array
-        By slice, model and metric. The next three are alike, but lack the first model if paired.
-    low, high, p_values : array
-    methods : array
-        The name of each metric's.
-    """
+class Inference(Findings):
+    """Those of a table, whose ``inputs`` get the notes."""
 
     def __init__(
         self, inputs: EvaluationInput, inquiry: Inquiry, values: Array, verdicts: Array
     ) -> None:
-        self.inputs, self.values, self._inquiry = inputs, values, inquiry
-        self.methods: Array = np.array(inquiry.methods)
-        self._found = verdicts[:, int(inquiry.is_paired) :]
-        ends = np.array([(verdict or Verdict())[:3] for verdict in self._found.flat])
-        low, high, self.p_values = ends.T.reshape(3, *self._found.shape)
-        least, most = np.transpose([output.metric.range for output in inputs.outputs])
-        limits = (least - most, most - least) if inquiry.is_paired else (least, most)
-        self.low, self.high = np.clip(low, *limits), np.clip(high, *limits)
-        self._write_notes()
-
-    def _write_notes(self) -> None:
-        inputs, (confidence, _, resamples, seed) = self.inputs, self._inquiry.settings
-        inputs.confidence = confidence
-        if any(verdict and verdict.has_few_clusters for verdict in self._found.flat):
-            where = "Some slices have" if inputs.request.roles["by"] else "There are"
-            inputs.note(f"{where} fewer than {FEW_CLUSTERS} clusters, so intervals may run narrow.")
-        summary = f"Intervals are at {100 * confidence:.10g}% confidence"
-        if self._inquiry.is_resampled:
-            summary += f", from {resamples:,} resamples with seed {seed} where any are drawn"
-        inputs.note(f"{summary}.")
-
-        for index, (name, _, label, shown) in enumerate(inputs.outputs):
-            name = name if label is None else f"{name} of {shown!r}"
-            results = self._found[:, :, index].size
-            verdicts = [verdict for verdict in self._found[:, :, index].flat if verdict]
-            for obstacle, count in collections.Counter(v.obstacle for v in verdicts).items():
-                if obstacle:
-                    where = f" in {count:,} of {results:,} results" if results > 1 else ""
-                    inputs.note(f"{name} has no interval (nan){where}, because {obstacle}.")
-            if infinite := np.count_nonzero(np.isinf(self.values[:, :, index])):
-                inputs.note(
-                    f"{name} is infinite in {infinite:,} of {self.values[:, :, index].size:,} "
-                    "values, which have no interval or test (nan)."
-                )
-            if any(verdict.is_lopsided for verdict in verdicts):
-                inputs.note(
-                    f"{name} has over a tenth of its weight in one row, group or cluster, so its "
-                    "intervals may run narrow."
-                )
-            if undefined := sum(verdict.undefined_resamples for verdict in verdicts):
-                inputs.note(
-                    f"{name} is undefined in {undefined:,} of {resamples * len(verdicts):,} "
-                    "resamples, which were left out."
-                )
+        self.inputs, inputs.confidence = inputs, inquiry.settings.confidence
+        super().__init__(inquiry, values, verdicts, inputs.note, bool(inputs.request.roles["by"]))

@@ -36,7 +36,8 @@ class Outcomes(NamedTuple):
     """Of one proportion, or the difference of two."""
 
     rows: UnitTally
-    #: The weight of the rows whose term is 1, and of those whose term is -1.
+    #: The weight of the rows whose term is 1, and of those whose term is -1. A term in between,
+    #: such as the chance of a hit among tied scores, counts in part.
     gains: float
     losses: float
     of_units: Spread
@@ -49,8 +50,8 @@ def measure(trial: Trial) -> list[Outcomes]:
     found = []
     for model, own, baseline in trial.contrasts(hits_of):
         mean = own if baseline is None else replace(own, terms=own.terms - baseline.terms)
-        gains = mean.weight_of(mean.terms > 0)
-        losses = 0 if baseline is None else mean.weight_of(mean.terms < 0)
+        gains = mean.weight_of(np.maximum(mean.terms, 0))
+        losses = 0 if baseline is None else mean.weight_of(np.maximum(-mean.terms, 0))
         if mean.numbering is None:
             spread = mean.spread()
         else:

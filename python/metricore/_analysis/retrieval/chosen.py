@@ -19,14 +19,18 @@ Metrics: TypeAlias = "str | Metric | Sequence[str | Metric] | Mapping[str, str |
 _OPTIONS = ("convention", "gain", "ties", "empty", "divide_by", "max_grade", "weighting")
 
 
-def chosen_metrics(
-    metrics: Metrics, options: Mapping[str, Any], family: type[GroupedStatistic] = RankedLists
-) -> dict[str, SingleMetric]:
-    """The metrics by name. Each gets the ``options`` that it accepts and does not set itself."""
+def check_options(options: Mapping[str, Any]) -> None:
     for option in options:
         if option not in _OPTIONS:
             advice = nearest(option, _OPTIONS, f"The metrics take {', '.join(_OPTIONS)}.")
             raise InvalidParameterError(f"There is no option {option!r}. {advice}")
+
+
+def chosen_metrics(
+    metrics: Metrics, options: Mapping[str, Any], family: type[GroupedStatistic] = RankedLists
+) -> dict[str, SingleMetric]:
+    """The metrics by name. Each gets the ``options`` that it accepts and does not set itself."""
+    check_options(options)
     chosen = {}
     for name, metric in named_metrics(metrics).items():
         if (

@@ -2,27 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from metricore._core.errors import check_flag
+import numpy as np
+
+from metricore._analysis.intervals.choice import checked_settings
+from metricore._analysis.retrieval.significance import QueryValues, judge_queries
+from metricore._core.errors import InvalidParameterError, check_choice, check_flag
 from metricore._core.inputs.arrays import Array
 from metricore._core.table import Table
+from metricore._engine.single import SingleMetric
 from metricore._statistics.grouped.auc import AucOutcome
 from metricore._statistics.grouped.measure import Outcome
 
 
 class Report:
-    """Collects the rows and notes of a table, of means or of each query's values."""
+    """Collects the rows and notes of a table: of means, of each query's values, or of differences.
 
-    def __init__(self, per_query: bool) -> None:
+    The arguments are those of `evaluate_top_k`. With ``compare``, all models need the same queries.
+    """
+
+    def __init__(
+        self,
+        per_query: bool,
+        confidence: float | None = None,
+        compare: bool = False,
+        method: str = "auto",
+        resamples: int = 1000,
+        seed: int = 0,
+        correction: str | None = None,
+    ) -> None:
         self.per_query = check_flag("per_query", per_query)
+        self.is_paired = check_flag("compare", compare)
+        self.has_intervals = compare or confidence is not None
+        if per_query and self.has_intervals:
+            raise InvalidParameterError(
+                "One query has no interval or test. Leave out per_query, or confidence and compare."
+            )
+        check_choice("correction", correction, (None, "holm"))
+        if correction and not compare:
+            raise InvalidParameterError("correction is for p-values. Pass compare=True too.")
+        level = 0.95 if confidence is None else confidence
+        self._settings = checked_settings(level, method, resamples, seed)
+        self._correction = correction
         self._columns: dict[str, list[Any]] = {}
         self._subjects: dict[tuple[str, str], list[str]] = {}
+        self._queries: dict[str, dict[str, QueryValues]] = {}
 
     def note(self, text: str, model: str = "", metric: str = "") -> None:
         """Metrics with the same note share it."""
-        self._subjects.setdefault((model, text), []).append(metric)
+        subjects = self._subjects.setdefault((model, text), [])
+        subjects += [] if metric in subjects else [metric]
 
     def add(
         self,
@@ -33,26 +65,79 @@ class Report:
         weights: Array | None = None,
         model: str = "",
     ) -> None:
-        """``ids``, ``rows`` and ``weights`` go by query. Only `per_query` needs ``ids``."""
+        """``ids``, ``rows`` and ``weights`` go by query. Plain means need no ``ids``."""
         for tally in outcome.tallies():
             if tally.counts[0]:
                 self.note(str(tally), model, metric)
-        order = sorted(range(len(ids)), key=ids.__getitem__) if self.per_query else [0]
-        columns = {
-            "query": [ids[at] for at in order] if self.per_query else None,
-            "model": [model] * len(order) if model else None,
-            "metric": [metric] * len(order),
-            "value": outcome.values[order].tolist() if self.per_query else [outcome.mean],
-            "rows": rows[order].tolist() if self.per_query else [int(rows.sum())],
-            "weight": weights[order].tolist() if self.per_query and weights is not None else None,
-        }
+        if self.has_intervals:
+            order = _order_of(ids)  # A resample then draws the same queries as from a table.
+            shares = np.ones(len(rows)) if weights is None else weights[order]
+            found = QueryValues(outcome.mean, outcome.values[order], shares, rows[order])
+            self._queries.setdefault(model, {})[metric] = found
+        if not self.per_query:
+            self.add_value(metric, outcome.mean, rows, model)
+            return
+        order = _order_of(ids)
+        self._extend(
+            query=[ids[at] for at in order],
+            model=[model] * len(order) if model else None,
+            metric=[metric] * len(order),
+            value=outcome.values[order].tolist(),
+            rows=rows[order].tolist(),
+            weight=None if weights is None else weights[order].tolist(),
+        )
+
+    def add_value(self, metric: str, value: float, rows: Array, model: str = "") -> None:
+        """One for all queries. Unless it came through `add`, it has no interval."""
+        models = [model] if model else None
+        self._extend(model=models, metric=[metric], value=[value], rows=[int(rows.sum())])
+
+    def table(self, metrics: Mapping[str, SingleMetric] = {}) -> Table:
+        """Only intervals and tests need the ``metrics`` that came through `add`."""
+        columns = self._with_intervals(metrics) if self.has_intervals else self._columns
+        notes = [
+            ": ".join(filter(None, (model, ", ".join(filter(None, subjects)), text)))
+            for (model, text), subjects in self._subjects.items()
+        ]
+        return Table(columns, notes)
+
+    def _extend(self, **columns: list[Any] | None) -> None:
         for name, values in columns.items():
             if values is not None:
                 self._columns.setdefault(name, []).extend(values)
 
-    def table(self) -> Table:
-        notes = [
-            ": ".join(filter(None, (model, ", ".join(filter(None, metrics)), text)))
-            for (model, text), metrics in self._subjects.items()
-        ]
-        return Table(self._columns, notes)
+    def _with_intervals(self, metrics: Mapping[str, SingleMetric]) -> dict[str, Any]:
+        """The columns of `evaluate`, or of `compare`. Each model has added the same metrics."""
+        models = [*self._queries]
+        found = judge_queries(
+            metrics, [*self._queries.values()], self._settings, self.is_paired, self.note
+        )
+        names = self._columns["metric"][: len(self._columns["metric"]) // len(models)]
+        columns: dict[str, Any] = dict(self._columns)
+        judged = {"low": found.low, "high": found.high, "method": found.methods}
+        if self.is_paired:
+            judged = found.test_columns(self._correction)
+            values = np.reshape(columns["value"], (len(models), -1))
+            del judged["difference"]
+            columns = {
+                "model": columns["model"][len(names) :],
+                "baseline": models[:1] * values[1:].size,
+                "metric": columns["metric"][len(names) :],
+                "difference": (values[1:] - values[0]).ravel(),
+            }
+        places = [names.index(name) for name in metrics]
+        for name, column in judged.items():
+            blank = "" if name == "method" else math.nan
+            cells = np.full((len(models) - self.is_paired, len(names)), blank, object)
+            cells[:, places] = column
+            columns[name] = cells.ravel()
+        for name in (name for name in names if name not in metrics):
+            self.note(f"{name} has no interval (nan), because it is no mean over queries.")
+        return columns
+
+
+def _order_of(ids: Sequence[Any]) -> list[int]:
+    try:
+        return sorted(range(len(ids)), key=ids.__getitem__)
+    except TypeError:  # The keys of a dict need not be of one type.
+        return [*range(len(ids))]

@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 import itertools
-import re
-from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from metricore._analysis.retrieval.chosen import Metrics, chosen_metrics, measures_of
+from metricore._analysis.retrieval.chosen import Metrics
+from metricore._analysis.retrieval.items import ItemRows, integer_ids
+from metricore._analysis.retrieval.models import by_model
+from metricore._analysis.retrieval.recommenders import Evaluation, Ranked
 from metricore._analysis.retrieval.report import Report
-from metricore._analysis.retrieval.users import pair_users, without_keys
-from metricore._core.errors import check_choice
-from metricore._core.inputs import Coded, Numbers, as_labels, as_numbers, as_weights
+from metricore._core.errors import InvalidParameterError, check_integer
+from metricore._core.inputs import Coded, Numbers, as_labels
 from metricore._core.inputs.arrays import Array
-from metricore._core.inputs.containers import column_names, unwrap
-from metricore._core.inputs.dask_columns import computed, is_dask_collection
-from metricore._core.inputs.sparse import as_rows
-from metricore._core.labels import is_sparse
+from metricore._core.inputs.containers import unwrap
+from metricore._core.labels import Labels
 from metricore._core.table import Table
 from metricore._metricore import ranking as core
-from metricore._statistics.grouped.measure import Outcome
-
-_USER_COLUMN = re.compile(r"(user|customer|query)[ _]?(id|idx)?|[uq]id", re.IGNORECASE)
-
-_ONE_SIDED = {"skip": "were left out", "zero": "have an empty list on the other"}
 
 
 def evaluate_top_k(
@@ -33,9 +27,17 @@ def evaluate_top_k(
     recommended: Any,
     metrics: Metrics,
     *,
+    exclude: Any = None,
+    catalogue_size: int | None = None,
     sample_weight: Any = None,
     per_query: bool = False,
     absent: Literal["skip", "zero"] | None = None,
+    confidence: float | None = None,
+    compare: bool = False,
+    method: str = "auto",
+    resamples: int = 1000,
+    seed: int = 0,
+    correction: Literal["holm"] | None = None,
     **options: Any,
 ) -> Table:
     """Measures of each user's top items. Relevant items that are not among them count too.
@@ -48,19 +50,37 @@ def evaluate_top_k(
     relevant : sparse matrix of shape (users, items), or an entry for each user
         The grades; or each user's relevant ids, as a list, a set or a dict from ids to grades.
         The rows of a dense matrix are lists of ids too.
-    recommended : array-like of shape (users, places), or a dict of lists
+    recommended : array-like of shape (users, places), a dict of lists, or `Models`
         Item ids, best first: integers or strings. A negative integer is an empty place, and lists
         may differ in length.
     metrics : str, Metric or a list of them
         Such as "ndcg@10", "recall@20" and "hit_rate@5". No cut-off may exceed the places.
+        "coverage@10" is the share of the catalogue that is in some user's top ten.
+    exclude : as ``relevant``, optional
+        Items to take out of each user's list, such as those seen in training. Later ones move up.
+        One that is also relevant counts as missed.
+    catalogue_size : int, optional
+        For coverage. By default, the number of columns of a sparse ``relevant`` or ``exclude``.
     sample_weight : array-like of shape (users,) or dict, optional
     per_query : bool
         Give a row for each metric and user, with the user's id or position as ``query``.
     absent : {"skip", "zero"}, optional
-        For a user whom only one of the two has: leave them out, or give them an empty list in the
-        other. By default that is an error.
+        For a user whom ``relevant`` or a model lacks: leave them out, or give them an empty list
+        there. By default that is an error.
+    confidence : float, optional
+        Adds an interval at this level, such as 0.95, as ``low``, ``high`` and ``method``.
+    compare : bool
+        Give the table of `mc.compare`: each model's difference from the first, with a paired
+        interval and a p-value.
+    method, resamples, seed, correction
+        As in `mc.compare`. The users are the independent units.
     **options
         Such as ``empty`` and ``divide_by``, for each metric that takes them.
+
+    Returns
+    -------
+    Table
+        ``model`` if there are several, ``metric``, ``value``, and ``rows``: the places ranked.
 
     Examples
     --------
@@ -72,137 +92,124 @@ def evaluate_top_k(
     metric  value  rows
        mrr   0.75     4
     """
-    report = Report(per_query)
-    chosen = chosen_metrics(metrics, options)
-    measures = measures_of(chosen)
-    check_choice("absent", absent, (None, *_ONE_SIDED))
-    inputs = {"relevant": relevant, "recommended": recommended, "sample_weight": sample_weight}
-    inputs = {n: computed(v, n) if is_dask_collection(v) else v for n, v in inputs.items()}
-    if column_names(inputs["relevant"]) is not None:
-        raise ValueError("relevant is a table. Pass one column, with a list of ids for each user.")
-    pairing = pair_users(inputs, absent)
-    relevant, recommended, sample_weight = map(without_keys, inputs.values())
-    lists, weights = _as_places(recommended), as_weights(sample_weight)
-    if lists.ndim != 2:
-        raise ValueError(f"recommended has shape {lists.shape}. Pass a row of ids for each user.")
-    if rows := pairing.rows:
-        entries = [*relevant, ()]
-        relevant = [entries[row] for row in rows["relevant"]]
-        lists = _take_lists(lists, np.array(rows["recommended"]))
-        weights = None if weights is None else np.asarray(weights)[rows["sample_weight"]]
-    if absent and pairing.one_sided:
-        report.note(f"{pairing.one_sided:,} users are on one side only, and {_ONE_SIDED[absent]}.")
-    users, places = lists.shape
-    for name, measure in zip(chosen, measures, strict=True):
-        if (measure.k or 0) > places:
+    evaluation = Evaluation(
+        Report(per_query, confidence, compare, method, resamples, seed, correction),
+        metrics,
+        options,
+        role="recommended",
+        models=by_model(recommended, "recommended"),
+        read=_as_places,
+        relevant=relevant,
+        exclude=exclude,
+        sample_weight=sample_weight,
+        absent=absent,
+    )
+    return evaluation.table(partial(_rank, evaluation, _catalogue_size(evaluation, catalogue_size)))
+
+
+def _rank(evaluation: Evaluation, catalogue: int, model: str) -> Ranked:
+    lists = evaluation.matrices[model]
+    if (rows := evaluation.rows_of(model)) is not None:
+        lists = _take_lists(lists, rows)
+    places = lists.shape[1]
+    for name, k in evaluation.cutoffs.items():
+        if (k or 0) > places:
             raise ValueError(
                 f"{name} looks past the {places} columns of recommended. Lower the cut-off, "
                 "or pass longer lists."
             )
-    read = _from_sparse if is_sparse(relevant) else _from_collections
-    fields = [measure.for_core() for measure in measures]
-    try:
-        results = core.evaluate_top_k(*read(relevant, lists), weights, fields)
-    except ValueError as error:
-        if not pairing.rows:
-            raise
-        raise ValueError(f"{error} Rows count the scored users in recommended's order.") from None
-    shown_weights = np.ones(users) if weights is None else np.ravel(weights).astype(float)
-    for name, measure, result in zip(chosen, measures, results, strict=True):
-        outcome = Outcome(measure, *result)
-        report.add(
-            name, outcome, pairing.users or range(users), np.full(users, places), shown_weights
+    results, shown, lengths, excluded_relevant = core.evaluate_top_k(
+        *_in_one_numbering(evaluation.relevant, evaluation.exclude, lists),
+        evaluation.weights,
+        [measure.for_core() for measure in evaluation.measures],
+        max((coverage.k for coverage in evaluation.coverages.values()), default=0),
+    )
+    for name, k in evaluation.cutoffs.items():
+        if short := np.count_nonzero(lengths < (k or 0)):
+            note = f"{short:,} of {len(lengths):,} lists end before the cut-off, once excluded"
+            evaluation.report.note(f"{note} items are out. Pass longer lists.", model, name)
+    coverages = [(_share_of(shown[:, :k], catalogue), 0) for k, _ in evaluation.coverages.values()]
+    return Ranked(results, coverages, lengths, excluded_relevant)
+
+
+def _catalogue_size(evaluation: Evaluation, given: int | None) -> int:
+    """0 if it is unknown, and no metric needs it."""
+    if given is not None:
+        return check_integer("catalogue_size", given, 1)
+    widths = {evaluation.relevant.width, evaluation.exclude.width} - {None}
+    if evaluation.coverages and len(widths) != 1:
+        raise InvalidParameterError(
+            "Coverage needs the number of items that could be recommended. Pass catalogue_size."
         )
-    return report.table()
+    return next(iter(widths), None) or 0
 
 
-def _as_places(recommended: Any) -> Numbers | Coded:
-    """The ids as a matrix. Lists that are shorter than others end in empty places."""
-    for column in column_names(recommended) or ():
-        if isinstance(column, str) and _USER_COLUMN.fullmatch(column):
+def _share_of(shown: Array, catalogue: int) -> float:
+    count = int(np.count_nonzero(Labels(shown.ravel(), "recommended").classes >= 0))
+    if count > catalogue:
+        raise ValueError(
+            f"recommended has {count:,} items, and catalogue_size is {catalogue:,}. Pass the "
+            "number of all items."
+        )
+    return count / catalogue
+
+
+def _in_one_numbering(
+    relevant: ItemRows, exclude: ItemRows, lists: Numbers | Coded
+) -> tuple[Any, Any, Numbers]:
+    """The three as the core takes them, with integers for ids."""
+    codes = {v: code for code, v in enumerate(lists.values)} if isinstance(lists, Coded) else {}
+
+    def numbered(rows: ItemRows) -> tuple[Numbers, Numbers, Numbers]:
+        if rows.width is not None:
+            highest = np.max(integer_ids(lists, "recommended"), initial=-1)
+            if highest >= rows.width:
+                raise ValueError(
+                    f"recommended has the id {highest}, and {rows.name} has {rows.width} columns. "
+                    "Number the items alike in both."
+                )
+        if not isinstance(lists, Coded) or not len(rows.ids):
+            return rows.for_core()
+        if not isinstance(rows.ids, Coded) or type(rows.ids.values[0]) is not type(lists.values[0]):
             raise ValueError(
-                f"recommended has the column {column!r}, which would be read as items. Make it the "
-                "index of a pandas DataFrame, or leave it out."
+                f"{rows.name} and recommended have ids of different types. Convert one."
             )
+        known = [codes.setdefault(value, len(codes)) for value in rows.ids.values]
+        return rows.for_core(np.array(known)[rows.ids.codes])
+
+    both = numbered(relevant), numbered(exclude)
+    return *both, lists.codes if isinstance(lists, Coded) else integer_ids(lists, "recommended")
+
+
+def _as_places(recommended: Any, name: str) -> Numbers | Coded:
+    """The ids as a matrix. Lists that are shorter than others end in empty places."""
     is_list = isinstance(recommended, list | tuple)
-    rows: Any = recommended if is_list else unwrap(recommended, "recommended")
+    rows: Any = recommended if is_list else unwrap(recommended, name)
     if isinstance(rows, np.ndarray) and rows.ndim == 1:
         rows = rows.tolist()  # A table's column of lists.
     is_nested = isinstance(rows, list | tuple) and all(map(_is_ordered, rows))
     if not is_nested or len(set(map(len, rows))) < 2:
-        return as_labels(rows, "recommended")
+        lists = as_labels(rows, name)
+        if lists.ndim != 2:
+            raise ValueError(f"{name} has shape {lists.shape}. Pass a row of ids for each user.")
+        return lists
     lengths = np.array([len(row) for row in rows])
     is_filled = np.arange(lengths.max()) < lengths[:, np.newaxis]
-    ids = as_labels(list(itertools.chain.from_iterable(rows)), "recommended, end to end,")
+    ids = as_labels(list(itertools.chain.from_iterable(rows)), f"{name}, end to end,")
     if ids.ndim != 1:
-        raise ValueError("recommended has lists within its lists. Pass the ids alone.")
+        raise ValueError(f"{name} has lists within its lists. Pass the ids alone.")
     places = np.full(is_filled.shape, -1)
-    places[is_filled] = ids.codes if isinstance(ids, Coded) else _integer_ids(ids, "recommended")
+    places[is_filled] = ids.codes if isinstance(ids, Coded) else integer_ids(ids, name)
     return Coded(places, ids.values) if isinstance(ids, Coded) else places
 
 
 def _take_lists(lists: Numbers | Coded, rows: Array) -> Numbers | Coded:
     """The row -1 gives a list of empty places."""
-    ids = lists.codes if isinstance(lists, Coded) else _integer_ids(lists, "recommended")
+    ids = lists.codes if isinstance(lists, Coded) else integer_ids(lists, "recommended")
     places = np.asarray(ids)[rows].astype(np.int64)
     places[rows < 0] = -1
     return Coded(places, lists.values) if isinstance(lists, Coded) else places
 
 
-def _from_sparse(relevant: Any, lists: Numbers | Coded) -> tuple[Array, Numbers, Numbers, Numbers]:
-    if relevant.ndim != 2:
-        raise ValueError(f"relevant has shape {relevant.shape}. Pass a row for each user.")
-    rows, ids = as_rows(relevant, "relevant"), _integer_ids(lists, "recommended")
-    if (highest := np.max(ids, initial=-1)) >= rows.shape[1]:
-        raise ValueError(
-            f"recommended has the id {highest}, and relevant has {rows.shape[1]} columns. Number "
-            "the items alike in both."
-        )
-    return rows.indptr, rows.indices, as_numbers(rows.data, "relevant"), ids
-
-
-def _from_collections(
-    relevant: Any, lists: Numbers | Coded
-) -> tuple[Array, Numbers, Numbers, Numbers]:
-    # The columns of Arrow and polars have their own types of list.
-    convert = getattr(relevant, "to_pylist", None) or getattr(relevant, "to_list", None)
-    users = convert() if convert else relevant
-    if not _is_collection(users) or isinstance(users, set | frozenset):
-        raise ValueError("relevant must be a sparse matrix, or a list in the order of the users.")
-    if not all(map(_is_collection, {type(user): user for user in users}.values())):
-        row = next(row for row, user in enumerate(users) if not _is_collection(user))
-        raise ValueError(f"relevant has no list at row {row}. Pass a list of ids for each user.")
-    starts = np.cumsum([0, *map(len, users)])
-    flat = list(itertools.chain.from_iterable(users))
-    grades: Numbers = np.ones(len(flat))
-    if any(issubclass(kind, Mapping) for kind in set(map(type, users))):
-        each = (user.values() if isinstance(user, Mapping) else [1] * len(user) for user in users)
-        grades = as_numbers(list(itertools.chain.from_iterable(each)), "relevant")
-    items = as_labels(flat, "relevant") if flat else np.empty(0, np.int64)
-    if not isinstance(lists, Coded):
-        return starts, _integer_ids(items, "relevant"), grades, _integer_ids(lists, "recommended")
-    if isinstance(items, Coded) and type(items.values[0]) is type(lists.values[0]):
-        codes = {value: code for code, value in enumerate(lists.values)}
-        items = np.array([codes.setdefault(v, len(codes)) for v in items.values])[items.codes]
-    elif flat:
-        raise ValueError("relevant and recommended have ids of different types. Convert one.")
-    return starts, np.asarray(items), grades, lists.codes
-
-
 def _is_ordered(row: object) -> bool:
     return isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim == 1)
-
-
-def _is_collection(value: object) -> bool:
-    return isinstance(value, Collection) and not isinstance(value, str | bytes)
-
-
-def _integer_ids(ids: Numbers | Coded, name: str) -> Numbers:
-    if isinstance(ids, Coded) or ids.dtype.kind not in "iu":
-        found = "text" if isinstance(ids, Coded) else ids.dtype
-        raise ValueError(
-            f"{name} holds {found}. Pass integer ids in both inputs, or strings in both."
-        )
-    if ids.dtype.kind == "u" and np.max(ids, initial=0) >= np.uint64(2**63):
-        raise ValueError(f"{name} has ids of 2**63 or more. Number the items, or pass strings.")
-    return ids

@@ -1,8 +1,11 @@
-"""Pairs the inputs of `evaluate_top_k` by user, where dict keys or an index name the users."""
+"""Pairs a recommender's inputs by user, where dict keys or an index name the users."""
 
 from __future__ import annotations
 
 import collections
+import itertools
+import numbers
+import operator
 import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -15,6 +18,9 @@ _BY_POSITION = "To pair rows by position, pass lists."
 # An index below this many times its length may be row numbers that are left from a filter.
 _ROW_NUMBER_SPAN = 10
 
+# Any other input is a side: the truth, or a model. Only the sides say which users are scored.
+_EXTRAS = ("exclude", "sample_weight")
+
 
 class Pairing(NamedTuple):
     """The users to score, if they are named, and their rows in each input, if those differ.
@@ -24,37 +30,44 @@ class Pairing(NamedTuple):
 
     users: Sequence[Any] | None
     rows: dict[str, list[int]]
-    #: How many users only one of relevant and recommended has.
+    #: How many users some side lacks.
     one_sided: int = 0
+    #: The inputs whose row numbers were taken as their users.
+    numbered: Sequence[str] = ()
 
 
 def pair_users(inputs: dict[str, Any], absent: str | None) -> Pairing:
-    """``inputs`` has "relevant" and "recommended", and "sample_weight", which may be None."""
-    if inputs["sample_weight"] is None:
-        inputs = {name: inputs[name] for name in ("relevant", "recommended")}
+    """``inputs`` has "relevant" and then each model. It may have "exclude" and "sample_weight"."""
     keys = _keys_of(inputs)
     if not keys:
         return Pairing(None, {})
+    numbered = _numbered_rows(inputs, keys)
+    keys |= numbered
     first, *others = keys.values()
     if all(own == first for own in others):
-        for name in inputs.keys() - keys:
+        for name in (name for name in inputs if name not in keys):
             _require_plain_order(inputs, keys, name)
         return Pairing(first, {})
-    _require_no_row_numbers(inputs, keys, absent)
-    if unnamed := inputs.keys() - keys:
+    _require_no_row_numbers(
+        inputs, {n: own for n, own in keys.items() if n not in numbered}, absent
+    )
+    if unnamed := [name for name in inputs if name not in keys]:
         raise ValueError(
-            f"{' and '.join(keys)} list their users differently, and {unnamed.pop()} names none. "
+            f"{' and '.join(keys)} list their users differently, and {unnamed[0]} names none. "
             f"Pass it as a Series or a dict by user. {_BY_POSITION}"
         )
     row_of = {name: _row_of_user(own, name) for name, own in keys.items()}
-    users = _users_to_score(row_of["relevant"], row_of["recommended"], absent)
+    sides = {name: row_of[name] for name in inputs if name not in _EXTRAS}
+    users, one_sided = _users_to_score(sides, absent, [*numbered])
+    if "exclude" in row_of:
+        _require_shared_users({"relevant": sides["relevant"], "exclude": row_of["exclude"]})
     rows = {name: [own.get(user, -1) for user in users] for name, own in row_of.items()}
     if -1 in (weighted := rows.get("sample_weight", [])):
         raise ValueError(
             f"sample_weight lacks the user {users[weighted.index(-1)]!r}. Give each user a weight. "
             + _BY_POSITION
         )
-    return Pairing(users, rows, len(row_of["relevant"].keys() ^ row_of["recommended"].keys()))
+    return Pairing(users, rows, one_sided, [*numbered])
 
 
 def without_keys(values: Any) -> Any:
@@ -74,6 +87,37 @@ def _keys_of(inputs: dict[str, Any]) -> dict[str, list[Any]]:
     # pandas' default index counts as user ids only if another input has the very same ids.
     others = [{*keys[name]} for name in keys.keys() - default]
     return {name: own for name, own in keys.items() if name not in default or {*own} in others}
+
+
+def _are_ids(values: Any) -> bool:
+    """An index without a name is taken to be leftover row numbers, as after sample()."""
+    return isinstance(values, Mapping) or values.index.name is not None
+
+
+def _numbered_rows(inputs: dict[str, Any], keys: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """The users 0, 1, 2, ... for each input without ids, if the others' ids are its row numbers.
+
+    Not if those are all the numbers in another order: the rows might as well follow that order.
+    """
+    unnamed = {name: values for name, values in inputs.items() if name not in keys}
+    has_matrix = any(hasattr(values, "shape") for values in unnamed.values())
+    lengths = {*map(_length_of, unnamed.values())}
+    if not has_matrix or len(lengths) > 1 or not all(_are_ids(inputs[name]) for name in keys):
+        return {}
+    rows = [*range(lengths.pop())]
+    for own in keys.values():
+        are_integers = all(issubclass(kind, numbers.Integral) for kind in {*map(type, own)})
+        if not (own and are_integers and min(own) >= 0 and max(own) < len(rows)):
+            return {}
+    deciding = [own for name, own in keys.items() if name not in _EXTRAS] or keys.values()
+    if any(len(own) >= len(rows) and own != rows for own in deciding):
+        return {}
+    return dict.fromkeys(unnamed, rows)
+
+
+def _length_of(values: Any) -> int:
+    shape: Any = getattr(values, "shape", ())
+    return int(shape[0]) if len(shape) else operator.length_hint(values)
 
 
 def _require_no_row_numbers(
@@ -105,19 +149,17 @@ def _require_no_row_numbers(
 def _require_plain_order(inputs: dict[str, Any], keys: dict[str, list[Any]], unnamed: str) -> None:
     """Raises unless the input without user ids can only be meant to follow the others' order."""
     name, users = next(iter(keys.items()))
-    lists = [inputs[each] for each in ("relevant", "recommended")]
+    rows = range(len(users))
+    may_be_ids = _are_ids(inputs[name]) or any(map(is_sparse, inputs.values()))
+    if may_be_ids and {*users} == {*rows} and users != [*rows]:
+        raise ValueError(
+            f"{name} has the users 0 to {rows[-1]} in another order, and {unnamed} names none. "
+            f"If its row i is user i, sort {name} by user. {_BY_POSITION}"
+        )
     if all(isinstance(inputs[each], Mapping) for each in keys) and unnamed != "sample_weight":
         raise ValueError(
             f"{name} is a dict, and {unnamed} names no users. Pass both by user, or both as lists "
             "in the order of the users."
-        )
-    # An index without a name is taken to be leftover row numbers, as after sample().
-    are_ids = isinstance(inputs[name], Mapping) or inputs[name].index.name is not None
-    numbers = range(len(users))
-    if (are_ids or any(map(is_sparse, lists))) and {*users} == {*numbers} and users != [*numbers]:
-        raise ValueError(
-            f"{name} has the users 0 to {numbers[-1]} in another order, and {unnamed} names none. "
-            f"If its row i is user i, sort {name} by user. {_BY_POSITION}"
         )
 
 
@@ -131,22 +173,32 @@ def _row_of_user(users: list[Any], name: str) -> dict[Any, int]:
     return rows
 
 
-def _users_to_score(
-    relevant: dict[Any, int], recommended: dict[Any, int], absent: str | None
-) -> list[Any]:
-    shared = [user for user in recommended if user in relevant]
+def _require_shared_users(row_of: dict[str, dict[Any, int]]) -> set[Any]:
+    shared: set[Any] = set.intersection(*map(set, row_of.values()))
     if not shared:
+        found = " and ".join(reprlib.repr([*own]) for own in row_of.values())
         raise ValueError(
-            f"relevant and recommended share no user: they have {reprlib.repr([*relevant])} and "
-            f"{reprlib.repr([*recommended])}. Give both the same ids, of one type. {_BY_POSITION}"
+            f"{' and '.join(row_of)} share no user: they have {found}. Give them the same ids, of "
+            f"one type. {_BY_POSITION}"
         )
-    everyone = list(recommended | relevant)
-    if absent is None and len(shared) < len(everyone):
-        user = next(user for user in everyone if (user in relevant) != (user in recommended))
+    return shared
+
+
+def _users_to_score(
+    sides: dict[str, dict[Any, int]], absent: str | None, numbered: list[str]
+) -> tuple[list[Any], int]:
+    """In the order of the first model, and with the number of those whom a side lacks."""
+    shared = _require_shared_users(sides)
+    relevant, *models = sides.values()
+    everyone = [*dict.fromkeys(itertools.chain(*models, relevant))]
+    one_sided = len(everyone) - len(shared)
+    if absent is None and one_sided:
+        user = next(user for user in everyone if user not in shared)
+        side = next(name for name, own in sides.items() if user in own)
+        reading = f"Row i of {' and '.join(numbered)} is taken as user i. " if numbered else ""
         raise ValueError(
-            f"{len(everyone) - len(shared):,} of {len(everyone):,} users are on one side only, "
-            f"such as {user!r} in {'relevant' if user in relevant else 'recommended'}. Pass "
-            "absent='skip' to leave them out, or absent='zero' to give them an empty list. "
-            + _BY_POSITION
+            f"{reading}{one_sided:,} of {len(everyone):,} users are on one side only, such as "
+            f"{user!r} in {side}. Pass absent='skip' to leave them out, or absent='zero' to give "
+            f"them an empty list. {_BY_POSITION}"
         )
-    return everyone if absent == "zero" else shared
+    return everyone if absent == "zero" else [u for u in everyone if u in shared], one_sided
