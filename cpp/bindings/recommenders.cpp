@@ -73,11 +73,13 @@ void register_recommenders(py::module_& module) {
   module.def("evaluate_top_k", &evaluate_lists);
   py::class_<CatalogueRanking>(module, "CatalogueRanking")
       .def(py::init(&start_catalogue), py::keep_alive<1, 4>(), py::keep_alive<1, 5>())
+      .def("workers", &CatalogueRanking::workers)
       .def("add",
-           [](CatalogueRanking& self, py::handle scores, py::handle rows) {
+           [](CatalogueRanking& self, Count first, py::handle scores, py::handle rows,
+              std::optional<int> worker) {
              const Matrix block = matrix_from(scores, "scores");
              const Column row_of_user = column_from(rows, "rows");
-             without_gil([&] { self.add(block, row_of_user); });
+             without_gil([&] { self.add(first, block, row_of_user, worker); });
            })
       .def("finish", &finish_catalogue);
 }

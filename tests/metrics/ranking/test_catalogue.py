@@ -3,14 +3,16 @@
 import itertools
 import math
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import metricore as mc
-from metricore._analysis.retrieval import embeddings
+from metricore._analysis.retrieval import products
 from metricore.ranking import evaluate_embeddings, evaluate_scores, evaluate_top_k
 from reference import ranking as reference
 
@@ -155,7 +157,8 @@ def whole_embeddings(rng, *counts):
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "i8"])
 def test_embeddings_in_several_blocks(dtype, every_runtime, monkeypatch):
-    monkeypatch.setattr(embeddings, "_BLOCK_BYTES", 150 * 1000 * 4)
+    monkeypatch.setattr(products, "_BLOCK_BYTES", 70 * 1000 * 4)
+    monkeypatch.setattr(products, "_ALL_BLOCKS_BYTES", 3 * 70 * 1000 * 4)  # Not for 5 threads.
     rng = np.random.default_rng(5)
     grades, seen = interactions(rng, 400, 1000, most=0.05)
     users, items = whole_embeddings(rng, 400, 1000)
@@ -196,7 +199,24 @@ def test_equal_embeddings_tie_wherever_they_stand(dtype, users, copies):
         assert table["value"].tolist() == [1 / copies] * users
 
 
+def test_blas_gets_its_threads_back_after_errors_and_calls_side_by_side(monkeypatch):
+    monkeypatch.setattr(products, "_BLOCK_BYTES", 1 << 16)
+    mc.set_num_threads(3)
+    users, items = whole_embeddings(np.random.default_rng(8), 400, 1000)
+    relevant = [[1000 * (user >= 205)] for user in range(400)]
+
+    def fail(_):
+        with pytest.raises(ValueError, match="the id 1000 in row 205"):
+            evaluate_embeddings(relevant, users, items, "mrr")
+
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(3) as callers:
+        before = threadpool_info()
+        list(callers.map(fail, range(9)))
+        assert threadpool_info() == before
+
+
 def test_memory_does_not_grow_with_users_times_items():
+    mc.set_num_threads(2)
     rng = np.random.default_rng(8)
     users, items = (rng.standard_normal((count, 2), "f4") for count in (200, 1_000_000))
     relevant = rng.integers(0, len(items), (200, 1))

@@ -43,19 +43,23 @@ CatalogueRanking::CatalogueRanking(CatalogueTask task)
   result_.excluded_relevant.resize(task_.users);
 }
 
-void CatalogueRanking::add(const Matrix& scores, const Column& rows) {
-  if (scores.columns() != task_.items || rows.size() > task_.users - next_user_) {
-    fail_on_changed_input();
+void CatalogueRanking::add(Count first, const Matrix& scores, const Column& rows,
+                           std::optional<int> worker) {
+  const bool fits =
+      first >= 0 && rows.size() <= task_.users - first && scores.columns() == task_.items;
+  if (!fits || worker.value_or(0) < 0 || worker.value_or(0) >= workers()) fail_on_changed_input();
+  const auto score_users = [&](Count begin, Count end, int own) {
+    for (Count at = begin, row; at < end; ++at) {
+      if (*read_copy(rows, at, 1, &row) >= scores.rows()) fail_on_changed_input();
+      score(first + at, scores, row, own);
+    }
+  };
+  if (worker) {
+    score_users(0, rows.size(), *worker);
+  } else {
+    pool_.run_spans(rows.size(), ceil_div(kScoresPerTask, task_.items), score_users);
   }
-  pool_.run_spans(rows.size(), ceil_div(kScoresPerTask, std::max<Count>(task_.items, 256)),
-                  [&](Count begin, Count end, int worker) {
-                    for (Count at = begin, row; at < end; ++at) {
-                      read_copy(rows, at, 1, &row);
-                      if (row >= scores.rows()) fail_on_changed_input();
-                      score(next_user_ + at, scores, row, worker);
-                    }
-                  });
-  next_user_ += rows.size();
+  users_added_ += rows.size();
 }
 
 void CatalogueRanking::score(Count user, const Matrix& scores, Count row, int worker_index) {
@@ -101,7 +105,7 @@ const Score* CatalogueRanking::read_row(const Matrix& scores, Count row,
 }
 
 CatalogueResult CatalogueRanking::finish(const double* weights) {
-  if (std::exchange(next_user_, task_.users + 1) != task_.users) fail_on_changed_input();
+  if (users_added_.exchange(task_.users + 1) != task_.users) fail_on_changed_input();
   result_.measures = scoring_.finish(weights);
   for (std::size_t at = 0; at < task_.coverages.size(); ++at) {
     ShownItems& all = result_.coverages.emplace_back(task_.items, task_.coverages[at]);

@@ -3,7 +3,9 @@
 // Measures of each user's ranking of a whole catalogue, from blocks of users' scores. A user's
 // shortlist is scored like any other query.
 
+#include <atomic>
 #include <memory>
+#include <optional>
 
 #include "metricore/columns/matrix.hpp"
 #include "metricore/metrics/ranking/scoring.hpp"
@@ -39,13 +41,16 @@ class CatalogueRanking {
  public:
   explicit CatalogueRanking(CatalogueTask task);
 
-  /// Scores the next users. `rows` has the row of each in `scores`, or -1 for an empty list.
-  void add(const Matrix& scores, const Column& rows);
+  /// Scores the users from `first` on. `rows` has the row of each in `scores`, or -1 for an empty
+  /// list. Without a `worker` it uses the pool. With one it stays on this thread, and may run
+  /// beside calls for other workers.
+  void add(Count first, const Matrix& scores, const Column& rows, std::optional<int> worker);
 
   /// Once, after all users. `weights` is null, or has one for each user.
   CatalogueResult finish(const double* weights);
 
   Count users() const { return task_.users; }
+  int workers() const { return pool_.size(); }
 
  private:
   struct alignas(64) Worker {
@@ -74,7 +79,7 @@ class CatalogueRanking {
   std::vector<std::unique_ptr<Worker>> workers_;  // Each is made by its thread, if that takes part.
   Scoring scoring_;
   CatalogueResult result_;
-  Count next_user_ = 0;
+  std::atomic<Count> users_added_ = 0;
 };
 
 }  // namespace metricore::ranking

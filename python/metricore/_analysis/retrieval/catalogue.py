@@ -1,10 +1,10 @@
-"""The items that every user ranks, and the core's ranking of them from blocks of scores."""
+"""The items that every user ranks, and the core's ranking of them."""
 
 from __future__ import annotations
 
 import collections
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,13 +92,10 @@ class Catalogue(NamedTuple):
 def rank_catalogue(
     evaluation: Evaluation,
     catalogue: Catalogue,
-    blocks: Iterable[tuple[Numbers, Array]],
+    add_scores: Callable[[core.CatalogueRanking], None],
     duplicates: Array = _NO_DUPLICATES,
 ) -> Ranked:
-    """Each block is a matrix of scores, and the row in it of each of the next users, or -1.
-
-    A row of ``duplicates`` is an item, and another whose score it gets.
-    """
+    """A row of ``duplicates`` is an item, and another whose score it gets."""
     ranking = core.CatalogueRanking(
         evaluation.users,
         catalogue.size,
@@ -108,8 +105,7 @@ def rank_catalogue(
         [*evaluation.coverages.values()],
         duplicates,
     )
-    for scores, rows in blocks:
-        ranking.add(scores, rows)
+    add_scores(ranking)
     results, shown, lengths, excluded_relevant = ranking.finish(evaluation.weights)
     for measure, result in zip(evaluation.measures, results, strict=True):
         if measure.ties == "document" and (tied := Outcome(measure, *result).tied):

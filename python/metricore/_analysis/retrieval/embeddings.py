@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from metricore import _metricore
 from metricore._analysis.retrieval.catalogue import Catalogue, rank_catalogue, require_matrix
 from metricore._analysis.retrieval.chosen import Metrics
 from metricore._analysis.retrieval.models import argument_of, by_model
+from metricore._analysis.retrieval.products import add_products, duplicates, in_one_type
 from metricore._analysis.retrieval.recommenders import Evaluation, Ranked, require_no_id_column
 from metricore._analysis.retrieval.report import Report
 from metricore._analysis.retrieval.users import without_keys
@@ -23,12 +24,6 @@ from metricore._core.labels import is_sparse
 from metricore._core.table import Table
 
 _ITEM_COLUMN = re.compile(r"(item|product|movie)?[ _]?(id|idx)|item", re.IGNORECASE)
-
-# The scores of a block should still be in the last-level cache when they are ranked.
-_BLOCK_BYTES = 12 << 20
-
-# BLAS packs all items anew for each block. With fewer users, that would take much of its time.
-_AMPLE_USERS = 128
 
 
 def evaluate_embeddings(
@@ -93,9 +88,9 @@ def evaluate_embeddings(
 
     def rank(model: str) -> Ranked:
         _, vectors = read[model if model in read else ""]
-        factors = _in_one_type(np.asarray(evaluation.matrices[model]), vectors)
-        blocks = _products(*factors, evaluation.rows_of(model))
-        return rank_catalogue(evaluation, catalogue, blocks, _duplicates(factors[1]))
+        factors = in_one_type(np.asarray(evaluation.matrices[model]), vectors)
+        add_scores = partial(add_products, *factors, evaluation.rows_of(model))
+        return rank_catalogue(evaluation, catalogue, add_scores, duplicates(factors[1]))
 
     return evaluation.table(rank, catalogue.ids)
 
@@ -123,55 +118,3 @@ def _read_items(given: Any, name: str) -> tuple[Catalogue, Array]:
     ids = [*given] if isinstance(given, Mapping) else None
     ids = given.index.tolist() if is_a(given, "pandas", "Series", "DataFrame") else ids
     return Catalogue.of(name, len(vectors), ids), vectors
-
-
-def _in_one_type(users: Array, items: Array) -> tuple[Array, Array]:
-    """As BLAS takes them."""
-    dimensions = users.shape[1]
-    if items.shape[1] != dimensions:
-        raise ValueError(
-            f"users has shape {users.shape}, and items has shape {items.shape}. Pass embeddings "
-            "of one length, with a row for each user and for each item."
-        )
-    dtype = np.result_type(users, items, np.float32)
-    users, items = (np.ascontiguousarray(own, dtype) for own in (users, items))
-    peaks = [max(float(own.max()), -float(own.min())) for own in (users, items)]
-    if peaks[0] * peaks[1] * dimensions > float(np.finfo(dtype).max):
-        raise ValueError(
-            f"users and items have values of up to {peaks[0]:.3g} and {peaks[1]:.3g}, whose "
-            f"products may overflow {dtype}. Scale them down."
-        )
-    return users, items
-
-
-def _products(users: Array, items: Array, rows: Array | None) -> Iterator[tuple[Array, Array]]:
-    """Blocks for `rank_catalogue`, each in the memory of the one before."""
-    rows = np.arange(len(users)) if rows is None else rows
-    in_cache = _BLOCK_BYTES // (len(items) * items.itemsize)
-    # With no more users than dimensions, a block is no larger than the items' embeddings.
-    step = max(in_cache, min(_AMPLE_USERS, items.shape[1]))
-    block = np.empty((min(step, len(rows)), len(items)), items.dtype)
-    for first in range(0, len(rows), step):
-        own = rows[first : first + step]
-        scores = np.matmul(users[own], items.T, out=block[: len(own)])
-        yield scores, np.where(own < 0, -1, np.arange(len(own)))
-
-
-def _duplicates(items: Array) -> Array:
-    """A row for each item whose embedding came before: that item, and the first that has it.
-
-    BLAS rounds the edges of a matrix in another way than the rest, which would break their ties.
-    """
-    # Only items that share the sum of a few values with another can be duplicates.
-    sums = np.zeros(len(items))
-    for column in items.T[:: math.ceil(items.shape[1] / 3)]:
-        sums += column
-    ordered = np.sort(sums)
-    shared = np.append(ordered[1:][ordered[1:] == ordered[:-1]], np.nan)
-    suspects = np.flatnonzero(shared[np.searchsorted(shared, sums)] == sums)
-    vectors = items[suspects] + 0  # As bytes, -0.0 would differ from 0.0.
-    as_bytes = vectors.view(f"V{items.shape[1] * items.itemsize}").ravel()
-    _, firsts, codes = np.unique(as_bytes, return_index=True, return_inverse=True)
-    pairs = np.stack([suspects, suspects[firsts[codes]]], axis=1)
-    duplicates: Array = pairs[pairs[:, 0] != pairs[:, 1]]
-    return duplicates

@@ -93,10 +93,10 @@ class Evaluation:
             self._require_equal_lengths()
         self._note_pairing(absent)
 
-    def rows_of(self, model: str) -> Array | None:
-        """Each user's row in the model's matrix, or -1. None if they are its rows in order."""
+    def rows_of(self, model: str) -> Array:
+        """Each user's row in the model's matrix, or -1."""
         rows = self._pairing.rows.get(argument_of(self._role, model))
-        return None if rows is None else np.array(rows)
+        return np.arange(self.users) if rows is None else np.array(rows)
 
     def table(self, rank: Callable[[str], Ranked], items: Sequence[Any] | None = None) -> Table:
         """``rank`` takes the name of a model. Errors call the columns of scores by ``items``."""

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-import numpy as np
-
 from metricore._analysis.retrieval.catalogue import Catalogue, rank_catalogue, require_matrix
 from metricore._analysis.retrieval.chosen import Metrics
 from metricore._analysis.retrieval.models import argument_of, by_model
@@ -82,11 +80,8 @@ def evaluate_scores(
     )
 
     def rank(model: str) -> Ranked:
-        rows = evaluation.rows_of(model)
-        rows = np.arange(evaluation.users) if rows is None else rows
-        return rank_catalogue(
-            evaluation, catalogue, [(numbers_of(evaluation.matrices[model]), rows)]
-        )
+        matrix, rows = numbers_of(evaluation.matrices[model]), evaluation.rows_of(model)
+        return rank_catalogue(evaluation, catalogue, lambda own: own.add(0, matrix, rows, None))
 
     return evaluation.table(rank, catalogue.ids)
 

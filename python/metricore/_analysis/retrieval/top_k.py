@@ -108,8 +108,8 @@ def evaluate_top_k(
 
 
 def _rank(evaluation: Evaluation, catalogue: int, model: str) -> Ranked:
-    lists = evaluation.matrices[model]
-    if (rows := evaluation.rows_of(model)) is not None:
+    lists, rows = evaluation.matrices[model], evaluation.rows_of(model)
+    if not np.array_equal(rows, np.arange(len(lists))):
         lists = _take_lists(lists, rows)
     places = lists.shape[1]
     for name, k in evaluation.cutoffs.items():
