@@ -302,6 +302,7 @@ SCORES = np.array([[3.0, 2, 1], [1, 1, 2]])
         ([["a"], ["b"]], SCORES, {}, "scores names no items"),
         ([[0], [1]], SCORES[0], {}, r"shape \(3,\)"),
         ([[0], [1]], sparse.csr_array(SCORES), {}, "scores is sparse"),
+        ({"al": [7]}, {"al": pd.Series([2, 1], [7, 0])}, {}, "a Series for a user"),
         ([[7], [1]], pd.DataFrame(SCORES, None, [7, 8, 9]), {}, "the item 1 in row 1"),
         ([[7], [8]], pd.DataFrame(SCORES, None, [7, 8, 7]), {}, "the item 7 2 times"),
         (sparse.eye_array(2, 3), pd.DataFrame(SCORES, None, [2, 0, 1]), {}, "sort scores by item"),
@@ -321,6 +322,7 @@ def test_bad_scores(relevant, scores, options, message):
         ([[1, 1], [np.inf, 1]], np.ones((2, 2)), "users has 1 .*row 1"),
         (np.full((2, 2), 1e20, "f4"), np.full((2, 2), -1e20, "f4"), "may overflow float32"),
         (np.ones((2, 2)), pd.DataFrame({"item_id": [0, 1], "x": [1, 2]}), "column 'item_id'"),
+        (pd.DataFrame(np.eye(2)), pd.DataFrame(np.eye(2))[[1, 0]], "in different orders"),
     ],
 )
 def test_bad_embeddings(users, items, message):

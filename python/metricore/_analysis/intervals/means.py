@@ -60,8 +60,9 @@ class Mean:
     def tally(self) -> UnitTally:
         return UnitTally.of(self.weights, len(self.terms))
 
-    def weight_of(self, is_counted: Array) -> float:
-        counted = is_counted if self.weights is None else is_counted * np.asarray(self.weights)
+    def weight_of(self, shares: Array) -> float:
+        """Of the terms, each of which counts with a share of its own weight."""
+        counted = shares if self.weights is None else shares * np.asarray(self.weights)
         return float(counted.sum(dtype=np.float64))
 
     def spread(self, baseline: Mean | None = None) -> Spread:

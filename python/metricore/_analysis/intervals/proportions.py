@@ -50,8 +50,8 @@ def measure(trial: Trial) -> list[Outcomes]:
     found = []
     for model, own, baseline in trial.contrasts(hits_of):
         mean = own if baseline is None else replace(own, terms=own.terms - baseline.terms)
-        gains = mean.weight_of(np.maximum(mean.terms, 0))
-        losses = 0 if baseline is None else mean.weight_of(np.maximum(-mean.terms, 0))
+        gains = mean.weight_of(mean.terms if baseline is None else np.maximum(mean.terms, 0))
+        losses = 0 if baseline is None else abs(mean.weight_of(np.minimum(mean.terms, 0)))
         if mean.numbering is None:
             spread = mean.spread()
         else:

@@ -19,7 +19,7 @@ from metricore._analysis.retrieval.report import Report
 from metricore._analysis.retrieval.users import without_keys
 from metricore._core.inputs import as_numbers
 from metricore._core.inputs.arrays import Array
-from metricore._core.inputs.containers import is_a
+from metricore._core.inputs.containers import column_names, is_a
 from metricore._core.labels import is_sparse
 from metricore._core.table import Table
 
@@ -87,6 +87,7 @@ def evaluate_embeddings(
     catalogue = Catalogue.common_to(own for own, _ in read.values())
 
     def rank(model: str) -> Ranked:
+        _require_same_dimensions(of_users.get(model, users), of_items.get(model, items))
         _, vectors = read[model if model in read else ""]
         factors = in_one_type(np.asarray(evaluation.matrices[model]), vectors)
         add_scores = partial(add_products, *factors, evaluation.rows_of(model))
@@ -101,6 +102,14 @@ def _common_models(of_users: Mapping[str, Any], of_items: Mapping[str, Any]) -> 
             f"users has the models {[*of_users]}, and items has {[*of_items]}. Name them alike."
         )
     return [*(of_items if "" in of_users else of_users)]
+
+
+def _require_same_dimensions(users: Any, items: Any) -> None:
+    first, second = (column_names(table) or [] for table in (users, items))
+    if first != second and {*first} == {*second}:
+        raise ValueError(
+            "users and items have their columns in different orders. Order them alike."
+        )
 
 
 def _as_embeddings(given: Any, name: str) -> Array:

@@ -11,7 +11,7 @@ from metricore._analysis.retrieval.recommenders import Evaluation, Ranked
 from metricore._analysis.retrieval.report import Report
 from metricore._core.columns import Column
 from metricore._core.inputs import as_scores
-from metricore._core.inputs.containers import column_names
+from metricore._core.inputs.containers import column_names, is_a
 from metricore._core.labels import is_sparse, numbers_of
 from metricore._core.table import Table
 
@@ -89,6 +89,12 @@ def evaluate_scores(
 def _as_score_matrix(scores: Any, name: str) -> Column:
     if is_sparse(scores):
         raise ValueError(f"{name} is sparse. Pass a dense matrix, with a score for every item.")
+    rows = scores if isinstance(scores, list | tuple) else ()
+    if any(is_a(row, "pandas", "Series") for row in rows):
+        raise ValueError(
+            f"{name} has a Series for a user, whose index would not be read. Pass a DataFrame "
+            "with a row for each user."
+        )
     matrix = as_scores(scores, name)
     require_matrix(matrix, name, "users by items")
     return matrix
