@@ -6,7 +6,6 @@ the queries that were empty, skipped or tied.
 """
 
 from metricore._analysis.retrieval.embeddings import evaluate_embeddings
-from metricore._analysis.retrieval.models import Models
 from metricore._analysis.retrieval.queries import evaluate_queries
 from metricore._analysis.retrieval.scores import evaluate_scores
 from metricore._analysis.retrieval.top_k import evaluate_top_k
@@ -24,7 +23,6 @@ from metricore._metrics.ranking.graded import dcg, expected_reciprocal_rank, ndc
 from metricore._metrics.ranking.group_auc import group_auc_score
 
 __all__ = [
-    "Models",
     "dcg",
     "evaluate_embeddings",
     "evaluate_queries",

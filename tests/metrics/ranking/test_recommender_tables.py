@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse, stats
 
 import metricore as mc
-from metricore.ranking import Models, evaluate_embeddings, evaluate_scores, evaluate_top_k
+from metricore.ranking import evaluate_embeddings, evaluate_scores, evaluate_top_k
 
 USERS, ITEMS = 60, 30
 RNG = np.random.default_rng(0)
@@ -102,7 +102,7 @@ def test_models_are_scored_on_the_same_users(route):
     old, new = shuffled(models["old"], 1), shuffled(models["new"], 2)
     lacking = by_user("new").argmax()
     del new[IDS[lacking]]
-    arguments = shuffled(RELEVANT, 3), Models(old=old, new=new), "ndcg@5"
+    arguments = shuffled(RELEVANT, 3), {"old": old, "new": new}, "ndcg@5"
     exclude, values = shuffled(EXCLUDE, 4), np.array([by_user("old"), by_user("new")])
     with pytest.raises(ValueError, match="1 of 60 users are on one side only"):
         evaluate(*arguments)
@@ -114,12 +114,29 @@ def test_models_are_scored_on_the_same_users(route):
 
 
 @pytest.mark.parametrize("container", [np.array, np.ndarray.tolist, pd.DataFrame, enumerate])
-def test_a_plain_dict_is_never_taken_for_models(route, container):
+def test_a_dict_whose_entries_have_rows_goes_by_model(route, container):
     models, evaluate = route
     given = {name: container(own) for name, own in models.items()}
     given = {name: dict(own) if container is enumerate else own for name, own in given.items()}
-    with pytest.raises(ValueError, match=r"\['old'\] is nested.* mc.ranking.Models"):
-        evaluate(RELEVANT, given, "mrr")
+    relevant = dict(enumerate(RELEVANT)) if container is enumerate else RELEVANT
+    table = evaluate(relevant, given, "mrr")
+    assert table["model"].tolist() == [*models]
+    assert table["value"].tolist() == [
+        evaluate(relevant, own, "mrr")["value"][0] for own in given.values()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"al": {7: 0.9}}, "dict of single values"),
+        ({3: [(7, 0.9)]}, r"\[3\] is no model"),
+        ({"old": [[7]], "al": [7]}, r"\['al'\] is no model"),
+    ],
+)
+def test_a_dict_that_is_neither_by_user_nor_by_model_is_refused(given, words):
+    with pytest.raises(ValueError, match=words):
+        evaluate_top_k({"al": [7]}, given, "mrr")
 
 
 @pytest.mark.parametrize("empty", ["zero", "skip"])
@@ -141,7 +158,7 @@ def test_intervals_and_tests_are_those_of_a_table(route, function, settings, is_
     expected = function(long_table(), metrics, group="user", **roles, **settings)
     found = evaluate(
         shuffled(RELEVANT, 1),
-        Models({name: shuffled(own, len(name)) for name, own in models.items()}),
+        {name: shuffled(own, len(name)) for name, own in models.items()},
         metrics,
         exclude=shuffled(EXCLUDE, 2),
         sample_weight=shuffled(WEIGHTS, 5) if is_weighted else None,
@@ -154,7 +171,7 @@ def test_intervals_and_tests_are_those_of_a_table(route, function, settings, is_
 
 def test_the_paired_test_is_scipys_and_coverage_has_none(route):
     models, evaluate = route
-    arguments = RELEVANT, Models(old=models["old"], new=models["new"]), ["coverage@1", "ndcg@5"]
+    arguments = RELEVANT, {"old": models["old"], "new": models["new"]}, ["coverage@1", "ndcg@5"]
     exclude = sparse.csr_array(SEEN)
     table = evaluate(*arguments, exclude=exclude, compare=True)
     tops = (np.where(SEEN, -np.inf, TASTES[name] @ TRAITS.T).argmax(1) for name in ("old", "new"))
@@ -174,14 +191,14 @@ def test_the_interval_of_a_hit_rate_counts_a_tie_by_its_chance():
 
 
 def test_models_may_have_items_of_their_own():
-    users, items = Models(a=TASTES["old"], b=TASTES["new"]), Models(b=TRAITS, a=-TRAITS)
-    scores = Models(a=-TASTES["old"] @ TRAITS.T, b=TASTES["new"] @ TRAITS.T)
+    users, items = {"a": TASTES["old"], "b": TASTES["new"]}, {"b": TRAITS, "a": -TRAITS}
+    scores = {"a": -TASTES["old"] @ TRAITS.T, "b": TASTES["new"] @ TRAITS.T}
     expected = evaluate_scores(RELEVANT, scores, METRICS)
     assert_same_table(evaluate_embeddings(RELEVANT, users, items, METRICS), expected)
     with pytest.raises(ValueError, match="Name them alike"):
-        evaluate_embeddings(RELEVANT, users, Models(a=TRAITS), METRICS)
+        evaluate_embeddings(RELEVANT, users, {"a": TRAITS}, METRICS)
     with pytest.raises(ValueError, match="differ in their items"):
-        evaluate_embeddings(RELEVANT, users, Models(a=TRAITS, b=TRAITS[1:]), METRICS)
+        evaluate_embeddings(RELEVANT, users, {"a": TRAITS, "b": TRAITS[1:]}, METRICS)
 
 
 @pytest.mark.parametrize("name", [str, lambda item: ITEMS - 1 - item, lambda item: 7 * item + 100])

@@ -52,10 +52,10 @@ def evaluate_embeddings(
     ----------
     relevant, exclude : sparse matrix of shape (users, items), or an entry for each user
         As for `evaluate_scores`. An item is the number of its row in ``items``, or its key there.
-    users : array-like of shape (users, dimensions), a dict of rows by user, or `Models`
-    items : array-like of shape (items, dimensions), a dict of rows by item, or `Models`
-        Several models may share either of the two. The products are in float32, unless one of the
-        two has a type that float32 does not hold.
+    users : array-like of shape (users, dimensions), or a dict of rows by user
+    items : array-like of shape (items, dimensions), or a dict of rows by item
+        For several models, either or both are a dict of those by name. The products are in
+        float32, unless one of the two has a type that float32 does not hold.
     metrics : str, Metric or a list of them
         Such as "ndcg@10", "recall@20", "mrr" and "coverage@10".
 

@@ -1,57 +1,30 @@
-"""Several recommenders in one argument, where a plain dict would stand for users."""
+"""Whether a dict goes by user or by model. A user's entry is flat, and a model's has rows."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from metricore._core.errors import raise_bad_parameter
-
-
-class Models:
-    """Several models by name, in place of one model's lists, scores or embeddings.
-
-    A plain dict always goes by user. With ``compare=True``, the first model is the baseline.
-
-    Parameters
-    ----------
-    models : dict, optional
-        From names to what one model would be passed as.
-    **named
-        The same as keywords.
-
-    Examples
-    --------
-    >>> shown = mc.ranking.Models(old=[[3, 7], [5, 9]], new=[[7, 3], [5, 9]])
-    >>> mc.ranking.evaluate_top_k([[7], [2, 5]], shown, "mrr")
-    model  metric  value  rows
-      old     mrr   0.75     4
-      new     mrr      1     4
-    """
-
-    def __init__(self, models: Mapping[str, Any] = {}, /, **named: Any) -> None:
-        if not isinstance(models, Mapping):
-            raise_bad_parameter("models", type(models), "a dict by name, or keywords")
-        self._by_name = {**models, **named}
-        if not self._by_name or not all(isinstance(name, str) and name for name in self._by_name):
-            raise_bad_parameter("models", [*self._by_name], "one name or more, each a string")
-
-    def __repr__(self) -> str:
-        return f"<Models {', '.join(map(repr, self._by_name))}>"
-
 
 def by_model(given: Any, role: str) -> dict[str, Any]:
     """A model that comes alone has the name ""."""
-    if isinstance(given, Models):
-        return given._by_name
-    for key, entry in given.items() if isinstance(given, Mapping) else ():
-        if _has_rows(entry):
+    if not isinstance(given, Mapping) or not given:
+        return {"": given}
+    key, first = next(iter(given.items()))
+    if not _has_rows(first):
+        if isinstance(first, Mapping):
             raise ValueError(
-                f"{role} is a dict, which has one flat row for each key, but {role}[{key!r}] is "
-                f"nested. For several models, pass mc.ranking.Models({role})."
+                f"{role}[{key!r}] is a dict of single values. Pass a flat row for each key, or a "
+                "dict of such dicts for several models."
             )
-        break
-    return {"": given}
+        return {"": given}
+    for key, entry in given.items():
+        if not (isinstance(key, str) and key and _has_rows(entry)):
+            raise ValueError(
+                f"{role} has nested entries, so it goes by model, but {role}[{key!r}] is no model. "
+                "Give each a string as its name and a row for each user, or pass flat rows by user."
+            )
+    return dict(given)
 
 
 def argument_of(role: str, model: str) -> str:
@@ -60,7 +33,10 @@ def argument_of(role: str, model: str) -> str:
 
 
 def _has_rows(entry: Any) -> bool:
-    if isinstance(entry, Mapping) or len(getattr(entry, "shape", ())) > 1:
+    if len(getattr(entry, "shape", ())) > 1:
         return True
-    first = next(iter(entry), None) if isinstance(entry, Collection) else None
-    return isinstance(first, list | tuple) or len(getattr(first, "shape", ())) > 0
+    if not isinstance(entry, Collection) or isinstance(entry, str | bytes):
+        return False
+    first = next(iter(entry.values() if isinstance(entry, Mapping) else entry), None)
+    is_scalar = isinstance(first, str | bytes) or getattr(first, "shape", None) == ()
+    return isinstance(first, Collection) and not is_scalar

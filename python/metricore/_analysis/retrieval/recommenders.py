@@ -139,7 +139,7 @@ class Evaluation:
             )
         if report.is_paired and models < 2:
             raise InvalidParameterError(
-                f"compare needs two models or more. Pass {self._role} as mc.ranking.Models(...), "
+                f"compare needs two models or more. Pass {self._role} as a dict of models, "
                 "with the baseline first."
             )
 

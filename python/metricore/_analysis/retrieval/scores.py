@@ -43,7 +43,7 @@ def evaluate_scores(
     relevant : sparse matrix of shape (users, items), or an entry for each user
         The grades; or each user's relevant items, as a list, a set or a dict from items to grades.
         An item is the number of its column in ``scores``, or that column's name in a table.
-    scores : array-like of shape (users, items), a dict of rows by user, or `Models`
+    scores : array-like of shape (users, items), a dict of rows by user, or a dict of those by model
         Higher is better. NaN is an error, and -inf ranks last.
     metrics : str, Metric or a list of them
         Such as "ndcg@10", "recall@20", "mrr" and "coverage@10".

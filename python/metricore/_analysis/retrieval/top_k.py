@@ -50,7 +50,7 @@ def evaluate_top_k(
     relevant : sparse matrix of shape (users, items), or an entry for each user
         The grades; or each user's relevant ids, as a list, a set or a dict from ids to grades.
         The rows of a dense matrix are lists of ids too.
-    recommended : array-like of shape (users, places), a dict of lists, or `Models`
+    recommended : array-like of shape (users, places), a dict of lists, or a dict of those by model
         Item ids, best first: integers or strings. A negative integer is an empty place, and lists
         may differ in length.
     metrics : str, Metric or a list of them
