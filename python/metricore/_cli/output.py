@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from metricore._cli.conditions import Condition
-from metricore._core.output.atomic import require_no_url, write_text
+from metricore._core.errors import require_no_url
+from metricore._core.output.atomic import write_text
 from metricore._core.output.text import printable
 from metricore._core.table import Table
 from metricore._sources.redaction import redacted

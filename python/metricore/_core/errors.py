@@ -7,6 +7,7 @@ import functools
 import importlib
 import numbers
 import os
+import re
 import sys
 import warnings
 from collections.abc import Collection, Iterator, Sequence
@@ -148,6 +149,12 @@ def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None
 
 def raise_bad_parameter(name: str, value: object, expected: str) -> NoReturn:
     raise InvalidParameterError(f"{keyword(name)} is {value!r}. Pass {expected}.")
+
+
+def require_no_url(given: str | os.PathLike[str], argument: str, advice: str = "") -> None:
+    """Any other error would repeat it, with its password. pathlib turns :// into :/."""
+    if re.search(r"://|^\w\w+:/", os.fsdecode(given)):
+        raise ValueError(f"{argument} is a URL. {advice or 'Use a local file, and copy that.'}")
 
 
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:

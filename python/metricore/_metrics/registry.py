@@ -10,7 +10,7 @@ import re
 import reprlib
 from typing import Any, NoReturn
 
-from metricore._core.errors import raise_bad_parameter
+from metricore._core.errors import raise_bad_parameter, require_no_url
 from metricore._core.keywords import keyword
 from metricore._core.suggestions import nearest
 from metricore._core.table import Table
@@ -141,6 +141,7 @@ def identity(name: str) -> object:
 
 
 def _raise_unknown(name: str) -> NoReturn:
+    require_no_url(name, "A metric's name", "The data comes first, and then the metrics.")
     stem, at, number = name.lower().partition("@")
     if stem.startswith("neg_") and stem[4:] in _PLAIN:
         advice = f"Use {stem[4:]!r}: a metric knows its direction, and is never negated."

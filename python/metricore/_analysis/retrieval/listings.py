@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from metricore._core.errors import raise_bad_parameter
+from metricore._core.errors import raise_bad_parameter, require_no_url
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.versions import FileVersion, unchanged
 from metricore._core.output.text import printable
@@ -27,6 +27,7 @@ def read_listing(source: PathOrMapping, role: str) -> core.Listing:
     if isinstance(source, Mapping):
         name, listing = role, core.DictListing(dict(source), role)
     elif isinstance(source, str | os.PathLike):
+        require_no_url(source, role)
         name = printable(os.fspath(source))
         listing = core.TrecFile(_read(source, name), name, role == "run")
     else:

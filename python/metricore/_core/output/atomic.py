@@ -9,6 +9,8 @@ import stat
 from collections.abc import Iterator
 from typing import BinaryIO, TypeAlias
 
+from metricore._core.errors import require_no_url
+
 FilePath: TypeAlias = "str | os.PathLike[str]"
 
 _OPEN_FILES = "/proc/self/fd"
@@ -20,12 +22,6 @@ def write_text(path: FilePath, text: str) -> None:
         file.write(text.encode("utf-8", "backslashreplace"))
 
 
-def require_no_url(path: str, argument: str) -> None:
-    """The system's own error would repeat any password in it."""
-    if "://" in path:
-        raise ValueError(f"{argument} is a URL. Write to a local file, and copy that.")
-
-
 @contextlib.contextmanager
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A new file that takes the place of ``path`` if the block ends without an error.
@@ -35,7 +31,7 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     has no name until it is complete, so a process that is killed leaves no part of it.
     """
     path = os.path.expanduser(path)
-    require_no_url(os.fsdecode(path), "path")
+    require_no_url(path, "path")
     mode = _mode_of(path)
     if not os.path.basename(path) or (mode is not None and not stat.S_ISREG(mode)):
         with open(path, "wb") as file:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, BinaryIO, Self, TypeVar
 
-from metricore._core.errors import InputError, raise_bad_parameter
+from metricore._core.errors import InputError, raise_bad_parameter, require_no_url
 from metricore._core.inputs.arrays import Array
 from metricore._core.output.atomic import FilePath, replacing
 from metricore._engine.accumulators import answers
@@ -431,3 +431,4 @@ class Accumulator:
 def _check_path(path: object) -> None:
     if not isinstance(path, str | os.PathLike):
         raise_bad_parameter("path", path, "the path of a file")
+    require_no_url(path, "path")

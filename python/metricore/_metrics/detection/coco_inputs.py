@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from metricore._core.errors import require_no_url
 from metricore._core.inputs.versions import FileVersion, unchanged
 from metricore._metricore import detection as _core
 from metricore._metrics.detection.coco_ids import (
@@ -84,6 +85,7 @@ def read_detections(
 
 
 def _read(path: str | os.PathLike[str]) -> bytes:
+    require_no_url(path, "The path of a COCO file")
     with unchanged([FileVersion(path, os.fspath(path))]):
         return Path(path).read_bytes()
 
