@@ -130,7 +130,8 @@ def test_a_dict_whose_entries_have_rows_goes_by_model(route, container):
     ("given", "words"),
     [
         ({"al": {7: 0.9}}, "dict of single values"),
-        ({3: [(7, 0.9)]}, r"\[3\] is no model"),
+        ({"al": [(7, 0.9)]}, "pairs of an id and a score"),
+        ({3: [[7]]}, r"\[3\] is no model"),
         ({"old": [[7]], "al": [7]}, r"\['al'\] is no model"),
     ],
 )
@@ -259,3 +260,24 @@ def test_coverage_of_lists():
 def test_requests_that_cannot_be_met(metrics, options, message):
     with pytest.raises(ValueError, match=message):
         evaluate_top_k([[1], [2]], [[1, 2], [3, 2]], metrics, **options)
+
+
+@pytest.mark.parametrize("form", ["dok", "lil", "csc"])
+def test_a_sparse_matrix_of_any_format_goes_by_position(form):
+    relevant, nothing = (
+        sparse.csr_array(own).asformat(form) for own in (np.eye(2), np.zeros((2, 2)))
+    )
+    assert evaluate_top_k(relevant, [[0, 1], [0, 1]], "mrr", exclude=nothing)["value"] == [0.75]
+    assert evaluate_scores(relevant, [[2, 1], [2, 1]], "mrr")["value"] == [0.75]
+
+
+def test_a_dense_matrix_of_counts_does_not_pass_for_excluded_ids():
+    plays = np.zeros((2, 30), int)
+    plays[0, 7], plays[1, 8] = 200, 1
+    with pytest.raises(ValueError, match="looks like a dense matrix"):
+        evaluate_top_k([[5], [6]], [[7, 5], [8, 6]], "mrr", exclude=plays)
+
+
+def test_rows_of_any_container_may_differ_in_length():
+    shown = {"al": pd.Index([0, 1]), "bo": pd.Index([2])}
+    assert evaluate_top_k({"al": pd.Index([1]), "bo": [2]}, shown, "mrr")["value"] == [0.75]

@@ -48,7 +48,8 @@ UserItems ItemsByUser::read_graded(Count user, double highest_grade, ItemBuffers
 
 void fail_on_repeated_item(Count user) {
   throw InputError("relevant", "has an item twice in",
-                   "List it once. A matrix of grades must be sparse, since dense rows list ids.",
+                   "List it once, or call sum_duplicates() on a sparse matrix. A dense row lists "
+                   "ids, not grades.",
                    {user});
 }
 

@@ -72,7 +72,9 @@ def _require_no_mask(lists: list[Any], ids: Numbers | Coded) -> None:
     if isinstance(ids, Coded) or len({*map(len, lists)}) > 1:
         return
     # The rows of a mask, or of a matrix of ratings, are longer than there are values to fill them.
-    if len(lists[0]) > max(float(np.max(ids)), 1) + 1:
+    is_long = len(lists[0]) > max(float(np.max(ids)), 1) + 1
+    zeros = len(ids) - np.count_nonzero(ids)
+    if is_long or zeros > max(len(lists), len(ids) / 2):
         raise ValueError(
             "exclude looks like a dense matrix of users by items, but dense rows list ids. Pass "
             "scipy.sparse.csr_array(exclude), or list each id once."
@@ -94,7 +96,7 @@ def _from_sparse(matrix: Any, name: str, rows: list[int] | None) -> ItemRows:
 
 def _from_collections(users: Collection[Any], name: str) -> ItemRows:
     starts = np.cumsum([0, *map(len, users)])
-    filled = [user for user in users if len(user)]
+    filled = [as_row(user) for user in users if len(user)]
     kinds = {*map(type, filled)}
     if not filled:
         return ItemRows.empty(name, len(users))
@@ -111,6 +113,11 @@ def _from_collections(users: Collection[Any], name: str) -> ItemRows:
         each = (user.values() if isinstance(user, Mapping) else [1] * len(user) for user in filled)
         values = as_numbers([*itertools.chain.from_iterable(each)], name)
     return ItemRows(name, starts, ids, values)
+
+
+def as_row(row: Any) -> Any:
+    """Going through a tensor would make a tensor of each entry."""
+    return row if isinstance(row, np.ndarray) or not hasattr(row, "tolist") else row.tolist()
 
 
 def _is_collection(value: object) -> bool:

@@ -18,6 +18,10 @@ def by_model(given: Any, role: str) -> dict[str, Any]:
                 "dict of such dicts for several models."
             )
         return {"": given}
+    if _has_pairs(first):
+        raise ValueError(
+            f"{role}[{key!r}] seems to hold pairs of an id and a score. Pass one of them."
+        )
     for key, entry in given.items():
         if not (isinstance(key, str) and key and _has_rows(entry)):
             raise ValueError(
@@ -30,6 +34,11 @@ def by_model(given: Any, role: str) -> dict[str, Any]:
 def argument_of(role: str, model: str) -> str:
     """What errors call one model's input."""
     return f"{role}[{model!r}]" if model else role
+
+
+def _has_pairs(entry: Any) -> bool:
+    row = entry[0] if isinstance(entry, list) else None
+    return isinstance(row, tuple) and [isinstance(own, float) for own in row] == [False, True]
 
 
 def _has_rows(entry: Any) -> bool:

@@ -20,6 +20,7 @@ from metricore._core.inputs import Coded, Numbers, as_weights
 from metricore._core.inputs.arrays import Array
 from metricore._core.inputs.containers import column_names
 from metricore._core.inputs.dask_columns import computed, is_dask_collection
+from metricore._core.labels import is_sparse
 from metricore._core.table import Table
 from metricore._statistics.grouped.measure import Outcome
 
@@ -70,11 +71,12 @@ class Evaluation:
         check_choice("absent", absent, (None, *_ONE_SIDED))
         names = {model: argument_of(role, model) for model in models}
         inputs = {"relevant": relevant, **{names[model]: models[model] for model in models}}
+        exclude = _at_hand(exclude, "exclude")
         if exclude is not None and not (isinstance(exclude, Mapping) and not exclude):
             inputs["exclude"] = exclude
         if sample_weight is not None:
             inputs["sample_weight"] = sample_weight
-        inputs = {n: computed(v, n) if is_dask_collection(v) else v for n, v in inputs.items()}
+        inputs = {name: _at_hand(values, name) for name, values in inputs.items()}
         for name in names.values():
             require_no_id_column(inputs[name], name, _USER_COLUMN)
         self._pairing = pairing = pair_users(inputs, absent)
@@ -177,6 +179,12 @@ class Evaluation:
                 if column is not None:
                     error.place += f", column {column if items is None else items[column]!r}"
             raise
+
+
+def _at_hand(values: Any, name: str) -> Any:
+    if is_sparse(values) and isinstance(values, Mapping):  # The keys of a DOK matrix are no users.
+        return values.tocoo()  # type: ignore[attr-defined]
+    return computed(values, name) if is_dask_collection(values) else values
 
 
 def require_no_id_column(table: Any, name: str, pattern: re.Pattern[str]) -> None:

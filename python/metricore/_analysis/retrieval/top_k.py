@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metricore._analysis.retrieval.chosen import Metrics
-from metricore._analysis.retrieval.items import ItemRows, integer_ids
+from metricore._analysis.retrieval.items import ItemRows, as_row, integer_ids
 from metricore._analysis.retrieval.models import by_model
 from metricore._analysis.retrieval.recommenders import Evaluation, Ranked
 from metricore._analysis.retrieval.report import Report
@@ -195,7 +195,7 @@ def _as_places(recommended: Any, name: str) -> Numbers | Coded:
         return lists
     lengths = np.array([len(row) for row in rows])
     is_filled = np.arange(lengths.max()) < lengths[:, np.newaxis]
-    ids = as_labels(list(itertools.chain.from_iterable(rows)), f"{name}, end to end,")
+    ids = as_labels(list(itertools.chain.from_iterable(map(as_row, rows))), f"{name}, end to end,")
     if ids.ndim != 1:
         raise ValueError(f"{name} has lists within its lists. Pass the ids alone.")
     places = np.full(is_filled.shape, -1)
@@ -212,4 +212,4 @@ def _take_lists(lists: Numbers | Coded, rows: Array) -> Numbers | Coded:
 
 
 def _is_ordered(row: object) -> bool:
-    return isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim == 1)
+    return isinstance(row, list | tuple) or getattr(row, "ndim", 0) == 1
