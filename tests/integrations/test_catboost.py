@@ -67,6 +67,7 @@ OF_PROBABILITIES = [
     ),
 ]
 OF_PREDICTIONS = [
+    (REGRESSOR, mc.metric("f1", threshold=0.4), "RMSE", BINARY, f1_at(0.4)),
     (CLASSIFIER, "f1", None, BINARY, metrics.f1_score),
     (CLASSIFIER, "f1_macro", None, TEXT, MACRO_F1),
     (CLASSIFIER, "f1_macro", "MultiLogloss", (AMOUNTS > 0) * 1, MACRO_F1),
@@ -90,7 +91,7 @@ def test_any_other_metric_gets_the_models_predictions(kind, name, loss, y, refer
     options = {"loss_function": loss} if loss else {}
     model = fitted(kind, mc.metric(name).catboost(**options), y, **options)
     expected = reference(y[VALID], model.predict(X[VALID]), sample_weight=WEIGHTS)
-    assert recorded(model, name) == pytest.approx(expected, rel=1e-6)
+    assert recorded(model, mc.metric(name).name) == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize(("name", "best_of"), [("roc_auc", np.argmax), ("log_loss", np.argmin)])
@@ -165,6 +166,7 @@ def test_a_model_with_the_adapter_is_cloned_copied_and_pickled():
     [
         (mc.metric("ndcg@5"), None, "CatBoost gives none to a custom metric"),
         (mc.metric("roc_auc", pos_label="bad"), None, "the class that it numbers 1"),
+        (mc.metric("f1"), "RMSE", "f1 needs a classifier"),
         (mc.metric("rmse"), "poisson", "loss_function is 'poisson'"),
     ],
 )

@@ -11,9 +11,10 @@ import numpy as np
 
 from metricore import _metricore
 from metricore._core.columns import Column, columns_at, is_matrix
-from metricore._core.errors import raise_bad_parameter
+from metricore._core.errors import InvalidParameterError, raise_bad_parameter
 from metricore._core.inputs import Coded, as_numbers, as_scores
 from metricore._core.inputs.arrays import Array, raise_if_any
+from metricore._core.inputs.containers import is_a
 from metricore._core.keywords import keyword
 from metricore._core.labels import is_sparse, numbers_of
 from metricore._metricore import classification as _core
@@ -32,6 +33,11 @@ BOTH_CLASSES = np.array([False, True])
 def checked_threshold(threshold: Any) -> Threshold:
     if isinstance(threshold, str) and threshold == "argmax":
         return "argmax"
+    if is_a(threshold, "pandas", "Series") and [*threshold.index] != [*range(len(threshold))]:
+        raise InvalidParameterError(
+            f"{keyword('threshold')} has an index, but goes by position. Pass a list in the order "
+            "of y_true's columns, such as threshold[y_true.columns].tolist()."
+        )
     given = np.asarray(threshold).tolist() if hasattr(threshold, "__array__") else threshold
     is_per_label = isinstance(given, list | tuple) and len(given) > 0
     listed = given if is_per_label else [given]

@@ -22,7 +22,15 @@ from metricore._integrations.rounds import Columns
 if TYPE_CHECKING:
     from metricore._engine.metric import Metric
 
-_LOG_LOSSES = ("Logloss", "CrossEntropy", "MultiClass", "MultiLogloss", "MultiCrossEntropy")
+_LOG_LOSSES = (
+    "Logloss",
+    "CrossEntropy",
+    "MultiClass",
+    "MultiLogloss",
+    "MultiCrossEntropy",
+    "Focal",
+)
+_OF_MARGINS = (None, *_LOG_LOSSES, "MultiClassOneVsAll")
 _OF_LOGARITHMS = ("Poisson", "Tweedie")
 _OF_SEVERAL_TARGETS = (
     "MultiRMSE",
@@ -69,6 +77,11 @@ class CatBoostMetric(BoosterMetric):
     def __init__(self, metric: Metric, loss: str | None) -> None:
         super().__init__(metric, raw_scores=True)
         self._loss = loss
+        if loss not in _OF_MARGINS and self._needed in ("labels", "raw_scores"):
+            raise ValueError(
+                f"{metric.name} needs a classifier, and {loss} is no loss of one. Use a metric of "
+                "scores, or give it a threshold."
+            )
         if grouped := [member.name for member in metric.members if member.state == "grouped"]:
             raise ValueError(
                 f"{grouped[0]} needs query groups, and CatBoost gives none to a custom metric. "
@@ -83,8 +96,8 @@ class CatBoostMetric(BoosterMetric):
         if self._loss is None and (doubt := self._doubt(y_true, output)):
             raise ValueError(
                 f"{self.metric.name} needs the model's predictions, and CatBoost gives only its "
-                f"raw output, which {doubt}. Pass the model's loss to catboost(), as in "
-                "catboost(loss_function='Poisson')."
+                f"raw output, which {doubt}. Pass the model's loss to catboost(), as "
+                "loss_function=. By default a regressor's is 'RMSE'."
             )
         return self._score(Columns(y_true, weight), output), 1.0
 
@@ -101,12 +114,12 @@ class CatBoostMetric(BoosterMetric):
 
     def _doubt(self, y_true: Array, output: Array) -> str:
         """Why the raw output may not be that of the default loss, where that would matter."""
-        if self._needed == "values" and y_true.min() >= 0:
+        if self._needed == "values" and output.shape == y_true.shape and y_true.min() >= 0:
             if y_true.max() <= 1:
                 return "may be a classifier's margins, since all targets are from 0 to 1"
             if output.mean() < y_true.mean() / 2:  # A logarithm is less than half of its number.
                 return "is low enough to be logarithms"
-        needs_softmax = output.ndim > y_true.ndim and self._needed != "labels"
+        needs_softmax = output.ndim > y_true.ndim and self._needed not in ("labels", "values")
         # Under the default, MultiClass, the margins of a row add up to 0.
         if needs_softmax and np.abs(output[:_SAMPLED_ROWS].sum(axis=1)).max() > 1e-6:
             return "does not look like that of MultiClass"
@@ -123,7 +136,7 @@ class CatBoostMetric(BoosterMetric):
             return amounts
         if loss == "MultiClassOneVsAll":
             return probabilities_of(output, has_class_columns=False)
-        is_probability = needed != "values" or loss in _LOG_LOSSES
+        is_probability = needed != "values" if loss is None else loss in _LOG_LOSSES
         return probabilities_of(output, has_class_columns) if is_probability else output
 
     def __repr__(self) -> str:

@@ -134,3 +134,8 @@ def test_a_scorer_applies_them_to_probabilities(kind):
     scores = np.stack([own.predict_proba(SCORES)[:, 1] for own in model.estimators_], axis=1)
     together = mc.scorers([F1, "accuracy"])(model, SCORES, Y)
     assert F1.scorer()(model, SCORES, Y) == together["f1"] == pytest.approx(expected(scores))
+
+
+def test_thresholds_with_an_index_are_not_read_by_position():
+    with pytest.raises(ValueError, match="has an index, but goes by position"):
+        mc.metric("f1_macro", threshold=pd.Series({"b": 0.8, "a": 0.2}))
