@@ -117,8 +117,8 @@ def rows_without_padding(truth: Truth, count: int, labels: Iterable[Any]) -> Arr
 
 def sorted_column_classes(present: Sequence[Any], count: int, names: Sequence[str]) -> Array:
     """For a state, which has the columns in the sorted order of their classes."""
-    columns = ClassColumns.of(present, count, names)
-    if (known := [label for label in columns.classes if label in present]) != sorted(known):
+    columns, seen = ClassColumns.of(present, count, names), {*present}
+    if (known := [label for label in columns.classes if label in seen]) != sorted(known):
         raise ValueError(
             f"The first batch did not show how the columns {list(names[:7])} are sorted. "
             "Pass them in the sorted order of their classes, as an array."

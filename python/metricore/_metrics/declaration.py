@@ -133,6 +133,8 @@ class Declaration(NamedTuple):
     takes_soft_targets: bool = False
     #: Whether ``y_true`` may be a matrix that marks any number of classes in a row.
     takes_indicators: bool = False
+    #: Whether logits of several labels count as a row each.
+    takes_cells: bool = False
     #: Whether the scores of two classes may be two columns, and not only one.
     takes_two_columns: bool = False
     #: Whether ``labels`` gives the columns' own order, where scikit-learn's are always sorted.

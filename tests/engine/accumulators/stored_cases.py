@@ -78,7 +78,7 @@ STORED = {
         (_two, _score, _weights),
         True,
     ),
-    "from-logits": (["log_loss", "roc_auc_ovr", "f1_macro"], (_cycle(2, 3), np.log(_shares)), True),
+    "from-logits": (["log_loss", "roc_auc_ovr", "f1_macro"], (_cycle(2, 3), 8 * _shares), True),
     "groups": (["ndcg@3", "map", "group_auc"], (_two, _score, None, _words[_cycle(9, 3)]), True),
 }
 

@@ -149,6 +149,20 @@ def test_logistic_loss_of_labels_is_the_mean_of_their_cells():
     )
 
 
+def test_there_is_a_value_for_each_column_and_the_columns_never_change():
+    accumulator = mc.Accumulator(mc.metric("f1", average=None, zero_division=0), from_logits=True)
+    accumulator.update([1, 2], np.eye(4)[1:3])
+    accumulator = pickle.loads(pickle.dumps(accumulator))
+    assert accumulator.result()["f1"].tolist() == [0, 1, 1, 0]
+    with pytest.raises(ValueError, match="logits for 3 classes, and earlier rows had 4"):
+        accumulator.update([1, 2], np.eye(3)[1:])
+
+
+def test_other_numbers_than_those_of_the_columns_need_labels():
+    metric = mc.metric("log_loss", labels=[1, 2, 3, 4, 5])
+    assert result_of(metric, CLASSES + 1, LOGITS) == result_of("log_loss", CLASSES, LOGITS)
+
+
 def test_named_columns_are_matched_to_their_classes():
     frame = pd.DataFrame(LOGITS[:, ::-1], columns=[f"class_{c}" for c in range(5)][::-1])
     metrics = ["accuracy", "log_loss", "roc_auc_ovr"]
@@ -217,9 +231,13 @@ def test_a_row_that_is_no_distribution_is_refused(metric, row, fault):
     ("metric", "columns", "message"),
     [
         ("accuracy", ([1, 2, 3], np.eye(3)), "out-of-range value, at row 2. Number the classes"),
-        ("f1", (["no", "yes"], [1, 2]), r"mc.metric\('f1', threshold=0.5\)"),
-        ("log_loss", (np.eye(3), np.eye(3)), "softmax or a sigmoid each"),
-        ("roc_auc_ovr", (np.eye(3), np.eye(3)), "softmax or a sigmoid each"),
+        ("f1", (["no", "yes"], [1, 2]), "Number the classes from 0 to 1"),
+        ("log_loss", ([-1, 0, 1], np.eye(3)), "at row 0. .* name padding in ignore_index"),
+        ("roc_auc", ([1, -100], [1, 2]), "at row 1. .* name padding in ignore_index"),
+        ("log_loss", (np.eye(3), np.eye(3)), "log_loss needs a softmax"),
+        ("hinge_loss", (np.eye(3), np.eye(3)), "hinge_loss needs a softmax"),
+        (["accuracy", "top_k_accuracy"], (np.eye(3), np.eye(3)), "top_k_accuracy needs a softmax"),
+        (mc.metric("roc_auc", multi_class="ovr"), (np.eye(3), np.eye(3)), "needs a softmax"),
         ("roc_auc", ([0, 1], [-np.inf, 0]), "infinite value, at row 0"),
         (mc.metric("f1", threshold=0), ([0, 1], [0, 1]), "a probability between 0 and 1"),
     ],

@@ -113,6 +113,7 @@ def test_with_ignore_index_two_matrices_are_positions():
     assert result_of("f1_macro", y_true, predicted, ignore_index=-100) == pytest.approx([expected])
     y_true, scores = np.where(IS_REAL, TOKENS % 2, -1), TOKEN_LOGITS[..., 0]
     expected = sklearn_metrics.roc_auc_score(y_true[IS_REAL], scores[IS_REAL])
+    assert result_of("gini", TOKENS % 2, scores, IS_REAL) == pytest.approx([2 * expected - 1])
     metrics = [mc.metric("roc_auc", average="micro"), "gini"]
     found = result_of(metrics, y_true, scores, ignore_index=-1)
     assert found == pytest.approx([expected, 2 * expected - 1])
@@ -154,13 +155,29 @@ def test_an_error_names_the_position_in_the_users_arrays():
         ("accuracy", (2, 5), (2, 3, 5), "with the classes on a last axis"),
         ("accuracy", (2, 5, 4), (2, 4, 5), "Give y_pred the same shape"),
         ("accuracy", (2, 3, 3), (2, 3, 3, 3), "on the second axis or on the last"),
-        ("roc_auc", (4, 3), (4, 3), "may be labels, over which roc_auc would average"),
-        (mc.metric("f1_micro", threshold=0.5), (4, 3), (4, 3), "may be labels"),
+        ("roc_auc", (4, 3), (4, 3), "labels, over which roc_auc would average"),
+        (mc.metric("f1_micro", threshold=0.5), (4, 3), (4, 3), "may be that of labels"),
+        ("f1_macro", (4, 3), (4, 3), "may be that of labels"),
+        ("f1_macro", (2, 3, 8, 8), (2, 3, 8, 8), "may be that of labels"),
     ],
 )
 def test_shapes_that_do_not_say_what_they_hold_are_refused(metric, true_shape, shape, message):
     with pytest.raises(ValueError, match=message):
-        result_of(metric, np.zeros(true_shape), np.zeros(shape), size=9, ignore_index=-100)
+        result_of(
+            metric,
+            np.zeros(true_shape),
+            np.zeros(shape),
+            size=9,
+            ignore_index=-100,
+            from_logits=True,
+        )
+
+
+@pytest.mark.parametrize("axis", [1, -1])
+def test_one_hot_classes_do_not_pass_for_a_mask(axis):
+    y_true, logits = (np.moveaxis(own, -1, axis) for own in (np.eye(4)[TOKENS], TOKEN_LOGITS))
+    with pytest.raises(ValueError, match="looks one-hot"):
+        result_of("log_loss", y_true, logits, from_logits=True)
 
 
 @pytest.mark.parametrize("value", [True, 0.5, "pad", [0]])

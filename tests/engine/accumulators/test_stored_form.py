@@ -13,6 +13,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 import metricore as mc
 from engine.accumulators.accumulator_cases import CASES
@@ -61,7 +62,7 @@ def test_a_file_of_any_version_loads_and_takes_more_rows(path):
         assert accumulator.rows == STORED_ROWS
         accumulator.update(*rows_of(path.stem, slice(STORED_ROWS, None)))
         if path.stem == "from-logits":
-            y_true, shares = columns[0], np.exp(columns[1])
+            y_true, shares = columns[0], softmax(columns[1], axis=1)
             expected = [mc.metric(name)(y_true, shares) for name in metrics[:2]]
             expected.append(mc.f1_score(y_true, shares.argmax(axis=1), average="macro"))
         else:

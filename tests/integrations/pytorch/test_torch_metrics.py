@@ -122,6 +122,15 @@ def test_a_call_gives_the_batchs_values_and_adds_it_to_the_epoch():
         metrics.compute()
 
 
+@pytest.mark.parametrize("method", ["update", "__call__"])
+def test_a_compiled_step(method):
+    metrics = Metrics(BINARY, from_logits=True)
+    step = torch.compile(lambda x, y: getattr(metrics, method)(x * 2, y), backend="eager")
+    for preds, target in zip(PREDS.chunk(3), TARGET.chunk(3), strict=True):
+        step(preds / 2, target)
+    assert plain(metrics.compute()) == of_binary()
+
+
 def test_a_batch_that_is_too_small_for_a_metric_has_nan_for_it():
     metrics = Metrics(["ap", "accuracy"], from_logits=True, ignore_index=-100)
     values = metrics(torch.eye(3)[:2], torch.tensor([0, 1]))

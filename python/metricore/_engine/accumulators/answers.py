@@ -57,6 +57,9 @@ def value_from(name: str, metric: SingleMetric, reading: ReducedMetric, info: Co
             true, predicted, *_ = separated(summary)[0]
             scale = info.scale or joined_classes(true, predicted).tolist()
             spec = spec.with_options(labels=resolve_scale(true, predicted, scale))
+        if info.logit_classes and metric.is_per_class and metric.input == "labels":
+            # A value for each column, even if its class never came.
+            spec = spec.with_options(labels=metric.options.get("labels", range(info.logit_classes)))
         result = then(summary, spec.finish)
         return as_plain_result(with_positive_first(result) if _is_turned(reading.state) else result)
 

@@ -7,7 +7,7 @@ only in the end, when all classes are known.
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ import numpy as np
 from metricore._core.cached import cached_property
 from metricore._core.class_columns import ClassColumns, rows_without_padding
 from metricore._core.columns import Column, columns_at, is_matrix, rows_at
+from metricore._core.inputs import Numbers, as_numbers
 from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.inputs.cells import Order
 from metricore._core.inputs.column_names import classes_in_names, names_of, places_by_name
@@ -47,6 +48,8 @@ class ColumnInfo(NamedTuple):
     names: tuple[str, ...] = ()
     #: The ordered categories. An empty list stands for sorted order, even of text.
     scale: list[Any] | None = None
+    #: How many classes the logits of a row are for, or 0.
+    logit_classes: int = 0
 
 
 class GivenBatch(NamedTuple):
@@ -59,7 +62,7 @@ class GivenBatch(NamedTuple):
     @classmethod
     def read(cls, settings: Settings, *columns: Any) -> GivenBatch:
         metrics = settings.members
-        batch, origin = as_rows(read_batch(*columns), metrics, settings.ignore_index)
+        batch, origin = as_rows(read_batch(*columns), settings)
         true_names, scale = Declared.of(metrics, *columns[:2])
         if not _has_columns(batch):
             return cls(batch, ColumnInfo((), scale), origin)
@@ -80,6 +83,12 @@ def _has_columns(batch: Batch) -> bool:
     return batch.y_pred.ndim == 2 and is_matrix(batch.y_pred)
 
 
+def _converted(
+    convert: Callable[[SingleMetric, Numbers], Column], metric: SingleMetric, batch: Batch
+) -> Batch:
+    return batch._replace(y_pred=convert(metric, as_numbers(batch.y_pred, "y_pred")))
+
+
 class BatchReader:
     """Gives each state the batch in the form that its metrics take.
 
@@ -90,7 +99,7 @@ class BatchReader:
     """
 
     def __init__(self, settings: Settings, given: GivenBatch, earlier: ColumnInfo) -> None:
-        self._batch, (names, scale), _ = given
+        self._batch, (names, scale, _), _ = given
         self._names, self._from_logits = names, settings.from_logits
         self._has_margins = any(metric.input == "raw_scores" for metric in settings.members)
         if names and sorted(names) == sorted(earlier.names):
@@ -100,22 +109,27 @@ class BatchReader:
         self._places = (
             [self._names.index(name) for name in names] if len({*names}) == len(names) else []
         )
-        self.info = joined_info(earlier, ColumnInfo(names, scale))
+        batch, classes = self._batch, 0
+        if self._from_logits and batch.y_true.shape[0]:
+            logits.require_plain_truth(settings.members, batch, bool(names))
+            if is_one_column(batch.y_true):
+                classes = batch.y_pred.shape[1] if _has_columns(batch) else 2
+        self.info = joined_info(earlier, ColumnInfo(names, scale, classes))
 
     def __call__(self, metrics: Sequence[SingleMetric]) -> Batch:
-        batch = self._batch
-        if not _has_columns(batch):
-            return logits.of_cells(metrics, batch) if self._from_logits else batch
-        has_indicators = not is_one_column(batch.y_true)
-        if self._from_logits and has_indicators and logits.is_mean_of_cells(metrics[0]):
+        batch, first = self._batch, metrics[0]
+        has_columns, has_indicators = _has_columns(batch), not is_one_column(batch.y_true)
+        if self._from_logits and has_indicators and first.spec.declaration.takes_cells:
             return flattened(batch)
+        if self._from_logits and (has_indicators or not has_columns):
+            return _converted(logits.of_cells, first, batch)
+        if not has_columns:
+            return batch
         if readers := [m for m in metrics if reads_class_columns(m, has_indicators)]:
             return self._by_class(readers, has_indicators)
-        if not self._from_logits:
-            return batch
-        if has_indicators:
-            return logits.of_cells(metrics, batch)
-        return logits.of_classes(metrics[0], self._in_order(batch))
+        if self._from_logits:
+            return _converted(logits.of_classes, first, self._in_order(batch))
+        return batch
 
     def _by_class(self, readers: Sequence[SingleMetric], has_indicators: bool) -> Batch:
         batch, first = self._batch, readers[0]
@@ -130,7 +144,7 @@ class BatchReader:
                     return batch
         batch = self._in_order(batch)
         if self._from_logits:
-            batch = logits.of_classes(first, batch)
+            batch = _converted(logits.of_classes, first, batch)
         if count == 2 and takes_one_score(first):
             return batch._replace(y_pred=self._one_score(readers, batch))
         if first.input in ("scores", "any") and not self._from_logits:
@@ -196,15 +210,22 @@ def joined_info(earlier: ColumnInfo, later: ColumnInfo) -> ColumnInfo:
             "Pass the columns in the sorted order of their classes, as an array."
         )
     scales = (Order(own.scale, True) for own in (earlier, later) if own.scale is not None)
-    return ColumnInfo(earlier.names or later.names, declared_scale(*scales))
+    counts = {earlier.logit_classes, later.logit_classes} - {0}
+    if len(counts) > 1:
+        raise ValueError(
+            f"y_pred has logits for {later.logit_classes} classes, and earlier rows had "
+            f"{earlier.logit_classes}. Pass the same columns in all batches."
+        )
+    return ColumnInfo(earlier.names or later.names, declared_scale(*scales), max(counts, default=0))
 
 
 def stored_info(info: ColumnInfo) -> dict[str, Any]:
-    return {"column_names": list(info.names), "scale": to_json(info.scale)}
+    names, scale, classes = info
+    return {"column_names": list(names), "scale": to_json(scale), "logit_classes": classes}
 
 
 def restored_info(fields: Mapping[str, Any]) -> ColumnInfo:
-    """Version 1 has neither field, and took any text in the order of the alphabet."""
+    """Version 1 has none of the fields, and took any text in the order of the alphabet."""
     names, scale = fields.get("column_names", []), from_json(fields.get("scale", []))
     require_stored(
         type(names) is list and all(type(name) is str for name in names), "a name is no text"
@@ -213,7 +234,9 @@ def restored_info(fields: Mapping[str, Any]) -> ColumnInfo:
         scale is None or (type(scale) is list and len({*scale}) == len(scale)),
         "its scale is no list of classes",
     )
-    return ColumnInfo(tuple(names), scale)
+    classes = fields.get("logit_classes", 0)
+    require_stored(type(classes) is int and 0 <= classes < 2**31, "its logits have no count")
+    return ColumnInfo(tuple(names), scale, classes)
 
 
 def first_classes(metrics: Sequence[SingleMetric], earlier: Array, later: Array | Batch) -> Array:

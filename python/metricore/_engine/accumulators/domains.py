@@ -8,7 +8,7 @@ from functools import reduce
 from metricore._core.class_columns import padding_labels
 from metricore._core.columns import is_matrix
 from metricore._core.inputs.arrays import Array, is_one_column
-from metricore._engine.accumulators.logits import domain_of_logits
+from metricore._engine.accumulators.logits import class_numbers, domain_of_logits
 from metricore._engine.accumulators.settings import Settings
 from metricore._engine.accumulators.states import StateSet
 from metricore._engine.matrices import reads_class_columns, takes_one_score
@@ -25,6 +25,9 @@ def domain_of(settings: Settings, states: StateSet, batch: Batch, classes: Array
     if None in found:
         return None
     domain = reduce(Domain.__and__, filter(None, found))
+    if settings.from_logits and is_one_column(batch.y_true):
+        numbers = class_numbers(settings.members, batch, are_numbers=True)
+        domain &= Domain(Values(numbers[0], numbers[-1], is_whole=True)) if numbers else Domain()
     if settings.ignore_index is not None:
         domain = domain._replace(y_true=domain.y_true.without(settings.ignore_index))
     return _without_padding(domain, batch)

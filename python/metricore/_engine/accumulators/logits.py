@@ -15,11 +15,11 @@ import numpy as np
 
 from metricore._core.columns import Column, is_matrix
 from metricore._core.errors import raise_bad_parameter
-from metricore._core.inputs import as_numbers, as_scores
+from metricore._core.inputs import Coded, Numbers
 from metricore._core.inputs.arrays import Array, is_one_column, raise_if_any
 from metricore._core.labels import Labels, positions_in
 from metricore._core.thresholding import flagged, highest_columns
-from metricore._engine.matrices import takes_one_score
+from metricore._engine.matrices import reads_class_columns, takes_one_score
 from metricore._metricore import losses as _core
 from metricore._statistics.base import Batch
 from metricore._statistics.domain import Domain, Values
@@ -54,63 +54,67 @@ def _logit_of(threshold: Any) -> Any:
     return np.log(p / (1 - p)).tolist()
 
 
-def of_classes(metric: SingleMetric, batch: Batch) -> Batch:
-    """For the state of ``metric``, where the logits of a row compete in a softmax."""
-    logits = as_numbers(batch.y_pred, "y_pred")
-    if metric.input in _DECIDED:
-        _require_column_numbers(metric, batch.y_true, logits.shape[1])
-        return batch._replace(y_pred=highest_columns(unmasked(logits)))
-    if metric.input in _NORMALIZED:
-        return batch._replace(y_pred=_core.softmax(logits))
-    if metric.input == "raw_scores":
-        return batch
-    compares_rows = metric.state == "ordered" or (logits.shape[1] == 2 and takes_one_score(metric))
-    return batch._replace(y_pred=_core.log_odds(logits) if compares_rows else unmasked(logits))
-
-
-def of_cells(metrics: Sequence[SingleMetric], batch: Batch) -> Batch:
-    """For one state, where each logit has a sigmoid of its own: one a row, or one a label."""
-    metric, has_labels = metrics[0], not is_one_column(batch.y_true)
-    if has_labels:
-        _require_no_distributions(metrics)
-    if metric.input in _DECIDED:
-        _require_column_numbers(metric, batch.y_true, 2)
-        return batch._replace(y_pred=flagged(as_scores(batch.y_pred, "y_pred"), 0).view(np.uint8))
-    if metric.input in _NORMALIZED:
-        logits = as_numbers(batch.y_pred, "y_pred")
-        return batch._replace(y_pred=_core.sigmoid(logits).reshape(logits.shape))
-    return batch
-
-
-def is_mean_of_cells(metric: SingleMetric) -> bool:
-    """Whether it is a loss of one logit. Of several labels, it is then the mean over all cells."""
-    declared = metric.spec.declaration
-    is_built_in = isinstance(metric.source, str)
-    return is_built_in and declared.input == "raw_scores" and not declared.takes_two_columns
-
-
-def _require_no_distributions(metrics: Sequence[SingleMetric]) -> None:
-    for metric in metrics:
-        if metric.spec.declaration.input == "probabilities" and isinstance(metric.source, str):
+def require_plain_truth(metrics: Sequence[SingleMetric], batch: Batch, has_names: bool) -> None:
+    """A matrix marks labels, and numbers are those of columns. Padding could pass for a class."""
+    if not is_one_column(batch.y_true):
+        if by_class := next(filter(_needs_one_class, metrics), None):
             raise ValueError(
-                f"y_true is a matrix, so {metric.name} cannot tell whether the logits need a "
-                "softmax or a sigmoid each. For one class in a row, pass the numbers of the "
-                "classes. For several labels, use 'logistic_loss' and 'roc_auc', or flatten both."
+                f"y_true is a matrix, so each logit has a sigmoid of its own, and {by_class.name} "
+                "needs a softmax. For one class in a row, pass the numbers of the classes. For "
+                "several labels, use such as 'logistic_loss' and 'roc_auc', or flatten both."
             )
-
-
-def _require_column_numbers(metric: SingleMetric, y_true: Any, count: int) -> None:
-    """The prediction is the number of a column, so the classes must be such numbers too."""
-    if metric.input != "labels" or not is_one_column(y_true):
         return
-    target = Labels(y_true, "y_true").require_classes()
-    if (is_other := positions_in(np.arange(count), target.classes) < 0).any():
-        threshold = "'argmax'" if count > 2 else "0.5"
-        advice = (
-            f"Number the classes from 0 to {count - 1}, and name any padding in ignore_index. For "
-            f"other classes, pass mc.metric({metric.name!r}, threshold={threshold})."
-        )
+    are_numbers = not (has_names or isinstance(batch.y_true, Coded))
+    if (allowed := class_numbers(metrics, batch, are_numbers)) is None:
+        return
+    target = Labels(batch.y_true, "y_true").require_classes()
+    if (is_other := positions_in(np.array(allowed), target.classes) < 0).any():
+        advice = f"Number the classes from 0 to {allowed[-1]}, and name padding in ignore_index."
         raise_if_any("y_true", is_other[target.codes().to_array()], "out-of-range", advice)
+
+
+def _needs_one_class(metric: SingleMetric) -> bool:
+    declared = metric.spec.declaration
+    if declared.takes_any_truth or declared.takes_cells:
+        return False
+    is_multiclass = metric.spec.options.get("multi_class", "raise") != "raise"
+    return is_multiclass or declared.input == "probabilities" or reads_class_columns(metric, True)
+
+
+def class_numbers(metrics: Sequence[SingleMetric], batch: Batch, are_numbers: bool) -> range | None:
+    """Those that one column of ``y_true`` may hold, or None if it may hold any classes."""
+    count = batch.y_pred.shape[1] if is_matrix(batch.y_pred) else 1
+    if any(metric.input == "labels" for metric in metrics):  # They predict a column's number.
+        return range(max(count, 2))
+    if not are_numbers or not any(_takes_numbered_classes(metric, count) for metric in metrics):
+        return None
+    return range(-1, 2) if count == 1 else range(count)
+
+
+def _takes_numbered_classes(metric: SingleMetric, count: int) -> bool:
+    declared = metric.spec.declaration
+    is_free = declared.takes_any_truth or (declared.takes_soft_targets and count == 1)
+    is_told = metric.pos_label is not None or metric.options.get("labels") is not None
+    return metric.target == "classes" and metric.input != "clusters" and not (is_free or is_told)
+
+
+def of_classes(metric: SingleMetric, logits: Numbers) -> Column:
+    """Where the logits of a row compete in a softmax."""
+    if metric.input in _DECIDED:
+        return highest_columns(unmasked(logits))
+    if metric.input in _NORMALIZED:
+        return _core.softmax(logits)
+    if metric.input == "raw_scores":
+        return logits
+    compares_rows = metric.state == "ordered" or (logits.shape[1] == 2 and takes_one_score(metric))
+    return _core.log_odds(logits) if compares_rows else unmasked(logits)
+
+
+def of_cells(metric: SingleMetric, logits: Numbers) -> Column:
+    """Where each logit has a sigmoid of its own: there is one for a row, or one for each label."""
+    if metric.input in _DECIDED:
+        return flagged(logits, 0).view(np.uint8)
+    return _core.sigmoid(logits).reshape(logits.shape) if metric.input in _NORMALIZED else logits
 
 
 def has_mask(scores: Column) -> TypeGuard[Array]:
@@ -136,8 +140,6 @@ def domain_of_logits(metric: SingleMetric, domain: Domain, batch: Batch) -> Doma
     elif metric.input in _DECIDED:
         has_classes = is_matrix(batch.y_pred) and is_one_column(batch.y_true)
         converted = range(batch.y_pred.shape[1] if has_classes else 2)
-        if metric.input == "labels":
-            domain &= Domain(Values(0, converted[-1], is_whole=True))
     else:
         return domain
     return domain._replace(y_pred=Values()) if all(map(domain.y_pred.has, converted)) else None

@@ -1,6 +1,7 @@
 """Sequences, masks and score maps as rows: one for each position that is not ignored.
 
-Only the shapes and the settings decide how a batch is read, and never its values.
+Only the shapes and the settings decide how a batch is read, and never its values. Where
+it could be read in two ways, it is refused.
 """
 
 from __future__ import annotations
@@ -11,17 +12,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from metricore._core.columns import rows_at
+from metricore._core.columns import Column, rows_at
 from metricore._core.errors import InputError
 from metricore._core.inputs import Coded
-from metricore._core.inputs.arrays import Array
+from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.labels import is_sparse
 from metricore._statistics.base import Batch
 
 if TYPE_CHECKING:
+    from metricore._engine.accumulators.settings import Settings
     from metricore._engine.single import SingleMetric
 
 Shape: TypeAlias = tuple[int, ...]
+
+_FEWEST_ONE_HOT = 64
 
 
 class Origin(NamedTuple):
@@ -46,84 +50,127 @@ class Origin(NamedTuple):
             error.place += "" if error.column is None else f", class {error.column}"
 
 
-def as_rows(
-    batch: Batch, metrics: Sequence[SingleMetric], ignore_index: int | None
-) -> tuple[Batch, Origin]:
-    origin = Origin()
-    if batch.y_pred.ndim > 2 or (ignore_index is not None and _is_padded(batch, metrics)):
-        _require_groups(batch, metrics)
-        batch, origin = flattened(batch), Origin(batch.y_true.shape)
-    if ignore_index is None or isinstance(batch.y_true, Coded):
-        return batch, origin
-    is_kept = np.asarray(batch.y_true) != ignore_index
-    if is_kept.all():
-        return batch, origin
-    if is_kept.size != len(is_kept):
-        raise ValueError(_mismatch(batch))
-    kept = np.flatnonzero(is_kept)
-    return Batch(*(rows_at(column, kept) for column in batch)), origin.keeping(kept)
-
-
-def _is_padded(batch: Batch, metrics: Sequence[SingleMetric]) -> bool:
-    """Whether two matrices hold sequences. Without ``ignore_index``, their columns are labels."""
+def as_rows(batch: Batch, settings: Settings) -> tuple[Batch, Origin]:
+    is_flat = not _has_positions(batch, settings)
+    if is_flat and settings.ignore_index is None:
+        return batch, Origin()
     if is_sparse(batch.y_true) or is_sparse(batch.y_pred):
         raise ValueError("ignore_index is for dense arrays, and this batch is sparse. Convert it.")
-    if batch.y_true.shape != batch.y_pred.shape or batch.y_true.ndim != 2:
+    kept = _kept_rows(batch.y_true, settings.ignore_index)
+    if is_flat:
+        if kept is not None and not is_one_column(batch.y_true):
+            raise ValueError(_mismatch(batch))
+        return Batch(*(rows_at(column, kept) for column in batch)), Origin((), kept)
+    _require_groups(batch, settings.members)
+    if _class_axis(batch) is None:
+        _require_no_labels(batch, settings)
+    return flattened(batch, kept), Origin(batch.y_true.shape, kept)
+
+
+def _has_positions(batch: Batch, settings: Settings) -> bool:
+    """Two matrices have labels or outputs as their columns, unless single cells are left out."""
+    shape = batch.y_true.shape
+    if batch.y_pred.ndim > 2:
+        return True
+    if len(shape) != 2 or shape[1] == 1 or batch.y_pred.shape != shape:
         return False
-    if batch.y_true.shape[1] == 1:
-        return False
-    if by_label := next(filter(_averages_labels, metrics), None):
+    has_mask = batch.sample_weight is not None and batch.sample_weight.shape == shape
+    return settings.ignore_index is not None or (has_mask and not _have_groups(settings.members))
+
+
+def _kept_rows(y_true: Column, ignore_index: int | None) -> Array | None:
+    if ignore_index is None or isinstance(y_true, Coded):
+        return None
+    kept = np.flatnonzero(np.asarray(y_true) != ignore_index)
+    return None if len(kept) == math.prod(y_true.shape) else kept
+
+
+def _require_no_labels(batch: Batch, settings: Settings) -> None:
+    """There is a score for each entry of ``y_true``, one of whose axes may be that of labels."""
+    shape = batch.y_pred.shape
+    if len(shape) > 2 and 1 in (shape[1], shape[-1]):
+        return  # That is the axis.
+    for metric in settings.members:
+        if _averages_labels(metric, settings.from_logits, len(shape) == 2):
+            raise ValueError(
+                f"y_true and y_pred have shape {shape}. An axis may be that of labels, over which "
+                f"{metric.name} would average. If all are of positions, flatten both. For labels, "
+                "pass (rows, labels), and leave out no single cells."
+            )
+    if _is_one_hot(batch.y_true):
         raise ValueError(
-            f"y_true and y_pred have shape {batch.y_true.shape}. Their columns may be labels, over "
-            f"which {by_label.name} would average, or positions. For positions, flatten both. For "
-            "labels, leave ignore_index out, or give each label an accumulator of its own."
+            f"y_true has shape {shape} and looks one-hot, but each entry would be a row. Pass the "
+            "numbers of the classes or, if it is a mask, flatten both."
         )
-    return True
 
 
-def _averages_labels(metric: SingleMetric) -> bool:
-    """Of scores, the micro average is the value of all cells. Of their decisions, it is not."""
-    pooled = ("binary",) if metric.threshold is not None else ("binary", "micro")
-    return (
-        metric.input != "labels" and metric.spec.all_options.get("average", "binary") not in pooled
+def _averages_labels(metric: SingleMetric, from_logits: bool, is_matrix: bool) -> bool:
+    """Predicted labels are classes. Beyond two axes, a default average does not ask for labels."""
+    if metric.input == "labels" and not from_logits:
+        return False
+    # Of scores, the micro average is the value of all cells. Of their decisions, it is not.
+    is_decided = metric.spec.declaration.input == "labels"
+    average = (metric.spec.all_options if is_matrix else metric.spec.options).get(
+        "average", "binary"
     )
+    return average != "binary" and (is_decided or average != "micro")
+
+
+def _is_one_hot(y_true: Column) -> bool:
+    """Along its last or second axis, and with too many entries for that to be chance."""
+    if isinstance(y_true, Coded) or (marks := np.asarray(y_true)).size < _FEWEST_ONE_HOT:
+        return False
+    ones = np.count_nonzero(marks)
+    return any(
+        ones * marks.shape[axis] == marks.size > ones and (marks.sum(axis) == 1).all()
+        for axis in (1, -1)
+    )
+
+
+def _have_groups(metrics: Sequence[SingleMetric]) -> bool:
+    return any(metric.state == "grouped" for metric in metrics)
 
 
 def _require_groups(batch: Batch, metrics: Sequence[SingleMetric]) -> None:
     """Flattening would make one query of all."""
-    if batch.group is None and any(metric.state == "grouped" for metric in metrics):
+    if batch.group is None and _have_groups(metrics):
         raise ValueError(
             f"y_true has shape {batch.y_true.shape}, and its positions become rows. Pass group= "
             "with the id of each query, so that ranking metrics can tell them apart."
         )
 
 
-def flattened(batch: Batch) -> Batch:
-    """With a row for each entry of ``y_true``."""
+def flattened(batch: Batch, kept: Array | None = None) -> Batch:
+    """With a row for each entry of ``y_true``, or for those with the numbers ``kept``."""
     y_true, y_pred, weights, group = batch
     shape, axis = y_true.shape, _class_axis(batch)
-    rows = math.prod(shape)
+
+    def flat(values: Array) -> Array:
+        return values.reshape(-1) if kept is None else values.take(kept)
 
     def by_class(scores: Array) -> Array:
-        classes = () if axis is None else (scores.shape[axis],)
-        return np.moveaxis(scores, axis or -1, -1).reshape(rows, *classes)
+        moved = scores if axis == scores.ndim - 1 else np.moveaxis(scores, 1, -1)
+        if kept is not None and not moved.flags.c_contiguous:  # Reshaping would be a second copy.
+            return moved[np.unravel_index(kept, moved.shape[:-1])]
+        rows = moved.reshape(math.prod(shape), moved.shape[-1])
+        return rows if kept is None else rows.take(kept, axis=0)
 
     def by_position(name: str, column: Any) -> Any:
         """One value may serve all positions of an example."""
         if column is None:
             return None
         if _without_ones(column.shape) == _without_ones(shape):
-            return _applied(np.ravel, column)
+            return _applied(flat, column)
         if math.prod(column.shape) != len(column):
             raise ValueError(
                 f"{name} has shape {column.shape}, and y_true has {shape}. Pass one value for each "
                 "position, or for each example."
             )
-        return _applied(lambda values: np.repeat(values, math.prod(shape[1:])), column)
+        return _applied(lambda values: flat(np.repeat(values, math.prod(shape[1:]))), column)
 
     return Batch(
-        _applied(np.ravel, y_true),
-        _applied(by_class, y_pred),
+        _applied(flat, y_true),
+        _applied(flat if axis is None else by_class, y_pred),
         by_position("sample_weight", weights),
         by_position("group", group),
     )

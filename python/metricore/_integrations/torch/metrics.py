@@ -85,6 +85,7 @@ class Metrics(torchmetrics.Metric):
         for name in ("update", "compute"):
             self.__dict__.pop(name, None)
 
+    @torch.compiler.disable
     def update(self, preds: Any, target: Any, sample_weight: Any = None, group: Any = None) -> None:
         """Add a batch, as `metricore.Accumulator.update` does, but with the predictions first.
 
@@ -92,10 +93,12 @@ class Metrics(torchmetrics.Metric):
         """
         self._epoch.add(target, preds, sample_weight, group)
 
+    @torch.compiler.disable
     def compute(self) -> Any:
         """The values of all rows since `reset`. More batches may follow."""
         return self._as_tensors(self._epoch.values(self._names))
 
+    @torch.compiler.disable
     def forward(self, preds: Any, target: Any, sample_weight: Any = None, group: Any = None) -> Any:
         """Add a batch and give its own values, which takes far longer than `update`."""
         batch, values = (target, preds, sample_weight, group), dict.fromkeys(self._names, math.nan)

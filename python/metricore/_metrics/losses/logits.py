@@ -39,7 +39,12 @@ def logistic(
 
 
 declare_training_loss(
-    "logistic_loss", logistic, "mean(log(1 + exp(-margin)))", math.log(2), aliases=("sigmoid_loss",)
+    "logistic_loss",
+    logistic,
+    "mean(log(1 + exp(-margin)))",
+    math.log(2),
+    aliases=("sigmoid_loss",),
+    takes_cells=True,
 )
 
 
