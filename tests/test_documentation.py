@@ -5,6 +5,7 @@ import doctest
 import re
 import runpy
 import shlex
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -118,7 +119,10 @@ def test_an_example_with_a_large_library(library, code):
 def test_a_shell_example(lines, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for program, *arguments in map(shlex.split, lines):
-        if program == "python":
+        if [program, arguments[0]] == ["python", "-m"]:
+            paths = [ROOT / each if each.startswith("examples/") else each for each in arguments]
+            subprocess.run([sys.executable, *paths], check=True)
+        elif program == "python":
             monkeypatch.setattr(sys, "argv", arguments)
             runpy.run_path(str(ROOT / arguments[0]), run_name="__main__")
         else:

@@ -12,17 +12,12 @@ from sklearn import exceptions, linear_model, model_selection
 from sklearn import metrics as sk
 
 import metricore as mc
+from signatures import parameters
 
 
 def scores_predictions(value):
     left_to_sklearn = ("pairwise", "_scorer", "_bicluster")
     return inspect.isroutine(value) and not value.__module__.endswith(left_to_sklearn)
-
-
-def parameters(function):
-    return [
-        (p.name, p.kind, repr(p.default)) for p in inspect.signature(function).parameters.values()
-    ]
 
 
 @pytest.mark.parametrize(
@@ -117,11 +112,11 @@ def test_the_patch_leaves_a_function_that_only_shares_a_name(monkeypatch):
         assert sk.gini_score is gini_score
 
 
-@pytest.mark.parametrize("version", ["1.5.2", "1.8.0", "1.10.dev0", "1.90.0", "2.1.9"])
+@pytest.mark.parametrize("version", ["1.5.2", "1.10.dev0", "1.90.0", "2.1.9"])
 def test_the_patch_refuses_a_version_that_is_not_tested(version, monkeypatch):
     original = sk.roc_auc_score
     monkeypatch.setattr(sklearn, "__version__", version)
-    with pytest.raises(RuntimeError, match=f"tested with scikit-learn 1.9, and this is {version}"):
+    with pytest.raises(RuntimeError, match=f"scikit-learn 1.6 to 1.9, and this is {version}"):
         mc.patch_sklearn()
     assert sk.roc_auc_score is sk.get_scorer("roc_auc")._score_func is original
 

@@ -58,12 +58,41 @@ _PATCHED = {
     "sklearn.metrics.cluster": "contingency_matrix expected_mutual_information",
 }
 
-#: scikit-learn calls its metrics with other arguments and defaults from one version to the next.
-#: Add a version only once its own tests of scorers and searches pass under the patch.
-_TESTED_VERSIONS = ("1.9",)
+#: The supported versions of scikit-learn. `.ci/sklearn_versions` checks them, and the table below.
+VERSIONS = ("1.6", "1.7", "1.8", "1.9")
+
+#: Functions that changed, by the first version in which they behave as ours do. An older version
+#: keeps its own: ours fails one of its tests, takes other arguments, or gives another value.
+_SAME_SINCE = {
+    "1.7": (
+        "brier_score_loss precision_recall_curve",  # Other arguments.
+        "det_curve",  # No threshold at infinity.
+        "mean_pinball_loss",  # Its tests want a NumPy scalar.
+        "roc_curve",  # ValueError for labels that are bytes.
+    ),
+    "1.8": (
+        "classification_report",  # Takes empty input.
+        "median_absolute_error",  # Another weighted median.
+    ),
+    "1.9": (
+        # Other arguments.
+        "class_likelihood_ratios confusion_matrix_at_thresholds d2_log_loss_score",
+        "fowlkes_mallows_score log_loss",
+        # TypeError for strings against numbers.
+        "accuracy_score balanced_accuracy_score cohen_kappa_score confusion_matrix f1_score",
+        "fbeta_score hamming_loss jaccard_score matthews_corrcoef multilabel_confusion_matrix",
+        "precision_score recall_score zero_one_loss",
+    ),
+}
+
+Function = Callable[..., Any]
 
 # Scikit-learn's functions and ours in their place, while the patch is on.
-_swapped: dict[Callable[..., Any], Callable[..., Any]] = {}
+_swapped: dict[Function, Function] = {}
+
+
+class UnsupportedVersionError(RuntimeError):
+    """The installed scikit-learn may call its metrics in ways that we have not tested."""
 
 
 def forward(name: str, module: str = "sklearn.metrics") -> Any:
@@ -93,11 +122,12 @@ def patch_sklearn() -> _Patch:
 
     This reaches ``sklearn.metrics``, scorer names such as ``scoring="roc_auc"``, and the uses
     inside scikit-learn, such as ``estimator.score``. It does not reach a name that your own code
-    imported earlier. It needs scikit-learn 1.9, and raises ``RuntimeError`` on any other version.
+    imported earlier. It needs scikit-learn 1.6 to 1.9, and raises ``RuntimeError`` on any other
+    version. Before 1.9, it leaves the functions that behaved differently then.
 
     A search looks its scorers up before it sends them to worker processes, so those are ours
     there too. Whatever a freshly started worker looks up itself, ``estimator.score`` included,
-    stays scikit-learn's unless the worker calls this function.
+    stays scikit-learn's unless the worker calls this function. `metricore.accel` reaches those too.
 
     Examples
     --------
@@ -106,33 +136,52 @@ def patch_sklearn() -> _Patch:
     ...     sklearn.metrics.roc_auc_score is mc.roc_auc_score
     True
     """
-    patch = _Patch(was_patched=bool(_swapped))
-    if not _swapped:
-        _require_tested_version(_import_for("patch_sklearn", "sklearn").__version__)
-        ours = importlib.import_module("metricore")
-        pairs = {
-            forward(name, module): getattr(ours, name)
-            for module, names in _PATCHED.items()
-            for name in names.split()
-        }
-        check_scoring = forward("check_scoring")
-        _swapped.update({**pairs, check_scoring: _rejecting_our_metrics(check_scoring, pairs)})
-        _replace(_swapped)
+    patch = _Patch(was_patched=is_patched())
+    if not is_patched():
+        _swapped.update(swap(lambda module, theirs, ours: ours))
     return patch
 
 
-def _require_tested_version(version: str) -> None:
-    if ".".join(version.split(".")[:2]) not in _TESTED_VERSIONS:
-        raise RuntimeError(
-            f"patch_sklearn is tested with scikit-learn {' and '.join(_TESTED_VERSIONS)}, and this "
-            f"is {version}, which may call its metrics differently. Install a tested version, or "
-            "leave the patch out and pass scoring=mc.metric(name).scorer()."
+def unpatch_sklearn() -> None:
+    """Undo `patch_sklearn`, also in the parts of scikit-learn that were imported since."""
+    if is_patched():
+        _replace({ours: theirs for theirs, ours in _swapped.items()})
+        _swapped.clear()
+
+
+def is_patched() -> bool:
+    return bool(_swapped)
+
+
+def kept_by(version: str) -> list[str]:
+    """The functions that are not swapped on this version of scikit-learn."""
+    if (minor := ".".join(version.split(".")[:2])) not in VERSIONS:
+        raise UnsupportedVersionError(
+            f"metricore replaces the metrics of scikit-learn {VERSIONS[0]} to {VERSIONS[-1]}, and "
+            f"this is {version}, which may call them differently. Install one of those versions, "
+            "or pass scoring=mc.metric(name).scorer()."
         )
+    later = VERSIONS[VERSIONS.index(minor) + 1 :]
+    return sorted(" ".join(line for each in later for line in _SAME_SINCE.get(each, ())).split())
 
 
-def _rejecting_our_metrics(
-    original: Callable[..., Any], pairs: dict[Callable[..., Any], Callable[..., Any]]
-) -> Callable[..., Any]:
+def swap(replacement: Callable[[str, Function, Function], Function]) -> dict[Function, Function]:
+    """Puts ``replacement(module, theirs, ours)`` in place of each function, and gives the pairs."""
+    kept = kept_by(_import_for("patch_sklearn", "sklearn").__version__)
+    package, pairs = importlib.import_module("metricore"), {}
+    for module, names in _PATCHED.items():
+        installed = vars(importlib.import_module(module))  # An older version lacks some names.
+        for name in names.split():
+            if name in installed and name not in kept:
+                theirs = installed[name]
+                pairs[theirs] = replacement(module, theirs, getattr(package, name))
+    check_scoring = forward("check_scoring")
+    pairs[check_scoring] = _rejecting_our_metrics(check_scoring, pairs)
+    _replace(pairs)
+    return pairs
+
+
+def _rejecting_our_metrics(original: Function, pairs: dict[Function, Function]) -> Function:
     """scikit-learn rejects a metric that is given as a scorer, but knows only its own.
 
     So it is shown its own. Every fold would otherwise fail, and be scored as NaN.
@@ -146,14 +195,7 @@ def _rejecting_our_metrics(
     return check_scoring
 
 
-def unpatch_sklearn() -> None:
-    """Undo `patch_sklearn`, also in the parts of scikit-learn that were imported since."""
-    if _swapped:
-        _replace({ours: theirs for theirs, ours in _swapped.items()})
-        _swapped.clear()
-
-
-def _replace(replacements: dict[Callable[..., Any], Callable[..., Any]]) -> None:
+def _replace(replacements: dict[Function, Function]) -> None:
     by_identity = {id(old): new for old, new in replacements.items()}
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] != "sklearn" or module is None:

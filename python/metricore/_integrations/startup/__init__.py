@@ -1,0 +1,1 @@
+"""The accelerator puts this folder on the ``PYTHONPATH`` of the processes that it starts."""
