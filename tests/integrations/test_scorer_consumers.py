@@ -7,7 +7,6 @@ import pytest
 import sklearn
 from sklearn import linear_model, metrics
 from sklearn import model_selection as selection
-from sklearn.callback import ScoringMonitor
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_selection import RFECV, SequentialFeatureSelector
@@ -62,6 +61,7 @@ def search_with(kind, **options):
 
 
 def logistic_path(scoring, y):
+    pytest.importorskip("sklearn", minversion="1.8")
     model = linear_model.LogisticRegressionCV(
         Cs=2, cv=2, scoring=scoring, l1_ratios=[0], use_legacy_attributes=False
     )
@@ -154,7 +154,8 @@ def test_a_ridge_classifier_that_loses_the_positive_class_is_refused():
 
 
 def test_a_monitor_logs_a_dict_of_scorers():
-    monitor = ScoringMonitor(scoring={"ours": mc.metric("roc_auc").scorer(), "theirs": "roc_auc"})
+    scoring = {"ours": mc.metric("roc_auc").scorer(), "theirs": "roc_auc"}
+    monitor = pytest.importorskip("sklearn.callback").ScoringMonitor(scoring=scoring)
     linear_model.LogisticRegression().set_callbacks(monitor).fit(X, BINARY)
     logged = monitor.get_logs().data_as_pandas
     np.testing.assert_allclose(logged["ours"], logged["theirs"], rtol=1e-10)

@@ -60,7 +60,7 @@ def test_a_swapped_function_gives_the_same_values(name):
     cases = []
     with warnings.catch_warnings(action="ignore"):
         for columns in ordinary_inputs(rng, rows):
-            for weights in (None, np.ones(rows), rng.uniform(0.5, 2, rows)):
+            for weights in (None, np.ones(rows), rng.integers(1, 16, rows) / 8):
                 offered = {"sample_weight": weights, "beta": 2.0}
                 options = {key: value for key, value in offered.items() if key in takes}
                 with contextlib.suppress(ValueError):  # Not this metric's kind of input.

@@ -156,6 +156,7 @@ class Scorer(MetadataConsumer):
         """
         if name.startswith("__") or not name.startswith("_"):
             raise AttributeError(f"'Scorer' object has no attribute {name!r}")
+        from sklearn import get_config
         from sklearn.metrics import make_scorer
 
         theirs = make_scorer(
@@ -163,6 +164,8 @@ class Scorer(MetadataConsumer):
             greater_is_better=self.metric.sign() > 0,
             pos_label=self._pos_label(),
         )
+        if get_config()["enable_metadata_routing"]:  # Before 1.9, it reads the requests there too.
+            theirs.set_score_request(**self.get_metadata_routing().score.requests)
         return getattr(theirs, name)
 
     def _accept_sample_weight(self) -> bool:
