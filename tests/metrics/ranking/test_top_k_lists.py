@@ -72,7 +72,7 @@ def test_empty_places_empty_users_and_weights():
     [
         ([[1], [2]], [[1, 2], [3, 3]], "repeats an item at row 1, column 1"),
         ([[1], [2, 2]], [[1, 2], [3, 4]], "twice in row 1"),
-        (np.eye(3, dtype=int), [[1, 2]] * 3, "A matrix of grades must be sparse"),
+        (np.eye(3, dtype=int), [[1, 2]] * 3, "A dense row lists ids, not grades"),
         ([[1], [2]], [{1, 2}, {3}], "recommended holds containers"),
         ([[1], [2]], [[(1, 0.9), (2, 0.5)], [(3, 0.1)]], "lists within its lists"),
         ([[1], {2: -1}], [[1, 2], [3, 4]], "grade -1 in row 1"),
