@@ -19,6 +19,7 @@ from metricore._integrations.sklearn_patch import unpatch_sklearn as unpatch_skl
 from metricore._metricore import __version__ as __version__
 
 if _TYPE_CHECKING:
+    from metricore import accel as accel
     from metricore import association as association
     from metricore import cluster as cluster
     from metricore import detection as detection
@@ -65,6 +66,7 @@ _FAMILIES = (
     "dense_ranking",
 )
 _LAZY_MODULES = (
+    "accel",
     "association",
     "cluster",
     "detection",
@@ -101,6 +103,8 @@ def __getattr__(name: str) -> _Any:
         return _export(_LAZY_NAMES[name], [name])[name]
     if name in _LAZY_MODULES:
         return _importlib.import_module(f"{__name__}.{name}")
+    if name in ("load_ipython_extension", "unload_ipython_extension"):
+        return getattr(_importlib.import_module(f"{__name__}._integrations.accelerator"), name)
     if name in _patch.FORWARDED:
         return _patch.forward(name)
     names = [*_EAGER_NAMES, *_LAZY_NAMES]
