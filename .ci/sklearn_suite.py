@@ -16,18 +16,8 @@ import pytest
 
 import metricore as mc
 
-#: Left out are the tests of pairwise distances and biclusters, which stay scikit-learn's.
 GROUPS = {
-    "metrics": [
-        "metrics/tests/test_classification.py",
-        "metrics/tests/test_common.py",
-        "metrics/tests/test_ranking.py",
-        "metrics/tests/test_regression.py",
-        "metrics/tests/test_score_objects.py",
-        "metrics/cluster/tests/test_common.py",
-        "metrics/cluster/tests/test_supervised.py",
-        "metrics/cluster/tests/test_unsupervised.py",
-    ],
+    "metrics": ["metrics/tests", "metrics/cluster/tests"],
     "displays": ["metrics/_plot/tests"],
     "searches": [
         "model_selection/tests/test_classification_threshold.py",

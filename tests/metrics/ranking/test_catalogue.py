@@ -171,6 +171,7 @@ def test_embeddings_in_several_blocks(dtype, every_runtime, monkeypatch):
         np.testing.assert_array_equal(found, expected)
 
 
+@pytest.mark.loops
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16", "float32"])
 def test_tensors_that_are_being_trained(dtype):
     torch = pytest.importorskip("torch")
