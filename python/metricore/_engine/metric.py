@@ -136,7 +136,8 @@ class Metric(abc.ABC):
 
         CatBoost gives a metric its raw output, and does not say what that stands for. Pass the
         model's ``loss_function`` if it is Poisson, Tweedie, MultiClassOneVsAll or one of several
-        targets, or if a metric of regression is to get a classifier's probabilities.
+        targets, if a metric of regression is to get a classifier's probabilities, or if a metric
+        of classes is to get a regressor's predictions rather than their sigmoid.
         """
         from metricore._integrations.catboost_metric import catboost_metric
 
