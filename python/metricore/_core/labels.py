@@ -57,6 +57,11 @@ class Labels:
             self._raise_for_rows(_are_fractions(self.classes), "continuous", advice)
         return self
 
+    def require_within(self, numbers: Array, advice: str) -> None:
+        """Reject the rows whose class is none of ``numbers``, such as those of some columns."""
+        if (is_outside := positions_in(numbers, self.classes) < 0).any():
+            self._raise_for_rows(is_outside, "out-of-range", advice)
+
     def codes(self, classes: Array | None = None, source: str = "labels") -> LabelCodes:
         """The rows as positions in ``classes``, by default the column's own.
 

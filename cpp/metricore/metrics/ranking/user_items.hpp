@@ -32,8 +32,6 @@ class ItemsByUser {
   /// The ids must lie from 0 to `highest_id`.
   ItemsByUser(const ItemRows& rows, Count users, Count highest_id);
 
-  Count users() const { return starts_.size() - 1; }
-
   /// The most items that one user has.
   Count longest() const { return longest_; }
 

@@ -5,12 +5,12 @@ It is no mean over users, and needs the size of the catalogue. So the registry d
 
 from __future__ import annotations
 
-import collections
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from metricore._analysis.retrieval.chosen import Metrics, check_options, chosen_metrics
 from metricore._engine.single import SingleMetric
+from metricore._engine.tables.request import require_distinct
 from metricore._statistics.grouped.measure import resolve_measure
 
 
@@ -42,9 +42,7 @@ def with_coverage(
     chosen = [
         (key, own) if own else next(measures) for key, own in zip(listed, coverages, strict=True)
     ]
-    name, uses = collections.Counter(name for name, _ in chosen).most_common(1)[0]
-    if uses > 1:
-        raise ValueError(f"metrics has {name!r} {uses} times. List each once.")
+    require_distinct([name for name, _ in chosen], "metrics")
     return dict(chosen)
 
 

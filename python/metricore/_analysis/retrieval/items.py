@@ -46,10 +46,10 @@ def read_item_rows(given: Any, name: str, rows: list[int] | None) -> ItemRows:
     ways = (getattr(given, way, None) for way in ("to_pylist", "to_list", "tolist"))
     convert = next(filter(None, ways), None)
     users = convert() if convert else given
-    if not _is_collection(users) or isinstance(users, set | frozenset):
+    if not is_collection(users) or isinstance(users, set | frozenset):
         raise ValueError(f"{name} must be a sparse matrix, or a list in the order of the users.")
-    if not all(map(_is_collection, {type(user): user for user in users}.values())):
-        row = next(row for row, user in enumerate(users) if not _is_collection(user))
+    if not all(map(is_collection, {type(user): user for user in users}.values())):
+        row = next(row for row, user in enumerate(users) if not is_collection(user))
         raise ValueError(f"{name} has no list at row {row}. Pass a list of ids for each user.")
     return _from_collections(
         users if rows is None else [*map([*users, ()].__getitem__, rows)], name
@@ -120,5 +120,5 @@ def as_row(row: Any) -> Any:
     return row if isinstance(row, np.ndarray) or not hasattr(row, "tolist") else row.tolist()
 
 
-def _is_collection(value: object) -> bool:
+def is_collection(value: object) -> bool:
     return isinstance(value, Collection) and not isinstance(value, str | bytes)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
+
+from metricore._analysis.retrieval.items import is_collection
 
 
 def by_model(given: Any, role: str) -> dict[str, Any]:
@@ -44,8 +46,7 @@ def _has_pairs(entry: Any) -> bool:
 def _has_rows(entry: Any) -> bool:
     if len(getattr(entry, "shape", ())) > 1:
         return True
-    if not isinstance(entry, Collection) or isinstance(entry, str | bytes):
+    if not is_collection(entry):
         return False
     first = next(iter(entry.values() if isinstance(entry, Mapping) else entry), None)
-    is_scalar = isinstance(first, str | bytes) or getattr(first, "shape", None) == ()
-    return isinstance(first, Collection) and not is_scalar
+    return is_collection(first) and getattr(first, "shape", None) != ()

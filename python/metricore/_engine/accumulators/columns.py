@@ -113,7 +113,7 @@ class BatchReader:
         if self._from_logits and batch.y_true.shape[0]:
             logits.require_plain_truth(settings.members, batch, bool(names))
             if is_one_column(batch.y_true):
-                classes = batch.y_pred.shape[1] if _has_columns(batch) else 2
+                classes = logits.class_count(batch)
         self.info = joined_info(earlier, ColumnInfo(names, scale, classes))
 
     def __call__(self, metrics: Sequence[SingleMetric]) -> Batch:

@@ -17,7 +17,7 @@ from metricore._core.columns import Column, is_matrix
 from metricore._core.errors import raise_bad_parameter
 from metricore._core.inputs import Coded, Numbers
 from metricore._core.inputs.arrays import Array, is_one_column, raise_if_any
-from metricore._core.labels import Labels, positions_in
+from metricore._core.labels import Labels
 from metricore._core.thresholding import flagged, highest_columns
 from metricore._engine.matrices import reads_class_columns, takes_one_score
 from metricore._metricore import losses as _core
@@ -67,10 +67,9 @@ def require_plain_truth(metrics: Sequence[SingleMetric], batch: Batch, has_names
     are_numbers = not (has_names or isinstance(batch.y_true, Coded))
     if (allowed := class_numbers(metrics, batch, are_numbers)) is None:
         return
+    advice = f"Number the classes from 0 to {allowed[-1]}, and name padding in ignore_index."
     target = Labels(batch.y_true, "y_true").require_classes()
-    if (is_other := positions_in(np.array(allowed), target.classes) < 0).any():
-        advice = f"Number the classes from 0 to {allowed[-1]}, and name padding in ignore_index."
-        raise_if_any("y_true", is_other[target.codes().to_array()], "out-of-range", advice)
+    target.require_within(np.arange(allowed.start, allowed.stop), advice)
 
 
 def _needs_one_class(metric: SingleMetric) -> bool:
@@ -79,6 +78,12 @@ def _needs_one_class(metric: SingleMetric) -> bool:
         return False
     is_multiclass = metric.spec.options.get("multi_class", "raise") != "raise"
     return is_multiclass or declared.input == "probabilities" or reads_class_columns(metric, True)
+
+
+def class_count(batch: Batch) -> int:
+    """How many classes a softmax is over, or the two of a sigmoid."""
+    has_softmax = is_matrix(batch.y_pred) and is_one_column(batch.y_true)
+    return int(batch.y_pred.shape[1]) if has_softmax else 2
 
 
 def class_numbers(metrics: Sequence[SingleMetric], batch: Batch, are_numbers: bool) -> range | None:
@@ -138,8 +143,7 @@ def domain_of_logits(metric: SingleMetric, domain: Domain, batch: Batch) -> Doma
     if metric.input in _NORMALIZED:
         converted = range(2)
     elif metric.input in _DECIDED:
-        has_classes = is_matrix(batch.y_pred) and is_one_column(batch.y_true)
-        converted = range(batch.y_pred.shape[1] if has_classes else 2)
+        converted = range(class_count(batch))
     else:
         return domain
     return domain._replace(y_pred=Values()) if all(map(domain.y_pred.has, converted)) else None

@@ -62,9 +62,9 @@ def as_rows(batch: Batch, settings: Settings) -> tuple[Batch, Origin]:
             raise ValueError(_mismatch(batch))
         return Batch(*(rows_at(column, kept) for column in batch)), Origin((), kept)
     _require_groups(batch, settings.members)
-    if _class_axis(batch) is None:
+    if (axis := _class_axis(batch)) is None:
         _require_no_labels(batch, settings)
-    return flattened(batch, kept), Origin(batch.y_true.shape, kept)
+    return _flattened(batch, axis, kept), Origin(batch.y_true.shape, kept)
 
 
 def _has_positions(batch: Batch, settings: Settings) -> bool:
@@ -140,10 +140,15 @@ def _require_groups(batch: Batch, metrics: Sequence[SingleMetric]) -> None:
         )
 
 
-def flattened(batch: Batch, kept: Array | None = None) -> Batch:
-    """With a row for each entry of ``y_true``, or for those with the numbers ``kept``."""
+def flattened(batch: Batch) -> Batch:
+    """With a row for each entry of ``y_true``."""
+    return _flattened(batch, _class_axis(batch), None)
+
+
+def _flattened(batch: Batch, axis: int | None, kept: Array | None) -> Batch:
+    """``axis`` is that of the classes, and ``kept`` numbers the entries that stay, if not all."""
     y_true, y_pred, weights, group = batch
-    shape, axis = y_true.shape, _class_axis(batch)
+    shape = y_true.shape
 
     def flat(values: Array) -> Array:
         return values.reshape(-1) if kept is None else values.take(kept)

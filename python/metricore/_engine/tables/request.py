@@ -190,7 +190,7 @@ def _model_columns(y_pred: Any) -> dict[Any, list[Any]]:
         m[0] if len(m) == 1 and isinstance(m[0], str | int) else ",".join(map(str, m))
         for m in models
     ]
-    _require_distinct(names, "y_pred")
+    require_distinct(names, "y_pred")
     return dict(zip(names, models, strict=True))
 
 
@@ -202,11 +202,11 @@ def named_metrics(given: Any) -> dict[str, Metric]:
     names = [
         m.label if uses[m.name] > 1 and isinstance(m, SingleMetric) else m.name for m in metrics
     ]
-    _require_distinct(names, "metrics")
+    require_distinct(names, "metrics")
     return dict(zip(names, metrics, strict=True))
 
 
-def _require_distinct(names: list[Any], role: str) -> None:
+def require_distinct(names: list[Any], role: str) -> None:
     name, uses = collections.Counter(names).most_common(1)[0]
     if uses > 1:
         advice = ", or name them in a dict" if role == "metrics" else ""

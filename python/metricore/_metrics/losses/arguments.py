@@ -11,9 +11,8 @@ import numpy as np
 from metricore._core.binary_target import BinaryTarget, BinaryTruth
 from metricore._core.errors import check_choice, check_real
 from metricore._core.inputs import Numbers, as_numbers, as_weights
-from metricore._core.inputs.arrays import raise_if_any
 from metricore._core.inputs.column_names import classes_in_names, names_of
-from metricore._core.labels import Labels, distinct_labels, is_text, positions_in
+from metricore._core.labels import Labels, distinct_labels, is_text
 from metricore._metricore import losses as _core
 
 if TYPE_CHECKING:
@@ -115,7 +114,6 @@ def class_positions(
             )
         return target.codes()
     numbers = np.arange(classes)
-    if (is_outside := positions_in(numbers, target.classes) < 0).any():
-        advice = f"Number the classes of {name} from 0 to {classes - 1}, or list them in labels."
-        raise_if_any("y_true", is_outside[target.codes().to_array()], "out-of-range", advice)
+    advice = f"Number the classes of {name} from 0 to {classes - 1}, or list them in labels."
+    target.require_within(numbers, advice)
     return target.codes(numbers)
