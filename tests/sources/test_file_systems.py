@@ -184,6 +184,8 @@ def test_small_files_are_opened_and_read_side_by_side(suffix):
     source = open_source(mc.Files("d", store))
     store.on_open = lambda path: None
     source.schema(["p"])
+    for file in source.files:  # It stops early, and keeps as many as it happened to have fetched.
+        file.close()
     store.on_open = lambda path: all_eight.wait()
     assert source.load(["p"]).num_rows == 8 * 60
 
