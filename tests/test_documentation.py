@@ -27,7 +27,7 @@ def docstrings_with_examples():
             has_one = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
             if has_one and ">>>" in (text := ast.get_docstring(node) or ""):
                 name = f"{path.parent.name}.{path.stem}.{getattr(node, 'name', '')}"
-                yield doctest.DocTestParser().get_doctest(text, NAMES, name, str(path), 0)
+                yield doctest.DocTestParser().get_doctest(text, {}, name, str(path), 0)
 
 
 DOCSTRINGS = list(docstrings_with_examples())

@@ -81,6 +81,7 @@ def compare(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> data = {"y": [1, 1, 1, 1, 0, 0, 0], "a": [6, 8, 2, 4, 7, 3, 4], "b": [9, 7, 5, 3, 5, 4, 1]}
     >>> mc.compare(data, "auc", y_true="y", y_pred=["a", "b"])
     model  baseline  metric  difference        low  high  p_value  method

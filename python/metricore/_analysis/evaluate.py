@@ -107,6 +107,7 @@ def evaluate(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> data = {
     ...     "day": [1, 1, 1, 2, 2, 2],
     ...     "click": [0, 1, 0, 1, 1, 0],

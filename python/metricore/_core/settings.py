@@ -18,6 +18,7 @@ def set_num_threads(n: int) -> None:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> before = mc.get_num_threads()
     >>> mc.set_num_threads(1)
     >>> mc.get_num_threads()

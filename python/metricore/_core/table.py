@@ -32,6 +32,7 @@ class Table:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> table = mc.Table({"model": ["a", "b"], "value": [0.8125, 0.75]})
     >>> table
     model   value
@@ -108,6 +109,7 @@ class Table:
 
         Examples
         --------
+        >>> import metricore as mc
         >>> mc.Table({"segment": ["=1+1"], "change": [-0.5]}).to_csv().split()
         ['segment,change', "'=1+1,-0.5"]
         """
@@ -134,6 +136,7 @@ class Table:
 
         Examples
         --------
+        >>> import metricore as mc
         >>> mc.Table({"model": ["a"], "value": [0.5]}).to_html("results.html", title="March")
         """
         from metricore._report.dispatch import page_of

@@ -78,6 +78,7 @@ def combine(weights: Mapping[Any, float]) -> Metric:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> both = mc.combine({"roc_auc": 3, "brier_score": 1})
     >>> both([0, 1, 0, 1], [0.25, 0.5, 0.5, 0.75])
     0.6171875

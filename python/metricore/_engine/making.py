@@ -55,6 +55,7 @@ def metric(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> f1 = mc.metric("f1", threshold=0.5)
     >>> f1([0, 1, 1, 1], [0.6, 0.5, 0.9, 0.2])
     0.6666666666666666
@@ -135,6 +136,8 @@ def mean_metric(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import metricore as mc
     >>> def cost(y_true, y_pred):
     ...     return np.where(y_pred < y_true, 3 * (y_true - y_pred), y_pred - y_true)
     >>> mc.mean_metric(cost)([3, 5], [4, 2])

@@ -87,6 +87,7 @@ class Metric(abc.ABC):
 
         Examples
         --------
+        >>> import metricore as mc
         >>> auc = mc.metric("roc_auc").bind([0, 1, 0, 1])
         >>> auc([0.2, 0.5, 0.5, 0.9])
         0.875

@@ -38,6 +38,7 @@ def install(*, verbose: bool = False) -> None:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.accel.install(verbose=True)  # doctest: +SKIP
     >>> from sklearn.metrics import roc_auc_score
     >>> roc_auc_score([0, 1, 1], [0.2, 0.1, 0.9])

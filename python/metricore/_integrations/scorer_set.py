@@ -40,6 +40,7 @@ def scorers(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> from sklearn.tree import DecisionTreeRegressor
     >>> model = DecisionTreeRegressor().fit([[0], [1]], [1, 5])
     >>> mc.scorers(["r2", "mae"])(model, [[0], [1]], [2, 6])

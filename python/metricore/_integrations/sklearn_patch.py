@@ -131,6 +131,7 @@ def patch_sklearn() -> _Patch:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> import sklearn.metrics
     >>> with mc.patch_sklearn():
     ...     sklearn.metrics.roc_auc_score is mc.roc_auc_score

@@ -60,6 +60,7 @@ def list_metrics() -> Table:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> {row["name"]: row["formula"] for row in mc.list_metrics().to_dicts()}["precision"]
     'tp / (tp + fp)'
     """

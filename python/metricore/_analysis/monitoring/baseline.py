@@ -53,6 +53,7 @@ class Baseline:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> january = {"score": [0.1, 0.2, 0.4, 0.9], "region": ["north", "south", "north", None]}
     >>> mc.Baseline.fit(january, bins=2).save("january.json")
     >>> baseline = mc.Baseline.load("january.json")

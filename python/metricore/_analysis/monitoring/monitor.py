@@ -124,6 +124,7 @@ def monitor(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> baseline = mc.Baseline.fit({"score": [0.1, 0.2, 0.6, 0.8]}, bins=2)
     >>> loans = {
     ...     "month": [1, 1, 1, 1, 2, 2, 2, 2],

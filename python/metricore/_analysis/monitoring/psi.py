@@ -64,6 +64,7 @@ def psi(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> index = mc.monitoring.psi([1, 2, 3, 4], [1, 1, 2, 9], bins=2)
     >>> round(index, 4), index.floor
     (0.2747, 0.0001)

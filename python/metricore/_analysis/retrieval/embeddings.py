@@ -61,6 +61,7 @@ def evaluate_embeddings(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> users = {"al": [1.0, 0.0], "bo": [0.0, 1.0]}
     >>> items = {"jazz": [0.9, 0.1], "folk": [0.5, 0.4], "rock": [0.2, 0.8]}
     >>> relevant = {"bo": ["rock"], "al": ["folk"]}

@@ -46,6 +46,7 @@ def evaluate_queries(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.evaluate_queries(
     ...     [0, 1, 0, 0], [2, 1, 2, 1], "mrr", group=["b", "b", "a", "a"], per_query=True
     ... )

@@ -55,6 +55,7 @@ def evaluate_scores(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> scores = [[0.9, 0.8, 0.1, 0.4], [0.2, 0.7, 0.6, 0.3]]
     >>> mc.ranking.evaluate_scores([[1], [2]], scores, ["mrr", "coverage@1"], exclude=[[0], []])
         metric  value  rows

@@ -84,6 +84,7 @@ def evaluate_top_k(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.evaluate_top_k([[7], [2, 5]], [[3, 7], [5, 9]], ["recall@2", "mrr"])
       metric  value  rows
     recall@2   0.75     4

@@ -94,6 +94,7 @@ def evaluate_trec(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> qrels = {"q1": {"a": 1, "b": 0, "c": 1}}
     >>> mc.ranking.evaluate_trec(qrels, {"q1": {"a": 0.5, "b": 0.7}}, ["map", "mrr"])
     model  metric  value  queries

@@ -99,6 +99,7 @@ def ab_test(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> result = mc.stats.ab_test([200, 260], [4000, 4000])
     >>> round(result.lift, 4), round(result.relative_lift, 4), round(result.pvalue, 4)
     (0.015, 0.3, 0.004)

@@ -39,6 +39,7 @@ def f_oneway(*samples: Any) -> AnovaResult:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.stats.f_oneway([1, 2, 3], [2, 4, 6], [5, 7, 9]).table
      source  sum_of_squares  df  mean_square        f    p_value
     between              38   2           19  6.33333  0.0332088

@@ -52,6 +52,7 @@ def bias_variance(y_true: Any, y_pred: Any, *, y_noise_free: Any = None) -> Bias
 
     Examples
     --------
+    >>> import metricore as mc
     >>> parts = mc.stats.bias_variance([[0, 2], [3, 5]], [[2, 4], [5, 7]])
     >>> parts.error, parts.bias_squared, parts.variance, parts.noise
     (6.0, 3.0, 1.0, 2.0)

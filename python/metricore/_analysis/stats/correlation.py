@@ -68,6 +68,7 @@ def covariance(x: Any, y: Any, *, ddof: int = 1, sample_weight: Any = None) -> f
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.stats.covariance([1, 2, 3], [2, 4, 9])
     3.5
     """
@@ -90,6 +91,7 @@ def pearson(x: Any, y: Any, *, alternative: str = "two-sided") -> CorrelationRes
 
     Examples
     --------
+    >>> import metricore as mc
     >>> r, p = mc.stats.pearson([1, 2, 3, 4, 5], [2, 1, 4, 3, 5])
     >>> round(r, 4), round(p, 4)
     (0.8, 0.1041)
@@ -116,6 +118,7 @@ def spearman(x: Any, y: Any, *, alternative: str = "two-sided") -> CorrelationRe
 
     Examples
     --------
+    >>> import metricore as mc
     >>> rho, p = mc.stats.spearman([1, 10, 100], [2, 3, 5])
     >>> rho, round(p, 4)
     (1.0, 0.3333)

@@ -110,6 +110,8 @@ def delong(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import metricore as mc
     >>> y = [1, 1, 1, 1, 0, 0, 0]
     >>> result = mc.stats.delong(y, [9, 7, 5, 3, 5, 4, 1], [6, 8, 2, 4, 7, 3, 4])
     >>> np.round(result.aucs, 4), round(result.pvalue, 4)

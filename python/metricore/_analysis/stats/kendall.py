@@ -45,6 +45,7 @@ def kendall(x: Any, y: Any, *, alternative: str = "two-sided") -> KendallResult:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> tau, p = mc.stats.kendall([1, 2, 3, 4, 5], [2, 1, 4, 3, 5])
     >>> tau, round(p, 4)
     (0.6, 0.2333)

@@ -54,6 +54,7 @@ def mcnemar(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> result = mc.stats.mcnemar([1, 1, 0, 0, 1], [1, 1, 0, 0, 1], [0, 0, 1, 0, 1])
     >>> result.only_a_right, result.only_b_right, round(result.pvalue, 4)
     (3, 0, 0.25)

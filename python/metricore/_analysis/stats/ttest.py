@@ -52,6 +52,7 @@ def ttest_1samp(a: Any, popmean: float, *, alternative: str = "two-sided") -> TT
 
     Examples
     --------
+    >>> import metricore as mc
     >>> result = mc.stats.ttest_1samp([1, 3, 8], 0)
     >>> round(result.statistic, 4), round(result.pvalue, 4), result.df
     (1.9215, 0.1946, 2)
@@ -76,6 +77,7 @@ def ttest_rel(a: Any, b: Any, *, alternative: str = "two-sided") -> TTestResult:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> result = mc.stats.ttest_rel([5, 7, 9, 6], [4, 5, 6, 4])
     >>> result.estimate, round(result.pvalue, 4)
     (2.0, 0.0163)
@@ -101,6 +103,8 @@ def ttest_ind(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import metricore as mc
     >>> result = mc.stats.ttest_ind([5, 7, 9], [1, 2, 3], equal_var=False)
     >>> round(result.statistic, 4), round(result.pvalue, 4)
     (3.873, 0.0316)

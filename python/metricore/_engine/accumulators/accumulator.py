@@ -71,6 +71,7 @@ class Accumulator:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> acc = mc.Accumulator(["roc_auc", "brier_score"])
     >>> acc.update([0, 0], [0.25, 0.5])
     >>> acc.update([1, 1], [0.5, 0.75])
@@ -137,6 +138,7 @@ class Accumulator:
 
         Examples
         --------
+        >>> import metricore as mc
         >>> first, second = mc.Accumulator("roc_auc"), mc.Accumulator("roc_auc")
         >>> first.update([0, 1], [1, 2])
         >>> second.update([0, 1], [3, 4])
@@ -169,6 +171,7 @@ class Accumulator:
 
         Examples
         --------
+        >>> import metricore as mc
         >>> acc = mc.Accumulator("roc_auc")
         >>> acc.update([0, 0], [0.25, 0.5])
         >>> acc.update([1, 1], [0.625, 0.75])
@@ -186,6 +189,7 @@ class Accumulator:
 
         Examples
         --------
+        >>> import metricore as mc
         >>> acc = mc.Accumulator("accuracy")
         >>> acc.update([0, 1], [0, 2])
         >>> acc.update([2, 2], [2, 2])
@@ -204,6 +208,7 @@ class Accumulator:
 
         Examples
         --------
+        >>> import metricore as mc
         >>> acc = mc.Accumulator(["roc_auc", "log_loss"], exact=False)
         >>> acc.update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4])
         >>> low, high = acc.bounds()["roc_auc"]

@@ -34,6 +34,7 @@ def cube(*columns: Any) -> GroupingSets:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> data = {"site": ["a", "a", "b"], "app": [1, 2, 2], "y": [1, 0, 1], "label": [1, 1, 1]}
     >>> table = mc.evaluate(data, "fp", y_true="y", y_pred="label", by=mc.cube("site", "app"))
     >>> table["sliced_by"].tolist()
@@ -56,6 +57,7 @@ def rollup(*columns: Any) -> GroupingSets:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> data = {"site": ["a", "a", "b"], "app": [1, 2, 2], "y": [1, 0, 1], "label": [1, 1, 1]}
     >>> mc.evaluate(data, "fp", y_true="y", y_pred="label", by=mc.rollup("site", "app"))
     site   app  sliced_by  model  metric  value  rows

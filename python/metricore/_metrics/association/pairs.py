@@ -47,6 +47,7 @@ def pair_rules(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> baskets = [["a", "b"], ["a", "b"], ["a", "b", "c"], ["b"], ["c"]]
     >>> mc.association.pair_rules(baskets, min_support=0.5, min_confidence=0.8)
     antecedent  consequent  support  confidence  lift  leverage  conviction

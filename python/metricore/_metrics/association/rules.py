@@ -47,6 +47,7 @@ def rule_metrics(baskets: Any, rules: Any, *, basket: Any = None, item: Any = No
 
     Examples
     --------
+    >>> import metricore as mc
     >>> baskets = [["a", "b"], ["a", "b"], ["a", "b", "c"], ["b"], ["c"]]
     >>> mc.association.rule_metrics(baskets, [(["a"], ["b"]), (["b"], ["a"])])
     antecedent  consequent  support  confidence  lift  leverage  conviction

@@ -49,6 +49,7 @@ def accuracy_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.accuracy_score(["cat", "dog", "dog", "eel"], ["cat", "dog", "cat", "eel"])
     0.75
     """
@@ -98,6 +99,7 @@ def zero_one_loss(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.zero_one_loss([[1, 0], [1, 1]], [[1, 0], [0, 1]])
     0.5
     """
@@ -134,6 +136,7 @@ def hamming_loss(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.hamming_loss([[1, 0], [1, 1]], [[1, 0], [0, 1]])
     0.25
     """
@@ -181,6 +184,7 @@ def balanced_accuracy_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.balanced_accuracy_score([0, 0, 0, 0, 1], [0, 0, 0, 0, 0])
     0.5
     """

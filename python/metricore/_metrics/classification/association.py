@@ -48,6 +48,7 @@ def matthews_corrcoef(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.matthews_corrcoef([1, 1, 1, 0], [1, 0, 1, 1])
     -0.3333333333333333
     """
@@ -111,6 +112,7 @@ def cohen_kappa_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.cohen_kappa_score(["no", "yes", "yes", "no"], ["no", "yes", "no", "no"])
     0.5
     """
@@ -214,6 +216,7 @@ def class_likelihood_ratios(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.class_likelihood_ratios([0, 0, 0, 0, 1, 1], [0, 0, 0, 1, 1, 1])
     (4.0, 0.0)
     """

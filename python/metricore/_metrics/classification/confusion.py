@@ -48,6 +48,7 @@ def confusion_matrix(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.confusion_matrix(["cat", "dog", "dog"], ["cat", "cat", "dog"])
     array([[1, 0],
            [1, 1]])
@@ -105,6 +106,7 @@ def multilabel_confusion_matrix(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.multilabel_confusion_matrix([0, 1, 2, 2], [0, 2, 2, 2], labels=[2])
     array([[[1, 1],
             [0, 2]]])

@@ -39,6 +39,7 @@ def specificity_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.specificity_score([0, 0, 0, 0, 1], [0, 1, 0, 0, 1])
     0.75
     """
@@ -76,6 +77,7 @@ def false_positive_rate(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.false_positive_rate([0, 0, 0, 0, 1], [0, 1, 0, 0, 1])
     0.25
     """
@@ -121,6 +123,7 @@ def negative_predictive_value(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.negative_predictive_value([0, 1, 0, 1], [0, 0, 1, 1])
     0.5
     """

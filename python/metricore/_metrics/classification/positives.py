@@ -63,6 +63,7 @@ def precision_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.precision_score([0, 1, 1, 0, 1], [1, 1, 1, 0, 1])
     0.75
     >>> mc.precision_score(["a", "b", "c"], ["a", "b", "b"], average=None, zero_division=0)
@@ -104,6 +105,7 @@ def recall_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.recall_score([1, 1, 1, 1, 0], [1, 0, 1, 1, 1])
     0.75
     """
@@ -143,6 +145,7 @@ def f1_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.f1_score([1, 1, 1, 0], [1, 0, 1, 0])
     0.8
     >>> mc.f1_score([[1, 0], [1, 1]], [[1, 0], [1, 0]], average="macro")
@@ -187,6 +190,7 @@ def fbeta_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.fbeta_score([1, 1, 1, 0], [1, 0, 1, 0], beta=2), 4)
     0.7143
     """
@@ -236,6 +240,7 @@ def jaccard_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.jaccard_score([1, 1, 1, 0], [1, 0, 1, 1])
     0.5
     """
@@ -284,6 +289,7 @@ def precision_recall_fscore_support(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.precision_recall_fscore_support([0, 1, 1, 1], [0, 0, 1, 1], labels=[0])
     (array([0.5]), array([1.]), array([0.66666667]), array([1]))
     """

@@ -58,6 +58,7 @@ def classification_report(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> print(mc.classification_report(["cat", "dog", "dog"], ["cat", "cat", "dog"]), end="")
                   precision    recall  f1-score   support
     <BLANKLINE>

@@ -100,6 +100,7 @@ def contingency_matrix(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.cluster.contingency_matrix(["cat", "cat", "dog", "dog"], [0, 1, 1, 1])
     array([[1, 1],
            [0, 2]])

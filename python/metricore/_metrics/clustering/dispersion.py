@@ -32,6 +32,7 @@ def calinski_harabasz_score(X: ArrayLike, labels: ArrayLike) -> float:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     50.0
     """
@@ -63,6 +64,7 @@ def davies_bouldin_score(X: ArrayLike, labels: ArrayLike) -> float:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     0.2
     """

@@ -46,6 +46,7 @@ def mutual_info_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.mutual_info_score([0, 0, 1, 1], [3, 3, 4, 4]), 4)
     0.6931
     >>> mc.mutual_info_score(None, None, contingency=[[1, 2], [3, 6]])
@@ -90,6 +91,7 @@ def normalized_mutual_info_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.normalized_mutual_info_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.8
     """
@@ -132,6 +134,7 @@ def adjusted_mutual_info_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.adjusted_mutual_info_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.5714
     """
@@ -172,6 +175,7 @@ def expected_mutual_information(contingency: Any, n_samples: int) -> float:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.cluster.expected_mutual_information([[2, 0], [0, 2]], 4), 4)
     0.231
     """
@@ -200,6 +204,8 @@ def homogeneity_completeness_v_measure(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import metricore as mc
     >>> np.round(mc.homogeneity_completeness_v_measure([0, 0, 1, 1], [0, 0, 1, 2]), 4).tolist()
     [1.0, 0.6667, 0.8]
     """
@@ -227,6 +233,7 @@ def homogeneity_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.homogeneity_score([0, 0, 1, 1], [0, 0, 1, 2])
     1.0
     """
@@ -251,6 +258,7 @@ def completeness_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.completeness_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.6667
     """
@@ -277,6 +285,7 @@ def v_measure_score(labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: flo
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.v_measure_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.8
     """

@@ -55,6 +55,7 @@ def pair_confusion_matrix(labels_true: ArrayLike, labels_pred: ArrayLike) -> Arr
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.pair_confusion_matrix([0, 0, 0, 1], [5, 5, 7, 7])
     array([[4, 2],
            [4, 2]])
@@ -78,6 +79,7 @@ def rand_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.rand_score([0, 0, 0, 1], [5, 5, 7, 7])
     0.5
     """
@@ -106,6 +108,7 @@ def adjusted_rand_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.adjusted_rand_score([0, 0, 1, 1], ["b", "b", "a", "a"])
     1.0
     >>> mc.adjusted_rand_score([0, 0, 1, 1], [0, 1, 0, 1])
@@ -141,6 +144,7 @@ def fowlkes_mallows_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> flo
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.fowlkes_mallows_score([0, 0, 0, 1], [5, 5, 7, 7]), 4)
     0.4082
     """

@@ -58,6 +58,7 @@ def silhouette_samples(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.silhouette_samples([[0], [1], [5]], [0, 0, 1]).tolist()
     [0.8, 0.75, 0.0]
     """
@@ -91,6 +92,7 @@ def silhouette_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.silhouette_score([[0], [1], [5], [7]], [0, 0, 1, 1]), 4)
     0.7203
     """

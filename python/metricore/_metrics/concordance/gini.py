@@ -40,6 +40,7 @@ def normalized_gini_score(y_true: Any, y_score: Any, *, sample_weight: Any = Non
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.normalized_gini_score([0, 0, 30, 120], [0.1, 0.4, 0.3, 0.9]), 4)
     0.8462
     """
@@ -83,6 +84,7 @@ def lorenz_curve(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> tup
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.lorenz_curve([0, 0, 30, 120], [0.1, 0.4, 0.3, 0.9])
     (array([0.  , 0.25, 0.5 , 0.75, 1.  ]), array([0. , 0. , 0.2, 0.2, 1. ]))
     """

@@ -37,6 +37,7 @@ def somers_d_score(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> f
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.somers_d_score([0, 0, 30, 120], [0.1, 0.4, 0.3, 0.9])
     0.6
     """
@@ -71,6 +72,7 @@ def concordance_index(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.concordance_index([2, 5, 5, 9], [0.9, 0.3, 0.6, 0.1], event=[1, 1, 0, 0])
     0.8
     """

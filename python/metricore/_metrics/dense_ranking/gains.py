@@ -42,6 +42,7 @@ def dcg_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.dcg_score([[3, 0, 1]], [[0.9, 0.5, 0.1]])
     3.5
     """
@@ -78,6 +79,7 @@ def ndcg_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ndcg_score([[4, 0, 1]], [[0.1, 0.5, 0.9]], k=1)
     0.25
     """

@@ -31,6 +31,7 @@ def coverage_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.coverage_error([[1, 0, 1, 0]], [[0.9, 0.7, 0.4, 0.2]])
     3.0
     """
@@ -57,6 +58,7 @@ def label_ranking_average_precision_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.label_ranking_average_precision_score([[1, 0, 1, 0]], [[0.9, 0.7, 0.4, 0.2]])
     0.8333333333333333
     """
@@ -82,6 +84,7 @@ def label_ranking_loss(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.label_ranking_loss([[1, 0, 1, 0]], [[0.9, 0.7, 0.4, 0.2]])
     0.25
     """

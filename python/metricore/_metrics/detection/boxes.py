@@ -77,6 +77,7 @@ def iou(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.detection.iou([0, 0, 4, 4], [2, 0, 4, 2])
     0.2
     >>> mc.detection.iou([[0, 0, 4, 4]], [[0, 0, 2, 4], [5, 5, 6, 6]], box_format="xyxy")

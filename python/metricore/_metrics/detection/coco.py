@@ -97,6 +97,7 @@ def evaluate_coco(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> truth = {
     ...     "images": [{"id": 1}],
     ...     "categories": [{"id": 7, "name": "cat"}],

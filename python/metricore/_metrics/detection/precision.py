@@ -79,6 +79,7 @@ def average_precision(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> truth = {"image": [1, 1], "label": ["cat", "dog"], "box": [[0, 0, 4, 4], [5, 5, 2, 2]]}
     >>> found = {"image": [1], "label": ["cat"], "box": [[0, 1, 4, 4]], "score": [0.9]}
     >>> mc.detection.average_precision(truth, found, box_format="xywh")
@@ -135,6 +136,7 @@ def mean_average_precision(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> truth = {"image": [1, 1], "label": ["cat", "dog"], "box": [[0, 0, 4, 4], [5, 5, 2, 2]]}
     >>> found = {"image": [1], "label": ["cat"], "box": [[0, 1, 4, 4]], "score": [0.9]}
     >>> mc.detection.mean_average_precision(truth, found, box_format="xywh")

@@ -45,6 +45,7 @@ def large_margin_softmax(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.losses.large_margin_softmax([0], [[1.0, 1.0]], [[1.0, 0.0], [0.0, 1.0]]), 4)
     1.3133
     """
@@ -83,6 +84,7 @@ def center(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.losses.center(["a", "a", "b"], [[0, 0], [2, 2], [5, 5]], reduction="none")
     array([1., 1., 0.])
     """

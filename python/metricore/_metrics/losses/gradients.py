@@ -54,6 +54,7 @@ def derivatives(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.losses.derivatives("logistic", [1, -1], [0.0, 0.0])
     Derivatives(first=array([-0.5,  0.5]), second=array([0.25, 0.25]))
     """
@@ -110,6 +111,7 @@ def objective(loss: str, **options: Any) -> Objective:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> gradient, hessian = mc.losses.objective("focal", gamma=2)([1, 0], [0.0, 0.0])
     >>> gradient.round(4)
     array([-0.2983,  0.2983])

@@ -32,6 +32,7 @@ def logistic(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.losses.logistic([1, 0], [0.0, 5000.0], reduction="none").round(4).tolist()
     [0.6931, 5000.0]
     """
@@ -71,6 +72,7 @@ def softmax(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.losses.softmax([2, 0], [[0.0, 1.0, 3.0], [1000.0, 1000.0, 0.0]]), 4)
     0.4315
     """
@@ -117,6 +119,7 @@ def focal(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.losses.focal([1, 0], [0.0, 0.0], alpha=0.25, reduction="none").round(4)
     array([0.0433, 0.13  ])
     """

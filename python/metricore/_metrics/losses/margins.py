@@ -43,6 +43,7 @@ def zero_one(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.losses.zero_one(["cat", "dog"], ["cat", "cat"])
     0.5
     >>> mc.losses.zero_one([1.0, 2.0, 3.0], [1.25, 2.5, 4.0], tolerance=0.5, reduction="none")
@@ -74,6 +75,7 @@ def perceptron(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.losses.perceptron([1, -1], [2.0, 0.5])
     0.25
     """
@@ -99,6 +101,7 @@ def hinge(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.losses.hinge([1, 1, -1], [2.0, 0.25, 0.5], reduction="none")
     array([0.  , 0.75, 1.5 ])
     """
@@ -120,6 +123,7 @@ def ramp(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.losses.ramp([1, 1], [0.5, -30.0], reduction="none")
     array([0.5, 2. ])
     """
@@ -145,6 +149,7 @@ def exponential(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.losses.exponential([1, -1], [0.0, 1.0]), 4)
     1.8591
     """

@@ -64,6 +64,7 @@ def cross_entropy(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.losses.cross_entropy([1, 0.9, 0, 1], [0.5, 0.9, 0, 0], reduction="none").round(4)
     array([0.6931, 0.3251, 0.    ,    inf])
     """
@@ -148,6 +149,7 @@ def kl_divergence(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.losses.kl_divergence([0.5, 0.5, 0], [0.25, 0.5, 0.25]), 4)
     0.3466
     """

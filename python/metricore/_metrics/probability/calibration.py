@@ -68,6 +68,7 @@ def calibration_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> y_true, y_proba = [0, 0, 1, 1], [0.125, 0.375, 0.875, 0.875]
     >>> mc.calibration_error(y_true, y_proba, bins=2)
     0.1875
@@ -174,6 +175,7 @@ def calibration_table(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.calibration_table([0, 0, 1, 0, 1, 1], [0.1, 0.2, 0.3, 0.3, 0.7, 0.9], bins=2)
     lower  upper  rows  weight  predicted  observed
         0    0.3     4       4      0.225      0.25

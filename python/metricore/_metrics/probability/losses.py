@@ -61,6 +61,7 @@ def log_loss(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.log_loss([0, 1, 1], [0.5, 0.5, 0.25]), 6)  # 4/3 * log(2)
     0.924196
     >>> round(mc.log_loss(["b", "a"], [[0.2, 0.5, 0.3], [0.5, 0.1, 0.4]], labels=list("abc")), 6)
@@ -132,6 +133,7 @@ def brier_score_loss(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.brier_score_loss([0, 1], [0.5, 0.75])
     0.15625
     >>> mc.brier_score_loss([2], [[0.25, 0.25, 0.5]], labels=[0, 1, 2])

@@ -48,6 +48,7 @@ def hinge_loss(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.hinge_loss([-1, 1], [-2.0, 0.5])
     0.25
     >>> mc.hinge_loss(["b"], [[1.0, 1.25, -3.0]], labels=["a", "b", "c"])

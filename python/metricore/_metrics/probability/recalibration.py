@@ -64,6 +64,7 @@ def calibration_slope(
     --------
     Odds of 1 to 9 and 9 to 1 were predicted, where they are 1 to 3 and 3 to 1:
 
+    >>> import metricore as mc
     >>> round(mc.calibration_slope([0, 0, 0, 1, 0, 1, 1, 1], [0.1] * 4 + [0.9] * 4), 6)
     0.5
     """
@@ -91,6 +92,7 @@ def calibration_intercept(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.calibration_intercept([0, 0, 0, 1], [0.5, 0.5, 0.5, 0.5]), 6)  # log(1/3)
     -1.098612
     """

@@ -69,6 +69,7 @@ def d2_log_loss_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.d2_log_loss_score([0, 1], [0.25, 0.75]), 6)  # 1 - log(3/4) / log(1/2)
     0.584963
     """
@@ -118,6 +119,7 @@ def d2_brier_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.d2_brier_score([0, 1], [0.25, 0.75])
     0.75
     """
@@ -171,6 +173,7 @@ def normalized_entropy(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.normalized_entropy([0, 0, 0, 1], [0.25, 0.25, 0.25, 0.25])
     1.0
     >>> round(mc.normalized_entropy(["no", "yes"], [0.25, 0.75], pos_label="yes"), 6)

@@ -59,6 +59,7 @@ def top_k_accuracy_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> scores = [[0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.5, 0.3, 0.2], [0.1, 0.2, 0.7]]
     >>> mc.top_k_accuracy_score([0, 1, 2, 2], scores, k=2)
     0.75

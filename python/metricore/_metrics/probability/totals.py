@@ -53,6 +53,7 @@ def calibration_ratio(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.calibration_ratio([0, 0, 1, 1], [0.25, 0.5, 0.75, 1.0])
     1.25
     """
@@ -71,6 +72,7 @@ def expected_positives(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.expected_positives([0, 0, 1, 1], [0.25, 0.5, 0.75, 1.0])
     2.5
     """
@@ -100,6 +102,7 @@ def binomial_test(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.binomial_test([1, 1, 0], [0.1, 0.1, 0.1]), 6)  # Two positives or three.
     0.028
     """

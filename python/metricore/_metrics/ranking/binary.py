@@ -34,6 +34,7 @@ def mean_average_precision(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.mean_average_precision([1, 0, 1, 1], [4, 3, 2, 1], k=2, divide_by="min")
     0.5
     """
@@ -69,6 +70,7 @@ def mean_reciprocal_rank(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.mean_reciprocal_rank([1, 0], [0.5, 0.5])
     0.75
     """
@@ -100,6 +102,7 @@ def precision(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.precision([1, 0, 1], [3, 2, 1], k=4)
     0.5
     """
@@ -133,6 +136,7 @@ def recall(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.recall([1, 0, 1], [3, 2, 1], k=2)
     0.5
     """
@@ -166,6 +170,7 @@ def hit_rate(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.hit_rate([[0, 1], [1, 0]], [[2, 1], [2, 1]], k=1)
     0.5
     """
@@ -204,6 +209,7 @@ def r_precision(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.r_precision([1, 0, 1], [3, 2, 1])
     0.5
     """

@@ -56,6 +56,7 @@ def ndcg(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.ndcg([4, 0, 1, 0, 2], [1, 2, 3, 1, 2], group=list("aaabb"), k=1)
     0.625
     """
@@ -88,6 +89,7 @@ def dcg(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.dcg([3, 0, 1], [0.9, 0.5, 0.1])
     3.5
     """
@@ -121,6 +123,7 @@ def expected_reciprocal_rank(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.expected_reciprocal_rank([0, 2], [0.9, 0.5], max_grade=2)
     0.375
     """

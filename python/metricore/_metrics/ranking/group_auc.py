@@ -42,6 +42,7 @@ def group_auc_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> clicks, user = [1, 0, 0, 1, 1, 0], ["a", "a", "a", "a", "b", "b"]
     >>> mc.group_auc_score(clicks, [4, 3, 2, 1, 2, 1], group=user, weighting="uniform")
     0.75

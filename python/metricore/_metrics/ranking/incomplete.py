@@ -38,6 +38,7 @@ def bpref(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ranking.bpref([1, 0, 1, 0], [4, 3, 2, 1])
     0.75
     """

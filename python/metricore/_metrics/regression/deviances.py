@@ -40,6 +40,7 @@ def mean_tweedie_deviance(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.mean_tweedie_deviance([0, 4], [1, 1], power=1.5), 4)
     4.0
     """
@@ -72,6 +73,7 @@ def mean_poisson_deviance(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.mean_poisson_deviance([0, 4], [1, 4])
     1.0
     """
@@ -102,6 +104,7 @@ def mean_gamma_deviance(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.mean_gamma_deviance([1, 4], [2, 2]), 4)
     0.5
     """

@@ -59,6 +59,7 @@ def mean_absolute_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.mean_absolute_error([1, 4, 9, 2], [2, 4, 6, 4])
     1.5
     """
@@ -91,6 +92,7 @@ def mean_squared_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.mean_squared_error([1, 4, 9, 2], [2, 4, 6, 4])
     3.5
     >>> mc.mean_squared_error([[1, 4], [9, 2]], [[2, 4], [6, 4]], multioutput="raw_values")
@@ -125,6 +127,7 @@ def root_mean_squared_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.root_mean_squared_error([1, 4], [2, 11])
     5.0
     """
@@ -162,6 +165,7 @@ def mean_squared_log_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.mean_squared_log_error([1, 3], [3, 3]), 4)
     0.2402
     """
@@ -198,6 +202,7 @@ def root_mean_squared_log_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.root_mean_squared_log_error([1, 3], [3, 1]), 4)
     0.6931
     """
@@ -237,6 +242,7 @@ def mean_absolute_percentage_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.mean_absolute_percentage_error([2, 4], [3, 4])
     0.25
     """
@@ -276,6 +282,7 @@ def mean_pinball_loss(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.mean_pinball_loss([1, 4, 9, 2], [2, 4, 6, 4], alpha=0.25)
     0.75
     """
@@ -314,6 +321,7 @@ def median_absolute_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.median_absolute_error([1, 4, 9, 2], [2, 4, 6, 4])
     1.5
     """
@@ -341,6 +349,7 @@ def max_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.max_error([1, 4, 9, 2], [2, 4, 6, 4])
     3.0
     """

@@ -51,6 +51,7 @@ def symmetric_mean_absolute_percentage_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.symmetric_mean_absolute_percentage_error([3, 0], [5, 0])
     0.25
     """
@@ -87,6 +88,7 @@ def weighted_absolute_percentage_error(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.weighted_absolute_percentage_error([0, 2, 6], [1, 2, 5])
     0.25
     """
@@ -136,6 +138,7 @@ def mean_huber_loss(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.mean_huber_loss([1, 4], [2, 9], delta=2)
     4.25
     """

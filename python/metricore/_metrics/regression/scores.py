@@ -104,6 +104,7 @@ def r2_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.r2_score([1, 3, 5, 7], [2, 4, 6, 8])
     0.8
     """
@@ -142,6 +143,7 @@ def explained_variance_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.explained_variance_score([1, 3, 5, 7], [2, 4, 6, 8])
     1.0
     """
@@ -186,6 +188,7 @@ def d2_pinball_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.d2_pinball_score([1, 3, 5, 7], [2, 4, 6, 8], alpha=0.75)
     0.6666666666666667
     """
@@ -225,6 +228,7 @@ def d2_absolute_error_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.d2_absolute_error_score([1, 3, 5, 7], [2, 4, 6, 8])
     0.5
     """
@@ -264,6 +268,7 @@ def d2_tweedie_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> round(mc.d2_tweedie_score([1, 3, 5, 7], [2, 4, 6, 8], power=1), 4)
     0.7854
     """

@@ -73,6 +73,7 @@ def metric_at_thresholds(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> values, thresholds = mc.metric_at_thresholds([0, 1, 0, 1], [2, 5, 5, 9], mc.accuracy_score)
     >>> values.tolist(), thresholds.tolist()
     ([0.75, 0.75, 0.5], [9, 5, 2])

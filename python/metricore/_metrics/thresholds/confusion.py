@@ -24,6 +24,7 @@ class Confusion(NamedTuple):
 
     Examples
     --------
+    >>> import metricore as mc
     >>> confusion = mc.Confusion(tp=2, fp=1, fn=2, tn=5)
     >>> confusion.recall, confusion.accuracy
     (0.5, 0.7)

@@ -70,6 +70,7 @@ def roc_curve(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> fpr, tpr, thresholds = mc.roc_curve([0, 1, 0, 1], [0.2, 0.5, 0.5, 0.9])
     >>> fpr.tolist(), tpr.tolist(), thresholds.tolist()
     ([0.0, 0.0, 0.5, 1.0], [0.0, 0.5, 1.0, 1.0], [inf, 0.9, 0.5, 0.2])
@@ -100,6 +101,7 @@ def precision_recall_curve(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> precision, recall, thresholds = mc.precision_recall_curve([0, 1, 1, 0], [2, 5, 9, 2])
     >>> precision.tolist(), recall.tolist(), thresholds.tolist()
     ([0.5, 1.0, 1.0, 1.0], [1.0, 1.0, 0.5, 0.0], [2, 5, 9])
@@ -127,6 +129,7 @@ def det_curve(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> fpr, fnr, thresholds = mc.det_curve([0, 1, 0, 1], [0.2, 0.5, 0.5, 0.9])
     >>> fpr.tolist(), fnr.tolist(), thresholds.tolist()
     ([0.5, 0.0], [0.0, 0.5], [0.5, 0.9])
@@ -173,6 +176,7 @@ def confusion_matrix_at_thresholds(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> tns, fps, fns, tps, thresholds = mc.confusion_matrix_at_thresholds([0, 1, 1], [3, 3, 8])
     >>> tps.tolist(), fps.tolist(), thresholds.tolist()
     ([1.0, 2.0], [0.0, 1.0], [8, 3])

@@ -85,6 +85,7 @@ def roc_auc_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.roc_auc_score([0, 1, 0, 1], [0.2, 0.5, 0.5, 0.9])
     0.875
     """
@@ -183,6 +184,7 @@ def average_precision_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.average_precision_score([1, 0, 0, 1], [0.9, 0.7, 0.5, 0.3])
     0.75
     """
@@ -226,6 +228,7 @@ def gini_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.gini_score(["good", "bad", "good", "bad"], [2, 5, 5, 9], pos_label="bad")
     0.75
     """
@@ -252,6 +255,7 @@ def ks_score(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.ks_score([1, 1, 0, 1, 0, 0, 0, 0], [9, 7, 7, 7, 4, 3, 2, 1])
     0.8
     """
@@ -270,6 +274,7 @@ def auc(x: Any, y: Any) -> float:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.auc([0, 0.5, 1], [0, 1, 1])
     0.75
     """

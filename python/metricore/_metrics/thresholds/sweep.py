@@ -51,6 +51,7 @@ class Sweep:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> sweep = mc.Sweep([1, 1, 0, 1, 0, 0, 0, 0], [9, 7, 7, 7, 4, 3, 2, 1])
     >>> sweep.ks()
     0.8

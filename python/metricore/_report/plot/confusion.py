@@ -53,6 +53,7 @@ def confusion(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> ax = mc.plot.confusion([0, 0, 1, 1], [0.1, 0.6, 0.7, 0.9], threshold=0.5)
     >>> ax.images[0].get_array().tolist()
     [[1, 1], [0, 2]]

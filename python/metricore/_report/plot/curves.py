@@ -59,6 +59,7 @@ def roc(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> ax = mc.plot.roc([0, 0, 1, 1], {"old": [1, 3, 2, 4], "new": [1, 2, 3, 4]})
     >>> ax.get_legend_handles_labels()[1]
     ['old (AUC 0.750)', 'new (AUC 1.000)']
@@ -88,6 +89,7 @@ def precision_recall(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.plot.precision_recall([0, 0, 1, 1], [1, 3, 2, 4]).lines[0].get_label()
     'AP 0.833'
     """
@@ -119,6 +121,7 @@ def gain(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.plot.gain([0, 0, 1, 1], [1, 3, 2, 4]).lines[0].get_label()
     '20.0% in the top 10%'
     """
@@ -149,6 +152,7 @@ def lift(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.plot.lift([0, 0, 1, 1], [1, 3, 2, 4], bins=2).lines[0].get_xydata().tolist()
     [[0.5, 1.0], [1.0, 1.0]]
     """
@@ -180,6 +184,7 @@ def ks(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.plot.ks([1, 1, 0, 1, 0, 0, 0, 0], [9, 7, 7, 7, 4, 3, 2, 1]).lines[0].get_label()
     'KS 0.800 at score 7'
     """

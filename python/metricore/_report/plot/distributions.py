@@ -38,6 +38,7 @@ def calibration(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> ax = mc.plot.calibration([0, 0, 0, 1], [0.25, 0.25, 0.75, 0.75], bins=2)
     >>> ax.lines[0].get_xydata().tolist()
     [[0.25, 0.0], [0.75, 0.5]]
@@ -73,6 +74,7 @@ def score_distribution(
 
     Examples
     --------
+    >>> import metricore as mc
     >>> ax = mc.plot.score_distribution([0, 0, 1, 1], [1, 3, 4, 5], bins=2)
     >>> [(steps.get_label(), steps.get_data().values.tolist()) for steps in ax.patches]
     [('positives', [0.0, 1.0]), ('negatives', [0.5, 0.5])]

@@ -61,6 +61,7 @@ class Files:
 
     Examples
     --------
+    >>> import metricore as mc
     >>> mc.Files("loans/*.csv", decimal=",", date_order="dmy").date_order
     'dmy'
     """
