@@ -10,7 +10,6 @@ import sys
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import metricore as mc
@@ -18,7 +17,6 @@ from metricore._cli import main
 from spark_sessions import ON_SPARK
 
 ROOT = Path(__file__).resolve().parents[1]
-NAMES = {"mc": mc, "np": np}
 
 
 def docstrings_with_examples():
@@ -32,10 +30,9 @@ def docstrings_with_examples():
 
 DOCSTRINGS = list(docstrings_with_examples())
 README = ROOT / "README.md"
-PAGES = {page: page.read_text("utf-8") for page in (README, *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {page: page.read_text("utf-8") for page in (README, *sorted(ROOT.glob("docs/**/*.md")))}
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
-# An example that imports one of these large libraries stands alone, and runs apart from its page.
 LARGE_IMPORT = re.compile(r"^>>> (?:import|from) (catboost|lightning|optuna|torch)\b", re.MULTILINE)
 
 # .ci/run installs and tests by the README's own command, and the benchmarks take too long.
@@ -43,7 +40,7 @@ NOT_RUN_HERE = re.compile(r"python3 -m venv |source \.venv/|pip install |.*\bben
 
 
 def each_of(pages):
-    return pytest.mark.parametrize("page", list(pages), ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", list(pages), ids=lambda page: page.stem)
 
 
 def shell_examples():
@@ -84,35 +81,24 @@ def test_a_docstring(examples, tmp_path, monkeypatch):
     assert_passes(examples)
 
 
-@each_of(
-    pytest.param(page, marks=ON_SPARK if "pyspark.sql" in text else ())
-    for page, text in PAGES.items()
-    if ">>>" in text
-)
-def test_a_page(page, tmp_path, monkeypatch, request):
-    if "pyspark.sql" in PAGES[page]:
-        request.getfixturevalue("spark")  # The page then gets that session.
-    monkeypatch.chdir(tmp_path)
-    text = BLOCK.sub(lambda block: "" if LARGE_IMPORT.search(block[0]) else block[0], PAGES[page])
-    text = text.replace("\n```", "\n\n")
-    assert_passes(doctest.DocTestParser().get_doctest(text, dict(NAMES), page.name, str(page), 0))
+def python_examples():
+    for page, text in PAGES.items():
+        blocks = [code for kind, code in BLOCK.findall(text) if kind == "python"]
+        for number, code in enumerate(blocks, 1):
+            marks = [*ON_SPARK] if "pyspark" in code else []
+            if LARGE_IMPORT.search(code):
+                marks += [pytest.mark.loops, pytest.mark.filterwarnings("ignore:::lightning")]
+            yield pytest.param(page, code, marks=marks, id=f"{page.stem}-{number}")
 
 
-@pytest.mark.loops
-@pytest.mark.filterwarnings("ignore:::lightning")
 @pytest.mark.usefixtures("scratch_folder")
-@pytest.mark.parametrize(
-    ("library", "code"),
-    [
-        pytest.param(found[1], code, id=found[1])
-        for text in PAGES.values()
-        for _, code in BLOCK.findall(text)
-        if (found := LARGE_IMPORT.search(code))
-    ],
-)
-def test_an_example_with_a_large_library(library, code):
-    pytest.importorskip(library)
-    assert_passes(doctest.DocTestParser().get_doctest(code, {}, library, None, 0))
+@pytest.mark.parametrize(("page", "code"), list(python_examples()))
+def test_an_example_runs_by_itself_in_an_empty_folder(page, code, request):
+    for library in LARGE_IMPORT.findall(code):
+        pytest.importorskip(library)
+    if "pyspark" in code:
+        request.getfixturevalue("spark")  # The example then gets that session.
+    assert_passes(doctest.DocTestParser().get_doctest(code, {}, page.name, str(page), 0))
 
 
 @pytest.mark.parametrize("lines", shell_examples(), ids=lambda lines: lines[0])

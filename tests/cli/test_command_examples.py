@@ -11,7 +11,7 @@ from metricore._cli import main
 from metricore._cli.app import metricore
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs"
-PAGES = [page for page in sorted(MANUAL.glob("*.md")) if "```console" in page.read_text("utf-8")]
+PAGES = [page for page in sorted(MANUAL.rglob("*.md")) if "```console" in page.read_text("utf-8")]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 

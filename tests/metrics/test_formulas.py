@@ -12,7 +12,7 @@ import metricore as mc
 from metricore._metrics.registry import FAMILIES
 from reference import formulas as reference
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "named-metrics.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/named-metrics.md").read_text(encoding="utf-8")
 
 # Unlike the defaults, these show a parameter that is in the wrong place.
 OPTIONS = {"beta": 2.0, "gamma": 1.5, "cut": -0.5, "power": 1.3, "delta": 0.7, "k": 3}

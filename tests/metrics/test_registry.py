@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import metricore as mc
 
-MANUAL = Path(__file__).parents[2] / "docs" / "named-metrics.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/named-metrics.md"
 
 
 @pytest.mark.parametrize("name", metrics.get_scorer_names())

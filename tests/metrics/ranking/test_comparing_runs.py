@@ -143,7 +143,7 @@ def command(tmp_path, monkeypatch, capsys):
 
 
 def test_the_manual_shows_what_its_command_prints(command):
-    page = (ROOT / "docs/retrieval.md").read_text("utf-8")
+    page = (ROOT / "docs/guide/retrieval.md").read_text("utf-8")
     line, shown = re.search(
         r"^metricore (.*?)\n```.*?```text\n(.*?)```", page, re.S | re.M
     ).groups()

@@ -1,4 +1,4 @@
-"""The stored form of a baseline, which docs/monitoring.md describes.
+"""The stored form of a baseline, which docs/reference/stored-form.md describes.
 
 Every release must open the files of all earlier ones. So any change here needs a new VERSION, a
 reader that stays, and a fixture in tests/monitoring/fixtures.
