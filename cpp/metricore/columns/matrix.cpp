@@ -50,14 +50,24 @@ void require_same_shape(const Matrix& first, const Matrix& second) {
        second.columns(), " columns. Pass arrays of the same shape.");
 }
 
-void require_finite(const Matrix& matrix) {
-  if (!is_floating(matrix.type())) return;
+void require_no_nan(const Matrix& matrix) {
   find_bad_cells(matrix, [](double value) {
     return std::isnan(value);
   }).fail_if_any(matrix, "NaN", "Remove those rows or fill them in.");
+}
+
+void require_finite(const Matrix& matrix) {
+  if (!is_floating(matrix.type())) return;
+  require_no_nan(matrix);
   find_bad_cells(matrix, [](double value) {
     return std::isinf(value);
   }).fail_if_any(matrix, "infinite", "Remove those rows or clip them to a finite range.");
+}
+
+void require_no_negative(const Matrix& matrix, std::string_view advice) {
+  find_bad_cells(matrix, [](double value) {
+    return value < 0;
+  }).fail_if_any(matrix, "negative", advice);
 }
 
 }  // namespace metricore

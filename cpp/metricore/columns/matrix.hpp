@@ -112,6 +112,8 @@ BadCells find_bad_cells(const Matrix& matrix, const IsBad& is_bad) {
 /// At least one row and one column.
 void require_cells(const Matrix& matrix);
 void require_same_shape(const Matrix& first, const Matrix& second);
+void require_no_nan(const Matrix& matrix);
 void require_finite(const Matrix& matrix);
+void require_no_negative(const Matrix& matrix, std::string_view advice);
 
 }  // namespace metricore

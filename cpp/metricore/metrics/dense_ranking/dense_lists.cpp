@@ -104,9 +104,7 @@ void DenseLists::fail_on_bad_gains() const {
       return gain != 0 && gain != mark_;
     }).fail_if_any(gains, "non-indicator", "Mark relevant labels with 1, and the others with 0.");
   } else {
-    find_bad_cells(gains, [](double gain) {
-      return gain < 0;
-    }).fail_if_any(gains, "negative", "NDCG needs relevance of 0 or more: shift or clip it.");
+    require_no_negative(gains, "NDCG needs relevance of 0 or more: shift or clip it.");
   }
   fail_on_changed_input();
 }

@@ -36,9 +36,7 @@ void require_scores(Findings findings, const Matrix& scores) {
 
 void require_class_logits(Findings findings, const Matrix& logits) {
   if (!findings.not_finite) return;
-  find_bad_cells(logits, [](double value) {
-    return std::isnan(value);
-  }).fail_if_any(logits, "NaN", "Remove those rows or fill them in.");
+  require_no_nan(logits);
   find_bad_cells(logits, [](double value) {
     return value == INFINITY;
   }).fail_if_any(logits, "infinite", "Only -inf has a meaning: it masks a class.");

@@ -14,12 +14,10 @@ namespace metricore::ranking {
 namespace {
 
 /// Throws about `input` unless `values`, which were read from it, are finite and not negative.
-void require_not_negative(const double* values, Count count, const Matrix& input) {
+void require_amounts(const double* values, Count count, const Matrix& input) {
   if (kernels<ListRankKernels>().least_if_finite(values, count) >= 0) return;
   require_finite(input);
-  find_bad_cells(input, [](double value) {
-    return value < 0;
-  }).fail_if_any(input, "negative", "Remove those rows or set them to 0.");
+  require_no_negative(input, "Remove those rows or set them to 0.");
   fail_on_changed_input();
 }
 
@@ -41,7 +39,7 @@ const double* read_scores(const GroupedValues& scores, Count batch, BatchBuffers
   const auto is_nan = [](double score) { return std::isnan(score); };
   if (is_nan(kernels<ListRankKernels>().least_if_finite(values, count)) &&
       std::any_of(values, values + count, is_nan)) {
-    find_bad_cells(input, is_nan).fail_if_any(input, "NaN", "Remove those rows or fill them in.");
+    require_no_nan(input);
     fail_on_changed_input();
   }
   return values;
@@ -54,14 +52,13 @@ const double* read_amounts(const GroupedValues& amounts, Count batch, BatchBuffe
                                    ? nearest_doubles(amounts.read(batch, buffers.integers),
                                                      input.type(), count, buffers.doubles)
                                    : copy_batch(amounts, batch, buffers.doubles);
-  require_not_negative(values, count, input);
+  require_amounts(values, count, input);
   return values;
 }
 
 std::vector<double> read_weights(const Column& weights) {
   std::vector<double> values(weights.size());
-  require_not_negative(read_copy(weights, 0, weights.size(), values.data()), weights.size(),
-                       weights);
+  require_amounts(read_copy(weights, 0, weights.size(), values.data()), weights.size(), weights);
   check_weights(weights, std::reduce(values.begin(), values.end()));
   return values;
 }

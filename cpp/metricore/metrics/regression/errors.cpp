@@ -31,9 +31,7 @@ void require_domain(const Targets& targets, RegressionLoss loss) {
   if (power >= 2) {
     require_positive(targets.truth);
   } else if (power >= 1) {
-    find_bad_cells(targets.truth, [](double value) {
-      return value < 0;
-    }).fail_if_any(targets.truth, "negative", needs("them to be 0 or more"));
+    require_no_negative(targets.truth, needs("them to be 0 or more"));
   }
   require_positive(targets.prediction);
 }
