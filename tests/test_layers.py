@@ -66,6 +66,15 @@ def test_each_layer_uses_only_those_before_it(heading, uses):
     ] == []
 
 
+def test_one_module_has_all_that_differs_by_system():
+    asks = r"sys\.platform|os\.name|attr\((os|signal)\b|/proc\b|/dev/"
+    imports = r"import .*\b(platform|ctypes|fcntl|resource|msvcrt|cgroups)\b"
+    calls = r"os\.(O_(?!RDONLY|WRONLY)|p(read|write)|sysconf|sched_|exec|fork|register_at|fchmod)"
+    pattern = re.compile(f"{asks}|{imports}|{calls}")
+    found = {path for path in PACKAGE.rglob("*.py") if pattern.search(path.read_text("utf-8"))}
+    assert found == {PACKAGE / "_core" / "system.py", PACKAGE / "_core" / "cgroups.py"}
+
+
 def test_the_files_that_the_page_names_exist():
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     folders = ROOT, PACKAGE, CPP, CPP / "metricore"

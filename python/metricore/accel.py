@@ -7,9 +7,9 @@ usage: python -m metricore.accel [--verbose] (script.py | -m module | -c code) [
 
 from __future__ import annotations
 
-import os
 import sys
 
+from metricore._core import system as _system
 from metricore._core.public import publish as _publish
 from metricore._integrations import accelerator as _accelerator
 from metricore._integrations.accelerator import install, uninstall
@@ -32,7 +32,7 @@ def _main(arguments: list[str]) -> int:
     if sys.flags.ignore_environment or sys.flags.no_site:
         _accelerator.report("Nothing is accelerated under Python's options -E, -I and -S.")
     _accelerator.add_to_environment(verbose)
-    return os.execv(sys.executable, [sys.executable, *options, *program])
+    return _system.become([sys.executable, *options, *program])
 
 
 def _options_of_python(arguments: list[str]) -> list[str] | None:

@@ -18,6 +18,7 @@ from sklearn import metrics as sk
 
 import metricore as mc
 from metricore._cli import main
+from processes import needs_signals
 
 COMMANDS = ["evaluate", "compare", "monitor", "baseline", "trec", "coco", "list"]
 EVALUATE = "evaluate x.csv --y-true y --y-pred a"
@@ -368,6 +369,7 @@ def test_a_class_may_be_a_url(frame, capsys):
     assert row["value"] == pytest.approx(sk.log_loss(frame["y"], frame["a"]))
 
 
+@needs_signals
 def test_ctrl_c_is_quiet_and_leaves_no_file(frame, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     with start(

@@ -3,13 +3,12 @@
 import os
 import shlex
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from metricore._cli import main
-from processes import on_linux
+from processes import HAS_LINKS, needs_posix_files
 
 ROWS = "m,y,p\n1,0,0.1\n1,1,0.9\n"
 ROLES = "--y-true y --y-pred p"
@@ -18,11 +17,12 @@ ROLES = "--y-true y --y-pred p"
 @pytest.fixture(autouse=True)
 def _files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
     Path("parts").mkdir()
     for name in ("a.csv", "a.json", "b.csv", "parts/1.csv"):
         Path(name).write_text(ROWS)
-    os.symlink("a.csv", "soft.csv")
+    (os.symlink if HAS_LINKS else os.link)("a.csv", "soft.csv")
     os.link("a.csv", "hard.csv")
 
 
@@ -41,7 +41,7 @@ def assert_refused(line, capsys):
         (f"monitor b.csv --baseline - --by m {ROLES} -o a.csv", "a.csv"),
         ("baseline - -o a.json", "a.json"),
         ("trec - b.csv -o a.csv", "a.csv"),
-        ("trec b.csv /dev/stdin -o a.csv", "a.csv"),
+        pytest.param("trec b.csv /dev/stdin -o a.csv", "a.csv", marks=needs_posix_files),
         ("coco b.csv - -o a.json", "a.json"),
     ],
 )
@@ -67,12 +67,13 @@ def test_other_names_of_an_input(line, capsys):
     assert_refused(line, capsys)
 
 
-@on_linux
-def test_the_source_of_a_copy_without_a_name(capsys):
-    """As that of a pipe is, after ``cat a.csv |``."""
-    with tempfile.TemporaryFile(buffering=0) as copy:
-        copy.write(ROWS.encode())
-        assert_refused(f"evaluate /proc/self/fd/{copy.fileno()} {ROLES} -o a.csv", capsys)
+def test_the_source_of_a_pipe(monkeypatch, capsys):
+    reader, writer = os.pipe()
+    with open(writer, "wb") as pipe:
+        pipe.write(Path("a.csv").read_bytes())
+    with open(reader) as pipe:
+        monkeypatch.setattr(sys, "stdin", pipe)
+        assert_refused(f"evaluate - {ROLES} -o a.csv", capsys)
 
 
 def test_another_file_is_replaced(monkeypatch):

@@ -1,15 +1,18 @@
 import os
 import stat
+import threading
 
 import pytest
 
+from metricore._core import system
 from metricore._core.output.atomic import replacing, write_text
+from processes import WINDOWS, needs_posix_files
 
 
 @pytest.fixture(params=["unnamed draft", "named draft"])
 def old(request, tmp_path, monkeypatch):
-    if request.param == "named draft":  # As on macOS and NFS.
-        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    if request.param == "named draft":  # As on macOS, Windows and NFS.
+        monkeypatch.setattr(system, "open_unnamed", lambda folder: None)
     (tmp_path / "out").write_text("old")
     return tmp_path / "out"
 
@@ -25,6 +28,15 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(old):
     assert (old.read_text(), os.listdir(old.parent)) == ("old", ["out"])
 
 
+def test_a_reader_that_soon_closes_the_old_file_fails_no_write(old):
+    with open(old) as reader:
+        (closer := threading.Timer(0.05, reader.close)).start()
+        write_text(old, "new\nlines\r\n")
+        closer.join()
+    assert old.read_bytes() == b"new\nlines\r\n"
+
+
+@needs_posix_files
 def test_permissions_and_links_survive(old):
     old.chmod(0o640)
     link = old.with_name("link")
@@ -39,6 +51,7 @@ def test_a_new_file_has_the_usual_permissions(old):
     assert old.with_name("new").stat().st_mode == old.stat().st_mode
 
 
+@needs_posix_files
 def test_a_pipe_is_written_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
@@ -49,6 +62,6 @@ def test_a_pipe_is_written_and_not_replaced(tmp_path):
 @pytest.mark.parametrize("name", ["absent/out", "absent/", "."])
 def test_errors_name_the_given_path(tmp_path, name):
     path = f"{tmp_path}/{name}"
-    with pytest.raises((FileNotFoundError, IsADirectoryError)) as caught:
+    with pytest.raises(OSError if WINDOWS else (FileNotFoundError, IsADirectoryError)) as caught:
         write_text(path, "text")
     assert (caught.value.filename, os.listdir(tmp_path)) == (path, [])

@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import textwrap
+from multiprocessing import get_all_start_methods
 from pathlib import Path
 
 import pytest
@@ -102,13 +103,13 @@ def test_every_kind_of_worker_is_reached():
             return Parallel(2, backend="loky")([delayed(whose)()])[0]
 
         if __name__ == "__main__":
-            for method in ("fork", "spawn", "forkserver"):
+            for method in multiprocessing.get_all_start_methods():
                 with multiprocessing.get_context(method).Pool(1) as pool:
                     print(pool.apply(whose))
             print(*Parallel(2)([delayed(nested)()]))
     """
     write("train.py", WHOSE, program)
-    assert python(*ACCEL, "train.py") == (0, "ours\n" * 4, "")
+    assert python(*ACCEL, "train.py") == (0, "ours\n" * (len(get_all_start_methods()) + 1), "")
 
 
 DESCRIBE_AND_FAIL = """

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import os
 from typing import Any
 
 import click
@@ -10,6 +12,7 @@ import metricore as mc
 from metricore._cli import options as shared
 from metricore._cli.options import Command, choice
 from metricore._cli.output import Output
+from metricore._core.inputs.versions import StandardInput
 
 _USUAL = ["ndcg@10", "map", "mrr"]
 _METHODS = ("auto", "binomial", "beta", "t-test", "permutation", "bootstrap")
@@ -55,6 +58,7 @@ def trec(qrels: str, runs: tuple[str, ...], metrics: list[str], **options: Any) 
     One of the files may be - for the standard input.
     """
     output = Output.take(options)
+    runs = tuple(path for run in runs for path in _matches(run))
     output.check([qrels, *runs])
     judged, *ranked = map(_path, (qrels, *runs))
     options = shared.given(options)
@@ -101,8 +105,13 @@ def coco(ground_truth: str, detections: str, per_class: bool, **options: Any) ->
     return output.deliver(result.per_class if per_class else result.summary)
 
 
-def _path(given: str) -> str:
-    return "/dev/stdin" if given == "-" else given
+def _matches(given: str) -> list[str]:
+    """The shells of Windows leave wildcards to the program."""
+    return [given] if given == "-" or os.path.exists(given) else sorted(glob.glob(given)) or [given]
+
+
+def _path(given: str) -> str | StandardInput:
+    return StandardInput() if given == "-" else given
 
 
 COMMANDS = (trec, coco)

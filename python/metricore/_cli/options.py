@@ -6,13 +6,13 @@ import contextlib
 import dataclasses
 import glob
 import os
-import urllib.parse
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from metricore._cli.conditions import Condition
+from metricore._cli.output import Input
 from metricore._metrics.name_options import split_names
 from metricore._sources.files import Files, open_if_files
 from metricore._sources.lakes import DeltaSource
@@ -132,12 +132,14 @@ def open_files(files: Files) -> FileSource | DeltaSource:
     return source
 
 
-def local_paths(source: FileSource | DeltaSource) -> list[str]:
+def local_paths(source: FileSource | DeltaSource) -> list[Input]:
     """The files of a source that an output could replace."""
     if not isinstance(source, DeltaSource):
-        return [file.path for file in source.files if not file.store.is_remote]
-    folder = urllib.parse.unquote(source.table.table_uri.removeprefix("file://"))
-    return glob.glob(os.path.join(glob.escape(folder), "_delta_log", "*"))
+        local = [file for file in source.files if not file.store.is_remote]
+        return [file if file.store.is_copy else file.path for file in local]
+    uri = source.table.table_uri
+    folder = url.local_path if (url := Url.parse(uri)) and url.is_local else uri
+    return [*glob.glob(os.path.join(glob.escape(folder), "_delta_log", "*"))]
 
 
 def _read_settings(_: click.Context, __: click.Parameter, given: Sequence[str]) -> Any:

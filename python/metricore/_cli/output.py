@@ -5,18 +5,24 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import errno
-import filecmp
 import os
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from metricore._cli.conditions import Condition
+from metricore._core import system
 from metricore._core.errors import require_no_url
 from metricore._core.output.atomic import write_text
 from metricore._core.output.text import printable
 from metricore._core.table import Table
 from metricore._sources.redaction import redacted
+
+if TYPE_CHECKING:
+    from metricore._sources.files.stores import File
+
+#: The path of a file, or the copy of what came through a pipe.
+Input: TypeAlias = "str | File"
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".json": "json", ".csv": "csv"}
 
@@ -26,7 +32,7 @@ def say(text: str) -> None:
     print(f"metricore: {printable(redacted(' '.join(text.splitlines())))}", file=sys.stderr)
 
 
-def check_destination(path: str, inputs: Iterable[str]) -> None:
+def check_destination(path: str, inputs: Iterable[Input]) -> None:
     """Before the work, which may be long."""
     require_no_url(path, "--output")
     path = os.path.expanduser(path)
@@ -36,18 +42,25 @@ def check_destination(path: str, inputs: Iterable[str]) -> None:
         raise ValueError(f"--output is {path!r}, which is also an input. Choose another name.")
 
 
-def _is_input(path: str, inputs: Iterable[str]) -> bool:
+def _is_input(path: str, inputs: Iterable[Input]) -> bool:
     """Under any name, or behind the standard input."""
     status = os.stat(path)
     with contextlib.suppress(AttributeError, OSError, ValueError):  # It may be closed, or no file.
         if os.path.samestat(status, os.fstat(sys.stdin.fileno())):
             return True
-    for given in filter(os.path.isfile, map(os.path.expanduser, inputs)):
-        # What came through a pipe is in a file without a name, and only its bytes tell its source.
-        is_piped = os.stat(given).st_nlink == 0
-        if os.path.samefile(path, given) or (is_piped and filecmp.cmp(path, given, shallow=False)):
+    for given in inputs:
+        if not isinstance(given, str):
+            if given.size == status.st_size and _has_same_bytes(path, given):
+                return True
+        elif os.path.isfile(own := os.path.expanduser(given)) and os.path.samefile(path, own):
             return True
     return False
+
+
+def _has_same_bytes(path: str, copy: File) -> bool:
+    """Only they tell where the content of a pipe came from."""
+    with open(path, "rb") as file, copy.open() as stream:
+        return all(part == stream.read(len(part)) for part in iter(lambda: file.read(1 << 20), b""))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,7 +81,7 @@ class Output:
     def is_page(self) -> bool:
         return self._file_format() == "html"
 
-    def check(self, inputs: Iterable[str]) -> None:
+    def check(self, inputs: Iterable[Input]) -> None:
         if self.title is not None and not self.is_page:
             raise ValueError("--title is for a page. Add --output with a .html file.")
         if self.path is None:
@@ -109,7 +122,9 @@ class Output:
         except (OSError, SystemExit) as error:  # Rich exits with status 1 on a broken pipe.
             # Python flushes once more as it exits, and would complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise error if isinstance(error, OSError) else BrokenPipeError from None
+            if isinstance(error, OSError) and not system.is_broken_pipe(error):
+                raise
+            raise BrokenPipeError from None
         for note in table.notes if self.format == "csv" else ():
             say(f"note: {note}")
 

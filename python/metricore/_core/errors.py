@@ -156,8 +156,8 @@ def raise_empty(name: str) -> NoReturn:
 
 
 def require_no_url(given: str | os.PathLike[str], argument: str, advice: str = "") -> None:
-    """Any other error would repeat it, with its password. pathlib turns :// into :/."""
-    if re.search(r"://|^\w\w+:/", os.fsdecode(given)):
+    """Any other error would repeat it, with its password. pathlib turns :// into :/ or :\\."""
+    if re.search(r"(?<!^\w)://|^\w\w+:[/\\]", os.fsdecode(given)):
         raise ValueError(f"{argument} is a URL. {advice or 'Use a local file, and copy that.'}")
 
 

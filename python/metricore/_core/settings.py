@@ -9,7 +9,7 @@ import numpy as np
 import threadpoolctl
 
 from metricore import _metricore
-from metricore._core import cgroups
+from metricore._core import system
 from metricore._core.errors import check_integer, warn
 
 
@@ -93,6 +93,6 @@ def _apply_thread_setting() -> None:
 
 
 _apply_simd_setting(os.environ.get("METRICORE_SIMD", "").strip().lower())
-_metricore.set_cpu_quota(min(cgroups.cpu_limit() or sys.maxsize, _metricore.MAX_THREADS))
+_metricore.set_cpu_quota(min(system.cpu_quota() or sys.maxsize, _metricore.MAX_THREADS))
 _apply_thread_setting()
 threadpoolctl.register(_ThreadController)

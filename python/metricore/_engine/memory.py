@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-import os
 
-from metricore._core import cgroups
+from metricore._core import system
 from metricore._core.keywords import keyword
 from metricore._engine.tables.request import Request
 from metricore._sources.source import Kinds, Source
@@ -28,8 +27,7 @@ def limit_in_bytes(memory_limit: object) -> int:
     """By default, half of what the machine has, or the container or job if that is less."""
     if (limit := parse_memory_limit(memory_limit)) is not None:
         return limit
-    machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return min(machine, cgroups.memory_limit() or machine) // 2
+    return system.memory_size() // 2
 
 
 def fits(source: Source, kinds: Kinds, limit: int) -> bool:

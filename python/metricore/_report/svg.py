@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import io
 import logging  # noqa: F401
-import os
 import re
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from metricore._core import system
 from metricore._core.extras import MissingExtraError
 from metricore._report.markup import Html, aside, shortened, tag
 from metricore._report.plot.canvas import literal, matplotlib
@@ -66,9 +66,7 @@ _STYLE = {
 _drawing = threading.Lock()
 # A fork waits for the chart, or the child would inherit this lock and matplotlib's, both held.
 # Matplotlib logs, so logging is imported above: its hook, which takes a lock, then runs after ours.
-os.register_at_fork(
-    before=_drawing.acquire, after_in_parent=_drawing.release, after_in_child=_drawing.release
-)
+system.hold_during_fork(_drawing)
 
 
 def charts_are_missing() -> Html:

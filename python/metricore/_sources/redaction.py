@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 import urllib.parse
 from collections.abc import Iterator, Mapping
@@ -18,9 +19,9 @@ _URL = re.compile(
     rf"(?P<scheme>(?:\w+::)*[a-z][a-z0-9+]+)://(?P<user>{_USER})(?P<host>[^/?]*)(?P<rest>.*)",
     re.IGNORECASE | re.DOTALL,
 )
-# pathlib turns :// into :/.
-_USER_IN_TEXT = re.compile(rf"(\w\w:/+){_USER}")
-_QUERY_IN_TEXT = re.compile(rf"{_QUERY}\S*[^\s'\".,)]|(https?:/[^\s?]*)\?\S*[^\s'\".,)]", re.I)
+# pathlib turns :// into :/, and on Windows into :\.
+_USER_IN_TEXT = re.compile(rf"(\w\w:[/\\]+){_USER}")
+_QUERY_IN_TEXT = re.compile(rf"{_QUERY}\S*[^\s'\".,)]|(https?:[/\\][^\s?]*)\?\S*[^\s'\".,)]", re.I)
 # A shorter secret is looked for only as a word of its own, or "1" would riddle a message.
 _DISTINCT_LENGTH = 8
 _REFUSALS = (PermissionError, NotImplementedError, ValueError)
@@ -57,6 +58,16 @@ class Url(NamedTuple):
         return "::" in self.scheme + self.host.partition("[")[0] + self.path
 
     @property
+    def is_local(self) -> bool:
+        return self.scheme == "file" and (self.host in ("", "localhost") or _has_drive(self.host))
+
+    @property
+    def local_path(self) -> str:
+        """On Windows, file:///C:/a and file://C:/a are both C:/a."""
+        path = urllib.parse.unquote(self.host * _has_drive(self.host) + self.path)
+        return path[1:] if path.startswith("/") and _has_drive(path[1:]) else path
+
+    @property
     def public(self) -> str:
         return redacted(f"{self.scheme}://{self.host}{self.path}")
 
@@ -64,6 +75,10 @@ class Url(NamedTuple):
     def secrets(self) -> list[str]:
         values = [pair.partition("=")[2] for pair in self.query.split("&")]
         return [self.user, *self.user.split(":", 1), self.query, *values]
+
+
+def _has_drive(path: str) -> bool:
+    return os.path.splitdrive(path)[0].endswith(":")
 
 
 def redacted(text: str) -> str:

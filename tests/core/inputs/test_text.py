@@ -14,6 +14,7 @@ import pytest
 import metricore as mc
 from metricore._core.inputs import as_labels
 from metricore._statistics.grouped.ids import digested_by_row, group_ids
+from processes import needs_signals
 
 
 def chunked(array):
@@ -138,7 +139,7 @@ def test_a_subclass_of_str_keeps_its_own_equality():
     assert mc.group_auc_score([0, 1], [0, 1], group=["a", Caseless("A")]) == 1
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a timer's signal")
+@needs_signals
 def test_a_signal_handler_that_empties_the_list_does_no_harm():
     texts = [str(number) for number in range(1000)] * 5000
     before = signal.signal(signal.SIGALRM, lambda *_: texts.clear())

@@ -6,6 +6,9 @@ import pytest
 
 import metricore as mc
 from metricore._core import cgroups
+from processes import on_linux
+
+pytestmark = on_linux
 
 UNLIMITED = "9223372036854771712"
 JOB = "slurm/uid_1/job_7"

@@ -17,7 +17,7 @@ from public_calls import CALLS
 import metricore as mc
 from metricore import _metricore
 
-LIBC = ctypes.CDLL(None)
+LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 Y, SCORE = np.arange(40) % 2, np.linspace(0.1, 0.9, 40)
 
 

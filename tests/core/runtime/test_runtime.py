@@ -93,10 +93,10 @@ def test_a_child_forked_during_a_call_has_a_working_pool():
 def test_ctrl_c_ends_a_call_that_would_outlast_the_timeout():
     """The timer is a Python thread, so it only fires if the call lets go of the GIL."""
     program = """
-    import os, signal, threading
+    import signal, threading
     for call, rows in ((mc.roc_auc_score, 10**14), (mc.auc, 10**12)):
         endless = np.broadcast_to(np.float32(1), rows)
-        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
         try:
             call(endless, endless)
         except KeyboardInterrupt:

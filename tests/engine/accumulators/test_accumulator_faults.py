@@ -9,6 +9,7 @@ import pytest
 
 import metricore as mc
 from engine.accumulators.accumulator_cases import REGISTRY_CASES, filled
+from metricore._core import system
 from metricore._statistics.stored import container
 from processes import open_files_in
 
@@ -213,9 +214,9 @@ def test_a_full_disk_changes_no_metric(writes_that_fit, by_merging, tmp_path, mo
     batch = dict(zip(GOOD, columns, strict=True))
     accumulator = started(EVERY_KIND, batch, memory_limit=2000, spill_dir=tmp_path)
     other, before = started(EVERY_KIND, batch), accumulator.result()
-    writers = iter([os.pwrite] * writes_that_fit)
+    writers = iter([system.write_at] * writes_that_fit)
     with monkeypatch.context() as patch:
-        patch.setattr(os, "pwrite", lambda *arguments: next(writers, disk_is_full)(*arguments))
+        patch.setattr(system, "write_at", lambda *given: next(writers, disk_is_full)(*given))
         with pytest.raises(OSError, match="Free some space"):
             accumulator.merge(other) if by_merging else accumulator.update(**batch)
     assert (accumulator.rows, accumulator.result()) == (2000, before)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import metricore as mc
-from processes import output_of
+from processes import needs_fork, needs_signals, output_of
 
 # An exception that comes up in a finalizer is reported, and goes no further.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
@@ -163,6 +163,7 @@ def test_buffered_rows_count_once_whatever_interrupts_a_call(case, action, tmp_p
     assert all(own == expected[rows] and copy == expected[rows] for rows, own, copy in seen)
 
 
+@needs_fork
 def test_a_child_has_the_buffered_rows_and_adds_only_to_its_own():
     program = """
     import os
@@ -195,6 +196,7 @@ def test_a_signal_handler_cannot_add_rows_in_the_middle_of_an_update():
 
 
 @each_case
+@needs_signals
 def test_real_signals_in_quick_succession(case, monkeypatch):
     """They go on while the first exception unwinds, as a second Ctrl-C does."""
 
@@ -252,6 +254,7 @@ pause = None
 """
 
 
+@needs_fork
 def test_a_child_forked_during_an_update_has_a_whole_accumulator_of_its_own():
     program = """
     p = np.random.default_rng(0).random(300)
@@ -286,6 +289,7 @@ def test_a_child_forked_during_an_update_has_a_whole_accumulator_of_its_own():
     assert output_of(FORKING, program) == "{0}"
 
 
+@needs_fork
 def test_a_child_forked_during_a_chart_can_draw():
     program = """
     table = mc.monitor({"m": [1, 2], "p": [0.1, 0.9]}, {"p": [0.1, 0.9]}, by="m", y_pred="p")
@@ -296,6 +300,7 @@ def test_a_child_forked_during_a_chart_can_draw():
     assert output_of(FORKING, program).split()[-1] == "0"
 
 
+@needs_signals
 def test_ctrl_c_ends_the_wait_for_another_thread():
     program = """
     import os, signal, tempfile, threading

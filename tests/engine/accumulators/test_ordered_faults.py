@@ -24,11 +24,12 @@ from ordered_cases import (
 )
 
 import metricore as mc
+from metricore._core import system
 from metricore._core.results import as_plain_result
 from metricore._engine.evaluator import finished
 from metricore._statistics.store.spill import Spill, parse_memory_limit
 from metricore._statistics.stored.form import Pieces
-from processes import open_files_in
+from processes import WINDOWS, needs_fork, open_files_in
 
 BINARY_ROWS = [0, 1, 0], [0.1, 0.2, 0.3]
 CLASS_ROWS = [0, 1, 2], np.eye(3)
@@ -244,7 +245,8 @@ def spilling(folder):
 def test_spill_files_are_private_and_go_with_their_accumulator(tmp_path):
     accumulator = spilling(tmp_path)
     accumulator.result()
-    assert [(stat.S_IMODE(s.st_mode), s.st_nlink) for s in open_files_in(tmp_path)] == [(0o600, 0)]
+    (status,) = open_files_in(tmp_path)
+    assert WINDOWS or (stat.S_IMODE(status.st_mode), status.st_nlink) == (0o600, 0)
     accumulator.close()
     assert not open_files_in(tmp_path)
     spilling(tmp_path)
@@ -269,6 +271,7 @@ raise RuntimeError
 """
 
 
+@needs_fork
 def test_a_forked_child_has_its_own_files_and_an_error_leaves_none(tmp_path):
     command = [sys.executable, "-c", FORK_AND_FAIL, tmp_path]
     run = subprocess.run(command, capture_output=True, text=True, timeout=600)
@@ -278,7 +281,7 @@ def test_a_forked_child_has_its_own_files_and_an_error_leaves_none(tmp_path):
 
 @pytest.mark.parametrize("writes_left", range(4))
 def test_a_full_disk_leaves_the_state_as_it_was(monkeypatch, tmp_path, writes_left):
-    accumulator, write, left = spilling(tmp_path), os.pwrite, iter(range(writes_left))
+    accumulator, write, left = spilling(tmp_path), system.write_at, iter(range(writes_left))
     before, files = accumulator.result(), [s.st_ino for s in open_files_in(tmp_path)]
     more = *scored_rows("smooth", seed=1), some_weights(60_000)
 
@@ -288,7 +291,7 @@ def test_a_full_disk_leaves_the_state_as_it_was(monkeypatch, tmp_path, writes_le
         return write(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(os, "pwrite", until_full)
+        patch.setattr(system, "write_at", until_full)
         for step in (lambda: accumulator.update(*more), accumulator.result):
             with pytest.raises(OSError, match="another spill_dir") as raised:
                 step()

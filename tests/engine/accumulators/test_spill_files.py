@@ -10,33 +10,34 @@ import pyarrow.parquet as pq
 import pytest
 
 import metricore as mc
-from processes import on_linux, open_files_in, output_of
+from processes import KILL, WINDOWS, on_linux, open_files_in, output_of
 
 KILLED_AFTER = """
 import os
+from metricore._core import system
 os.chdir(os.environ["TMPDIR"])
 rows = np.arange(50_000)
-def kill_after(name):
-    call, number = getattr(os, name), int(os.environ["SIGNAL"])
-    setattr(os, name, lambda *given: (call(*given), os.kill(os.getpid(), number)))
+def kill_after(module, name):
+    call, number = getattr(module, name), int(os.environ["SIGNAL"])
+    setattr(module, name, lambda *given: (call(*given), os.kill(os.getpid(), number)))
 """
 
 WORK = {
     "update": """
-        kill_after("pwrite")
+        kill_after(system, "write_at")
         mc.Accumulator("roc_auc", memory_limit=1000).update(rows % 2, rows)""",
     "evaluate": """
-        kill_after("pwrite")
+        kill_after(system, "write_at")
         mc.evaluate("rows.parquet", "auc", y_true="y", y_pred="p", memory_limit="100kB")""",
     "monitor": """
-        kill_after("pwrite")
+        kill_after(system, "write_at")
         roles = {"by": "m", "y_true": "y", "y_pred": "p"}
         mc.monitor("rows.parquet", {"p": rows}, **roles, memory_limit="100kB")""",
     "save": """
-        kill_after("fsync")
+        kill_after(os, "fsync")
         mc.Accumulator("mae").save("old.json")""",
     "command": """
-        kill_after("fsync")
+        kill_after(os, "fsync")
         from metricore._cli import main
         main("evaluate rows.parquet --y-true y --y-pred p -o old.json".split())""",
 }
@@ -48,14 +49,19 @@ def write_rows(path, **changed):
     pq.write_table(pa.table(columns), path, row_group_size=5000)
 
 
-@on_linux
 @pytest.mark.parametrize(
-    ("work", "number"), [("update", signal.SIGTERM), *((name, signal.SIGKILL) for name in WORK)]
+    ("work", "number"),
+    [
+        ("update", signal.SIGTERM),
+        *((name, KILL) for name in ("update", "evaluate", "monitor")),
+        *(pytest.param(name, KILL, marks=on_linux) for name in ("save", "command")),
+    ],
 )
 def test_a_killed_process_leaves_no_file(work, number, tmp_path):
     write_rows(tmp_path / "rows.parquet")
     (tmp_path / "old.json").write_text("old")
-    output_of(KILLED_AFTER, WORK[work], status=-number, TMPDIR=str(tmp_path), SIGNAL=f"{number:d}")
+    status = number if WINDOWS else -number
+    output_of(KILLED_AFTER, WORK[work], status=status, TMPDIR=str(tmp_path), SIGNAL=f"{number:d}")
     assert sorted(os.listdir(tmp_path)) == ["old.json", "rows.parquet"]
     assert (tmp_path / "old.json").read_text() == "old"
 

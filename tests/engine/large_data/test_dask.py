@@ -1,6 +1,5 @@
 import functools
 import os
-import signal
 import time
 
 import cloudpickle
@@ -28,6 +27,7 @@ from engine.large_data.large_data_cases import (
 from engine.named.named_cases import takes_weights
 from metricore._engine.executors import partitioned as executors
 from metricore._engine.executors import steps
+from processes import KILL
 
 
 @pytest.fixture(autouse=True)
@@ -255,7 +255,7 @@ def test_a_worker_that_dies_midway_changes_nothing(client, tmp_path):
         if last_row in part.index and os.getpid() in workers and not mark.exists():
             mark.write_text(str(os.getpid()))
             time.sleep(0.5)
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), KILL)
         return part
 
     lazy = partitioned(frame, range(1000, 8000, 1000))

@@ -22,6 +22,7 @@ import metricore as mc
 from metricore._analysis.intervals import placements
 from metricore._engine import memory
 from metricore._engine.executors import partitioned as executors
+from processes import open_files_in
 
 pytestmark = pytest.mark.usefixtures("small_partitions")
 
@@ -219,15 +220,14 @@ def test_a_cluster_that_does_not_fit_is_refused(monkeypatch):
 def test_a_stream_that_fails_midway_gives_its_error_and_leaves_no_file(tmp_path, monkeypatch):
     def failing():
         yield from in_pieces(clicks(3000), 100)
-        assert len(os.listdir("/proc/self/fd")) > before
+        assert open_files_in(tmp_path)
         raise ConnectionResetError("The server went away.")
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    before = len(os.listdir("/proc/self/fd"))
     with pytest.raises(ConnectionResetError, match="went away") as raised:
         mc.compare(failing(), ["auc", "brier"], **CLICKS, memory_limit=TINY)
     assert raised.traceback
-    assert len(os.listdir("/proc/self/fd")) <= before
+    assert not open_files_in(tmp_path)
     assert not os.listdir(tmp_path)
 
 

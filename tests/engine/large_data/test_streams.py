@@ -2,7 +2,7 @@
 
 import gc
 import io
-import os
+import tempfile
 import weakref
 
 import duckdb
@@ -17,6 +17,7 @@ from large_data_cases import CLICKS, assert_same_table, clicks, in_pieces
 from sklearn.metrics import log_loss
 
 import metricore as mc
+from processes import open_files_in
 
 pytestmark = pytest.mark.usefixtures("small_partitions")
 
@@ -161,17 +162,15 @@ def failing_lazy_frame():
         (failing_lazy_frame, pl.exceptions.InvalidOperationError),
     ],
 )
-def test_a_source_that_fails_midway_gives_its_error_and_leaves_no_file(stream, error):
-    def open_temporary_files():
-        links = (f"/proc/self/fd/{number}" for number in os.listdir("/proc/self/fd"))
-        return sum("(deleted)" in os.path.realpath(link) for link in links)
-
-    gc.collect()
-    before, limit = open_temporary_files(), 1e6 if stream is failing_query else 2e4
+def test_a_source_that_fails_midway_gives_its_error_and_leaves_no_file(
+    stream, error, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    limit = 1e6 if stream is failing_query else 2e4
     with pytest.raises(error, match="It broke midway") as raised:
         mc.evaluate(stream(), METRICS, **CLICKS, memory_limit=limit)
     assert raised.traceback  # It still holds every frame.
-    assert open_temporary_files() == before
+    assert not open_files_in(tmp_path)
 
 
 def test_bad_streams_are_refused_with_the_cause():

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ from table_cases import csv, evaluate, in_scratch_folder, parquet, value
 
 import metricore as mc
 from metricore._sources.files import decoding
+from processes import HAS_LINKS
 
 pytestmark = in_scratch_folder
 
@@ -36,8 +36,11 @@ def any_blocks(request, monkeypatch):
 def test_a_lake_table_is_refused_however_its_files_are_reached(marker, kind):
     parts = [parquet(f"lake/t/data/day={day}/part.parquet", PERFECT) for day in (1, 2)]
     csv("{}", name=f"lake/t/{marker}")
-    os.symlink("lake/t/data", "link")
-    for data in ("lake", ["lake/t"] * 2, "lake/t/data/day=1", "lake/**/*.parquet", "link", parts):
+    ways = ["lake", ["lake/t"] * 2, "lake/t/data/day=1", "lake/**/*.parquet", parts]
+    if HAS_LINKS:
+        os.symlink("lake/t/data", "link")
+        ways.append("link")
+    for data in ways:
         with pytest.raises(ValueError, match=f"t is an? {kind} table.*live rows"):
             evaluate(data, "auc")
     assert value(parts[0], "auc") == 1
@@ -272,5 +275,5 @@ def test_a_killed_command_leaves_no_copy_of_its_input():
     ) as run:
         run.stdin.write(TEXT.encode() * 100_000)  # More than a pipe holds, so it is being copied.
         run.stdin.flush()
-        run.send_signal(signal.SIGKILL)
+        run.kill()
     assert os.listdir("tmp") == []

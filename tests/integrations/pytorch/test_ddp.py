@@ -19,6 +19,7 @@ pytestmark = pytest.mark.loops
 
 #: Like NCCL, the second takes only tensors on a GPU. Unlike it, it starts without one.
 BACKENDS = ["gloo", "cuda:gloo"]
+LOOPBACK = {"darwin": "lo0", "win32": "Loopback Pseudo-Interface 1"}
 
 
 @pytest.fixture(scope="module", params=BACKENDS)
@@ -27,7 +28,7 @@ def ranks(request, tmp_path_factory):
     jobs = [
         subprocess.Popen(
             [sys.executable, ddp_job.__file__, str(rank), request.param, store],
-            env=os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
+            env=os.environ | {"GLOO_SOCKET_IFNAME": LOOPBACK.get(sys.platform, "lo")},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

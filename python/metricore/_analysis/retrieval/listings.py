@@ -13,7 +13,7 @@ import numpy as np
 from metricore._analysis.retrieval.json_listings import is_json, read_json
 from metricore._core.errors import raise_bad_parameter, require_no_url
 from metricore._core.inputs.arrays import Array
-from metricore._core.inputs.versions import FileVersion, unchanged
+from metricore._core.inputs.versions import reading
 from metricore._core.output.text import printable
 from metricore._metricore import ranking as core
 
@@ -42,7 +42,7 @@ def read_listing(source: PathOrMapping, role: str) -> core.Listing:
 
 
 def _read(path: str | os.PathLike[str], name: str) -> Array:
-    with unchanged([FileVersion(path, name)]), open(path, "rb") as file:
+    with reading(path, name) as file:
         mark = file.peek(2)[:2]
         if mark in _UTF16_MARKS:
             raise ValueError(f"{name} is in UTF-16. Save it as UTF-8.")

@@ -5,8 +5,17 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
+from io import BufferedReader
 from typing import NoReturn, Protocol
+
+
+class StandardInput(os.PathLike[str]):
+    """Stands for the standard input in `reading`, since not every system has a path for it."""
+
+    def __fspath__(self) -> str:
+        return "stdin"
 
 
 class Version(Protocol):
@@ -16,7 +25,7 @@ class Version(Protocol):
 class FileVersion:
     """A file as it is now. ``name`` is for messages."""
 
-    def __init__(self, path: str | os.PathLike[str], name: str) -> None:
+    def __init__(self, path: str | os.PathLike[str] | int, name: str) -> None:
         self._path, self._name = path, name
         status = os.stat(path)
         self.size, self._signature = status.st_size, _signature(status)
@@ -52,8 +61,19 @@ def unchanged(versions: Iterable[Version], *, is_last_read: bool = True) -> Iter
         version.require_unchanged()
 
 
+@contextlib.contextmanager
+def reading(path: str | os.PathLike[str], name: str) -> Iterator[BufferedReader]:
+    """The open file, which must stay as it is until the block ends."""
+    is_input = isinstance(path, StandardInput)
+    if is_input and sys.stdin is None:
+        raise ValueError("The standard input is closed. Pass the path of a file.")
+    source = sys.stdin.fileno() if is_input else path
+    with unchanged([FileVersion(source, name)]), open(source, "rb", closefd=not is_input) as file:
+        yield file
+
+
 def _signature(status: os.stat_result) -> tuple[int, ...]:
-    """Includes ctime, since a writer can restore a file's mtime, but not its ctime."""
+    """A writer can restore mtime, but not ctime. On Windows, that is only the time of creation."""
     if not stat.S_ISREG(status.st_mode):
         return ()  # A pipe changes by being read.
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

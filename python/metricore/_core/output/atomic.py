@@ -9,11 +9,10 @@ import stat
 from collections.abc import Iterator
 from typing import BinaryIO, TypeAlias
 
+from metricore._core import system
 from metricore._core.errors import require_no_url
 
 FilePath: TypeAlias = "str | os.PathLike[str]"
-
-_OPEN_FILES = "/proc/self/fd"
 
 
 def write_text(path: FilePath, text: str) -> None:
@@ -43,16 +42,16 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".metricore-{os.urandom(8).hex()}.tmp")
     try:
-        unnamed = _open_unnamed(os.path.dirname(target))
+        unnamed = system.open_unnamed(os.path.dirname(target))
         with unnamed or open(draft, "xb") as file:
             if mode is not None:
-                os.chmod(file.fileno(), stat.S_IMODE(mode))
+                os.chmod(file.fileno() if unnamed else draft, stat.S_IMODE(mode))
             yield file
             file.flush()
-            os.fsync(descriptor := file.fileno())
-            if unnamed:  # Only with a dir_fd, here unused, does os.link follow the link in /proc.
-                os.link(f"{_OPEN_FILES}/{descriptor}", draft, src_dir_fd=descriptor)
-        os.replace(draft, target)
+            os.fsync(file.fileno())
+            if unnamed:
+                system.give_name(file.fileno(), draft)
+        system.replace_file(draft, target)
     except BaseException as error:
         with contextlib.suppress(OSError):
             os.unlink(draft)
@@ -61,14 +60,6 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
         if error.filename in (None, draft) or error.filename2 == draft:
             raise OSError(error.errno, error.strerror, path) from None  # Name the user's path.
         raise
-
-
-def _open_unnamed(folder: str) -> BinaryIO | None:
-    """A file without a name that can be given one later. Needs Linux, and a local file system."""
-    if hasattr(os, "O_TMPFILE") and os.path.isdir(_OPEN_FILES):
-        with contextlib.suppress(OSError):
-            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
-    return None
 
 
 def _mode_of(path: str) -> int | None:

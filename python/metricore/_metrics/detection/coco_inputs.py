@@ -12,11 +12,10 @@ import os
 import re
 import reprlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from metricore._core.errors import require_no_url
-from metricore._core.inputs.versions import FileVersion, unchanged
+from metricore._core.inputs.versions import reading
 from metricore._metricore import detection as _core
 from metricore._metrics.detection.coco_ids import (
     CATEGORIES,
@@ -86,8 +85,8 @@ def read_detections(
 
 def _read(path: str | os.PathLike[str]) -> bytes:
     require_no_url(path, "The path of a COCO file")
-    with unchanged([FileVersion(path, os.fspath(path))]):
-        return Path(path).read_bytes()
+    with reading(path, os.fspath(path)) as file:
+        return file.read()
 
 
 def _load(text: bytes, path: str | os.PathLike[str]) -> Any:

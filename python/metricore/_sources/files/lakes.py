@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Iterable
-from pathlib import PurePath
 
 from metricore._sources.files.ahead import in_parallel
 from metricore._sources.files.options import Files
@@ -37,7 +36,7 @@ def require_no_lake_table(store: Store, folders: Iterable[str]) -> set[str]:
     Credentials may reach a folder and not those above it. Returns the names of those.
     """
     unseen: set[str] = set()
-    resolved = {PurePath(store.identity(folder)) for folder in set(folders) if "://" not in folder}
+    resolved = {store.path_type(store.identity(own)) for own in set(folders) if "://" not in own}
     above = {str(folder) for own in resolved for folder in (own, *own.parents)} - {"."}
 
     def check(folder: str, kind: str) -> None:

@@ -5,17 +5,14 @@ from __future__ import annotations
 import errno
 import os
 import re
-import shutil
 import sys
-import tempfile
 import urllib.parse
-import weakref
 from collections.abc import Iterator
-from pathlib import Path
-from typing import BinaryIO
 
+from metricore._core import system
 from metricore._sources.files.ahead import in_parallel
 from metricore._sources.files.lakes import require_no_lake_table
+from metricore._sources.files.pipes import PipeCopy
 from metricore._sources.files.stores import LOCAL, WILDCARD, File, Store
 from metricore._sources.files.urls import Location
 from metricore._sources.redaction import redacted
@@ -54,14 +51,14 @@ class FileListing:
         if store is LOCAL and path == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise ValueError("data is '-', and nothing is piped to the standard input.")
-            return [_spool(sys.stdin.buffer, "the standard input")]
+            return [File(PipeCopy(sys.stdin.buffer), path, "the standard input")]
+        if store is LOCAL and system.is_read_once(path):
+            with open(path, "rb") as pipe:
+                return [File(PipeCopy(pipe), path, name)]
         if store.is_file(path):
-            return [File(store, path, name, _partition(store.name(path)))]
+            return [File(store, path, name, _partition(store, path))]
         if store.is_folder(path):
             found = dict(self._walk(store, path))
-        elif store is LOCAL and os.path.exists(path):
-            with open(path, "rb") as pipe:
-                return [_spool(pipe, name)]
         elif WILDCARD.search(path):
             found = dict(self._match(store, path))
         else:
@@ -69,14 +66,15 @@ class FileListing:
         if not found:
             raise no_data_in(name)
         self.unseen.update(require_no_lake_table(store, map(os.path.dirname, found)))
-        names = {path: store.name(path) for path in sorted(found)}
-        return [File(store, path, own, _partition(own), found[path]) for path, own in names.items()]
+        # In the same order on every system.
+        paths = sorted(found, key=lambda path: path.replace(os.sep, "/"))
+        return [File(store, p, store.name(p), _partition(store, p), found[p]) for p in paths]
 
     def _match(self, store: Store, pattern: str) -> Iterator[tuple[str, bool]]:
         """Yields each matching path, and whether it was found by walking a folder."""
-        named = Path(pattern).parts
+        named = store.path_type(pattern).parts
         for path in store.glob(pattern):
-            *folders, name = Path(path).parts
+            *folders, name = store.path_type(path).parts
             is_folder = store.is_folder(path)
             bookkeeping = [name] if is_folder or not _DATA_SUFFIX.search(name) else []
             if not any(_is_hidden(part) and part not in named for part in folders + bookkeeping):
@@ -110,18 +108,8 @@ def _may_hide_rows(store: Store, path: str) -> bool:
     return bool(is_table) and not _CHECKSUM_OR_FORK.search(name)
 
 
-def _partition(path: str) -> dict[str, str | None]:
+def _partition(store: Store, path: str) -> dict[str, str | None]:
     """The values in hive's folder names, as in ``month=2025-01/part-0.parquet``."""
-    folders = Path(path).parts[:-1]
+    folders = store.path_type(store.name(path)).parts[:-1]
     pairs = [map(urllib.parse.unquote, name.split("=", 1)) for name in folders if "=" in name]
     return {key: None if value == _HIVE_NULL else value for key, value in pairs}
-
-
-def _spool(stream: BinaryIO, name: str) -> File:
-    """Copies a pipe to a temporary file, which has no name and so vanishes even after a kill."""
-    with tempfile.TemporaryFile(prefix="metricore-") as copy:
-        shutil.copyfileobj(stream, copy)
-        descriptor = os.dup(copy.fileno())
-    file = File(LOCAL, f"/proc/self/fd/{descriptor}", name)
-    weakref.finalize(file, os.close, descriptor)
-    return file

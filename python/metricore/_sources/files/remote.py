@@ -8,6 +8,7 @@ import fnmatch
 import functools
 import posixpath
 from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -40,6 +41,7 @@ class RemoteStore(Store, abc.ABC):
     """Remembers what each request found, so that one listing serves a whole tree of folders."""
 
     is_remote = True
+    path_type = PurePosixPath
 
     def __init__(self, filesystem: Any, secrets: object, root: str, top: str) -> None:
         """Messages have ``top``, such as "s3://bucket/", where a path has ``root``."""

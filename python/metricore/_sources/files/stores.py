@@ -9,7 +9,7 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Protocol, TypeVar
 
 import pyarrow as pa
@@ -30,6 +30,10 @@ class Store:
     """The base class is this machine, with its links, and its exact record of changes."""
 
     is_remote = False
+    #: Whether its one file is a copy of a pipe, and has no path.
+    is_copy = False
+    #: Takes its paths apart. A backslash divides only those of Windows.
+    path_type: type[PurePath] = PurePath
     #: The URL of the archive that has the files, if any. Its paths are its own.
     archive = ""
 

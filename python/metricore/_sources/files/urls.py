@@ -48,12 +48,12 @@ def _locate(given: str, options: Files, stores: dict[object, RemoteStore]) -> Lo
     """``stores`` has those that `_connect` has given so far."""
     url = Url.parse(given)
     if _is_local(options.filesystem) and (url is None or url.scheme == "file"):
-        if url and url.host not in ("", "localhost"):
+        if url and not url.is_local:
             raise ValueError(
                 f"{url.public} names the host {url.host!r}. Pass a plain path, or file:/// and an "
                 "absolute one."
             )
-        path = urllib.parse.unquote(url.path) if url else given
+        path = url.local_path if url else given
         return Location(LOCAL, os.path.expanduser(path), path)
     key = url and (given if url.is_chain else url._replace(path=""))
     if key not in stores:

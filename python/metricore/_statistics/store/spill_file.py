@@ -1,4 +1,4 @@
-"""Arrays in a temporary file that has no name, so that not even SIGKILL leaves it behind."""
+"""Arrays in a temporary file that not even a killed process leaves behind."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import contextlib
 import errno
 import math
 import os
-import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from metricore._core import system
 from metricore._metricore.streaming import passing_array
 
 # Past the start of a file, large transfers bypass the page cache. In the cache they would count
@@ -31,8 +31,7 @@ class SpillFile:
 
     def __init__(self, parent: str | None) -> None:
         self.size, self.is_shared = 0, False
-        with tempfile.TemporaryFile(buffering=0, prefix="metricore-", dir=parent) as file:
-            self._descriptor = os.dup(file.fileno())  # A file object warns if it is open at exit.
+        self._descriptor = system.open_temporary(parent)
         self._direct: int | None = None
         self._closers = [self._closer(self._descriptor)]
 
@@ -76,13 +75,13 @@ class SpillFile:
         for offset, size in zip(offsets, sizes, strict=True):
             stop = start + size
             is_long = size >= _LEAST_DIRECT_BYTES
-            if is_long or os.preadv(self._descriptor, [view[start:stop]], offset) < size:
+            if is_long or system.read_at(self._descriptor, view[start:stop], offset) < size:
                 self.read_into(target[start:stop], offset)
             start = stop
 
     def _open_direct(self) -> None:
-        with contextlib.suppress(AttributeError, OSError):  # Needs Linux, and a real disk.
-            self._direct = os.open(f"/proc/self/fd/{self._descriptor}", os.O_RDWR | os.O_DIRECT)
+        self._direct = system.reopen_uncached(self._descriptor)
+        if self._direct is not None:
             self._closers.append(self._closer(self._direct))
 
     def _closer(self, descriptor: int) -> Callable[[], None]:
@@ -93,25 +92,25 @@ class SpillFile:
     def _write_some(self, data: NDArray[np.uint8], offset: int) -> int:
         if self._direct is not None and _pays_to_bypass(len(data), offset):
             if offset % _PAGE:
-                return os.pwrite(self._descriptor, data[: -offset % _PAGE].data, offset)
+                return system.write_at(self._descriptor, data[: -offset % _PAGE].data, offset)
             pages = data[: len(data) // _PAGE * _PAGE]
             if pages.ctypes.data % _PAGE:
                 pages = _pages(min(len(pages), _MOST_DIRECT_BYTES))
                 pages[:] = data[: len(pages)]
             with _falling_back():
-                return os.pwrite(self._direct, pages.data, offset)
-        return os.pwrite(self._descriptor, data.data, offset)
+                return system.write_at(self._direct, pages.data, offset)
+        return system.write_at(self._descriptor, data.data, offset)
 
     def _read_some(self, out: NDArray[np.uint8], offset: int) -> int:
         if self._direct is not None and _pays_to_bypass(len(out), offset):
             skipped = offset % _PAGE
             pages = _pages(min(math.ceil((skipped + len(out)) / _PAGE) * _PAGE, _MOST_DIRECT_BYTES))
             with _falling_back():
-                count = os.preadv(self._direct, [pages.data], offset - skipped)
+                count = system.read_at(self._direct, pages.data, offset - skipped)
                 wanted = pages[skipped:count][: len(out)]
                 out[: len(wanted)] = wanted
                 return len(wanted)
-        return os.preadv(self._descriptor, [out.data], offset)
+        return system.read_at(self._descriptor, out.data, offset)
 
 
 @contextlib.contextmanager
