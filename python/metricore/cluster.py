@@ -1,4 +1,12 @@
-"""The names of ``sklearn.metrics.cluster``."""
+"""Scores of clusterings, under the names of ``sklearn.metrics.cluster``.
+
+The scores are also at the top level of metricore. ``consensus_score`` is forwarded to scikit-learn.
+
+The functions that compare two labelings take flat arrays of labels. Fractions count as labels, with
+a ``UserWarning``. They keep only the pairs of a class and a cluster that have rows, so there may be
+millions of clusters. The same grouping on both sides scores 1, even with no rows, a single group or
+only singletons. The exceptions are `mutual_info_score` and `fowlkes_mallows_score`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Stands in for ``sklearn.metrics.pairwise``, and takes every name from there."""
+"""A stand-in for ``sklearn.metrics.pairwise``, so that imports of it keep working.
+
+Every name, such as ``cosine_similarity``, is scikit-learn's own, so scikit-learn must be installed.
+"""
 
 from typing import Any
 

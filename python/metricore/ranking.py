@@ -1,8 +1,9 @@
 """Measures of ranked lists: search results by query, or recommendations by user.
 
-Each function gives the mean over queries, and takes its input as `ndcg` describes. The ``evaluate``
-functions give several measures from one ordering, the value of each query on request, and notes on
-the queries that were empty, skipped or tied.
+Each measure gives the mean over queries, and takes its input as `ndcg` describes. A document is
+relevant if its grade is above 0. The ``evaluate`` functions give several measures from one
+ordering, the value of each query on request, and notes on the queries that were empty, skipped or
+tied.
 """
 
 from metricore._analysis.retrieval.embeddings import evaluate_embeddings

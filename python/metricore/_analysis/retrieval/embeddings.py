@@ -46,7 +46,7 @@ def evaluate_embeddings(
 ) -> Table:
     """`evaluate_scores` of ``users @ items.T``, without ever holding that matrix.
 
-    Items with equal embeddings tie exactly. `evaluate_top_k` describes the other parameters.
+    Items with equal embeddings tie exactly.
 
     Parameters
     ----------
@@ -58,6 +58,28 @@ def evaluate_embeddings(
         float32, unless one of the two has a type that float32 does not hold.
     metrics : str, Metric or a list of them
         Such as "ndcg@10", "recall@20", "mrr" and "coverage@10".
+    sample_weight, per_query, absent, confidence, compare, method, resamples, seed, correction
+        As for `evaluate_top_k`.
+    **options
+        Such as ``ties`` and ``empty``, for each metric that takes them.
+
+    Returns
+    -------
+    Table
+        As from `evaluate_scores`. The catalogue for coverage is all rows of ``items``.
+
+    Notes
+    -----
+    If both ``users`` and ``items`` are dicts of models, they need the same names. The index of a
+    pandas ``items`` holds the items' ids.
+
+    Half precision is multiplied in float32 too. An input of float64, or of integers of 32 bits or
+    more, makes the products float64. Scores are as NumPy's matrix product rounds them, so their
+    last bit can depend on the BLAS library, its threads and the number of users.
+
+    Each thread works on a block of users of about 8 MiB. Blocks grow with a large catalogue, to the
+    size of ``items`` at most. Where they would take over 256 MiB in all, the threads share one.
+    BLAS is limited to one thread, in the whole process, until the call ends.
 
     Examples
     --------

@@ -37,12 +37,18 @@ def evaluate_queries(
     relevance, y_score, group, group_sizes, document, sample_weight
         As for `ndcg`, or for `group_auc_score`.
     metrics : str, Metric or a list of them
-        Such as "ndcg@10", "map", "mrr", "err@20", "precision@5" and "group_auc".
+        Such as "ndcg@10", "map", "mrr", "err@20", "precision@5" and "group_auc". Every row here has
+        a grade, so "judged@k" is an error: it is for `evaluate_trec`.
     per_query : bool
         Give a row for each metric and query, in the order of the ids, and its weight in the mean.
         A query that is left out has the value nan.
     **options
         Such as ``convention`` and ``ties``, for each metric that takes them.
+
+    Returns
+    -------
+    Table
+        A row for each metric, with ``metric``, ``value`` and ``rows``.
 
     Examples
     --------

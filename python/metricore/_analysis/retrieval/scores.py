@@ -35,23 +35,48 @@ def evaluate_scores(
 ) -> Table:
     """Measures of each user's ranking of all items, from a score for each user and item.
 
-    Nothing is sampled, and the matrix is neither sorted nor changed. Users are paired as in
-    `evaluate_top_k`, which also describes the other parameters and the table.
+    Nothing is sampled, and the matrix is neither sorted nor changed. `evaluate_top_k` describes how
+    users are paired.
 
     Parameters
     ----------
     relevant : sparse matrix of shape (users, items), or an entry for each user
         The grades; or each user's relevant items, as a list, a set or a dict from items to grades.
-        An item is the number of its column in ``scores``, or that column's name in a table.
+        An item is the number of its column in ``scores``, or that column's name in a table. The
+        columns of a sparse matrix always go by position. A relevant or excluded item that has no
+        score is an error.
     scores : array-like of shape (users, items), a dict of rows by user, or a dict of those by model
-        Higher is better. NaN is an error, and -inf ranks last.
+        Higher is better. NaN is an error that names the user and the item, even if that item is
+        excluded. -inf ranks last but stays in the list: use ``exclude`` to remove an item.
     metrics : str, Metric or a list of them
         Such as "ndcg@10", "recall@20", "mrr" and "coverage@10".
     exclude : as ``relevant``, optional
         Items that are left out of each user's ranking, such as those seen in training. One that is
         also relevant counts as missed.
+    sample_weight, per_query, absent, confidence, compare, method, resamples, seed, correction
+        As for `evaluate_top_k`.
     **options
         Such as ``ties`` and ``empty``, for each metric that takes them.
+
+    Returns
+    -------
+    Table
+        As from `evaluate_top_k`. ``rows`` counts the pairs of a user and an item that were ranked.
+
+    Notes
+    -----
+    **Ties.** By default a measure is the mean over all orders of equal scores, so a model that
+    gives all items one score does as well as chance. ``ties="input"`` puts the earlier item first.
+    "document" is an error where different grades tie.
+
+    **Coverage.** The catalogue is all columns of ``scores``. Where equal scores lie across rank k,
+    coverage is the exact mean over all their orders, drawn for each user independently. With
+    ``ties="input"``, the earlier items are shown. A note counts those users.
+
+    **Speed and memory.** A NumPy array or a CPU tensor is read in place, and is several times
+    quicker in C order. A tensor on a GPU is copied to the host, and one of bfloat16 to float32. A
+    measure with a cut-off reads most scores only once. One without, such as "mrr", is slower, and
+    takes up to about 100 bytes an item on each thread. So does a tie of most of the catalogue.
 
     Examples
     --------

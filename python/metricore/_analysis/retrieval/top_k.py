@@ -62,6 +62,7 @@ def evaluate_top_k(
     catalogue_size : int, optional
         For coverage. By default, the number of columns of a sparse ``relevant`` or ``exclude``.
     sample_weight : array-like of shape (users,) or dict, optional
+        The weight of each user.
     per_query : bool
         Give a row for each metric and user, with the user's id or position as ``query``.
     absent : {"skip", "zero"}, optional
@@ -73,7 +74,8 @@ def evaluate_top_k(
         Give the table of `mc.compare`: each model's difference from the first, with a paired
         interval and a p-value.
     method, resamples, seed, correction
-        As in `mc.compare`. The users are the independent units.
+        As in `mc.compare`. The users are the independent units. All models are scored on the same
+        users.
     **options
         Such as ``empty`` and ``divide_by``, for each metric that takes them.
 
@@ -81,6 +83,39 @@ def evaluate_top_k(
     -------
     Table
         ``model`` if there are several, ``metric``, ``value``, and ``rows``: the places ranked.
+
+    Notes
+    -----
+    These notes hold for `evaluate_scores` and `evaluate_embeddings` too.
+
+    **Pairing users.** Every input with an entry for each user is paired in the same way,
+    ``sample_weight`` included. A dict is taken to be by model if each of its entries has rows, and
+    by user if its entries are flat.
+
+    - If ``exclude`` lacks a user, nothing is excluded for them, and a note counts such users.
+    - A repeated user is an error, unless the inputs have the same users in the same order.
+    - Beside matrices of n rows, a dict or a named index may hold some of the numbers 0 to n - 1.
+      Row i is then user i.
+    - All of those numbers in another order are an error, since the rows could follow either order.
+      Sort by user. Beside a sparse matrix, that goes for an index without a name too.
+    - Any other dict beside a list or a matrix is an error. Any other pandas object goes by position
+      there.
+    - Integer indexes that differ and have no name are an error if one may hold row numbers, as
+      after ``sort_values`` or a filter. An index may do so if it stays below ten times its length,
+      and either has a 0 or has other numbers than the other index. Name each index, or pass lists.
+      With ``absent``, indexes of unequal length and without a 0 are taken as users.
+
+    **Items.**
+
+    - A repeated item is an error in ``relevant`` and ``recommended``, and harmless in ``exclude``.
+      A COO matrix adds up its repeats, as SciPy defines it.
+    - A dense ``exclude`` that is mostly zeros or repeats is an error, since its rows would be read
+      as ids. Pass a mask, or a matrix of grades, as a sparse matrix.
+    - A note counts the items that are both relevant and excluded. To ignore them, take them out of
+      ``relevant``.
+
+    **Coverage** counts every user that is scored, whatever their weight and their relevant items.
+    It has no interval, and no value for each user.
 
     Examples
     --------

@@ -61,8 +61,8 @@ def evaluate_trec(
     qrels : path or dict
         A file as TREC, BEIR or MTEB publish them, or ``{query: {document: grade}}``, in JSON too.
     run : path or dict, a list of them, or a dict of them by name
-        A file as TREC or MS MARCO take them, or ``{query: {document: score}}``, in JSON too.
-        Files may be compressed with gzip.
+        A file as TREC or MS MARCO take them, or ``{query: {document: score}}``, in JSON too. Files
+        may be compressed with gzip. The content shows the format, whatever the file's name.
     metrics : str, Metric or a list of them
         Such as "ndcg@10", "map", "mrr", "recall@1000", "bpref" and "judged@10".
     per_query : bool
@@ -70,9 +70,11 @@ def evaluate_trec(
     absent : {"skip", "zero"}, optional
         For a judged query that a run lacks. "zero" is ``trec_eval -c``. By default it is skipped.
         But with ``confidence`` or ``compare`` all runs have the same queries: by default it then
-        counts as zero if another run has it, and "skip" leaves it out for all.
+        counts as zero if another run has it, and "skip" leaves it out for all. Queries without
+        judgements never count.
     relevance_level : float
-        The least grade that is relevant, as with ``-l``. DCG, NDCG and ERR use every grade.
+        The least grade that is relevant, as with ``-l``. DCG, NDCG and ERR use every grade. It is 1
+        by default, and may be a fraction.
     max_documents : int, optional
         Cut each list to this length, as with ``-M``. Only for ``ties="document"``.
     ignore_identical_ids : bool
@@ -82,6 +84,8 @@ def evaluate_trec(
     compare : bool
         Adds the columns of `mc.compare`: each run's difference from the first, with a paired
         interval and a p-value. A run's own interval is then ``value_low`` to ``value_high``.
+        ``p_value`` is two-sided, and corrected over all runs and metrics of the table.
+        ``raw_p_value`` is not corrected. The baseline's own rows have nan there.
     method, resamples, seed, correction
         As in `mc.compare`, but with Holm's correction by default. The queries are the units.
     **options
@@ -91,6 +95,59 @@ def evaluate_trec(
     -------
     Table
         ``model``, ``metric``, ``value``, and ``queries``: how many are in that mean.
+
+    Notes
+    -----
+    **Measures.** "judged@k" is the share of the top k that is in the qrels, with any grade. A
+    shorter list counts as it is. It equals that of ir_measures, except that ir_measures puts the
+    lower id first in a tie. "bpref" passes over unjudged documents and negative grades, as
+    ``trec_eval`` does, so it equals recall if the qrels list only relevant documents. Both are
+    exact for the ``ties`` "average", "best" and "worst" too.
+
+    **Differences from trec_eval.** Scores keep double precision, so those that tie only as float32
+    in ``trec_eval`` 9 and pytrec_eval stay apart. A fractional grade keeps its fraction in DCG,
+    NDCG and ERR.
+
+    **Formats of qrels.**
+
+    - TREC, MIRACL and MS MARCO: ``query iteration document grade``.
+    - Three columns, as in BEIR: ``query document grade``.
+    - JSON, as in BEIR, ranx and pytrec_eval: ``{query: {document: grade}}``.
+    - JSON Lines, as in MTEB and ir_datasets: the keys ``query-id``, ``corpus-id`` and ``score``, or
+      ``query_id``, ``doc_id`` and ``relevance``.
+
+    **Formats of runs.**
+
+    - TREC: ``query Q0 document rank score tag``. The score alone sets the order.
+    - Three columns, as in MS MARCO and Tevatron: ``query document rank``, or
+      ``query document score``.
+    - ColBERT: ``query document rank score``. The rank sets the order.
+    - JSON: ``{query: {document: score}}``, or MTEB's predictions for one split.
+    - JSON Lines: the keys ``query_id``, ``doc_id`` and ``score``.
+
+    **Headers.** A text file may start with a header that names up to six columns, with the query
+    first. The usual names are known, such as ``query-id corpus-id score``, ``qid docno label`` and
+    ``query document rank``. If it names a score and a rank, the score counts.
+
+    Without a header, a run's third column is a rank if it counts up from 0 or 1 in each query. It
+    is a score if it mostly has values that no rank has, such as 0.83 or -2, and does not keep
+    rising. A note says which it was. Anything else, such as ``3 2 1`` or rising distances, is an
+    error. Add the header ``query document rank`` if the lowest value is the best, and
+    ``query document score`` otherwise.
+
+    **Lines.** Spaces or tabs separate the fields. Ids may be in double quotes, and may hold spaces
+    if only tabs separate the fields. Blank lines, lines that start with ``#``, and a remark after a
+    run's tag are skipped. A malformed line is an error that names the line. So is a document that
+    comes twice for a query, unless the qrels give it the same grade both times.
+
+    **Ids** are compared byte by byte. One id in two spellings would count as unjudged, so these are
+    errors: a number such as ``051`` in the qrels and ``51`` or ``51.0`` in the run, an accented
+    Latin letter in Unicode's two forms, and another letter case if more ids match that way than
+    exactly. The check covers all query ids, and the documents of evenly spaced queries with about
+    20,000 lines in all.
+
+    **Memory.** A whole file is held in memory. With intervals or tests all runs are held at once,
+    unless ``absent="zero"``. Python reads JSON, which is many times slower than text.
 
     Examples
     --------

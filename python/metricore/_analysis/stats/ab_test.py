@@ -82,20 +82,40 @@ def ab_test(
     ----------
     successes, trials : array-like of shape (2,) or (rows,)
         Without ``variant``, counts of independent trials: (control, treatment). With it, one value
-        per row; ``trials`` is then 1 by default.
+        per row; ``trials`` is then 1 by default. In rows, successes may be any amount that is not
+        negative, such as revenue.
     variant : array-like of shape (rows,), optional
         Which of the two variants each row belongs to.
     control : label, optional
         Needed unless the variants are 0 and 1, or "A" and "B", or one is called "control".
     cluster : array-like of shape (rows,), optional
-        The unit that was randomised, such as the user. By default each row is a unit.
+        The unit that was randomised, such as the user. By default each row is a unit. A cluster
+        with rows in both variants is an error.
     alternative : {"two-sided", "less", "greater"}
         How the treatment's rate may differ from the control's.
     confidence : float
         Of the intervals.
     expected_share : float
-        The share of units that was meant to get the treatment. A split that is far from it, at
-        p < 0.001, gives a warning.
+        The share of units that was meant to get the treatment. A split that is far from it, at p <
+        0.001, gives a warning. The default is 0.5.
+
+    Returns
+    -------
+    ABTestResult
+
+    Notes
+    -----
+    Where each unit is one trial that succeeds or fails, the z-test has no continuity correction,
+    and ``lift_interval`` is Newcombe's, from two Wilson intervals. With Fisher's test, both
+    intervals come from the exact interval of each rate.
+
+    For other units, ``lift_interval`` comes from the t-distribution of Welch's test. If a variant's
+    rate would have a standard error of over 7% of itself, the variance is pooled over both
+    variants, where that makes it larger.
+
+    Except with Fisher's test, ``relative_lift_interval`` comes from the delta method on the log of
+    the ratio, and is nan if a rate is zero. Near the significance level, a p-value and an interval
+    from different methods can disagree.
 
     Examples
     --------

@@ -27,7 +27,7 @@ class AnovaResult(Significance):
 
 
 def f_oneway(*samples: Any) -> AnovaResult:
-    """Test whether independent samples of equal variance all have the same mean.
+    """One-way ANOVA: test whether independent samples of equal variance have the same mean.
 
     ``F = (between / (k - 1)) / (within / (n - k))`` for ``k`` samples of ``n`` rows in all, where
     ``between`` and ``within`` split the sum of squares about the grand mean.
@@ -36,6 +36,10 @@ def f_oneway(*samples: Any) -> AnovaResult:
     ----------
     *samples : array-like of shape (rows,)
         Two or more, of any lengths.
+
+    Returns
+    -------
+    AnovaResult
 
     Examples
     --------

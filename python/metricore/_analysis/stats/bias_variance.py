@@ -50,6 +50,22 @@ def bias_variance(y_true: Any, y_pred: Any, *, y_noise_free: Any = None) -> Bias
         The expected target, where it is known. Without it and without repeats, ``bias_squared``
         includes the noise.
 
+    Returns
+    -------
+    BiasVariance
+
+    Notes
+    -----
+    The variance of a row's predictions is divided by the number of models. How the parts add up
+    depends on the input:
+
+    - With repeated observations, ``noise`` is their unbiased variance, and ``error`` is
+      ``bias_squared + variance + noise``. The bias is then an estimate, and can fall below zero.
+    - With ``y_noise_free``, ``noise`` is the mean squared distance of ``y_true`` from it. The same
+      sum holds in expectation, and the notes give the remainder.
+    - With neither, ``noise`` is nan, ``bias_includes_noise`` is true, and ``error`` is
+      ``bias_squared + variance``.
+
     Examples
     --------
     >>> import metricore as mc

@@ -28,7 +28,13 @@ _MOST_ROWS_WITH_FEW_ORDERS = 1000
 
 @dataclass(frozen=True)
 class CorrelationResult(Significance):
-    """A correlation and the test of its being zero. It unpacks as ``statistic, pvalue``."""
+    """A correlation and the test of its being zero. It unpacks as ``statistic, pvalue``.
+
+    Attributes
+    ----------
+    rows : int
+    alternative : str
+    """
 
     rows: int
     alternative: str
@@ -66,6 +72,10 @@ def covariance(x: Any, y: Any, *, ddof: int = 1, sample_weight: Any = None) -> f
     sample_weight : array-like of shape (n,), optional
         How many times each row counts, so that ``n`` is the sum of the weights.
 
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> import metricore as mc
@@ -88,6 +98,15 @@ def pearson(x: Any, y: Any, *, alternative: str = "two-sided") -> CorrelationRes
     x, y : array-like of shape (n,)
     alternative : {"two-sided", "less", "greater"}
         How the true correlation may differ from zero.
+
+    Returns
+    -------
+    CorrelationResult
+        Its ``statistic`` is the correlation. It is nan, with a warning, if either side is constant.
+
+    Notes
+    -----
+    For two rows the p-value is nan. SciPy's ``pearsonr`` gives 1.
 
     Examples
     --------
@@ -115,6 +134,19 @@ def spearman(x: Any, y: Any, *, alternative: str = "two-sided") -> CorrelationRe
     x, y : array-like of shape (n,)
     alternative : {"two-sided", "less", "greater"}
         How the true correlation may differ from zero.
+
+    Returns
+    -------
+    CorrelationResult
+        Its ``statistic`` is the correlation. It is nan, with a warning, if either side is constant.
+
+    Notes
+    -----
+    It takes up to ``2**30`` rows, in about 32 bytes a row.
+
+    SciPy always takes the p-value from the t-distribution, and gives one near 0 for a perfect
+    correlation. Here a perfect correlation of ``n`` rows has ``2 / n!``, or ``1 / n!`` for one
+    tail, and more with ties.
 
     Examples
     --------

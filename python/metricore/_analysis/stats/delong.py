@@ -108,6 +108,15 @@ def delong(
     alternative : {"two-sided", "less", "greater"}
         How the AUC of ``y_score`` may differ from the other, or from 1/2.
 
+    Returns
+    -------
+    DelongResult
+
+    Notes
+    -----
+    This is DeLong's test as published, which rejects too often with under about 30 rows of a class.
+    `compare` and `evaluate` correct for that.
+
     Examples
     --------
     >>> import numpy as np

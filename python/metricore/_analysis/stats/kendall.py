@@ -43,6 +43,15 @@ def kendall(x: Any, y: Any, *, alternative: str = "two-sided") -> KendallResult:
     alternative : {"two-sided", "less", "greater"}
         How the true correlation may differ from zero.
 
+    Returns
+    -------
+    KendallResult
+        Its ``statistic`` is tau-b. It is nan, with a warning, if either side is constant.
+
+    Notes
+    -----
+    It takes up to ``2**30`` rows, in about 32 bytes a row.
+
     Examples
     --------
     >>> import metricore as mc

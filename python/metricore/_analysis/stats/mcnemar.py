@@ -52,6 +52,10 @@ def mcnemar(
     correction : bool
         Whether the approximation moves ``a - b`` by one towards zero.
 
+    Returns
+    -------
+    McNemarResult
+
     Examples
     --------
     >>> import metricore as mc

@@ -9,7 +9,12 @@ from metricore._core.errors import check_choice, check_real
 
 
 class Interval(NamedTuple):
-    """A confidence interval. That of a one-tailed test is open at one end."""
+    """A confidence interval. That of a one-tailed test is open at one end.
+
+    Attributes
+    ----------
+    low, high : float
+    """
 
     low: float
     high: float

@@ -46,9 +46,15 @@ def ttest_1samp(a: Any, popmean: float, *, alternative: str = "two-sided") -> TT
     Parameters
     ----------
     a : array-like of shape (n,)
+        The sample.
     popmean : float
+        The mean under the null hypothesis.
     alternative : {"two-sided", "less", "greater"}
         How the true mean may differ from ``popmean``.
+
+    Returns
+    -------
+    TTestResult
 
     Examples
     --------
@@ -75,6 +81,10 @@ def ttest_rel(a: Any, b: Any, *, alternative: str = "two-sided") -> TTestResult:
     alternative : {"two-sided", "less", "greater"}
         How the mean of ``a`` may differ from that of ``b``.
 
+    Returns
+    -------
+    TTestResult
+
     Examples
     --------
     >>> import metricore as mc
@@ -95,11 +105,17 @@ def ttest_ind(
     Parameters
     ----------
     a, b : array-like of shapes (n,) and (m,)
+        The two samples.
     equal_var : bool
-        True for Student's test, where ``se**2 = pooled variance * (1/n + 1/m)``. False for
-        Welch's, where ``se**2 = var_a/n + var_b/m``.
+        True for Student's test, where ``se**2 = pooled variance * (1/n + 1/m)``. False for Welch's,
+        where ``se**2 = var_a/n + var_b/m``. As in SciPy, the default is True. Pass False if both
+        the variances and the sizes differ.
     alternative : {"two-sided", "less", "greater"}
         How the mean of ``a`` may differ from that of ``b``.
+
+    Returns
+    -------
+    TTestResult
 
     Examples
     --------

@@ -38,12 +38,18 @@ def pair_rules(
         As for `rule_metrics`.
     min_support, min_confidence : float or Fraction from 0 to 1
         Both are inclusive, and compared in integers: 7 of 100 baskets reach 0.07. Items that are
-        never together make no rule, even at 0.
+        never together make no rule, even at 0. The defaults are 0.01 and 0.
 
     Returns
     -------
     Table
         As from `rule_metrics`, by falling support and then falling confidence.
+
+    Notes
+    -----
+    A float stands for the simple fraction that rounds to it, so 5 of 6 baskets reach ``5 / 6``. A
+    ``Fraction`` is taken as it is. If no rule qualifies, the table is empty. Where there are many
+    frequent items, only the pairs that occur are visited.
 
     Examples
     --------

@@ -35,8 +35,12 @@ def rule_metrics(baskets: Any, rules: Any, *, basket: Any = None, item: Any = No
     ----------
     baskets : lists of items, a table, or a dense or sparse 0/1 matrix
         A matrix has a row for each basket. Its items are the columns' names, or else their numbers.
+        Lists, tuples or sets of any hashable items may come in any iterable, or in a pandas, polars
+        or Arrow column. Nested lists are always lists of items, and are an error if they look like
+        a matrix of 0 and 1.
     rules : iterable of (antecedent, consequent)
-        Each side is a collection of items, or a single item.
+        Each side is a collection of items, or a single item. Each side needs at least one item, and
+        no item may be on both.
     basket, item : optional
         The two columns of a table that has a row for each item in each basket.
 
@@ -44,6 +48,23 @@ def rule_metrics(baskets: Any, rules: Any, *, basket: Any = None, item: Any = No
     -------
     Table
         A row for each rule, in the order given.
+
+    Notes
+    -----
+    An item that is repeated in a basket counts once, and an empty basket counts as a basket. Two
+    items that differ only in type or in the spaces around them, such as "milk" and " milk", are an
+    error.
+
+    Conviction is infinite where the confidence is 1. A measure that is 0/0 is nan, and the table's
+    notes count those: confidence, lift and conviction where no basket holds A, lift where none
+    holds C, and conviction where all hold C.
+
+    An item of a rule that the baskets lack has support 0, and gives an ``UndefinedMetricWarning``.
+    It is an error if they have it in another type or letter case, such as 7 for "7".
+
+    Baskets are counted 16,384 at a time, with a bitset for each common item and a sorted list for
+    each rare one. So memory follows the size of the input and of the result, never baskets times
+    items.
 
     Examples
     --------

@@ -47,6 +47,15 @@ def accuracy_score(
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
 
+    Returns
+    -------
+    float
+        From 0 to 1, the best, unless ``normalize`` is False.
+
+    Notes
+    -----
+    `precision_score` describes the kinds of classes, and the differences from scikit-learn.
+
     Examples
     --------
     >>> import metricore as mc
@@ -97,6 +106,12 @@ def zero_one_loss(
     y_true, y_pred, normalize, sample_weight
         As for `accuracy_score`.
 
+    Returns
+    -------
+    float
+        Lower is better. A tiny rate keeps its digits, where scikit-learn can lose them to
+        cancellation.
+
     Examples
     --------
     >>> import metricore as mc
@@ -133,6 +148,12 @@ def hamming_loss(
     ----------
     y_true, y_pred, sample_weight
         As for `accuracy_score`.
+
+    Returns
+    -------
+    float
+        Lower is better. A tiny rate keeps its digits, where scikit-learn can lose them to
+        cancellation.
 
     Examples
     --------
@@ -181,6 +202,11 @@ def balanced_accuracy_score(
         The weight of each row.
     adjusted : bool
         Rescale so that guessing scores 0: ``(k * score - 1) / (k - 1)`` for ``k`` classes.
+
+    Returns
+    -------
+    float
+        1 at best. For two classes it is the mean of sensitivity and specificity.
 
     Examples
     --------

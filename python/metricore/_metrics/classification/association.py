@@ -46,6 +46,12 @@ def matthews_corrcoef(
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
 
+    Returns
+    -------
+    float
+        1 at best, and 0 by chance. A value near 0 keeps its digits, where scikit-learn loses them
+        to cancellation.
+
     Examples
     --------
     >>> import metricore as mc
@@ -109,6 +115,16 @@ def cohen_kappa_score(
         The weight of each row.
     replace_undefined_by : float in [-1, 1], or nan
         The result, with a warning, where no disagreement is expected.
+
+    Returns
+    -------
+    float
+        1 at best, and 0 by chance. A value near 0 keeps its digits, where scikit-learn loses them
+        to cancellation.
+
+    Notes
+    -----
+    Counting takes memory that is linear in the rows at worst, however many classes there are.
 
     Examples
     --------
@@ -207,12 +223,18 @@ def class_likelihood_ratios(
     y_true, y_pred : array-like of shape (rows,)
         The true and the predicted class of each row, of two classes.
     labels : array-like of shape (2,), optional
-        The negative and the positive class. By default the greater is positive.
+        The negative and the positive class. By default the greater is positive. Rows with another
+        class are left out.
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
     replace_undefined_by : nan, 1.0 or dict
         The result, with a warning, for LR+ where ``fp`` is zero and for LR- where ``tn`` is. A dict
         gives one of at least 1 for "LR+" and one from 0 to 1 for "LR-"; either may be NaN.
+
+    Returns
+    -------
+    tuple of two floats
+        LR+, for which higher is better, and LR-, for which lower is better.
 
     Examples
     --------

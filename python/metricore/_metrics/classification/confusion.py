@@ -46,6 +46,18 @@ def confusion_matrix(
     normalize : {"true", "pred", "all"}, optional
         Divide by the sum of each row, of each column or of the matrix. An empty one stays zero.
 
+    Returns
+    -------
+    ndarray of shape (classes, classes)
+
+    Notes
+    -----
+    A matrix of 32,768 classes takes 8 GiB. The counting itself takes memory that is linear in the
+    rows at worst.
+
+    A cell whose integer weights exceed int64 wraps around, as in scikit-learn, but with a
+    ``RuntimeWarning``.
+
     Examples
     --------
     >>> import metricore as mc
@@ -102,7 +114,18 @@ def multilabel_confusion_matrix(
     labels : array-like, optional
         The classes, or column numbers, in this order. By default all that occur, sorted.
     samplewise : bool
-        Give a matrix for each row of a multilabel target instead, counted over its labels.
+        Give a matrix for each row of a multilabel target instead, counted over its labels. That
+        takes 32 more bytes a row.
+
+    Returns
+    -------
+    ndarray of shape (classes, 2, 2), or (rows, 2, 2) with ``samplewise``
+
+    Notes
+    -----
+    With weights and three or more classes, ``tn`` is a difference, whose error is about 1e-15 of
+    ``tn + min(fp, fn)``. For two classes and for dense multilabel targets, a ``tn`` that should be
+    zero is exactly zero, where scikit-learn leaves rounding noise.
 
     Examples
     --------

@@ -31,11 +31,22 @@ def specificity_score(
 ) -> float | Array:
     """The share of actual negatives that are predicted negative: ``tn / (tn + fp)``.
 
+    It is also called the true negative rate. scikit-learn has no such function.
+
     Parameters
     ----------
     y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
         As for `precision_score`. The negatives of a class are all other rows, whether or not
         ``labels`` lists their classes. "weighted" still weighs by the support ``tp + fn``.
+
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0 to 1, the best.
+
+    Notes
+    -----
+    `multilabel_confusion_matrix` says how accurate a weighted ``tn`` is.
 
     Examples
     --------
@@ -74,6 +85,11 @@ def false_positive_rate(
     ----------
     y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
         As for `specificity_score`.
+
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0, the best, to 1. It is 1 - specificity.
 
     Examples
     --------
@@ -120,6 +136,11 @@ def negative_predictive_value(
     ----------
     y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
         As for `specificity_score`.
+
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0 to 1, the best.
 
     Examples
     --------

@@ -43,13 +43,17 @@ def precision_score(
 ) -> float | Array:
     """The share of predicted positives that are right: ``tp / (tp + fp)``.
 
+    It is also called the positive predictive value (PPV).
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (rows,), or array-like or sparse of shape (rows, labels)
         The true and the predicted class of each row, or zeros and ones with a column per label.
     labels : array-like, optional
         The classes to score, in this order. By default all that occur, sorted. For a multilabel
-        target they are column numbers. Unused with ``average="binary"``.
+        target they are column numbers. Unused with ``average="binary"``. A row of a class that is
+        not listed still counts against the listed ones. For a listed class that never occurs, every
+        row is a true negative.
     pos_label : number or str
         The class to score with ``average="binary"``.
     average : {"binary", "micro", "macro", "weighted", "samples"} or None
@@ -57,9 +61,49 @@ def precision_score(
         that mean by support; or take the mean over the rows of a multilabel target. None gives an
         array with a score per class.
     sample_weight : array-like of shape (rows,), optional
-        The weight of each row.
+        The weight of each row. Weights may be negative, but not all zero. A class whose rows all
+        have weight zero is still a class.
     zero_division : {"warn", 0, 1, nan}
         The score where the denominator is zero. "warn" gives 0 and a warning. Averages skip NaN.
+
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0 to 1, the best.
+
+    Notes
+    -----
+    These notes hold for all metrics of predicted labels.
+
+    A class is a boolean, an integer, a whole float, a string or a time. Classes are compared by
+    value, so 1, 1.0 and True are one class. Fractions, NaN and nulls are errors, and so are strings
+    on one side with numbers on the other. A multilabel target has two or more columns, whose
+    numbers are its labels. Instead of 0 and 1, it may hold 0 and one other whole number, or -1 and
+    1.
+
+    Numeric columns, dense matrices of 0 and 1, and canonical CSR matrices are read in place. Other
+    sparse formats are converted to CSR, and so is a dense matrix beside a sparse one. Whole numbers
+    in a narrow range usually take one pass over the rows, and other classes are hashed. Memory is
+    linear in the classes, of which there may be ``2**28``. ``average="samples"`` also takes 32
+    bytes a row.
+
+    Counts are exact up to ``2**53``. Weights are added in float64, with compensated summation.
+
+    Differences from scikit-learn 1.9:
+
+    - Integer classes above ``2**53`` in a nullable pandas column stay distinct. scikit-learn merges
+      them by a cast to float.
+    - Integer classes in an object array are accepted. scikit-learn raises ``ValueError``.
+    - In a multilabel target of -1 and 1, -1 means absent. Two other values that are not zero raise
+      ``ValueError``. scikit-learn counts both values as present.
+    - ``labels`` of strings for classes that are numbers, or the reverse, raise ``ValueError``.
+      scikit-learn compares them as strings.
+    - A ``pos_label`` of "1" where the only class is 1, or the reverse, is an absent class, so
+      ``zero_division`` applies. scikit-learn compares them as strings.
+    - Unweighted counts and supports are always integers. scikit-learn gives floats when no row is
+      right.
+    - With ``average="samples"``, rows of weight zero are ignored. scikit-learn warns of a division
+      by zero for them.
 
     Examples
     --------
@@ -103,6 +147,11 @@ def recall_score(
     y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
         As for `precision_score`.
 
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0 to 1, the best.
+
     Examples
     --------
     >>> import metricore as mc
@@ -142,6 +191,11 @@ def f1_score(
     ----------
     y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
         As for `precision_score`.
+
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0 to 1, the best.
 
     Examples
     --------
@@ -187,6 +241,11 @@ def fbeta_score(
         As for `precision_score`.
     beta : float
         From 0, which gives precision, to infinity, which gives recall.
+
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0 to 1, the best.
 
     Examples
     --------
@@ -238,6 +297,11 @@ def jaccard_score(
     y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
         As for `precision_score`, except that ``zero_division`` may not be NaN.
 
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0 to 1, the best.
+
     Examples
     --------
     >>> import metricore as mc
@@ -276,8 +340,6 @@ def precision_recall_fscore_support(
 ) -> tuple[float | Array, float | Array, float | Array, Array | None]:
     """Precision, recall, the F-score and the support ``tp + fn``, from one pass over the rows.
 
-    The support is None unless ``average`` is.
-
     Parameters
     ----------
     y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
@@ -286,6 +348,11 @@ def precision_recall_fscore_support(
         As for `fbeta_score`.
     warn_for : list, tuple or set
         Which of "precision", "recall" and "f-score" may warn that they are undefined.
+
+    Returns
+    -------
+    precision, recall, fscore, support
+        Arrays with a value for each class. With an ``average``, three floats and None.
 
     Examples
     --------

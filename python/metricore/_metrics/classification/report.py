@@ -52,9 +52,26 @@ def classification_report(
     target_names : array-like, optional
         A name for each class, in the order of the classes.
     digits : int
-        The decimal places in the text.
+        The decimal places in the text. There may be up to 1,000.
     output_dict : bool
         Return a dict of unrounded values instead of text.
+
+    Returns
+    -------
+    str or dict
+
+    Notes
+    -----
+    A multilabel report takes 32 bytes a row.
+
+    Differences from scikit-learn 1.9, besides those of `precision_score`:
+
+    - Nullable and Arrow-backed pandas integers and booleans, and boolean categoricals, keep their
+      class names, such as "1" or "True". scikit-learn casts them to float, and prints "1.0".
+    - Control characters in a class name are escaped in the text. scikit-learn writes them as they
+      are.
+    - In the dict, a summary such as "accuracy" overwrites a class of the same name, as in
+      scikit-learn, but with a warning.
 
     Examples
     --------

@@ -98,6 +98,13 @@ def contingency_matrix(
     ndarray or CSR matrix of shape (n_classes, n_clusters)
         Classes and clusters are in sorted order.
 
+    Raises
+    ------
+    ValueError
+        If a dense result would have more than ``2**30`` cells: pass ``sparse=True``. Also for a NaN
+        label, which scikit-learn counts, and for an integer ``dtype`` that is too narrow, where
+        scikit-learn wraps around.
+
     Examples
     --------
     >>> import metricore as mc

@@ -30,6 +30,10 @@ def calinski_harabasz_score(X: ArrayLike, labels: ArrayLike) -> float:
     float
         Higher is better. It is 1 where ``W`` is 0.
 
+    Notes
+    -----
+    ``X`` is read twice, in place, as float64. The score does not depend on its scale.
+
     Examples
     --------
     >>> import metricore as mc
@@ -61,6 +65,11 @@ def davies_bouldin_score(X: ArrayLike, labels: ArrayLike) -> float:
     -------
     float
         Lower is better, and 0 is the least.
+
+    Notes
+    -----
+    ``X`` is read twice, in place, as float64. The score does not depend on its scale. scikit-learn
+    gives 0 once the spreads are below 1e-8, and its squares overflow for very large coordinates.
 
     Examples
     --------

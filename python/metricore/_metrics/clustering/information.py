@@ -44,6 +44,19 @@ def mutual_info_score(
     float
         In nats. It is exactly 0 for independent labelings.
 
+    Raises
+    ------
+    ValueError
+        If there are no rows.
+
+    Notes
+    -----
+    It is computed as a sum of terms that are never negative, so it keeps its digits near
+    independence.
+
+    Fractions in ``contingency`` are taken as proportions, to ``2**-52`` of the total. scikit-learn
+    truncates them.
+
     Examples
     --------
     >>> import metricore as mc
@@ -89,6 +102,10 @@ def normalized_mutual_info_score(
     float
         From 0 to 1. The same grouping gives 1, even if it has a single group.
 
+    Notes
+    -----
+    It is 0 if only one side has a single group.
+
     Examples
     --------
     >>> import metricore as mc
@@ -132,6 +149,14 @@ def adjusted_mutual_info_score(
     float
         1 for the same grouping, and about 0 for unrelated ones. It can be negative.
 
+    Notes
+    -----
+    It is 0 if only one side has a single group. If only one side has nothing but singletons, it is
+    0, or 1 with ``average_method="min"``.
+
+    Near 0, the score is the difference of two nearly equal numbers. Its error is then small beside
+    those numbers, but not beside the result.
+
     Examples
     --------
     >>> import metricore as mc
@@ -164,14 +189,20 @@ def expected_mutual_information(contingency: Any, n_samples: int) -> float:
     Parameters
     ----------
     contingency : array-like or sparse matrix of shape (n_classes, n_clusters)
-        The rows in each class and cluster. Only its row and column totals matter.
+        The rows in each class and cluster. Only its row and column totals matter. It must hold
+        whole numbers, with a total of ``2**53`` at most.
     n_samples : int
-        The total of the table.
+        The total of the table. Any other value raises ``ValueError``, where scikit-learn gives a
+        meaningless number.
 
     Returns
     -------
     float
         In nats.
+
+    Notes
+    -----
+    The expectation is computed once for each distinct pair of a class size and a cluster size.
 
     Examples
     --------
@@ -201,6 +232,11 @@ def homogeneity_completeness_v_measure(
     -------
     tuple of three floats
         See `homogeneity_score`, `completeness_score` and `v_measure_score`.
+
+    Notes
+    -----
+    The conditional entropies are sums of terms that are never negative. They keep their digits near
+    perfect agreement, which gives exactly 1.
 
     Examples
     --------
@@ -282,6 +318,11 @@ def v_measure_score(labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: flo
     -------
     float
         From 0 to 1.
+
+    Notes
+    -----
+    With ``beta=0`` it is the homogeneity. If the completeness is then 0, scikit-learn raises
+    ``ZeroDivisionError``.
 
     Examples
     --------

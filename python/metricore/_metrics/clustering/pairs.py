@@ -53,6 +53,10 @@ def pair_confusion_matrix(labels_true: ArrayLike, labels_pred: ArrayLike) -> Arr
         Row 1 has the pairs within a class, and column 1 those within a cluster. The type is int64,
         or Python integers if a count is too large for that.
 
+    Notes
+    -----
+    The counts are exact. In scikit-learn they wrap around beyond ``2**63`` pairs.
+
     Examples
     --------
     >>> import metricore as mc
@@ -76,6 +80,10 @@ def rand_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     -------
     float
         From 0 to 1. It is 1 where there are no pairs.
+
+    Notes
+    -----
+    Pairs are counted exactly, even beyond ``2**63`` of them, and the score is correctly rounded.
 
     Examples
     --------
@@ -105,6 +113,10 @@ def adjusted_rand_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float
     -------
     float
         1 for the same grouping, about 0 for unrelated ones, and -0.5 at worst.
+
+    Notes
+    -----
+    Pairs are counted exactly, even beyond ``2**63`` of them, and the score is correctly rounded.
 
     Examples
     --------

@@ -42,19 +42,51 @@ def silhouette_samples(
     Parameters
     ----------
     X : array-like or sparse matrix of shape (n_samples, n_features)
-        The points, or with ``metric="precomputed"`` the square matrix of their distances.
+        The points, or with ``metric="precomputed"`` the square matrix of their distances. Points
+        are read as float64, which rounds integers above ``2**53``. Distances must be from 0 to
+        1e290. They need not be symmetric, and those that a sparse matrix lacks are zeros.
     labels : array-like of shape (n_samples,)
         The cluster of each point. There must be from 2 to ``n_samples - 1`` clusters.
     metric : str or callable, default="euclidean"
         A name that scikit-learn's ``pairwise_distances`` knows, or a symmetric function of two
-        rows.
+        rows. A function is called once for each pair.
     **kwds
-        Options of the distance, such as ``p`` for "minkowski".
+        Options of the distance, such as ``p`` for "minkowski". ``n_jobs`` and ``working_memory``
+        are ignored: use `set_num_threads`.
 
     Returns
     -------
     ndarray of shape (n_samples,)
         From -1 to 1, in float64. A point that is alone in its cluster gets 0.
+
+    Notes
+    -----
+    A point whose ``a`` and ``b`` are both 0 gets 0. A zero vector has a cosine distance of 1 from
+    every other point. A silhouette near 0 has an error that is small beside ``a`` and ``b``, but
+    not beside the result.
+
+    The cost for ``n`` points, ``d`` features and ``k`` clusters depends on the distance:
+
+    - Dense "euclidean", "manhattan", "chebyshev", their aliases, and "minkowski" with a ``p`` of 1,
+      2 or infinity take ``n * n * d`` steps and a float64 copy of ``X``.
+    - Dense "cosine" and "sqeuclidean" take ``n * k * d`` steps, and hold only centroids.
+    - Sparse "euclidean", "manhattan", "cosine" and "sqeuclidean" take ``n`` times the stored
+      entries, and two copies of ``X``.
+    - "precomputed" takes ``n * n`` steps, 32 rows for each thread, and a copy of a sparse ``X``.
+    - Other names, mostly computed by SciPy, and functions take ``n * n * d`` steps on one thread,
+      and a float64 copy of ``X``. Of these, only functions take a sparse ``X``.
+
+    Differences from scikit-learn:
+
+    - Points far from the origin, such as timestamps, keep the digits of their distances.
+      scikit-learn can give 0 for a true silhouette of 0.72.
+    - Input of float32 is computed in float64. scikit-learn computes partly in float32, and may
+      return it.
+    - A distance of NaN, such as "correlation" with a constant row, raises ``ValueError``.
+      scikit-learn gives silhouettes of 0.
+    - A point's distance to itself is left out. scikit-learn counts one that comes from a function,
+      or from rounding on a diagonal.
+    - "sqeuclidean" works on a sparse ``X``. scikit-learn raises ``TypeError``.
 
     Examples
     --------

@@ -38,6 +38,11 @@ def normalized_gini_score(y_true: Any, y_score: Any, *, sample_weight: Any = Non
         From -1 to 1, the best. For a constant ``y_true`` it is nan, with an
         ``UndefinedMetricWarning``.
 
+    Notes
+    -----
+    Many scripts leave tied scores in the order of the rows, so they give another value where there
+    are ties. A call takes O(n log n) time, and up to ``2**30`` rows.
+
     Examples
     --------
     >>> import metricore as mc

@@ -35,6 +35,17 @@ def somers_d_score(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> f
         From -1 to 1, the best. For a constant ``y_true`` it is nan, with an
         ``UndefinedMetricWarning``.
 
+    Notes
+    -----
+    Pairs that tie in ``y_true`` are left out, and a tie in the score counts as half right. A pair
+    weighs the product of its two weights. Without weights, pairs are counted exactly, and the
+    result is correctly rounded. A call takes O(n log n) time, and up to ``2**30`` rows.
+
+    The named metrics "group_somers_d" and "group_kendall" compare only rows of one ``group``, and
+    average over the groups. Their option ``weighting`` counts a group by its "rows" (the default),
+    by its "pairs", or the same for all ("uniform"). A group with no pair to compare is left out,
+    and a note counts it. A group with a constant score counts as chance.
+
     Examples
     --------
     >>> import metricore as mc
@@ -53,6 +64,8 @@ def concordance_index(
     Two rows are comparable if one has an event, and the other lasts longer or is censored at that
     very time. Equal risks count as half.
 
+    It is also called the C-index.
+
     Parameters
     ----------
     time : array-like of shape (rows,)
@@ -69,6 +82,14 @@ def concordance_index(
     float
         From 0 to 1, the best, and 0.5 by chance. Without a comparable pair it is nan, with an
         ``UndefinedMetricWarning``.
+
+    Notes
+    -----
+    Risks tie only if they are equal. scikit-survival also ties those within 1e-8 of each other.
+    Weights, exactness and size are as for `somers_d_score`.
+
+    The named metric "group_concordance_index" compares only rows of one ``group``. By default it
+    counts each group by its pairs, which makes it the stratified C.
 
     Examples
     --------

@@ -25,12 +25,17 @@ def dcg_score(
     sample_weight: ArrayLike | None = None,
     ignore_ties: bool = False,
 ) -> float:
-    """The mean over rows of ``sum(relevance / log(1 + rank))``, where the top score has rank 1.
+    """Discounted cumulative gain: the mean over rows of ``sum(relevance / log(1 + rank))``.
+
+    The top score has rank 1. Items with equal scores get the mean over all their orders, also where
+    ``k`` cuts through them. For lists of different lengths, see `ranking.dcg`.
 
     Parameters
     ----------
     y_true, y_score : array-like of shape (rows, items)
-        The relevance of each item, and the score that ranks it within its row.
+        The relevance of each item, and the score that ranks it within its row. A row needs two
+        items or more. Any real relevance is allowed, and it counts as it is: pass ``2**y_true - 1``
+        for exponential gain.
     k : int, optional
         Count only the first ``k`` ranks.
     log_base : float
@@ -39,6 +44,29 @@ def dcg_score(
         The weight of each row.
     ignore_ties : bool
         Put the later of two items with equal scores first, rather than average over their orders.
+        It is no faster.
+
+    Returns
+    -------
+    float
+        Higher is better. A row in which nothing is relevant counts as 0.
+
+    Raises
+    ------
+    ZeroDivisionError
+        If the weights add up to zero.
+
+    Notes
+    -----
+    Threads share out the rows, so a single long row runs on one. Each thread needs up to about 100
+    bytes for each item of a row.
+
+    Differences from scikit-learn 1.9:
+
+    - Unsigned scores are ranked by value. scikit-learn negates them, so they wrap around and 0
+      ranks first.
+    - With ``ignore_ties=True``, scikit-learn leaves ties in whichever order NumPy's sort does.
+    - A weight that is not finite raises ``ValueError``. scikit-learn gives nan.
 
     Examples
     --------
@@ -62,9 +90,9 @@ def ndcg_score(
     sample_weight: ArrayLike | None = None,
     ignore_ties: bool = False,
 ) -> float:
-    """The mean over rows of ``DCG / DCG of the best order``, from 0 to 1.
+    """Normalized DCG: the mean over rows of ``DCG / DCG of the best order``.
 
-    A row in which nothing is relevant counts as 0.
+    For lists of different lengths, see `ranking.ndcg`.
 
     Parameters
     ----------
@@ -76,6 +104,15 @@ def ndcg_score(
         The weight of each row.
     ignore_ties : bool
         Put the later of two items with equal scores first, rather than average over their orders.
+
+    Returns
+    -------
+    float
+        From 0 to 1, the best. A row in which nothing is relevant counts as 0.
+
+    Notes
+    -----
+    `dcg_score` describes gains, ties, memory and the differences from scikit-learn.
 
     Examples
     --------

@@ -29,6 +29,15 @@ def coverage_error(
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
 
+    Returns
+    -------
+    float
+        Lower is better.
+
+    Notes
+    -----
+    `label_ranking_loss` describes the labels, ties and the differences from scikit-learn.
+
     Examples
     --------
     >>> import metricore as mc
@@ -56,6 +65,16 @@ def label_ranking_average_precision_score(
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
 
+    Returns
+    -------
+    float
+        Higher is better.
+
+    Notes
+    -----
+    A single label is allowed. Weights that add up to zero raise ``ZeroDivisionError``, where
+    scikit-learn 1.9 gives nan. The other notes of `label_ranking_loss` hold here too.
+
     Examples
     --------
     >>> import metricore as mc
@@ -81,6 +100,23 @@ def label_ranking_loss(
         Higher for labels that are more likely to be relevant.
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
+
+    Returns
+    -------
+    float
+        From 0, the best, to 1.
+
+    Notes
+    -----
+    A row needs two labels or more. One other whole number may stand for 1 throughout. A tie counts
+    against the ranking: each of its labels has the rank of its last. Weights that add up to zero
+    raise ``ZeroDivisionError``.
+
+    Differences from scikit-learn 1.9, besides those of `dcg_score`:
+
+    - Labels of -1 and 1, or of 1 and 2, raise ``ValueError``. scikit-learn counts them all as
+      relevant.
+    - A zero that is stored in a sparse matrix is not relevant. In scikit-learn it is.
 
     Examples
     --------

@@ -63,10 +63,12 @@ def iou(
     Parameters
     ----------
     boxes, other_boxes : array-like of shape (n, 4) and (m, 4), or (4,) for one box
+        Either may be a table of four columns.
     box_format : {"xywh", "xyxy", "cxcywh"}, optional
-        Left, top, width and height; left, top, right and bottom; or the centre's x and y, width
-        and height. By default "xywh", but a table's column names count as in `average_precision`.
-        An array beside a table of another format needs it.
+        Left, top, width and height; left, top, right and bottom; or the centre's x and y, width and
+        height. By default "xywh", but a table's column names count as in `average_precision`. An
+        array beside a table of another format needs it. So do coordinates under column names that
+        are not known.
     inclusive_pixels : bool
         Adds 1 to each width and height, as PASCAL VOC does.
 

@@ -79,7 +79,8 @@ def evaluate_coco(
     Parameters
     ----------
     ground_truth : path or dict
-        COCO's "images", "categories" and "annotations". Paths need the ``detection`` extra.
+        COCO's "images", "categories" and "annotations". Paths need the ``detection`` extra. Ids are
+        numbers or strings, and loaded entries may hold NumPy values.
     detections : path, list of dict, or dict
         Each has an "image_id", a "category_id", a "bbox" (left, top, width, height) and a "score".
         A dict has them as "annotations", and may have "images" and "categories" of its own.
@@ -87,13 +88,55 @@ def evaluate_coco(
         Limits on the detections of one class in one image. Each has an AR, and every other value
         uses the largest. A single number takes the place of 100.
     area_ranges : dict, optional
-        Up to five names, each with the least and the greatest area of its objects.
+        Up to five names, each with the least and the greatest area of its objects. They replace
+        small, medium and large, as in ``{"tiny": (0, 64)}``. Both ends belong to a range.
     box_format : {"xywh", "xyxy", "cxcywh"}, optional
         That of the detections, as for `iou`. By default COCO's "xywh", and boxes that look like
-        corners are an error.
+        corners are an error. They look so if there are 20 or more and all could be corners, while
+        most true boxes could not.
     match_by : {"name", "id"}
         Where the detections name their categories or the files of their images, those names are
         matched with the ground truth's. "id" ignores them.
+
+    Returns
+    -------
+    CocoResult
+        The notes of its tables count what was left out.
+
+    Notes
+    -----
+    As in pycocotools, a crowd (``iscrowd`` 1) need not be found, and detections within it count
+    neither way. An annotation falls in an area range by its ``area``, and an unmatched detection by
+    its box. "large" and the overall values end at an area of 1e10. Detections of equal score go by
+    image id, and within an image they keep their input order.
+
+    Detections name their categories and images by "categories" and "images" of their own, or by a
+    "category_name" or "file_name" in each entry. Their ids are then matched with the ground truth's
+    by those names:
+
+    - Category names may differ in letter case, spaces, hyphens and underscores. A file may have
+      more folders before its name on one side. An exact match goes first.
+    - A name that the ground truth lacks, or has twice under other ids, is an error. So is an image
+      that has another ``width`` or ``height`` there.
+    - Ids are used where either side has no names. ``match_by="id"`` ignores names and sizes.
+
+    A file is held in memory and decoded on one thread, which takes most of the time. Threads share
+    out the images for matching, and the classes for sorting and counting.
+
+    Differences from pycocotools 2.0.11:
+
+    - Annotation ids are not used. In pycocotools, id 0 never counts as found, and the last
+      annotation of a repeated id replaces the others.
+    - If ``max_detections`` lacks 100, AP uses the largest limit. pycocotools gives -1.
+    - No detections give 0. pycocotools raises ``IndexError``.
+    - A detection of an unknown category, or an annotation of an unknown image or category, raises
+      ``ValueError``. pycocotools drops them silently.
+    - One id for two images or categories of different names raises ``ValueError``. In pycocotools
+      the last replaces the others.
+    - A negative size or a NaN raises ``ValueError``. pycocotools accepts them.
+    - A missing ``area`` is the box's area, and a missing ``iscrowd`` is 0. pycocotools raises
+      ``KeyError``.
+    - pycocotools does not take detections with their own categories or images.
 
     Examples
     --------

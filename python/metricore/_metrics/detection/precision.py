@@ -56,26 +56,49 @@ def average_precision(
     matching : {"voc", "coco"}
         When the closest true box is taken, the detection misses, or it tries the next closest.
     box_format : {"xywh", "xyxy", "cxcywh"}, or one for each table, optional
-        Left, top, width and height; left, top, right and bottom; or the centre's x and y, width
-        and height. Needed unless the names of the columns tell, and x, y, width, height do not.
+        Left, top, width and height; left, top, right and bottom; or the centre's x and y, width and
+        height. Needed unless the names of the columns tell, and x, y, width, height do not. One
+        value serves each table whose names allow it. A pair, such as ``("xywh", "cxcywh")``, is for
+        the truth and then the detections.
     inclusive_pixels : bool
         Adds 1 to each width and height, as PASCAL VOC does.
     images, labels : array-like, optional
-        All the images and classes that exist, if ``truth`` does not have a box for each.
-        A detection of any other is an error.
+        All the images and classes that exist, if ``truth`` does not have a box for each. A
+        detection of any other is an error. Detections in a listed image without true boxes are
+        false positives.
     image, label, score : str
         The names of those columns.
     box : str or four of them, optional
         One column of four numbers a row, or four columns. Usual names are found unaided:
         left, top, width, height; x, y, w, h; cx, cy, w, h; xmin, ymin, xmax, ymax; box, and so on.
     difficult : str, optional
-        A column of ``truth`` that is 1 for boxes that need not be found, and whose detections
-        count neither way. By default "difficult", if there is one. A column "iscrowd" counts too.
+        A column of ``truth`` that is 1 for boxes that need not be found, and whose detections count
+        neither way. By default "difficult", if there is one. A column "iscrowd" counts too. With
+        ``matching="coco"`` its boxes are crowds, as in `evaluate_coco`.
 
     Returns
     -------
     Table
         A row for each class and threshold. A class with nothing to find has NaN.
+
+    Notes
+    -----
+    A detection claims the true box that it overlaps most, if their IoU is at least ``iou``.
+
+    These columns for boxes are found in any letter case, with any separators (``x_min``, ``XMin``),
+    and with the prefix ``box`` or ``bbox``:
+
+    - "xyxy": ``left top right bottom``, ``l t r b``, ``xmin ymin xmax ymax``,
+      ``minx miny maxx maxy``, ``x0 y0 x1 y1``, ``x1 y1 x2 y2`` and ``xtl ytl xbr ybr``.
+    - "xywh": the first two of any of those, with ``width height`` or ``w h``.
+    - "cxcywh": ``cx cy``, ``xc yc``, ``x_center y_center`` or ``center_x center_y`` (also spelled
+      ``centre``), with ``width height`` or ``w h``.
+    - ``x y width height`` and ``x y w h`` need a ``box_format`` of "xywh" or "cxcywh". One column
+      ``box`` or ``bbox`` needs a ``box_format`` too.
+
+    The 101 recall levels are COCO's floats, of which 0.7 and nine others lie just above their
+    decimal values. So finding 7 boxes of 10 gives 70/101 here, and 71/101 in
+    `Sweep.average_precision`, whose levels are exact. The 11 levels are exact in both.
 
     Examples
     --------
@@ -130,9 +153,19 @@ def mean_average_precision(
     interpolation: str = "all",
     **options: Any,
 ) -> float:
-    """The mean of `average_precision` over the classes with something to find, and over ``iou``.
+    """mAP: the mean of `average_precision` over the classes, and over ``iou``.
 
-    It takes the same arguments. If no class has anything to find, it warns and gives NaN.
+    A class with nothing to find is left out.
+
+    Parameters
+    ----------
+    truth, detections, iou, interpolation, **options
+        As for `average_precision`.
+
+    Returns
+    -------
+    float
+        From 0 to 1, the best. If no class has anything to find it is NaN, with a warning.
 
     Examples
     --------

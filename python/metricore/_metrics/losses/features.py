@@ -41,7 +41,17 @@ def large_margin_softmax(
     labels : array-like of shape (classes,), optional
         The class of each row of ``class_weights``, for any other ``y_true``.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
     reduction : {"mean", "sum", "none"}
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
+
+    Notes
+    -----
+    The squares of the features and of the class weights must fit in float64.
 
     Examples
     --------
@@ -80,7 +90,17 @@ def center(
     labels : array-like of shape (classes,), optional
         The class of each row of ``centers``, for any other ``y_true``.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
     reduction : {"mean", "sum", "none"}
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
+
+    Notes
+    -----
+    The squares of the features and of the centres must fit in float64.
 
     Examples
     --------

@@ -30,7 +30,13 @@ _SMOOTH = ("exponential", "logistic", "focal")
 
 
 class Derivatives(NamedTuple):
-    """Of each row's weighted loss, with respect to that row's prediction."""
+    """What `derivatives` returns.
+
+    Attributes
+    ----------
+    first, second : ndarray of shape (rows,)
+        The derivatives of each row's weighted loss, with respect to that row's prediction.
+    """
 
     first: Array
     second: Array
@@ -42,15 +48,22 @@ def derivatives(
     """The first and second derivative of each row's loss.
 
     At a kink the first is a subgradient: 0 for the hinge and the ramp, ``-y`` for the perceptron.
+    The latter lets training start from scores of zero.
 
     Parameters
     ----------
     loss : {"perceptron", "hinge", "ramp", "exponential", "logistic", "focal", "cross_entropy"}
+        The last two are their forms for two classes.
     y_true, y_score : array-like of shape (rows,)
         As for that loss, so "cross_entropy" takes probabilities.
     sample_weight : array-like of shape (rows,), optional
     **options
         ``cut`` for the ramp; ``gamma`` and ``alpha`` for the focal loss.
+
+    Returns
+    -------
+    Derivatives
+        For the focal loss, ``second`` is the true value, which can be negative. See `objective`.
 
     Examples
     --------
@@ -108,6 +121,12 @@ def objective(loss: str, **options: Any) -> Objective:
     loss : {"logistic", "focal", "exponential"}
     **options
         ``gamma`` and ``alpha`` for the focal loss.
+
+    Returns
+    -------
+    Objective
+        It applies the weights of the data set. To get the model's raw scores, predict with
+        ``raw_score=True`` in LightGBM, or ``output_margin=True`` in XGBoost.
 
     Examples
     --------

@@ -28,7 +28,16 @@ from metricore._metrics.losses.family import COLUMNS_IN_ANY_ORDER, declare_train
 def logistic(
     y_true: Any, y_score: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
 ) -> Loss:
-    """The sigmoid cross-entropy, ``log(1 + exp(-y * score))``. The parameters are as for `hinge`.
+    """The sigmoid cross-entropy, ``log(1 + exp(-y * score))``, where ``y`` is -1 or 1.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, reduction
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
 
     Examples
     --------
@@ -68,7 +77,13 @@ def softmax(
     labels : array-like of shape (classes,), optional
         The class of each column, for any other ``y_true``.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
     reduction : {"mean", "sum", "none"}
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
 
     Examples
     --------
@@ -110,12 +125,19 @@ def focal(
     gamma : float from 0 to 100
         How far easy rows are turned down. At 0 they are not.
     alpha : float or array-like of shape (classes,), optional
-        For one column, the weight of positive rows; negative ones get ``1 - alpha``. For several,
-        a weight for each. It is no part of the total weight that a mean divides by.
+        For one column, the weight of positive rows; negative ones get ``1 - alpha``. For several, a
+        weight for each. It is no part of the total weight that a mean divides by. In contrast,
+        torch's ``cross_entropy(weight=...)`` divides by its class weights.
     labels : array-like, optional
         The class of each column. For one column, the negative class and then the positive one.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
     reduction : {"mean", "sum", "none"}
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
 
     Examples
     --------

@@ -32,6 +32,9 @@ def zero_one(
 ) -> Loss:
     """1 where the prediction differs from the truth, and 0 elsewhere.
 
+    The named metric "zero_one_loss" is `metricore.zero_one_loss`, which keeps scikit-learn's
+    conventions.
+
     Parameters
     ----------
     y_true, y_pred : array-like of shape (rows,)
@@ -39,7 +42,13 @@ def zero_one(
     tolerance : float, optional
         Numbers differ where ``abs(y_true - y_pred) > tolerance``.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
     reduction : {"mean", "sum", "none"}
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
 
     Examples
     --------
@@ -71,7 +80,16 @@ def zero_one(
 def perceptron(
     y_true: Any, y_score: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
 ) -> Loss:
-    """The perceptron loss, ``max(0, -y * score)``. The parameters are those of `hinge`.
+    """The perceptron loss, ``max(0, -y * score)``.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, reduction
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
 
     Examples
     --------
@@ -88,7 +106,9 @@ declare_training_loss("perceptron_loss", perceptron, "mean(max(0, -margin))")
 def hinge(
     y_true: Any, y_score: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
 ) -> Loss:
-    """The hinge loss, ``max(0, 1 - y * score)``.
+    """The hinge loss, ``max(0, 1 - y * score)``, where ``y`` is -1 or 1.
+
+    The named metric "hinge_loss" is `metricore.hinge_loss`, which keeps scikit-learn's conventions.
 
     Parameters
     ----------
@@ -97,7 +117,13 @@ def hinge(
     y_score : array-like of shape (rows,)
         Raw scores, positive for the class 1.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
     reduction : {"mean", "sum", "none"}
+        Give the weighted mean, the weighted sum, or each row's loss times its weight.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
 
     Examples
     --------
@@ -118,8 +144,16 @@ def ramp(
 ) -> Loss:
     """The hinge loss with a cap, ``min(1 - cut, max(0, 1 - y * score))``.
 
-    Margins below ``cut``, which is less than 1, cost no more than it does. The other parameters
-    are those of `hinge`.
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, reduction
+        As for `hinge`.
+    cut : float below 1, default=-1
+        A margin below this costs no more than this one does.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
 
     Examples
     --------
@@ -143,9 +177,18 @@ declare_training_loss(
 def exponential(
     y_true: Any, y_score: Any, *, sample_weight: Any = None, reduction: Reduction = "mean"
 ) -> Loss:
-    """AdaBoost's loss, ``exp(-y * score)``. The parameters are those of `hinge`.
+    """AdaBoost's loss, ``exp(-y * score)``.
 
     It is infinite for margins below -709.78, where float64 ends.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, reduction
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
 
     Examples
     --------

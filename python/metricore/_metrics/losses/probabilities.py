@@ -60,7 +60,18 @@ def cross_entropy(
     labels : array-like, optional
         The class of each column. For one column, the negative class and then the positive one.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
     reduction : {"mean", "sum", "none"}
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
+
+    Notes
+    -----
+    ``0 * log(0)`` is 0, and a probability of 0 for something that can happen costs infinity. Rows
+    that do not add up to 1 are used as they are, with a warning.
 
     Examples
     --------
@@ -145,7 +156,17 @@ def kl_divergence(
     y_true, y_proba : array-like of shape (rows, classes)
         The distributions ``p`` and ``q``. A 1-D array is one distribution, so one row.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
     reduction : {"mean", "sum", "none"}
+        As for `hinge`.
+
+    Returns
+    -------
+    float, or ndarray of shape (rows,) with ``reduction="none"``
+
+    Notes
+    -----
+    Rows that do not add up to 1 are used as they are, with a warning.
 
     Examples
     --------

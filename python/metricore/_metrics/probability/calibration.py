@@ -66,6 +66,16 @@ def calibration_error(
     float
         From 0, the best, to 1.
 
+    Notes
+    -----
+    The top-label error is torchmetrics' multiclass calibration error. If two classes share the
+    highest probability, the first is the prediction. Two columns give the same as the positive
+    class's column alone. For their top-label error, pass ``y_true == y_proba.argmax(axis=1)`` and
+    ``y_proba.max(axis=1)``.
+
+    Its name as a metric is "ece". In an `Accumulator`, quantile bins of several classes need
+    ``labels``.
+
     Examples
     --------
     >>> import metricore as mc
@@ -158,7 +168,8 @@ def calibration_table(
     sample_weight : array-like of shape (rows,), optional
         None may be negative. A row of weight zero is left out.
     pos_label : int, float, bool or str, optional
-        For two classes. By default the greater; beside one column, strings have no default.
+        For two classes. By default the greater; beside one column, strings have no default. A value
+        that is neither class is an error. A lone class is positive unless it is 0 or -1.
     labels : array-like, optional
         For several columns: all classes, sorted. Needed where ``y_true`` lacks some.
     bins : int, default=10
@@ -172,6 +183,16 @@ def calibration_table(
     Table
         The columns are ``lower`` and ``upper``, ``rows``, ``weight``, ``predicted`` and
         ``observed``. A bin holds ``lower < p <= upper``, and the first may also hold 0.
+
+    Notes
+    -----
+    Heavy ties give fewer quantile bins than you asked for. A quantile border is always a value from
+    the data, so an integer weight equals repeated rows. ``sklearn.calibration.calibration_curve``
+    interpolates its borders between two rows instead.
+
+    To place those borders, each weight is rounded down to a multiple of at most ``2**-60`` of the
+    total, which leaves integer weights as they are. Other weights reach a border if they come
+    within ``2**-40`` of the total, so weights of 0.1 and 0.3 give the same bins as 1 and 3.
 
     Examples
     --------

@@ -59,6 +59,29 @@ def log_loss(
     float
         In nats. Lower is better.
 
+    Notes
+    -----
+    A certain mistake costs 36.04 with float64's epsilon. For a NumPy array or a plain pandas column
+    of float32 it costs 15.94, and of float16 6.93. For soft targets, or for no clipping, use
+    `losses.cross_entropy`.
+
+    A probability outside [0, 1], a NaN or an infinity is an error. Rows that do not add up to 1 are
+    used as they are, with a warning. The functions that scikit-learn also has take its tolerance,
+    the square root of the dtype's machine epsilon. The other functions and the named metrics allow
+    for rounding: a row may be 0.015 from 1, and 0.0005 more for each column.
+
+    Differences from scikit-learn 1.9, which also hold for the Brier score and the D2 scores:
+
+    - Predictions of float32 or float16 are computed in float64. scikit-learn computes in their own
+      type.
+    - A tiny probability in a negative row keeps its digits in the log loss. scikit-learn rounds
+      ``1 - p`` first.
+    - A matrix ``y_true`` with values other than 0 and 1 raises ``ValueError``. scikit-learn accepts
+      any two values.
+    - A ``y_true`` of two columns that is not one-hot, beside one column of probabilities, raises
+      ``ValueError``. scikit-learn gives a number.
+    - Predictions given as text, such as "0.5", raise ``ValueError``. scikit-learn parses them.
+
     Examples
     --------
     >>> import metricore as mc
@@ -119,7 +142,9 @@ def brier_score_loss(
         One column for the class ``pos_label``, or a column for each class in sorted order.
     sample_weight : array-like of shape (rows,), optional
     pos_label : int, float, bool or str, optional
-        For one column. By default the greater number; strings have no default.
+        For one column. By default the greater number; strings have no default. A lone class is
+        positive unless it is 0 or -1. As in scikit-learn, a value that is neither of two classes
+        makes every row negative.
     labels : array-like, optional
         For several columns: all classes, sorted. Needed where ``y_true`` lacks some.
     scale_by_half : bool or "auto", default="auto"
@@ -130,6 +155,14 @@ def brier_score_loss(
     -------
     float
         Lower is better.
+
+    Notes
+    -----
+    For ``metric("brier")``, a fraction in ``y_true`` is always the probability of the class 1, and
+    never a class. It is an error beside ``pos_label``, or beside a class other than 0 and 1. With a
+    column of probabilities for each class, ``y_true`` may be a matrix of such shares.
+
+    `log_loss` describes the checks of probabilities, and the differences from scikit-learn.
 
     Examples
     --------

@@ -46,6 +46,20 @@ def hinge_loss(
     float
         Lower is better.
 
+    Notes
+    -----
+    The named metric "hinge_loss" takes a lone class of 1 as positive.
+
+    Differences from scikit-learn 1.9:
+
+    - ``hinge_loss([1, 1], [2, 0.5], labels=[-1, 1])`` is 0.25. scikit-learn counts those rows as
+      negative, and gives 2.25.
+    - For two classes, a class in ``y_true`` that ``labels`` lacks raises ``ValueError``.
+      scikit-learn gives a number.
+    - For more classes, scores of small integer types give the exact loss. In scikit-learn they wrap
+      around.
+    - A NaN or infinite weight raises ``ValueError``. scikit-learn gives nan.
+
     Examples
     --------
     >>> import metricore as mc

@@ -51,7 +51,8 @@ def calibration_slope(
     sample_weight : array-like of shape (rows,), optional
         None may be negative.
     pos_label : int, float, bool or str, optional
-        By default the greater number; strings have no default.
+        By default the greater number; strings have no default. A lone class is positive unless it
+        is 0 or -1. A value that is neither of two classes is an error.
 
     Returns
     -------
@@ -59,6 +60,12 @@ def calibration_slope(
         1 at best. Below 1 the probabilities are too extreme, as those of an overfitted model are.
         With one class, a constant ``y_proba`` or one that separates the classes, it is nan, with an
         ``UndefinedMetricWarning``.
+
+    Notes
+    -----
+    A probability of exactly 0 or 1 has an infinite logit, and nothing is clipped. If such a
+    prediction was wrong, the slope is nan, with the same warning. Clip the probabilities yourself
+    and report the bounds, since the slope depends on them.
 
     Examples
     --------
@@ -89,6 +96,11 @@ def calibration_intercept(
     float
         0 at best. Below 0 the probabilities are too high. With one class it is nan, with an
         ``UndefinedMetricWarning``.
+
+    Notes
+    -----
+    A probability of 0 or 1 that came true has no effect on the result. Where such probabilities
+    allow no fit, the result is nan, with the same warning.
 
     Examples
     --------

@@ -163,7 +163,8 @@ def normalized_entropy(
     Parameters
     ----------
     y_true, y_proba, sample_weight, pos_label, labels
-        As for :func:`brier_score_loss`.
+        As for :func:`brier_score_loss`. But a ``pos_label`` that is neither of two classes is an
+        error.
 
     Returns
     -------

@@ -57,6 +57,14 @@ def top_k_accuracy_score(
     float
         Higher is better.
 
+    Notes
+    -----
+    Differences from scikit-learn 1.9:
+
+    - A NaN or infinite weight raises ``ValueError``. scikit-learn gives nan.
+    - Weights that are all zero raise ``ZeroDivisionError`` even with ``normalize=False``, where
+      scikit-learn gives 0.
+
     Examples
     --------
     >>> import metricore as mc

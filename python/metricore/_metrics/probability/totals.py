@@ -43,7 +43,8 @@ def calibration_ratio(
         The probability of the class ``pos_label``.
     sample_weight : array-like of shape (rows,), optional
     pos_label : int, float, bool or str, optional
-        By default the greater number; strings have no default.
+        By default the greater number; strings have no default. A lone class is positive unless it
+        is 0 or -1. A value that is neither of two classes is an error.
 
     Returns
     -------
@@ -69,6 +70,10 @@ def expected_positives(
     ----------
     y_true, y_proba, sample_weight, pos_label
         As for :func:`calibration_ratio`.
+
+    Returns
+    -------
+    float
 
     Examples
     --------
@@ -99,6 +104,12 @@ def binomial_test(
     -------
     float
         A small value speaks against the probabilities.
+
+    Notes
+    -----
+    Correlated rows, such as defaults in one downturn, make the test reject too often. It counts
+    rows, so it takes no weights. As a named metric it has no interval, and it is an error with
+    ``cluster`` and in `compare`.
 
     Examples
     --------

@@ -29,8 +29,18 @@ def mean_average_precision(
 ) -> float:
     """MAP: the sum of the precision at each relevant document in the top ``k``, over their number.
 
-    By default that number is of all the query's relevant documents. With ``divide_by="min"`` it is
-    ``k`` at most. The other parameters are those of `ndcg`.
+    Parameters
+    ----------
+    relevance, y_score, group, k, group_sizes, document, sample_weight, ties, empty, convention
+        As for `ndcg`.
+    divide_by : {"relevant", "min"}
+        Divide by the number of all the query's relevant documents, by default, or by ``k`` if that
+        is less.
+
+    Returns
+    -------
+    float
+        The mean over queries, from 0 to 1. Higher is better.
 
     Examples
     --------
@@ -66,7 +76,15 @@ def mean_reciprocal_rank(
 ) -> float:
     """MRR: ``1 / rank`` of the first relevant document, or 0 if it is not in the top ``k``.
 
-    The parameters are those of `ndcg`.
+    Parameters
+    ----------
+    relevance, y_score, group, k, group_sizes, document, sample_weight, ties, empty, convention
+        As for `ndcg`.
+
+    Returns
+    -------
+    float
+        The mean over queries, from 0 to 1. Higher is better.
 
     Examples
     --------
@@ -98,7 +116,17 @@ def precision(
 ) -> float:
     """The number of relevant documents in the top ``k``, over ``k``, however short the list is.
 
-    Without ``k`` it is over the length of the list. The parameters are those of `ndcg`.
+    Without ``k`` it is over the length of the list.
+
+    Parameters
+    ----------
+    relevance, y_score, group, k, group_sizes, document, sample_weight, ties, empty, convention
+        As for `ndcg`.
+
+    Returns
+    -------
+    float
+        The mean over queries, from 0 to 1. Higher is better.
 
     Examples
     --------
@@ -132,7 +160,15 @@ def recall(
 ) -> float:
     """The share of a query's relevant documents that are in the top ``k``.
 
-    The parameters are those of `ndcg`.
+    Parameters
+    ----------
+    relevance, y_score, group, k, group_sizes, document, sample_weight, ties, empty, convention
+        As for `ndcg`.
+
+    Returns
+    -------
+    float
+        The mean over queries, from 0 to 1. Higher is better.
 
     Examples
     --------
@@ -166,7 +202,15 @@ def hit_rate(
 ) -> float:
     """The share of queries with a relevant document in the top ``k``.
 
-    The parameters are those of `ndcg`.
+    Parameters
+    ----------
+    relevance, y_score, group, k, group_sizes, document, sample_weight, ties, empty, convention
+        As for `ndcg`.
+
+    Returns
+    -------
+    float
+        The mean over queries, from 0 to 1. Higher is better.
 
     Examples
     --------
@@ -205,7 +249,15 @@ def r_precision(
 ) -> float:
     """The precision at rank R, the query's number of relevant documents, or at ``k`` if less.
 
-    The parameters are those of `ndcg`.
+    Parameters
+    ----------
+    relevance, y_score, group, k, group_sizes, document, sample_weight, ties, empty, convention
+        As for `ndcg`.
+
+    Returns
+    -------
+    float
+        The mean over queries, from 0 to 1. Higher is better.
 
     Examples
     --------

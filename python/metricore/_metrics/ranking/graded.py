@@ -27,13 +27,13 @@ def ndcg(
     empty: Empty | None = None,
     convention: Convention | None = None,
 ) -> float:
-    """The mean over queries of ``DCG / DCG of the best order``, from 0 to 1.
+    """NDCG: the mean over queries of ``DCG / DCG of the best order``. See `dcg`.
 
     Parameters
     ----------
     relevance, y_score : array-like of shape (rows,) or (queries, documents)
         Each document's grade, 0 or more, and the score that ranks it, highest first. Columns with
-        no groups are one query.
+        no groups are one query. Infinite scores rank first or last, so -inf can mask a document.
     group : array-like of shape (rows,), optional
         The id of each row's query: integers or strings, in any order.
     k : int, optional
@@ -45,14 +45,48 @@ def ndcg(
     sample_weight : array-like, optional
         For each row, the weight of its query. Without ``group`` it may be one for each query.
     gain : {"linear", "exponential"}
-        The grade itself, by default, or ``2**grade - 1``.
+        The grade itself, by default, or ``2**grade - 1``. Grades for exponential gain may go up to
+        900.
     ties : {"average", "input", "document", "best", "worst"}
         For equal scores. By default the exact mean over all their orders; otherwise the earlier
         row, the higher ``document`` as text, the higher grade or the lower grade comes first.
+        "document" needs ``document`` only where different grades tie.
     empty : {"zero", "one", "skip"}
         The value of a query in which nothing is relevant, by default zero.
     convention : {"trec_eval", "lightgbm", "xgboost"}, optional
         Sets the options that are not given as that program has them.
+
+    Returns
+    -------
+    float
+        From 0 to 1, the best.
+
+    Raises
+    ------
+    ValueError
+        For a negative or NaN grade or weight, a NaN score, or a document that comes twice in a
+        query. The message names the row.
+
+    Notes
+    -----
+    The conventions set these options:
+
+    - "trec_eval": ``gain="linear"``, ``ties="document"``, ``empty="zero"`` and, for MAP,
+      ``divide_by="relevant"``.
+    - "lightgbm" and "xgboost": ``gain="exponential"``, ``ties="input"``, ``empty="one"`` (but
+      "zero" for DCG) and, for MAP, ``divide_by="min"``.
+
+    The boosters' conventions are those of their NDCG and MAP. XGBoost's ``pre@k`` counts an empty
+    query as zero, so add ``empty="zero"`` for precision. LightGBM gives a query the mean weight of
+    its rows, and so does metricore's adapter for it. XGBoost's own NDCG leaves the weight of an
+    empty query out of the sum, and metricore's does not.
+
+    One thread ranks each query. If the rows of a query are not adjacent, there may be up to
+    ``2**32 - 1`` rows in all.
+
+    With the defaults, this equals `ndcg_score` on matrices. Unlike scikit-learn's functions, those
+    of this module take lists of one document and infinite scores, and reject negative grades and
+    weights.
 
     Examples
     --------
@@ -83,9 +117,19 @@ def dcg(
     empty: Empty | None = None,
     convention: Convention | None = None,
 ) -> float:
-    """The mean over queries of ``sum(gain / log2(1 + rank))``.
+    """Discounted cumulative gain: the mean over queries of ``sum(gain / log2(1 + rank))``.
 
-    The parameters are those of `ndcg`. There is no best value, so ``empty`` cannot be "one".
+    Parameters
+    ----------
+    relevance, y_score, group, k, group_sizes, document, sample_weight, gain, ties, convention
+        As for `ndcg`.
+    empty : {"zero", "skip"}
+        As for `ndcg`. DCG has no best value, so this cannot be "one".
+
+    Returns
+    -------
+    float
+        Higher is better.
 
     Examples
     --------
@@ -118,8 +162,24 @@ def expected_reciprocal_rank(
 ) -> float:
     """ERR: the mean of ``1 / rank`` at which a reader stops, or of 0 if they never do.
 
-    The reader stops at each document with the chance ``(2**grade - 1) / 2**max_grade``. A grade
-    above ``max_grade`` is an error. The other parameters are those of `ndcg`.
+    The reader stops at each document with the chance ``(2**grade - 1) / 2**max_grade``.
+
+    Parameters
+    ----------
+    relevance, y_score, group, k, group_sizes, document, sample_weight, ties, empty, convention
+        As for `ndcg`.
+    max_grade : default=4
+        The highest possible grade, up to 900. A grade above it is an error.
+
+    Returns
+    -------
+    float
+        The mean over queries, from 0 to 1. Higher is better.
+
+    Notes
+    -----
+    A tie takes time in proportion to its length times the lesser of ``k`` and about
+    ``40 * 2**max_grade``. Set ``k`` if both the ties and ``max_grade`` are large.
 
     Examples
     --------

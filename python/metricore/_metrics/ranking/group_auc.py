@@ -33,12 +33,19 @@ def group_auc_score(
     y_true : array-like of shape (rows,)
         Two classes, of which the greater is positive.
     y_score : array-like of shape (rows,)
+        Anything that rises with the positive class.
     group : array-like of shape (rows,)
         Integers or strings, in any order.
     sample_weight : array-like of shape (rows,), optional
-        How many rows each stands for, 0 or more.
+        How many rows each stands for, 0 or more. It counts both in the AUC and in ``weighting``.
     weighting : {"rows", "uniform", "pairs", "positives"}
         What a group counts for: its rows, 1, its positives times its negatives, or its positives.
+        The default is "rows".
+
+    Returns
+    -------
+    float
+        From 0 to 1, the best, and 0.5 by chance.
 
     Examples
     --------

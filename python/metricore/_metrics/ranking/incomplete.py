@@ -34,7 +34,17 @@ def bpref(
 
     A query has ``R`` relevant and ``N`` irrelevant documents, and ``n`` of those come before the
     one in question. Every row counts as judged, so leave out those that are not: they would change
-    nothing. The parameters are those of `ndcg`.
+    nothing.
+
+    Parameters
+    ----------
+    relevance, y_score, group, group_sizes, document, sample_weight, ties, empty, convention
+        As for `ndcg`.
+
+    Returns
+    -------
+    float
+        The mean over queries, from 0 to 1. Higher is better.
 
     Examples
     --------

@@ -36,7 +36,19 @@ def mean_tweedie_deviance(
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
     power : float, at most 0 or at least 1
-        0 is the normal distribution, 1 Poisson, 2 gamma and 3 inverse Gaussian.
+        0 is the normal distribution, 1 Poisson, 2 gamma and 3 inverse Gaussian. It may be from
+        -1000 to 1000.
+
+    Returns
+    -------
+    float
+        Lower is better, and 0 is the best.
+
+    Notes
+    -----
+    The deviance keeps its digits where ``y_pred`` is very near ``y_true``, or ``power`` is very
+    near 1 or 2. In scikit-learn its terms cancel. The same goes for the Poisson and the gamma
+    deviance.
 
     Examples
     --------
@@ -71,6 +83,11 @@ def mean_poisson_deviance(
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
 
+    Returns
+    -------
+    float
+        Lower is better, and 0 is the best.
+
     Examples
     --------
     >>> import metricore as mc
@@ -101,6 +118,11 @@ def mean_gamma_deviance(
         The true and the predicted values.
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
+
+    Returns
+    -------
+    float
+        Lower is better, and 0 is the best.
 
     Examples
     --------

@@ -46,7 +46,7 @@ def mean_absolute_error(
     sample_weight: ArrayLike | None = None,
     multioutput: str | ArrayLike = "uniform_average",
 ) -> PerOutput:
-    """The mean of ``|y_true - y_pred|``.
+    """The mean absolute error (MAE): the mean of ``|y_true - y_pred|``.
 
     Parameters
     ----------
@@ -56,6 +56,37 @@ def mean_absolute_error(
         The weight of each row.
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (outputs,)
         Average the outputs equally, return one value for each, or average with these weights.
+
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
+
+    Raises
+    ------
+    ValueError
+        For NaN, infinity or a value outside the metric's domain, even in a row of weight 0. The
+        message names the row and the column. Also if all weights are zero.
+    ZeroDivisionError
+        If other weights add up to zero.
+
+    Notes
+    -----
+    These notes, and the errors above, hold for all regression metrics.
+
+    Each mean loss is within a relative 1e-12. A loss that overflows float64, such as the square of
+    an error above 1e154, gives infinity or nan, with a ``RuntimeWarning``. Squares of errors below
+    1e-154 underflow.
+
+    Differences from scikit-learn 1.9:
+
+    - Input of float16 or float32 is computed in float64, and "raw_values" are float64 too.
+      scikit-learn computes in the input's type, so squares overflow and long sums drift.
+    - Differences of integers beyond ``2**53``, such as timestamps, are exact. Most of
+      scikit-learn's metrics round them to float64 first.
+    - ``sample_weight`` may be a matrix of one column. scikit-learn raises ``ValueError``.
+    - Numbers written as text, and ``timedelta64``, raise ``ValueError``, so convert them first.
+      Most of scikit-learn's metrics convert them.
 
     Examples
     --------
@@ -79,7 +110,7 @@ def mean_squared_error(
     sample_weight: ArrayLike | None = None,
     multioutput: str | ArrayLike = "uniform_average",
 ) -> PerOutput:
-    """The mean of ``(y_true - y_pred)**2``.
+    """The mean squared error (MSE): the mean of ``(y_true - y_pred)**2``.
 
     Parameters
     ----------
@@ -89,6 +120,15 @@ def mean_squared_error(
         The weight of each row.
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (outputs,)
         Average the outputs equally, return one value for each, or average with these weights.
+
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
+
+    Notes
+    -----
+    `mean_absolute_error` describes errors, accuracy and the differences from scikit-learn.
 
     Examples
     --------
@@ -114,7 +154,7 @@ def root_mean_squared_error(
     sample_weight: ArrayLike | None = None,
     multioutput: str | ArrayLike = "uniform_average",
 ) -> PerOutput:
-    """The square root of each output's mean squared error.
+    """RMSE: the square root of each output's mean squared error.
 
     Parameters
     ----------
@@ -124,6 +164,15 @@ def root_mean_squared_error(
         The weight of each row.
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (outputs,)
         Average the outputs equally, return one value for each, or average with these weights.
+
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
+
+    Notes
+    -----
+    `mean_absolute_error` describes errors, accuracy and the differences from scikit-learn.
 
     Examples
     --------
@@ -163,6 +212,16 @@ def mean_squared_log_error(
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (outputs,)
         Average the outputs equally, return one value for each, or average with these weights.
 
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
+
+    Notes
+    -----
+    It keeps its digits where ``y_pred`` is very near ``y_true``. In scikit-learn the two logarithms
+    cancel.
+
     Examples
     --------
     >>> import metricore as mc
@@ -189,7 +248,7 @@ def root_mean_squared_log_error(
     sample_weight: ArrayLike | None = None,
     multioutput: str | ArrayLike = "uniform_average",
 ) -> PerOutput:
-    """The square root of each output's mean squared logarithmic error.
+    """RMSLE: the square root of each output's `mean_squared_log_error`.
 
     Parameters
     ----------
@@ -199,6 +258,11 @@ def root_mean_squared_log_error(
         The weight of each row.
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (outputs,)
         Average the outputs equally, return one value for each, or average with these weights.
+
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
 
     Examples
     --------
@@ -227,9 +291,9 @@ def mean_absolute_percentage_error(
     sample_weight: ArrayLike | None = None,
     multioutput: str | ArrayLike = "uniform_average",
 ) -> PerOutput:
-    """The mean of ``|y_true - y_pred| / max(|y_true|, eps)``: a fraction, so 0.25 is 25%.
+    """MAPE: the mean of ``|y_true - y_pred| / max(|y_true|, eps)``, a fraction, so 0.25 is 25%.
 
-    ``eps`` is that of float64, so an error where ``y_true`` is zero makes the result huge.
+    ``eps`` is float64's, 2.2e-16, so an error where ``y_true`` is zero makes the result huge.
 
     Parameters
     ----------
@@ -239,6 +303,11 @@ def mean_absolute_percentage_error(
         The weight of each row.
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (outputs,)
         Average the outputs equally, return one value for each, or average with these weights.
+
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
 
     Examples
     --------
@@ -280,6 +349,11 @@ def mean_pinball_loss(
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (outputs,)
         Average the outputs equally, return one value for each, or average with these weights.
 
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
+
     Examples
     --------
     >>> import metricore as mc
@@ -319,6 +393,24 @@ def median_absolute_error(
     sample_weight : array-like of shape (rows,), optional
         The weight of each row, 0 or more.
 
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
+
+    Notes
+    -----
+    The median comes from selection, which usually reads the input once and copies a few percent of
+    it. Weights divide exactly if they do so within 4 ulp, so scaling them changes nothing. The
+    quantile in `d2_pinball_score` is found in the same way.
+
+    Differences from scikit-learn 1.9, besides those of `mean_absolute_error`:
+
+    - Unsigned integers give their true difference. In scikit-learn it wraps around.
+    - Equal weights, such as 0.1, give the unweighted median. scikit-learn may miss the midpoint.
+    - Negative weights raise ``ValueError``. scikit-learn searches running totals that are then out
+      of order.
+
     Examples
     --------
     >>> import metricore as mc
@@ -346,6 +438,15 @@ def max_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     ----------
     y_true, y_pred : array-like of shape (rows,)
         The true and the predicted values.
+
+    Returns
+    -------
+    float
+        Lower is better, and 0 is the best.
+
+    Notes
+    -----
+    Unsigned integers give their true difference. In scikit-learn 1.9 it wraps around.
 
     Examples
     --------

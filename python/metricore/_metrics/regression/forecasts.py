@@ -49,6 +49,16 @@ def symmetric_mean_absolute_percentage_error(
     y_true, y_pred, sample_weight, multioutput
         As for :func:`mean_absolute_error`.
 
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
+
+    Notes
+    -----
+    Some authors leave out the factor of 2, and get half of this. The value is that of torchmetrics,
+    except that torchmetrics raises a tiny divisor to 1.17e-6.
+
     Examples
     --------
     >>> import metricore as mc
@@ -85,6 +95,16 @@ def weighted_absolute_percentage_error(
     ----------
     y_true, y_pred, sample_weight, multioutput
         As for :func:`mean_absolute_error`.
+
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
+
+    Notes
+    -----
+    torchmetrics raises a tiny divisor to 1.17e-6, and pools all outputs into one WAPE. To pool them
+    here, flatten both matrices.
 
     Examples
     --------
@@ -129,12 +149,19 @@ def mean_huber_loss(
 ) -> PerOutput:
     """The mean of ``r**2 / 2`` for errors ``r`` up to ``delta``, or ``delta * (r - delta / 2)``.
 
+    Here ``r = |y_true - y_pred|``. The value is that of ``torch.nn.HuberLoss``.
+
     Parameters
     ----------
     y_true, y_pred, sample_weight, multioutput
         As for :func:`mean_absolute_error`.
     delta : float, default=1.0
         The absolute error beyond which the loss is linear. It is positive.
+
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        Lower is better, and 0 is the best.
 
     Examples
     --------

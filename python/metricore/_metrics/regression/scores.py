@@ -85,9 +85,10 @@ def r2_score(
     multioutput: str | ArrayLike | None = "uniform_average",
     force_finite: bool = True,
 ) -> PerOutput:
-    """``1 - sum((y_true - y_pred)**2) / sum((y_true - mean(y_true))**2)``.
+    """The coefficient of determination, R2 or R squared.
 
-    For a single row it is NaN, with a warning.
+    It is ``1 - sum((y_true - y_pred)**2) / sum((y_true - mean(y_true))**2)``. For a single row it
+    is NaN, with an ``UndefinedMetricWarning``.
 
     Parameters
     ----------
@@ -101,6 +102,21 @@ def r2_score(
     force_finite : bool
         For constant ``y_true``, give 1 to a perfect prediction and 0 to any other, rather than
         NaN and minus infinity.
+
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        1 at best, 0 for the best constant prediction, and negative for anything worse.
+
+    Notes
+    -----
+    Each of the two sums is within a relative 1e-12. A score near 0 is the difference of two numbers
+    near 1, so its error is small only in absolute terms. A ``y_true`` that is too small to square
+    is an error.
+
+    A constant ``y_true`` counts as constant even if its mean is inexact, as that of 0.1 three times
+    is. scikit-learn 1.9 then gives a score near -1e31. `mean_absolute_error` lists the other
+    differences.
 
     Examples
     --------
@@ -140,6 +156,15 @@ def explained_variance_score(
     force_finite : bool
         For constant ``y_true``, give 1 to a perfect prediction and 0 to any other, rather than
         NaN and minus infinity.
+
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        1 at best, and 0 for any constant prediction. It can be negative.
+
+    Notes
+    -----
+    The notes of `r2_score` hold here too.
 
     Examples
     --------
@@ -186,6 +211,11 @@ def d2_pinball_score(
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (outputs,)
         Average the outputs equally, return one value for each, or average with these weights.
 
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        1 at best, 0 for the best constant prediction, and negative for anything worse.
+
     Examples
     --------
     >>> import metricore as mc
@@ -226,6 +256,11 @@ def d2_absolute_error_score(
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (outputs,)
         Average the outputs equally, return one value for each, or average with these weights.
 
+    Returns
+    -------
+    float, or ndarray with ``multioutput="raw_values"``
+        1 at best, 0 for the best constant prediction, and negative for anything worse.
+
     Examples
     --------
     >>> import metricore as mc
@@ -264,7 +299,19 @@ def d2_tweedie_score(
     sample_weight : array-like of shape (rows,), optional
         The weight of each row.
     power : float, at most 0 or at least 1
-        0 is the normal distribution, 1 Poisson, 2 gamma and 3 inverse Gaussian.
+        0 is the normal distribution, 1 Poisson, 2 gamma and 3 inverse Gaussian. It may be from
+        -1000 to 1000.
+
+    Returns
+    -------
+    float
+        1 at best, 0 for the best constant prediction, and negative for anything worse.
+
+    Notes
+    -----
+    `mean_tweedie_deviance` gives the domain, and `r2_score` the accuracy. A ``y_true`` that is too
+    small to square is an error. Where the mean of ``y_true`` is not a valid prediction,
+    scikit-learn 1.9 also gives nan, except for negative whole powers.
 
     Examples
     --------

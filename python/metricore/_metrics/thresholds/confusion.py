@@ -22,6 +22,11 @@ class Confusion(NamedTuple):
 
     The counts are integers, or sums of weights. A rate whose denominator is zero is nan.
 
+    Attributes
+    ----------
+    tp, fp, fn, tn : int or float
+        The true positives, false positives, false negatives and true negatives.
+
     Examples
     --------
     >>> import metricore as mc
@@ -37,17 +42,17 @@ class Confusion(NamedTuple):
 
     @property
     def precision(self) -> float:
-        """tp / (tp + fp)."""
+        """tp / (tp + fp), the positive predictive value (PPV)."""
         return Measure("precision").of(*self)
 
     @property
     def recall(self) -> float:
-        """tp / (tp + fn), the true positive rate."""
+        """tp / (tp + fn), the sensitivity or true positive rate."""
         return Measure("recall").of(*self)
 
     @property
     def specificity(self) -> float:
-        """tn / (tn + fp)."""
+        """tn / (tn + fp), the true negative rate."""
         return Measure("specificity").of(*self)
 
     @property
@@ -96,7 +101,17 @@ class Confusion(NamedTuple):
 
 
 class BestThreshold(NamedTuple):
-    """The result of `Sweep.best_threshold`."""
+    """The result of `Sweep.best_threshold`.
+
+    Attributes
+    ----------
+    threshold : number
+        Flag the rows with ``score >= threshold``.
+    value : float
+        The metric at that threshold.
+    confusion : Confusion
+        The counts at that threshold.
+    """
 
     #: A score from the data, or infinity where it is best to flag nothing.
     threshold: Any

@@ -51,6 +51,8 @@ def roc_curve(
 ) -> tuple[Array, Array, Array]:
     """The false and true positive rates as the threshold falls from infinity.
 
+    The true positive rate is the sensitivity, and the false one is 1 - specificity.
+
     Parameters
     ----------
     y_true : array-like of shape (rows,)
@@ -67,6 +69,15 @@ def roc_curve(
     -------
     fpr, tpr, thresholds : ndarray of float64
         The rate of a class that is missing is nan, with a warning.
+
+    Notes
+    -----
+    Beyond the input and the result, a large call holds 9 bytes a row, or 17 for 64-bit scores, and
+    16 more with weights. So do the other curves.
+
+    With ``drop_intermediate`` and weights that are not exact in binary, the last bit of a sum can
+    decide whether a point on a straight stretch is kept. That is so in scikit-learn too, but it may
+    keep other points.
 
     Examples
     --------
@@ -90,8 +101,12 @@ def precision_recall_curve(
 ) -> tuple[Array, Array, Array]:
     """Precision and recall as the threshold rises from the lowest score.
 
-    The arguments are those of `roc_curve`; ``drop_intermediate`` leaves out points whose two
-    neighbours have the same recall.
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        As for `roc_curve`.
+    drop_intermediate : bool
+        Leave out points whose two neighbours have the same recall.
 
     Returns
     -------
@@ -120,12 +135,22 @@ def det_curve(
 ) -> tuple[Array, Array, Array]:
     """The detection error trade-off: false positive and false negative rates.
 
-    The threshold rises from the last that misses nothing to the first with no false alarm. The
-    arguments are those of `precision_recall_curve`, and both classes must be present.
+    The threshold rises from the last that misses nothing to the first with no false alarm.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight, drop_intermediate
+        As for `precision_recall_curve`.
 
     Returns
     -------
     fpr, fnr, thresholds : ndarray of float64
+
+    Raises
+    ------
+    ValueError
+        If ``y_true`` does not have exactly two classes. Also if a class has no weight, or
+        ``pos_label`` is neither class, where scikit-learn 1.9 gives rates of nan.
 
     Examples
     --------
@@ -167,12 +192,20 @@ def confusion_matrix_at_thresholds(
 ) -> tuple[Array, Array, Array, Array, Array]:
     """The four counts at each distinct score, from the highest down.
 
-    The arguments are those of `roc_curve`.
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        As for `roc_curve`.
 
     Returns
     -------
     tns, fps, fns, tps : ndarray of float64
     thresholds : ndarray of the scores' type
+
+    Notes
+    -----
+    With weights, ``fns`` and ``tns`` are a class's total less its flagged part. Near 0 their error
+    is small in absolute terms, but not in relative ones.
 
     Examples
     --------

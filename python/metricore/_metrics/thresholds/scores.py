@@ -59,10 +59,10 @@ def roc_auc_score(
     multi_class: str = "raise",
     labels: Any = None,
 ) -> Any:
-    """The area under the ROC curve: the chance that a positive row outscores a negative one.
+    """The area under the ROC curve (AUROC): the chance that a positive outscores a negative.
 
-    A tie counts as half. Without weights the result is the correctly rounded value of
-    ``(rank sum of the positives - P(P+1)/2) / (P N)``. With one class it is nan, with a warning.
+    A tie counts as half. Without weights the result is the correctly rounded value of ``(rank sum
+    of the positives - P(P+1)/2) / (P N)``, in any order of the rows.
 
     Parameters
     ----------
@@ -82,6 +82,41 @@ def roc_auc_score(
         For more than two classes: each against the rest, or each against each (Hand and Till).
     labels : array-like, optional
         The sorted classes of the columns, where ``y_true`` may lack some.
+
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0 to 1, the best, and 0.5 by chance. If only one class has weight it is nan, with an
+        ``UndefinedMetricWarning``. With ``average="weighted"`` and no positive in any column it is
+        0, with no warning.
+
+    Notes
+    -----
+    A row of zero weight counts for nothing, but is still checked. With negative weights the result
+    is the signed sum over pairs.
+
+    With weights, the running totals are within a relative 1e-12 and never decrease, and a perfect
+    order gives exactly 1. The error of an AUC near 0 is then small in absolute terms, but not in
+    relative ones.
+
+    Beyond its input, a large call holds 4 bytes a row, or 8 for 64-bit scores, and 8 more with
+    weights. Without weights it holds almost nothing if a class is rare: up to 1 row in 100, or 1
+    row in 16 up to 200,000 such rows. A matrix in row order is copied about 16 columns at a time.
+    ``average="micro"`` reads contiguous matrices of the same order in place. It adds a byte a cell
+    if ``y_true`` is a column of classes. With weights it adds a weight a cell, and copies a matrix
+    that is in column order.
+
+    Differences from scikit-learn 1.9:
+
+    - Two fractional labels, such as 0.5 and 1.5, are two classes. scikit-learn raises
+      ``ValueError``.
+    - A negative row may have a negative weight. scikit-learn raises ``ValueError``.
+    - Negative weights with ``max_fpr`` raise ``ValueError``. scikit-learn gives a number if only
+      positive rows have them.
+    - Integer scores above ``2**53`` stay distinct in a list or a table that also holds floats.
+      scikit-learn rounds them to float64.
+    - One class raises ``ValueError`` if there are two columns of scores, or if all weights are
+      zero. scikit-learn gives nan.
 
     Examples
     --------
@@ -165,10 +200,10 @@ def average_precision_score(
     pos_label: Any = 1,
     sample_weight: Any = None,
 ) -> Any:
-    """The mean, over the positive rows, of the precision at that row's score.
+    """Average precision (PR-AUC): the mean, over the positives, of the precision at their score.
 
     That is ``sum((recall[i] - recall[i - 1]) * precision[i])`` over the distinct scores, with no
-    interpolation. Without positives it is 0, with a warning.
+    interpolation. `Sweep.average_precision` has the interpolated forms.
 
     Parameters
     ----------
@@ -179,8 +214,23 @@ def average_precision_score(
     average : {"macro", "micro", "weighted", "samples"} or None
         As for `roc_auc_score`.
     pos_label : number, str or bool
-        The positive one of two classes.
+        The positive one of two classes. It is 1 by default.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
+
+    Returns
+    -------
+    float, or ndarray with ``average=None``
+        From 0 to 1, the best. A random score gets about the rate of positives. Without positives it
+        is 0, with a ``UserWarning``; ``average="weighted"`` then gives no warning.
+
+    Notes
+    -----
+    It takes the same memory as `roc_auc_score`, except that only rare positives save any.
+
+    An indicator matrix whose higher value is not 1 raises ``ValueError``. scikit-learn 1.9 takes
+    its ones as the positives. Fractional labels and large integer scores are treated as in
+    `roc_auc_score`.
 
     Examples
     --------
@@ -222,9 +272,29 @@ declare_sweep(
 def gini_score(
     y_true: Any, y_score: Any, *, sample_weight: Any = None, pos_label: Any = None
 ) -> float:
-    """The Gini coefficient of credit scoring, ``2 * AUC - 1``, from -1 to 1.
+    """The Gini coefficient of credit scoring: ``2 * AUC - 1``.
 
-    ``pos_label`` is the higher of the two classes by default. The rest is as for `roc_auc_score`.
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+        Two classes.
+    y_score : array-like of shape (rows,)
+        Anything that rises with the positive class.
+    sample_weight : array-like of shape (rows,), optional
+        As for `roc_auc_score`.
+    pos_label : number, str or bool, optional
+        The positive class. By default it is the higher of the two.
+
+    Returns
+    -------
+    float
+        From -1 to 1, the best, and correctly rounded without weights. With one class it is nan,
+        with an ``UndefinedMetricWarning``.
+
+    Notes
+    -----
+    It takes the same memory as `roc_auc_score`. Without weights, so do the named metrics of one
+    operating point, such as "precision_at_recall@0.9".
 
     Examples
     --------
@@ -251,7 +321,21 @@ def ks_score(
 ) -> float:
     """The Kolmogorov-Smirnov statistic: the largest ``|TPR - FPR|`` at any threshold.
 
-    No threshold splits a tie. The arguments are those of `gini_score`.
+    No threshold splits a tie.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label
+        As for `gini_score`.
+
+    Returns
+    -------
+    float
+        From 0 to 1, the best. With one class it is nan, with an ``UndefinedMetricWarning``.
+
+    Notes
+    -----
+    It takes the same memory as `roc_auc_score` without weights, and as `roc_curve` with them.
 
     Examples
     --------
@@ -268,9 +352,24 @@ declare_point(
 
 
 def auc(x: Any, y: Any) -> float:
-    """The area under straight lines through two or more points. ``x`` may rise or fall.
+    """The area under a curve, by the trapezoidal rule.
 
-    It is nan if a point is, as on the ROC curve of a single class.
+    Parameters
+    ----------
+    x, y : array-like of shape (points,)
+        Two or more points. ``x`` may rise or fall.
+
+    Returns
+    -------
+    float
+        It is nan if a point is, as on the ROC curve of a single class.
+
+    Notes
+    -----
+    Differences from scikit-learn 1.9:
+
+    - A falling ``x`` of an unsigned type gives the true area. In scikit-learn it wraps around.
+    - An infinity raises ``ValueError``. scikit-learn gives infinity or nan.
 
     Examples
     --------

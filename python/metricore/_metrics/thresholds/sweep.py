@@ -46,8 +46,16 @@ class Sweep:
     y_score : array-like of shape (rows,)
         Anything that rises with the positive class.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row. A row of zero weight gives no threshold. Negative weights are an
+        error for ``max_fpr``, ``max_points``, interpolation, the equal error rate and the lift
+        table.
     pos_label : number, str or bool, optional
         The positive class; by default the higher of the two.
+
+    Notes
+    -----
+    A sweep holds 5 bytes a row, or 9 for 64-bit scores, and 8 more with weights. Making one takes
+    as much memory as `roc_curve` does.
 
     Examples
     --------
@@ -97,27 +105,44 @@ class Sweep:
         return lowest, highest
 
     def roc_auc(self, max_fpr: float | None = None) -> float:
-        """See `roc_auc_score`."""
+        """The area under the ROC curve, or its part up to ``max_fpr``. See `roc_auc_score`."""
         return self._value(area_up_to(max_fpr), NO_AUC)
 
     def gini(self) -> float:
-        """``2 * AUC - 1``."""
+        """The Gini coefficient, ``2 * AUC - 1``. See `gini_score`."""
         return self._value(GINI, NO_GINI)
 
     def ks(self) -> float:
-        """The largest ``|TPR - FPR|``."""
+        """The Kolmogorov-Smirnov statistic: the largest ``|TPR - FPR|``. See `ks_score`."""
         return self._value(KS, NO_KS)
 
     def equal_error_rate(self) -> float:
-        """The false positive rate where the ROC curve's lines meet the false negative rate."""
+        """The equal error rate (EER), where the false positive and false negative rates meet.
+
+        Between two thresholds, it follows the straight line of the ROC curve.
+
+        Examples
+        --------
+        >>> import metricore as mc
+        >>> round(mc.Sweep([0, 1, 0, 1], [2, 5, 5, 9]).equal_error_rate(), 4)
+        0.25
+        """
         return self._value(points.EQUAL_ERROR_RATE, points.NO_EQUAL_ERROR_RATE)
 
     def average_precision(self, interpolation: str | None = None) -> float:
-        """See `average_precision_score`.
+        """The area under the precision-recall curve. See `average_precision_score`.
 
-        An ``interpolation`` first raises each precision to the highest at that recall or beyond.
-        "all" then averages over all positives, and "11-point" and "101-point" over that many even
-        steps of recall from 0 to 1.
+        Parameters
+        ----------
+        interpolation : {"all", "11-point", "101-point"}, optional
+            First raise each precision to the highest at that recall or beyond. "all" then averages
+            over all positives, and the others over that many even steps of recall from 0 to 1.
+
+        Examples
+        --------
+        >>> import metricore as mc
+        >>> round(mc.Sweep([0, 1, 1], [9, 5, 2]).average_precision("all"), 4)
+        0.6667
         """
         check_choice("interpolation", interpolation, (None, *_RECALL_LEVELS))
         if interpolation is None:
@@ -143,7 +168,26 @@ class Sweep:
         return self._ordered.precision_recall_curve("keep_all", _checked_limit(max_points))
 
     def at(self, threshold: float) -> Confusion:
-        """The counts where ``score >= threshold``, compared with no rounding of either side."""
+        """The counts and rates of flagging the rows with ``score >= threshold``.
+
+        Parameters
+        ----------
+        threshold : number
+            Neither side of the comparison is rounded. A float32 score of 0.7 is slightly below the
+            Python float 0.7, so ``at(0.7)`` does not flag it, and ``at(np.float32(0.7))`` does.
+
+        Returns
+        -------
+        Confusion
+            With weights, ``fn`` and ``tn`` are as accurate as in `confusion_matrix_at_thresholds`.
+
+        Examples
+        --------
+        >>> import metricore as mc
+        >>> confusion = mc.Sweep([0, 1, 0, 1], [2, 5, 5, 9]).at(5)
+        >>> confusion.recall, confusion.specificity
+        (1.0, 0.5)
+        """
         return self._ordered.confusion(*self._ordered.flagged_at(threshold))
 
     def best_threshold(
@@ -162,10 +206,21 @@ class Sweep:
         Parameters
         ----------
         metric : {"f1", "mcc", "youden", "ks", "accuracy", "balanced_accuracy", "fbeta", "cost"}
+            "youden" is Youden's J, sensitivity + specificity - 1.
         beta : float
             Needed for "fbeta".
         fp_cost, fn_cost : float, default 1
             For "cost", which minimises ``fp_cost * fp + fn_cost * fn``.
+
+        Returns
+        -------
+        BestThreshold
+
+        Examples
+        --------
+        >>> import metricore as mc
+        >>> mc.Sweep([0, 1, 0, 1], [2, 5, 5, 9]).best_threshold("cost", fp_cost=5, fn_cost=1)
+        BestThreshold(threshold=9, value=1.0, confusion=Confusion(tp=1, fp=0, fn=1, tn=2))
         """
         best = self._core.best_point(_goal(metric, beta, fp_cost, fn_cost), None, 0, 0)
         if best is None:
@@ -177,15 +232,42 @@ class Sweep:
         return BestThreshold(self._ordered.score(threshold), value, self._ordered.confusion(tp, fp))
 
     def precision_at_recall(self, recall: float) -> float:
-        """The highest precision among the thresholds with at least this recall."""
+        """The highest precision among the thresholds with at least this recall.
+
+        Nothing is interpolated between thresholds.
+
+        Examples
+        --------
+        >>> import metricore as mc
+        >>> mc.Sweep([0, 1, 0, 1], [2, 5, 5, 9]).precision_at_recall(0.5)
+        1.0
+        """
         return self._value(points.precision_at_recall(check_real("recall", recall, 0, 1)))
 
     def recall_at_precision(self, precision: float) -> float:
-        """The highest recall among the thresholds with at least this precision; 0 if none has."""
+        """The highest recall among the thresholds with at least this precision; 0 if none has.
+
+        Nothing is interpolated between thresholds.
+
+        Examples
+        --------
+        >>> import metricore as mc
+        >>> mc.Sweep([0, 1, 0, 1], [2, 5, 5, 9]).recall_at_precision(0.9)
+        0.5
+        """
         return self._value(points.recall_at_precision(check_real("precision", precision, 0, 1)))
 
     def tpr_at_fpr(self, fpr: float) -> float:
-        """The highest true positive rate among the thresholds with at most this false one."""
+        """The highest true positive rate among the thresholds with at most this false one.
+
+        That is the sensitivity at a specificity of ``1 - fpr``. Nothing is interpolated.
+
+        Examples
+        --------
+        >>> import metricore as mc
+        >>> mc.Sweep([0, 1, 0, 1], [2, 5, 5, 9]).tpr_at_fpr(0.25)
+        0.5
+        """
         return self._value(points.tpr_at_fpr(check_real("fpr", fpr, 0, 1)))
 
     def lift_table(self, bins: int = 10) -> Table:
@@ -194,6 +276,21 @@ class Sweep:
         ``rows``, ``positives``, their ``rate``, and ``lift`` (that rate over the overall one)
         describe a bin. ``gain`` (the share of all positives) and ``ks`` (``|TPR - FPR|``) take in
         the bins above it too. With weights, rows and positives are sums of weights.
+
+        Parameters
+        ----------
+        bins : int, default=10
+            Up to a million.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> import metricore as mc
+        >>> mc.Sweep([0, 1, 0, 1], [2, 5, 5, 9]).lift_table(bins=2)["lift"]
+        array([1.5, 0.5])
         """
         table = self._ordered.lift_table(check_integer("bins", bins, 1, _MOST_BINS))
         warned(finish_sweep(float(table["ks"][0]), lacking_a_class("A lift table's KS")))
