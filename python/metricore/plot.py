@@ -1,6 +1,7 @@
-"""Charts of one model or several. Each takes ``ax=`` and returns the Axes.
+"""Charts of one classifier or several. Each function takes ``ax=`` and returns the Axes.
 
-They need matplotlib, which comes with the ``plot`` extra.
+They need matplotlib, which comes with the ``plot`` extra. `roc` describes the arguments that they
+share.
 """
 
 from metricore._core.public import publish as _publish

@@ -1,4 +1,7 @@
-"""Any metric in Spark ML's model selection. `metricore.evaluate` takes a DataFrame as it is."""
+"""An evaluator for Spark ML's model selection, with any metric. It needs the ``spark`` extra.
+
+To score a DataFrame outside a search, pass it to `metricore.evaluate`.
+"""
 
 from metricore._core.extras import import_extra as _import_extra
 from metricore._core.public import publish as _publish

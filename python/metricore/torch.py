@@ -1,4 +1,7 @@
-"""Any metric in a PyTorch training loop: with torchmetrics, in Lightning, and under DDP."""
+"""Exact metrics in a PyTorch training loop: with torchmetrics, in Lightning, and under DDP.
+
+It needs the ``torch`` extra. See `Metrics`.
+"""
 
 from metricore._core.extras import import_extra as _import_extra
 from metricore._core.public import publish as _publish

@@ -40,44 +40,82 @@ def compare(
     curves: bool = False,
     memory_limit: int | str | None = None,
 ) -> Table:
-    """Each model's difference from a baseline, with a paired interval and a two-sided p-value.
+    """Test each model against a baseline, with a paired interval and a two-sided p-value.
 
     Too few rows, no variance or a single cluster gives nan and a note, never a small p-value.
 
     Parameters
     ----------
-    data, metrics, y_true, group, by, period, pos_label, threshold, direction
+    data, metrics, y_true
         As in `evaluate`.
-    labels, missing, min_rows, memory_limit
-        Likewise.
     y_pred : list or dict of two or more models
         As in `evaluate`. The first is the baseline.
     sample_weight : column name, optional
-        How much a row matters, 0 or more. It is still one observation, whatever its weight.
+        How much a row matters. Each row is still one observation, so scaling all weights changes
+        nothing. A row of weight 0 does not count, and a negative weight is an error.
+    group, by, period, pos_label, threshold, direction, labels, missing, min_rows
+        As in `evaluate`.
     confidence : float
-        That of the intervals. None stands for the default.
+        The level of the intervals. None stands for the default.
     cluster : column name, or a list of them, optional
-        Rows that share its value, such as a user's, are not taken as independent. By default
-        it is ``group``.
+        Rows that share its value, such as a user's, are not taken as independent. By default it is
+        ``group``, for every metric of the table. For a grouped metric such as "ndcg@10", each group
+        must lie within one cluster.
     method : {"auto", "binomial", "score", "delong", "beta", "t-test", "permutation", "bootstrap"}
-        "auto" is "binomial" for a proportion, which is the exact interval and McNemar's exact test;
-        "score" for AUC and Gini; for another mean over rows or groups, "beta" in `evaluate` and
-        "t-test" here; and "bootstrap" for the rest. "delong" gives the figures of R's pROC, and
-        "permutation" is for two models' means. Metrics that a method cannot serve keep their usual
-        one, unless it serves none.
-    resamples, seed : int
-        For the bootstrap and the permutation test. A seed gives the same result on any number of
-        threads.
+        "auto" picks the first of these that serves a metric. A method that you name applies to the
+        metrics that it serves, and must serve at least one. The others keep their usual method.
+
+        - "binomial", for proportions: the Clopper-Pearson interval and McNemar's exact test.
+        - "score", for AUC and Gini of two classes, without ``max_fpr``.
+        - "delong", for the same. It gives the figures of R's pROC.
+        - "beta", in `evaluate` only: for means over rows or groups, RMSE and RMSLE.
+        - "t-test", for means over rows or groups.
+        - "permutation", here only: for the same means.
+        - "bootstrap", for every metric that can have an interval.
+    resamples : int
+        For the bootstrap and the permutation test, up to 10,000,000. A bootstrap p-value is never
+        below ``2 / (resamples + 1)``.
+    seed : int
+        A seed gives the same result on any CPU and any number of threads.
     correction : {None, "holm"}
-        "holm" adjusts ``p_value`` for all tests of the table, and adds ``raw_p_value``.
-    curves : bool
+        "holm" adjusts ``p_value`` over all slices, models and metrics of the table, and adds the
+        unadjusted ``raw_p_value``. Intervals are not adjusted.
+    curves, memory_limit
         As in `evaluate`.
 
     Returns
     -------
-    Table
+    EvaluationTable
         The ``by`` columns, ``model``, ``baseline``, ``metric``, ``difference`` (model - baseline),
-        ``low``, ``high``, ``p_value`` and ``method``.
+        ``low``, ``high``, ``p_value`` and ``method``. An interval is cut off at what the metric's
+        range allows.
+
+    See Also
+    --------
+    evaluate : Each model's own value, with its interval.
+    metricore.stats.delong : DeLong's test on arrays.
+
+    Notes
+    -----
+    The manual's page "Interval methods" has the formulas, the measured coverage, and the cases that
+    have no answer.
+
+    **Large data.** Files and streams are loaded if their columns take up to a quarter of
+    ``memory_limit``. Otherwise the rows wait on disk, at 16 more bytes each, or with a cluster's
+    workers. Intervals and p-values equal those in memory, apart from rounding. The same holds for
+    ``confidence`` in `evaluate`.
+
+    - "score" and "delong" shuffle the rows by ranges of scores, and shuffle them again to pair
+      models or to join clusters.
+    - "binomial", "beta", "t-test", "permutation", and the bootstrap of a mean or of a bounded
+      metric such as F1, take one more pass. A seed gives the same draws as in memory.
+    - The bootstrap of an ordered or gathered metric, such as average precision, loads each slice
+      whole. The largest must fit in a quarter of ``memory_limit``.
+    - With ``cluster`` or ``group``, rows that are not loaded are resampled by their id, and not by
+      the id's rank. That acts like another seed, and does not depend on how the rows are split or
+      ordered. A Dask collection that fits is loaded, to keep the draws.
+    - The rows of one cluster are in memory together. From files and streams, one that takes more
+      than 16 MB and a quarter of the limit raises MemoryError.
 
     Examples
     --------

@@ -23,7 +23,16 @@ _PRINTED_ROWS = 60
 class Table:
     """Named columns of equal length, and notes on how they were computed.
 
-    ``table["name"]`` is one column as an array, and ``len(table)`` the number of rows.
+    Every tabular result is a Table, lift and calibration tables included. ``table["name"]`` is one
+    column as an array, and ``len(table)`` the number of rows. It prints as text in a terminal and
+    as HTML in a notebook. Of more than 60 rows, it prints the first and the last 30.
+
+    Parameters
+    ----------
+    columns : dict
+        The values of each column, by its name.
+    notes : list of str, optional
+        Sentences to print below the rows.
 
     Attributes
     ----------
@@ -51,6 +60,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns, in order."""
         return list(self._columns)
 
     def __len__(self) -> int:
@@ -68,11 +78,11 @@ class Table:
         )  # NumPy would make text or a matrix of them.
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """One dict per row."""
+        """Return a list with one dict per row."""
         return [dict(zip(self._columns, row, strict=True)) for row in self._rows()]
 
     def to_pandas(self) -> pandas.DataFrame:
-        """A pandas DataFrame. Needs the ``pandas`` extra."""
+        """Return the rows as a pandas DataFrame. Needs the ``pandas`` extra."""
         library = import_extra("pandas", "pandas", "Table.to_pandas")
         return library.DataFrame(
             {  # Beside a None, pandas would round integers to floats.
@@ -82,12 +92,15 @@ class Table:
         )
 
     def to_polars(self) -> polars.DataFrame:
-        """A polars DataFrame. Needs the ``polars`` extra."""
+        """Return the rows as a polars DataFrame. Needs the ``polars`` extra."""
         library = import_extra("polars", "polars", "Table.to_polars")
         return library.DataFrame(self._columns, strict=False)
 
     def to_json(self) -> str:
-        """``{"rows": [...], "notes": [...]}``. JSON has no NaN or infinity: those become null."""
+        """Return the JSON text ``{"rows": [...], "notes": [...]}``.
+
+        JSON has no NaN or infinity, so those become null. Text stays exactly as it is.
+        """
         import json
 
         rows = [
@@ -102,10 +115,21 @@ class Table:
     def to_csv(self, path: FilePath) -> None: ...
 
     def to_csv(self, path: FilePath | None = None) -> str | None:
-        """Write the rows as CSV, or return that text if there is no ``path``.
+        """Write the rows as CSV in UTF-8, or return that text if there is no ``path``.
 
-        Numbers keep every digit, and nan is an empty cell. Text that a spreadsheet would run as a
-        formula gets an apostrophe in front. The notes are left out.
+        Numbers keep every digit, and nan is an empty cell. The notes are left out.
+
+        Parameters
+        ----------
+        path : path, optional
+            An existing file is replaced only once the new one is complete.
+
+        Notes
+        -----
+        Text that starts with ``=``, ``+``, ``-`` or ``@`` gets an apostrophe in front, so that no
+        spreadsheet runs it as a formula. So does such text after a semicolon, a tab or a line end
+        within a cell. Numbers are never changed. Control characters are spelled out, as in the
+        printed table and the report, but CSV keeps tabs and line ends.
 
         Examples
         --------
@@ -128,11 +152,74 @@ class Table:
     def to_html(self, path: FilePath, *, title: str | None = None) -> None: ...
 
     def to_html(self, path: FilePath | None = None, *, title: str | None = None) -> str | None:
-        """Write a printable page that needs no network, or return it if there is no ``path``.
+        """Write a printable HTML report, or return its text if there is no ``path``.
 
-        The results of `evaluate`, `compare` and `monitor` become a report: findings, then tables
-        and charts, then methods. Charts need the ``plot`` extra. A page stays under 2 MB, and says
-        what it leaves out.
+        The page is one file with a title and the date. It has no script, fetches nothing, and
+        prints on A4 or Letter. Its charts need the ``plot`` extra. Without that it has the same
+        tables, and says how to get the charts.
+
+        Parameters
+        ----------
+        path : path, optional
+            An existing file is replaced only once the new one is complete.
+        title : str, optional
+            The heading of the page.
+
+        Notes
+        -----
+        **Contents.** These depend on where the table came from. Notes and methods always come last:
+        dropped rows, conventions, floors and bin edges. Every flag has a shape as well as a colour.
+
+        - `evaluate`: a table of the rows, the positives and each value with its interval; the
+          curves; and each metric by slice or model.
+        - `compare`: findings; a table of the sample size, each model's own value, the difference
+          and a verdict; and the curves. A difference is significant where its ``p_value`` is below
+          ``1 - confidence``.
+        - `monitor`: findings; PSI by variable and period; volumes and rates; performance beside the
+          baseline's; the mean score beside the outcome; lift, gain and confusion; and for each
+          score and variable, its trend and its distribution against the baseline in the period of
+          its worst PSI. Marks follow the result's flags, so a PSI that chance explains has none.
+          The worst PSI is the highest of those with the most severe flag. Lift and the headline AUC
+          are those of the last period whose labels have arrived.
+        - Any other table is shown as it is.
+
+        **The table.** Metrics go down and models across. With ``by``, each slice and model has a
+        row, and the metrics go across. Metrics with ``average=None`` get a second table, with a row
+        for each class.
+
+        A metric's title follows your spelling: "ppv" becomes "Positive predictive value", and
+        "ndcg@10" becomes "nDCG@10". A name that you chose, in a dict or with ``name=``, stays as it
+        is. All figures of a metric have the same decimals: three digits for the largest, and more
+        where small values or narrow intervals need them. Counts are whole numbers. Rows and
+        positives count rows, whatever their weights.
+
+        **Curves.** Pass ``curves=True`` to `evaluate` or `compare` for the first two kinds.
+
+        - ROC and precision-recall curves are drawn for one score a row, if a built-in metric reads
+          scores or has a ``threshold``. A marker shows the threshold.
+        - A calibration curve, in ten bins of equal weight, is drawn if a metric takes
+          probabilities, as "brier_score" does. With ``confidence``, up to two lines of independent,
+          unweighted rows get exact binomial intervals.
+        - Observed against predicted, with a point for each slice, is drawn for a table with ``by``,
+          "mean_prediction", and "positive_rate" or "mean_target".
+
+        Up to six slices get a line each, unless all metrics are of probabilities. A cube or a
+        rollup has the curves of all rows, however many slices there are. A curve keeps some of its
+        true points, and a ROC curve lies within 0.005 of the full one. Soft targets and negative
+        weights have no curves.
+
+        **Limits.** A page stays under 2 MB. It says what it leaves out, and where to find that.
+
+        - The PSI overview has 100 variables and 12 columns, or 9 for weeks and days. With more
+          periods, a column has the worst PSI of several.
+        - The 24 variables that drifted most are shown in detail, each with the 16 bins that add
+          most to its PSI.
+        - Tables by period have the last 36. Charts cover all periods, and keep their peaks.
+        - Tables by slice have the 30 lowest and the 30 highest values of the first metric that has
+          a direction, or the 60 smallest p-values. Positives are counted for up to 20,000 slices.
+        - A table has 8 metrics across, or 6 with intervals. More go into further tables.
+        - A chart, or a slice of the table, has 6 models. Up to 12 metrics get charts and findings.
+        - Any other table has 5,000 rows, 100 columns or 1 MB, and 200 characters in a cell.
 
         Examples
         --------

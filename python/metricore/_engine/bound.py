@@ -22,9 +22,24 @@ if TYPE_CHECKING:
 
 @published_in("metricore")
 class BoundMetric:
-    """What `Metric.bind` returns: call it with a prediction.
+    """A metric with its truth prepared, as `Metric.bind` returns it. Call it with a prediction.
 
-    It has its own copy of the truth, pickles, and may be called from several threads at once.
+    It has its own copy of the truth, pickles, and may be called from several threads at once. Its
+    values, warnings and errors are those of the metric's function.
+
+    Notes
+    -----
+    Unweighted AUC and Gini on up to 65,536 rows reuse working memory that each thread keeps, so a
+    call allocates nothing. Other metrics use the shared scratch memory that `release_memory` frees.
+
+    Examples
+    --------
+    >>> import metricore as mc
+    >>> mae = mc.metric("mae").bind([1, 2])
+    >>> mae([1, 4])
+    1.0
+    >>> mae.many([[1, 2], [2, 3]])
+    array([0., 1.])
     """
 
     __slots__ = ("_declared", "_metric_set", "_score", "_truth", "metric")
@@ -40,15 +55,33 @@ class BoundMetric:
         self._score = _quickest_call(metric, self._metric_set)
 
     def __call__(self, y_pred: Any) -> Any:
+        """Compute the metric of ``y_pred``, which has the rows of the bound ``y_true``."""
         if not is_matrix(y_pred):
             return self._score(y_pred)
         return self.metric.merge(self._metric_set.score(y_pred))
 
     def many(self, candidates: Any) -> Array:
-        """The value of each column of a matrix, in either memory order.
+        """Compute the metric for each column of a matrix.
 
-        Where a prediction is itself a matrix, the candidates lie along a third axis. A metric with
-        a value per class gives a row for each candidate.
+        Parameters
+        ----------
+        candidates : array-like or data frame of shape (rows, candidates)
+            Column-major order is quicker, since row-major is transposed on the way. Where one
+            prediction is itself a matrix, the candidates lie along a third axis.
+
+        Returns
+        -------
+        ndarray of shape (candidates,)
+            A metric with a value per class gives a row for each candidate.
+
+        Notes
+        -----
+        An error names the candidate that caused it.
+
+        AUC, Gini, average precision, KS, operating points, binary log loss and Brier score, and the
+        mean errors and deviances of regression take one native call, which spreads the columns over
+        threads. Other metrics, and these with further options, take one call per column, on several
+        threads from 16,384 rows on.
         """
         matrix = as_array(as_labels(candidates, "candidates"))
         if matrix.ndim == 1 and len(getattr(candidates, "columns", ())) == 1:

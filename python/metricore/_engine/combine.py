@@ -66,15 +66,21 @@ def _common_input(members: tuple[SingleMetric, ...]) -> Input:
 
 
 def combine(weights: Mapping[Any, float]) -> Metric:
-    """A weighted mean of metrics, in which those where lower is better count negatively.
+    """Make one metric from a weighted mean of several, in which losses count negatively.
 
-    That is ``sum(weight * sign * value) / sum(weight)``, so higher is better. The members share
-    their work.
+    The value is ``sum(weight * sign * value) / sum(weight)``, where ``sign`` is -1 if lower is
+    better for that member, and otherwise 1. The members share their work.
 
     Parameters
     ----------
     weights : dict
-        From names or `metric` objects to positive weights.
+        From names or `Metric` objects to positive weights. One prediction must suit all members, so
+        give a metric of labels a ``threshold`` to combine it with one of scores.
+
+    Returns
+    -------
+    Metric
+        Higher is better.
 
     Examples
     --------

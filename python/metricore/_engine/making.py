@@ -25,33 +25,78 @@ def metric(
     input: str = _UNSET,
     **options: Any,
 ) -> Metric:
-    """A metric as an object, for search loops, libraries and tables: one of ours, or your own.
+    """Make a metric object from a name or a function, for searches, boosters and tables.
 
     Parameters
     ----------
-    metric : str or function
+    metric : str, function or Metric
         A name from `list_metrics`, in any letter case: a scorer name of scikit-learn's without
-        ``neg_``, a short form such as "rmse", or one of ours such as "ks" and "ndcg@10". Options
-        may stand in it, as in "f1(average=macro)". A metric function of ours or of scikit-learn's
-        becomes the built-in metric.
+        ``neg_``, a common spelling such as "rmse", "auroc" or "P_10", or another such as "ks" and
+        "ndcg@10". Options may stand in the name, as in "f1(average=macro)".
 
-        Any other ``function(y_true, y_pred)`` gets the rows of a whole slice as read-only NumPy
-        arrays, with ``sample_weight=`` if there are weights, and returns a number. It has bootstrap
-        intervals, and needs all rows at once. `mean_metric` does not.
+        A metric function of metricore's or scikit-learn's becomes the built-in metric, with its
+        speed and its intervals. Any other ``function(y_true, y_pred)`` is a metric of your own, and
+        returns one number. A `Metric` is copied, with another name or further options.
     higher_is_better : bool or None
-        For a function of your own: True by default, and None if it has no direction.
+        For a function of your own. It is True by default. None means that the metric has no
+        direction, and so cannot steer a search.
     name : str, optional
         What results call it. By default, the given name or the function's.
     input : {"values", "labels", "scores", "probabilities", "raw_scores"}
-        For a function of your own: what ``y_pred`` holds, and so what a model is asked for. The
-        default is "values".
+        For a function of your own: what ``y_pred`` holds, and so what a scorer or a booster asks of
+        the model. The default is "values".
     **options
-        Keywords of the metric's function. With ``average=None`` there is a value for each class.
-        Every metric of class scores also takes ``pos_label``; a function of your own then gets
-        0 and 1 for the classes. Every metric of labels also takes ``threshold``, and then scores: a
-        number predicts the positive class where ``score >= threshold``, and "argmax" the class of
-        the highest column. With "argmax", ``labels`` may list the classes of the columns, in sorted
-        order. With several labels a row, a list has a threshold for each column of ``y_true``.
+        Keywords of the metric's function, such as ``max_fpr`` or ``beta``. With ``average=None``
+        there is a value for each class. Two more work across families:
+
+        - ``pos_label``, for every metric of one column of class scores, "roc_auc" and "log_loss"
+          included: the class that the scores are for.
+        - ``threshold``, for every metric of labels, which then takes scores. A number predicts the
+          positive class, or each of several labels, where ``score >= threshold``. A list has a
+          threshold for each column of a multilabel ``y_true``. "argmax" predicts the class of the
+          highest column.
+
+    Returns
+    -------
+    Metric
+        Call it as ``metric(y_true, y_pred)``, or pass it wherever a metric's name is taken.
+
+    Raises
+    ------
+    ValueError
+        For an unknown name or option. The message suggests the nearest known ones.
+
+    See Also
+    --------
+    mean_metric : A metric of your own that also works in batches.
+
+    Notes
+    -----
+    **Options in a name.** A value is a number, True, False, None, text, or a list such as
+    ``[cat, dog]``. Text needs quotes only where it could be read as one of the others, or has a
+    comma, a bracket or "=". Nothing is run as code.
+
+    **Classes.** Without ``pos_label``, a metric takes the positive class that its function does.
+    With a numeric ``threshold``, the classes must then be 0 and 1, or -1 and 1. On the classes 1
+    and 2, scikit-learn's average precision takes 1 and its AUC takes 2, so computing such metrics
+    together needs ``pos_label``.
+
+    A matrix with a column for each class is read as in `evaluate`. A metric's own ``labels`` must
+    list its classes in sorted order, unless the columns are named after them.
+
+    **A function of your own** gets all rows of a slice, so they must fit in memory. Its intervals
+    come from the bootstrap, which calls it for each resample. The metric pickles if the function
+    does.
+
+    - The arguments are read-only NumPy arrays, with equally many rows, at least one, and no NaN or
+      infinity. Numbers come as int64 or float64, and booleans as 0 and 1.
+    - With ``pos_label``, a ``threshold``, or a table's ``pos_label``, it gets 0 and 1 in place of
+      the classes. Unless ``input`` is "values", a model's columns come in the sorted order of their
+      classes.
+    - Weights come as ``sample_weight=``. They are an error if it does not take that keyword.
+    - Several threads may call it at once.
+    - An exception in it reaches you unchanged, with notes that name the metric, the model and the
+      slice. To say that the value is undefined, return NaN.
 
     Examples
     --------
@@ -124,15 +169,30 @@ def mean_metric(
     input: str = "values",
     **options: Any,
 ) -> Metric:
-    """A metric of your own that is the weighted mean of a term for each row.
+    """Make a metric of your own that is the weighted mean of a term for each row.
 
-    So it also streams, merges and has the t-test. The other parameters are those of `metric`.
+    Unlike a function in `metric`, it works in an `Accumulator` and on data beyond memory, and has
+    the intervals and tests of a mean, such as the paired t-test.
 
     Parameters
     ----------
     function : callable
-        ``function(y_true, y_pred)`` gets some rows as read-only NumPy arrays, and returns a finite
-        number for each. A row's term must not depend on the other rows.
+        ``function(y_true, y_pred)`` gets some rows, as the arrays that `metric` describes, and
+        returns a finite number for each. A row's term must not depend on the other rows.
+    higher_is_better : bool or None
+        None means that the metric has no direction.
+    name : str, optional
+        What results call it. By default, the function's name.
+    input : {"values", "labels", "scores", "probabilities", "raw_scores"}
+        What ``y_pred`` holds, and so what a scorer or a booster asks of the model.
+    **options
+        ``pos_label`` is as in `metric`, and so is ``threshold`` if ``input`` is "labels". Other
+        keywords go to ``function``.
+
+    Returns
+    -------
+    Metric
+        Its value is ``sum(weight * term) / sum(weight)``.
 
     Examples
     --------

@@ -25,18 +25,37 @@ def scorers(
     *,
     error_score: float | Literal["raise"] = math.nan,
 ) -> ScorerSet:
-    """Several metrics for ``scoring=`` in scikit-learn, with one prediction of each kind for all.
+    """Make one scorer of several metrics, for ``scoring=`` in scikit-learn.
 
-    Each value is that of `Metric.scorer`, so higher is better. A loss is negated, and its key says
-    so: "log_loss" gives "neg_log_loss", which is then also the name for ``refit``.
+    It asks the model once for each kind of prediction, and metrics of the same prediction share
+    their work. It keeps nothing from one call to the next. Each value is that of `Metric.scorer`,
+    up to rounding in the last digits, so higher is better. A loss is negated, and its key says so:
+    "log_loss" gives "neg_log_loss", which is then also the name for ``refit``.
 
     Parameters
     ----------
     metrics : list or dict
-        Names, also with scikit-learn's ``neg_``, or `metric` objects. A dict gives the keys itself.
+        Names, also with scikit-learn's ``neg_``, or `Metric` objects. With a dict you choose the
+        keys, and a loss is still negated.
     error_score : float or "raise"
         The value, beside a warning, of a metric for which a model gives no usable prediction.
         scikit-learn applies its own ``error_score`` to failed fits, and hides it from scorers.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)`` gives a dict of floats.
+
+    Notes
+    -----
+    If there are weights and a metric has no weighted form, it warns and computes that metric
+    without them.
+
+    For scikit-learn's two gradient boosting classifiers, ``LGBMClassifier`` and ``XGBClassifier``,
+    with the log loss and also at the end of a ``Pipeline``, it takes the labels from the
+    probabilities, unless a row has a tie. For scikit-learn's and two classes, it takes the
+    probabilities from the margins, so one pass serves all. For any other model, or a subclass of
+    those, it calls each method that a metric needs, once.
 
     Examples
     --------

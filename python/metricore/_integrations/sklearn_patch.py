@@ -118,16 +118,61 @@ class _Patch:
 
 
 def patch_sklearn() -> _Patch:
-    """Put our functions in place of scikit-learn's, until `unpatch_sklearn` or the block's end.
+    """Put metricore's functions in place of scikit-learn's, in this process.
 
-    This reaches ``sklearn.metrics``, scorer names such as ``scoring="roc_auc"``, and the uses
-    inside scikit-learn, such as ``estimator.score``. It does not reach a name that your own code
-    imported earlier. It needs scikit-learn 1.6 to 1.9, and raises ``RuntimeError`` on any other
-    version. Before 1.9, it leaves the functions that behaved differently then.
+    The patch lasts until `unpatch_sklearn`, or the end of a ``with`` block. It reaches
+    ``sklearn.metrics``, scorer names such as ``scoring="roc_auc"``, and the uses inside
+    scikit-learn, such as ``estimator.score``. It does not reach a name that your own code imported
+    earlier.
 
-    A search looks its scorers up before it sends them to worker processes, so those are ours
-    there too. Whatever a freshly started worker looks up itself, ``estimator.score`` included,
-    stays scikit-learn's unless the worker calls this function. `metricore.accel` reaches those too.
+    Returns
+    -------
+    context manager
+        On leaving a ``with`` block, it restores what was there before.
+
+    Raises
+    ------
+    RuntimeError
+        If the version of scikit-learn is not 1.6 to 1.9.
+
+    See Also
+    --------
+    metricore.accel.install : Reach worker processes too.
+
+    Notes
+    -----
+    **Workers.** A search looks up its scorers before it sends them to its ``n_jobs`` workers, so
+    scorer names and ``make_scorer`` use metricore there too. What a newly started worker looks up
+    itself stays scikit-learn's. That includes ``estimator.score``, and so a search without
+    ``scoring``. A forked worker inherits the patch, and any worker can call this function.
+
+    A search that is fitted under the patch holds metricore's functions, so its pickle needs
+    metricore.
+
+    **Older versions.** metricore's functions behave as those of scikit-learn 1.9. On an older
+    version, a function is replaced only if it passes that version's own tests, and has the same
+    parameters, defaults and values. The accelerator follows the same rule.
+
+    Versions 1.8 and older keep these functions:
+
+    - ``log_loss``, ``d2_log_loss_score``, ``class_likelihood_ratios``,
+      ``confusion_matrix_at_thresholds`` and ``fowlkes_mallows_score``, which have other parameters.
+    - ``accuracy_score``, ``balanced_accuracy_score``, ``cohen_kappa_score``, ``confusion_matrix``,
+      ``f1_score``, ``fbeta_score``, ``hamming_loss``, ``jaccard_score``, ``matthews_corrcoef``,
+      ``multilabel_confusion_matrix``, ``precision_score``, ``recall_score`` and ``zero_one_loss``,
+      which raise TypeError for strings against numbers.
+
+    Versions 1.7 and older also keep:
+
+    - ``classification_report``, which takes empty input.
+    - ``median_absolute_error``, which has another weighted median.
+
+    Version 1.6 also keeps:
+
+    - ``brier_score_loss`` and ``precision_recall_curve``, which have other parameters.
+    - ``det_curve``, which has no threshold at infinity.
+    - ``mean_pinball_loss``, whose tests expect a NumPy scalar.
+    - ``roc_curve``, which raises ValueError for labels that are bytes.
 
     Examples
     --------

@@ -41,17 +41,26 @@ class Evaluator(
 ):
     """One exact metric of a DataFrame, for ``CrossValidator`` and ``TrainValidationSplit``.
 
-    It is computed on the cluster, as by `metricore.evaluate`. A value that is undefined is an
-    error, since Spark would choose a model with NaN as the best.
+    It is computed on the cluster, as by `metricore.evaluate`, and tells Spark whether to maximize
+    or minimize. An undefined value raises ValueError, since Spark would choose a model with NaN as
+    the best.
 
     Parameters
     ----------
     metric : str or Metric
-        Any but a function of your own can be saved with the evaluator.
+        Any metric that has a direction, such as "log_loss" or ``mc.metric("fbeta", beta=2)``.
     labelCol : str
+        The column of the outcome.
     predictionCol : str
-        A vector with an entry per class, or a number. Metrics of labels take the highest entry.
+        A column of numbers, or of vectors with an entry per class. Metrics of labels take the
+        highest entry.
     weightCol : str, optional
+        The column of the rows' weights.
+
+    Notes
+    -----
+    The evaluator is saved and loaded with the search, unless the metric is a function of your own.
+    Through Spark Connect, pyspark saves only its own evaluators.
     """
 
     metric = Param(Params._dummy(), "metric", "the metric, or its name", _as_param)
@@ -71,9 +80,11 @@ class Evaluator(
             self.set(self.weightCol, weightCol)
 
     def isLargerBetter(self) -> bool:
+        """Return whether a search should maximize the metric."""
         return self._metric().sign() > 0
 
     def write(self) -> Any:
+        """Return Spark's writer for this evaluator. A function of your own raises TypeError."""
         if functions_in(metric := self._metric()):
             raise TypeError(f"{metric.name} has a function of your own, which Spark cannot save.")
         return super().write()

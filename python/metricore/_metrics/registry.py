@@ -54,9 +54,16 @@ _SHARE = re.compile(r"([0-9]{0,18}\.)?[0-9]{1,18}(e-[0-9]{1,2})?")
 
 
 def list_metrics() -> Table:
-    """Every named metric. A name that ends in "@k" takes a number there, and "[@k]" may.
+    """List every named metric, with its direction, range, input and formula.
 
-    The manual's page of named metrics explains the symbols of the formulas.
+    Returns
+    -------
+    Table
+        A row for each metric, with the columns ``name``, ``aliases``, ``family``, ``better``,
+        ``low``, ``high``, ``target``, ``input``, ``state`` and ``formula``. A name that ends in
+        "@k" needs a number there, and one that ends in "[@k]" may have one. `Metric` explains
+        ``target``, ``input`` and ``state``, and the manual's page of named metrics explains the
+        symbols of the formulas.
 
     Examples
     --------

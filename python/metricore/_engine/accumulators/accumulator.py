@@ -43,31 +43,96 @@ T = TypeVar("T")
 class Accumulator:
     """Metrics of rows that come in batches, from one process or from many.
 
-    Any batching and any order of merging give the result of one call on all rows. A batch that is
-    rejected, or that meets a full disk, leaves the accumulator as it was. After Ctrl-C, all metrics
-    have the batch or none has, and `rows` tells which.
+    Any batching and any order of merging give the result of one call on all rows: the same bits for
+    unweighted AUC without ``max_fpr`` and for unweighted counts of classes, and within 1e-12
+    otherwise. Threads may share an accumulator, and their calls take turns.
 
     Parameters
     ----------
     metrics : str, Metric, or a list or dict of them
         Names from `list_metrics`, or objects from `metric`, `mean_metric` and `combine`. The keys
-        of a dict name the results. A metric that needs all rows at once, such as the silhouette, is
-        rejected.
+        of a dict name the results.
     from_logits : bool
         Whether ``y_pred`` holds logits: one for two classes, or one for each class or label. Each
-        metric then gives its value on their exact sigmoid or softmax. A metric of labels predicts
-        the most likely class, and a ``threshold`` is a probability.
+        metric then gives its value on their exact sigmoid or softmax. A ``threshold`` is still a
+        probability.
     ignore_index : int, optional
         Rows or positions with this value in ``y_true`` are left out, whatever is predicted there.
     memory_limit : int or str, optional
-        Bytes, or text such as "1GB". Metrics of order and of groups keep rows, and those beyond
-        the limit go to disk. The result stays exact.
+        Bytes, or text: "1GB" is 10**9 bytes and "1GiB" is 2**30. Rows that do not fit go to disk,
+        and the result stays exact. Rows fill up to half of the limit, and the rest is room to work
+        on them. Bounded states and your own batch are outside it, and allocators round up, so allow
+        for 1.4 times the limit and a few MB.
     spill_dir : path, optional
-        Where they go; by default the folder for temporary files. The file has no name, and its
-        space is freed by `close` or when the process ends, even if that is killed.
+        Where rows go on disk. By default, the folder for temporary files.
     exact : bool
-        With False, threshold metrics keep a few MB of bins in place of the rows, and `bounds` says
-        how far off they can be.
+        With False, "roc_auc", "average_precision", "gini" and "ks" keep at most 131,072 bins, or 4
+        MB, in place of the rows. They then need one column of scores, and weights of zero or more.
+        `bounds` says how far off they can be. All other metrics stay exact.
+
+    Notes
+    -----
+    **What each metric keeps** is its `Metric.state`.
+
+    - "bounded": a few sums per output, class or bin for losses, errors, R² and calibration; four
+      counts per class for accuracy, F1, MCC and the like; and a total for each pair of labels that
+      occurs for kappa, ``threshold="argmax"`` and the agreement of clusterings. Counts are exact up
+      to 2**53 rows.
+    - "ordered": every score and weight, for AUC, average precision, KS, operating points, median
+      and quantile errors, and calibration error in quantile bins.
+    - "grouped": every row, by group, for NDCG, MAP, MRR and group AUC. One group is ranked in
+      memory.
+    - "gathered": every row, for Kendall's tau, Harrell's C, Spearman, the Gini of amounts and the
+      calibration slope. `result` needs them in memory, so a batch that takes them beyond 16 MB and
+      a quarter of ``memory_limit`` raises MemoryError.
+    - "whole-data": the constructor rejects silhouette, Calinski-Harabasz, Davies-Bouldin, and a
+      function of your own that is not a `mean_metric`.
+
+    An ordered score takes 4 bytes if it is float32 or narrower, or an integer up to 2**24, and
+    otherwise 8. Two classes' labels take none, and a weight takes 8. A matrix takes that for each
+    column, plus 1 byte for each label, or 1 for the class (2 beyond 255 columns), and a row of
+    logits takes 8 for each class. The median error and D² of absolute or pinball loss take 8 for
+    each output, or for D² 4 if ``y_true`` is that narrow.
+
+    **Logits.** Classes are the numbers of the columns, from 0.
+
+    - AUC and other metrics of order take single logits as they are. With a logit for each class
+      they take each class's log-odds, and top-k accuracy takes the logits.
+    - Log loss, cross-entropy and the training losses use log-sum-exp, without clipping.
+    - Metrics of labels predict positive from a logit of 0, or the class of the highest logit.
+    - Brier score and other metrics of probabilities or values get the sigmoid or softmax in
+      float64. A function of your own gets what its ``input`` asks for, by default probabilities.
+
+    Other numbers as classes are an error, since one may be padding, unless each metric has
+    ``labels`` or ``pos_label``. Text classes follow the columns in sorted order, but a metric of
+    labels then needs a ``threshold``. A matrix as ``y_true`` marks several labels, so "log_loss"
+    and other metrics that need a softmax reject a one-hot target. For labels, "logistic_loss" is
+    the mean over all cells, like PyTorch's ``BCEWithLogitsLoss``.
+
+    **Spilling.** Spill files have no name, so ``ls`` and ``du`` do not show them, though ``df``
+    counts them. Their space is freed by `close`, or when the process ends in any way. A forked
+    child holds it too, until it closes its copy or ends. An accumulator keeps one file open, which
+    takes a second descriptor beyond 256 MiB.
+
+    With a limit of 26 MB or more, scores are written once, to 64 ranges, and read once. `result`
+    must scatter them again under a smaller limit, if later scores drift away from the first, if a
+    range outgrows a quarter of the limit, and for several columns. That, and scattering rows to
+    groups, can double the files for a while. Several columns can triple them, or quadruple them for
+    one class against another. Tied scores are only counted then, so a tie may be larger than
+    memory.
+
+    Time and disk grow in proportion to the rows, plus one more pass each time that they grow by the
+    number of ranges in a pass, which is 16 to 512. The list of pieces on disk stays in memory
+    outside the limit, which matters only if the rows take thousands of times the limit.
+
+    **Interruptions.** All metrics take a batch or a merge in one step.
+
+    - After Ctrl-C, or another exception from a signal handler, all metrics have the batch or none
+      has, and `rows` tells which. The accumulator stays usable, from any thread.
+    - A signal handler can save it, pickle it or take its result. Adding rows there raises
+      RuntimeError.
+    - A forked child gets its own accumulator, with the batches that were complete. Neither process
+      can change the other's rows, in memory or on disk.
 
     Examples
     --------
@@ -104,7 +169,7 @@ class Accumulator:
 
     @property
     def rows(self) -> int:
-        """How many it has taken, in batches and in merges."""
+        """The number of rows taken so far, in batches and in merges."""
         buffer = self._buffer  # Once, since another thread may be emptying it.
         return self._states.rows if buffer is None else buffer.rows_before + buffer.rows
 
@@ -113,12 +178,69 @@ class Accumulator:
     ) -> None:
         """Add a batch. It may be empty or of one class, and its arrays may be reused afterwards.
 
-        Where only some batches have ``sample_weight``, the other rows have the weight 1. A group
-        may span batches. In a column for each class, -inf masks that class.
+        Parameters
+        ----------
+        y_true, y_pred : array-like
+            As for the metrics' functions, or sequences and images as in the Notes.
+        sample_weight : array-like, optional
+            The weights may all be zero. Rows of a batch without weights have the weight 1.
+        group : array-like, optional
+            The query or user of each row, for a grouped metric. A group may span batches.
 
-        If ``y_pred`` has three axes or more, each entry of ``y_true`` is a row: ``y_pred`` has the
-        same shape, or is (batch, positions, classes), or (batch, classes, height, width).
-        ``sample_weight`` and ``group`` then have a value for each position, or for each example.
+        Raises
+        ------
+        ValueError
+            For bad rows, and for rows that clash with earlier ones: a third class, other columns,
+            text after numbers, or scores that no one 64-bit type holds. Also for errors beyond
+            float64 in the median error and D², even where they would not affect the median. Row
+            numbers count from the start of the batch. A batch that one metric rejects, or that
+            meets a full disk, reaches none of them, and the accumulator stays usable.
+
+        Notes
+        -----
+        **Classes.** Labels are matched by value, so 1, 1.0 and True are one class, and each batch
+        may have its own dtype, container or categories. Which class is positive, and which class a
+        column stands for, follows from all batches together. A data frame's columns are matched to
+        the classes by name, as in `evaluate`. Ordered categories keep their order in weighted
+        kappa. A matrix of label indicators holds 1 for a label that applies, and otherwise 0 or -1.
+
+        With a column per class, no ``labels``, and a class that has not come yet, each class is
+        summed for every column that it may get, which is slower. Beyond 64 columns, the classes
+        must then be the column numbers. Two columns for a metric of one score must add up to 1,
+        unless some metric takes logits or ``from_logits`` is set.
+
+        **Masked classes.** In a column for each class, -inf masks that class, for metrics of scores
+        or of logits. A masked true class ranks last, and its loss is infinite. -inf is an error in
+        all classes of a row, in a single column, among labels, for "hinge_loss", and in two columns
+        for a loss with ``pos_label``.
+
+        **Sequences and images.** If ``y_pred`` has three axes or more, each entry of ``y_true`` is
+        a row. ``sample_weight`` and ``group`` then have a value for each position or for each
+        example, and a ranking metric needs ``group``. An error names the position in your array.
+
+        - ``y_true`` of (N, T) goes with (N, T, C). With three axes, the classes come last.
+        - (N, H, W) or (N, 1, H, W) goes with (N, C, H, W) or (N, H, W, C). So do volumes.
+        - Two arrays of one shape are a mask and a score for each position. Axes of length 1 do not
+          matter. An average over labels, such as "f1_macro", is then an error, unless such an axis
+          shows that there is one channel. For positions, flatten both. For a mask for each label,
+          move that axis last and reshape to (rows, labels).
+        - Two matrices of (N, L) are L labels or outputs. With ``ignore_index`` or a weight for each
+          entry they are positions: "accuracy" is that of the cells, and "roc_auc" and average
+          precision need ``average="micro"``. Single cells of several labels cannot be ignored.
+
+        **Speed.** On average an update is linear in its rows, however many classes came before. A
+        batch of up to 256 kB is checked and buffered in one native call, which changes only the
+        time. The buffer takes up to 1 MB, or twice what the counts of very many classes do, within
+        ``memory_limit``. NumPy arrays and CPU tensors are quickest, unless they have ignored rows
+        or three axes. These batches are not buffered, and have a fixed cost for each state:
+
+        - the first, and any whose dtypes or columns differ from those of the batch before
+        - text labels or ids, sparse matrices, and data frames with a column per class
+        - a new class, where the metrics limit the classes
+        - unusual values, such as negative weights or probabilities that do not add up to 1
+        - weighted rows for a ranking metric, and a matrix as the truth of a loss of probabilities
+          or logits
+        - all, if a metric is a function of your own
         """
         buffer = self._buffer
         if buffer is not None and buffer.add(y_true, y_pred, sample_weight, group):
@@ -132,9 +254,24 @@ class Accumulator:
             raise
 
     def merge(self, other: Accumulator) -> Self:
-        """Add the rows of another accumulator of the same metrics, and return this one.
+        """Add the rows of another accumulator, and return this one.
 
-        ``other`` stays as it is, and can be updated or closed afterwards.
+        Parameters
+        ----------
+        other : Accumulator
+            It needs the same metrics, in the same order and with the same options, and the same
+            ``exact``, ``from_logits`` and ``ignore_index``. It stays as it is, and can be updated
+            or closed afterwards.
+
+        Notes
+        -----
+        A merge that fails changes nothing. For ``ties="input"``, rows are in the order of the
+        updates, and those of ``other`` come last. Up to 32 spill files are shared with other
+        accumulators, and the rows of any further ones are copied.
+
+        Two functions of your own count as one metric if they agree in their name, their code and
+        the values that they hold: options, defaults, closure variables and attributes. Global
+        variables are not compared.
 
         Examples
         --------
@@ -156,18 +293,38 @@ class Accumulator:
         self._locked(self._reset)
 
     def result(self) -> dict[str, Any]:
-        """The value of each metric on all rows so far. More batches may follow.
+        """Compute each metric on all rows so far. More batches may follow.
 
-        A metric with ``average=None`` gives an array, in the sorted order of the classes.
+        Any warnings come here, once. For a bounded metric this is quick. For the others it costs as
+        much as one call on all rows, plus reading any that are on disk.
+
+        Returns
+        -------
+        dict
+            A float for each metric's name. A metric with ``average=None`` gives an array, in the
+            sorted order of the classes.
+
+        Raises
+        ------
+        ValueError
+            For what more rows could fix: no rows, no weight, or fewer classes than columns.
         """
         return self._locked(self._result, self._settings.metrics)
 
     def sweep(self, metric: Any = None) -> Sweep:
-        """The curves and thresholds of all rows so far, which must fit in memory.
+        """Return the curves and thresholds of all rows so far, which must fit in memory.
 
-        It needs an exact metric of one column of scores, such as "roc_auc". ``metric`` names the
-        one whose positive class to take, where they differ. The thresholds are on the scale of
-        ``y_pred``, so with ``from_logits`` they are logits.
+        It needs an exact metric of one column of scores, such as "roc_auc".
+
+        Parameters
+        ----------
+        metric : str, optional
+            The name of the metric whose positive class to take, where they differ.
+
+        Returns
+        -------
+        Sweep
+            Its thresholds are on the scale of ``y_pred``, so with ``from_logits`` they are logits.
 
         Examples
         --------
@@ -182,10 +339,22 @@ class Accumulator:
         return self._locked(lambda: answers.sweep_of(self._open_states(), positions))
 
     def confusion_matrix(self, metric: Any = None, *, normalize: str | None = None) -> Array:
-        """That of all rows so far, as from `confusion_matrix`.
+        """Return the confusion matrix of all rows so far.
 
-        It needs a metric of labels, such as "accuracy", and up to 1,024 classes unless that is
-        "cohen_kappa". ``metric`` names the one whose threshold to take, where they differ.
+        It needs a metric of labels, such as "accuracy". Beyond 1,024 classes, only "cohen_kappa"
+        keeps the matrix.
+
+        Parameters
+        ----------
+        metric : str, optional
+            The name of the metric whose threshold to take, where they differ.
+        normalize : {"true", "pred", "all"}, optional
+            As in `metricore.confusion_matrix`.
+
+        Returns
+        -------
+        ndarray of shape (classes, classes)
+            True classes down, and predicted ones across.
 
         Examples
         --------
@@ -202,9 +371,16 @@ class Accumulator:
         )
 
     def bounds(self) -> dict[str, tuple[float, float]]:
-        """For each metric of the scores' order, an interval that is sure to hold the exact value.
+        """Return intervals that are sure to hold the exact values, for ``exact=False``.
 
-        `result` lies inside it. Unless ``exact=False``, both ends are that result.
+        A bin holds the scores that share their leading bits, so scores that are packed near 0 or 1
+        keep their resolution. For AUC on smooth probabilities, the interval is narrower than 2e-4.
+
+        Returns
+        -------
+        dict
+            ``(low, high)`` for each metric with an ordered state. `result` lies inside it. Where
+            the metric is exact, both ends are that result.
 
         Examples
         --------
@@ -218,9 +394,29 @@ class Accumulator:
         return self._locked(self._bounds)
 
     def save(self, path: FilePath) -> None:
-        """Write everything to one file, which is either complete or as it was before.
+        """Write the accumulator to one file, which every later release can `load`.
 
-        Every later release can `load` it.
+        Parameters
+        ----------
+        path : path
+            An existing file is replaced only once the new one is complete, even if the process is
+            killed.
+
+        Raises
+        ------
+        TypeError
+            If a name or an option is not a number, text, a date, a time or a list of them. The same
+            holds for pickling. The accumulator stays usable.
+
+        Notes
+        -----
+        Saving and loading work in pieces, so a state may be larger than memory. Scores with a
+        column per class are sorted by class for the file, in a copy that spills like the rows
+        themselves. A pickle holds the same bytes, but all in memory. Like any pickle, load it only
+        from a source that you trust.
+
+        On Linux the new file has no name until it is complete. On NFS and on other systems, a
+        process that is killed while it saves leaves a file ``.metricore-*.tmp`` in the same folder.
         """
         _check_path(path)
         self._locked(self._save, path)
@@ -234,13 +430,30 @@ class Accumulator:
         spill_dir: FilePath | None = None,
         metrics: Any = None,
     ) -> Self:
-        """The accumulator that `save` wrote, ready for more batches. No code in the file is run.
+        """Read a file that `save` wrote. No code in the file is run.
 
-        ``memory_limit`` is by default the one that it had. A file that is cut short, damaged or
-        from a newer release raises ValueError.
+        Parameters
+        ----------
+        path : path
+            Labels such as pandas periods and intervals need pandas to load.
+        memory_limit : int or str, optional
+            By default, the one that was saved.
+        spill_dir : path, optional
+            By default, the folder for temporary files.
+        metrics : Metric, or a list or dict of them, optional
+            Your own functions, of which a file holds only the sums and the name. The accumulator
+            gives its result and merges without them, but needs them to take more batches. They are
+            matched as in `merge`, except that their code is not compared.
 
-        A file holds no function of yours. It gives its result and merges without one, but to take
-        more batches it needs them in ``metrics``, which matches them by name.
+        Returns
+        -------
+        Accumulator
+            Ready for more batches.
+
+        Raises
+        ------
+        ValueError
+            If the file is cut short, damaged or from a newer release.
         """
         _check_path(path)
         given = {} if metrics is None else named_metrics(metrics)
@@ -258,7 +471,10 @@ class Accumulator:
         return new
 
     def close(self) -> None:
-        """Give back the memory and the disk space. It cannot be used afterwards."""
+        """Free the memory and the disk space, as the end of a ``with`` block does.
+
+        The accumulator cannot be used afterwards.
+        """
         self._locked(self._close)
 
     def __enter__(self) -> Self:

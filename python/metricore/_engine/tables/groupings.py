@@ -22,15 +22,21 @@ class GroupingSets:
 
 
 def cube(*columns: Any) -> GroupingSets:
-    """For ``by``: all rows together, and the slices of every combination of these columns.
+    """Slice a table by every combination of these columns, and add the overall value.
 
-    The table is read once. In the result, a column that a row sums over holds None, and
+    Pass it as ``by`` to `evaluate` or `compare`. It works like SQL's ``GROUP BY CUBE``, and the
+    table is read once. In the result, a column that a row sums over holds None, and the column
     ``sliced_by`` names those that apply.
 
     Parameters
     ----------
     *columns : column names
         From one to ten.
+
+    Returns
+    -------
+    GroupingSets
+        A value for ``by``.
 
     Examples
     --------
@@ -46,14 +52,20 @@ def cube(*columns: Any) -> GroupingSets:
 
 
 def rollup(*columns: Any) -> GroupingSets:
-    """For ``by``: all rows together, the slices of the first column, of the first two, and so on.
+    """Slice a table by the first column, by the first two, and so on, and add the overall value.
 
-    It suits columns that nest, such as a country and its cities. The result is as for `cube`.
+    Pass it as ``by`` to `evaluate` or `compare`. Like SQL's ``GROUP BY ROLLUP``, it suits columns
+    that nest, such as a country and its cities. The result has the same form as for `cube`.
 
     Parameters
     ----------
     *columns : column names
         From one to ten, the coarsest first.
+
+    Returns
+    -------
+    GroupingSets
+        A value for ``by``.
 
     Examples
     --------

@@ -18,7 +18,19 @@ from metricore._metrics.titles import UNTITLED_OPTIONS, title_of
 
 @published_in("metricore")
 class EvaluationTable(Table):
-    """A row per slice, model and metric, with what a report needs to put them into words."""
+    """The `Table` that `evaluate` and `compare` return, with a row per slice, model and metric.
+
+    It also holds what `Table.to_html` needs to write a report. You do not make one yourself.
+
+    Attributes
+    ----------
+    confidence : float or None
+        The level of the intervals.
+    higher_is_better : dict
+        The direction of each metric, by its name in the table.
+    methods : list of str
+        Sentences on how the figures were computed, for a reader who has not seen the call.
+    """
 
     #: For a cube or a rollup: the columns that apply, for each value of ``sliced_by``.
     grouping_sets: Mapping[str, tuple[Any, ...]] = {}
@@ -70,6 +82,7 @@ class EvaluationTable(Table):
 
     @property
     def by(self) -> list[str]:
+        """The names of the columns that the rows were sliced by."""
         return self.columns[: self.columns.index("sliced_by" if self.grouping_sets else "model")]
 
     def _title(self, metric: str) -> str:

@@ -16,22 +16,45 @@ _KEY = "epoch"
 
 
 class Metrics(torchmetrics.Metric):
-    """Exact metrics of an epoch, wherever a ``torchmetrics.Metric`` is taken.
+    """Exact metrics of an epoch, as a ``torchmetrics.Metric``.
 
-    Under DDP, `compute` gives every rank the value for the rows of all. Each must call it, even
-    one that has had no batch.
+    It takes the settings and shapes of `metricore.Accumulator`, with the predictions first.
 
     Parameters
     ----------
     metrics : str, Metric, or a list or dict of them
-        As for `metricore.Accumulator`. With a list or a dict, `compute` gives a dict of tensors.
-        With a single metric it gives a tensor.
-    from_logits, ignore_index, exact
-        As for `metricore.Accumulator`.
+        Names or metric objects. The keys of a dict name the results.
+    from_logits : bool
+        Whether the predictions are logits. Each metric then gives its value on their exact sigmoid
+        or softmax.
+    ignore_index : int, optional
+        Rows or positions with this target are left out, such as padding.
+    exact : bool
+        With False, AUC and the like keep 4 MB of bins in place of the scores.
     sync_on_compute : bool
         With False, each rank gets the value of its own rows.
     process_group : ProcessGroup, optional
         The ranks whose rows count. By default all.
+
+    Notes
+    -----
+    **Lightning.** ``log_dict`` takes a Metrics of several metrics. ``self.log`` and a logged
+    ``MetricCollection`` take one of a single metric.
+
+    **DDP.** `compute` gives every rank the value for the rows of all. Each rank must call it, even
+    one that has had no batch. In Lightning, if a rank may get no batch, call it yourself at the end
+    of the epoch. Sums and counts go to all ranks. Scores are shuffled by their range, and queries
+    by their id, so a rank holds about its share of them.
+
+    The rows are in CPU memory. Under NCCL, the first `compute` makes a gloo group beside the
+    default one, so gloo must be able to connect. That is tested with a group that rejects CPU
+    tensors as NCCL does, but not on NCCL itself or with a GPU.
+
+    **Checkpoints.** ``state_dict`` has the rows only after ``persistent(True)``: see `persistent`.
+
+    **Limits.** GPU tensors are copied to the CPU in each `update`. Ignored positions cost a copy of
+    the others, and bfloat16 costs a copy in float32. torchmetrics' ``Running`` and ``BootStrapper``
+    work on its own states, and are not supported.
 
     Examples
     --------
@@ -89,18 +112,37 @@ class Metrics(torchmetrics.Metric):
     def update(self, preds: Any, target: Any, sample_weight: Any = None, group: Any = None) -> None:
         """Add a batch, as `metricore.Accumulator.update` does, but with the predictions first.
 
-        Under DDP, a bad batch is logged at once, and raised by `compute` on all ranks.
+        Under DDP a bad batch, such as one with a NaN, does not raise here, since the other ranks
+        would wait for this one. It is logged at once. `compute` then raises on all ranks, with the
+        rank and the batch, until `reset`.
+
+        Parameters
+        ----------
+        preds, target : Tensor
+            The model's output and the truth.
+        sample_weight, group : Tensor, optional
+            The weight and the query id of each position, or of each example.
         """
         self._epoch.add(target, preds, sample_weight, group)
 
     @torch.compiler.disable
     def compute(self) -> Any:
-        """The values of all rows since `reset`. More batches may follow."""
+        """Compute the values of all rows since `reset`. More batches may follow.
+
+        Returns
+        -------
+        Tensor or dict of Tensors
+            A dict, if ``metrics`` was a list or a dict. The tensors are float64, or float32 on an
+            MPS device.
+        """
         return self._as_tensors(self._epoch.values(self._names))
 
     @torch.compiler.disable
     def forward(self, preds: Any, target: Any, sample_weight: Any = None, group: Any = None) -> Any:
-        """Add a batch and give its own values, which takes far longer than `update`."""
+        """Add a batch and return its own values, which takes far longer than `update`.
+
+        The values are of this rank alone, and NaN where the batch is too small for a metric.
+        """
         batch, values = (target, preds, sample_weight, group), dict.fromkeys(self._names, math.nan)
         if self._epoch.add(*batch):
             values = self._epoch.values_of_batch(self._names, *batch)
@@ -126,10 +168,21 @@ class Metrics(torchmetrics.Metric):
         self._epoch.include(incoming_state._epoch)
 
     def persistent(self, mode: bool = False) -> None:
-        """With True, ``state_dict`` has this rank's rows, so that an epoch can be resumed."""
+        """With True, put this rank's rows in ``state_dict``, so that an epoch can be resumed.
+
+        They take 4 bytes for each float32 score that a metric such as AUC keeps, and load with
+        ``weights_only=True``.
+
+        Lightning saves its checkpoint before it resets a logged training metric. So reset a
+        persistent one yourself in ``on_train_epoch_end``, after logging its `compute`.
+
+        Under DDP, leave it off, since Lightning saves only the first rank. If another rank loads
+        those rows, `compute` raises, because rows would be missing.
+        """
         self._is_persistent = mode
 
     def state_dict(self, destination: Any = None, prefix: str = "", keep_vars: bool = False) -> Any:
+        """Return the state for a checkpoint. It has the rows only after ``persistent(True)``."""
         state = super().state_dict(destination=destination, prefix=prefix, keep_vars=keep_vars)
         if self._is_persistent:
             state[prefix + _KEY] = self._epoch.checkpoint()
@@ -142,16 +195,18 @@ class Metrics(torchmetrics.Metric):
 
     @property
     def higher_is_better(self) -> bool | None:
-        """None where the metrics differ in that."""
+        """Whether higher values are better, or None where the metrics differ in that."""
         direction, *others = {self._epoch.metrics[name].higher_is_better for name in self._names}
         return None if others else direction
 
     @property
     def update_count(self) -> int:
+        """The number of batches since `reset`."""
         return self._epoch.batches
 
     @property
     def update_called(self) -> bool:
+        """Whether there has been a batch since `reset`."""
         return self._epoch.batches > 0
 
     def __setstate__(self, state: dict[str, Any]) -> None:

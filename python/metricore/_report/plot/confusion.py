@@ -36,9 +36,9 @@ def confusion(
     normalize: Literal["true", "pred", "all"] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The confusion matrix, true classes down and predicted ones across, for up to 1,000 classes.
+    """Plot the confusion matrix, with true classes down and predicted ones across.
 
-    Several models stand side by side, on one scale of shades.
+    It shows up to 1,000 classes. Several models stand side by side, on one scale of shades.
 
     Parameters
     ----------
@@ -50,6 +50,11 @@ def confusion(
         As in `confusion_matrix`. ``labels`` does not go with a ``threshold``.
     pos_label : number, str or bool, optional
         The positive class, for a ``threshold``.
+
+    Returns
+    -------
+    matplotlib Axes
+        The Axes that it drew on.
 
     Examples
     --------

@@ -41,21 +41,31 @@ def roc(
     max_points: int | None = 2000,
     ax: Axes | None = None,
 ) -> Axes:
-    """The true against the false positive rate, with each model's AUC in the legend.
+    """Plot the ROC curve: the true against the false positive rate, with AUC in the legend.
 
     Parameters
     ----------
     y_true : array-like of shape (rows,), or a Sweep, or a dict or list of Sweeps
-        Two classes. Sweeps come with no further data.
+        Two classes. To sort the scores only once for several charts, pass a `Sweep` for each model,
+        and leave out ``y_score``, ``sample_weight`` and ``pos_label``.
     y_score : array-like of shape (rows,) or (rows, models), a data frame, or a dict of arrays
-        A frame's columns or a dict's keys name the models.
+        A frame's columns or a dict's keys name the models. Names are drawn as they are spelled,
+        dollar signs and leading underscores included.
     sample_weight : array-like of shape (rows,), optional
+        The weight of each row.
     pos_label : number, str or bool, optional
         The positive class; by default the higher of the two.
     max_points : int or None
-        See `Sweep.roc_curve`. The legend's figures always come from all rows.
+        How many of the curve's true points to draw at most. With the default, a ROC curve lies
+        within 0.001 of the full one. The legend's figures always come from all rows. With negative
+        weights a curve turns back and cannot be thinned, so pass None.
     ax : matplotlib Axes, optional
-        By default that of a new figure.
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The Axes that it drew on.
 
     Examples
     --------
@@ -83,9 +93,19 @@ def precision_recall(
     max_points: int | None = 2000,
     ax: Axes | None = None,
 ) -> Axes:
-    """Precision against recall, in steps whose area is the average precision.
+    """Plot the precision-recall (PR) curve, with average precision in the legend.
 
-    The parameters are those of `roc`.
+    The curve is drawn in steps, whose area is the average precision.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label, max_points, ax
+        As in `roc`.
+
+    Returns
+    -------
+    matplotlib Axes
+        The Axes that it drew on.
 
     Examples
     --------
@@ -115,9 +135,19 @@ def gain(
     max_points: int | None = 2000,
     ax: Axes | None = None,
 ) -> Axes:
-    """The share of all positives that lies in each top share of the rows.
+    """Plot cumulative gain: the share of all positives that lies in each top share of the rows.
 
-    The parameters are those of `roc`.
+    The legend gives the gain in the top 10%.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label, max_points, ax
+        As in `roc`.
+
+    Returns
+    -------
+    matplotlib Axes
+        The Axes that it drew on.
 
     Examples
     --------
@@ -145,10 +175,21 @@ def lift(
     bins: int = 100,
     ax: Axes | None = None,
 ) -> Axes:
-    """The rate of positives in each top share of the rows, over the rate in all of them.
+    """Plot cumulative lift: the rate of positives in each top share, over the rate in all rows.
 
-    The shares grow in ``bins`` even steps, and a cut splits a tie pro rata. The other parameters
-    are those of `roc`.
+    The legend gives the lift in the top 10%.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label, ax
+        As in `roc`.
+    bins : int
+        The shares grow in this many even steps. A cut splits a tie pro rata.
+
+    Returns
+    -------
+    matplotlib Axes
+        The Axes that it drew on.
 
     Examples
     --------
@@ -178,9 +219,20 @@ def ks(
     max_points: int | None = 2000,
     ax: Axes | None = None,
 ) -> Axes:
-    """The shares of positives (solid) and of negatives (dashed) in each top share of the rows.
+    """Plot the shares of positives (solid) and negatives (dashed) in each top share of the rows.
 
-    A bar marks their widest gap, which is the KS statistic. The parameters are those of `roc`.
+    A bar marks their widest gap, which is the Kolmogorov-Smirnov (KS) statistic. The legend gives
+    it, with its threshold.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label, max_points, ax
+        As in `roc`.
+
+    Returns
+    -------
+    matplotlib Axes
+        The Axes that it drew on.
 
     Examples
     --------

@@ -31,10 +31,26 @@ def calibration(
     strategy: Literal["uniform", "quantile"] = "quantile",
     ax: Axes | None = None,
 ) -> Axes:
-    """The observed rate of positives against the mean probability, for each bin that has rows.
+    """Plot a reliability diagram: the observed rate of positives against the mean probability.
 
-    ``y_proba`` holds one model or several, as ``y_score`` does in `roc`. The other parameters are
-    those of `calibration_table`. The legend gives the expected calibration error over these bins.
+    Each bin that has rows is a point. The legend gives the expected calibration error (ECE) over
+    these bins.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+        Two classes. This chart takes no `Sweep`.
+    y_proba : array-like of shape (rows,) or (rows, models), a data frame, or a dict of arrays
+        The probability of the positive class, for one model or several, as in `roc`.
+    sample_weight, pos_label, bins, strategy
+        As in `calibration_table`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The Axes that it drew on.
 
     Examples
     --------
@@ -67,10 +83,20 @@ def score_distribution(
     bins: int = 40,
     ax: Axes | None = None,
 ) -> Axes:
-    """A histogram of the scores of each class, as shares of that class.
+    """Plot a histogram of the scores of each class, as shares of that class.
 
-    Each model has ``bins`` bins of one width, from its lowest score to its highest. The other
-    parameters are those of `roc`.
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label, ax
+        As in `roc`.
+    bins : int
+        Each model has this many bins of one width, from its lowest score to its highest. There may
+        be up to 10,000.
+
+    Returns
+    -------
+    matplotlib Axes
+        The Axes that it drew on.
 
     Examples
     --------
