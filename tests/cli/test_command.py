@@ -266,6 +266,15 @@ def test_trec(run):
     assert run("trec qrels a.run --per-query --fail-if a.run:map<0.3").status == 1
 
 
+def test_trec_expands_wildcards_and_reads_the_standard_input(frame):
+    for name, score in (("b.run", 0.9), ("a.run", 0.5)):
+        Path(name).write_text(f"q Q0 a 1 {score} x\nq Q0 b 2 0.7 x\n")
+    with start("trec - *.run -m mrr --format json") as process:
+        out, err = process.communicate(b"q 0 a 1\r\nq 0 b 0\r\n")
+    assert (process.returncode, err) == (0, b"")
+    assert [row["value"] for row in json.loads(out)["rows"]] == [0.5, 1]
+
+
 def test_coco(run):
     box = {"image_id": 1, "category_id": 7, "bbox": [0, 0, 10, 10]}
     truth = {"images": [{"id": 1}], "categories": [{"id": 7, "name": "cat"}], "annotations": [box]}
