@@ -1,5 +1,6 @@
 import collections
 import pickle
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from sklearn import metrics
 
 import metricore as mc
 
-MANUAL = Path(__file__).parents[2] / "docs/reference/named-metrics.md"
+WRITER = Path(__file__).parents[2] / "docs/write_named_metrics.py"
 
 
 @pytest.mark.parametrize("name", metrics.get_scorer_names())
@@ -87,6 +88,6 @@ def test_importing_the_package_leaves_the_registry_unloaded():
 
 
 def test_the_manual_lists_the_registry():
-    generator = [sys.executable, str(MANUAL.with_name("write_named_metrics.py")), "--print"]
-    expected = subprocess.run(generator, capture_output=True, check=True, encoding="utf-8").stdout
-    assert MANUAL.read_text(encoding="utf-8") == expected, "Run docs/write_named_metrics.py."
+    script = runpy.run_path(str(WRITER))
+    page = script["PAGE"].read_text("utf-8")
+    assert page == script["updated"](page), "Run docs/write_named_metrics.py."
