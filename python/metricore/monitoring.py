@@ -1,4 +1,8 @@
-"""Drift and performance of a model in use, period by period."""
+"""Data drift and performance of a model in production, period by period.
+
+Fit a `Baseline` on reference data, and pass it to `monitor` with the later rows. `psi` gives the
+population stability index of two samples directly.
+"""
 
 from metricore._analysis.monitoring.baseline import Baseline
 from metricore._analysis.monitoring.monitor import monitor

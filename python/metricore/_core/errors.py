@@ -25,10 +25,32 @@ class InvalidParameterError(ValueError, TypeError):
 
 
 class InputError(ValueError):
-    """Bad input at a known place. The core raises it too, and `__str__` writes the sentence.
+    """A ValueError about bad input at a known place, such as a NaN score or a third class.
 
-    With a ``count``, ``fault`` is an adjective, as in "y_score has 3 NaN values, the first at row
-    1041". Without one, it is all that stands between the argument and the place.
+    Attributes
+    ----------
+    argument : str
+        The name of the argument, such as "y_score".
+    fault : str
+        What is wrong. With a ``count`` it is an adjective, such as "NaN" in "y_score has 3 NaN
+        values". Without one, it is the text between the argument and the place.
+    advice : str
+        How to fix it.
+    count : int or None
+        The number of bad values, if they were counted.
+    rows : tuple of int
+        The first bad row, counted from 0, or the rows that conflict with each other.
+    column : int or None
+        The column of the bad value, in a matrix.
+
+    Examples
+    --------
+    >>> import metricore as mc
+    >>> try:
+    ...     mc.roc_auc_score([0, 1, 1], [0.1, float("nan"), 0.8])
+    ... except mc.InputError as error:
+    ...     print(error.argument, error.fault, error.rows)
+    y_score NaN (1,)
     """
 
     #: The model whose predictions were being scored.
@@ -53,6 +75,7 @@ class InputError(ValueError):
 
     @property
     def is_missing(self) -> bool:
+        """Whether the fault is a missing value, such as a null or NaN."""
         return self.fault in ("NaN", "missing (null)", "NaN or infinite")
 
     def __str__(self) -> str:
@@ -85,7 +108,19 @@ class ZeroWeightsError(ValueError):
 
 
 class UndefinedMetricWarning(UserWarning):
-    """The metric has no value on this input, for example AUC where there is only one class."""
+    """The metric has no value on this input, for example AUC where there is only one class.
+
+    The function then returns the value that scikit-learn does, such as nan or 0. If scikit-learn is
+    imported, a filter on its warning of the same name catches this one too.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import metricore as mc
+    >>> with warnings.catch_warnings(action="ignore", category=mc.UndefinedMetricWarning):
+    ...     mc.roc_auc_score([1, 1], [0.2, 0.9])
+    nan
+    """
 
 
 class DataConversionWarning(UserWarning):

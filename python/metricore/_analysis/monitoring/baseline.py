@@ -40,14 +40,16 @@ _CHANGED = "The baseline's data changed while it was read. Fit it on a fixed cop
 
 @published_in("metricore")
 class Baseline:
-    """Each variable's bins, how a reference population fills them, and how well it was scored.
+    """A summary of reference data, which `monitor` compares later periods with.
 
-    It holds no rows. Make one with `fit` or `load`.
+    It holds each column's bins and counts, and the performance of the scores. It holds no rows, but
+    its edges, extremes and category names are values from the data. Make one with `Baseline.fit`
+    or `Baseline.load`.
 
     Attributes
     ----------
     notes : list of str
-        What `fit` left out or assumed.
+        What `Baseline.fit` left out or assumed.
     sample_weight : str or None
         The column that its rows were weighted by.
 
@@ -85,34 +87,103 @@ class Baseline:
         task: MonitorTask | None = None,
         sample_weight: str | None = None,
     ) -> Baseline:
-        """Freeze quantile bins for the numeric columns, and categories for the others.
-
-        A value that spans two or more of the quantiles, such as the 0 of a flag, is a bin of its
-        own. Beyond 100 categories, the rarer ones share bins in groups. Missing values always have
-        a bin.
+        """Fit a baseline: quantile bins for numeric columns, and categories for the others.
 
         Parameters
         ----------
         data : table, path, stream, or Dask or Spark DataFrame
-            Whatever `evaluate` takes. Quantiles are exact, so one column at a time must fit in
-            memory, and all of them at once from a stream or from Spark.
+            Anything that `evaluate` takes. Use rows that the model was not trained on, or every
+            later period will seem to perform worse.
         columns : list of str, optional
-            By default all but those of dates, ids and lists, which the notes then name.
+            The columns to keep. By default all but dates, ids and lists, which ``notes`` then
+            names. A column that you name is always kept.
         bins : int
             The number of quantile bins, up to 1,000.
         categorical : list of str
             Columns of numbers that are codes, such as a branch number.
         special : dict, optional
-            For a column, its codes that are no amounts, as in ``{"income": [-999]}``. Each has a
-            bin, and the quantiles, the mean and the extremes leave them out.
-        y_true, y_pred : str, and str or list of str, optional
-            The label and the scores whose performance `monitor` holds each period against. By
-            default each column with two values is measured with each that looks like a score.
+            Each column's codes that are not amounts, as in ``{"income": [-999]}``. Each code has a
+            bin. The quantiles, the mean, the extremes and a score's performance leave them out.
+        y_true : str, optional
+            The label, for the performance that `monitor` compares each period with. By default
+            each column with two values is measured with each that looks like a score, if that
+            makes at most 50 pairs. A regression's columns must be named.
+        y_pred : str or list of str, optional
+            The scores that go with ``y_true``. By default a column looks like a score if it lies
+            in [0, 1], or if its name has a word such as "score" or "pred".
         task : {"classification", "regression"}, optional
             As in `monitor`, for ``y_true``.
         sample_weight : str, optional
             The column of weights, as in `monitor`. It weights the quantiles, the bins' shares, the
-            means and the performance, and is not a variable itself.
+            means and the performance, and is not a variable itself. In the quantiles, a row counts
+            as often as the smallest weight goes into its own. Whether a category is rare depends
+            on its rows, and not on their weights.
+
+        Returns
+        -------
+        Baseline
+
+        Notes
+        -----
+        **Numbers and booleans** are cut at their quantiles, interpolated as by ``pandas.qcut``. A
+        bin includes its upper edge, and the outer bins are open. 64-bit integers are compared
+        without rounding, and an edge such as 0.1 is the same in float32 and float64.
+
+        A value that spans two or more quantiles, counting the minimum and the maximum, gets its own
+        bin. So a change in a flag, a constant or a large share of zeros shows in either direction.
+
+        Infinity falls into an outer bin. The mean is then infinite too, and a note says so. An
+        infinite score in a labelled row is an error.
+
+        **Categories** get a bin each, and "(unseen)" takes values that the baseline lacks. They are
+        matched as text, so 7, 7.0 and "7" are one category. Letter case matters. Outer spaces, the
+        kind of space and the Unicode form of an accent do not. If the two categories are a yes and
+        a no, then Y/N, true/false and 1/0 match them.
+
+        Of more than 100 categories, the 100 most common that have at least 40 rows keep a bin. A
+        hash puts the rest into up to 900 groups, with at least five categories and 40 rows on
+        average, so that drift among them still shows.
+
+        A long tail always brings some unseen values. Their expected share is that of the baseline's
+        rows that are alone in their category. If that is over 0.5%, unseen values join the groups
+        up to that share, plus a margin for chance, and "(unseen)" takes the excess. With over
+        250,000 rare categories, or ones that hardly ever repeat, all unseen values join the groups.
+        If those groups hold half of the values, `monitor` warns that drift may go unnoticed.
+
+        **Missing values** (null, NaN, NaT and masked entries) go into "(missing)". A column with
+        nothing else is categorical, so any later value is unseen.
+
+        **Ids** are recognised by any of these signs:
+
+        - Any value is an e-mail address, a UUID, a card number or an IBAN.
+        - Most values are phone numbers, runs of seven digits, hashes, tokens, masked card numbers
+          or network addresses.
+        - The values are whole numbers of eight digits or more that have a card's check digit, or
+          that are not round and either have one length or repeat.
+        - In 50 rows or more no value repeats, and the values are text, or integers that only rise
+          or that fill a range.
+        - The name is like ``customer_id``, ``account_no``, ``phone`` or ``last_name`` and there are
+          over 10 values, or it is any other ``..._id`` and there are over 100.
+
+        If the name has a word such as "amount", "size" or "income", only a card's check digit makes
+        numbers ids, unless the name ends as ``payment_account`` or ``sales_id`` does. Under other
+        names, large amounts of one length are mistaken for ids, so name them in ``columns``. Values
+        such as 120.0.1.71 are versions if there are at most ten or the name says so, provided that
+        the name does not end in a word such as "ip". Short codes, and people's names under any
+        other column name, look like categories. Choose ``columns`` yourself if a baseline must hold
+        nothing personal.
+
+        **Memory.** Quantiles are exact, so one column and a sorted copy must fit in memory. Files
+        are read once for each 128 MB of columns, or once for each larger column, and a Dask frame
+        once for each column. Performance takes one more pass. From a stream or from Spark, all
+        columns are loaded at once. The needed columns of a shuffled Dask frame are persisted first.
+
+        Examples
+        --------
+        >>> import metricore as mc
+        >>> january = {"income": [-999, 20, 30, 40, 50]}
+        >>> mc.Baseline.fit(january, bins=2, special={"income": [-999]}).counts("income")
+        {'(-inf, 35]': 2, '(35, inf)': 2, '-999 (special)': 1, '(missing)': 0}
         """
         check_task(task)
         table = open_source(data)
@@ -159,14 +230,29 @@ class Baseline:
 
     @classmethod
     def load(cls, path: FilePath) -> Baseline:
-        """Open what `save` wrote, in this release or in any earlier one. It may be at a URL."""
+        """Open a baseline that `Baseline.save` wrote, in this release or any earlier one.
+
+        Parameters
+        ----------
+        path : path or URL
+            The JSON file.
+
+        Returns
+        -------
+        Baseline
+
+        Raises
+        ------
+        ValueError
+            If the file is damaged, or has a newer format. The message gives the reason.
+        """
         name = baseline_file.checked_path(path)
         saved = read_whole(Files(name)) if Url.parse(name) else Path(name).expanduser().read_bytes()
         return cls._of(*baseline_file.from_text(saved, public_name(name)))
 
     @classmethod
     def from_json(cls, text: str) -> Baseline:
-        """From what `to_json` gave, in this release or in any earlier one."""
+        """Make a baseline from the ``text`` that `Baseline.to_json` gave, in any release so far."""
         return cls._of(*baseline_file.from_text(text, "The text"))
 
     @classmethod
@@ -176,11 +262,11 @@ class Baseline:
         return baseline
 
     def save(self, path: FilePath) -> None:
-        """Write readable JSON. The file is replaced whole, or not at all."""
+        """Write the baseline to ``path`` as UTF-8 JSON. A file is replaced whole or not at all."""
         write_text(baseline_file.checked_path(path), self.to_json())
 
     def to_json(self) -> str:
-        """The text that `save` writes."""
+        """Return the JSON text that `Baseline.save` writes."""
         return baseline_file.to_text(
             self.profiles, self.notes, self.performance, self.sample_weight
         )
@@ -190,10 +276,12 @@ class Baseline:
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns that have bins."""
         return list(self.profiles)
 
     @property
     def rows(self) -> int:
+        """The number of rows that the baseline was fitted on."""
         return next(iter(self.profiles.values())).rows
 
     @property
@@ -202,7 +290,7 @@ class Baseline:
         return next(iter(self.profiles.values())).effective_rows
 
     def counts(self, column: str) -> dict[str, int]:
-        """The baseline's rows in each of a column's bins, whatever their weights."""
+        """Return the unweighted number of rows in each bin of ``column``, by the bin's label."""
         if column not in self.profiles:
             raise KeyError(f"The baseline has no column {column!r}. It has {self.columns}.")
         profile = self.profiles[column]

@@ -20,13 +20,20 @@ from metricore._engine.tables.nullable import Values, read_values
 
 
 class Psi(float):
-    """A float that also says how it came about.
+    """The result of `psi`: a float that also has the bins behind it.
 
     Attributes
     ----------
     floor : float
+        The least share that a bin was given.
     bins : Table
         ``bin``, ``rows``, ``share``, ``baseline_share`` and ``psi``, the bin's part of the whole.
+
+    Examples
+    --------
+    >>> import metricore as mc
+    >>> mc.monitoring.psi([1, 2, 3, 4], [1, 1, 2, 9], bins=2).bins["share"].tolist()
+    [0.75, 0.25, 0.0]
     """
 
     floor: float
@@ -41,15 +48,17 @@ def psi(
     special: Any = (),
     floor: float = 1e-4,
 ) -> Psi:
-    """The population stability index: ``sum((a - e) * ln(a / e))`` over the shares of the bins.
+    """The population stability index (PSI): how far a sample has drifted from a baseline.
 
-    The bins are those of `Baseline.fit` on ``expected``. The outer ones are open, and missing
-    values and unseen categories have one each, so every row counts.
+    It is ``sum((a - e) * ln(a / e))`` over the bins, where ``e`` is a bin's share of ``expected``
+    and ``a`` its share of ``actual``. The bins are those that `Baseline.fit` makes of ``expected``.
+    The outer ones are open, and missing values and unseen categories have one each, so every row
+    counts.
 
     Parameters
     ----------
     expected, actual : array-like of shape (rows,)
-        Numbers or categories, one per row. Their lengths may differ.
+        The baseline and the new sample, of numbers or categories. Their lengths may differ.
     bins : int or list of float
         The number of quantile bins, or the inner edges. A bin includes its upper edge.
     special : list
@@ -62,6 +71,12 @@ def psi(
     Psi
         A float, with the ``floor`` and a table of the ``bins`` as attributes.
 
+    Notes
+    -----
+    Without drift, the PSI of ``n`` and ``m`` rows averages about ``(bins - 1) * (1/n + 1/m)``, so
+    small samples give large values. This function returns the figure alone. `monitor` also tests
+    whether chance explains it.
+
     Examples
     --------
     >>> import metricore as mc
@@ -70,6 +85,12 @@ def psi(
     (0.2747, 0.0001)
     >>> index.bins["rows"]
     array([3, 1, 0])
+
+    A very common value gets its own bin, and so do missing values:
+
+    >>> index = mc.monitoring.psi([0] * 95 + [1] * 5, [0] * 80 + [1] * 15 + [None] * 5)
+    >>> index.bins["bin"].tolist(), index.bins["rows"].tolist()
+    (['(-inf, 0)', '0', '(0, inf)', '(missing)'], [0, 80, 15, 5])
     """
     floor, codes = check_floor(floor), check_codes(special)
     before, after = _read_sample(expected, "expected"), _read_sample(actual, "actual")

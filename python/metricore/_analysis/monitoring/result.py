@@ -16,10 +16,24 @@ from metricore._core.table import Table, classes_in
 
 @published_in("metricore.monitoring")
 class Finding(NamedTuple):
-    """One thing that a reader of the results should know, in plain language."""
+    """One thing that a reader of the results should know, in plain language.
 
-    #: "alert" and "warning" match the flags. "ok" says that something held, and "info" is a fact.
+    `monitor` returns these in the ``findings`` of its result, the most severe first.
+
+    Examples
+    --------
+    >>> import metricore as mc
+    >>> before = {"score": [0.1, 0.2] * 100}
+    >>> after = {"month": [1] * 200, "score": [0.9] * 200}
+    >>> finding = mc.monitor(after, before, by="month", y_pred="score").findings[0]
+    >>> finding.level, finding.variable
+    ('alert', 'score')
+    """
+
+    #: "alert" and "warning" match the flags. "ok", shown as Good in a report, says that a check
+    #: passed, and "info" states a fact.
     level: Literal["alert", "warning", "ok", "info"]
+    #: The sentence for the reader.
     text: str
     #: The column that it is about, if any.
     variable: str | None = None
@@ -28,24 +42,28 @@ class Finding(NamedTuple):
 @published_in("metricore.monitoring")
 @dataclass(eq=False, repr=False, kw_only=True)
 class MonitorTable(Table):
-    """The figures of `monitor`, one per row, with further tables as attributes.
+    """The result of `monitor`: a table of figures, with findings and more tables as attributes.
 
     The columns are the ``by`` column (the period), ``variable``, ``metric``, ``value``, ``rows``
     (how many rows the value rests on) and ``flag``. The flag is "warning" or "alert" where a
     ``psi``, ``roc_auc``, ``mse`` or ``mean_prediction`` is off by enough to matter, and by more
     than chance explains. Otherwise it is "". An undefined value is nan.
 
-    ======================  ==============================================================
+    ======================  =================================================================
     ``variable``            ``metric``
-    ======================  ==============================================================
+    ======================  =================================================================
     ""                      ``calls``: the number of rows in the period
     the label               ``labelled`` (a count), then ``response_rate`` or ``mean``
-    each of `flags`         ``rate``, among the rows that have the flag
+    each of ``flags``       ``rate``, among the rows that have the flag
     each score or variable  ``psi``, ``missing_rate``; if numeric ``mean``, ``min``, ``max``
     each score, labelled    ``roc_auc``, ``gini`` and ``ks``, or ``mse``; ``mean_prediction``
-    ======================  ==============================================================
+    ======================  =================================================================
 
-    A period with no labelled row has no performance figures, and no rows in `confusion` or `lift`.
+    ``mean_prediction`` is taken over the labelled rows. The further ``metrics`` follow it, and one
+    with a value for each class adds the column ``class``.
+
+    A period with no labelled row has no performance figures, and no rows in ``confusion`` or
+    ``lift``.
 
     Attributes
     ----------
@@ -58,15 +76,19 @@ class MonitorTable(Table):
     models, variables, flags : list of str
         The score columns, the other columns watched for drift, and the flag columns.
     y_true : str or None
+        The label column.
     sample_weight : str or None
-        The column of weights. With it, the counts in `confusion` and `lift` are sums of weights.
-        Elsewhere ``rows``, ``calls`` and ``labelled`` count the rows whose weight is not 0.
+        The column of weights. With it, the counts in ``confusion`` and ``lift`` are sums of
+        weights, and lift bins hold equal weights. Elsewhere ``rows``, ``calls`` and ``labelled``
+        count the rows whose weight is not 0.
     task : {"classification", "regression", None}
         None without ``y_true``.
     threshold : float or None
-        That of `confusion`, which is empty without one.
+        The threshold of ``confusion``. Without one, that table is empty.
     higher_is_safer : bool
+        Whether low scores point to a response.
     psi_limits : (float, float)
+        The PSI from which a warning, and an alert, is raised.
     findings : list of Finding
         The most severe first.
     distributions : Table
@@ -88,8 +110,19 @@ class MonitorTable(Table):
         A row per score or variable: ``variable``, ``kind`` ("numeric" or "categorical") and
         ``bins``, its edges or categories as one text.
     methods : list of str
-        How the figures were made: binning, the floor, limits and conventions. `notes` has what was
-        left out, with counts.
+        How the figures were made: binning, the floor, limits and conventions.
+    notes : list of str
+        What was left out, with counts.
+
+    Examples
+    --------
+    >>> import metricore as mc
+    >>> loans = {"month": [1, 1, 2, 2], "score": [0.2, 0.7, 0.4, 0.3], "bad": [0, 1, 0, 1]}
+    >>> result = mc.monitor(loans, loans, by="month", y_pred="score", y_true="bad")
+    >>> result.periods, result.series("score", "roc_auc")
+    ([1, 2], [1.0, 0.0])
+    >>> result.confusion["tp"].tolist()
+    [1, 0]
     """
 
     by: str
@@ -118,9 +151,24 @@ class MonitorTable(Table):
         Table.__init__(self, figures, self.notes)
 
     def series(self, variable: str, metric: str, label: Any = None) -> list[float]:
-        """One figure for each of `periods`: nan where a period lacks it.
+        """Return one figure for each of ``periods``.
 
-        ``label`` is the class, for a metric that has a value for each.
+        Parameters
+        ----------
+        variable, metric : str
+            Values of the columns of those names, such as "income" and "psi".
+        label : optional
+            The class, for a metric that has a value for each.
+
+        Returns
+        -------
+        list of float
+            The value in each period, or nan where a period lacks it.
+
+        Raises
+        ------
+        KeyError
+            If no period has the figure.
         """
         columns = [self._columns[name] for name in (self.by, "variable", "metric")]
         rows = zip(*columns, classes_in(self), self._columns["value"], strict=True)

@@ -22,10 +22,10 @@ PathName = str | os.PathLike[str]
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Files:
-    """Files to read as ``data``, with the way to reach them and the options for ambiguous ones.
+    r"""A path to pass as ``data``, with credentials or options for reading it.
 
-    A plain path or URL is enough for most files. Where one can be read in two ways, the error
-    names the option to set here.
+    A plain path or URL is enough for most files. Where a file can be read in two ways, the error
+    names the option to set here. The manual's page "File formats" has the rules for each format.
 
     Parameters
     ----------
@@ -36,17 +36,20 @@ class Files:
         The file system that has the paths. By default a URL's scheme chooses it.
     storage_options : dict, optional
         Credentials and other settings for a URL. Those of S3 may be spelled as for pyarrow, s3fs
-        or deltalake. With any other scheme they go to fsspec.
+        or deltalake. With any other scheme they go to fsspec. Errors, notes and ``repr`` never show
+        their values, but a pickle contains them. Do not combine it with ``filesystem``.
     sheet : str, optional
         The name of the sheet to read, where a workbook has several.
     delimiter : str, optional
-        One character. By default a comma, semicolon, tab or bar, whichever makes a table.
+        One ASCII character. By default a comma, semicolon, tab or bar, whichever makes a table.
+        The command's ``--delimiter`` also takes the word "tab".
     decimal : {".", ","}, optional
         The decimal mark, which resolves a number such as 1,234.
     encoding : str, optional
-        By default it is guessed: a form of Unicode, or a common Western, Cyrillic or Asian one.
+        Any that Python knows, such as "cp1250". By default it is guessed, among the forms of
+        Unicode and the common Western, Cyrillic and Asian encodings.
     date_order : {"dmy", "mdy", "ymd"}, optional
-        Resolves a date such as 03/04/2025.
+        The order of day, month and year, which resolves a date such as 03/04/2025.
     header_line : int, optional
         The line that holds the names of the columns, counted from 1.
     column_names : list of str, optional
@@ -55,15 +58,22 @@ class Files:
     missing_values : list of str, optional
         The spellings of a missing value, in place of the usual ones. An empty cell always is one.
     text_columns : list of str, optional
-        Columns that stay text, whatever they look like.
+        Columns that stay text, whatever they look like, such as classes 1, 2 and "other".
     totals : {"skip", "keep"}, optional
-        Resolves rows that may be a spreadsheet's totals or averages. "keep" reads every row.
+        What to do with a spreadsheet's rows of totals or averages. By default clear ones are
+        skipped, and doubtful ones are an error. "skip" skips both, and "keep" reads every row.
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> import metricore as mc
-    >>> mc.Files("loans/*.csv", decimal=",", date_order="dmy").date_order
-    'dmy'
+    >>> _ = Path("bare.csv").write_text("ann,0,0.2\nbob,1,0.9\n")
+    >>> files = mc.Files("bare.csv", column_names=["who", "y", "p"])
+    >>> mc.evaluate(files, "roc_auc", y_true="y", y_pred="p")
+    model   metric  value  rows
+        p  roc_auc      1     2
+    >>> mc.Files("s3://bucket/scores/", storage_options={"key": "AKIA...", "secret": "..."})
+    Files('s3://bucket/scores/', storage_options=...)
     """
 
     path: PathName | Sequence[PathName]
@@ -113,6 +123,7 @@ class Files:
 
     @property
     def paths(self) -> list[PathName]:
+        """The paths as a list, even if there is only one."""
         return list(self.path) if isinstance(self.path, list | tuple) else [self.path]  # type: ignore[list-item]
 
     def _public_path(self) -> object:
