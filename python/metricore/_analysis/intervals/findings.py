@@ -63,14 +63,11 @@ class Findings:
         return columns
 
     def _write_notes(self, is_sliced: bool) -> None:
-        confidence, _, resamples, seed = self._inquiry.settings
+        settings = self._inquiry.settings
         if any(verdict and verdict.has_few_clusters for verdict in self._found.flat):
             where = "Some slices have" if is_sliced else "There are"
             self._note(f"{where} fewer than {FEW_CLUSTERS} clusters, so intervals may run narrow.")
-        summary = f"Intervals are at {100 * confidence:.10g}% confidence"
-        if self._inquiry.is_resampled:
-            summary += f", from {resamples:,} resamples with seed {seed} where any are drawn"
-        self._note(f"{summary}.")
+        self._note(settings.note(self._inquiry.is_resampled))
 
         for index, (name, metric, label, shown) in enumerate(self._inquiry.outputs):
             name = name if label is None else f"{name} of {shown!r}"
@@ -94,7 +91,8 @@ class Findings:
                     "intervals may run narrow."
                 )
             if undefined := sum(verdict.undefined_resamples for verdict in verdicts):
+                drawn = settings.resamples * len(verdicts)
                 self._note(
-                    f"{name} is undefined in {undefined:,} of {resamples * len(verdicts):,} "
-                    "resamples, which were left out."
+                    f"{name} is undefined in {undefined:,} of {drawn:,} resamples, which were left "
+                    "out."
                 )

@@ -32,6 +32,10 @@ class Settings(NamedTuple):
     def tail(self) -> float:
         return (1 - self.confidence) / 2
 
+    def note(self, is_resampled: bool) -> str:
+        draws = f", from {self.resamples:,} resamples with seed {self.seed} where any are drawn"
+        return f"Intervals are at {100 * self.confidence:.10g}% confidence{draws * is_resampled}."
+
 
 class Trial(NamedTuple):
     """One metric on one slice: of a single model, or of further ones against the first."""

@@ -42,6 +42,8 @@ class RunReport(Report):
         tests = super()._with_tests(metrics)
         only_tests = self._settings.method == "permutation"
         own = self._with_intervals(metrics, "auto" if only_tests else self._settings.method)
+        if only_tests:  # The note of the tests has the level too.
+            self._subjects.pop(("", self._settings.note(is_resampled=False)), None)
         columns = {
             "model": own["model"],
             "baseline": own["model"][:1] * len(own["model"]),
