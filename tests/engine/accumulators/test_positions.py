@@ -184,3 +184,9 @@ def test_one_hot_classes_do_not_pass_for_a_mask(axis):
 def test_ignore_index_is_an_integer(value):
     with pytest.raises(ValueError, match="ignore_index is"):
         mc.Accumulator("accuracy", ignore_index=value)
+
+
+def test_padding_among_times_and_events_is_named_as_the_fault():
+    y_true, risks = np.array([[1, 1], [2, 0], [-100, -100]]), np.array([0.3, 0.2, 0.1])
+    with pytest.raises(ValueError, match="y_true has times and events, and ignore_index"):
+        result_of("concordance_index", y_true, risks, size=3, ignore_index=-100)

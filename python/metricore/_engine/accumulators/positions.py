@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 Shape: TypeAlias = tuple[int, ...]
 
 _FEWEST_ONE_HOT = 64
+_IGNORED_EVENTS = (
+    "y_true has times and events, and ignore_index is for one value in each row. Take the padded "
+    "rows out of the batch."
+)
 
 
 class Origin(NamedTuple):
@@ -59,7 +63,8 @@ def as_rows(batch: Batch, settings: Settings) -> tuple[Batch, Origin]:
     kept = _kept_rows(batch.y_true, settings.ignore_index)
     if is_flat:
         if kept is not None and not is_one_column(batch.y_true):
-            raise ValueError(_mismatch(batch))
+            has_events = any(metric.spec.declaration.takes_risks for metric in settings.members)
+            raise ValueError(_IGNORED_EVENTS if has_events else _mismatch(batch))
         return Batch(*(rows_at(column, kept) for column in batch)), Origin((), kept)
     _require_groups(batch, settings.members)
     if (axis := _class_axis(batch)) is None:
