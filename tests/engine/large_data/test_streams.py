@@ -236,3 +236,12 @@ def test_such_names_must_not_change():
     tables = [{"y": ["dog", "cat"] * 150, "p": own} for own in (both, both.iloc[:, ::-1])]
     with pytest.raises(ValueError, match="Pass the same names, in the same order"):
         mc.evaluate(tables, "log_loss", y_true="y", y_pred="p", memory_limit=100)
+
+
+@pytest.mark.parametrize("role", ["group", "cluster"])
+def test_a_bad_id_is_named_by_its_role(role):
+    frame = clicks(400).assign(user=np.r_[np.arange(399) // 4, np.inf])
+    metric = "group_auc" if role == "group" else "log_loss"
+    options = {role: "user", "confidence": 0.9, "memory_limit": 100}
+    with pytest.raises(mc.InputError, match=rf"^{role} has .*1 infinite value, at row 399\."):
+        mc.evaluate(in_pieces(frame, 100), metric, **CLICKS, **options)

@@ -73,7 +73,7 @@ def read_part(request: Request, data: Any, first_row: int) -> Part:
         for role in filter(request.roles.get, ("group", "cluster")):
             is_unit = request.has_intervals and role == request.unit_role
             if is_unit or (role == "group" and request.has_groups):
-                rows |= read_group_ids(columns, request.roles[role]).as_rows(role)
+                rows |= read_group_ids(columns, request.roles[role], role).as_rows(role)
                 continue
             for name in request.roles[role]:
                 read_cells(columns[name], f"The column {name!r}")  # It rejects missing values.

@@ -44,14 +44,14 @@ def read_ids(columns: Mapping[Any, Any], names: list[Any]) -> Numbers | None:
     return merge_ids(ids, subjects)[0] if ids else None
 
 
-def read_group_ids(columns: Mapping[Any, Any], names: list[Any]) -> GroupIds:
+def read_group_ids(columns: Mapping[Any, Any], names: list[Any], role: str) -> GroupIds:
     """As `read_ids`, but in no order, and the same in every part of a table."""
     each = []
     for name in names:
         cells = _as_given(columns[name], subject := f"The column {name!r}")
         if isinstance(cells, _Times):
             cells = _Times(cells.codes, [*map(_without_unit, cells.values)])
-        each.append(digested_by_row(cells) or group_ids(_plain(cells, subject)))
+        each.append(digested_by_row(cells) or group_ids(_plain(cells, subject), role))
     return GroupIds.of_several(each)
 
 
