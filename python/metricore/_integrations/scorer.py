@@ -29,7 +29,7 @@ _METHODS = {
 }
 
 
-class Output(NamedTuple):
+class ModelOutput(NamedTuple):
     """What a metric takes from a model. Metrics that take the same can share their work."""
 
     method: str
@@ -123,7 +123,7 @@ class Scorer(MetadataConsumer):
             return read_truth(np.ravel(y_true), sample_weight, group)  # As classifiers read it.
         return truth
 
-    def output_of(self, estimator: Any, truth: Truth, y_true: Any) -> Output:
+    def output_of(self, estimator: Any, truth: Truth, y_true: Any) -> ModelOutput:
         """What the metric takes from this model, which is not yet asked to predict."""
         metric, classes = self.metric, getattr(estimator, "classes_", None)
         risks = [member.name for member in metric.members if member.spec.declaration.takes_risks]
@@ -137,11 +137,11 @@ class Scorer(MetadataConsumer):
         if classes is not None and metric.input == "values":
             self._require_no_member_of_scores(estimator)
         if metric.input not in _METHODS:
-            return Output("predict", self._needed)
+            return ModelOutput("predict", self._needed)
         if classes is None:
             return self._scores_without_classes(estimator, truth)
 
-        output = Output(self._method_of(estimator), self._needed, is_by_class=True)
+        output = ModelOutput(self._method_of(estimator), self._needed, is_by_class=True)
         has_argmax = any(member.threshold == "argmax" for member in metric.members)
         if truth.y_true.ndim != 1 or len(classes) != 2 or has_argmax:
             return output
@@ -239,14 +239,14 @@ class Scorer(MetadataConsumer):
                 "probabilities, such as brier_score."
             )
 
-    def _scores_without_classes(self, estimator: Any, truth: Truth) -> Output:
+    def _scores_without_classes(self, estimator: Any, truth: Truth) -> ModelOutput:
         """Rankers and regressors give their scores through ``predict``."""
         if self.metric.input == "probabilities":
-            return Output(self._method_of(estimator), self._needed)
+            return ModelOutput(self._method_of(estimator), self._needed)
         method = "decision_function" if hasattr(estimator, "decision_function") else "predict"
         is_order = self._needed != "probabilities"
         is_negated = is_order and self._scores_positives_low(estimator, truth)
-        return Output(method, self._needed, is_negated=is_negated)
+        return ModelOutput(method, self._needed, is_negated=is_negated)
 
     def _scores_positives_low(self, estimator: Any, truth: Truth) -> bool:
         """An outlier detector calls its lowest scores -1, and a regressor's scores rise with y."""

@@ -14,7 +14,7 @@ from metricore._engine.making import as_metric
 from metricore._engine.metric import Metric
 from metricore._engine.tables.request import named_metrics
 from metricore._integrations.predictions import Predictions
-from metricore._integrations.scorer import MetadataConsumer, Output, Scorer
+from metricore._integrations.scorer import MetadataConsumer, ModelOutput, Scorer
 
 #: How a metric reads the truth: its target, whether it is grouped, and whether it is unweighted.
 _Form: TypeAlias = tuple[str, bool, bool]
@@ -109,7 +109,7 @@ class ScorerSet(MetadataConsumer):
         group: Any = None,
     ) -> dict[str, float]:
         truths: dict[_Form, Truth] = {}
-        tasks: dict[tuple[_Form, Output], list[str]] = {}
+        tasks: dict[tuple[_Form, ModelOutput], list[str]] = {}
         values: dict[str, float] = {}
         for key, scorer in self._scorers.items():
             weights = self._weights_for(key, sample_weight)
@@ -151,7 +151,7 @@ class ScorerSet(MetadataConsumer):
         return None
 
     def _score(
-        self, keys: list[str], truth: Truth, output: Output, predictions: Predictions
+        self, keys: list[str], truth: Truth, output: ModelOutput, predictions: Predictions
     ) -> dict[str, float]:
         metrics = [self._scorers[key].metric for key in keys]
         try:

@@ -26,7 +26,7 @@ from metricore._statistics.classes import (
     restored_classes,
     stored_classes,
 )
-from metricore._statistics.domain import Domain, Values
+from metricore._statistics.domain import Allowed, Domain
 from metricore._statistics.labels.counts import PairCounts
 from metricore._statistics.store.spill import Spill
 from metricore._statistics.stored.form import Stored, StoredArray
@@ -70,10 +70,10 @@ class Decided(Statistic):
         if (domain := self._inner.domain()) is None:
             return None
         if len(self._classes):
-            domain = domain._replace(y_true=Values.among(self._classes.tolist()))
+            domain = domain._replace(y_true=Allowed.among(self._classes.tolist()))
         if self._threshold is None:
             return domain
-        return domain._replace(y_pred=Values()) if all(map(domain.y_pred.has, (0, 1))) else None
+        return domain._replace(y_pred=Allowed()) if all(map(domain.y_pred.has, (0, 1))) else None
 
     def prepare_merge(self, other: Decided) -> Change:
         classes = self._joined(other._classes)

@@ -16,7 +16,7 @@ _LARGE = 1e75
 LARGEST_WHOLE = 2.0**51
 
 
-class Values(NamedTuple):
+class Allowed(NamedTuple):
     """Those of one column, from ``low`` to ``high``."""
 
     low: float = -_LARGE
@@ -28,12 +28,12 @@ class Values(NamedTuple):
     is_normalized: bool = False
 
     @classmethod
-    def among(cls, classes: Iterable[Any]) -> Values:
+    def among(cls, classes: Iterable[Any]) -> Allowed:
         return cls(-LARGEST_WHOLE, LARGEST_WHOLE, classes=frozenset(classes))
 
-    def __and__(self, other: Values) -> Values:
+    def __and__(self, other: Allowed) -> Allowed:
         ours, theirs = self.classes, other.classes
-        return Values(
+        return Allowed(
             max(self.low, other.low),
             min(self.high, other.high),
             self.is_whole or other.is_whole,
@@ -41,7 +41,7 @@ class Values(NamedTuple):
             self.is_normalized or other.is_normalized,
         )
 
-    def without(self, value: int) -> Values:
+    def without(self, value: int) -> Allowed:
         """A range loses all that lies beyond ``value``, seen from 1."""
         if self.classes is not None:
             return self._replace(classes=self.classes - {value})
@@ -54,18 +54,18 @@ class Values(NamedTuple):
         return self.low <= value <= self.high and is_listed and not (self.is_whole and value % 1)
 
 
-NON_NEGATIVE = Values(0)
-POSITIVE = Values(math.ulp(0))
-PROBABILITIES = Values(0, 1, is_normalized=True)
-WHOLE = Values(-LARGEST_WHOLE, LARGEST_WHOLE, is_whole=True)
-MARKS = Values.among((0, 1))
+NON_NEGATIVE = Allowed(0)
+POSITIVE = Allowed(math.ulp(0))
+PROBABILITIES = Allowed(0, 1, is_normalized=True)
+WHOLE = Allowed(-LARGEST_WHOLE, LARGEST_WHOLE, is_whole=True)
+MARKS = Allowed.among((0, 1))
 
 
 class Domain(NamedTuple):
-    y_true: Values = Values()
-    y_pred: Values = Values()
+    y_true: Allowed = Allowed()
+    y_pred: Allowed = Allowed()
     #: None if the state vouches for no weighted rows.
-    sample_weight: Values | None = NON_NEGATIVE
+    sample_weight: Allowed | None = NON_NEGATIVE
 
     def __and__(self, other: Domain) -> Domain:
         ours, theirs = self.sample_weight, other.sample_weight
@@ -73,18 +73,18 @@ class Domain(NamedTuple):
         return Domain(self.y_true & other.y_true, self.y_pred & other.y_pred, weights)
 
 
-def classes_of_columns(known: Iterable[Any], columns: int, labels: Any) -> Values:
+def classes_of_columns(known: Iterable[Any], columns: int, labels: Any) -> Allowed:
     """The known classes. While those are column numbers, any other number has a column too."""
-    numbers = Values(0, columns - 1, is_whole=True)
+    numbers = Allowed(0, columns - 1, is_whole=True)
     is_numbered = columns > 2 and labels is None and all(map(numbers.has, known))
-    return numbers if is_numbered else Values.among(known)
+    return numbers if is_numbered else Allowed.among(known)
 
 
 def regression_domain(loss: str, power: float) -> Domain:
     """That of one of the core's row losses."""
     if loss == "squared_log":
-        values = Values(math.nextafter(-1, 0))
+        values = Allowed(math.nextafter(-1, 0))
         return Domain(values, values)
     if loss != "tweedie" or power == 0:
         return Domain()
-    return Domain(POSITIVE if power >= 2 else NON_NEGATIVE if power >= 1 else Values(), POSITIVE)
+    return Domain(POSITIVE if power >= 2 else NON_NEGATIVE if power >= 1 else Allowed(), POSITIVE)

@@ -19,7 +19,7 @@ from metricore._core.results import Result
 from metricore._core.two_classes import TwoClasses
 from metricore._statistics.base import Batch, Need, Statistic
 from metricore._statistics.change import Change
-from metricore._statistics.domain import Domain, Values
+from metricore._statistics.domain import Allowed, Domain
 from metricore._statistics.kept_rows import (
     TruthForm,
     can_be_scored_whole,
@@ -84,7 +84,7 @@ class GatheredRows(Statistic):
         return self._adding(rows).set(self, _form=form)
 
     def domain(self) -> Domain:
-        domain = Domain(Values.among(self._form.classes)) if self._form.classes else Domain()
+        domain = Domain(Allowed.among(self._form.classes)) if self._form.classes else Domain()
         for measurement in self._measurements:
             domain &= measurement.domain
         return domain

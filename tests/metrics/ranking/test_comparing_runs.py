@@ -105,7 +105,7 @@ def test_the_figures_are_those_of_tables_with_the_query_as_group(method):
         assert np.isnan(table[name][: len(names)]).all()
         assert table[name][len(names) :] == pytest.approx(tests[name]), name
     levels = [note for note in table.notes if note.startswith("Intervals are at")]
-    assert len(levels) == 1 and levels[0] in tests.notes
+    assert levels == [note for note in tests.notes if note.startswith("Intervals are at")]
     options["method"] = method.replace("permutation", "auto")
     values = mc.evaluate(data, names, **roles, **options)
     assert table["value_low"] == pytest.approx(values["low"])

@@ -34,7 +34,7 @@ class _Area(NamedTuple):
     variance: float
 
 
-class Evidence(NamedTuple):
+class AucEvidence(NamedTuple):
     #: None for a part, whose placements depend on the other parts: see `placements`.
     sums: InfluenceSums | None
     tally: UnitTally
@@ -43,14 +43,16 @@ class Evidence(NamedTuple):
     differing: list[int] | None = None
 
 
-def measure_influences(trial: Trial) -> Evidence:
+def measure_influences(trial: Trial) -> AucEvidence:
     if not trial.is_whole:
-        return Evidence(None, trial.units.tally)
+        return AucEvidence(None, trial.units.tally)
     rows = [swept_rows(members[0]) for members in trial.models]
-    return Evidence(InfluenceSums(*core.delong(rows, trial.units.numbering)[1]), trial.units.tally)
+    return AucEvidence(
+        InfluenceSums(*core.delong(rows, trial.units.numbering)[1]), trial.units.tally
+    )
 
 
-def measure_with_classes(trial: Trial) -> Evidence:
+def measure_with_classes(trial: Trial) -> AucEvidence:
     return measure_influences(trial)._replace(
         by_class=trial.units.size_by_class(Labels(trial.models[0][0].truth.y_true, "y_true")),
         differing=[*map(trial.differing_units, range(1, len(trial.models)))],
@@ -61,14 +63,14 @@ def aucs_of(trial: Trial) -> list[float]:
     return [*map(_scale(trial).back, trial.values)]
 
 
-def delong(trial: Trial, evidence: Evidence) -> Iterator[Verdict]:
+def delong(trial: Trial, evidence: AucEvidence) -> Iterator[Verdict]:
     assert evidence.sums is not None
     df = delong_df(int(evidence.sums.units[-1]), trial.units.numbering is not None)
     for model, variance in _judged_variances(trial, evidence.sums):
         yield _question(trial, model, evidence).by_variance(_slope(trial) ** 2 * variance, df)
 
 
-def score(trial: Trial, evidence: Evidence) -> Iterator[Verdict]:
+def score(trial: Trial, evidence: AucEvidence) -> Iterator[Verdict]:
     sums, _, by_class, differing_of = evidence
     assert sums is not None
     assert by_class is not None
@@ -101,7 +103,7 @@ def _judged_variances(trial: Trial, sums: InfluenceSums) -> Iterator[tuple[int, 
     return zip(trial.judged, sums.variances(squares), strict=True)
 
 
-def _question(trial: Trial, model: int, evidence: Evidence) -> Question:
+def _question(trial: Trial, model: int, evidence: AucEvidence) -> Question:
     return trial.question(model, evidence.tally)._replace(magnitude=1, of_whom=" of one class")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from metricore._analysis.intervals.draws import Draws, has_cells, redraw, values_of
 from metricore._analysis.intervals.means import Scored
 from metricore._analysis.intervals.trial import Trial
-from metricore._analysis.intervals.unseen import Cells, Pulls, Sizes, open_pulls, pulls_of
+from metricore._analysis.intervals.unseen import FilledCells, Pulls, Sizes, open_pulls, pulls_of
 from metricore._analysis.intervals.verdicts import Allowance, Verdict
 from metricore._analysis.stats.units import UnitTally
 from metricore._core.inputs.arrays import Array
@@ -20,10 +20,10 @@ from metricore._metricore import intervals as core
 class _Member(NamedTuple):
     draws: Draws
     tally: UnitTally
-    cells: Cells | None
+    cells: FilledCells | None
 
 
-class Evidence(NamedTuple):
+class BootstrapEvidence(NamedTuple):
     #: For each model, and each of the metric's members.
     members: list[list[_Member]]
     #: For each member.
@@ -38,18 +38,20 @@ class _Resampled(NamedTuple):
     tally: UnitTally
 
 
-def measure(trial: Trial) -> Evidence:
+def measure(trial: Trial) -> BootstrapEvidence:
     def of_member(scored: Scored) -> _Member:
-        return _Member(*redraw(scored, trial), Cells.of(scored) if has_cells(scored) else None)
+        return _Member(
+            *redraw(scored, trial), FilledCells.of(scored) if has_cells(scored) else None
+        )
 
-    return Evidence(
+    return BootstrapEvidence(
         [[*map(of_member, members)] for members in trial.models],
         [Sizes.of(member, trial.units) for member in trial.models[0]],
         [*map(trial.differing_units, range(1, len(trial.models)))],
     )
 
 
-def judge(trial: Trial, evidence: Evidence) -> Iterator[Verdict]:
+def judge(trial: Trial, evidence: BootstrapEvidence) -> Iterator[Verdict]:
     _, _, resamples, seed = trial.settings
     is_paired, merge, members = len(trial.models) > 1, trial.metric.merge, trial.models[0]
     sizes = [

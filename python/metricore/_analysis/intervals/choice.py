@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from metricore._analysis.intervals import auc, bootstrap, mean_methods, proportions
 from metricore._analysis.intervals.means import Scored, is_mean, is_root
-from metricore._analysis.intervals.trial import Settings, Trial
+from metricore._analysis.intervals.trial import IntervalSettings, Trial
 from metricore._analysis.intervals.verdicts import Verdict
 from metricore._core.errors import InvalidParameterError, check_choice, check_integer, check_real
 from metricore._engine.metric import Metric
@@ -70,9 +70,9 @@ METHODS = {
 }
 
 
-def checked_settings(confidence: Any, method: Any, resamples: Any, seed: Any) -> Settings:
+def checked_settings(confidence: Any, method: Any, resamples: Any, seed: Any) -> IntervalSettings:
     check_choice("method", method, ("auto", *METHODS))
-    return Settings(
+    return IntervalSettings(
         check_real("confidence", confidence, 0, 1, "()"),
         method,
         check_integer("resamples", resamples, 2, _MOST_RESAMPLES),

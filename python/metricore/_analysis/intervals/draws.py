@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from metricore._analysis.intervals.means import Mean, Scored, is_mean, is_root, mean_of
-from metricore._analysis.intervals.trial import Settings, Trial
+from metricore._analysis.intervals.trial import IntervalSettings, Trial
 from metricore._analysis.stats.units import Numbering, Units, UnitTally
 from metricore._core.columns import Truth, rows_at
 from metricore._core.inputs.arrays import Array
@@ -97,7 +97,7 @@ def redraw(scored: Scored, trial: Trial) -> tuple[Draws, UnitTally]:
 
 
 def redraw_mean(
-    mean: Mean, units: Units, settings: Settings, *, by_coin: bool = False
+    mean: Mean, units: Units, settings: IntervalSettings, *, by_coin: bool = False
 ) -> MeanDraws:
     """``mean`` has a term for each of the ``units``."""
     terms, weights = mean.terms, mean.weights

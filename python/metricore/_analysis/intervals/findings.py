@@ -12,7 +12,7 @@ from metricore._analysis.intervals.verdicts import Verdict, holm
 from metricore._core.inputs.arrays import Array
 
 
-class Findings:
+class IntervalFindings:
     """The verdicts as columns of a table.
 
     Attributes

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from metricore._analysis.intervals.choice import never_adds_up, require_a_method
-from metricore._analysis.intervals.findings import Findings
+from metricore._analysis.intervals.findings import IntervalFindings
 from metricore._analysis.intervals.in_parts import verdicts_in_parts
 from metricore._analysis.intervals.inquiry import AllScored, Inquiry, SliceTrials, scored_in
-from metricore._analysis.intervals.trial import Settings
+from metricore._analysis.intervals.trial import IntervalSettings
 from metricore._core.inputs.arrays import Array
 from metricore._engine.memory import limit_in_bytes
 from metricore._engine.run import fits_in_memory, in_memory, in_parts, is_read_in_parts
@@ -23,7 +23,12 @@ from metricore._sources.source import Source
 
 
 def infer(
-    source: Source, request: Request, memory_limit: Any, settings: Settings, *, is_paired: bool
+    source: Source,
+    request: Request,
+    memory_limit: Any,
+    settings: IntervalSettings,
+    *,
+    is_paired: bool,
 ) -> Inference:
     for name, metric in request.metrics.items():
         require_a_method(name, metric, is_paired, bool(request.roles["cluster"]))
@@ -49,7 +54,7 @@ def infer(
         return Inference(inputs, inquiry, values, verdicts)
 
 
-def _metric_that_needs_all_rows(request: Request, settings: Settings) -> str | None:
+def _metric_that_needs_all_rows(request: Request, settings: IntervalSettings) -> str | None:
     """As the subject of an error. With ``by``, the rows of one slice at a time may do."""
     for name, metric in request.metrics.items():
         if metric.state == "whole-data":
@@ -60,13 +65,13 @@ def _metric_that_needs_all_rows(request: Request, settings: Settings) -> str | N
 
 
 def _inquire(
-    inputs: EvaluationInput, settings: Settings, is_paired: bool
+    inputs: EvaluationInput, settings: IntervalSettings, is_paired: bool
 ) -> tuple[AllScored, Inquiry]:
     scored = scored_in(inputs, [*map(inputs.members, inputs.models)], inputs.outputs)
     return scored, Inquiry.of(inputs, scored, settings, is_paired)
 
 
-class Inference(Findings):
+class Inference(IntervalFindings):
     """Those of a table, whose ``inputs`` get the notes, and what a comparison's columns lack."""
 
     def __init__(

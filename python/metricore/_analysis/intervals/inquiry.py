@@ -11,7 +11,7 @@ import numpy as np
 
 from metricore._analysis.intervals.choice import METHODS, choose_methods
 from metricore._analysis.intervals.means import Scored
-from metricore._analysis.intervals.trial import Settings, Trial
+from metricore._analysis.intervals.trial import IntervalSettings, Trial
 from metricore._analysis.stats.units import Units
 from metricore._core.inputs.arrays import Array
 from metricore._engine.single import SingleMetric
@@ -34,12 +34,12 @@ class Inquiry(NamedTuple):
     outputs: list[MetricRow]
     #: The name of each output's.
     methods: list[str]
-    settings: Settings
+    settings: IntervalSettings
     is_paired: bool
 
     @classmethod
     def of(
-        cls, inputs: EvaluationInput, scored: AllScored, settings: Settings, is_paired: bool
+        cls, inputs: EvaluationInput, scored: AllScored, settings: IntervalSettings, is_paired: bool
     ) -> Inquiry:
         each = [
             (name, metric, [*itertools.chain(*models)])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metricore._analysis.intervals.draws import MeanDraws, redraw_mean
-from metricore._analysis.intervals.means import Mean, Spread, is_root, mean_of
+from metricore._analysis.intervals.means import Mean, MeanSpread, is_root, mean_of
 from metricore._analysis.intervals.trial import Trial
 from metricore._analysis.intervals.unseen import unseen_terms
 from metricore._analysis.intervals.verdicts import NO_VARIANCE, Verdict
@@ -19,14 +19,14 @@ from metricore._analysis.stats.units import UnitTally
 _LEAST_SPAN = 1e-13
 
 
-def measure_terms(trial: Trial) -> tuple[UnitTally, Spread]:
+def measure_terms(trial: Trial) -> tuple[UnitTally, MeanSpread]:
     """The rows or groups of one model's mean, and how its units spread."""
     mean = mean_of(scored := trial.models[0][0], trial.units)
     center = trial.center(0, (lambda value: value**2) if is_root(scored) else float)
     return mean.tally, mean.pooled().spread_with_pulls(center)
 
 
-def beta(trial: Trial, evidence: tuple[UnitTally, Spread]) -> Iterator[Verdict]:
+def beta(trial: Trial, evidence: tuple[UnitTally, MeanSpread]) -> Iterator[Verdict]:
     """Each end is a percentile of the mean, with one unseen term added on that side."""
     scored, (terms, pooled) = trial.models[0][0], evidence
     center, variance = pooled.mean, pooled.variance
@@ -65,7 +65,7 @@ def _lowest_share(mean: float, variance: float, size: float, tail: float) -> flo
 class Difference(NamedTuple):
     """Of one model's mean, less the baseline's if there is one."""
 
-    spread: Spread
+    spread: MeanSpread
     #: In how many units the two differ.
     differing: int = 0
     #: The mean over the units that each permutation swaps.

@@ -65,14 +65,14 @@ class Mean:
         counted = shares if self.weights is None else shares * np.asarray(self.weights)
         return float(counted.sum(dtype=np.float64))
 
-    def spread(self, baseline: Mean | None = None) -> Spread:
+    def spread(self, baseline: Mean | None = None) -> MeanSpread:
         """Of the terms, less those of ``baseline``. It has no pulls."""
         if not self.tally.units:
-            return Spread()
+            return MeanSpread()
         less = None if baseline is None else baseline.terms
-        return Spread(self.tally, *core.spread_of_mean(self.terms, less, self.weights))
+        return MeanSpread(self.tally, *core.spread_of_mean(self.terms, less, self.weights))
 
-    def spread_with_pulls(self, center: float | None) -> Spread:
+    def spread_with_pulls(self, center: float | None) -> MeanSpread:
         """``center`` is the mean of the whole slice, if these are only some of its terms."""
         if not (spread := self.spread()).tally.units:
             return spread
@@ -86,7 +86,7 @@ class Mean:
         return spread._replace(pulls=(float(pulls.min()), float(pulls.max())))
 
 
-class Spread(NamedTuple):
+class MeanSpread(NamedTuple):
     """How the terms of a mean spread. Those of sets of whole units add up."""
 
     tally: UnitTally = UnitTally()
@@ -104,7 +104,7 @@ class Spread(NamedTuple):
         units = self.tally.units
         return self.squares * units / (units - 1) if units > 1 else math.nan
 
-    def plus(self, other: Spread) -> Spread:
+    def plus(self, other: MeanSpread) -> MeanSpread:
         if not (self.tally.units and other.tally.units):
             return self if self.tally.units else other
         tally = self.tally.plus(other.tally)
@@ -116,7 +116,7 @@ class Spread(NamedTuple):
             squares += share**2 * (part.squares + shift * (part.skew + own_skew))
             skew += share**2 * own_skew
             pulls += [share * pull for pull in part.pulls]
-        return Spread(tally, mean, max(squares, 0), skew, (min(pulls), max(pulls)))
+        return MeanSpread(tally, mean, max(squares, 0), skew, (min(pulls), max(pulls)))
 
 
 def is_mean(scored: Scored) -> bool:

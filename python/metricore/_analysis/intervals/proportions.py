@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._analysis.intervals.means import Mean, Scored, Spread, is_proportion, mean_of
+from metricore._analysis.intervals.means import Mean, MeanSpread, Scored, is_proportion, mean_of
 from metricore._analysis.intervals.trial import Trial
 from metricore._analysis.intervals.verdicts import Question, Verdict
 from metricore._analysis.stats import binomial, student
@@ -32,7 +32,7 @@ def is_binomial(scored: Scored, is_paired: bool) -> bool:
     return not is_paired or {*share[1]} in _BY_TRUTH
 
 
-class Outcomes(NamedTuple):
+class ProportionEvidence(NamedTuple):
     """Of one proportion, or the difference of two."""
 
     rows: UnitTally
@@ -40,10 +40,10 @@ class Outcomes(NamedTuple):
     #: such as the chance of a hit among tied scores, counts in part.
     gains: float
     losses: float
-    of_units: Spread
+    of_units: MeanSpread
 
 
-def measure(trial: Trial) -> list[Outcomes]:
+def measure(trial: Trial) -> list[ProportionEvidence]:
     def hits_of(members: Sequence[Scored]) -> Mean:
         return (mean_of if is_proportion(members[0]) else _outcomes)(members[0], trial.units)
 
@@ -56,11 +56,11 @@ def measure(trial: Trial) -> list[Outcomes]:
             spread = mean.spread()
         else:
             spread = mean.pooled().spread_with_pulls(trial.center(model, _scale(trial).back))
-        found.append(Outcomes(mean.tally, gains, losses, spread))
+        found.append(ProportionEvidence(mean.tally, gains, losses, spread))
     return found
 
 
-def exact(trial: Trial, evidence: list[Outcomes]) -> Iterator[Verdict]:
+def exact(trial: Trial, evidence: list[ProportionEvidence]) -> Iterator[Verdict]:
     tail = trial.settings.tail
     for model, (rows, gains, losses, spread) in zip(trial.judged, evidence, strict=True):
         question = trial.question(model, spread.tally)
@@ -86,7 +86,7 @@ def _scale(trial: Trial) -> Scale:
 
 
 def _effective_trials(
-    rows: UnitTally, spread: Spread, gains: float, losses: float, question: Question
+    rows: UnitTally, spread: MeanSpread, gains: float, losses: float, question: Question
 ) -> float:
     """So many plain ones, with these shares of 1 and of -1, would give the same variance."""
     variance, units = spread.variance, spread.tally

@@ -22,7 +22,7 @@ from metricore._engine.metric import Metric
 _Own = TypeVar("_Own")
 
 
-class Settings(NamedTuple):
+class IntervalSettings(NamedTuple):
     confidence: float
     method: str
     resamples: int
@@ -45,7 +45,7 @@ class Trial(NamedTuple):
     models: Sequence[Sequence[Scored]]
     values: Sequence[float]
     units: Units
-    settings: Settings
+    settings: IntervalSettings
     #: Whether these are all rows of the slice. ``values`` are the whole slice's in any case.
     is_whole: bool = True
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metricore._analysis.intervals.draws import cells_of, on_resamples
-from metricore._analysis.intervals.means import Scored, Spread, is_mean
+from metricore._analysis.intervals.means import MeanSpread, Scored, is_mean
 from metricore._analysis.stats.units import Size, Units, UnitTally
 from metricore._core.columns import Truth
 from metricore._core.inputs import Numbers
@@ -44,7 +44,7 @@ class Pulls(NamedTuple):
 
 
 def unseen_terms(
-    terms: UnitTally, pooled: Spread, spec: MetricSpec, is_flat: bool
+    terms: UnitTally, pooled: MeanSpread, spec: MetricSpec, is_flat: bool
 ) -> tuple[float, float]:
     """The lowest and the highest term that a further unit may have."""
     center, size = pooled.mean, pooled.tally.effective_size
@@ -92,7 +92,7 @@ def _is_weighted_mean(spec: MetricSpec, classes: int) -> bool:
     return classes > 2 and spec.options.get("average") == "weighted"
 
 
-class Cells(NamedTuple):
+class FilledCells(NamedTuple):
     """Those of the confusion matrix that have a row."""
 
     y_true: Array
@@ -102,20 +102,22 @@ class Cells(NamedTuple):
     typical: Array
 
     @classmethod
-    def of(cls, scored: Scored) -> Cells:
+    def of(cls, scored: Scored) -> FilledCells:
         y_true, weights, _ = scored.truth
         typical = np.broadcast_to(1.0, len(y_true)) if weights is None else weights
         return cls._pooled(y_true, scored.y_pred, weights, typical)
 
     @classmethod
-    def _pooled(cls, y_true: Any, y_pred: Any, weights: Numbers | None, typical: Numbers) -> Cells:
+    def _pooled(
+        cls, y_true: Any, y_pred: Any, weights: Numbers | None, typical: Numbers
+    ) -> FilledCells:
         cells, *classes = cells_of(y_true, y_pred)
         # As shares of the largest, the squares of the weights neither overflow nor vanish.
         unit = float(np.max(typical)) or 1
         means, totals = core.pool_clusters(np.divide(typical, unit, dtype=float), weights, cells)
         return cls(classes[0], classes[1], totals, means * unit)
 
-    def plus(self, other: Cells) -> Cells:
+    def plus(self, other: FilledCells) -> FilledCells:
         both = (
             np.concatenate(pair, dtype=dtype_holding(*pair))
             for pair in zip(self, other, strict=True)

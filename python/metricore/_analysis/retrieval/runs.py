@@ -16,7 +16,7 @@ from metricore._core.keywords import setting
 from metricore._metricore import ranking as core
 
 
-class Run(NamedTuple):
+class RetrievalRun(NamedTuple):
     model: str
     listing: core.Listing
     #: For each query of the qrels: whether the run has it, and whether it is scored.
@@ -52,7 +52,7 @@ def named_runs(given: Any, report: Report) -> list[tuple[str, PathOrMapping]]:
 
 def read_runs(
     qrels: core.Listing, runs: list[tuple[str, PathOrMapping]], absent: str | None, report: Report
-) -> Iterator[Run]:
+) -> Iterator[RetrievalRun]:
     """One at a time, unless the queries of each depend on the others."""
     found = (_read(qrels, model, source, absent) for model, source in runs)
     if len(runs) == 1 or not report.has_intervals:
@@ -78,10 +78,12 @@ def read_runs(
     return (run._replace(is_scored=shared) for run in held)
 
 
-def _read(qrels: core.Listing, model: str, source: PathOrMapping, absent: str | None) -> Run:
+def _read(
+    qrels: core.Listing, model: str, source: PathOrMapping, absent: str | None
+) -> RetrievalRun:
     listing = read_listing(source, "run")
     has = core.queries_in_run(qrels, listing).view(bool)
-    return Run(model, listing, has, has | (absent == "zero"))
+    return RetrievalRun(model, listing, has, has | (absent == "zero"))
 
 
 def _note_shared_queries(report: Report, count: int, which: str) -> None:

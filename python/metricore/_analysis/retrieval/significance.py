@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from metricore._analysis.intervals.choice import METHODS, choose_methods
-from metricore._analysis.intervals.findings import Findings
+from metricore._analysis.intervals.findings import IntervalFindings
 from metricore._analysis.intervals.inquiry import Inquiry
 from metricore._analysis.intervals.means import Scored
-from metricore._analysis.intervals.trial import Settings, Trial
+from metricore._analysis.intervals.trial import IntervalSettings, Trial
 from metricore._analysis.stats.units import Units
 from metricore._core.columns import Truth
 from metricore._core.inputs.arrays import Array
@@ -40,10 +40,10 @@ class _ScoredQueries(Scored):
 def judge_queries(
     metrics: Mapping[str, SingleMetric],
     models: Sequence[Mapping[str, QueryValues]],
-    settings: Settings,
+    settings: IntervalSettings,
     is_paired: bool,
     note: Callable[[str], None],
-) -> Findings:
+) -> IntervalFindings:
     """As of one slice. Paired models have the same queries, and the first is the baseline."""
     scored = [[_scored(metric, own[name]) for own in models] for name, metric in metrics.items()]
     outputs = [MetricRow(name, metric) for name, metric in metrics.items()]
@@ -63,7 +63,7 @@ def judge_queries(
         verdicts_found = method.judge(trial, method.measure(trial))
         for model, verdict in zip(judged[is_paired:], verdicts_found, strict=True):
             verdicts[model, output] = verdict
-    return Findings(inquiry, means[np.newaxis], verdicts[np.newaxis], note)
+    return IntervalFindings(inquiry, means[np.newaxis], verdicts[np.newaxis], note)
 
 
 def _scored(metric: SingleMetric, queries: QueryValues) -> Scored:

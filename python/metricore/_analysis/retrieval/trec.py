@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from metricore._analysis.retrieval.chosen import Metrics, chosen_metrics, measures_of
 from metricore._analysis.retrieval.listings import PathOrMapping, read_listing
 from metricore._analysis.retrieval.run_report import RunReport
-from metricore._analysis.retrieval.runs import Run, named_runs, read_runs
+from metricore._analysis.retrieval.runs import RetrievalRun, named_runs, read_runs
 from metricore._core.errors import check_choice, check_flag, check_integer, check_real
 from metricore._core.keywords import keyword, setting
 from metricore._core.output.text import printable
@@ -184,7 +184,7 @@ def evaluate_trec(
 def _add_run(
     report: RunReport,
     qrels: core.Listing,
-    run: Run,
+    run: RetrievalRun,
     measures: Mapping[str, RankingMeasure],
     rules: _Rules,
 ) -> None:

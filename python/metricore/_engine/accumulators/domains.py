@@ -14,7 +14,7 @@ from metricore._engine.accumulators.states import StateSet
 from metricore._engine.matrices import reads_class_columns, takes_one_score
 from metricore._engine.planner import defaults_of
 from metricore._statistics.base import Batch
-from metricore._statistics.domain import MARKS, POSITIVE, PROBABILITIES, Domain, Values
+from metricore._statistics.domain import MARKS, POSITIVE, PROBABILITIES, Allowed, Domain
 
 
 def domain_of(settings: Settings, states: StateSet, batch: Batch, classes: Array) -> Domain | None:
@@ -27,7 +27,7 @@ def domain_of(settings: Settings, states: StateSet, batch: Batch, classes: Array
     domain = reduce(Domain.__and__, filter(None, found))
     if settings.from_logits and is_one_column(batch.y_true):
         numbers = class_numbers(settings.members, batch, are_numbers=True)
-        domain &= Domain(Values(numbers[0], numbers[-1], is_whole=True)) if numbers else Domain()
+        domain &= Domain(Allowed(numbers[0], numbers[-1], is_whole=True)) if numbers else Domain()
     if settings.ignore_index is not None:
         domain = domain._replace(y_true=domain.y_true.without(settings.ignore_index))
     return _without_padding(domain, batch)
@@ -48,7 +48,7 @@ def _reading_domain(settings: Settings, batch: Batch, classes: Array) -> Domain 
     metrics, has_indicators = settings.members, not is_one_column(batch.y_true)
     if not is_matrix(batch.y_pred):
         is_watched = len(defaults_of(metrics)) > 1 and batch.y_true.ndim == 1
-        return Domain(Values.among(classes.tolist())) if is_watched else Domain()
+        return Domain(Allowed.among(classes.tolist())) if is_watched else Domain()
     if not (readers := [m for m in metrics if reads_class_columns(m, has_indicators)]):
         return Domain()
     if has_indicators:
@@ -62,7 +62,7 @@ def _reading_domain(settings: Settings, batch: Batch, classes: Array) -> Domain 
         return Domain(MARKS)
     inputs = {metric.input for metric in metrics}
     if "raw_scores" not in inputs or any(metric.threshold is not None for metric in readers):
-        return Domain(MARKS, Values(is_normalized=True))
+        return Domain(MARKS, Allowed(is_normalized=True))
     return Domain(MARKS) if inputs <= {"raw_scores", "scores"} else None
 
 

@@ -23,7 +23,7 @@ from metricore._core.thresholding import flagged, highest_columns
 from metricore._engine.matrices import reads_class_columns, takes_one_score
 from metricore._metricore import losses as _core
 from metricore._statistics.base import Batch
-from metricore._statistics.domain import Domain, Values
+from metricore._statistics.domain import Allowed, Domain
 
 if TYPE_CHECKING:
     from metricore._engine.single import SingleMetric
@@ -148,4 +148,4 @@ def domain_of_logits(metric: SingleMetric, domain: Domain, batch: Batch) -> Doma
         converted = range(class_count(batch))
     else:
         return domain
-    return domain._replace(y_pred=Values()) if all(map(domain.y_pred.has, converted)) else None
+    return domain._replace(y_pred=Allowed()) if all(map(domain.y_pred.has, converted)) else None

@@ -26,7 +26,7 @@ from metricore._metricore import ForeignColumn, RowBuffer
 from metricore._metricore.probability import rounding_tolerance
 from metricore._statistics.base import Batch
 from metricore._statistics.change import Change
-from metricore._statistics.domain import Domain, Values
+from metricore._statistics.domain import Allowed, Domain
 
 # The buffer stays in the cache, and the fixed cost of emptying it no longer counts.
 _MOST_BYTES = 1 << 20
@@ -38,7 +38,7 @@ _LONGEST_PAUSE = 64
 # Twice what a state takes for a count. Adding a batch to the counts takes more than that anyway.
 _ENTRY_BYTES = 32
 
-_NOTHING = Values(1, 0)
+_NOTHING = Allowed(1, 0)
 
 #: For each column of a batch, its dtype and the shape of one row, or None.
 Form: TypeAlias = tuple[tuple[np.dtype[Any], tuple[int, ...]] | None, ...]
@@ -70,7 +70,7 @@ class BatchBuffer:
     def __init__(self, form: Form, domain: Domain, capacity: int, rows_before: int) -> None:
         self.rows_before = rows_before
         self._arrays = [own and np.empty((capacity, *own[1]), own[0]) for own in form]
-        allowed = *domain, Values(-sys.float_info.max, sys.float_info.max)  # Any id is a group.
+        allowed = *domain, Allowed(-sys.float_info.max, sys.float_info.max)  # Any id is a group.
         self._core = RowBuffer(
             [
                 None if array is None else _core_column(array, values or _NOTHING)
@@ -171,7 +171,7 @@ def _row_bytes(form: Sequence[Any]) -> int:
     return sum(own[0].itemsize * math.prod(own[1]) for own in form if own)
 
 
-def _core_column(array: Array, values: Values) -> tuple[Any, ...]:
+def _core_column(array: Array, values: Allowed) -> tuple[Any, ...]:
     low, high, is_whole, classes, is_normalized = values
     listed = sorted(filter(values.has, classes or ()))
     if classes is not None and not listed:

@@ -33,7 +33,7 @@ from metricore._metrics.losses.logits import softmax
 from metricore._metrics.probability.formulas import summing
 from metricore._metrics.probability.sums import noting_unnormalized
 from metricore._metrics.probability.targets import require_no_labels
-from metricore._statistics.domain import Values
+from metricore._statistics.domain import Allowed
 
 if TYPE_CHECKING:
     from metricore._statistics.bounded import Metadata
@@ -125,9 +125,9 @@ class _CrossEntropy(TrainingLoss):
             return super().classes_in(y_true, metadata)
         return [1] if first_two_classes(as_numbers(y_true, "y_true")) == (1, 1) else [0]
 
-    def further_truth(self, classes: Array, metadata: Metadata) -> Values:
+    def further_truth(self, classes: Array, metadata: Metadata) -> Allowed:
         is_soft = metadata.predicted_columns == 1 and self.labels is None and 0 in classes
-        return Values(0, 1) if is_soft else super().further_truth(classes, metadata)
+        return Allowed(0, 1) if is_soft else super().further_truth(classes, metadata)
 
 
 declare_training_loss(

@@ -19,7 +19,7 @@ from metricore._metricore.regression import row_losses
 from metricore._metrics.probability.formulas import SquaredError
 from metricore._metrics.probability.sums import LossSums, noting_unnormalized
 from metricore._metrics.probability.targets import require_no_labels
-from metricore._statistics.domain import Values
+from metricore._statistics.domain import Allowed
 
 if TYPE_CHECKING:
     from metricore._statistics.bounded import Metadata
@@ -46,9 +46,9 @@ class SoftSquaredError(SquaredError):
             return [0, 1]
         return super().classes_in(y_true, metadata)
 
-    def further_truth(self, classes: Array, metadata: Metadata) -> Values:
+    def further_truth(self, classes: Array, metadata: Metadata) -> Allowed:
         is_soft = metadata.predicted_columns == 1 and classes.tolist() == [0, 1]
-        return Values(0, 1) if is_soft else super().further_truth(classes, metadata)
+        return Allowed(0, 1) if is_soft else super().further_truth(classes, metadata)
 
 
 def squared_errors(y_true: Any, y_pred: Any) -> Array:

@@ -17,7 +17,7 @@ from metricore._core.inputs.arrays import Array, is_one_column
 from metricore._core.results import Tally
 from metricore._core.two_classes import TwoClasses
 from metricore._statistics.base import Batch, Need
-from metricore._statistics.domain import Domain, Values
+from metricore._statistics.domain import Allowed, Domain
 from metricore._statistics.grouped.auc import GroupedClasses, PairOutcome
 from metricore._statistics.grouped.ids import GroupIds
 from metricore._statistics.grouped.means import GroupMean, GroupValues, tallies_of
@@ -55,7 +55,7 @@ class RankedLists(GroupedStatistic):
     def domain(self) -> Domain:
         """Without weights, since the rows of a query must agree on theirs."""
         highest = min(need.parameters.max_grade for need in self.needs)
-        return Domain(Values() & Values(0, highest), sample_weight=None)
+        return Domain(Allowed() & Allowed(0, highest), sample_weight=None)
 
     def _pooled(self, truth: Truth, y_pred: Any) -> list[GroupMean]:
         has_weight = truth.sample_weight is None or bool(np.any(truth.sample_weight))
@@ -88,7 +88,7 @@ class GroupAuc(GroupedStatistic):
         ]
 
     def domain(self) -> Domain:
-        return Domain(Values.among(self._truth_form.classes))
+        return Domain(Allowed.among(self._truth_form.classes))
 
     def _pooled(self, truth: Truth, y_pred: Any) -> list[GroupMean]:
         classes = TwoClasses(truth.y_true)

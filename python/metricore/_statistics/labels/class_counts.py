@@ -15,7 +15,7 @@ from metricore._core.results import Result
 from metricore._statistics.base import Batch, Need
 from metricore._statistics.bounded import BoundedStatistic, Metadata
 from metricore._statistics.classes import restored_classes, stored_classes
-from metricore._statistics.domain import MARKS, WHOLE, Domain, Values
+from metricore._statistics.domain import MARKS, WHOLE, Allowed, Domain
 from metricore._statistics.labels.cells import Cells, flattened, stacked
 from metricore._statistics.labels.counts import FN, TP, ClassCounts, PairCounts
 from metricore._statistics.labels.multilabel import Multilabel
@@ -79,8 +79,8 @@ class ClassCounter(BoundedStatistic[Outcomes]):
         if metadata.true_columns > 1:
             return Domain(MARKS, MARKS)
         # Up to the third, a new class may be one that a metric objects to.
-        labels = WHOLE if len(held.classes) > 2 else Values.among(held.classes.tolist())
-        return Domain(labels, Values() if self.needs[0].parameters == "truth" else labels)
+        labels = WHOLE if len(held.classes) > 2 else Allowed.among(held.classes.tolist())
+        return Domain(labels, Allowed() if self.needs[0].parameters == "truth" else labels)
 
     @property
     def entries(self) -> int:

@@ -22,7 +22,7 @@ from metricore._metricore import clustering as _core
 from metricore._statistics.base import Batch, Need
 from metricore._statistics.bounded import BoundedStatistic, Metadata
 from metricore._statistics.classes import NO_CLASSES, joined_classes, require_column_per_class
-from metricore._statistics.domain import MARKS, WHOLE, Domain, Values
+from metricore._statistics.domain import MARKS, WHOLE, Allowed, Domain
 from metricore._statistics.labels.cells import Cells, Layers, flattened, stacked
 from metricore._statistics.labels.clusterings import as_labeling, count_clusters, with_fractions
 from metricore._statistics.labels.counts import FN, FP, TP, PairCounts, RowOutcomes
@@ -81,7 +81,7 @@ class PairTable(_CellTable):
 
     def domain(self) -> Domain:
         is_validated = any(need.validate for need in self.needs)
-        labels = Values.among(_all_classes(self.held[1]).tolist()) if is_validated else WHOLE
+        labels = Allowed.among(_all_classes(self.held[1]).tolist()) if is_validated else WHOLE
         return Domain(labels, labels)
 
     def check(self, earlier: Layers | None, now: Layers, metadata: Metadata) -> None:
@@ -130,7 +130,7 @@ class HighestColumnTable(_CellTable):
 
     def domain(self) -> Domain:
         """Only known classes, since the metric is validated when the last one comes."""
-        return Domain(Values.among(_true_classes(self.held[1]).tolist()))
+        return Domain(Allowed.among(_true_classes(self.held[1]).tolist()))
 
     def check(self, earlier: Layers | None, now: Layers, metadata: Metadata) -> None:
         for need in self.needs:

@@ -13,7 +13,7 @@ from metricore._metricore import require_finite
 from metricore._metricore import streaming as _core
 from metricore._statistics.base import Batch, Need, Statistic
 from metricore._statistics.change import Change
-from metricore._statistics.domain import LARGEST_WHOLE, Values
+from metricore._statistics.domain import LARGEST_WHOLE, Allowed
 from metricore._statistics.ordered import ranges
 from metricore._statistics.ordered.buffer import RangeStore
 from metricore._statistics.ordered.header import Header
@@ -204,9 +204,9 @@ def scratch_for(spill: Spill) -> Spill:
     return Spill(None if spill.limit is None else max(spill.limit // 2, 1), spill.parent)
 
 
-def exactly_held(header: Header) -> Values | None:
+def exactly_held(header: Header) -> Allowed | None:
     """Values that leave the state a type to hold them in, even if they come as integers."""
-    return Values(-LARGEST_WHOLE, LARGEST_WHOLE) if "float64" in header.types else None
+    return Allowed(-LARGEST_WHOLE, LARGEST_WHOLE) if "float64" in header.types else None
 
 
 def require_no_negative_weights(header: Header, weights: Numbers | None, advice: str) -> None:

@@ -16,7 +16,7 @@ from metricore._core.thresholding import decide
 from metricore._core.two_classes import TwoClasses
 from metricore._statistics.base import Batch, Need
 from metricore._statistics.change import Change
-from metricore._statistics.domain import Domain, Values, classes_of_columns
+from metricore._statistics.domain import Allowed, Domain, classes_of_columns
 from metricore._statistics.ordered import column_groups, matrices, matrix_rows, ranges
 from metricore._statistics.ordered.base import (
     OrderedStatistic,
@@ -81,7 +81,7 @@ class OrderedScores(OrderedStatistic):
         if header is None or (scores := exactly_held(header)) is None:
             return None
         if header.layout != "classes":
-            return Domain(Values.among(header.classes), scores)
+            return Domain(Allowed.among(header.classes), scores)
         labels = next((how.labels for how in hows if how.labels is not None), None)
         scores = scores._replace(is_normalized=any(how.needs_probabilities for how in hows))
         return Domain(classes_of_columns(header.classes, header.columns, labels), scores)

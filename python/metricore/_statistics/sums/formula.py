@@ -11,7 +11,7 @@ from metricore._core.inputs import Numbers
 from metricore._core.inputs.arrays import Array
 from metricore._core.labels import Labels
 from metricore._core.results import Result, Undefined
-from metricore._statistics.domain import Values, classes_of_columns
+from metricore._statistics.domain import Allowed, classes_of_columns
 
 if TYPE_CHECKING:
     from metricore._statistics.bounded import Metadata
@@ -53,7 +53,7 @@ class ClassFormula:
     def check_classes(self, classes: Array, metadata: Metadata) -> None:
         """Raise for what further classes cannot fix."""
 
-    def further_truth(self, classes: Array, metadata: Metadata) -> Values:
+    def further_truth(self, classes: Array, metadata: Metadata) -> Allowed:
         """What it is sure to take in ``y_true`` after these classes."""
         return classes_of_columns(classes.tolist(), metadata.predicted_columns, self.labels)
 
