@@ -40,6 +40,14 @@ def require_value_per_row(name: str, column: Any, y_true: Any) -> None:
         )
 
 
+def require_same_columns(name: str, earlier: int, later: int) -> None:
+    if earlier != later:
+        raise ValueError(
+            f"The number of columns in {name} is {later}, and in earlier rows it is {earlier}. "
+            "Pass the same columns in all batches."
+        )
+
+
 def check_truth(truth: Truth) -> None:
     """What no metric accepts, so that it need not wait for the first prediction."""
     for name, column in zip(Truth._fields, truth, strict=True):

@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from metricore._core.columns import require_same_columns
 from metricore._core.errors import ZeroWeightsError
 from metricore._core.results import Diagnosed, Diagnostic, Result, diagnosed, separated
 from metricore._statistics.base import Batch, Need, Statistic
@@ -33,11 +34,7 @@ class Metadata(NamedTuple):
 
     def plus(self, later: Metadata) -> Metadata:
         for name, ours, theirs in zip(("y_true", "y_pred"), self[1:3], later[1:3], strict=True):
-            if ours != theirs:
-                raise ValueError(
-                    f"The number of columns in {name} is {theirs}, and in earlier rows it is "
-                    f"{ours}. Pass the same columns in all batches."
-                )
+            require_same_columns(name, ours, theirs)
         has_weight = self.has_weight or later.has_weight
         both = Metadata(self.rows + later.rows, self[1], self[2], has_weight, self.diagnostics)
         return both.noting(later.diagnostics)

@@ -140,7 +140,7 @@ class GatheredRows(Statistic):
         return self._store.prepare({None: RunList([ColumnRun(rows)])}).set(self, _bytes=size)
 
     def _size_with(self, added_bytes: int) -> int:
-        """Rows that could never be scored are refused now, and not once all have been read."""
+        """Raises as soon as the rows are too many to score, and not once all have been read."""
         size = self._bytes + added_bytes
         if not can_be_scored_whole(size, self.spill):
             raise MemoryError(

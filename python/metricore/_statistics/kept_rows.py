@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metricore._core.columns import Column
+from metricore._core.columns import Column, require_same_columns
 from metricore._core.inputs import Coded
 from metricore._core.inputs.arrays import Array, raise_if_any
 from metricore._core.inputs.roles import kind_of_value
@@ -43,11 +43,8 @@ class TruthForm(NamedTuple):
         classes = tuple(dict.fromkeys(self.classes + later.classes))
         if len(classes) > 2:
             raise ValueError(f"The two states have the classes {[*classes]}. The metric needs two.")
-        if self.columns and later.columns not in (0, self.columns):
-            raise ValueError(
-                f"The number of columns in y_true is {later.columns}, and in earlier rows it is "
-                f"{self.columns}. Pass the same columns in all batches."
-            )
+        if self.columns and later.columns:
+            require_same_columns("y_true", self.columns, later.columns)
         return TruthForm(classes, self.columns or later.columns)
 
     def with_numbers(self, y_true: Any) -> tuple[Array, TruthForm]:

@@ -16,8 +16,8 @@ from metricore._core.inputs import Coded
 from metricore._core.inputs.arrays import Array, raise_if_missing
 from metricore._core.inputs.containers import is_a
 from metricore._core.keywords import keyword
+from metricore._core.suggestions import require_among
 from metricore._engine.tables.nullable import Distinct, Values, read_values
-from metricore._engine.tables.score_rules import require_among
 from metricore._sources.source import Kind
 
 UNITS = ("day", "week", "month", "quarter")

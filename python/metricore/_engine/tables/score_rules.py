@@ -17,7 +17,7 @@ from metricore._core.errors import InvalidParameterError, check_choice
 from metricore._core.inputs import Coded, as_scores
 from metricore._core.inputs.arrays import Array
 from metricore._core.keywords import keyword
-from metricore._core.suggestions import nearest
+from metricore._core.suggestions import require_among
 from metricore._core.thresholding import Threshold, checked_threshold
 from metricore._engine.single import SingleMetric
 from metricore._statistics.store.rows import used_values
@@ -111,16 +111,6 @@ def _lower(models: Collection[Any], given: Any) -> list[Any]:
     for direction in directions.values():
         check_choice("direction", direction, DIRECTIONS)
     return [model for model in models if directions.get(model) == "lower"]
-
-
-def require_among(argument: str, given: Collection[Any], role: str, known: Collection[Any]) -> None:
-    """For an argument with a value for each of some models or columns."""
-    for name in given:
-        if name not in known:
-            advice = nearest(name, known, f"It has {', '.join(map(repr, known)) or 'none'}.")
-            raise InvalidParameterError(
-                f"{keyword(argument)} names {name!r}, which is not in {keyword(role)}. {advice}"
-            )
 
 
 def negated(y_pred: Column, name: str) -> Column:
