@@ -17,7 +17,8 @@ import pytest
 from sklearn import metrics as sk
 
 import metricore as mc
-from metricore._cli import main
+from metricore._analysis.intervals import choice
+from metricore._cli import main, options
 from processes import needs_signals
 
 COMMANDS = ["evaluate", "compare", "monitor", "baseline", "trec", "coco", "list"]
@@ -296,6 +297,10 @@ def test_help_has_examples(command, run):
     result = run(f"{command} --help")
     assert result.status == 0
     assert f"metricore {command}" in result.out.partition("Examples:")[2]
+
+
+def test_the_command_offers_every_method_of_the_library():
+    assert [*options.METHODS] == ["auto", *choice.METHODS]
 
 
 def test_version(run):

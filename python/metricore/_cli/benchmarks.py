@@ -15,7 +15,6 @@ from metricore._cli.output import Output
 from metricore._core.inputs.versions import StandardInput
 
 _USUAL = ["ndcg@10", "map", "mrr"]
-_METHODS = ("auto", "binomial", "beta", "t-test", "permutation", "bootstrap")
 
 
 @click.command(
@@ -35,7 +34,7 @@ Examples:
 @click.option("--compare", is_flag=True, help="Add intervals, and test each run against the first.")
 @shared.confidence
 @choice("--correction", ("holm", "none"), "Of the p-values, for all tests. By default holm.")
-@shared.method(_METHODS)
+@shared.method(without=("score", "delong"))
 @choice(
     "--absent",
     ("skip", "zero"),

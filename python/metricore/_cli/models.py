@@ -16,8 +16,6 @@ from metricore._engine.tables.result import EvaluationTable
 from metricore._engine.tables.score_rules import DIRECTIONS
 from metricore._sources.lakes import DeltaSource
 
-_METHODS = ("auto", "binomial", "score", "delong", "beta", "t-test", "permutation", "bootstrap")
-
 _table_options = shared.together(
     shared.data,
     column("--y-true", "The label or target.", required=True, multiple=True),
@@ -65,7 +63,7 @@ _table_options = shared.together(
         "Rows that share its value, such as a user's, are not independent.",
         multiple=True,
     ),
-    shared.method(_METHODS),
+    shared.method(),
     shared.memory_limit,
 )
 

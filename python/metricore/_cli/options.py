@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Listed here, since importing the methods themselves would slow the start of every command.
+METHODS = ("auto", "binomial", "score", "delong", "beta", "t-test", "permutation", "bootstrap")
+
 _FILES_FIRST = "Put the files before the options, which take several values."
 
 
@@ -166,7 +169,8 @@ def metrics(default: str) -> Callable[[F], F]:
 data = click.argument("data", nargs=-1, required=True)
 
 
-def method(choices: Sequence[str]) -> Callable[[F], F]:
+def method(without: Sequence[str] = ()) -> Callable[[F], F]:
+    choices = [name for name in METHODS if name not in without]
     return together(
         choice("--method", choices, "For intervals and tests."),
         click.option("--resamples", type=int, help="For the bootstrap and the permutation test."),
