@@ -1,7 +1,7 @@
 """Sequences, masks and score maps as rows: one for each position that is not ignored.
 
 Only the shapes and the settings decide how a batch is read, and never its values. Where
-it could be read in two ways, it is refused.
+it could be read in two ways, that is an error.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """Small batches wait in a buffer, and reach the states together.
 
 Each state has a fixed cost for a batch, far above that of a few hundred rows. But a bad batch must
-be refused at once. So only rows in the `Domain` of all states are buffered, in a form that these
+raise at once. So only rows in the `Domain` of all states are buffered, in a form that these
 have taken before. Any other batch goes to the states, which say what is wrong with it.
 """
 
