@@ -18,7 +18,8 @@ from sklearn import metrics as sk
 
 import metricore as mc
 from metricore._analysis.intervals import choice
-from metricore._cli import main, options
+from metricore._cli import main
+from metricore._cli.options import METHODS
 from processes import needs_signals
 
 COMMANDS = ["evaluate", "compare", "monitor", "baseline", "trec", "coco", "list"]
@@ -300,7 +301,7 @@ def test_help_has_examples(command, run):
 
 
 def test_the_command_offers_every_method_of_the_library():
-    assert [*options.METHODS] == ["auto", *choice.METHODS]
+    assert [*METHODS] == ["auto", *choice.METHODS]
 
 
 def test_version(run):
