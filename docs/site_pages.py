@@ -10,18 +10,21 @@ New pages go to generated/, which git ignores.
 
 import importlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import click
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.ext.autodoc.mock import mock
+from sphinx.util.inspect import signature, stringify_signature
 from sphinx.util.nodes import make_refnode
 
 import metricore
 from metricore._cli import app as cli
+from metricore._metrics.registry import SPECS
 
 DOCS = Path(__file__).parent
 ROOT_PAGES = ("CHANGELOG", "CONTRIBUTING")
@@ -33,33 +36,53 @@ CLASS_OPTIONS = """\
 """
 
 
-def names_in(block: str) -> Iterator[str]:
-    """The shortest path of each name below ``metricore``. ``module.*`` is its ``__all__``."""
+def members_in(block: str) -> Iterator[tuple[str, Any]]:
+    """Each with its shortest path below ``metricore``. ``module.*`` is that and its ``__all__``."""
     for line in block.split():
         path, _, last = line.rpartition(".")
         module = importlib.import_module(path)
+        if last == "*" and "._" not in path:
+            yield path.removeprefix("metricore."), module
         # Functions come first, since most classes are their results.
         for name in sorted(module.__all__, key=str.swapcase) if last == "*" else [last]:
             member = getattr(module, name)
             is_at_top = name in metricore.__all__ and getattr(metricore, name) is member
-            yield name if is_at_top else f"{path}.{name}".removeprefix("metricore.")
+            yield name if is_at_top else f"{path}.{name}".removeprefix("metricore."), member
+
+
+def synonyms(member: Any) -> list[str]:
+    """A function's names in the registry, so that a search for "sensitivity" puts it first."""
+    own = [s.declaration for s in SPECS if s.declaration.function is member and not s.options]
+    return [name for declared in own for name in (declared.name, *declared.aliases)]
+
+
+def summary_table(names: Iterable[str]) -> str:
+    head = ".. currentmodule:: metricore\n.. autosummary::\n   :nosignatures:\n\n"
+    return head + "".join(f"   {name}\n" for name in names)
+
+
+def api_page(name: str, member: Any, section: str) -> str:
+    module, _, last = f"metricore.{name}".rpartition(".")
+    trail = [":doc:`Reference </reference/index>`", f":ref:`api {section}`"]
+    trail += [f":mod:`{module}`"] * (module != "metricore")
+    if isinstance(member, ModuleType):
+        _, *names = dict(members_in(f"metricore.{name}.*"))
+        body = f".. automodule:: metricore.{name}\n\n{summary_table(names)}"
+    elif isinstance(member, type):
+        body = f".. autoclass:: {last}\n{CLASS_OPTIONS}"
+    else:
+        body = f".. autofunction:: {last}"
+    entries = [f".. index:: ! {word}" for word in synonyms(member) if word != name]
+    head = [":orphan:", *entries, f"{name}\n{'=' * len(name)}", " / ".join(trail)]
+    return "\n\n".join([*head, f".. currentmodule:: {module}", body, ""])
 
 
 def api_pages() -> Iterator[tuple[str, str]]:
     for section in (DOCS / "reference/index.md").read_text("utf-8").split("\n## ")[1:]:
-        title = section.partition("\n")[0]
-        for name in names_in("".join(API_BLOCK.findall(section))):
-            module, _, last = f"metricore.{name}".rpartition(".")
-            kind = "class" if last[0].isupper() else "function"
-            text = [
-                ":orphan:",
-                f"{name}\n{'=' * len(name)}",
-                f":doc:`Reference </reference/index>` / :ref:`api {title}`",
-                f".. currentmodule:: {module}",
-                f".. auto{kind}:: {last}\n{CLASS_OPTIONS if kind == 'class' else ''}",
-            ]
+        for name, member in members_in("".join(API_BLOCK.findall(section))):
             # Some file systems take Metric and metric for one name.
-            yield f"{name}{'-class' * (kind == 'class')}.rst", "\n\n".join(text)
+            suffix = "-class.rst" if isinstance(member, type) else ".rst"
+            yield name + suffix, api_page(name, member, section.splitlines()[0])
 
 
 def root_pages() -> Iterator[tuple[str, str]]:
@@ -74,25 +97,14 @@ def write_generated(app: Sphinx) -> None:
     folder = DOCS / "generated"
     folder.mkdir(exist_ok=True)
     for path in folder.iterdir():
-        if pages.get(path.name) == path.read_text("utf-8"):
-            del pages[path.name]  # Untouched, so that Sphinx does not read it again.
-        else:
-            path.unlink()
+        path.unlink()
     for name, text in pages.items():
         (folder / name).write_text(text, "utf-8")
 
 
-def summary_table(block: re.Match[str]) -> str:
-    modules = re.findall(r"^(metricore\.[a-z]+)\.\*", block[1], re.MULTILINE)
-    lines = [f".. automodule:: {module}" for module in modules]
-    lines += [".. currentmodule:: metricore", ".. autosummary::", "   :nosignatures:", ""]
-    lines += [f"   {name}" for name in names_in(block[1])]
-    return "\n".join(["```{eval-rst}", *lines, "```"])
-
-
 def help_of_commands() -> Iterator[str]:
     """As it is printed: it is plain text, in which Sphinx would find markup."""
-    top = click.Context(cli.metricore, None, "metricore", terminal_width=80)
+    top = cli.metricore.make_context("metricore", [], resilient_parsing=True, terminal_width=80)
     below = [click.Context(command, top, name) for name, command in cli.metricore.commands.items()]
     for context in (top, *below):
         yield f"\n## {context.command_path}\n\n```text\n{context.get_help()}\n```\n"
@@ -113,19 +125,22 @@ def adapt_page(app: Sphinx, page: str, source: list[str]) -> None:
         text += "".join(sidebar(text))
     if page == "reference/command-line":
         text += "".join(help_of_commands())
-        app.env.note_reread()
     if page == "reference/index":
         text = re.sub(r"^## (.*)", r"(api \1)=\n\g<0>", text, flags=re.MULTILINE)
         with mock(app.config.autodoc_mock_imports):
-            text = API_BLOCK.sub(summary_table, text)
+            text = API_BLOCK.sub(
+                lambda block: f"```{{eval-rst}}\n{summary_table(dict(members_in(block[1])))}```",
+                text,
+            )
     source[0] = text
 
 
-def link_from_top(app: Sphinx, env: Any, node: Any, text: Any) -> Any:
-    """Lets a docstring of any module write `Table` or `mc.Table` for `metricore.Table`."""
-    name = "metricore." + node["reftarget"].removeprefix("mc.")
-    if node["refdomain"] == "py" and (found := env.domains["py"].objects.get(name)):
-        return make_refnode(app.builder, node["refdoc"], found.docname, found.node_id, text)
+def link_across_modules(app: Sphinx, env: Any, node: Any, text: Any) -> Any:
+    """Lets a docstring of any module write `evaluate`, `mc.evaluate`, or the bare name of any class."""
+    python, name = env.domains["py"], node["reftarget"].removeprefix("mc.")
+    for module in ["metricore", *(python.modules if name[:1].isupper() else ())]:
+        if node.get("refdomain") == "py" and (found := python.objects.get(f"{module}.{name}")):
+            return make_refnode(app.builder, node["refdoc"], found.docname, found.node_id, text)
     return None
 
 
@@ -142,18 +157,35 @@ def link_result(app: Sphinx, kind: str, name: str, _: Any, __: Any, lines: list[
     lines[:] = re.sub(result, r"\1`\2`", "\n".join(lines)).split("\n")
 
 
+def is_from_mock(member: Any) -> bool:
+    return str(getattr(member, "__module__", "")).startswith("sphinx.")
+
+
+def tidy_signature(
+    app: Sphinx, kind: str, name: str, member: Any, options: Any, text: str | None, result: Any
+) -> tuple[str, Any] | None:
+    if kind == "class" and is_from_mock(member.__new__):  # It would be (*args, **kwargs).
+        own = signature(member.__init__, bound_method=True)
+        text = stringify_signature(own, show_annotation=False)
+    if not text:
+        return None
+    return re.sub(r"<class '(.*?)'>", r"\1", text).replace("<object object>", "..."), result
+
+
 def skip_stock_member(app: Sphinx, kind: str, name: str, member: Any, *_: Any) -> bool | None:
     """What a class has from a mocked base, and fields with only the text that Python gives them."""
-    is_mocked = str(getattr(member, "__module__", "")).startswith("sphinx.")
-    return is_mocked or str(member.__doc__).startswith("Alias for field number") or None
+    return is_from_mock(member) or str(member.__doc__).startswith("Alias for field number") or None
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.add_source_suffix(".myst", "markdown")  # The tests would take .md for a page of ours.
     app.connect("builder-inited", write_generated)
+    # Sphinx cannot tell when a docstring has changed, and would forget the last build's warnings.
+    app.connect("env-get-outdated", lambda app, env, *_: env.found_docs)
     app.connect("source-read", adapt_page)
     app.connect("doctree-read", unlink_addresses)
-    app.connect("missing-reference", link_from_top)
+    app.connect("missing-reference", link_across_modules)
+    app.connect("autodoc-process-signature", tidy_signature, priority=400)
     app.connect("autodoc-skip-member", skip_stock_member)
     app.connect("autodoc-process-docstring", link_result, priority=400)  # Before numpydoc.
     return {"parallel_read_safe": True}
