@@ -121,6 +121,7 @@ def sidebar(index: str) -> Iterator[str]:
 def adapt_page(app: Sphinx, page: str, source: list[str]) -> None:
     to_root = rf"\]\((?:\.\./)+({'|'.join(ROOT_PAGES)})\.md"
     text = re.sub(to_root, r"](/generated/\1.myst", source[0])
+    text = re.sub(r"\]\((\.\./)+README\.md.*?\)", "](/index.md)", text)  # The site has no README.
     if page == "index":
         text += "".join(sidebar(text))
     if page == "reference/command-line":
@@ -136,7 +137,7 @@ def adapt_page(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def link_across_modules(app: Sphinx, env: Any, node: Any, text: Any) -> Any:
-    """Lets a docstring of any module write `evaluate`, `mc.evaluate`, or the bare name of any class."""
+    """Lets a docstring of any module write `evaluate`, `mc.evaluate` or a class's bare name."""
     python, name = env.domains["py"], node["reftarget"].removeprefix("mc.")
     for module in ["metricore", *(python.modules if name[:1].isupper() else ())]:
         if node.get("refdomain") == "py" and (found := python.objects.get(f"{module}.{name}")):
