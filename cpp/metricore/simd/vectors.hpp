@@ -11,7 +11,7 @@
 // most of the standard library, and keeps its own functions in an unnamed namespace.
 //
 // Arithmetic, comparisons and `?:` come from the compiler's vector extensions. Intrinsics appear in
-// this file and in simd/masks.hpp alone.
+// this folder alone.
 
 #include <cstdint>
 #include <type_traits>
@@ -34,6 +34,12 @@ constexpr int kBytes = 64;
 constexpr int kBytes = 32;
 #else
 constexpr int kBytes = 16;
+#endif
+
+#if defined(__aarch64__)
+constexpr bool kIsNeon = true;
+#else
+constexpr bool kIsNeon = false;
 #endif
 
 template <class T, int lanes>

@@ -17,10 +17,15 @@ bool offsets(const Label* __restrict labels, Count count, LabelWindow window,
   const Word low = window.low, last = window.high - window.low;
   // The result's top bit is set by an offset below zero or past the last.
   const auto convert = [&](Count row) {
-    const auto whole = static_cast<std::make_signed_t<Word>>(labels[row]);
+    Label label = labels[row];
+    // Out of range, x86 converts to a number that no window holds. NEON may keep the low bits.
+    if constexpr (simd::kIsNeon && std::is_floating_point_v<Label>) {
+      label = __builtin_fabs(label) < 0x1p31 ? label : Label{0.5};
+    }
+    const auto whole = static_cast<std::make_signed_t<Word>>(label);
     const Word offset = static_cast<Word>(whole) - low;
     out[row] = static_cast<Code>(offset);
-    const bool is_whole = std::is_integral_v<Label> || static_cast<Label>(whole) == labels[row];
+    const bool is_whole = std::is_integral_v<Label> || static_cast<Label>(whole) == label;
     return offset | (last - offset) | -static_cast<Word>(!is_whole);
   };
   constexpr Count kRun = 128;
