@@ -27,13 +27,27 @@ inline std::uint64_t to_bits(V mask) {
 #elif defined(__aarch64__)
   if constexpr (size == 1) {
     const uint8x16_t bits = (uint8x16_t)mask & (uint8x16_t)vdupq_n_u64(0x8040201008040201);
-    return vaddv_u8(vget_low_u8(bits)) | vaddv_u8(vget_high_u8(bits)) << 8;
+    return vaddvq_u16((uint16x8_t)vzip1q_u8(bits, vextq_u8(bits, bits, 8)));
   }
   if constexpr (size == 4) return vaddvq_u32((uint32x4_t)mask & uint32x4_t{1, 2, 4, 8});
+  if constexpr (size == 8) return vaddvq_u64((uint64x2_t)mask & uint64x2_t{1, 2});
 #endif
   std::uint64_t bits = 0;
   for (int lane = 0; lane < kLanesOf<V>; ++lane) bits |= std::uint64_t{mask[lane] != 0} << lane;
   return bits;
+}
+
+/// Bit i is set where lane i is in all of the masks. x86 combines them best as bits, and NEON,
+/// which takes several steps to get those, as vectors.
+inline std::uint64_t bits_in_all(auto... masks) {
+  if constexpr (kIsNeon) return to_bits((... & masks));
+  return (... & to_bits(masks));
+}
+
+/// The same where lane i is in any of them.
+inline std::uint64_t bits_in_any(auto... masks) {
+  if constexpr (kIsNeon) return to_bits((... | masks));
+  return (... | to_bits(masks));
 }
 
 /// Bit i is set where `a[i] > b[i]`. For signed integers, in eight lanes or a native vector.
@@ -63,7 +77,11 @@ inline auto from_bits(std::uint64_t bits) {
 
 template <class V>
 inline bool any(V mask) {
+#if defined(__aarch64__)
+  return ((uint64x2_t)vpmaxq_u32((uint32x4_t)mask, (uint32x4_t)mask))[0] != 0;
+#else
   return to_bits(mask) != 0;
+#endif
 }
 
 #if (defined(__AVX2__) && !defined(__AVX512F__)) || defined(__aarch64__)
@@ -87,6 +105,9 @@ template <int lanes>
 constexpr PackingOrders<lanes> kPackingOrders;
 #endif
 
+/// Whether `store_chosen` moves all lanes at once. SSE2 has no shuffle that could.
+constexpr bool kPacksAtOnce = kBytes > 16 || kIsNeon;
+
 /// Writes the lanes chosen by the low bits of `chosen` to `out`, packed, and returns their end.
 /// Up to a whole vector is overwritten. Lanes have 4 or 8 bytes.
 template <class V>
@@ -106,7 +127,9 @@ inline ElementOf<V>* store_chosen(ElementOf<V>* out, V vector, std::uint64_t cho
   return out + __builtin_popcountll(chosen);
 #elif defined(__aarch64__)
   store(out, (V)vqtbl1q_u8((uint8x16_t)vector, vld1q_u8(kPackingOrders<lanes>.parts[chosen])));
-  return out + (0x4332322132212110 >> 4 * chosen & 0xf);  // The number of bits set.
+  // A count of bits would go through a vector register.
+  static constexpr std::uint8_t kBitsSet[] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+  return out + (lanes == 2 ? chosen - chosen / 2 : kBitsSet[chosen]);
 #else
   for (int lane = 0; lane < lanes; ++lane) {
     *out = vector[lane];

@@ -3,7 +3,7 @@
 
 #include "metricore/kernels/association/common_bits.hpp"
 
-#include "metricore/simd/vectors.hpp"
+#include "metricore/simd/bit_counts.hpp"
 
 namespace metricore {
 namespace {
@@ -21,27 +21,23 @@ Words add_bits(Words& sum, Words a, Words b) {
   return carries;
 }
 
-/// The number of bits set in every 16.
-Words count_in_quarters(Words bits) {
-  bits -= bits >> 1 & 0x5555555555555555;
-  bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
-  bits = (bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f;
-  return (bits + (bits >> 8)) & 0x00ff00ff00ff00ff;
-}
-
 Count count_common(const std::uint64_t* const* bitsets, Count count, Count words) {
-  Words ones{}, twos{}, fours{};
+  Words ones{}, twos{}, fours{}, counted{};
   for (Count word = 0; word < words; word += 4 * kWords) {
     Words common[4];
     for (int at = 0; at < 4; ++at) common[at] = load(bitsets[0] + word + at * kWords);
     for (Count set = 1; set < count; ++set) {
       for (int at = 0; at < 4; ++at) common[at] &= load(bitsets[set] + word + at * kWords);
     }
+    if constexpr (kIsNeon) {  // Counting takes fewer steps there than adding with carries.
+      for (const Words bits : common) counted += count_in_quarters(bits);
+      continue;
+    }
     const Words first = add_bits(ones, common[0], common[1]);
     const Words second = add_bits(ones, common[2], common[3]);
     fours += count_in_quarters(add_bits(twos, first, second));
   }
-  Words total = 4 * fours + 2 * count_in_quarters(twos) + count_in_quarters(ones);
+  Words total = counted + 4 * fours + 2 * count_in_quarters(twos) + count_in_quarters(ones);
   total += total >> 32;
   return sum_lanes((total + (total >> 16)) & 0xffff);
 }

@@ -53,7 +53,7 @@ Count intersect_keys(const SparseKey* first, const SparseKey* second, SparseKey*
     for (int lane = 0; lane < kKeyLanes; ++lane) {
       nearest = min(nearest, as<std::uint32_t>(keys ^ second[lane]));
     }
-    end = store_chosen(end, keys, to_bits(nearest == 0) & to_bits(keys != kNoSparseKey));
+    end = store_chosen(end, keys, bits_in_all(nearest == 0, keys != kNoSparseKey));
     const SparseKey first_last = first[kKeyLanes - 1], second_last = second[kKeyLanes - 1];
     first += as_scalar<Count>(first_last <= second_last) * kKeyLanes;
     second += as_scalar<Count>(second_last <= first_last) * kKeyLanes;

@@ -1,7 +1,7 @@
 #include "metricore/kernels/common/label_bits.hpp"
 
 #include "metricore/runtime/read_ahead.hpp"
-#include "metricore/simd/masks.hpp"
+#include "metricore/simd/mask_bits.hpp"
 
 namespace metricore {
 namespace {
@@ -14,16 +14,16 @@ bool match(const Label* labels, Count count, Label positive, Label negative, std
   auto all_known = Vector<Label>{} == Vector<Label>{};
   Count row = 0;
   for (; row + 64 <= count; row += 64) {
-    std::uint64_t word = 0;
+    MaskBits<Label> positives;
 #pragma GCC unroll 32
     for (int bit = 0; bit < 64; bit += lanes) {
       if (bit * sizeof(Label) % 64 == 0) read_next_block(labels + row + bit);
       const Vector<Label> values = load(labels + row + bit);
       const auto is_positive = values == positive;
       all_known &= is_positive | (values == negative);
-      word |= to_bits(is_positive) << bit;
+      positives.set(bit, is_positive);
     }
-    bits[row / 64] = word;
+    bits[row / 64] = positives.word();
   }
   bool known = !any(~all_known);
   if (row < count) {

@@ -34,7 +34,7 @@ Count overlaps_reaching(const Box& box, const BoxFields& others, double least, d
   for (Count at = 0; at < others.size; at += kStep) {
     const Vector<double> values = overlaps_at(box, others, at);
     const Vector<Count> places = lane_numbers<Count>() + at;
-    const std::uint64_t chosen = to_bits(values >= least) & to_bits(places < others.size);
+    const std::uint64_t chosen = bits_in_all(values >= least, places < others.size);
     if (chosen == 0) continue;
     store_chosen(overlaps + found, values, chosen);
     found = store_chosen(positions + found, places, chosen) - positions;

@@ -11,7 +11,7 @@ using Bytes = Vector<unsigned char>;
 
 inline std::uint32_t* append_positions(std::uint32_t* positions, Count first, std::uint64_t bits) {
   constexpr int lanes = kLanes<std::uint32_t>;
-  if constexpr (kBytes == 16) {
+  if constexpr (!kPacksAtOnce) {
     for (; bits != 0; bits &= bits - 1) *positions++ = first + __builtin_ctzll(bits);
   } else if (bits != 0) {
 #pragma GCC unroll 4
@@ -28,7 +28,7 @@ inline std::uint32_t* append_few_positions(std::uint32_t* positions, Count first
                                            std::uint64_t bits) {
   constexpr int kFew = 4;
   const int count = __builtin_popcountll(bits);
-  if (kBytes == 16 || count == 0 || count > kFew) return append_positions(positions, first, bits);
+  if (!kPacksAtOnce || count == 0 || count > kFew) return append_positions(positions, first, bits);
 #pragma GCC unroll 4
   for (int at = 0; at < kFew; ++at, bits &= bits - 1) {
     positions[at] = first + __builtin_ctzll(bits | std::uint64_t{1} << 63);
@@ -52,19 +52,18 @@ std::uint32_t* separators_in(const char* text, Count size, char delimiter,
                              std::uint32_t* positions) {
   const Bytes delimiters = splat<unsigned char>(delimiter);
   return find_chosen<append_positions>(text, size, positions, [=](Bytes bytes) {
-    return to_bits(bytes == delimiters) | to_bits(bytes == '"') | to_bits(bytes == '\r') |
-           to_bits(bytes == '\n');
+    return bits_in_any(bytes == delimiters, bytes == '"', bytes == '\r', bytes == '\n');
   });
 }
 
 std::uint32_t* word_starts_in(const char* text, Count size, std::uint32_t* positions) {
   std::uint64_t carry = 0;
   return find_chosen<append_few_positions>(text, size, positions, [&](Bytes bytes) {
-    const std::uint64_t letters = to_bits((bytes | 0x20) - 'a' < 26);
-    const std::uint64_t in_word = letters | to_bits(bytes - '0' < 10);
+    const auto letters = (bytes | 0x20) - 'a' < 26;
+    const std::uint64_t in_word = bits_in_any(letters, bytes - '0' < 10);
     const std::uint64_t follow = in_word << 1 | carry;
     carry = in_word >> (kBytes - 1);
-    return (letters | to_bits(bytes >= 0xc0)) & ~follow;
+    return bits_in_any(letters, bytes >= 0xc0) & ~follow;
   });
 }
 

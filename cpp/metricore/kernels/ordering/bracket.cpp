@@ -16,7 +16,7 @@ Doubles values_of(const double* values, PartialVector read) {
 }
 
 std::uint64_t lanes_inside(Doubles value, Bracket bracket) {
-  return to_bits(value > bracket.low) & to_bits(value < bracket.high);
+  return bits_in_all(value > bracket.low, value < bracket.high);
 }
 
 void filter_unweighted(const double* values, Count count, Bracket bracket,

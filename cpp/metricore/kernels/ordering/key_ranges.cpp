@@ -1,6 +1,6 @@
 #include "metricore/kernels/ordering/key_ranges.hpp"
 
-#include "metricore/simd/masks.hpp"
+#include "metricore/simd/mask_bits.hpp"
 
 namespace metricore {
 namespace {
@@ -47,11 +47,10 @@ TiedKeys strike_out(Key tie, const Key* keys, const std::uint64_t* bits, Count c
   constexpr int lanes = kLanes<Key>;
   TiedKeys tied{};
   const auto strike = [&](Count first, Count size) {
-    std::uint64_t word = 0;
+    MaskBits<Key> is_tied;
 #pragma GCC unroll 32
-    for (Count bit = 0; bit < size; bit += lanes)
-      word |= to_bits(load(keys + first + bit) == tie) << bit;
-    word &= ~std::uint64_t{0} >> (64 - size);
+    for (Count bit = 0; bit < size; bit += lanes) is_tied.set(bit, load(keys + first + bit) == tie);
+    const std::uint64_t word = is_tied.word() & ~std::uint64_t{0} >> (64 - size);
     tied.all += __builtin_popcountll(word);
     tied.with_bit += __builtin_popcountll(word & bits[first / 64]);
     kept[first / 64] &= ~word;

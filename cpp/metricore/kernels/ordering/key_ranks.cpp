@@ -1,6 +1,7 @@
 #include "metricore/kernels/ordering/key_ranks.hpp"
 
-#include "metricore/simd/masks.hpp"
+#include "metricore/simd/bit_counts.hpp"
+#include "metricore/simd/mask_bits.hpp"
 
 namespace metricore {
 namespace {
@@ -91,14 +92,6 @@ Slot count_leading(const Key* keys, Slot count, Passes passes) {
   return last_passed + 1;
 }
 
-/// Of the lower half of each lane. No level has an instruction for it.
-inline Vector<Slot> count_low_bits(Vector<Slot> bits) {
-  bits -= bits >> 1 & 0x5555;
-  bits = (bits & 0x3333) + (bits >> 2 & 0x3333);
-  bits = (bits + (bits >> 4)) & 0x0f0f;
-  return (bits + (bits >> 8)) & 0x1f;
-}
-
 /// A bit for each key of a window.
 struct WindowBits {
   std::uint32_t below = 0, above = 0;
@@ -108,14 +101,14 @@ template <class Key>
 inline WindowBits compare_window(const Key* window, Key query) {
   constexpr int lanes = kWindowLanes<Key>;
   const auto wanted = splat<Key, lanes>(query);
-  WindowBits bits;
+  MaskBits<Key, kWindow> below, above;
 #pragma GCC unroll 4
   for (Slot part = 0; part < kWindow; part += lanes) {
     const auto keys = load<Key, lanes>(window + part);
-    bits.below |= greater_bits(wanted, keys) << part;
-    bits.above |= greater_bits(keys, wanted) << part;
+    below.set_greater(part, wanted, keys);
+    above.set_greater(part, keys, wanted);
   }
-  return bits;
+  return {static_cast<std::uint32_t>(below.word()), static_cast<std::uint32_t>(above.word())};
 }
 
 template <class Key>
@@ -239,7 +232,7 @@ Count set_aside(const Key* keys, Count count, Key lowest, Key highest, Key* insi
   for (Count row = 0; row < count; row += kLanes<Key>) {
     const Vector<Key> values = load(keys + row);
     const std::uint64_t real = (std::uint64_t{1} << min<Count>(count - row, kLanes<Key>)) - 1;
-    const std::uint64_t is_inside = to_bits(values >= lowest) & to_bits(values <= highest);
+    const std::uint64_t is_inside = bits_in_all(values >= lowest, values <= highest);
     end = store_chosen(end, values, is_inside & real);
     outside = store_chosen(outside, values, ~is_inside);
   }

@@ -1,6 +1,6 @@
 #include "metricore/kernels/ranking/text_fields.hpp"
 
-#include "metricore/simd/masks.hpp"
+#include "metricore/simd/mask_bits.hpp"
 
 namespace metricore {
 namespace {
@@ -11,8 +11,8 @@ constexpr int kWindow = 64;
 
 /// One bit for each byte of a window. Bytes past the end of the text count as line ends.
 struct Window {
-  std::uint64_t line_ends = 0;
-  std::uint64_t separators = 0;
+  std::uint64_t line_ends;
+  std::uint64_t separators;
 
   Window(const char* text, const char* end, Separators by = Separators::blanks) {
     char last[kWindow];
@@ -21,11 +21,13 @@ struct Window {
       __builtin_memcpy(last, text, end - text);
       text = last;
     }
+    MaskBits<unsigned char, kWindow> is_line_end, is_separator;
     for (int first = 0; first < kWindow; first += kBytes) {
       const auto bytes = as<unsigned char>(load(text + first));
-      line_ends |= (to_bits(bytes == '\n') | to_bits(bytes == '\r')) << first;
-      separators |= to_bits(bytes <= static_cast<unsigned char>(by)) << first;
+      is_line_end.set(first, bytes == '\n', bytes == '\r');
+      is_separator.set(first, bytes <= static_cast<unsigned char>(by));
     }
+    line_ends = is_line_end.word(), separators = is_separator.word();
   }
 };
 

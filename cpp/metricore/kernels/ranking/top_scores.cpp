@@ -1,7 +1,7 @@
 #include "metricore/kernels/ranking/top_scores.hpp"
 
 #include "metricore/runtime/read_ahead.hpp"
-#include "metricore/simd/masks.hpp"
+#include "metricore/simd/mask_bits.hpp"
 
 namespace metricore {
 namespace {
@@ -81,12 +81,12 @@ Count keep_from_floor(const Score* scores, Count count, Score floor, const std::
   constexpr int lanes = kLanes<Score>, wide_lanes = kLanes<double>;
   Count kept = 0;
   for_each_word(scores, count, Score(__builtin_nan("")), [&](Count first, const Score* word) {
-    std::uint64_t chosen = 0;
-#pragma GCC unroll 8
+    MaskBits<Score, kItemsPerWord> reaches_floor;
+#pragma GCC unroll kIsNeon ? 32 : 8  // Unrolled in full, the masks stay in registers.
     for (int at = 0; at < kItemsPerWord; at += lanes) {
-      chosen |= to_bits(load(word + at) >= floor) << at;
+      reaches_floor.set(at, load(word + at) >= floor);
     }
-    chosen &= ~excluded[first / kItemsPerWord];
+    const std::uint64_t chosen = reaches_floor.word() & ~excluded[first / kItemsPerWord];
     if (chosen == 0) return;
     for (int at = 0; at < kItemsPerWord; at += wide_lanes) {
       const Vector<double> own = convert<double>(load<Score, wide_lanes>(word + at));

@@ -19,12 +19,11 @@ inline bool all_pass(const double* values, Count count, Test test) {
 }
 
 bool are_between(const double* values, Count count, double low, double high) {
-  return all_pass(values, count, [=](auto v) { return to_bits(v >= low) & to_bits(v <= high); });
+  return all_pass(values, count, [=](auto v) { return bits_in_all(v >= low, v <= high); });
 }
 
 bool are_either(const double* values, Count count, double first, double second) {
-  return all_pass(values, count,
-                  [=](auto v) { return to_bits(v == first) | to_bits(v == second); });
+  return all_pass(values, count, [=](auto v) { return bits_in_any(v == first, v == second); });
 }
 
 bool are_whole(const double* values, Count count) {
