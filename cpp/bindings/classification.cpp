@@ -128,11 +128,7 @@ py::tuple take_ratio(const Ratio& ratio, const OutcomeArray& array,
 }
 
 std::optional<Column> short_plain_column(py::handle values, std::string_view name) {
-  static const py::handle ndarray = py::type::handle_of(py::array());
-  if (!py::type::handle_of(values).is(ndarray)) return std::nullopt;
-  const auto array = py::reinterpret_borrow<py::array>(values);
-  const bool fits = array.ndim() == 1 && array.shape(0) <= kMostRowsInOneCall &&
-                    std::strchr("biuf", array.dtype().kind()) && array.itemsize() <= 8;
+  const bool fits = is_plain_column(values) && py::len(values) <= kMostRowsInOneCall;
   return fits ? std::optional(column_from(values, name)) : std::nullopt;
 }
 

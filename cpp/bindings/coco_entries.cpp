@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "bindings/gil.hpp"
 #include "metricore/metrics/detection/boxes.hpp"
 
 namespace metricore::bindings {
@@ -21,6 +22,7 @@ class CocoEntry {
 
   /// Null if the field is absent or None.
   py::object find(const py::str& name) const {
+    const py::scoped_critical_section lock(fields_);
     auto value = PyDict_Check(fields_.ptr())
                      ? py::reinterpret_borrow<py::object>(PyDict_GetItem(fields_.ptr(), name.ptr()))
                      : py::getattr(fields_, name, py::handle());

@@ -8,6 +8,8 @@
 namespace metricore::bindings {
 namespace {
 
+PyTypeObject* ndarray_type = nullptr;
+
 template <class T>
 void copy_rows(const Column& column, void* destination) {
   read_copy(column, 0, column.size(), static_cast<T*>(destination));
@@ -34,6 +36,16 @@ ForeignColumn view_bfloat16(const py::array& bits) {
 }
 
 }  // namespace
+
+bool is_exact_ndarray(py::handle values) { return Py_TYPE(values.ptr()) == ndarray_type; }
+
+bool is_plain_column(py::handle values) {
+  if (!is_exact_ndarray(values)) return false;
+  const auto array = py::reinterpret_borrow<py::array>(values);
+  const char kind = array.dtype().kind();
+  return array.ndim() == 1 && array.itemsize() <= 8 &&
+         (kind == 'f' || kind == 'i' || kind == 'u' || kind == 'b');
+}
 
 ElementType element_type(const py::dtype& dtype, std::string_view name) {
   const char kind = dtype.kind();
@@ -89,6 +101,7 @@ Matrix matrix_from(py::handle values, std::string_view name) {
 }
 
 void register_columns(py::module_& module) {
+  ndarray_type = Py_TYPE(py::array().ptr());
   const auto size = [](const ForeignColumn& self) {
     return Column("", self.type, self.chunks).size();
   };

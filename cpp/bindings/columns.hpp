@@ -26,6 +26,12 @@ struct ForeignColumn {
   std::shared_ptr<const void> owner;
 };
 
+/// Subclasses do not count, since they include masked arrays.
+bool is_exact_ndarray(py::handle values);
+
+/// Such an array of one dimension, with numbers that `column_from` takes.
+bool is_plain_column(py::handle values);
+
 ElementType element_type(const py::dtype& dtype, std::string_view name);
 bool is_byte_swapped(const py::dtype& dtype);
 

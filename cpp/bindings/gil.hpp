@@ -2,7 +2,11 @@
 
 // Letting go of the GIL and taking it back. pybind11's own guards look up the thread's state each
 // time, which crashes a daemon thread that is still at work after Python has shut down.
+//
+// Free-threaded Python has no GIL, but "holding" it still keeps forks and the collector waiting.
+// Code that counts on it to keep other threads from an object takes a `scoped_critical_section`.
 
+#include <pybind11/critical_section.h>
 #include <pybind11/pybind11.h>
 
 #include <utility>
@@ -48,6 +52,19 @@ auto without_gil(const Compute& compute) {
 template <class Compute>
 auto without_gil_if_long(Count values, const Compute& compute) {
   return values <= 512 ? compute() : without_gil(compute);
+}
+
+/// Binds a method that changes its object, or reads what another changes, under that object's lock.
+template <class Class, class Result, class... Arguments>
+auto one_at_a_time(Result (Class::*method)(Arguments...)) {
+#if defined(Py_GIL_DISABLED)
+  return [method](pybind11::handle self, Arguments... arguments) {
+    const pybind11::scoped_critical_section lock(self);
+    return (self.cast<Class&>().*method)(arguments...);
+  };
+#else
+  return method;
+#endif
 }
 
 }  // namespace metricore::bindings

@@ -29,7 +29,7 @@ void register_files(pybind11::module_);
 
 }  // namespace metricore::bindings
 
-PYBIND11_MODULE(_metricore, module) {
+PYBIND11_MODULE(_metricore, module, pybind11::mod_gil_not_used()) {
   using namespace metricore::bindings;
   module.attr("__version__") = METRICORE_VERSION;
   register_errors();

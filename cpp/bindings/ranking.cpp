@@ -15,14 +15,14 @@ namespace {
 class DictListing : public ranking::HeldListing {
  public:
   DictListing(const py::dict& queries, const std::string& name) : HeldListing(name) {
-    for (const auto [query, documents] : queries) {
+    for (const auto [query, documents] : copy_of(queries)) {
       const std::string_view query_id = text_of(query, name);
       if (!py::hasattr(documents, "keys")) {
         fail(name, "[", ranking::quoted_text(query_id),
              "] is not a dict. Map each document to a number.");
       }
       std::vector<ranking::ListedDocument> entries;
-      for (const auto [document, value] : py::dict(py::reinterpret_borrow<py::object>(documents))) {
+      for (const auto [document, value] : copy_of(documents)) {
         entries.push_back({text_of(document, name), PyFloat_AsDouble(value.ptr())});
         if (entries.back().value == -1 && PyErr_Occurred()) {
           PyErr_Clear();
@@ -37,6 +37,9 @@ class DictListing : public ranking::HeldListing {
   }
 
  private:
+  /// Which no other thread can change.
+  static py::dict copy_of(py::handle mapping) { return py::type::of(py::dict())(mapping); }
+
   std::string_view text_of(py::handle id, const std::string& name) {
     if (!PyUnicode_Check(id.ptr()) && !PyIndex_Check(id.ptr())) {
       fail(name, " has a key of type ", Py_TYPE(id.ptr())->tp_name, ". Use strings or integers.");

@@ -50,7 +50,7 @@ class BufferedColumn {
 
   /// Of an ndarray or a DLPack capsule whose rows have this column's type and shape.
   std::optional<GivenValues> view(py::handle values) const {
-    if (Py_TYPE(values.ptr()) == Py_TYPE(array_.ptr())) {
+    if (is_exact_ndarray(values)) {
       const auto array = py::reinterpret_borrow<py::array>(values);
       const py::dtype dtype = array.dtype();
       if (!has_type(dtype.kind(), dtype.itemsize()) || is_byte_swapped(dtype)) return std::nullopt;
@@ -134,7 +134,7 @@ class RowBuffer {
     return true;
   }
 
-  Count rows() const { return rows_; }
+  Count rows() { return rows_; }
 
   /// No batch is appended after this.
   Count seal() { return capacity_ = rows_; }
@@ -150,9 +150,9 @@ class RowBuffer {
 void register_row_buffer(py::module_& module) {
   py::class_<RowBuffer>(module, "RowBuffer")
       .def(py::init<const std::array<std::optional<py::tuple>, 4>&>())
-      .def("append", &RowBuffer::append)
-      .def("rows", &RowBuffer::rows)
-      .def("seal", &RowBuffer::seal);
+      .def("append", one_at_a_time(&RowBuffer::append))
+      .def("rows", one_at_a_time(&RowBuffer::rows))
+      .def("seal", one_at_a_time(&RowBuffer::seal));
 }
 
 }  // namespace metricore::bindings

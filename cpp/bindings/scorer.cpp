@@ -85,15 +85,6 @@ class BoundScorer {
     return Scorer(std::move(formulas));
   }
 
-  /// Subclasses of ndarray do not count, since they include masked arrays.
-  static bool is_plain_column(py::handle values) {
-    if (Py_TYPE(values.ptr()) != py::detail::npy_api::get().PyArray_Type_) return false;
-    const auto array = py::reinterpret_borrow<py::array>(values);
-    const char kind = array.dtype().kind();
-    return array.ndim() == 1 && array.itemsize() <= 8 &&
-           (kind == 'f' || kind == 'i' || kind == 'u' || kind == 'b');
-  }
-
   py::array table(Count rows, const auto& fill) const {
     py::array_t<double> values({rows, scorer_.size()});
     double* const first = values.mutable_data();

@@ -150,10 +150,27 @@ py::object read_numpy_scalars(const Sequence& sequence, PyTypeObject* type) {
   return sequence.of_numpy_scalars<std::uint64_t>(dtype, type);
 }
 
+/// Without a GIL, only the outer list is locked against other threads, so its rows are copied.
+py::object with_steady_rows(py::handle values) {
+#if defined(Py_GIL_DISABLED)
+  if (const auto items = items_of(values.ptr()); !items.empty() && is_sequence(items[0])) {
+    py::list rows;
+    for (const py::handle row : py::tuple(py::reinterpret_borrow<py::object>(values))) {
+      const auto own = py::reinterpret_borrow<py::object>(row);
+      rows.append(is_sequence(own.ptr()) ? py::object(py::tuple(own)) : own);
+    }
+    return std::move(rows);
+  }
+#endif
+  return py::reinterpret_borrow<py::object>(values);
+}
+
 /// None for whatever needs a closer look: None, huge numbers, other types, rows of unequal length.
 py::object read_numbers(py::handle values) {
   if (!is_sequence(values.ptr())) return py::none();
-  const Sequence sequence(values.ptr());
+  const py::scoped_critical_section lock(values);
+  const py::object steady = with_steady_rows(values);
+  const Sequence sequence(steady.ptr());
   if (!sequence.first()) return py::none();
   PyTypeObject* const type = Py_TYPE(sequence.first());
   const bool is_whole = type == &PyBool_Type || type == &PyLong_Type;

@@ -61,6 +61,7 @@ TextRows str_objects(const char* pointers, Count stride) {
 void encode_guarded(py::handle values, Count rows, Count first, Count count, TextEncoder& encoder,
                     std::int32_t* codes) {
   const Uninterrupted scope;
+  const py::scoped_critical_section lock(values);
   if (!py::isinstance<py::array>(values)) {
     if (PySequence_Fast_GET_SIZE(values.ptr()) != rows) fail_on_changed_input();
     const auto* const items = reinterpret_cast<char*>(PySequence_Fast_ITEMS(values.ptr()) + first);

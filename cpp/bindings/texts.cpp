@@ -31,7 +31,9 @@ py::object text_object(std::string_view text, bool as_bytes, const char* errors 
   return py::reinterpret_steal<py::object>(made);
 }
 
-py::object all_texts(OwnedTexts& self) {
+py::object all_texts(py::handle texts) {
+  const py::scoped_critical_section lock(texts);
+  auto& self = texts.cast<OwnedTexts&>();
   if (self.list.is_none()) {
     py::list list;
     for (Count code = 0; code < self.texts.size(); ++code) {
@@ -166,7 +168,7 @@ class TextTable {
     return codes;
   }
 
-  py::array digests(std::string_view prefix) const {
+  py::array digests(std::string_view prefix) {
     return digests_of_texts(encoder_.distinct(), false, prefix);
   }
 
@@ -236,9 +238,9 @@ void register_texts(py::module_& module) {
       });
   py::class_<TextTable>(module, "TextTable")
       .def(py::init<>())
-      .def("encode_rows", &TextTable::encode_rows)
-      .def("encode_texts", &TextTable::encode_texts)
-      .def("digests", &TextTable::digests);
+      .def("encode_rows", one_at_a_time(&TextTable::encode_rows))
+      .def("encode_texts", one_at_a_time(&TextTable::encode_texts))
+      .def("digests", one_at_a_time(&TextTable::digests));
   py::class_<ArrowStrings>(module, "ArrowStrings")
       .def("__len__", [](const ArrowStrings& self) { return self.field.size(); })
       .def_property_readonly("are_bytes",

@@ -1,15 +1,13 @@
 // Steps that an interruption must not split. Python raises KeyboardInterrupt, runs signal handlers
 // and switches threads only while it runs bytecode, so these steps are taken here.
 
-#include <unistd.h>
-
+#include <atomic>
 #include <chrono>
-#include <memory>
 #include <mutex>
-#include <tuple>
 
 #include "bindings/gil.hpp"
 #include "metricore/runtime/interrupt.hpp"
+#include "metricore/runtime/system.hpp"
 
 namespace metricore::bindings {
 
@@ -20,21 +18,23 @@ namespace {
 /// A reentrant lock that no exception leaves held.
 class CallLock {
  public:
+  ~CallLock() { delete state_; }
+
   py::object call(const py::function& function, const py::args& arguments) {
     // After a fork, and once Python is shutting down, another thread that holds it never returns.
-    if (state_->process != getpid() || !Py_IsInitialized()) {
-      std::ignore = state_.release();  // A mutex that is held must not be destroyed.
-      state_ = std::make_unique<State>();
+    // The old state is left behind, since a mutex that is held must not be destroyed.
+    if (State* old = state_; old->process != os::process_id() || !Py_IsInitialized()) {
+      if (auto* const fresh = new State; !state_.compare_exchange_strong(old, fresh)) delete fresh;
     }
     const Turn turn(*state_);
     return function(*arguments);
   }
 
-  bool is_nested() const { return state_->depth > 1; }
+  bool is_nested() const { return state_.load()->depth > 1; }
 
  private:
   struct State {
-    const pid_t process = getpid();
+    const std::int64_t process = os::process_id();
     std::recursive_timed_mutex mutex;
     int depth = 0;
   };
@@ -53,7 +53,7 @@ class CallLock {
     std::unique_lock<std::recursive_timed_mutex> lock;
   };
 
-  std::unique_ptr<State> state_ = std::make_unique<State>();
+  std::atomic<State*> state_ = new State;
 };
 
 /// Each step is (owner, name, value, is_added), for `owner.name += value` or `owner.name = value`.

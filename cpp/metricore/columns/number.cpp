@@ -1,9 +1,12 @@
 #include "metricore/columns/number.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <concepts>
+#include <iomanip>
+#include <sstream>
+
+#include "metricore/runtime/system.hpp"
 
 namespace metricore {
 namespace {
@@ -16,6 +19,24 @@ bool less(std::integral auto a, std::integral auto b) { return __int128{a} < __i
 bool less(std::integral auto a, double b) { return !std::isnan(b) && a < widen(std::ceil(b)); }
 bool less(double a, std::integral auto b) { return !std::isnan(a) && widen(std::floor(a)) < b; }
 
+std::string written(std::integral auto number) { return std::to_string(number); }
+
+/// The shortest text that reads back as the same number. macOS 12 has no `to_chars` for that.
+std::string written(double number) {
+  const auto shortest = [number](std::ios::fmtflags notation) {
+    for (int decimals = 0;; ++decimals) {
+      std::ostringstream text;
+      text.imbue(std::locale::classic());
+      text.setf(notation);
+      text << std::setprecision(decimals) << number;
+      if (double read; os::parse_double(text.str(), read) && read == number) return text.str();
+    }
+  };
+  if (std::isnan(number)) return "nan";
+  const std::string fixed = shortest(std::ios::fixed), scientific = shortest(std::ios::scientific);
+  return fixed.size() <= scientific.size() ? fixed : scientific;
+}
+
 }  // namespace
 
 bool is_less(const Number& a, const Number& b) {
@@ -23,9 +44,7 @@ bool is_less(const Number& a, const Number& b) {
 }
 
 std::string to_text(const Number& number) {
-  char text[32];
-  const auto write = [&](auto value) { return std::to_chars(text, std::end(text), value).ptr; };
-  return std::string(text, std::visit(write, number));
+  return std::visit([](auto value) { return written(value); }, number);
 }
 
 }  // namespace metricore

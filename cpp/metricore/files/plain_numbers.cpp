@@ -8,6 +8,7 @@
 #include <string>
 
 #include "metricore/runtime/counts.hpp"
+#include "metricore/runtime/system.hpp"
 
 namespace metricore::files {
 namespace {
@@ -84,17 +85,11 @@ inline double scaled_down(std::uint64_t number, int decimals) {
   return bits * std::bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
 }
 
-template <class T>
-bool read_whole_of(std::string_view text, T& value) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc{} && end == text.data() + text.size();
-}
-
 [[gnu::noinline]] bool read_any_decimal(std::string_view cell, char mark, double& value) {
-  if (mark == '.') return read_whole_of(cell, value);
+  if (mark == '.') return os::parse_double(cell, value);
   std::string text(cell);
   std::ranges::replace(text, mark, '.');
-  return cell.find('.') == cell.npos && read_whole_of(text, value);
+  return cell.find('.') == cell.npos && os::parse_double(text, value);
 }
 
 inline bool read_decimal(std::string_view cell, char mark, double& value) {
@@ -124,7 +119,10 @@ inline bool read_integer(std::string_view cell, std::int64_t& value) {
   const bool is_negative = cell[0] == '-';
   const Count digits = std::ssize(cell) - is_negative;
   if (cell[is_negative] == '0') return false;
-  if (digits > kSafeDigits) return read_whole_of(cell, value);
+  if (digits > kSafeDigits) {
+    const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+    return error == std::errc{} && end == cell.data() + cell.size();
+  }
   std::uint64_t number;
   if (!read_digits(cell.data() + cell.size(), digits, number)) return false;
   value = is_negative ? -number : number;
@@ -167,7 +165,7 @@ bool read_decimals(TextCells cells, char mark, double* values) {
 
 bool read_decimal_in(std::string_view text, std::string_view cell, double& value) {
   const bool may_look_back = !cell.empty() && cell.data() - text.data() >= kMostDigits;
-  return may_look_back ? read_decimal(cell, '.', value) : read_whole_of(cell, value);
+  return may_look_back ? read_decimal(cell, '.', value) : os::parse_double(cell, value);
 }
 
 }  // namespace metricore::files

@@ -16,7 +16,7 @@ void write_ahead(const void* address, Count bytes) {
   const std::uintptr_t wanted = reinterpret_cast<std::uintptr_t>(address) + bytes;
 #ifdef __x86_64__
   // The built-in would prefetch for reading, and leave a copy in another core's cache to wait for.
-  asm("prefetchw %a0" : : "p"(wanted));
+  asm("prefetchw (%0)" : : "r"(wanted));
 #else
   __builtin_prefetch(reinterpret_cast<const void*>(wanted), 1, 3);
 #endif

@@ -1,8 +1,5 @@
 #include "metricore/runtime/scratch.hpp"
 
-#include <pthread.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -10,6 +7,8 @@
 #include <cstdlib>
 #include <mutex>
 #include <new>
+
+#include "metricore/runtime/system.hpp"
 
 // These marks show AddressSanitizer where an array ends within its block. Other builds drop them.
 #if __has_include(<sanitizer/asan_interface.h>)
@@ -23,7 +22,6 @@ namespace metricore {
 namespace {
 
 constexpr std::size_t kCacheLine = 64;
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
 // malloc is quick below this size, and keeps the pages.
 constexpr std::size_t kSmallestMapping = std::size_t{32} << 10;
 
@@ -69,7 +67,7 @@ class FreeList {
 
   static void unmap(Mapping mapping) {
     ASAN_UNPOISON_MEMORY_REGION(mapping.address, mapping.size);
-    munmap(mapping.address, mapping.size);
+    os::unmap_pages(mapping.address, mapping.size);
   }
 
   Mapping remove(int slot) {
@@ -88,26 +86,22 @@ class FreeList {
 constinit FreeList free_list;
 
 // A child must not inherit the lock from a thread that it does not have.
-[[maybe_unused]] const int fork_guard =
-    pthread_atfork([] { free_list.mutex.lock(); }, [] { free_list.mutex.unlock(); },
-                   [] { free_list.mutex.unlock(); });
+[[maybe_unused]] const bool is_guarded = [] {
+  const auto unlock = [] { free_list.mutex.unlock(); };
+  os::on_fork({.before = [] { free_list.mutex.lock(); }, .in_parent = unlock, .in_child = unlock});
+  return true;
+}();
 
 Mapping map_fresh(std::size_t size) {
-  const auto map = [size] {
-    return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  };
-  void* address = map();
-  if (address == MAP_FAILED && free_list.clear() > 0) address = map();
-  if (address == MAP_FAILED) throw std::bad_alloc();
-#if defined(MADV_HUGEPAGE)
-  // First touch is several times cheaper on huge pages, and scattered access misses the TLB less.
-  if (size >= kHugePage) madvise(address, size, MADV_HUGEPAGE);
-#endif
+  void* address = os::map_pages(size);
+  if (!address && free_list.clear() > 0) address = os::map_pages(size);
+  if (!address) throw std::bad_alloc();
   return {address, size};
 }
 
 /// Few distinct sizes, so that calls of about the same size share their mappings.
 std::size_t round_up_mapping(std::size_t size) {
+  using os::kHugePage;
   return size < kHugePage ? std::bit_ceil(size) : (size + kHugePage - 1) / kHugePage * kHugePage;
 }
 

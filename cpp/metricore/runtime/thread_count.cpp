@@ -1,10 +1,9 @@
 #include "metricore/runtime/thread_count.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
-#include <thread>
+
+#include "metricore/runtime/system.hpp"
 
 namespace metricore {
 namespace {
@@ -12,21 +11,13 @@ namespace {
 std::atomic<int> chosen_count{0};
 std::atomic<int> cpu_quota{kMaxThreads};
 
-int cpus_by_affinity() {
-#if defined(__linux__)
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
-
 }  // namespace
 
 int thread_count() {
   if (chosen_count.load(std::memory_order_relaxed) == 0) {
     int unset = 0;
     chosen_count.compare_exchange_strong(unset,
-                                         std::clamp(cpus_by_affinity(), 1, cpu_quota.load()));
+                                         std::clamp(os::allowed_cpus(), 1, cpu_quota.load()));
   }
   return chosen_count.load(std::memory_order_relaxed);
 }

@@ -1,11 +1,8 @@
 #include "metricore/runtime/thread_pool.hpp"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -13,6 +10,7 @@
 
 #include "metricore/runtime/interrupt.hpp"
 #include "metricore/runtime/loop_trace.hpp"
+#include "metricore/runtime/system.hpp"
 #include "metricore/runtime/thread_count.hpp"
 
 namespace metricore {
@@ -90,17 +88,11 @@ class SharedThreads {
 
  private:
   void start_threads(int count) noexcept {
-    if (threads_ >= count) return;
-    // New threads inherit this mask, which leaves signals to the host's threads.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     try {
-      for (; threads_ < count; ++threads_) std::thread([this] { serve(); }).detach();
+      for (; threads_ < count; ++threads_) os::start_daemon_thread([this] { serve(); });
     } catch (const std::exception&) {
       // Out of threads or memory: those that we have do the work.
     }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
   [[noreturn]] void serve() {
@@ -132,7 +124,7 @@ class SharedThreads {
 
 // Never destroyed: its threads outlive main, and a forked child must not touch the parent's locks.
 SharedThreads* shared_threads = [] {
-  pthread_atfork(nullptr, nullptr, [] { shared_threads = new SharedThreads; });
+  os::on_fork({.in_child = [] { shared_threads = new SharedThreads; }});
   return new SharedThreads;
 }();
 
