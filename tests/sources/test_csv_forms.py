@@ -5,7 +5,6 @@ import datetime as dt
 import gzip
 import io
 import math
-import os
 
 import pyarrow as pa
 import pytest
@@ -13,6 +12,7 @@ import pytest
 import metricore as mc
 from metricore._sources.files import decoding
 from metricore._sources.opening import open_source
+from processes import open_files_in
 
 KINDS = {"id": "id", "day": "key", "city": "key", "bad": "label", "score": "number"}
 CLEAN = """id,day,city,bad,score
@@ -126,15 +126,15 @@ def test_a_form_gives_the_clean_values(form, save, any_blocks):
     assert load(save(FORMS[form])) == EXPECTED
 
 
-def test_the_standard_input_is_copied_and_the_copy_removed(monkeypatch):
+def test_the_standard_input_is_copied_and_the_copy_removed(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(FORMS["gzip"])))
     source = open_source("-")
     assert source.load(KINDS, kinds=KINDS).to_pydict() == EXPECTED
     assert source.locate(1) == "line 3 of the standard input"
-    copy = os.readlink(path := source.files[0].path)
+    assert len(open_files_in(tmp_path)) == 1
     del source
-    assert not os.path.exists(copy)
-    assert not os.path.exists(path) or os.readlink(path) != copy
+    assert not open_files_in(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ class Watched(MemoryFileSystem):
         self.store, self.pseudo_dirs, self.bytes_read = {}, [""], 0
         self.on_open = self.on_list = lambda path: None
         for path in filter(Path.is_file, Path(folder).rglob("*")):
-            self.pipe_file(str(path), path.read_bytes())
+            self.pipe_file(path.as_posix(), path.read_bytes())
 
     def ls(self, path, **options):
         self.on_list(path)
@@ -127,10 +127,11 @@ def test_an_answer_that_breaks_off_at_the_end_of_a_line_gives_no_number(rows):
 
 def test_a_file_url_is_a_local_path():
     save(TABLE, "my t/a.csv")
-    for data in (Path("my t").absolute().as_uri(), mc.Files("my t", fsspec.filesystem("file"))):
+    folder = Path("my t").absolute()
+    for data in (folder.as_uri(), f"file://{folder}", mc.Files("my t", fsspec.filesystem("file"))):
         assert auc(data) == pytest.approx(true_auc(TABLE))
     with pytest.raises(ValueError, match="names the host 'folder'"):
-        evaluate(f"file://folder{Path('my t').absolute()}")
+        evaluate(folder.as_uri().replace("//", "//folder", 1))
 
 
 @pytest.mark.parametrize("path", ["d", "d/", "d/*", "d/*/*.csv", "d/**/*.csv", "*/k=[12]", "d/**"])

@@ -120,6 +120,13 @@ def is_read_once(path: str) -> bool:
     return not stat.S_ISDIR(mode)
 
 
+def is_impossible_name(error: OSError) -> bool:
+    """Windows rejects a path with a wildcard, where other systems find nothing at it."""
+    if sys.platform == "win32":
+        return error.winerror == _INVALID_NAME
+    return False
+
+
 def is_broken_pipe(error: OSError) -> bool:
     """Whether a write failed because its reader is gone."""
     return error.errno == errno.EPIPE or (sys.platform == "win32" and error.errno == errno.EINVAL)
@@ -144,7 +151,7 @@ if sys.platform == "win32":
 
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
     _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = ctypes.c_void_p
-    _END_OF_FILE = 38
+    _END_OF_FILE, _INVALID_NAME = 38, 123
     _SET_QUOTA_AND_TERMINATE = 0x0101
     _EXTENDED_LIMITS, _KILL_ON_CLOSE, _LEAVE_OUT_CHILDREN = 9, 0x2000, 0x1000
 

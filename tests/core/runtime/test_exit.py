@@ -99,4 +99,4 @@ def test_a_finalizer_may_close_the_accumulator_of_a_daemon_thread():
 
 def test_no_binding_takes_the_gil_in_a_way_of_its_own():
     sources = (Path(__file__).parents[3] / "cpp" / "bindings").glob("*.cpp")
-    assert [p.name for p in sources if re.search("gil_scoped|PyEval_", p.read_text())] == []
+    assert [p.name for p in sources if re.search("gil_scoped|PyEval_", p.read_text("utf-8"))] == []

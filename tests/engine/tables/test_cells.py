@@ -245,7 +245,8 @@ def test_parts_that_each_know_some_categories_give_one_order():
 def test_periods_in_a_process_that_has_not_used_pandas():
     parquet("a.parquet", {"y": [0] * 3, "p": [0] * 3, "k": ARROW["periods"]})
     call = "import metricore as mc; print(*mc.evaluate('a.parquet','mae',y_true='y',y_pred='p',by='k')['k'])"  # noqa: E501
-    assert subprocess.check_output([sys.executable, "-c", call]) == b"2024-12 2025-01 2025-02\n"
+    printed = subprocess.check_output([sys.executable, "-c", call], text=True)
+    assert printed == "2024-12 2025-01 2025-02\n"
 
 
 def test_int96_times_beyond_the_range_of_nanoseconds():

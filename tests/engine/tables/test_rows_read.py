@@ -12,7 +12,7 @@ from table_cases import csv, evaluate, in_scratch_folder, parquet, value
 
 import metricore as mc
 from metricore._sources.files import decoding
-from processes import HAS_LINKS
+from processes import HAS_LINKS, WINDOWS
 
 pytestmark = in_scratch_folder
 
@@ -239,7 +239,8 @@ def test_a_row_like_the_header_is_data_where_the_names_are_classes():
 def overwrite(path):
     content, times = Path(path).read_bytes(), os.stat(path)
     Path(path).write_bytes(content.replace(b"0,0.1", b"1,0.1"))
-    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    later = 1000 if WINDOWS else 0  # There, os.stat tells of a change only by this time.
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns + later))
 
 
 def replace(path):

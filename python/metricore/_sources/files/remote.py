@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.fs
 
+from metricore._core import system
 from metricore._core.inputs.versions import raise_changed
 from metricore._sources.files.ahead import in_parallel
 from metricore._sources.files.stores import WILDCARD, File, Store
@@ -184,7 +185,12 @@ class RemoteStore(Store, abc.ABC):
 
 class ArrowStore(RemoteStore):
     def _stat(self, path: str) -> list[Entry]:
-        info = self._filesystem.get_file_info(path)
+        try:
+            info = self._filesystem.get_file_info(path)
+        except OSError as error:
+            if system.is_impossible_name(error):
+                return []
+            raise
         return [] if info.type == pyarrow.fs.FileType.NotFound else [_of_arrow(info, path)]
 
     def _entries(self, folder: str, *, is_deep: bool) -> list[Entry]:
