@@ -32,8 +32,8 @@ def delta():
 
 @pytest.fixture
 def iceberg():
-    folder = Path.cwd()
-    with SqlCatalog("c", uri=f"sqlite:///{folder}/c.db", warehouse=folder.as_uri()) as catalog:
+    folder = Path.cwd().as_posix()  # pyiceberg misreads file:///C:/, which as_uri would give.
+    with SqlCatalog("c", uri=f"sqlite:///{folder}/c.db", warehouse=f"file://{folder}") as catalog:
         catalog.create_namespace("n")
         table = catalog.create_table("n.t", TABLE.drop_columns("Shop.id").schema)
         with table.update_spec() as spec:

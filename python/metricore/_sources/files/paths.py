@@ -66,8 +66,7 @@ class FileListing:
         if not found:
             raise no_data_in(name)
         self.unseen.update(require_no_lake_table(store, map(os.path.dirname, found)))
-        # In the same order on every system.
-        paths = sorted(found, key=lambda path: path.replace(os.sep, "/"))
+        paths = sorted(found, key=store.name)
         return [File(store, p, store.name(p), _partition(store, p), found[p]) for p in paths]
 
     def _match(self, store: Store, pattern: str) -> Iterator[tuple[str, bool]]:

@@ -38,8 +38,8 @@ class Store:
     archive = ""
 
     def name(self, path: str) -> str:
-        """For messages."""
-        return path
+        """For messages and notes, which read the same on every system."""
+        return path.replace(os.sep, "/")
 
     def identity(self, path: str) -> str:
         """The same for all paths that lead to one file or folder."""
