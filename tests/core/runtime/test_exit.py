@@ -21,8 +21,9 @@ def repeat(started):
 
 class SlowToGo:
     '''It lets go of the GIL during the shutdown, so that every other thread asks for it.'''
-    def __del__(self, sleep=time.sleep):
-        sleep(0.25)
+    def __del__(self, lock=threading.Lock()):
+        lock.acquire()
+        lock.acquire(timeout=0.25)  # On Windows, time.sleep fails this late.
 
 sys.modules["slow_to_go"] = SlowToGo()
 for _ in range(2):
