@@ -107,7 +107,8 @@ def cases():
             monitored(baseline),
             lambda table: [table.series("p", "psi"), "<h1" in table.to_html()],
         ),
-        "t-test": (mc.stats.ttest_ind(P, P**2), lambda result: result.pvalue),
+        # The last bit of a p-value depends on the system's own math library.
+        "t-test": (mc.stats.ttest_ind(P, P**2), lambda t: [t.statistic, round(t.pvalue, 15)]),
         "files": (mc.Files("a.csv", delimiter=";"), lambda files: files.delimiter),
     }
 

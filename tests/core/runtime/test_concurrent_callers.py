@@ -40,7 +40,7 @@ def at_once(*functions):
 def test_the_gil_stays_off():
     code = """if True:
         import sys, metricore as mc
-        mc.evaluate({"y": [0, 1], "p": [0.1, 0.9]}, "y", "p", metrics=["roc_auc"])
+        mc.evaluate({"y": [0, 1], "p": [0.1, 0.9]}, "roc_auc", y_true="y", y_pred="p")
         print(sys._is_gil_enabled())
     """
     assert output_of(code) == "False"
@@ -64,7 +64,7 @@ def test_first_calls_load_the_package_side_by_side():
             lambda: mc.roc_auc_score(y, y),
             lambda: mc.f1_score(y, y),
             lambda: mc.metric("r2")(y, y),
-            lambda: mc.evaluate({"y": y, "p": y}, "y", "p", metrics=["accuracy"])["value"][0],
+            lambda: mc.evaluate({"y": y, "p": y}, "accuracy", y_true="y", y_pred="p")["value"][0],
             lambda: mc.adjusted_rand_score(y, y),
             lambda: mc.ranking.ndcg(y, y, group=[0] * 4),
         ]
