@@ -70,8 +70,8 @@ py::tuple evaluate_detections(const detection::Truths& truths, const detection::
                               std::vector<Count> limits, int matching, int interpolation,
                               bool ties_by_image) {
   detection::require_same_units(truths.boxes, found.boxes);
-  const std::array shape = {classes, std::ssize(area_ranges), std::ssize(thresholds),
-                            std::ssize(limits)};
+  const std::array<Count, 4> shape = {classes, std::ssize(area_ranges), std::ssize(thresholds),
+                                      std::ssize(limits)};
   detection::Protocol protocol = {std::move(thresholds),
                                   {},
                                   std::move(limits),

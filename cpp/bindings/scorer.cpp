@@ -70,9 +70,10 @@ class BoundScorer {
         !std::ranges::is_sorted(borders) || !std::ranges::all_of(owners_, is_array)) {
       fail("Slices need plain arrays, and borders that rise from 0 to the number of rows.");
     }
-    py::array_t<Count> caveats({std::ssize(borders) - 1, scorer_.size()});
+    const Count slices = std::ssize(borders) - 1;
+    py::array_t<Count> caveats({slices, scorer_.size()});
     Count* const first_caveat = caveats.mutable_data();
-    const py::array scores = table(std::ssize(borders) - 1, [&](double* values) {
+    const py::array scores = table(slices, [&](double* values) {
       scorer_.score_slices(truth_, predictions, borders, values, first_caveat);
     });
     return py::make_tuple(scores, caveats);

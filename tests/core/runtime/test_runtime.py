@@ -1,5 +1,6 @@
 """Threads, CPU levels, interrupts and memory, as a user's process meets them."""
 
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -147,3 +148,12 @@ def test_input_that_changes_during_a_call_does_no_harm():
         stop.set()
         writer.join()
     assert (np.abs(np.array(areas) - 0.5) <= 0.5).all()
+
+
+def test_the_cpu_level_is_the_one_that_numpy_finds():
+    features = np.show_config(mode="dicts")["SIMD Extensions"]
+    found = {*features["baseline"], *features.get("found", ())}
+    level = _metricore.SIMD_LEVELS[_metricore.supported_simd_level()]
+    assert (level != "baseline") == bool(found & {"AVX2", "X86_V3"})
+    if sys.platform != "darwin":  # It turns AVX-512 on only at first use, so we do without.
+        assert (level == "avx512") == bool(found & {"AVX512_SKX", "X86_V4"})

@@ -130,7 +130,7 @@ std::vector<Count> tally_as(const PeriodRows& rows, const Column& values,
     }
   });
 
-  summaries.resize(std::max(periods, std::ssize(summaries)));
+  summaries.resize(std::max<Count>(periods, std::ssize(summaries)));
   for (Count at = 0; at < stripes * periods; ++at) summaries[at % periods].add(of_stripes[at]);
   return counts.total();
 }

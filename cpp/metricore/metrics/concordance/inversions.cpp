@@ -43,7 +43,8 @@ class InversionCounter {
     for (const Rows piece : pieces) {
       rows_ += std::ssize(piece);
       for (Count begin = 0; begin < std::ssize(piece); begin += kSpanRows) {
-        spans_.push_back(piece.subspan(begin, std::min(kSpanRows, std::ssize(piece) - begin)));
+        spans_.push_back(
+            piece.subspan(begin, std::min<Count>(kSpanRows, std::ssize(piece) - begin)));
       }
     }
   }

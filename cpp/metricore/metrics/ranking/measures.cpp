@@ -99,7 +99,7 @@ double discounted_gain(const JudgedList& list, Count k, Gain gain, const Discoun
 
 double ideal_gain(std::span<const double> ideal, Count k, Gain gain, const Discounts& discounts) {
   CompensatedSum best;
-  for (Count above = 0; above < std::min(std::ssize(ideal), k); ++above) {
+  for (Count above = 0; above < std::min<Count>(std::ssize(ideal), k); ++above) {
     best.add(gain_of(ideal[above], gain) * discounts.with_above(above));
   }
   return best.value();

@@ -158,7 +158,8 @@ void Scoring::score(Count index, const Query& query, int worker_index) {
         case Kind::r_precision:
           return hits(list, k) / k;
         case Kind::bpref:
-          return preference_sum(list, std::min(relevant, std::ssize(query.judged) - relevant)) /
+          return preference_sum(list,
+                                std::min<Count>(relevant, std::ssize(query.judged) - relevant)) /
                  relevant;
         case Kind::judged:
           return hits(list, k) / std::clamp<Count>(list.length, 1, k);
