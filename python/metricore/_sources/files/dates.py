@@ -132,6 +132,9 @@ def _times(patterns: tuple[str, ...], cells: pa.Array) -> tuple[pa.Array, pa.Arr
     """The clock times, and the minutes by which their zones are ahead of UTC."""
     lowered = pc.ascii_lower(cells)
     times, offsets = pa.nulls(len(cells), pa.timestamp("us")), pa.nulls(len(cells), pa.int64())
+    # Arrow compiles a pattern on each call. These are long, and most text has nothing like a year.
+    if not pc.any(pc.match_substring_regex(cells, r"\d\d")).as_py():
+        return times, offsets
     for pattern in patterns:
         if times.null_count == cells.null_count:
             break
