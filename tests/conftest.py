@@ -5,6 +5,10 @@ from pathlib import Path
 
 import pytest
 
+# Idle threads sleep rather than spin on the core of another worker. NumPy reads this as it loads.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 import metricore as mc
 from metricore import _metricore
 from s3_server import S3Server
@@ -12,6 +16,17 @@ from spark_sessions import connected, local_spark
 
 # Those that the machine has, unless METRICORE_SIMD lowered the ceiling.
 SIMD_LEVELS = _metricore.SIMD_LEVELS[: _metricore.simd_level() + 1]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Otherwise the garbage collector walks all modules and tests again and again."""
+    gc.set_threshold(100_000)
+    try:
+        return (yield)
+    finally:
+        gc.collect()
+        gc.freeze()
 
 
 def use_simd_level(name):

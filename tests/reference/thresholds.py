@@ -10,7 +10,7 @@ import numpy as np
 def pair_count_auc(y, score):
     """Compares every positive with every negative."""
     positives, negatives = score[y == 1, None], score[y != 1]
-    wins, ties = (positives > negatives).sum(), (positives == negatives).sum()
+    wins, ties = np.count_nonzero(positives > negatives), np.count_nonzero(positives == negatives)
     return Fraction(2 * int(wins) + int(ties), 2 * positives.size * negatives.size)
 
 

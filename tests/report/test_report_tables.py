@@ -103,11 +103,11 @@ def test_no_table_makes_a_page_of_two_megabytes():
 @pytest.mark.parametrize("text", ["<a href=//x>", "$\\oops$", "_x", "東京 كم", "\x00"])
 def test_pages_refer_to_nothing_and_charts_spell_names_out(text):
     for kind, table in hostile_tables(text).items():
-        page = Parsed(table.to_html())
+        page = Parsed(html := table.to_html())
         assert all(
             value[0] == "#" for name, value in page.attributes if name.endswith(("href", "src"))
         )
-        assert not re.search(r"url\((?!#)|@import|https?:", table.to_html())
+        assert not re.search(r"url\((?!#)|@import|https?:", html)
         assert repr(text)[1:-1].replace("\\\\", "\\") in page.text
         assert ("svg" in page.tags) == (kind != "plain")
 

@@ -40,9 +40,8 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture(scope="module", autouse=True)
 def _collect_only_new_objects():
+    gc.collect()
     gc.freeze()
-    yield
-    gc.unfreeze()
 
 
 def held(watched):

@@ -1,5 +1,6 @@
 """One table, from every source and on every executor."""
 
+import functools
 import json
 
 import dask
@@ -21,6 +22,7 @@ pytestmark = pytest.mark.usefixtures("small_partitions")
 SEEDS = 10
 
 
+@functools.cache
 def drawn(seed):
     """A table, where it is cut into parts, and a call to make on it."""
     rng = np.random.default_rng(seed)
@@ -101,12 +103,15 @@ LOCAL = {
 }
 
 
+@functools.cache
+def in_memory(seed):
+    table, _, call, arguments = drawn(seed)
+    return call(table, **arguments)
+
+
 def check(source, seed, folder, **more):
     table, cuts, call, arguments = drawn(seed)
-    found, expected = (
-        call(source(table, cuts, folder), **arguments, **more),
-        call(table, **arguments),
-    )
+    found, expected = call(source(table, cuts, folder), **arguments, **more), in_memory(seed)
     assert_same_table(found, expected)
     if "value" in expected.columns and arguments["sample_weight"] is None:
         is_auc = expected["metric"] == "auc"

@@ -65,12 +65,12 @@ def test_every_mergeable_metric_has_the_interval_of_one_call(entry, call):
     arguments |= {"resamples": 24, "confidence": 0.7} if call is mc.compare else {"resamples": 24}
     frame, metrics = frame.assign(part=np.arange(240) // 230), arguments.pop("metrics")
     try:
-        call(frame, metrics, **arguments, by="part")
+        expected = call(frame, metrics, **arguments, by="part")
     except ValueError as error:
         with pytest.raises(type(error), match="has no interval or test"):
             on_dask(call, frame, metrics, **arguments, by="part")
     else:
-        check(on_dask, call, frame, metrics, **arguments, by="part")
+        assert_same_table(on_dask(call, frame, metrics, **arguments, by="part"), expected)
 
 
 @each_route

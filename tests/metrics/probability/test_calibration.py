@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from sklearn.calibration import calibration_curve
@@ -39,6 +41,13 @@ def sample(rows, shape="uniform"):
     return rng.integers(0, 2, rows), SHAPES[shape](rng.random(rows)), rng.integers(0, 4, rows)
 
 
+@functools.cache
+def by_definition(rows, shape, is_weighted, bins, strategy):
+    y_true, y_proba, counts = sample(rows, shape)
+    weights = counts if is_weighted else None
+    return reference.calibration_table(y_true, y_proba, weights, bins, strategy)
+
+
 def assert_same(table, expected, names=("rows", "weight", "predicted", "observed")):
     for name in ("lower", "upper"):
         np.testing.assert_array_equal(table[name], expected[name])
@@ -55,7 +64,7 @@ def test_table_agrees_with_the_definition(strategy, shape, rows, bins):
         table = mc.calibration_table(
             y_true, y_proba, sample_weight=weights, bins=bins, strategy=strategy
         )
-        assert_same(table, reference.calibration_table(y_true, y_proba, weights, bins, strategy))
+        assert_same(table, by_definition(rows, shape, weights is not None, bins, strategy))
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1, 1e300])

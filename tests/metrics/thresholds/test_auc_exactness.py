@@ -41,8 +41,13 @@ def test_every_small_size_is_swept_in_order(pattern, every_runtime):
         thresholds, tie = np.unique(-score, return_inverse=True)
         tp, fp = (np.bincount(tie, side).cumsum() for side in (y, 1 - y))
         expected += [fp[-1] - fp, fp, tp[-1] - tp, tp, -thresholds]
-    for found in every_runtime(lambda: [mc.confusion_matrix_at_thresholds(*c) for c in cases]):
-        assert np.array_equal(np.concatenate(sum(found, ())), np.concatenate(expected))
+    expected = np.concatenate(expected)
+
+    def is_as_expected():
+        found = [column for case in cases for column in mc.confusion_matrix_at_thresholds(*case)]
+        return np.array_equal(np.concatenate(found), expected)
+
+    assert all(every_runtime(is_as_expected))
 
 
 @each_pattern

@@ -1,5 +1,6 @@
 """Every question that a Sweep answers, beside its definition."""
 
+import functools
 import math
 from decimal import Decimal
 from fractions import Fraction
@@ -27,26 +28,41 @@ def close(expected):
     return pytest.approx(float(expected), rel=1e-12, abs=1e-15)
 
 
-@pytest.fixture(params=[False, True], ids=["counted", "weighted"], scope="module")
+@functools.cache
+def rows_and_curve(pattern, count, is_weighted):
+    y, score = make_rows(pattern, count)
+    weights = np.random.default_rng(0).integers(9, size=len(y)) / 8 if is_weighted else None
+    return y, score, weights, reference.points(y, score, weights)
+
+
+@pytest.fixture(params=[False, True], ids=["counted", "weighted"])
 def is_weighted(request):
     return request.param
 
 
 @pytest.fixture(
-    params=[*((pattern, 131) for pattern in PATTERNS), ("mostly zeros", 40_000)],
-    ids=str,
-    scope="module",
+    params=[*((pattern, 131) for pattern in PATTERNS), ("mostly zeros", 40_000)], ids=str
 )
 def rows(request, is_weighted):
-    y, score = make_rows(*request.param)
-    weights = np.random.default_rng(0).integers(9, size=len(y)) / 8 if is_weighted else None
-    return y, score, weights, reference.points(y, score, weights)
+    return rows_and_curve(*request.param, is_weighted)
 
 
 @pytest.fixture
 def sweep(rows, simd_level):
     y, score, weights, _ = rows
     return mc.Sweep(y, score, sample_weight=weights)
+
+
+@pytest.fixture
+def answer(rows, every_runtime):
+    """What every runtime answers to a question, so that a slow reference is needed only once."""
+    y, score, weights, _ = rows
+
+    def common(ask):
+        (found,) = {*every_runtime(lambda: ask(mc.Sweep(y, score, sample_weight=weights)))}
+        return found
+
+    return common
 
 
 @pytest.fixture
@@ -68,21 +84,21 @@ def test_it_agrees_with_the_functions(rows, sweep):
         np.testing.assert_equal(found, function(y, score, sample_weight=weights, **options))
 
 
-def test_ks_and_the_equal_error_rate(sweep, curve):
-    assert sweep.ks() == float(reference.ks(curve))
-    assert sweep.equal_error_rate() == close(reference.equal_error_rate(curve))
+def test_ks_and_the_equal_error_rate(answer, curve):
+    assert answer(mc.Sweep.ks) == float(reference.ks(curve))
+    assert answer(mc.Sweep.equal_error_rate) == close(reference.equal_error_rate(curve))
 
 
-def test_average_precision_with_each_interpolation(sweep, curve):
+def test_average_precision_with_each_interpolation(answer, curve):
+    def interpolated(name):
+        return answer(lambda sweep: sweep.average_precision(name))
+
+    assert interpolated("11-point") == close(reference.interpolated_average_precision(curve, 11))
     if len(curve) > 200:  # The reference is quadratic.
-        assert sweep.average_precision("11-point") == close(
-            reference.interpolated_average_precision(curve, 11)
-        )
         return
-    assert sweep.average_precision() == close(reference.average_precision(curve))
-    for name, levels in [("all", 0), ("11-point", 11), ("101-point", 101)]:
-        expected = reference.interpolated_average_precision(curve, levels)
-        assert sweep.average_precision(name) == close(expected)
+    assert answer(mc.Sweep.average_precision) == close(reference.average_precision(curve))
+    for name, levels in [("all", 0), ("101-point", 101)]:
+        assert interpolated(name) == close(reference.interpolated_average_precision(curve, levels))
 
 
 def test_at_flags_scores_from_the_threshold_up(sweep, curve):
@@ -97,25 +113,24 @@ def test_at_flags_scores_from_the_threshold_up(sweep, curve):
 
 
 @pytest.mark.parametrize("metric", GOALS)
-def test_the_best_threshold_is_the_highest_of_the_best(sweep, curve, metric):
+def test_the_best_threshold_is_the_highest_of_the_best(answer, curve, metric):
     _, positives, negatives = curve[-1]
     candidates = [*curve, (math.inf, 0, 0)]
     values = [GOALS[metric](tp, fp, positives - tp, negatives - fp) for _, tp, fp in candidates]
     threshold = candidates[values.index(max(values))][0]
-    best = sweep.best_threshold(metric, **OPTIONS.get(metric, {}))
-    assert best == (threshold, float(abs(max(values))), sweep.at(threshold))
+    best = answer(lambda sweep: sweep.best_threshold(metric, **OPTIONS.get(metric, {})))
+    assert best == (threshold, float(abs(max(values))), answer(lambda sweep: sweep.at(threshold)))
 
 
-def test_constrained_optima(sweep, curve):
+@pytest.mark.parametrize("level", [0, 0.25, 0.625, 1])
+def test_constrained_optima(answer, curve, level):
     _, positives, negatives = curve[-1]
-    for level in (0, 0.25, 0.625, 1):
-        assert sweep.precision_at_recall(level) == close(
-            reference.precision_at_recall(curve, level)
-        )
-        precise = [tp for _, tp, fp in curve if tp >= level * (tp + fp)]
-        assert sweep.recall_at_precision(level) == close(max(precise, default=0) / positives)
-        quiet = [tp for _, tp, fp in curve if fp <= level * negatives]
-        assert sweep.tpr_at_fpr(level) == close(max(quiet, default=0) / positives)
+    expected = reference.precision_at_recall(curve, level)
+    assert answer(lambda sweep: sweep.precision_at_recall(level)) == close(expected)
+    precise = max((tp for _, tp, fp in curve if tp >= level * (tp + fp)), default=0)
+    assert answer(lambda sweep: sweep.recall_at_precision(level)) == close(precise / positives)
+    quiet = max((tp for _, tp, fp in curve if fp <= level * negatives), default=0)
+    assert answer(lambda sweep: sweep.tpr_at_fpr(level)) == close(quiet / positives)
 
 
 def test_the_lift_table_splits_ties_pro_rata(sweep, curve):
