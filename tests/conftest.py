@@ -12,6 +12,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 import metricore as mc
 from metricore import _metricore
 from s3_server import S3Server
+from sampling import mark_slow_cases
 from spark_sessions import connected, local_spark
 
 # Those that the machine has, unless METRICORE_SIMD lowered the ceiling.
@@ -27,6 +28,11 @@ def pytest_collection():
     finally:
         gc.collect()
         gc.freeze()
+
+
+@pytest.hookimpl(tryfirst=True)  # Before -m selects.
+def pytest_collection_modifyitems(items):
+    mark_slow_cases(items)
 
 
 def use_simd_level(name):

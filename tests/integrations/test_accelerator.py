@@ -94,6 +94,7 @@ def test_a_search_is_accelerated_unedited_and_loads_without_metricore():
     assert pickle.loads(pickled).score(*rows) == pytest.approx(plain["search"].score(*rows))
 
 
+@pytest.mark.slow
 def test_every_kind_of_worker_is_reached():
     program = """
         import multiprocessing

@@ -116,6 +116,7 @@ SCORERS = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("case", SCORERS)
 @pytest.mark.parametrize("consumer", CONSUMERS)
 def test_a_consumer_gives_the_same_as_with_its_own_scorer(consumer, case):

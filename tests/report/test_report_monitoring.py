@@ -82,6 +82,7 @@ def test_a_period_whose_labels_have_only_begun_is_not_the_headline():
     assert "Lift and gain in 1" in text
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("periods", [1, 3])
 @pytest.mark.parametrize(
     "change",

@@ -59,6 +59,7 @@ def read(content, names, path, rng, monkeypatch):
     return open_source(path).load(names, kinds=KINDS).to_pydict()
 
 
+@pytest.mark.sampled(traits=lambda seed: ["any seed"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_table_comes_back_from_any_dialect(seed, tmp_path, monkeypatch):
     rng = random.Random(seed)

@@ -48,6 +48,7 @@ IDS = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("distinct", [20, 80, ROWS])
 @pytest.mark.parametrize("kind", IDS)
 def test_ids_are_left_out_however_often_they_repeat(kind, distinct, tmp_path):

@@ -29,6 +29,7 @@ def share_with_alarms(runs, make, rows, baseline_rows, *change, periods=12, **al
     return found / runs
 
 
+@pytest.mark.sampled(traits=lambda make, **_: [make])
 @pytest.mark.parametrize(
     ("runs", "make", "rows", "baseline_rows", "settings"),
     [

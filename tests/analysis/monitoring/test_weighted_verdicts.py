@@ -54,6 +54,7 @@ def share_with_alarms(runs, make, rows, baseline_rows, *change, **always):
     return np.mean([bool(alarms(result)) for result in results])
 
 
+@pytest.mark.sampled(traits=lambda make, settings: [tuple(settings)])
 @pytest.mark.parametrize(
     ("make", "settings"),
     [

@@ -103,6 +103,7 @@ def test_arrow_text_that_is_not_utf8_is_rejected():
             assert accumulator.result() == {"group_auc": 1}
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("order", [list, sorted])
 @pytest.mark.parametrize("contain", [list, np.array, pl.Series])
 def test_codes_follow_first_appearance_with_any_number_of_threads(contain, order):

@@ -63,6 +63,7 @@ def _switch_threads_often():
     sys.setswitchinterval(interval)
 
 
+@pytest.mark.sampled(traits=lambda name: [name.removesuffix(", weighted")])
 @pytest.mark.parametrize("name", CALLS)
 def test_a_call_survives_and_the_next_one_is_right(name):
     mc.set_num_threads(2)

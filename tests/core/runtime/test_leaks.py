@@ -97,6 +97,7 @@ def test_a_million_calls():
     assert_no_growth(hundred_calls, [Y, SCORE, spoiled, SCORE.dtype], 10_000, tries=2)
 
 
+@pytest.mark.sampled(traits=lambda name: [name.removesuffix(", weighted")])
 @pytest.mark.parametrize("name", CALLS)
 def test_each_function_as_it_answers_and_as_it_refuses(name):
     call = CALLS[name](120)

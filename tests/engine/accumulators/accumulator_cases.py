@@ -173,6 +173,16 @@ CASES = [*REGISTRY_CASES, *_option_cases()]
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
 
 
+def _traits(case):
+    """The metric, and the form of its columns with the kind of state that they go into."""
+    member = case.metric.members[0]
+    form = [(name, column.dtype.kind, column.ndim) for name, column in case.columns.items()]
+    return member.spec.declaration.name, (member.state, *form)
+
+
+sampled_cases = pytest.mark.sampled(traits=_traits)
+
+
 def random_batches(rng, rows=ROWS, cuts=5):
     """Row numbers in any order. One batch is empty, and one has a single row."""
     borders = np.sort([0, 1, *rng.integers(1, rows, cuts)])

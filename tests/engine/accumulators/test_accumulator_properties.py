@@ -18,6 +18,7 @@ from engine.accumulators.accumulator_cases import (
     filled,
     outcome,
     random_batches,
+    sampled_cases,
 )
 from engine.named.named_cases import takes_weights
 from metricore._statistics.ordered import ranges
@@ -69,6 +70,7 @@ def test_any_batches_and_merges_give_the_value_of_one_call(case, rng):
         assert whole.rows == ROWS
 
 
+@sampled_cases
 @each_case
 @pytest.mark.usefixtures("_small_ranges_and_partitions")
 def test_a_state_carries_on_after_spilling_saving_and_pickling(case, rng, tmp_path):
@@ -87,6 +89,7 @@ def test_a_state_carries_on_after_spilling_saving_and_pickling(case, rng, tmp_pa
         case.assert_agrees(pickle.loads(pickle.dumps(loaded)).result()["value"])
 
 
+@sampled_cases
 @each_case
 def test_partitions_on_dask_give_the_value_of_one_call(case, rng):
     """The first is empty, and the second has one class."""

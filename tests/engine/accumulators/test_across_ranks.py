@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from accumulator_cases import ROWS, each_case
+from accumulator_cases import ROWS, each_case, sampled_cases
 from logit_cases import LOGIT_CASES
 
 import metricore as mc
@@ -52,6 +52,7 @@ def shards_of(columns, borders):
     return [[{name: own[rows] for name, own in columns.items()}] for rows in spans]
 
 
+@sampled_cases
 @each_case
 def test_uneven_and_empty_ranks_give_the_value_of_one_call(case):
     shards = shards_of(case.columns, [0, 0, 1, ROWS // 3, ROWS])

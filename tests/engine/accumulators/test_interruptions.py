@@ -111,6 +111,7 @@ def expected_by_rows(case):
     return {n * ROWS: pytest.approx(case.filled(*range(n)).result()) for n in (1, 2, 3)}
 
 
+@pytest.mark.sampled
 @each_case
 @pytest.mark.parametrize("action", ACTIONS.values(), ids=ACTIONS)
 def test_ctrl_c_at_any_line_leaves_all_metrics_on_the_same_rows(case, action, tmp_path):
@@ -131,6 +132,7 @@ def test_ctrl_c_at_any_line_leaves_all_metrics_on_the_same_rows(case, action, tm
         mc.roc_auc_score([1, 1], [0, 1])
 
 
+@pytest.mark.sampled
 @each_case
 @pytest.mark.parametrize("action", ACTIONS.values(), ids=ACTIONS)
 def test_a_signal_handler_may_save_and_score_at_any_line(case, action, tmp_path):

@@ -47,6 +47,7 @@ def assert_as_one_call(way, metrics, *columns):
     return found, expected
 
 
+@pytest.mark.sampled
 @every_way
 @weighted_or_not
 @pytest.mark.parametrize("pattern", SCORES)
@@ -218,6 +219,7 @@ def test_rows_without_a_label_count_as_in_one_call(way):
     assert found == [0.5]
 
 
+@pytest.mark.sampled
 @every_way
 @weighted_or_not
 @pytest.mark.parametrize("pattern", ["smooth", "few values", "90% ties", "drifting", "beyond 2^53"])
@@ -269,6 +271,7 @@ def test_transfers_past_the_cache(monkeypatch, page):
     assert_as_one_call(WAYS["spilled"], BINARY, *scored_rows("smooth"))
 
 
+@pytest.mark.sampled
 @weighted_or_not
 @pytest.mark.parametrize("pattern", SCORES)
 def test_rows_that_were_dealt_on_their_way_to_disk(monkeypatch, weighted, pattern):
@@ -305,6 +308,7 @@ def test_many_tiny_batches_are_joined():
     assert values_of(own) == pytest.approx(in_one_call(BINARY, y, score), rel=1e-12)
 
 
+@pytest.mark.sampled
 @every_way
 @pytest.mark.parametrize(
     "weights", [None, some_weights(ROWS), np.full(ROWS, 0.1)], ids=["plain", "uneven", "equal"]

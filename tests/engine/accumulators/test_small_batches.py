@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from accumulator_cases import CASES, ROWS, Case, each_case, filled
+from accumulator_cases import CASES, ROWS, Case, each_case, filled, sampled_cases
 from sklearn import metrics as sklearn_metrics
 
 import metricore as mc
@@ -105,6 +105,7 @@ def test_many_small_batches_give_the_value_of_one_call(case):
     case.assert_agrees(filled(case, np.split(np.arange(ROWS), 15)).result()["value"])
 
 
+@sampled_cases
 @pytest.mark.parametrize("case", NUMERIC_CASES, ids=lambda case: case.id)
 def test_an_odd_value_has_the_same_effect_as_without_a_buffer(case):
     """An accumulator that was just unpickled gives its next batch to the states."""

@@ -16,6 +16,9 @@ from engine.named.named_cases import sample_for
 each_mergeable_entry = pytest.mark.parametrize(
     "entry", [e for e in ENTRIES if e.state != "whole-data"], ids=lambda entry: entry.name
 )
+sampled_entries = pytest.mark.sampled(
+    traits=lambda entry, **others: ((entry.input, entry.state), *others.values())
+)
 
 
 def assert_same_table(found, expected):

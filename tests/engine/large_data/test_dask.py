@@ -22,6 +22,7 @@ from engine.large_data.large_data_cases import (
     clicks,
     each_mergeable_entry,
     partitioned,
+    sampled_entries,
     table_for,
 )
 from engine.named.named_cases import takes_weights
@@ -49,6 +50,7 @@ def check(frame, cuts, metrics, **arguments):
     return found
 
 
+@sampled_entries
 @each_mergeable_entry
 def test_every_mergeable_metric_has_the_value_of_one_call_on_each_slice(entry):
     frame, arguments = table_for(entry, 300, weighted=takes_weights(entry))

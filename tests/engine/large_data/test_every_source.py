@@ -118,12 +118,14 @@ def check(source, seed, folder, **more):
         np.testing.assert_array_equal(found["value"][is_auc], expected["value"][is_auc])
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(SEEDS))
 @pytest.mark.parametrize("source", LOCAL)
 def test_in_this_process(source, seed, tmp_path):
     check(LOCAL[source], seed, tmp_path, memory_limit=None if seed // 4 % 2 else 100)
 
 
+@pytest.mark.sampled(traits=lambda seed: (seed // 4, seed % 4))
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_on_dask(seed, tmp_path, client):
     with dask.config.set(scheduler=client if seed < 4 else "synchronous"):

@@ -14,6 +14,7 @@ from large_data_cases import (
     each_mergeable_entry,
     in_pieces,
     partitioned,
+    sampled_entries,
     table_for,
 )
 from named_cases import takes_weights
@@ -58,6 +59,7 @@ def check(route, call, frame, metrics, **arguments):
     return found
 
 
+@sampled_entries
 @each_call
 @each_mergeable_entry
 def test_every_mergeable_metric_has_the_interval_of_one_call(entry, call):
@@ -73,6 +75,9 @@ def test_every_mergeable_metric_has_the_interval_of_one_call(entry, call):
         assert_same_table(on_dask(call, frame, metrics, **arguments, by="part"), expected)
 
 
+@pytest.mark.sampled(
+    traits=lambda route, call, weight, units: ((route, call), (route, weight), (route, *units))
+)
 @each_route
 @each_call
 @pytest.mark.parametrize("weight", [None, "weight"])
@@ -108,6 +113,7 @@ def test_paired_delong_is_that_of_all_pairs(route):
     assert margin == pytest.approx(1.959963984540054 * variance**0.5, rel=1e-12)
 
 
+@pytest.mark.sampled(traits=lambda route, call, weight: ((route, call), weight))
 @each_route
 @each_call
 @pytest.mark.parametrize("weight", [None, "weight"])
@@ -138,6 +144,7 @@ def test_dask_loads_a_table_that_fits_rather_than_draw_its_clusters_otherwise():
     check(on_dask, mc.compare, clicks(400), "mcc", **CLICKS, cluster="name", resamples=50)
 
 
+@pytest.mark.sampled
 @each_route
 @each_call
 @pytest.mark.parametrize("pattern", ["ties", "flat", "perfect", "sorted", "types"])

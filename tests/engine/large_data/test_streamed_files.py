@@ -15,6 +15,7 @@ from engine.large_data.large_data_cases import (
     assert_same_table,
     clicks,
     each_mergeable_entry,
+    sampled_entries,
     table_for,
 )
 from engine.named.named_cases import takes_weights
@@ -56,6 +57,7 @@ def check(saved):
     return compare
 
 
+@sampled_entries
 @each_mergeable_entry
 def test_every_mergeable_metric_streams_to_the_value_of_one_call(entry, check):
     frame, arguments = table_for(entry, 300, weighted=False)

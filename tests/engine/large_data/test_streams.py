@@ -73,7 +73,8 @@ def test_no_table_is_kept_once_the_next_but_one_is_asked_for():
 
     def tables():
         for seed in range(20):
-            gc.collect()
+            if any(table() is not None for table in seen[:-1]):
+                gc.collect()
             assert all(table() is None for table in seen[:-1])
             seen.append(weakref.ref(table := clicks(500, seed)))
             yield table

@@ -63,6 +63,7 @@ def counted(notes):
             yield found[1], int(found[2]), found[3]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("classes", [(0, 1), (-1, 1), (1, 2), ("no", "yes")], ids=str)
 @pytest.mark.parametrize("metric", OF_TWO_CLASSES + OF_ANY_CLASSES, ids=str)
@@ -81,6 +82,7 @@ def test_metrics_at_a_threshold(metric, weighted):
     assert_same_as_alone(metric, y, p, by, weights, 1e-12 * weighted, threshold=0.6)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("classes", [3, 16, 17, 1000])
 @pytest.mark.parametrize("metric", OF_ANY_CLASSES, ids=str)

@@ -118,6 +118,7 @@ def counted_by_numpy(truth, predicted, weights):
     return np.transpose(cells).reshape(-1, 2, 2)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("outlier", [None, -9, 10**12])
 @pytest.mark.parametrize("classes", [2, 3, 30, 400])

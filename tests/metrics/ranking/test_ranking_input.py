@@ -55,6 +55,7 @@ def test_dtypes(dtype, expected):
     assert ranking.ndcg(grades, scores, group=group, k=5) == expected
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("groups", [1, 3, 700, 60_000])
 @pytest.mark.parametrize("spread", [1, -7, 2**40])
 @pytest.mark.parametrize("layout", ["shuffled", "sorted", "adjacent", "one stray row"])

@@ -20,6 +20,7 @@ def assert_agrees(metric, *arguments, **keywords):
     assert_allclose(ours, theirs, rtol=1e-11, atol=1e-13)
 
 
+@pytest.mark.sampled
 @each_metric(among=sk)
 def test_every_size(metric, simd_level):
     for rows in (2, 3, 8, 17, 100, 257, 1024, 1025, 70_001):

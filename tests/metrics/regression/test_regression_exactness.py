@@ -57,6 +57,7 @@ def hard_variances():
         yield pytest.param(outlier, noise + errors / 2, weights, id=f"outlier of weight {weight}")
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("y_true", "y_pred", "weights"), list(hard_variances()))
 def test_variances_do_not_cancel(y_true, y_pred, weights):
     for metric, definition in [
@@ -131,6 +132,7 @@ def test_an_extreme_row_leaves_the_deviances_of_its_neighbours(power):
         assert mc.mean_tweedie_deviance(y_true, predictions, power=power) == close_to(expected)
 
 
+@pytest.mark.sampled
 @each_metric(taking="multioutput")
 @pytest.mark.parametrize("dtype", ["f8", "f4", "i8", ">f8", "i2"])
 def test_each_of_several_outputs_is_scored_as_if_alone(metric, dtype):
@@ -141,6 +143,7 @@ def test_each_of_several_outputs_is_scored_as_if_alone(metric, dtype):
         assert metric(y_true, y_pred, multioutput="raw_values") == expected
 
 
+@pytest.mark.sampled
 @each_metric(taking="multioutput")
 @pytest.mark.parametrize("shape", [(16, 2), (1043, 3), (2051, 17), (47, 1024), (20, 1025)])
 def test_the_layout_of_several_outputs_changes_no_bit(metric, shape):

@@ -39,6 +39,7 @@ def test_unweighted(pattern):
         assert median(values) == np.median(values)
 
 
+@pytest.mark.sampled
 @each_pattern
 @pytest.mark.parametrize("weigh", WEIGHTS.values(), ids=WEIGHTS)
 def test_weighted(pattern, weigh):

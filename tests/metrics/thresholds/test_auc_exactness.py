@@ -12,6 +12,9 @@ from reference import thresholds as reference
 from score_patterns import PATTERNS, labels_for, make_rows, smooth
 
 each_pattern = pytest.mark.parametrize("pattern", PATTERNS)
+sampled_patterns = pytest.mark.sampled(
+    traits=lambda pattern: (pattern == "smooth", pattern == "few values", pattern == "narrow band")
+)
 each_float = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
 
@@ -23,6 +26,7 @@ def assert_exact(every_runtime, y, score):
     assert set(found) == {(float(expected), float(2 * expected - 1), float(expected))}
 
 
+@sampled_patterns
 @each_pattern
 def test_every_small_size_equals_the_pair_count(pattern, every_runtime):
     cases = [make_rows(pattern, rows, "fd"[rows // 2 % 2]) for rows in range(2, 1024)]
@@ -33,6 +37,7 @@ def test_every_small_size_equals_the_pair_count(pattern, every_runtime):
         assert sk.roc_auc_score(*case) == pytest.approx(value, rel=1e-12)
 
 
+@sampled_patterns
 @each_pattern
 def test_every_small_size_is_swept_in_order(pattern, every_runtime):
     cases = [make_rows(pattern, rows, "df"[rows // 2 % 2]) for rows in range(2, 1024)]
@@ -50,6 +55,9 @@ def test_every_small_size_is_swept_in_order(pattern, every_runtime):
     assert all(every_runtime(is_as_expected))
 
 
+@pytest.mark.sampled(
+    traits=lambda pattern, dtype, **strategy: (pattern, (dtype, *strategy.values()))
+)
 @each_pattern
 @each_float
 @pytest.mark.parametrize(

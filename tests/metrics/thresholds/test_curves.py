@@ -33,6 +33,7 @@ def assert_same(found, expected):
         assert np.array_equal(ours, theirs) or np.allclose(ours, theirs, rtol=1e-11, atol=1e-13)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("pattern", PATTERNS)
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize(("rows", "dtype"), [(2, "d"), (5, "f"), (1025, "d"), (45_000, "f")])
@@ -45,6 +46,7 @@ def test_equal_to_scikit_learn(pattern, is_weighted, rows, dtype):
         assert_same(found, getattr(sk, name)(y, score, sample_weight=weights, **options))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("pattern", PATTERNS)
 @pytest.mark.parametrize("is_weighted", [False, True])
 def test_the_same_bits_for_any_thread_count_and_cpu_level(pattern, is_weighted, every_runtime):

@@ -36,6 +36,9 @@ def assert_as_by_every_threshold(y, score, every_runtime):
     assert dict(zip(expected, found, strict=True)) == pytest.approx(expected, rel=1e-12, abs=1e-15)
 
 
+@pytest.mark.sampled(
+    traits=lambda pattern, dtype, positive_share: (pattern, (dtype, positive_share))
+)
 @pytest.mark.parametrize("positive_share", [0.0002, 0.004, 0.03, 0.996])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("pattern", PATTERNS)
