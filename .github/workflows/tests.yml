@@ -34,7 +34,7 @@ jobs:
         if: runner.os == 'macOS'
         run: brew install libomp
       - run: python -m pip install ".[test]"
-      - run: python -m pytest -n auto
+      - run: python -m pytest -n auto -m "slow or not slow"
 
   free-threaded:
     name: Python 3.14 without the GIL
@@ -45,9 +45,9 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: 3.14t
-      # Not the whole test extra, since some of its libraries turn the GIL back on.
+      # Not the whole test extra, since some of its libraries need the GIL.
       - run: python -m pip install ".[files,pandas,sklearn]" pytest
-      - run: python -m pytest tests/core/runtime
+      - run: python -m pytest -m "" tests/core/runtime
 
   checks:
     name: Linters, sanitizers, servers and the site

@@ -9,7 +9,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from public_calls import CALLS
@@ -107,8 +106,12 @@ def test_each_function_as_it_answers_and_as_it_refuses(name):
     assert_no_growth(refused(call.run), call.arrays, 30)
 
 
+def polars_series(values):
+    return pytest.importorskip("polars").Series(values)  # Free-threaded Python has none.
+
+
 @pytest.mark.parametrize(
-    "container", [list, pd.Series, pd.Categorical, pl.Series, pa.array, pa.chunked_array]
+    "container", [list, pd.Series, pd.Categorical, polars_series, pa.array, pa.chunked_array]
 )
 @pytest.mark.parametrize("labels", [[0, 1, 1], ["no", "yes", "no"], ["no", None, "yes"]])
 def test_each_container(container, labels):
