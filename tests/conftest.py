@@ -15,6 +15,8 @@ from s3_server import S3Server
 from sampling import mark_slow_cases
 from spark_sessions import connected, local_spark
 
+os.environ.setdefault("MPLBACKEND", "Agg")  # On a desktop, each figure would get a window.
+
 # Those that the machine has, unless METRICORE_SIMD lowered the ceiling.
 SIMD_LEVELS = _metricore.SIMD_LEVELS[: _metricore.simd_level() + 1]
 
