@@ -5,6 +5,7 @@ import ctypes
 import gc
 import os
 import sys
+import sysconfig
 import warnings
 
 import numpy as np
@@ -98,7 +99,10 @@ def test_a_million_calls():
 
 @pytest.mark.sampled(traits=lambda name: [name.removesuffix(", weighted")])
 @pytest.mark.parametrize("name", CALLS)
-def test_each_function_as_it_answers_and_as_it_refuses(name):
+def test_each_function_as_it_answers_and_as_it_refuses(name, request):
+    if name == "compare" and sysconfig.get_config_var("Py_GIL_DISABLED"):
+        reason = "without the GIL, SciPy's brentq by itself can leave a block for each call"
+        request.applymarker(pytest.mark.xfail(reason=reason))
     call = CALLS[name](120)
     assert_no_growth(call.run, call.arrays, 30)
     last = call.arrays[-1]
