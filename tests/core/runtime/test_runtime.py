@@ -151,8 +151,8 @@ def test_input_that_changes_during_a_call_does_no_harm():
 
 
 def test_the_cpu_level_is_the_one_that_numpy_finds():
-    features = np.show_config(mode="dicts")["SIMD Extensions"]
-    found = {*features["baseline"], *features.get("found", ())}
+    # show_config lists only what NumPy has kernels for, and on Windows that is not AVX-512.
+    found = {name for name, has in np._core._multiarray_umath.__cpu_features__.items() if has}
     level = _metricore.SIMD_LEVELS[_metricore.supported_simd_level()]
     assert (level != "baseline") == bool(found & {"AVX2", "X86_V3"})
     if sys.platform != "darwin":  # It turns AVX-512 on only at first use, so we do without.
