@@ -20,6 +20,7 @@ if(zig_target MATCHES windows AND NOT CMAKE_HOST_WIN32)
   set(CMAKE_SYSTEM_NAME Windows)
 elseif(zig_target MATCHES macos)
   set(CMAKE_SYSTEM_NAME Darwin)
+  set(CMAKE_MODULE_LINKER_FLAGS_INIT -shared) # It makes no bundles, and Python loads either kind.
   # Refuse what Apple's own libc++ lacks in that version of macOS, as Apple's compiler does.
   set(annotations _LIBCPP_HAS_VENDOR_AVAILABILITY_ANNOTATIONS)
   string(APPEND CMAKE_CXX_FLAGS_INIT " -U${annotations} -D${annotations}=1")
