@@ -17,7 +17,7 @@ DATA = {
     "new": Y + NOISE * np.where(REGION == "east", 3, 0.5),
     "exact": Y + NOISE / 100,
     "region": REGION,
-    "day": np.datetime64("2025-01-01") + RNG.integers(0, 30, 6000),
+    "day": np.datetime64("2025-01-01") + RNG.integers(0, 30, 6000).astype("m8[D]"),
     "shop": [f"shop {number // 2}" for number in range(6000)],
 }
 # The AUCs are 13/24 and 19/24, and DeLong's p-value is 0.3239.

@@ -202,7 +202,7 @@ def evaluate(
     cgroup limit, such as a container's or a Slurm job's. Slices, classes and the result are held in
     memory, outside the limit. A large Parquet row group is decoded a few columns at a time, through
     a temporary file. Only a file in Arrow's stream format holds a whole record batch. Temporary
-    files have no name, so their space is freed even if the process is killed.
+    files are temporary, and their space is freed even if the process is killed.
 
     The first 32 slices of ``by`` have a state each. Rows of other slices are set aside, at 16 more
     bytes a row, and scored many slices at a time, so many slices cost little more than a few. Rows

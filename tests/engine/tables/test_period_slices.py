@@ -10,7 +10,7 @@ import metricore as mc
 
 RNG = np.random.default_rng(0)
 BORDERS = np.array(["1970-01-01", "2021-01-01", "2025-04-01"], "M8[s]")
-TIMES = pd.Series(RNG.choice(BORDERS, 200) + RNG.integers(-86_400, 86_400, 200))
+TIMES = pd.Series(RNG.choice(BORDERS, 200) + RNG.integers(-86_400, 86_400, 200).astype("m8[s]"))
 FRAME = pd.DataFrame(
     {
         "t": TIMES.dt.tz_localize("UTC").dt.tz_convert("America/New_York"),

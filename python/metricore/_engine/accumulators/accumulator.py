@@ -109,8 +109,8 @@ class Accumulator:
     and other metrics that need a softmax reject a one-hot target. For labels, "logistic_loss" is
     the mean over all cells, like PyTorch's ``BCEWithLogitsLoss``.
 
-    **Spilling.** Spill files have no name, so ``ls`` and ``du`` do not show them, though ``df``
-    counts them. Their space is freed by `close`, or when the process ends in any way. A forked
+    **Spilling.** Except on Windows, spill files have no name, so ``df`` counts them but ``du``
+    does not. Their space is freed by `close`, or when the process ends in any way. A forked
     child holds it too, until it closes its copy or ends. An accumulator keeps one file open, which
     takes a second descriptor beyond 256 MiB.
 
