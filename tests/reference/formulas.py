@@ -1,4 +1,4 @@
-"""The key of symbols in docs/reference/named-metrics.md, by brute force, to evaluate its formulas."""
+"""The key of symbols in docs/reference/named-metrics.md, by brute force, for its formulas."""
 
 import itertools
 import re

@@ -1,6 +1,7 @@
 """The file that holds a state: arrays, a manifest in JSON, and a checksum of both.
 
-docs/reference/stored-form.md has the layout. Nothing in a file is trusted: not its sizes, nor its types.
+docs/reference/stored-form.md has the layout. Nothing in a file is trusted: not its sizes, nor its
+types.
 """
 
 from __future__ import annotations
