@@ -40,7 +40,7 @@ def loans(rows, seed, is_in_order):
     drift = day / 2000 * seed
     score = rng.beta(2, 11, rows)
     columns = {
-        "date": (np.datetime64("2025-01-01") + day).astype("M8[us]"),
+        "date": (np.datetime64("2025-01-01") + day.astype("m8[D]")).astype("M8[us]"),
         "score": score,
         "bad": np.where(rng.random(rows) < day / 2000, np.nan, rng.random(rows) < score),
         "approved": score < 0.3,

@@ -25,7 +25,7 @@ OUTCOMES_END = np.datetime64("2025-11-01")
 
 def make_loans(first_day: str, days: int, rows: int, seed: int) -> dict[str, Any]:
     rng = np.random.default_rng(seed)
-    date = np.datetime64(first_day) + np.sort(rng.integers(0, days, rows))
+    date = np.datetime64(first_day) + np.sort(rng.integers(0, days, rows)).astype("m8[D]")
     partner_share = np.clip((date - PARTNER_OPENS).astype(int) / 250, 0, 0.5)
     is_partner = rng.random(rows) < partner_share
     channel = np.where(is_partner, "partner", rng.choice(["app", "branch", "web"], rows))

@@ -30,7 +30,7 @@ def make_borrowers(rows: int) -> dict[str, Any]:
     grade = np.digitize(score, [720, 680, 640, 600])
     pd = np.array([0.005, 0.015, 0.04, 0.08, 0.2])[grade]
     return {
-        "rated": np.datetime64("2025-01-01") + rng.integers(0, 365, rows),
+        "rated": np.datetime64("2025-01-01") + rng.integers(0, 365, rows).astype("m8[D]"),
         "grade": np.array([*"ABCDE"])[grade],
         "score": score,
         "pd": pd,

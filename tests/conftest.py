@@ -49,6 +49,16 @@ def _restore_runtime():
     use_simd_level(SIMD_LEVELS[-1])
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _time_zones_under_wine():
+    """Arrow takes them from a library of Windows that Wine lacks, so pandas stands in."""
+    if "WINEPREFIX" in os.environ and sys.platform == "win32":
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        pc.local_timestamp = lambda times: pa.array(times.to_pandas().dt.tz_localize(None))
+
+
 @pytest.fixture(params=SIMD_LEVELS)
 def simd_level(request):
     """Runs the test once per CPU level. Modules that reach a kernel use it for every test."""

@@ -43,7 +43,7 @@ class CocoEntry {
   }
 
   detection::Code code(const py::str& name, const py::dict& codes, std::string_view kind) const {
-    PyObject* const found = PyDict_GetItem(codes.ptr(), get(name).ptr());
+    PyObject* const found = PyDict_GetItemWithError(codes.ptr(), get(name).ptr());
     if (!found) {
       fail_on_bad_field(name, message("The ground truth has no such ", kind, " among ",
                                       excerpt(py::list(codes)), ". Add it, or correct the entry."));

@@ -21,7 +21,7 @@ def loans(scratch_folder):
     bad = rng.integers(2, size=400)
     loans = pd.DataFrame(
         {
-            "applied": np.datetime64("2024-11-15") + rng.integers(200, size=400),
+            "applied": np.datetime64("2024-11-15") + rng.integers(200, size=400).astype("m8[D]"),
             "bad": bad,
             "pd": (0.3 * bad + 0.7 * rng.random(400)).round(2),
             "bureau": rng.integers(550, 750, size=400) - 60 * bad,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TextIO, overload
@@ -284,9 +285,17 @@ def _as_list(values: Iterable[Any]) -> list[Any]:
 def as_plain(value: np.generic) -> Any:
     """Python's times end at microseconds, and ``item`` turns finer ones into integers."""
     if isinstance(value, np.datetime64 | np.timedelta64) and isinstance(value.item(), int):
-        coarser = value.astype(f"{value.dtype.kind}8[us]")
-        return coarser.item() if coarser == value else value
+        return value if (coarser := in_unit(value, "us")) is None else coarser.item()
     return value.item()
+
+
+def in_unit(time: np.datetime64 | np.timedelta64, unit: str) -> Any:
+    """None if that unit cannot hold the time exactly."""
+    with contextlib.suppress(OverflowError):  # Older NumPy wraps around instead.
+        converted = time.astype(f"{time.dtype.kind}8[{unit}]")
+        if converted.astype(time.dtype) == time:
+            return converted
+    return None
 
 
 def _is_not_finite(value: object) -> bool:

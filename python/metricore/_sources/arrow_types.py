@@ -21,7 +21,6 @@ OFFSET_TIMES = pa.struct({"timestamp": pa.timestamp("us", "UTC"), "offset_minute
 
 # Decimals with up to this many digits survive a round trip through a float64, or an int64.
 _FLOAT_DIGITS, _INTEGER_DIGITS = 15, 18
-_TICKS_A_SECOND, _SECONDS_A_DAY = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}, 86_400
 
 _OF_EXTENSION = {"arrow.bool8": pa.bool_(), "arrow.uuid": pa.string()}
 _OF_VIEW = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
@@ -76,39 +75,8 @@ def cast(column: Any, wanted: pa.DataType) -> Any:
     if types.is_decimal(given) and types.is_floating(wanted):
         column = column.cast(pa.string())  # Arrow's direct cast is not correctly rounded.
     if getattr(given, "tz", None) and not getattr(wanted, "tz", None):
-        column = local_times(column)
+        column = pc.local_timestamp(column)
     return column.cast(wanted)
-
-
-def local_times(column: Any) -> Any:
-    """What the clocks of a column's zone showed at its instants."""
-    try:
-        return pc.local_timestamp(column)
-    except pa.ArrowInvalid as error:  # On Windows, Arrow may have no database of zones.
-        try:
-            return _local_times_by_python(column)
-        except (ValueError, KeyError, OverflowError):
-            raise error from None
-
-
-def _local_times_by_python(column: Any) -> Any:
-    epoch = pa.scalar(0, column.type).as_py()
-    zone, epoch = epoch.tzinfo, epoch.astimezone(datetime.UTC)
-
-    def offsets_at(seconds: Array) -> Array:
-        distinct, codes = np.unique(seconds, return_inverse=True)
-        times = (epoch + datetime.timedelta(seconds=second) for second in distinct.tolist())
-        offsets = [time.astimezone(zone).utcoffset().total_seconds() for time in times]
-        return np.array(offsets, np.int64)[codes]
-
-    ticks, per_second = column.cast(pa.int64()), _TICKS_A_SECOND[column.type.unit]
-    seconds = np.asarray(ticks.fill_null(0)) // per_second
-    # Each instant is looked up only on the few days whose offset changes.
-    midnights = seconds - seconds % _SECONDS_A_DAY
-    offsets = offsets_at(midnights)
-    is_changing = offsets != offsets_at(midnights + _SECONDS_A_DAY - 1)
-    offsets[is_changing] = offsets_at(seconds[is_changing])
-    return pc.add_checked(ticks, offsets * per_second).cast(pa.timestamp(column.type.unit))
 
 
 def plain(column: Any, *, is_key: bool = False) -> Any:

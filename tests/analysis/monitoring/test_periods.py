@@ -37,7 +37,8 @@ def calls(column, **options):
 def test_dates_are_cut_in_their_own_time_zone(container, zone):
     rng = np.random.default_rng(0)
     starts = rng.choice(np.array(["1969-12-26", "2020-12-26", "2025-03-05"], "M8[s]"), 300)
-    times = pd.Series(starts + rng.integers(0, 10 * 86_400, 300)).mask(np.arange(300) % 50 == 0)
+    seconds = rng.integers(0, 10 * 86_400, 300).astype("m8[s]")
+    times = pd.Series(starts + seconds).mask(np.arange(300) % 50 == 0)
     times = times.dt.tz_localize("UTC").dt.tz_convert(zone)
     for period, form in FORMS.items():
         found, result = calls(CONTAINERS[container](times), period=period)

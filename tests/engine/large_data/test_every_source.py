@@ -53,7 +53,7 @@ def drawn(seed):
     ][seed % 4]
     if seed >= 8:
         frame["day"] = np.datetime_as_string(
-            np.datetime64("2025-03-30") + 9 * frame["day"].to_numpy()
+            np.datetime64("2025-03-30") + np.timedelta64(9, "D") * frame["day"].to_numpy()
         )
         more |= {"by": mc.cube("site", "day"), "period": "quarter", "direction": {"b": "lower"}}
         more |= {"metrics": ["auc", "recall", "dcg(k=3)"], "threshold": {"a": 0.5, "b": 0.3}}

@@ -28,6 +28,7 @@ from table_cases import (
 )
 
 import metricore as mc
+from metricore._core.table import as_plain
 
 pytestmark = in_scratch_folder
 
@@ -430,3 +431,10 @@ def test_text_of_other_scripts_is_not_garbled(encoding, cities):
         table = evaluate(csv(text, each), "auc", by="k")
         assert rows_of(table) == [(city, "p", "auc", 1, 2) for city in cities.split()]
         assert len(table.notes) == (each == encoding)
+
+
+def test_times_that_overflow_microseconds_stay_apart():
+    """In microseconds, these two would both wrap around to 1970."""
+    times = np.array([0, 2**62, 0, 2**62], "M8[ms]")
+    assert len({*map(as_plain, times)}) == 2
+    assert as_plain(times[1]) == times[1]

@@ -20,6 +20,7 @@ from metricore._core.inputs.containers import (
     unwrap,
 )
 from metricore._core.labels import Labels
+from metricore._core.table import in_unit
 from metricore._sources.frames import missing_rows, take_rows
 from metricore._statistics.grouped.ids import GroupIds, digested_by_row, group_ids
 from metricore._statistics.store import rows as _rows
@@ -59,8 +60,9 @@ def _without_unit(time: Any) -> Any:
     """One of NumPy's as Python's, or else in nanoseconds. Its digest would depend on its unit."""
     if not isinstance(time, np.datetime64 | np.timedelta64):
         return time
-    coarse, fine = (time.astype(f"{time.dtype.kind}8[{unit}]") for unit in ("us", "ns"))
-    return coarse.item() if coarse == time else fine if fine == time else time
+    if (coarse := in_unit(time, "us")) is not None:
+        return coarse.item()
+    return time if (fine := in_unit(time, "ns")) is None else fine
 
 
 def _as_given(column: Any, name: str, order: Order | None = None) -> Numbers | Coded:

@@ -201,9 +201,9 @@ def _in_local_time(column: Any) -> Any:
     if is_a(column, "polars", "Series") and getattr(column.dtype, "time_zone", None):
         return column.dt.replace_time_zone(None)
     if is_a(column, "pyarrow", "Array", "ChunkedArray") and getattr(column.type, "tz", None):
-        from metricore._sources.arrow_types import local_times
+        import pyarrow.compute
 
-        return local_times(column)
+        return pyarrow.compute.local_timestamp(column)
     return column
 
 
