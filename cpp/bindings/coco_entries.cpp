@@ -45,6 +45,7 @@ class CocoEntry {
   detection::Code code(const py::str& name, const py::dict& codes, std::string_view kind) const {
     PyObject* const found = PyDict_GetItemWithError(codes.ptr(), get(name).ptr());
     if (!found) {
+      clear_ordinary_error();  // Of an id that has no hash.
       fail_on_bad_field(name, message("The ground truth has no such ", kind, " among ",
                                       excerpt(py::list(codes)), ". Add it, or correct the entry."));
     }
@@ -71,13 +72,18 @@ class CocoEntry {
   }
 
   [[noreturn]] void fail_on_bad_field(const py::str& name, std::string_view advice) const {
-    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) throw py::error_already_set();
-    PyErr_Clear();
+    clear_ordinary_error();
     fail("Entry ", place_.index, " of ", place_.table, " has the ", std::string(name), " ",
          excerpt(get(name)), ". ", advice);
   }
 
  private:
+  /// Ctrl-C goes on to the caller.
+  static void clear_ordinary_error() {
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) throw py::error_already_set();
+    PyErr_Clear();
+  }
+
   static std::string excerpt(py::handle value) {
     return py::str(py::module_::import("reprlib").attr("repr")(value));
   }
