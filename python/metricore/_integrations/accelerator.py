@@ -41,7 +41,7 @@ def install(*, verbose: bool = False) -> None:
     >>> import metricore as mc
     >>> mc.accel.install(verbose=True)  # doctest: +SKIP
     >>> from sklearn.metrics import roc_auc_score
-    >>> roc_auc_score([0, 1, 1], [0.2, 0.1, 0.9])
+    >>> print(roc_auc_score([0, 1, 1], [0.2, 0.1, 0.9]))
     0.5
     """
     global _is_on, _is_verbose
