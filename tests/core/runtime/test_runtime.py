@@ -95,6 +95,7 @@ def test_ctrl_c_ends_a_call_that_would_outlast_the_timeout():
     """The timer is a Python thread, so it only fires if the call lets go of the GIL."""
     program = """
     import signal, threading
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     for call, rows in ((mc.roc_auc_score, 10**14), (mc.auc, 10**12)):
         endless = np.broadcast_to(np.float32(1), rows)
         threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
