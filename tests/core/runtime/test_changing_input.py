@@ -5,7 +5,6 @@ A stray write seldom crashes at once, so this says most under `.ci/trust python`
 
 import contextlib
 import os
-import sys
 import threading
 import warnings
 
@@ -14,6 +13,8 @@ import pytest
 from public_calls import CALLS
 
 import metricore as mc
+
+pytestmark = pytest.mark.usefixtures("frequent_thread_switches")
 
 ROWS = 70_000  # Enough for two threads, and for every strategy of large input.
 ROUNDS = int(os.environ.get("METRICORE_STRESS_ROUNDS", "1"))
@@ -53,14 +54,6 @@ def rewritten_meanwhile(array, rewrites):
     finally:
         stop.set()
         writer.join()
-
-
-@pytest.fixture(autouse=True)
-def _switch_threads_often():
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-4)
-    yield
-    sys.setswitchinterval(interval)
 
 
 @pytest.mark.sampled(traits=lambda name: [name.removesuffix(", weighted")])

@@ -1,7 +1,5 @@
 """Calls from several threads at once. These say most on a Python without the GIL."""
 
-import contextlib
-import sys
 import sysconfig
 import threading
 import warnings
@@ -14,15 +12,9 @@ from public_calls import CALLS
 import metricore as mc
 from processes import output_of
 
+pytestmark = pytest.mark.usefixtures("frequent_thread_switches")
+
 THREADS = 4
-
-
-@pytest.fixture(autouse=True)
-def _switch_threads_often():
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-4)
-    yield
-    sys.setswitchinterval(interval)
 
 
 def at_once(*functions):
@@ -112,8 +104,9 @@ def test_a_list_may_be_refilled_during_a_call(new_items):
                 values[:] = items
 
     def score():
-        with contextlib.ExitStack() as stack:
-            stack.callback(done.set)
+        try:
             return {mc.accuracy_score(values, values) for _ in range(100)}
+        finally:
+            done.set()
 
     assert at_once(refill, score)[1] == {1.0}
